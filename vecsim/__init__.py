@@ -1,0 +1,6 @@
+"""Millions of games at once, on the GPU or the CPU, with exact statistics."""
+
+from vecsim.engine.policy import Policy
+from vecsim.engine.simulator import Simulator
+
+__all__ = ["Policy", "Simulator"]

@@ -1,0 +1,105 @@
+"""The constants that the kernels are built with, and mirrors of the structs in kernels/arguments.h."""
+
+from ctypes import Structure, c_int32, c_int64, c_uint32, c_uint64
+from typing import Any
+
+Array = Any  # of NumPy or of CuPy
+
+MAX_GAMES = 2**31 - 1  # an index shares a word with a score, and no row's sum may pass 2^63
+MAX_TURNS = 2**31 - 1
+TILE_GAMES = 64
+MAX_LAUNCH_STEPS = 128  # a GPU block holds one history row per step in shared memory
+MAX_BLOCKS = 4096
+MAX_THREADS = 1024
+
+DEFINES: dict[str, object] = {
+    "TILE_GAMES": TILE_GAMES,
+    "MAX_LAUNCH_STEPS": MAX_LAUNCH_STEPS,
+    "MAX_BLOCKS": MAX_BLOCKS,
+    "MAX_THREADS": MAX_THREADS,
+    "STATISTICS": 1,  # the benchmark builds with 0, to measure what they cost
+    "GYMNASIUM": 0,  # 1 adds the outputs that only the environments need
+}
+
+Pointer = c_uint64
+
+
+class HistoryArgument(Structure):
+    _fields_ = (("ledger", Pointer), ("ring", Pointer), ("capacity", c_uint64))
+
+
+class Integers(Structure):
+    _fields_ = (("data", Pointer), ("stride", c_int64), ("width", c_int32), ("is_signed", c_int32))
+
+    def point_at(self, array: Array, address: int) -> None:
+        dtype = array.dtype
+        self.data = address
+        self.stride = array.strides[0]
+        self.width = dtype.itemsize
+        self.is_signed = dtype.kind == "i"
+
+
+class OutputPointers(Structure):
+    _fields_ = (
+        ("boards", Pointer),
+        ("legal", Pointer),
+        ("players", Pointer),
+        ("scores", Pointer),
+        ("turns", Pointer),
+        ("rewards", Pointer),
+        ("terminated", Pointer),
+        ("truncated", Pointer),
+        ("final_boards", Pointer),
+        ("final_scores", Pointer),
+        ("final_turns", Pointer),
+        ("final_legal", Pointer),
+        ("ended", Pointer),
+    )
+
+
+class Batch(Structure):
+    _fields_ = (
+        ("games", c_uint32),
+        ("steps", c_uint32),
+        ("history", HistoryArgument),
+        ("tiles", Pointer),
+        ("out", OutputPointers),
+        ("input", Integers),
+        ("random_actions", Pointer),
+        ("parameters", Pointer),
+        ("parameter_stride", c_uint64),
+        ("policy_memory", Pointer),
+        ("seed", c_uint64),
+        ("first_game", c_uint64),
+        ("reseed", c_int32),
+        ("max_turns", c_int32),
+    )
+
+
+class Recording(Structure):
+    _fields_ = (
+        ("games", c_uint32),
+        ("reset", c_uint32),
+        ("history", HistoryArgument),
+        ("scores", Integers),
+        ("flags", Integers),
+    )
+
+
+class Facts(Structure):
+    _fields_ = (
+        ("version", c_int32),
+        ("players", c_int32),
+        ("actions", c_int32),
+        ("lowest_cell", c_int32),
+        ("highest_cell", c_int32),
+        ("max_turns", c_int32),
+        ("extents", c_int32 * 3),
+        ("tile_bytes", c_int32),
+        ("policy_memory_bytes", c_int32),
+        ("parameter_count", c_uint64),
+    )
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(extent for extent in self.extents if extent)

@@ -1,0 +1,112 @@
+"""Finds game and policy headers, checks their options, and joins them with a kernel into one source text."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from vecsim.engine import abi, checks
+
+PACKAGE = Path(__file__).resolve().parents[1]
+GAMES = PACKAGE / "games"
+POLICIES = PACKAGE / "policies"
+KERNELS = PACKAGE / "engine" / "kernels"
+
+Source = str | os.PathLike[str]  # a built-in's name, or a header's path
+Options = Mapping[str, float]
+
+_INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"')
+_PRAGMA_ONCE = re.compile(r"\s*#\s*pragma\s+once")
+_OPTION = re.compile(r"^\s*OPTION\(\s*(int|float)\s*,\s*(\w+)\s*,([^,]+),([^,]+),([^,)]+)\)", re.MULTILINE)
+
+
+class BuildError(RuntimeError):
+    """A compiler is missing, or refused the source."""
+
+
+@dataclass(frozen=True)
+class Header:
+    path: Path
+    options: Options  # a value for each that the header declares
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+
+def built_in(*folders: Path) -> dict[str, Path]:
+    return {path.stem: path for folder in folders for path in sorted(folder.glob("*.h"))}
+
+
+def find_game(source: Source, options: Options | None = None) -> Header:
+    return _find("game", source, built_in(GAMES), options)
+
+
+def find_policy(source: Source, game: Header, options: Options | None = None) -> Header:
+    """Policies that suit one game only stand in a folder of its name."""
+    return _find("policy", source, built_in(POLICIES, POLICIES / game.name), options)
+
+
+def assemble(defines: Mapping[str, object], headers: list[Header], *kernels: Path) -> str:
+    """One text with every include expanded, so that its hash covers all that the build depends on."""
+    lines = [f"#define {name} {value}" for name, value in {**abi.DEFINES, **defines}.items()]
+    seen: set[Path] = set()
+    for header in headers:
+        lines += [f"#define OPTION_{name} {value!r}" for name, value in header.options.items()]
+        lines += _expand(header.path, seen)
+        lines += [f"#undef OPTION_{name}" for name in header.options]
+    for kernel in kernels:
+        lines += _expand(kernel, seen)
+    return "\n".join(lines) + "\n"
+
+
+def _find(kind: str, source: Source, known: dict[str, Path], options: Options | None) -> Header:
+    if not isinstance(source, str | os.PathLike):
+        raise TypeError(f"the {kind} must be a name, as a string, or a header's path, not {source!r}")
+    if isinstance(source, str) and source in known:
+        path = known[source]
+    elif (path := Path(source).expanduser()).suffix not in (".h", ".hpp"):
+        raise ValueError(f"unknown {kind} {source!r}: choose from {', '.join(known)}, or give a header's path")
+    elif not path.is_file():
+        raise FileNotFoundError(f"there is no {kind} header at {path.resolve()}")
+    return Header(path.resolve(), _choose_options(path, options or {}))
+
+
+def _choose_options(path: Path, given: Options) -> Options:
+    declared = {name: (kind, *values) for kind, name, *values in _OPTION.findall(_read(path))}
+    if unknown := [name for name in given if name not in declared]:
+        valid = ", ".join(f"{name} ({low.strip()} to {high.strip()})" for name, (*_, low, high) in declared.items())
+        raise ValueError(f"{path.stem} has no option {unknown[0]!r}; its options: {valid or 'none'}")
+    chosen: dict[str, float] = {}
+    for name, (kind, usual, low, high) in declared.items():
+        label = f"option {name!r} of {path.stem}"
+        if kind == "int":
+            chosen[name] = checks.whole_number(label, given.get(name, int(usual)), int(low), int(high))
+        else:
+            chosen[name] = checks.real_number(label, given.get(name, float(usual)), float(low), float(high))
+    return chosen
+
+
+def _read(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def _expand(path: Path, seen: set[Path]) -> Iterator[str]:
+    """The file's lines, each file at most once, with marks that keep compilers' messages pointing at it."""
+    if path in seen:
+        return
+    seen.add(path)
+    # The package's own files go by relative names, so that every install shares one cache entry.
+    shown = json.dumps(str(path.relative_to(PACKAGE) if path.is_relative_to(PACKAGE) else path), ensure_ascii=False)
+    yield f"#line 1 {shown}"
+    for number, line in enumerate(_read(path).split("\n"), 1):
+        if include := _INCLUDE.match(line):
+            found = [file for folder in (path.parent, PACKAGE) if (file := folder / include[1]).is_file()]
+            if not found:
+                raise BuildError(f"{path}:{number}: cannot find the included file {include[1]!r}")
+            yield from _expand(found[0].resolve(), seen)
+            yield f"#line {number + 1} {shown}"
+        else:
+            yield "" if _PRAGMA_ONCE.match(line) else line

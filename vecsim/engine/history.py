@@ -1,0 +1,169 @@
+"""The history as users read it: one row per step, about the games that ended on that step."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsim.engine import checks, ledger
+from vecsim.engine.ledger import Head, Ledger
+
+
+@dataclass(frozen=True)
+class Totals:
+    """The whole run in exact integers, rows that the ring has dropped included."""
+
+    steps: int = 0
+    count: int = 0
+    sum: int = 0
+    squares: int = 0
+    turns: int = 0
+    truncated: int = 0
+    illegal: int = 0
+    min: int | None = None
+    max: int | None = None
+
+    @property
+    def mean(self) -> float:
+        return self.sum / self.count if self.count else float("nan")
+
+    @property
+    def variance(self) -> float:
+        """Of the scores, dividing by their number."""
+        return (self.count * self.squares - self.sum**2) / self.count**2 if self.count else float("nan")
+
+
+class Rows(ABC):
+    """Columns of a history, oldest row first. Each is a new NumPy array."""
+
+    num_games: int
+
+    @abstractmethod
+    def since(self, step: int) -> "Snapshot":
+        """The rows after that step, copied from the device at this moment."""
+
+    @property
+    @abstractmethod
+    def totals(self) -> Totals: ...
+
+    def __len__(self) -> int:
+        return len(self.since(0).fields)
+
+    @property
+    def step(self) -> NDArray[np.int64]:
+        """The number of each row's step. The first step is 1."""
+        rows = self.since(0)
+        return np.arange(1 - len(rows), 1) + rows.totals.steps
+
+    @property
+    def count(self) -> NDArray[np.int64]:
+        """Games that ended, by the rules or by a limit."""
+        return self._sum_column(ledger.COUNT)
+
+    @property
+    def sum(self) -> NDArray[np.int64]:
+        return self._sum_column(ledger.SUM)
+
+    @property
+    def min(self) -> NDArray[np.int64]:
+        """The lowest score; 2^31 - 1 where no game ended, so that a minimum over rows is right."""
+        return _lowest_score((self.since(0).fields[:, ledger.WORST] >> 32).astype(np.int64))  # type: ignore[no-any-return]
+
+    @property
+    def max(self) -> NDArray[np.int64]:
+        """The highest score; -2^31 where no game ended."""
+        return _highest_score((self.since(0).fields[:, ledger.BEST] >> 32).astype(np.int64))  # type: ignore[no-any-return]
+
+    @property
+    def squares(self) -> NDArray[np.object_]:
+        """The sum of squared scores, as Python ints: three large scores pass 2^63."""
+        fields = self.since(0).fields
+        high, low = (fields[:, half].astype(object) for half in (ledger.SQUARES_HIGH, ledger.SQUARES_LOW))
+        return high * 2**32 + low
+
+    @property
+    def turns(self) -> NDArray[np.int64]:
+        """The summed lengths of the episodes that ended."""
+        return self._sum_column(ledger.TURNS)
+
+    @property
+    def truncated(self) -> NDArray[np.int64]:
+        """How many of `count` a limit ended."""
+        return self._sum_column(ledger.TRUNCATED)
+
+    @property
+    def illegal(self) -> NDArray[np.int64]:
+        """Games, ended or not, that played an illegal action."""
+        return self._sum_column(ledger.ILLEGAL)
+
+    def _sum_column(self, field: int) -> NDArray[np.int64]:
+        return self.since(0).fields[:, field].astype(np.int64)
+
+
+class Snapshot(Rows):
+    """Rows in host memory. Later steps do not change them."""
+
+    def __init__(self, fields: NDArray[np.uint64], head: Head, num_games: int, restarts: int) -> None:
+        self.fields = fields
+        self.head = head
+        self.num_games = num_games
+        self.restarts = restarts  # tells one run of a simulator from the next
+
+    def since(self, step: int) -> "Snapshot":
+        later = self.head.steps - checks.whole_number("step", step, 0)
+        return Snapshot(self.fields[max(len(self.fields) - later, 0) :], self.head, self.num_games, self.restarts)
+
+    @property
+    def totals(self) -> Totals:
+        count, total, turns, squares_low, squares_high, truncated, illegal = self.head.sums
+        (best, _), (worst, _) = self.head.extremes
+        return Totals(
+            steps=self.head.steps,
+            count=count,
+            sum=total,
+            squares=(squares_high << 32) + squares_low,
+            turns=turns,
+            truncated=truncated,
+            illegal=illegal,
+            min=_lowest_score(worst >> 32) if worst else None,
+            max=_highest_score(best >> 32) if best else None,
+        )
+
+
+class History(Rows):
+    """The live history of a simulator or recorder. Reading it waits for the device; nothing else does."""
+
+    def __init__(self, books: Ledger | None = None, num_games: int = 0) -> None:
+        self.num_games = num_games
+        self._ledger = books  # None until a recorder learns its device
+        self._latest = _EMPTY
+
+    def since(self, step: int) -> Snapshot:
+        step = checks.whole_number("step", step, 0)
+        if (books := self._ledger) is None:
+            return _EMPTY
+        head = books.head()
+        start = min(max(step, head.steps - books.rows), head.steps)
+        # Columns are often read one after another: one copy from the device serves them all.
+        latest = self._latest
+        if (latest.restarts, latest.head) != (books.restarts, head) or len(latest.fields) < head.steps - start:
+            latest = self._latest = Snapshot(books.read(start, head.steps), head, self.num_games, books.restarts)
+        return latest.since(start)
+
+    @property
+    def totals(self) -> Totals:
+        return self.since(_NEVER).totals
+
+
+_NEVER = 2**64
+_EMPTY = Snapshot(np.zeros((0, ledger.FIELDS), np.uint64), Head(0, [0] * ledger.BEST, [(0, 0)] * 2), 0, 0)
+
+
+def _highest_score(ordered: Any) -> Any:
+    return ordered - 2**31
+
+
+def _lowest_score(ordered: Any) -> Any:
+    return 2**31 - 1 - ordered

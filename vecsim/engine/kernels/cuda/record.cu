@@ -1,0 +1,28 @@
+// One history row from the scores and flags of someone else's simulator.
+#include "engine/kernels/arguments.h"
+#include "engine/kernels/cuda/reduce.h"
+
+extern "C" __global__ void __launch_bounds__(256) record(const Recording recording) {
+  // A flag is one byte, so a thread needs many loads in flight to keep the memory busy.
+  constexpr u32 flags_per_thread = 16, stretch = flags_per_thread * warp_size;
+  with_history<1>(recording.history, 1, [&](Row* rows, u32 warp, u32 warps) {
+    for (u32 start = warp * stretch; start < recording.games; start += warps * stretch) {
+      u32 first = start + lane_in_warp(), finished = 0;
+      UNROLL
+      for (u32 k = 0; k < flags_per_thread; ++k) {
+        u32 game = first + k * warp_size;
+        u8 flag = game < recording.games ? recording.flags.at<u8>(game) : 0;
+        finished |= u32(flag != 0) << k;
+      }
+      for (; __any_sync(whole_warp, finished); finished &= finished - 1) {
+        Report report{};
+        if (finished) {
+          u32 game = first + lowest_bit(finished) * warp_size;
+          report = {terminated, game, recording.scores.at<i32>(game), 0};
+          if (recording.reset) recording.scores.at<i32>(game) = 0;
+        }
+        warp_tally(rows[0], report);
+      }
+    }
+  });
+}

@@ -1,0 +1,46 @@
+// What a step leaves in the output arrays.
+#pragma once
+#include "engine/kernels/turn.h"
+
+using Mask = Cells<Game::actions>;
+
+inline Mask mask_of(const Legal& legal) {
+  Mask mask{};
+  mask.set(legal, 1);
+  return mask;
+}
+
+// Writes one game's row of an array by itself.
+template <class Packed>
+void write_alone(i8* array, u32 game, const Packed& cells) {
+  i8* row = array + u64(game) * Packed::size;
+#ifdef __CUDACC__
+  // Arrays start on a 16-byte boundary. Saying what follows for a row gets the widest stores.
+  row = static_cast<i8*>(__builtin_assume_aligned(row, smaller(16, Packed::size & -Packed::size)));
+#endif
+  copy_bytes(row, cells.words, Packed::size);
+}
+
+// Everything but the board and the mask, which each back end writes in its own way.
+inline void write_scalars(const Outputs& out, u32 game, const Position& position, Move move) {
+  if (Game::players > 1) out.players[game] = Game::mover(position.state);
+  out.scores[game] = position.score;
+  out.turns[game] = position.turns;
+  out.rewards[game] = move.reward;
+  out.terminated[game] = move.events & terminated;
+  out.truncated[game] = move.events & (truncated | at_limit);  // gymnasium's TimeLimit may set both flags
+  if (GYMNASIUM) out.ended[game] = move.events & ended;
+}
+
+inline void write_final(const Outputs& out, u32 game, const Position& position) {
+  write_alone(out.final_boards, game, Game::observe(position.state));
+  out.final_scores[game] = position.score;
+  out.final_turns[game] = position.turns;
+  if (GYMNASIUM) write_alone(out.final_legal, game, mask_of(position.legal));
+}
+
+inline void write_game_alone(const Outputs& out, u32 game, const Position& position, Move move) {
+  write_alone(out.boards, game, Game::observe(position.state));
+  write_alone(out.legal, game, mask_of(position.legal));
+  write_scalars(out, game, position, move);
+}

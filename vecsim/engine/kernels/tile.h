@@ -1,0 +1,67 @@
+// How games are stored between launches: the same bytes on both back ends.
+#pragma once
+#include "engine/kernels/arguments.h"
+#include "games/kit/policy.h"
+
+// One game, as it lives in registers. The output arrays are copies, so writing to them harms no game.
+struct Slot : Position {
+  Key key;
+  u32 stalls;   // illegal actions in a row
+  u32 waiting;  // 1 from the end of an episode until the restart
+};
+
+// TILE_GAMES games, word by word. Neighbouring games are neighbours in memory, which is what both a
+// warp's loads and a CPU's vector loads want.
+struct Tile {
+  static constexpr int state_words = (sizeof(Game::State) + 3) / 4;
+  // `step` is bound by memory, so `stalls` and `waiting` share the top byte of the last word of `legal`.
+  static constexpr int legal_words = (Game::actions + 8 + 31) / 32;
+
+  u32 state[state_words][TILE_GAMES];
+  u32 legal[legal_words][TILE_GAMES];
+  i32 score[TILE_GAMES], turns[TILE_GAMES];
+  u32 key_low[TILE_GAMES], key_high[TILE_GAMES];
+
+  Slot load(u32 lane) const {
+    Slot slot;
+    u32 words[state_words];
+    UNROLL
+    for (int w = 0; w < state_words; ++w) words[w] = state[w][lane];
+    copy_bytes(&slot.state, words, sizeof slot.state);
+    UNROLL
+    for (int w = 0; w < Legal::word_count; ++w)
+      slot.legal.words[w] = legal[w][lane] & (w == legal_words - 1 ? 0x00ffffff : ~0u);
+    slot.stalls = legal[legal_words - 1][lane] >> 25;
+    slot.waiting = legal[legal_words - 1][lane] >> 24 & 1;
+    slot.score = score[lane], slot.turns = turns[lane];
+    slot.key = {key_low[lane], key_high[lane]};
+    return slot;
+  }
+
+  // All but the key, which changes only at a restart.
+  void store_move(u32 lane, const Slot& slot) {
+    u32 words[state_words] = {};
+    copy_bytes(words, &slot.state, sizeof slot.state);
+    UNROLL
+    for (int w = 0; w < state_words; ++w) state[w][lane] = words[w];
+    UNROLL
+    for (int w = 0; w < legal_words; ++w) {
+      u32 status = w == legal_words - 1 ? slot.stalls << 25 | slot.waiting << 24 : 0;
+      legal[w][lane] = (w < Legal::word_count ? slot.legal.words[w] : 0) | status;
+    }
+    score[lane] = slot.score, turns[lane] = slot.turns;
+  }
+
+  void store_key(u32 lane, const Slot& slot) { key_low[lane] = slot.key.low, key_high[lane] = slot.key.high; }
+
+  void store(u32 lane, const Slot& slot) {
+    store_move(lane, slot);
+    store_key(lane, slot);
+  }
+};
+
+template <int... Extents>
+constexpr Facts describe(Cells<Extents...>) {
+  return {Game::version, Game::players,       Game::actions, Game::lowest_cell, Game::highest_cell, Game::max_turns,
+          {Extents...},  sizeof(Tile), __is_empty(Policy::Memory) ? 0 : sizeof(Policy::Memory), Policy::parameter_count};
+}

@@ -1,0 +1,78 @@
+"""The history's memory on a device: a ring of rows, and lifetime totals. kernels/history.h writes it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsim.engine import abi, checks
+from vecsim.engine.backend import Backend
+
+DEFAULT_ROWS = 131_072
+
+COUNT, SUM, TURNS, SQUARES_LOW, SQUARES_HIGH, TRUNCATED, ILLEGAL, BEST, WORST = range(FIELDS := 9)
+
+_HEAD_WORDS = 2 + 2 * FIELDS  # steps, folded, totals
+_LEDGER_WORDS = _HEAD_WORDS + abi.MAX_BLOCKS
+
+
+class Head(NamedTuple):
+    """Where a run stands."""
+
+    steps: int
+    sums: list[int]  # of the fields before BEST
+    extremes: list[tuple[int, int]]  # the best and the worst game's packed word (0 if none), and step
+
+
+def check_rows(rows: int) -> int:
+    return checks.whole_number("history_rows", rows, 1)
+
+
+def size_of(rows: int) -> int:
+    return 8 * (_LEDGER_WORDS + FIELDS * _capacity(rows))
+
+
+def _capacity(rows: int) -> int:
+    # A launch writes its rows, reads those of the one before, and clears those of the one after.
+    return max(rows, 2 * abi.MAX_LAUNCH_STEPS) + abi.MAX_LAUNCH_STEPS
+
+
+class Ledger:
+    def __init__(self, backend: Backend, rows: int) -> None:
+        self.backend = backend
+        self.rows = rows
+        self.restarts = 0
+        self.words = backend.zeros(size_of(rows)).view(np.uint64)
+        self._ring = self.words[_LEDGER_WORDS:].reshape(-1, FIELDS)
+        self.argument = abi.HistoryArgument(
+            backend.address(self.words), backend.address(self._ring), len(self._ring)
+        )
+
+    def restart(self) -> None:
+        self.backend.clear(self.words)
+        self.restarts += 1
+
+    def head(self) -> Head:
+        steps, folded, *words = self.backend.fetch(self.words[:_HEAD_WORDS]).tolist()
+        totals = list(zip(words[::2], words[1::2], strict=True))
+        # The device folds a launch's rows during the next one; the last launch's are folded here.
+        last = self.read(folded, steps)
+        sums = [
+            low + ((high - (high >> 63 << 64)) << 64) + sum(last[:, field].view(np.int64).tolist())
+            for field, (low, high) in enumerate(totals[:BEST])
+        ]
+        extremes = [
+            max(
+                [total, *zip(last[:, field].tolist(), range(folded + 1, steps + 1), strict=True)],
+                key=lambda extreme: (extreme[0] != 0, extreme[0] >> 32),  # the first of equals wins
+            )
+            for field, total in enumerate(totals[BEST:], BEST)
+        ]
+        return Head(steps, sums, extremes)
+
+    def read(self, start: int, stop: int) -> NDArray[np.uint64]:
+        """The rows of steps start + 1 to stop, which the ring must still hold."""
+        first = start % len(self._ring)
+        wrapped = first + stop - start - len(self._ring)
+        rows = self.backend.fetch(self._ring[first : first + stop - start])
+        return np.concatenate([rows, self.backend.fetch(self._ring[:wrapped])]) if wrapped > 0 else rows

@@ -1,0 +1,216 @@
+"""A batch of games on one device."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+import numpy as np
+
+from vecsim.engine import abi, checks, devices, headers, ledger
+from vecsim.engine.abi import Array
+from vecsim.engine.history import History
+from vecsim.engine.outputs import Layout
+from vecsim.engine.policy import Policy, Runner
+
+AUTORESET_MODES = ("same_step", "next_step", "disabled")
+
+
+class Simulator:
+    """Many games, stepped together. Game i is always row i of the arrays, which each step overwrites.
+
+    Args:
+        game: a built-in game's name, or a header's path.
+        num_games: how many games run side by side.
+        seed: with `first_game` + i, it decides all of game i's chance.
+        device: "cpu", "cuda", "cuda:N", or "auto" for a GPU if there is one.
+        array: "numpy" or "cupy", the kind of the arrays; by default the device's own.
+            With "numpy" on a GPU, every call waits and copies them to the host.
+        options: values for the options that the game declares.
+        max_turns: truncates an episode at this length, in place of the game's own limit.
+        autoreset: when a finished game restarts: on the "same_step", on the "next_step" (which ignores its
+            action), or, if "disabled", only by `reset`.
+        first_game: the index of game 0 within a larger batch, of which this is a shard.
+        threads: the most CPU threads to use; by default one per core.
+        history_rows: how many of the latest steps `history` keeps.
+    """
+
+    boards: Array  # int8 (N, ...): what the player to move sees
+    legal: Array  # bool (N, actions)
+    players: Array  # int8 (N,): who moves next
+    scores: Array  # int32 (N,): of the episode in progress
+    turns: Array
+    rewards: Array  # float32 (N,): for the player who just moved
+    terminated: Array  # bool (N,): the rules ended the episode on this step
+    truncated: Array  # bool (N,): a limit did
+    final_boards: Array  # these three: of the episode that ended, written only where one did
+    final_scores: Array
+    final_turns: Array
+
+    _variant: ClassVar[Mapping[str, int]] = {}  # subclasses' changes to abi.DEFINES
+
+    def __init__(
+        self,
+        game: headers.Source,
+        num_games: int,
+        *,
+        seed: int = 0,
+        device: str = "auto",
+        array: str | None = None,
+        options: headers.Options | None = None,
+        max_turns: int | None = None,
+        autoreset: str = "same_step",
+        first_game: int = 0,
+        threads: int | None = None,
+        history_rows: int = ledger.DEFAULT_ROWS,
+    ) -> None:
+        self._game = headers.find_game(game, options)
+        self.num_games = games = checks.whole_number("num_games", num_games, 1, abi.MAX_GAMES)
+        seed = _check_seed(seed)
+        first_game = checks.whole_number("first_game", first_game, 0, 2**64 - games)
+        history_rows = ledger.check_rows(history_rows)
+        if max_turns is not None:
+            max_turns = checks.whole_number("max_turns", max_turns, 1, abi.MAX_TURNS)
+        self._defines = {"AUTORESET": checks.one_of("autoreset", autoreset, AUTORESET_MODES), **self._variant}
+        if array is not None and checks.one_of("array", array, ("numpy", "cupy")) == "cupy":
+            if device == "cpu":
+                raise ValueError("array='cupy' needs a GPU: use device='cuda', or array='numpy'")
+            device = "cuda" if device == "auto" else device
+
+        self._backend = backend = devices.open_device(device, threads)
+        self.device = backend.name
+        program = backend.build("step", self._defines, [self._game, headers.find_policy("random", self._game)])
+        self._facts = facts = program.facts()
+        self.num_actions: int = facts.actions
+
+        layout = Layout(facts, games, for_gymnasium=bool(self._variant.get("GYMNASIUM")))
+        tile_bytes = -(-games // abi.TILE_GAMES) * facts.tile_bytes
+        backend.require(
+            tile_bytes + layout.size + 4 * games + ledger.size_of(history_rows),
+            f"{games:,} games and {history_rows:,} history rows",
+            "use fewer",
+        )
+        self._tiles = backend.zeros(tile_bytes)
+        self._outputs = backend.zeros(layout.size)
+        self._actions = backend.zeros(4 * games).view(np.int32)
+        self._ledger = ledger.Ledger(backend, history_rows)
+        self.history = History(self._ledger, games)
+
+        show = backend.mirror if array == "numpy" else lambda memory: (memory, _nothing)
+        shown_outputs, self._show_outputs = show(self._outputs)
+        self._shown_actions, self._show_actions = show(self._actions)
+        vars(self).update(layout.views(shown_outputs))
+
+        self._batch = abi.Batch(
+            games=games,
+            history=self._ledger.argument,
+            tiles=backend.address(self._tiles),
+            out=layout.pointers(backend.address(self._outputs)),
+            random_actions=backend.address(self._actions),
+            first_game=first_game,
+            max_turns=max_turns or facts.max_turns,
+        )
+        self._input = self._batch.input
+        self._reset, self._step, self._choose = (
+            program.bind(kernel, self._batch, games) for kernel in ("reset", "step", "random_actions")
+        )
+        self._named_policies: dict[headers.Source, Policy] = {}
+        self._runners: dict[object, Runner] = {}
+        self._last_player: Policy | None = None  # the policy that made the latest move, if one did
+        self.reset(seed=seed)
+
+    def __repr__(self) -> str:
+        return f"{self._game.name}: {self.num_games:,} games on {self._backend.description}"
+
+    def reset(self, *, seed: int | None = None, mask: Array = None) -> None:
+        """Starts the next episode of every game, or of those where `mask` is true.
+
+        With a seed, those games start from their first episode of that seed. With a seed and no mask the
+        simulator is as if new, history too. An episode that is cut off here is not recorded.
+        """
+        if seed is not None:
+            seed = _check_seed(seed)
+        if mask is None:
+            self._input.data = 0
+        else:
+            mask = self._backend.adopt("mask", mask)
+            checks.one_per_game("mask", mask, self.num_games)
+            if mask.dtype != np.bool_:
+                raise TypeError(f"mask must be bool, not {mask.dtype}; compare it with 0 first")
+            mask = self._backend.send(mask)
+            self._input.point_at(mask, self._backend.address(mask))
+        if seed is not None and mask is None:
+            self._ledger.restart()
+            self._backend.clear(self._outputs)
+            self._named_policies.clear()
+        self._batch.seed, self._batch.reseed = seed or 0, seed is not None
+        self._last_player = None
+        self._reset()
+        self._show_outputs()
+
+    def step(self, actions: Array) -> None:
+        """Plays one action in each game, restarts finished games and records them, in one launch.
+
+        Actions in a device array, of any integer type or stride, are read in place with no wait, and one
+        outside the action space counts as illegal. In a host array or list it raises, and nothing changes.
+        """
+        backend = self._backend
+        actions = backend.adopt("actions", actions)
+        checks.one_per_game("actions", actions, self.num_games)
+        if actions.dtype.kind not in "iu":
+            raise TypeError(f"actions must be integers, not {actions.dtype}; convert them with .astype(int)")
+        if isinstance(actions, np.ndarray):
+            self._check_range(actions)
+            actions = backend.send(actions)
+        self._input.point_at(actions, backend.address(actions))
+        self._last_player = None
+        self._step()
+        self._show_outputs()
+
+    def random_actions(self) -> Array:
+        """A uniformly random legal action for each game: the very ones that `run` would play next.
+
+        The result is int32 (N,), and the next call overwrites it.
+        """
+        self._choose()
+        self._show_actions()
+        return self._shown_actions
+
+    def run(self, steps: int, policy: Policy | headers.Source = "random") -> None:
+        """Plays `steps` steps with a policy inside the kernel: a name, a header's path or a `Policy`.
+
+        The arrays and the history end up exactly as after that many calls of `step`.
+        """
+        steps = checks.whole_number("steps", steps, 0)
+        if not isinstance(policy, Policy):
+            policy = self._named_policies.setdefault(str(policy), Policy(policy))
+        runner = self._runner(policy)
+        runner.use_parameters_of(policy)
+        if policy is not self._last_player:
+            runner.forget()
+        self._last_player = policy
+        try:
+            runner.run(steps)
+        finally:  # Ctrl-C falls between two launches, and the arrays must show where the games stand
+            self._show_outputs()
+
+    def _runner(self, policy: Policy) -> Runner:
+        key = (str(policy.source), repr(policy.options))
+        if key not in self._runners:
+            header = headers.find_policy(policy.source, self._game, policy.options)
+            program = self._backend.build("run", self._defines, [self._game, header])
+            self._runners[key] = Runner(self._backend, program, self._batch)
+        return self._runners[key]
+
+    def _check_range(self, actions: Array) -> None:
+        if actions.min() < 0 or actions.max() >= self.num_actions:
+            game = np.flatnonzero((actions < 0) | (actions >= self.num_actions))[0]
+            raise ValueError(
+                f"actions must be from 0 to {self.num_actions - 1}, but game {game} was given {actions[game]}"
+            )
+
+
+def _check_seed(seed: int) -> int:
+    return checks.whole_number("seed", seed, 0, 2**64 - 1)
+
+
+def _nothing() -> None:
+    pass

@@ -1,0 +1,27 @@
+// What a game header builds on. It defines `struct Game : GameDefaults`; see docs/architecture.md.
+#pragma once
+#include "games/kit/cells.h"
+#include "games/kit/random.h"
+
+// A number that users may choose, compiled in. The loader reads these lines and defines the value.
+#define OPTION(type, name, usual, lowest, highest) static constexpr type name = OPTION_##name
+
+struct Outcome {
+  i32 reward;  // for the player who moved
+  bool over;   // the rules end the episode
+};
+
+// With two players an illegal action always loses. With one, the game declares what it does.
+enum class Illegal { ends_episode, wastes_turn };
+
+struct GameDefaults {
+  static constexpr int version = 1;  // of the rules: changes whenever a seeded run would
+  static constexpr int players = 1;
+  static constexpr i32 max_turns = largest_i32;
+  static constexpr Illegal illegal_action = Illegal::ends_episode;
+
+  template <class State>
+  static int mover(const State&) {
+    return 0;
+  }
+};

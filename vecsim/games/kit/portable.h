@@ -1,0 +1,89 @@
+// Integer types, and the few operations that NVRTC and host compilers spell differently.
+// NVRTC has no standard library, so no header of ours includes one.
+#pragma once
+
+using i8 = signed char;
+using u8 = unsigned char;
+using i16 = short;
+using u16 = unsigned short;
+using i32 = int;
+using u32 = unsigned;
+using i64 = long long;
+using u64 = unsigned long long;
+
+constexpr i32 largest_i32 = 0x7fffffff;
+
+template <class T>
+constexpr T smaller(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+constexpr T larger(T a, T b) {
+  return a < b ? b : a;
+}
+
+// The bits of `a` where `mask` is set, and of `b` elsewhere.
+constexpr u32 blend(u32 mask, u32 a, u32 b) { return (a & mask) | (b & ~mask); }
+
+#ifdef __CUDACC__
+
+// Put before a short loop over an array: with constant indices, the array stays in registers.
+#define UNROLL _Pragma("unroll")
+
+inline int popcount(u32 x) { return __popc(x); }
+inline int lowest_bit(u32 x) { return __ffs(x) - 1; }
+inline void copy_bytes(void* to, const void* from, u64 size) { memcpy(to, from, size); }
+
+// Bytes a0 b0 a2 b2, and a1 b1 a3 b3, from the least significant.
+inline u32 even_bytes(u32 a, u32 b) { return __byte_perm(a, b, 0x6240); }
+inline u32 odd_bytes(u32 a, u32 b) { return __byte_perm(a, b, 0x7351); }
+// Bytes a0 a1 b0 b1, and a2 a3 b2 b3.
+inline u32 low_halves(u32 a, u32 b) { return __byte_perm(a, b, 0x5410); }
+inline u32 high_halves(u32 a, u32 b) { return __byte_perm(a, b, 0x7632); }
+inline u32 reversed_bytes(u32 x) { return __byte_perm(x, 0, 0x0123); }
+
+// Sets the low seven bits of each byte to its top bit. What the top bit becomes is unspecified.
+inline u32 spread_top_bits(u32 x) {
+  asm("prmt.b32 %0, %0, 0, 0xba98;" : "+r"(x));
+  return x;
+}
+
+// For memory that other games write meanwhile. These bypass L1, which is not coherent.
+inline float racing_load(const float* from) { return __ldcg(from); }
+inline void racing_store(float* to, float value) { __stcg(to, value); }
+
+#else
+
+// A loop over games is vectorised only if every call in it is inlined. GCC's `flatten` on the loop's
+// function does that at any depth; Clang's reaches one level, so there we mark every function.
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((always_inline)), apply_to = function)
+#define UNROLL _Pragma("unroll")
+#else
+#define UNROLL _Pragma("GCC unroll 64")
+#endif
+
+inline int popcount(u32 x) { return __builtin_popcount(x); }
+inline int lowest_bit(u32 x) { return __builtin_ctz(x); }
+inline void copy_bytes(void* to, const void* from, u64 size) { __builtin_memcpy(to, from, size); }
+
+inline u32 even_bytes(u32 a, u32 b) { return blend(0x00ff00ff, a, b << 8); }
+inline u32 odd_bytes(u32 a, u32 b) { return blend(0x00ff00ff, a >> 8, b); }
+inline u32 low_halves(u32 a, u32 b) { return blend(0xffff, a, b << 16); }
+inline u32 high_halves(u32 a, u32 b) { return blend(0xffff, a >> 16, b); }
+inline u32 reversed_bytes(u32 x) { return __builtin_bswap32(x); }
+
+inline u32 spread_top_bits(u32 x) {
+  u32 top = x & 0x80808080;
+  return top - (top >> 7);
+}
+
+inline float racing_load(const float* from) {
+  float value;
+  __atomic_load(from, &value, __ATOMIC_RELAXED);
+  return value;
+}
+inline void racing_store(float* to, float value) { __atomic_store(to, &value, __ATOMIC_RELAXED); }
+
+#endif
