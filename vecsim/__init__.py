@@ -1,6 +1,7 @@
 """Millions of games at once, on the GPU or the CPU, with exact statistics."""
 
+from vecsim import envs, stats
 from vecsim.engine.policy import Policy
 from vecsim.engine.simulator import Simulator
 
-__all__ = ["Policy", "Simulator"]
+__all__ = ["Policy", "Simulator", "envs", "stats"]

@@ -66,9 +66,11 @@ class Backend(ABC):
     def require(self, size: int, purpose: str, remedy: str) -> None:
         if size > (free := self.free_bytes()):
             raise MemoryError(
-                f"{purpose} need {size / 2**30:,.1f} GiB, but {self.name} has only {free / 2**30:,.1f} GiB; {remedy}"
+                f"{purpose} need {size / 2**30:,.1f} GiB of memory, "
+                f"but {self.name} has only {free / 2**30:,.1f} GiB; {remedy}"
             )
 
 
 def is_on_gpu(array: object) -> bool:
-    return hasattr(array, "__cuda_array_interface__")
+    # Asking the type spares CuPy from building the interface, which takes microseconds.
+    return hasattr(type(array), "__cuda_array_interface__") and not getattr(array, "is_cpu", False)

@@ -36,7 +36,9 @@ class CudaProgram(Program):
             blocks, threads = self._shape(kernel, games, function.max_threads_per_block)
         grid, block, index = (blocks + (kernel in _KEEP_BOOKS),), (threads,), device.id
         # CuPy passes an array of one struct by value. This one shares the argument's memory.
-        arguments = (np.frombuffer(argument, np.dtype([("bytes", np.uint8, ctypes.sizeof(argument))])),)
+        arguments = (
+            np.frombuffer(memoryview(argument), np.dtype([("bytes", np.uint8, ctypes.sizeof(argument))])),
+        )
 
         def launch() -> None:
             if current_device() == index:  # entering a device costs a good part of a launch
@@ -93,7 +95,9 @@ class CudaBackend(Backend):
         else:
             return as_host_array(name, array)
         if adopted.data.device_id != self._device.id and adopted.size:
-            raise ValueError(f"{name} must be on {self.name}, with the games, not on cuda:{adopted.device.id}")
+            raise ValueError(
+                f"{name} must be on {self.name}, with the games, not on cuda:{adopted.device.id}"
+            )
         return adopted
 
     def send(self, array: Array) -> Array:

@@ -68,7 +68,9 @@ def _find(kind: str, source: Source, known: dict[str, Path], options: Options | 
     if isinstance(source, str) and source in known:
         path = known[source]
     elif (path := Path(source).expanduser()).suffix not in (".h", ".hpp"):
-        raise ValueError(f"unknown {kind} {source!r}: choose from {', '.join(known)}, or give a header's path")
+        raise ValueError(
+            f"unknown {kind} {source!r}: choose from {', '.join(known)}, or give a header's path"
+        )
     elif not path.is_file():
         raise FileNotFoundError(f"there is no {kind} header at {path.resolve()}")
     return Header(path.resolve(), _choose_options(path, options or {}))
@@ -77,7 +79,9 @@ def _find(kind: str, source: Source, known: dict[str, Path], options: Options | 
 def _choose_options(path: Path, given: Options) -> Options:
     declared = {name: (kind, *values) for kind, name, *values in _OPTION.findall(_read(path))}
     if unknown := [name for name in given if name not in declared]:
-        valid = ", ".join(f"{name} ({low.strip()} to {high.strip()})" for name, (*_, low, high) in declared.items())
+        valid = ", ".join(
+            f"{name} ({low.strip()} to {high.strip()})" for name, (*_, low, high) in declared.items()
+        )
         raise ValueError(f"{path.stem} has no option {unknown[0]!r}; its options: {valid or 'none'}")
     chosen: dict[str, float] = {}
     for name, (kind, usual, low, high) in declared.items():
@@ -99,7 +103,9 @@ def _expand(path: Path, seen: set[Path]) -> Iterator[str]:
         return
     seen.add(path)
     # The package's own files go by relative names, so that every install shares one cache entry.
-    shown = json.dumps(str(path.relative_to(PACKAGE) if path.is_relative_to(PACKAGE) else path), ensure_ascii=False)
+    shown = json.dumps(
+        str(path.relative_to(PACKAGE) if path.is_relative_to(PACKAGE) else path), ensure_ascii=False
+    )
     yield f"#line 1 {shown}"
     for number, line in enumerate(_read(path).split("\n"), 1):
         if include := _INCLUDE.match(line):

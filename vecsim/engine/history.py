@@ -81,7 +81,7 @@ class Rows(ABC):
         """The sum of squared scores, as Python ints: three large scores pass 2^63."""
         fields = self.since(0).fields
         high, low = (fields[:, half].astype(object) for half in (ledger.SQUARES_HIGH, ledger.SQUARES_LOW))
-        return high * 2**32 + low
+        return np.asarray(high * 2**32 + low)
 
     @property
     def turns(self) -> NDArray[np.int64]:
@@ -113,7 +113,9 @@ class Snapshot(Rows):
 
     def since(self, step: int) -> "Snapshot":
         later = self.head.steps - checks.whole_number("step", step, 0)
-        return Snapshot(self.fields[max(len(self.fields) - later, 0) :], self.head, self.num_games, self.restarts)
+        return Snapshot(
+            self.fields[max(len(self.fields) - later, 0) :], self.head, self.num_games, self.restarts
+        )
 
     @property
     def totals(self) -> Totals:
@@ -148,8 +150,12 @@ class History(Rows):
         start = min(max(step, head.steps - books.rows), head.steps)
         # Columns are often read one after another: one copy from the device serves them all.
         latest = self._latest
-        if (latest.restarts, latest.head) != (books.restarts, head) or len(latest.fields) < head.steps - start:
-            latest = self._latest = Snapshot(books.read(start, head.steps), head, self.num_games, books.restarts)
+        if (latest.restarts, latest.head) != (books.restarts, head) or len(
+            latest.fields
+        ) < head.steps - start:
+            latest = self._latest = Snapshot(
+                books.read(start, head.steps), head, self.num_games, books.restarts
+            )
         return latest.since(start)
 
     @property

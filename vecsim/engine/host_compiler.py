@@ -25,7 +25,11 @@ _FLAGS = (
     "-ffp-contract=off",  # no fused multiply-add: floats must match the GPU's
     "-fwrapv",  # as on the GPU
     "-w",
-    *(("-march=native", "-mprefer-vector-width=512") if platform.machine() == "x86_64" else ("-mcpu=native",)),
+    *(
+        ("-march=native", "-mprefer-vector-width=512")
+        if platform.machine() == "x86_64"
+        else ("-mcpu=native",)
+    ),
 )
 
 
@@ -45,8 +49,12 @@ def compile_library(source: str) -> Path:
             errors="replace",
         )
         if result.returncode or not library.exists():
-            remedy = " (it is named by CXX; unset that to use the bundled one)" if os.environ.get("CXX") else ""
-            raise BuildError(f"the C++ compiler `{shlex.join(compiler)}` failed{remedy}\n{result.stderr}".strip())
+            remedy = (
+                " (it is named by CXX; unset that to use the bundled one)" if os.environ.get("CXX") else ""
+            )
+            raise BuildError(
+                f"the C++ compiler `{shlex.join(compiler)}` failed{remedy}\n{result.stderr}".strip()
+            )
 
     return cache.cached([source, version, *_FLAGS, _processor()], ".so", build)
 
@@ -55,7 +63,9 @@ def _compiler() -> tuple[list[str], str]:
     """The command, and a text that changes when the compiler does."""
     if named := shlex.split(os.environ.get("CXX", "")):
         if not (program := shutil.which(named[0])):
-            raise BuildError(f"CXX names {named[0]!r}, which is not a program; unset it to use the bundled compiler")
+            raise BuildError(
+                f"CXX names {named[0]!r}, which is not a program; unset it to use the bundled compiler"
+            )
         return named, f"{named} {Path(program).stat().st_mtime_ns}"
     try:
         version = importlib.metadata.version("ziglang")

@@ -26,9 +26,12 @@ def compile_with_log(source: str, architecture: str) -> tuple[bytes, str]:
     program = nvrtc.createProgram(source, "vecsim.cu", (), ())
     try:
         nvrtc.compileProgram(program, (*_FLAGS, f"-arch=sm_{architecture}"))
-        return nvrtc.getCUBIN(program), nvrtc.getProgramLog(program)
+        # CuPy drops the last byte, a zero, as if this were text. A file needs it back.
+        return nvrtc.getCUBIN(program) + b"\0", nvrtc.getProgramLog(program)
     except nvrtc.NVRTCError:
-        raise BuildError(f"NVRTC failed for sm_{architecture}\n{nvrtc.getProgramLog(program)}".strip()) from None
+        raise BuildError(
+            f"NVRTC failed for sm_{architecture}\n{nvrtc.getProgramLog(program)}".strip()
+        ) from None
     finally:
         nvrtc.destroyProgram(program)
 

@@ -36,9 +36,12 @@ class Layout:
             self.size = end + -end % _ALIGNMENT
 
     def pointers(self, address: int) -> abi.OutputPointers:
-        return abi.OutputPointers(**{name: address + place.start for name, (place, *_) in self._places.items()})
+        return abi.OutputPointers(
+            **{name: address + place.start for name, (place, *_) in self._places.items()}
+        )
 
     def views(self, memory: Array) -> dict[str, Array]:
         return {
-            name: memory[place].view(dtype).reshape(shape) for name, (place, dtype, shape) in self._places.items()
+            name: memory[place].view(dtype).reshape(shape)
+            for name, (place, dtype, shape) in self._places.items()
         }

@@ -60,7 +60,9 @@ class Runner:
             policy.parameters = backend.zeros(4 * count).view(np.float32)
         given = backend.adopt("parameters", policy.parameters)
         if given.shape not in ((count,), (games, count)):
-            raise ValueError(f"parameters must have shape ({count},) or ({games}, {count}), not {given.shape}")
+            raise ValueError(
+                f"parameters must have shape ({count},) or ({games}, {count}), not {given.shape}"
+            )
         if given.dtype.kind not in "fiu":
             raise TypeError(f"parameters must be numbers, not {given.dtype}")
         if isinstance(given, np.ndarray) and not given.flags.writeable:

@@ -77,7 +77,9 @@ class Simulator:
 
         self._backend = backend = devices.open_device(device, threads)
         self.device = backend.name
-        program = backend.build("step", self._defines, [self._game, headers.find_policy("random", self._game)])
+        program = backend.build(
+            "step", self._defines, [self._game, headers.find_policy("random", self._game)]
+        )
         self._facts = facts = program.facts()
         self.num_actions: int = facts.actions
 

@@ -133,6 +133,7 @@ struct Game : GameDefaults {
     u32 draw = (random.next() >> 4) * count;
     u32 chosen = (draw / one + 1) * ones, top_bit_to_exponent = draw % one < one / 10 ? 6 : 7;
     UNROLL
-    for (int r = 0; r < 4; ++r) grid.words[r] |= (empty[r] & ~nonzero(numbers[r] ^ chosen)) >> top_bit_to_exponent;
+    for (int r = 0; r < 4; ++r)
+      grid.words[r] |= (empty[r] & ~nonzero(numbers[r] ^ chosen)) >> top_bit_to_exponent;
   }
 };

@@ -22,12 +22,16 @@ struct Tile {
   i32 score[TILE_GAMES], turns[TILE_GAMES];
   u32 key_low[TILE_GAMES], key_high[TILE_GAMES];
 
+  // The state moves a word at a time: GCC turns one longer copy into a type that it cannot vectorise.
+  static constexpr int bytes_in_word(int w) { return smaller<int>(4, sizeof(Game::State) - 4 * w); }
+
   Slot load(u32 lane) const {
     Slot slot;
-    u32 words[state_words];
     UNROLL
-    for (int w = 0; w < state_words; ++w) words[w] = state[w][lane];
-    copy_bytes(&slot.state, words, sizeof slot.state);
+    for (int w = 0; w < state_words; ++w) {
+      u32 word = state[w][lane];
+      copy_bytes(reinterpret_cast<char*>(&slot.state) + 4 * w, &word, bytes_in_word(w));
+    }
     UNROLL
     for (int w = 0; w < Legal::word_count; ++w)
       slot.legal.words[w] = legal[w][lane] & (w == legal_words - 1 ? 0x00ffffff : ~0u);
@@ -40,10 +44,12 @@ struct Tile {
 
   // All but the key, which changes only at a restart.
   void store_move(u32 lane, const Slot& slot) {
-    u32 words[state_words] = {};
-    copy_bytes(words, &slot.state, sizeof slot.state);
     UNROLL
-    for (int w = 0; w < state_words; ++w) state[w][lane] = words[w];
+    for (int w = 0; w < state_words; ++w) {
+      u32 word = 0;
+      copy_bytes(&word, reinterpret_cast<const char*>(&slot.state) + 4 * w, bytes_in_word(w));
+      state[w][lane] = word;
+    }
     UNROLL
     for (int w = 0; w < legal_words; ++w) {
       u32 status = w == legal_words - 1 ? slot.stalls << 25 | slot.waiting << 24 : 0;
@@ -62,6 +68,8 @@ struct Tile {
 
 template <int... Extents>
 constexpr Facts describe(Cells<Extents...>) {
-  return {Game::version, Game::players,       Game::actions, Game::lowest_cell, Game::highest_cell, Game::max_turns,
-          {Extents...},  sizeof(Tile), __is_empty(Policy::Memory) ? 0 : sizeof(Policy::Memory), Policy::parameter_count};
+  return {Game::version,          Game::players,      Game::actions,
+          Game::lowest_cell,      Game::highest_cell, Game::max_turns,
+          {Extents...},           sizeof(Tile),       __is_empty(Policy::Memory) ? 0 : sizeof(Policy::Memory),
+          Policy::parameter_count};
 }

@@ -37,7 +37,8 @@ Move play(Slot& slot, u32 action, i32 max_turns) {
   bool is_legal = known_legal || slot.legal.has(action);
   bool by_first_player = Game::mover(slot.state) == 0;
   ++slot.turns;
-  Outcome outcome = Game::players == 2 ? Outcome{-1, true} : Outcome{0, Game::illegal_action == Illegal::ends_episode};
+  Outcome outcome =
+      Game::players == 2 ? Outcome{-1, true} : Outcome{0, Game::illegal_action == Illegal::ends_episode};
   if (is_legal) {
     Random chance(slot.key, slot.turns, Random::for_game);
     outcome = Game::step(slot.state, action, chance);
@@ -61,7 +62,9 @@ void settle(Slot& slot, u32 events, Keep keep) {
     keep(slot);
     slot.waiting = 1;
   }
-  constexpr u32 restart_on = autoreset == Autoreset::same_step ? ended : autoreset == Autoreset::next_step ? waited : 0u;
+  constexpr u32 restart_on = autoreset == Autoreset::same_step   ? ended
+                             : autoreset == Autoreset::next_step ? waited
+                                                                 : 0u;
   if (events & restart_on) slot = start_episode(slot.key.of_next_episode());
 }
 

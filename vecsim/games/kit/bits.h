@@ -19,7 +19,7 @@ struct Bits {
     u32 word = 0;
     UNROLL
     for (int w = 0; w < word_count; ++w) word = i / 32 == w ? words[w] : word;
-    return word >> i % 32 & 1;
+    return i32(word << (~i % 32)) < 0;  // as a sign test, GCC can vectorise it
   }
 
   bool any() const {

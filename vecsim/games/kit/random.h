@@ -29,7 +29,8 @@ class Random {
   // A policy has a stream of its own, so that its draws neither shift nor reveal the game's.
   enum Stream : u32 { for_game = 0, for_policy = 0x6a09e667 };
 
-  Random(Key key, u32 turn, Stream stream) : counter_(mix(key.low + turn * golden)), mask_(key.high ^ stream) {}
+  Random(Key key, u32 turn, Stream stream)
+      : counter_(mix(key.low + turn * golden)), mask_(key.high ^ stream) {}
 
   // 32 uniform bits.
   u32 next() { return mix((counter_ += golden) ^ mask_); }

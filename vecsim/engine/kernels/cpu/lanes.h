@@ -4,6 +4,13 @@
 #include "engine/kernels/cpu/team.h"
 #include "engine/kernels/outputs.h"
 
+// Says that a loop's iterations do not touch each other's memory.
+#ifdef __clang__
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety) interleave(disable)")
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 class Lanes {
  public:
   u32 actions[TILE_GAMES];
@@ -12,11 +19,13 @@ class Lanes {
       : batch_(batch), tile_(batch.tiles[first / TILE_GAMES]), first_(first), count_(count) {}
 
   void choose() {
-    for (u64 lane = 0; lane < count_; ++lane) actions[lane] = Agent(batch_, first_ + lane).choose(tile_.load(lane));
+    for (u64 lane = 0; lane < count_; ++lane)
+      actions[lane] = Agent(batch_, first_ + lane).choose(tile_.load(lane));
   }
 
   template <bool known_legal>
   void play_actions() {
+    INDEPENDENT
     for (u64 lane = 0; lane < count_; ++lane) {
       Slot slot = tile_.load(lane);
       Move move = play<known_legal>(slot, actions[lane], batch_.max_turns);
@@ -55,7 +64,7 @@ class Lanes {
   alignas(64) Tile tile_;
   i32 rewards_[TILE_GAMES];
   u32 events_[TILE_GAMES];
-  u32 first_, count_;
+  u64 first_, count_;  // wider than the lanes' words, which therefore cannot alias them
 };
 
 EXPORTED const Facts facts = describe(Game::Board{});

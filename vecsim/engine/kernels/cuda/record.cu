@@ -2,10 +2,12 @@
 #include "engine/kernels/arguments.h"
 #include "engine/kernels/cuda/reduce.h"
 
-extern "C" __global__ void __launch_bounds__(256) record(const Recording recording) {
+constexpr int block_threads = 256;
+
+extern "C" __global__ void __launch_bounds__(block_threads) record(const Recording recording) {
   // A flag is one byte, so a thread needs many loads in flight to keep the memory busy.
   constexpr u32 flags_per_thread = 16, stretch = flags_per_thread * warp_size;
-  with_history<1>(recording.history, 1, [&](Row* rows, u32 warp, u32 warps) {
+  with_history<1, block_threads>(recording.history, 1, [&](WarpTally& tally, u32 warp, u32 warps) {
     for (u32 start = warp * stretch; start < recording.games; start += warps * stretch) {
       u32 first = start + lane_in_warp(), finished = 0;
       UNROLL
@@ -21,7 +23,7 @@ extern "C" __global__ void __launch_bounds__(256) record(const Recording recordi
           report = {terminated, game, recording.scores.at<i32>(game), 0};
           if (recording.reset) recording.scores.at<i32>(game) = 0;
         }
-        warp_tally(rows[0], report);
+        tally.add(0, report);
       }
     }
   });

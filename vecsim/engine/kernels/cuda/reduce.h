@@ -22,48 +22,88 @@ inline u32 warp_max(u32 x) {
 #endif
 
 // For values of up to 32 bits and a sign. Halves of them cannot overflow the hardware's 32-bit sum.
-inline u64 warp_wide_sum(u64 x) { return i64(i32(warp_sum(u32(x >> 16)))) * 0x10000 + warp_sum(u32(x) & 0xffff); }
+inline u64 warp_wide_sum(u64 x) {
+  return i64(i32(warp_sum(u32(x >> 16)))) * 0x10000 + warp_sum(u32(x) & 0xffff);
+}
 
 inline u64 warp_wide_max(u64 x) {
   u32 high = warp_max(u32(x >> 32));
   return u64(high) << 32 | warp_max(x >> 32 == high ? u32(x) : 0);
 }
 
-// Adds the reports of a warp to a row in shared memory. All lanes call it.
-inline void warp_tally(Row& block_row, const Report& report) {
-  if (!STATISTICS) return;
-  // Counts stay below 2^31, so the fast 32-bit atomic on their low half will do.
-  auto count = [&](int which, u32 event) {
-    u32 voters = __ballot_sync(whole_warp, report.events & event);
-    if (voters && lane_in_warp() == 0) atomicAdd(reinterpret_cast<u32*>(block_row.fields + which), __popc(voters));
-    return voters;
+// Collects a warp's reports and adds them to the block's rows in shared memory. All lanes make each call.
+//
+// In a long game a report comes from one lane in a few steps, and adding it at once would keep the other 31
+// idle for 160 instructions. So reports queue up until there is one for nearly every lane.
+class WarpTally {
+ public:
+  struct alignas(16) Entry {
+    u32 step_and_events, game;
+    i32 score, turns;
   };
-  count(field::illegal, illegal);
-  u32 finishers = count(field::count, ended);
-  if (!finishers) return;
-  count(field::truncated, truncated);
 
-  constexpr int sums[] = {field::sum, field::turns, field::squares_low, field::squares_high};
-  constexpr int extremes[] = {field::best, field::worst};
-  Row row = Row::of(report);
-  if (finishers & (finishers - 1)) {  // in long games a finisher is usually alone, with nothing to combine
-    UNROLL
-    for (int which : sums) row.fields[which] = warp_wide_sum(row.fields[which]);
-    UNROLL
-    for (int which : extremes) row.fields[which] = warp_wide_max(row.fields[which]);
+  WarpTally(Row* block_rows, Entry* queue) : rows_(block_rows), queue_(queue) {}
+
+  void add(u32 step, const Report& report) {
+    if (!STATISTICS) return;
+    bool has_news = report.events & (ended | illegal);
+    u32 reporters = __ballot_sync(whole_warp, has_news);
+    if (queued_ + __popc(reporters) > warp_size) flush();
+    u32 place = queued_ + __popc(reporters & ((1u << lane_in_warp()) - 1));
+    if (has_news) queue_[place] = {step << 8 | report.events, report.game, report.score, report.turns};
+    queued_ += __popc(reporters);
   }
-  if (lane_in_warp() != lowest_bit(finishers)) return;
-  UNROLL
-  for (int which : sums)
-    if (row.fields[which]) atomicAdd(block_row.fields + which, row.fields[which]);
-  UNROLL
-  for (int which : extremes) atomicMax(block_row.fields + which, row.fields[which]);
-}
+
+  void flush() {
+    if (queued_ == 0) return;
+    __syncwarp();
+    bool adds = lane_in_warp() < queued_;
+    Entry entry = adds ? queue_[lane_in_warp()] : Entry{};
+    __syncwarp();
+    u32 step = entry.step_and_events >> 8;
+    Row row = Row::of({entry.step_and_events, entry.game, entry.score, entry.turns});
+    // Reports for one row are combined first, as their atomics would have to take turns.
+    u32 first_step = __shfl_sync(whole_warp, step, 0);
+    if (queued_ > 1 && __all_sync(whole_warp, !adds || step == first_step)) {
+      UNROLL
+      for (int which = 0; which < field::number; ++which) {
+        u64& value = row.fields[which];
+        value = is_count(which)       ? warp_sum(value)
+                : which < field::best ? warp_wide_sum(value)
+                                      : warp_wide_max(value);
+      }
+      adds = lane_in_warp() == 0;
+    }
+    queued_ = 0;
+    if (!adds) return;
+    UNROLL
+    for (int which = 0; which < field::number; ++which) {
+      u64 *target = rows_[step].fields + which, value = row.fields[which];
+      if (value == 0) continue;
+      if (is_count(which))
+        atomicAdd(reinterpret_cast<u32*>(target), u32(value));
+      else if (which < field::best)
+        atomicAdd(target, value);
+      else
+        atomicMax(target, value);
+    }
+  }
+
+ private:
+  // These stay below 2^31, so the faster 32-bit operations on their low half will do.
+  static constexpr bool is_count(int which) {
+    return which == field::count || which == field::truncated || which == field::illegal;
+  }
+
+  Row* rows_;
+  Entry* queue_;
+  u32 queued_ = 0;
+};
 
 // The frame of every kernel that records `steps` rows; all threads of the grid call it.
-// Block 0 keeps the books. The others call `work(rows, warp, warps)`, where `warp` counts through those
+// Block 0 keeps the books. The others call `work(tally, warp, warps)`, where `warp` counts through those
 // blocks, and then add what it tallied to the ring.
-template <int max_steps, class Work>
+template <int max_steps, int max_threads, class Work>
 void with_history(const History& history, u32 steps, Work work) {
   if (blockIdx.x == 0) {
     if (!STATISTICS) return;
@@ -74,14 +114,19 @@ void with_history(const History& history, u32 steps, Work work) {
   }
   u32 block = blockIdx.x - 1, blocks = gridDim.x - 1, block_warps = blockDim.x / warp_size;
   __shared__ Row rows[max_steps];
+  __shared__ WarpTally::Entry queues[max_threads];
   __shared__ u64 now;
+  u64 clock = 0;
   if (STATISTICS) {
     for (u32 t = threadIdx.x; t < steps; t += blockDim.x) rows[t] = {};
     __syncthreads();
-    if (threadIdx.x == 0) now = history.ledger->clocks[block];
+    if (threadIdx.x == 0) clock = history.ledger->clocks[block];  // not needed yet, so nothing waits for it
   }
-  work(rows, block * block_warps + threadIdx.x / warp_size, blocks * block_warps);
+  WarpTally tally(rows, queues + (threadIdx.x - lane_in_warp()));
+  work(tally, block * block_warps + threadIdx.x / warp_size, blocks * block_warps);
   if (!STATISTICS) return;
+  tally.flush();
+  if (threadIdx.x == 0) now = clock;
   __syncthreads();
 
   // A thread per field: neighbouring atomics travel together.

@@ -10,7 +10,10 @@ constexpr int staged_bytes = larger(needs_staging(Game::Board::size) ? Game::Boa
                                     needs_staging(Mask::size) ? Mask::size : 1);
 
 // As many threads as leave room for their staged rows in 48 KiB of shared memory, beside the history's.
-constexpr int block_threads = staged_bytes <= 152 ? 256 : staged_bytes <= 304 ? 128 : staged_bytes <= 608 ? 64 : 32;
+constexpr int block_threads = staged_bytes <= 136   ? 256
+                              : staged_bytes <= 288 ? 128
+                              : staged_bytes <= 600 ? 64
+                                                    : 32;
 
 // All lanes call it, with `games` of them holding a game. `stage` is the warp's own shared memory.
 template <class Packed>

@@ -1,0 +1,27 @@
+"""Prints the tables of docs/performance.md, measured on this machine in one run."""
+
+import argparse
+
+from benchmarks import engine
+from vecsim.engine import devices
+
+SUITES = {"engine": engine.measure, "learning": engine.measure_learning}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)} (default: all)")
+    parser.add_argument("--device", default="auto")
+    chosen = parser.parse_args()
+    if unknown := set(chosen.suites) - set(SUITES):
+        parser.error(f"there is no suite {unknown.pop()!r}")
+    backend = devices.open_device(chosen.device)
+    for name in chosen.suites or SUITES:
+        print(
+            f"\n### {name}, on {backend.description}\n\n| Work | vecsim | Beside | Ratio |\n|---|---|---|---|"
+        )
+        for row in SUITES[name](backend):
+            print("|", " | ".join(row), "|", flush=True)
+
+
+main()

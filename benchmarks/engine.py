@@ -1,0 +1,213 @@
+"""The engine, on 2048."""
+
+import functools
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from typing import ClassVar
+
+import gymnasium
+import numpy as np
+
+from benchmarks import peers
+from benchmarks.timing import Row, copy_bandwidth, duration, medians, rate, seconds, stopwatch, times
+from vecsim import Policy, Simulator, stats, training
+from vecsim.engine import abi
+from vecsim.engine.backend import Backend
+
+MILLION = 2**20
+_MIXING_STEPS = 512  # after these, games end at a steady rate
+
+_FIRST_RESULT = """
+import sys, time, vecsim
+if sys.argv[1] != "cpu":
+    import cupy
+started = time.perf_counter()
+sim = vecsim.Simulator("2048", 4096, device=sys.argv[1])
+sim.run(1000)
+vecsim.stats.ema(sim.history)
+print(time.perf_counter() - started)
+"""
+
+
+class WithoutStatistics(Simulator):
+    _variant: ClassVar[Mapping[str, int]] = {"STATISTICS": 0}
+
+
+def measure(backend: Backend) -> Iterator[Row]:
+    if backend.name == "cpu":
+        yield from _cpu_run(backend)
+    else:
+        yield from _gpu_step(backend)
+        yield from _gpu_run(backend)
+        yield from _launch(backend)
+        yield from _recorder(backend)
+        yield from _memory(backend)
+    yield from _vector_env(backend)
+    yield from _first_result(backend)
+
+
+def measure_learning(backend: Backend) -> Iterator[Row]:
+    sim = Simulator("2048", training.suitable_num_games(backend.name, "ntuple"), device=backend.name)
+    policy = Policy("ntuple")
+    sim.run(0, policy)
+    live = stats.Live(sim.history, quiet=True)
+    for mark in (5, 15, 30):
+        while live.elapsed < mark:
+            sim.run(256, policy)
+            live.update()
+        yield (
+            f"TD learning, {sim.num_games:,} games, {mark} s",
+            f"EMA {live.ema:,.0f}, {rate(live.steps_per_second)}",
+            "",
+            "",
+        )
+
+
+def beside_peers(work: str, speed: float, others: dict[str, float]) -> Row:
+    if not others:
+        return work, rate(speed), "no peer installed", ""
+    beside = ", ".join(f"{peer} {rate(other)}" for peer, other in others.items())
+    return work, rate(speed), beside, times(speed / max(others.values()))
+
+
+def bytes_per_step(sim: Simulator) -> int:
+    """What `step` must move for one game: its state in and out (the key only in), an action, and the outputs."""
+    written = [sim.boards, sim.legal, sim.scores, sim.turns, sim.rewards, sim.terminated, sim.truncated]
+    state = sim._facts.tile_bytes // abi.TILE_GAMES
+    return int(2 * state - 8 + 4 + sum(array[:1].nbytes for array in written) + (sim._facts.players > 1))
+
+
+def step_trial(backend: Backend, sim: Simulator, steps: int) -> Callable[[], float]:
+    """Times `step` alone, on legal actions that a rehearsal of the same games wrote down."""
+
+    def rewind() -> None:
+        sim.reset(seed=0)
+        sim.run(_MIXING_STEPS)
+        sim.step(sim.random_actions())
+
+    rewind()
+    script = []
+    for _ in range(steps):
+        script.append(sim.random_actions().copy())
+        sim.step(script[-1])
+
+    def trial() -> float:
+        rewind()
+        actions = iter(script)
+        return stopwatch(backend, lambda: sim.step(next(actions)), steps)
+
+    return trial
+
+
+def _statistics_cost(work: str, with_them: float, without: float) -> Row:
+    return (
+        f"statistics in {work}",
+        duration(with_them),
+        f"without them {duration(without)}",
+        f"{with_them / without - 1:+.1%}",
+    )
+
+
+def _gpu_step(backend: Backend) -> Iterator[Row]:
+    for millions in (16, 1):
+        sims = [
+            kind("2048", millions * MILLION, device=backend.name) for kind in (Simulator, WithoutStatistics)
+        ]
+        full, bare = medians(*(step_trial(backend, sim, 512 // millions) for sim in sims), rounds=5)
+        speed, size, copy = millions * MILLION / full, bytes_per_step(sims[0]), copy_bandwidth(backend)
+        work = f"`step`, {millions}M games"
+        figure = f"{rate(speed)}; {rate(speed * size, 'B/s')} at {size} B a game"
+        yield work, figure, f"copy {rate(copy, 'B/s')}", f"{speed * size / copy:.0%}"
+        yield _statistics_cost(work, full, bare)
+
+
+def _gpu_run(backend: Backend) -> Iterator[Row]:
+    sims = [kind("2048", MILLION, device=backend.name) for kind in (Simulator, WithoutStatistics)]
+    full, bare = seconds(backend, *(functools.partial(sim.run, 4096) for sim in sims))
+    yield beside_peers("`run`, 1M games", 4096 * MILLION / full, peers.speeds(backend, "2048", MILLION))
+    yield _statistics_cost("`run`, 1M games", full / 4096, bare / 4096)
+
+
+def _launch(backend: Backend) -> Iterator[Row]:
+    sim = Simulator("2048", 4096, device=backend.name)
+    actions = sim.random_actions()
+    empty = backend.xp.RawKernel('extern "C" __global__ void empty(int*) {}', "empty")
+    step, bare = seconds(
+        backend, lambda: sim.step(actions), lambda: empty((16,), (256,), (actions,)), calls=5000
+    )
+    yield (
+        "`step`, 4,096 games, from Python",
+        duration(step),
+        f"an empty CuPy kernel {duration(bare)}",
+        times(step / bare),
+    )
+
+
+def _recorder(backend: Backend) -> Iterator[Row]:
+    xp, rng, recorder = backend.xp, np.random.default_rng(0), stats.Recorder()
+    # Four sets in turn, so that none stays in the cache.
+    sets = [
+        (
+            xp.asarray(rng.integers(5000, size=16 * MILLION, dtype=np.int32)),
+            xp.asarray(rng.random(16 * MILLION) < 0.01),
+        )
+        for _ in range(4)
+    ]
+
+    def by_recorder() -> None:
+        for scores, flags in sets:
+            recorder.record(scores, flags)
+
+    def by_cupy() -> None:
+        for scores, flags in sets:
+            scores[flags].sum()
+            xp.count_nonzero(flags)
+            scores[flags] = 0
+
+    ours, plain = (taken / len(sets) for taken in seconds(backend, by_recorder, by_cupy, calls=10))
+    beside = f"CuPy's masked `sum`, `count_nonzero` and assignment {duration(plain)}"
+    yield "`Recorder.record`, 16M games, 1% finished", duration(ours), beside, times(plain / ours)
+
+
+def _memory(backend: Backend) -> Iterator[Row]:
+    pool = backend.xp.cuda.MemoryPool()
+    with backend.xp.cuda.using_allocator(pool.malloc):
+        Simulator("2048", MILLION, device=backend.name, history_rows=1).run(1)
+    yield "device memory, beside the history", f"{pool.total_bytes() / MILLION:.0f} B a game", "", ""
+
+
+def _cpu_run(backend: Backend) -> Iterator[Row]:
+    sims = [Simulator("2048", 4096, device="cpu", threads=threads) for threads in (1, 2)]
+    one, two = (
+        4096 * 16384 / taken
+        for taken in seconds(backend, *(functools.partial(sim.run, 16384) for sim in sims))
+    )
+    yield beside_peers("`run`, 4,096 games, one thread", one, peers.speeds(backend, "2048", 4096))
+    yield "`run`, 4,096 games, two threads", rate(two), f"one thread {rate(one)}", times(two / one)
+
+
+def _vector_env(backend: Backend) -> Iterator[Row]:
+    envs = gymnasium.make_vec("vecsim/2048-v0", 4096, device=backend.name)
+    envs.reset(seed=0)
+    choose = vars(envs)["simulator"].random_actions
+    (taken,) = seconds(backend, lambda: envs.step(choose()), calls=1000)
+    work = "`VectorEnv`, 4,096 games, NumPy copies, with choosing actions"
+    yield beside_peers(work, 4096 / taken, peers.speeds(backend, "2048", 4096))
+
+
+def _first_result(backend: Backend) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as cache:
+        environment = os.environ | {"VECSIM_CACHE": cache, "CUDA_CACHE_DISABLE": "1"}
+        for state in ("cold", "warm"):
+            taken = subprocess.check_output(
+                [sys.executable, "-c", _FIRST_RESULT, backend.name], env=environment
+            )
+            yield (
+                f"first result in a new process, imports aside, {state} cache",
+                duration(float(taken)),
+                "",
+                "",
+            )

@@ -1,0 +1,114 @@
+"""Other simulators at their best, in steps/s of random legal play with restarts and observations."""
+
+import functools
+import importlib.util
+import os
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from vecsim.engine.backend import Backend
+
+# The same game's name at each peer.
+NAMES = {"2048": {"Pgx": "2048", "Jumanji": "Game2048-v1", "EnvPool": "Play2048-v1"}}
+
+_SCAN_STEPS = 16
+_SECONDS = 0.5
+
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # JAX would take most of the GPU's memory
+
+
+@functools.cache
+def speeds(backend: Backend, game: str, games: int) -> dict[str, float]:
+    """Of the peers that are installed, have the game and run on this device."""
+    on_cpu = backend.name == "cpu"
+    timers = {"Pgx": _pgx, "Jumanji": _jumanji, **({"EnvPool": _envpool} if on_cpu else {})}
+    return {
+        peer: timers[peer](name, games, "cpu" if on_cpu else "gpu")
+        for peer, name in NAMES[game].items()
+        if peer in timers and importlib.util.find_spec(peer.lower())
+    }
+
+
+def _pgx(name: str, games: int, platform: str) -> float:
+    import jax
+    import pgx.experimental
+
+    env = pgx.make(name)
+    step = jax.vmap(pgx.experimental.auto_reset(env.step, env.init))
+
+    def advance(state: Any, key: Any) -> Any:
+        for_actions, for_games = jax.random.split(key)
+        return step(state, _pick(for_actions, state.legal_action_mask), jax.random.split(for_games, games))
+
+    return _time_scan(env.init, advance, games, platform)
+
+
+def _jumanji(name: str, games: int, platform: str) -> float:
+    """Under the faster of its two wrappers for restarts."""
+    import jax
+    import jumanji.wrappers
+
+    env = jumanji.make(name)
+
+    def advance(step: Any, carried: Any, key: Any) -> Any:
+        state, timestep = carried
+        mask = timestep.observation.action_mask
+        action = _pick(key, mask.reshape(games, -1))
+        if mask.ndim > 2:
+            action = jax.numpy.stack(jax.numpy.unravel_index(action, mask.shape[1:]), axis=-1)
+        return step(state, action)
+
+    steps = (
+        jax.vmap(jumanji.wrappers.AutoResetWrapper(env).step),
+        jumanji.wrappers.VmapAutoResetWrapper(env).step,
+    )
+    # The second restarts games one after another, which for a large batch takes minutes per scan.
+    tried = steps if games <= 4096 else steps[:1]
+    return max(_time_scan(env.reset, functools.partial(advance, step), games, platform) for step in tried)
+
+
+def _pick(key: Any, mask: Any) -> Any:
+    import jax
+
+    return jax.numpy.argmax(jax.random.uniform(key, mask.shape) + mask, axis=-1)
+
+
+def _time_scan(start: Any, advance: Callable[[Any, Any], Any], games: int, platform: str) -> float:
+    """Jitted, with many steps per call, so that Python costs the peer nothing."""
+    import jax
+
+    def play(state: Any, key: Any) -> Any:
+        keys = jax.random.split(key, _SCAN_STEPS)
+        return jax.lax.scan(lambda state, key: (advance(state, key), None), state, keys)[0]
+
+    with jax.default_device(jax.devices(platform)[0]):
+        compiled, key = jax.jit(play), jax.random.PRNGKey(0)
+        state = jax.jit(jax.vmap(start))(jax.random.split(key, games))
+        for _ in range(2):  # the second call may compile again, for the types that the first returned
+            state = jax.block_until_ready(compiled(state, key))
+        calls, started = 0, time.perf_counter()
+        while (elapsed := time.perf_counter() - started) < _SECONDS:
+            calls += 1
+            state = jax.block_until_ready(compiled(state, jax.random.PRNGKey(calls)))
+    return calls * _SCAN_STEPS * games / elapsed
+
+
+def _envpool(name: str, games: int, _platform: str) -> float:
+    """Only its `step` is timed, not the choice of actions."""
+    import envpool
+
+    env, rng = envpool.make(name, env_type="gymnasium", num_envs=games), np.random.default_rng(0)
+    (observation, info), spent, steps = env.reset(), 0.0, 0
+    while spent < _SECONDS:
+        mask = observation["action_mask"] if isinstance(observation, dict) else info["legal_action_mask"]
+        action = (rng.random(mask.shape) + mask).reshape(games, -1).argmax(axis=1)
+        if mask.ndim > 2:
+            action = np.stack(np.unravel_index(action, mask.shape[1:]), axis=-1)
+        started = time.perf_counter()
+        observation, *_, info = env.step(action.astype(np.int32))
+        spent += time.perf_counter() - started
+        steps += games
+    return steps / spent

@@ -1,0 +1,55 @@
+"""Clocks and units."""
+
+import functools
+import statistics
+import time
+from collections.abc import Callable
+
+from tqdm import tqdm
+
+from vecsim.engine.backend import Backend
+
+Call = Callable[[], object]
+Row = tuple[str, str, str, str]  # the work, vecsim's figure, what it stands beside, and their ratio
+
+
+def stopwatch(backend: Backend, call: Call, calls: int = 1) -> float:
+    """Seconds per call, from an idle device to an idle device."""
+    backend.wait()
+    started = time.perf_counter()
+    for _ in range(calls):
+        call()
+    backend.wait()
+    return (time.perf_counter() - started) / calls
+
+
+def medians(*trials: Callable[[], float], rounds: int = 7) -> list[float]:
+    """Each trial's median. They take turns, so that drift hits all alike, and the first round only warms up."""
+    results = [[trial() for trial in trials] for _ in range(rounds + 1)]
+    return [statistics.median(column) for column in zip(*results[1:], strict=True)]
+
+
+def seconds(backend: Backend, *works: Call, calls: int = 1, rounds: int = 7) -> list[float]:
+    return medians(*(functools.partial(stopwatch, backend, work, calls) for work in works), rounds=rounds)
+
+
+@functools.cache
+def copy_bandwidth(backend: Backend) -> float:
+    """Bytes read plus bytes written per second, in a copy of 1 GiB."""
+    source = backend.xp.ones(2**30, "uint8")
+    target = source.copy()
+    return 2 * 2**30 / seconds(backend, lambda: backend.xp.copyto(target, source), calls=10)[0]
+
+
+def rate(per_second: float, unit: str = "steps/s") -> str:
+    number = tqdm.format_sizeof(per_second)
+    return f"{number[:-1]} {number[-1]} {unit}" if number[-1].isalpha() else f"{number} {unit}"
+
+
+def duration(time_taken: float) -> str:
+    scale, unit = (1, "s") if time_taken >= 0.1 else (1e3, "ms") if time_taken >= 1e-3 else (1e6, "µs")
+    return f"{time_taken * scale:.3g} {unit}"
+
+
+def times(ratio: float) -> str:
+    return f"{ratio:,.0f}x" if ratio >= 20 else f"{ratio:.2f}x"

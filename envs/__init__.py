@@ -1,0 +1,17 @@
+"""gymnasium environments. Importing vecsim registers `vecsim/2048-v0` and an id for each other game."""
+
+import gymnasium
+
+from vecsim.engine import headers
+from vecsim.envs.single import Env
+from vecsim.envs.vector import VectorEnv
+
+__all__ = ["Env", "VectorEnv"]
+
+for _game in headers.built_in(headers.GAMES):
+    gymnasium.register(
+        f"vecsim/{_game.title().replace('_', '')}-v0",
+        entry_point="vecsim.envs:Env",
+        vector_entry_point="vecsim.envs:VectorEnv",
+        kwargs={"game": _game},
+    )

@@ -1,0 +1,120 @@
+"""A batch of games as a gymnasium VectorEnv."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from gymnasium.vector.utils import batch_space
+
+from vecsim.engine import checks, headers
+from vecsim.engine.abi import Array
+from vecsim.envs.common import EnvSimulator, check_render_mode
+
+Info = dict[str, Any]
+
+_MODES = {spelling: mode for mode in AutoresetMode for spelling in (mode.value, mode.name.lower())}
+
+
+class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
+    """Many games behind gymnasium's vector interface, with the legal actions in `info["action_mask"]`.
+
+    Args:
+        game: a built-in game's name, or a header's path.
+        num_envs: how many games.
+        autoreset_mode: one of gymnasium's three.
+        max_episode_steps: truncates an episode at this length.
+        array: "numpy" or "cupy", the kind of every array returned.
+        copy: if False, the simulator's own arrays are returned, and the next step overwrites them.
+        **keywords: for the `Simulator`, which is `self.simulator`.
+    """
+
+    def __init__(
+        self,
+        game: headers.Source,
+        num_envs: int = 1,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
+        array: str = "numpy",
+        copy: bool = True,
+        render_mode: str | None = None,
+        **keywords: Any,
+    ) -> None:
+        check_render_mode(render_mode)
+        if not isinstance(autoreset_mode, AutoresetMode):
+            autoreset_mode = _MODES[checks.one_of("autoreset_mode", autoreset_mode, _MODES)]
+        if max_episode_steps is not None:
+            keywords["max_turns"] = max_episode_steps
+        sim = EnvSimulator(game, num_envs, array=array, autoreset=autoreset_mode.name.lower(), **keywords)
+        self.simulator = sim
+        self.num_envs = sim.num_games
+        self.autoreset_mode = autoreset_mode
+        self.metadata = {"autoreset_mode": autoreset_mode, "render_modes": []}
+        self.single_observation_space = sim.observation_space()
+        self.single_action_space = gymnasium.spaces.Discrete(sim.num_actions)
+
+        self._on_host = array == "numpy"
+        self._own: Callable[[Array], Array] = (
+            (lambda shared: shared.copy()) if copy else (lambda shared: shared)
+        )
+        # Masks are int8, which is what `Discrete.sample` takes.
+        self._mask, self._final_mask = sim.legal.view(np.int8), sim.final_legal.view(np.int8)
+        self._everyone = self._as_output(np.ones(self.num_envs, np.bool_))
+
+    # Batched spaces take ten bytes per cell of every board, so they are built only when asked for.
+    @functools.cached_property
+    def observation_space(self) -> gymnasium.Space[Any]:  # type: ignore[override]
+        return batch_space(self.single_observation_space, self.num_envs)
+
+    @functools.cached_property
+    def action_space(self) -> gymnasium.Space[Any]:  # type: ignore[override]
+        return batch_space(self.single_action_space, self.num_envs)
+
+    def reset(
+        self, *, seed: int | Sequence[int] | None = None, options: Info | None = None
+    ) -> tuple[Array, Info]:
+        """Restarts every game, or those in `options["reset_mask"]`. One seed serves them all."""
+        sim, own = self.simulator, self._own
+        if isinstance(seed, Sequence):
+            if len(seed) != self.num_envs or len(set(seed)) > 1:
+                raise ValueError("give one seed for all: each game draws from it and its own index")
+            seed = seed[0]
+        if seed is not None:
+            super().reset(seed=checks.whole_number("seed", seed, 0))
+        mask = (options or {}).get("reset_mask")
+        # The mask may be an output array, which the reset is about to overwrite.
+        restarted = own(self._everyone) if mask is None else self._as_output(mask)
+        sim.begin(seed, self.np_random, mask)
+        return own(sim.boards), {"action_mask": own(self._mask), "_action_mask": restarted}
+
+    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
+        sim, own, mode = self.simulator, self._own, self.autoreset_mode
+        if not sim.has_begun:
+            raise gymnasium.error.ResetNeeded("call reset before step")
+        # On the device, looking at the flags would mean waiting for it.
+        if mode is AutoresetMode.DISABLED and self._on_host and sim.ended.any():
+            raise gymnasium.error.ResetNeeded(
+                "with autoreset disabled, restart finished games first: "
+                "reset(options={'reset_mask': terminated | truncated})"
+            )
+        sim.step(actions)
+        info = {"action_mask": own(self._mask), "_action_mask": own(self._everyone)}
+        if mode is AutoresetMode.SAME_STEP and (not self._on_host or sim.ended.any()):
+            info |= {
+                "final_obs": own(sim.final_boards),
+                "_final_obs": own(sim.ended),
+                "final_info": {"action_mask": own(self._final_mask), "_action_mask": own(sim.ended)},
+                "_final_info": own(sim.ended),
+            }
+        return own(sim.boards), own(sim.rewards), own(sim.terminated), own(sim.truncated), info
+
+    def _as_output(self, array: Array) -> Array:
+        """A copy of the kind that this environment returns."""
+        backend = self.simulator._backend
+        array = backend.adopt("reset_mask", array).copy()
+        if not self._on_host:
+            return backend.send(array)
+        return array if isinstance(array, np.ndarray) else backend.fetch(array)

@@ -1,0 +1,124 @@
+"""Mean scores over time. Each function gives one float per row of a history, NaN where it has no games."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsim.engine import checks
+from vecsim.engine.history import Rows, Snapshot
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+SHORTEST_DEFAULT_SPAN = 3999
+
+
+def ema(history: Rows, span: float | None = None) -> Floats:
+    """The exponential moving average of finished games' scores.
+
+    It counts episodes, not steps: with alpha = 2 / (span + 1), a row of c games moves the average towards
+    their mean by 1 - (1 - alpha)^c. It is corrected for its start, the oldest row kept. The default span
+    is the larger of 3,999 and the number of games.
+    """
+    return MovingAverage(span).extend(snapshot_of(history))
+
+
+def windowed(history: Rows, steps: int | None = None, *, episodes: int | None = None) -> Floats:
+    """The mean score over the last so many `steps` (by default 100), or the last so many `episodes`.
+
+    Games of one step have no order, so a row at the edge of a window of episodes counts in part, at its mean.
+    """
+    if steps is not None and episodes is not None:
+        raise ValueError("give the window in steps or in episodes, not both")
+    rows = snapshot_of(history)
+    counts, sums = rows.count, rows.sum
+    games_before, stops = _running_total(counts), np.arange(1, len(rows) + 1)
+    if episodes is None:
+        steps = 100 if steps is None else checks.whole_number("steps", steps, 1)
+        starts = np.maximum(stops - min(steps, len(rows)), 0)
+        return _mean(_sums_between(sums, starts, stops), games_before[stops] - games_before[starts])
+
+    games = np.minimum(games_before[stops], min(checks.whole_number("episodes", episodes, 1), 2**62))
+    starts = np.searchsorted(games_before, games_before[stops] - games)  # the first row that counts in full
+    from_edge = games - (games_before[stops] - games_before[starts])
+    edge_sums = from_edge * (sums / np.maximum(counts, 1))[starts - 1]
+    return _mean(_sums_between(sums, starts, stops) + edge_sums, games)
+
+
+def running_mean(history: Rows) -> Floats:
+    """The mean score of all games so far, those of rows that the ring has dropped included."""
+    rows = snapshot_of(history)
+    counts, sums, totals = rows.count, rows.sum, rows.totals
+    stops = np.arange(1, len(rows) + 1)
+    earlier_games = totals.count - int(counts.sum())
+    earlier_sum = totals.sum - (int((sums >> 32).sum()) << 32) - int((sums & 0xFFFFFFFF).sum())
+    return _mean(
+        float(earlier_sum) + _sums_between(sums, np.zeros_like(stops), stops),
+        earlier_games + np.cumsum(counts, dtype=np.float64),
+    )
+
+
+class MovingAverage:
+    """An EMA that takes its rows in instalments."""
+
+    def __init__(self, span: float | None) -> None:
+        self._span = None if span is None else checks.real_number("span", span, 1, 1e18)
+        self._level = self._weight = 0.0  # as if it had started from zero, and how much of that has worn off
+
+    @property
+    def value(self) -> float:
+        return self._level / self._weight if self._weight else math.nan
+
+    def extend(self, rows: Snapshot) -> Floats:
+        """Takes in the rows, and returns the average after each."""
+        span = self._span or max(SHORTEST_DEFAULT_SPAN, rows.num_games)
+        log_decay = math.log1p(-2 / (span + 1)) if span > 1 else -math.inf
+        all_counts = rows.count
+        has_games = all_counts > 0
+        counts = all_counts[has_games]
+        pull = -np.expm1(counts * log_decay)
+        levels = _solve_recurrence(
+            self._level, np.exp(counts * log_decay), pull * rows.sum[has_games] / counts
+        )
+        weights = self._weight - (1 - self._weight) * np.expm1(np.cumsum(counts) * log_decay)
+        averages = np.concatenate([[self.value], levels / weights])
+        if len(counts):
+            self._level, self._weight = float(levels[-1]), float(weights[-1])
+        return averages[np.cumsum(has_games)]
+
+
+def snapshot_of(history: Rows) -> Snapshot:
+    if not isinstance(history, Rows):
+        raise TypeError(f"expected a history, such as sim.history, not {type(history).__name__}")
+    return history.since(0)
+
+
+def _solve_recurrence(start: float, factors: Floats, terms: Floats) -> Floats:
+    """All of x[i] = factors[i] * x[i - 1] + terms[i], by doubling how far back each entry looks.
+
+    The closed form would divide by the factors' running product, which soon underflows.
+    """
+    terms[:1] += factors[:1] * start
+    reach = 1
+    with np.errstate(under="ignore"):
+        while reach < len(terms) and factors[reach:].any():
+            terms[reach:] += factors[reach:] * terms[:-reach]
+            factors[reach:] = factors[reach:] * factors[:-reach]
+            reach *= 2
+    return terms
+
+
+def _running_total(values: Integers) -> Integers:
+    return np.concatenate([[0], np.cumsum(values)])
+
+
+def _sums_between(values: Integers, starts: Integers, stops: Integers) -> Floats:
+    """Sums of values[start:stop]. Totalled in halves, they neither overflow nor cancel."""
+    high, low = _running_total(values >> 32), _running_total(values & 0xFFFFFFFF)
+    highs, lows = high[stops] - high[starts], low[stops] - low[starts]
+    return np.asarray((highs + (lows >> 32)) * 2.0**32 + (lows & 0xFFFFFFFF))
+
+
+def _mean(sums: Floats, games: Floats | Integers) -> Floats:
+    return np.divide(sums, games, out=np.full(len(sums), np.nan), where=games > 0)

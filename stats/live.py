@@ -1,0 +1,131 @@
+"""The live progress bar."""
+
+import math
+import time
+from typing import Self
+
+from tqdm import tqdm
+
+from vecsim.engine import checks
+from vecsim.engine.history import History
+from vecsim.stats.averages import MovingAverage, snapshot_of
+
+
+class Live:
+    """A bar with the EMA score, games finished and steps/s. Call `update` in your loop.
+
+    Args:
+        history: a simulator's or a recorder's.
+        steps: how many more steps are planned, if the bar should fill by those.
+        seconds: the same for time.
+        span: of the EMA, as in `ema`.
+        quiet: draws nothing, but keeps the figures.
+
+    Attributes:
+        ema: the same as `stats.ema(history)[-1]` at the last update.
+        totals: `history.totals` at the last update.
+        lost_rows: rows that the ring dropped between two updates. The EMA misses them; the totals do not.
+    """
+
+    def __init__(
+        self,
+        history: History,
+        *,
+        steps: int | None = None,
+        seconds: float | None = None,
+        span: float | None = None,
+        quiet: bool = False,
+    ) -> None:
+        self._history, self._span = history, span
+        self._steps = None if steps is None else checks.whole_number("steps", steps, 0)
+        self._seconds = None if seconds is None else checks.real_number("seconds", seconds, 0, 1e18)
+        rows = snapshot_of(history)
+        self._average = MovingAverage(span)
+        self._average.extend(rows)
+        self._restarts = rows.restarts
+        self.totals = rows.totals
+        self.lost_rows = 0
+        self._steps_seen = self._moves_seen = 0
+        self._started = self._updated = time.perf_counter()
+        has_end = steps is not None or seconds is not None
+        self._bar = tqdm(
+            total=1 if has_end else None,
+            bar_format="{percentage:3.0f}%|{bar}| {desc} [{elapsed}<{remaining}]"
+            if has_end
+            else "{desc} [{elapsed}]",
+            miniters=0,
+            dynamic_ncols=True,
+            disable=quiet,
+        )
+
+    @property
+    def ema(self) -> float:
+        return self._average.value
+
+    @property
+    def elapsed(self) -> float:
+        """Seconds from the start to the last update."""
+        return self._updated - self._started
+
+    @property
+    def steps_per_second(self) -> float:
+        """Counting each game's step, from the start to the last update."""
+        return self._moves_seen / self.elapsed if self._moves_seen else 0.0
+
+    @property
+    def done(self) -> bool:
+        """Whether the planned steps or seconds were reached at the last update."""
+        return self._progress() >= 1
+
+    def update(self) -> None:
+        """Reads the rows that are new, which waits for the device, and redraws at most ten times a second."""
+        seen = self.totals.steps
+        rows = self._history.since(seen)
+        if rows.restarts != self._restarts:  # the simulator was reset with a seed
+            seen, rows = 0, self._history.since(0)
+            self._restarts, self._average = rows.restarts, MovingAverage(self._span)
+        self._average.extend(rows)
+        self.totals = rows.totals
+        new_steps = self.totals.steps - seen
+        self.lost_rows += new_steps - len(rows)
+        self._steps_seen += new_steps
+        self._moves_seen += new_steps * rows.num_games
+        self._updated = time.perf_counter()
+        if not self._bar.disable:
+            self._bar.set_description_str(self._status(), refresh=False)
+            self._bar.update(min(self._progress(), 1) - self._bar.n)
+
+    def close(self) -> None:
+        """Takes in the last rows, and leaves the bar on the screen."""
+        self.update()
+        self._bar.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _progress(self) -> float:
+        plans = ((self._steps_seen, self._steps), (self.elapsed, self._seconds))
+        return max((made / plan if plan else 1 for made, plan in plans if plan is not None), default=0)
+
+    def _status(self) -> str:
+        parts = [
+            "EMA -" if math.isnan(self.ema) else f"EMA {format_score(self.ema)}",
+            f"{_short(self.totals.count)} games",
+            f"{_short(self.steps_per_second)} steps/s",
+        ]
+        if self.totals.illegal:
+            parts.append(f"{_short(self.totals.illegal)} illegal")
+        if self.lost_rows:
+            parts.append(f"{_short(self.lost_rows)} rows lost")
+        return ", ".join(parts)
+
+
+def format_score(score: float) -> str:
+    return f"{score:,.1f}" if abs(score) >= 100 else f"{score:.3f}"
+
+
+def _short(number: float) -> str:
+    return f"{number:.0f}" if number < 1000 else tqdm.format_sizeof(number)

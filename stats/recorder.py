@@ -1,0 +1,73 @@
+"""A history for someone else's simulator."""
+
+import numpy as np
+
+from vecsim.engine import abi, checks, devices, ledger
+from vecsim.engine.abi import Array
+from vecsim.engine.backend import Backend, is_on_gpu
+from vecsim.engine.history import History
+
+
+class Recorder:
+    """Builds a history, with the engine's own reduction, from arrays of scores and flags.
+
+    The first call of `record` decides the device. Episode lengths are unknown, so `history.turns` is zero.
+    """
+
+    def __init__(self, *, history_rows: int = ledger.DEFAULT_ROWS) -> None:
+        self.history = History()
+        self._rows = ledger.check_rows(history_rows)
+        self._recording = abi.Recording()
+        self._backend: Backend | None = None
+
+    def record(self, scores: Array, flags: Array, reset: bool = True) -> None:
+        """Appends one row, for the games whose flag is not zero, in one launch and with no wait.
+
+        Args:
+            scores: int32 (N,), of NumPy or CuPy.
+            flags: int8, uint8 or bool (N,), on the same device.
+            reset: whether to set the finished games' scores to zero, in place.
+        """
+        backend = self._backend or devices.device_of(scores)
+        given_scores = scores
+        scores, flags = _on_device(backend, "scores", scores), _on_device(backend, "flags", flags)
+        if scores.dtype != np.int32:
+            raise TypeError(f"scores must be int32, not {scores.dtype}")
+        if flags.dtype.kind not in "biu" or flags.dtype.itemsize != 1:
+            raise TypeError(
+                f"flags must be int8, uint8 or bool, not {flags.dtype}; compare them with 0 first"
+            )
+        if scores.ndim != 1 or len(scores) > abi.MAX_GAMES:
+            raise ValueError(f"scores must have one dimension, shorter than 2^31, not shape {scores.shape}")
+        checks.one_per_game("flags", flags, len(scores))
+        if reset and isinstance(scores, np.ndarray) and not _writes_through(scores, given_scores):
+            raise ValueError("scores cannot be zeroed in place: pass a writable array, or reset=False")
+
+        recording = self._recording
+        is_first = self._backend is None
+        if is_first:
+            self._start(backend)
+        if is_first or recording.games != len(scores):
+            recording.games = self.history.num_games = len(scores)
+            self._launch = self._program.bind("record", recording, len(scores))
+        recording.reset = bool(reset)
+        recording.scores.point_at(scores, backend.address(scores))
+        recording.flags.point_at(flags, backend.address(flags))
+        self._launch()
+
+    def _start(self, backend: Backend) -> None:
+        self._program = backend.build("record", {}, [])
+        backend.require(ledger.size_of(self._rows), f"{self._rows:,} history rows", "use fewer")
+        books = self.history._ledger = ledger.Ledger(backend, self._rows)
+        self._recording.history = books.argument
+        self._backend = backend
+
+
+def _on_device(backend: Backend, name: str, array: Array) -> Array:
+    if is_on_gpu(array) == (backend.xp is np):
+        raise TypeError(f"{name} must be on {backend.name}, where this recorder's first scores were")
+    return backend.adopt(name, array)
+
+
+def _writes_through(adopted: Array, given: object) -> bool:
+    return bool(adopted.flags.writeable and (adopted is given or not adopted.flags.owndata))

@@ -1,0 +1,47 @@
+from pathlib import Path
+
+import numpy as np
+from numpy.testing import assert_array_equal
+
+from vecsim import stats
+
+ROOT = Path(__file__).parents[1]
+HEADERS = Path(__file__).parent / "headers"
+DICE, DUEL = HEADERS / "dice.h", HEADERS / "duel.h"
+
+OUTPUTS = (
+    *("boards", "legal", "players", "scores", "turns", "rewards", "terminated", "truncated"),
+    *("final_boards", "final_scores", "final_turns"),
+)
+COLUMNS = ("step", "count", "sum", "min", "max", "squares", "turns", "truncated", "illegal")
+
+
+def host(array):
+    return array.get() if hasattr(array, "get") else np.array(array)
+
+
+def outputs(sim):
+    return {name: host(getattr(sim, name)) for name in OUTPUTS}
+
+
+def columns(history):
+    return {name: getattr(history, name) for name in COLUMNS}
+
+
+def everything(sim):
+    rows = {f"history.{name}": column for name, column in columns(sim.history).items()}
+    return outputs(sim) | rows | {"totals": sim.history.totals}
+
+
+def assert_same(actual, expected):
+    assert actual.keys() == expected.keys()
+    for name in expected:
+        assert_array_equal(actual[name], expected[name], err_msg=name)
+
+
+def history_of(steps, **keywords):
+    """A history from lists of the scores that ended on each step."""
+    recorder = stats.Recorder(**keywords)
+    for scores in steps:
+        recorder.record(np.array(scores, np.int32), np.ones(len(scores), bool))
+    return recorder.history

@@ -1,0 +1,14 @@
+import re
+
+from helpers import ROOT
+
+FLOORS = {"engine": 1, "stats": 2, "envs": 3, "training": 3, "cli": 4}
+
+
+def test_each_floor_imports_only_from_those_below():
+    for package, floor in FLOORS.items():
+        files = list((ROOT / "vecsim" / package).glob("*.py"))
+        assert files
+        for file in files:
+            for imported in re.findall(r"(?:from|import) vecsim(?:\.| import )(\w+)", file.read_text()):
+                assert imported == package or FLOORS[imported] < floor, f"{file} imports {imported}"

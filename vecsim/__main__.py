@@ -1,0 +1,5 @@
+import sys
+
+from vecsim.cli import main
+
+sys.exit(main())
