@@ -74,7 +74,7 @@ def beside_peers(work: str, speed: float, others: dict[str, float]) -> Row:
 
 
 def bytes_per_step(sim: Simulator) -> int:
-    """What `step` must move for one game: its state in and out (the key only in), an action, and the outputs."""
+    """For one game: its state in and out (the key only in), an action, and the outputs."""
     written = [sim.boards, sim.legal, sim.scores, sim.turns, sim.rewards, sim.terminated, sim.truncated]
     state = sim._facts.tile_bytes // abi.TILE_GAMES
     return int(2 * state - 8 + 4 + sum(array[:1].nbytes for array in written) + (sim._facts.players > 1))

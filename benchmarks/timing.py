@@ -24,7 +24,7 @@ def stopwatch(backend: Backend, call: Call, calls: int = 1) -> float:
 
 
 def medians(*trials: Callable[[], float], rounds: int = 7) -> list[float]:
-    """Each trial's median. They take turns, so that drift hits all alike, and the first round only warms up."""
+    """Each trial's median. They take turns, so that drift hits all alike; the first round only warms up."""
     results = [[trial() for trial in trials] for _ in range(rounds + 1)]
     return [statistics.median(column) for column in zip(*results[1:], strict=True)]
 

@@ -121,4 +121,4 @@ def _sums_between(values: Integers, starts: Integers, stops: Integers) -> Floats
 
 
 def _mean(sums: Floats, games: Floats | Integers) -> Floats:
-    return np.divide(sums, games, out=np.full(len(sums), np.nan), where=games > 0)
+    return sums / np.where(games > 0, games, np.nan)

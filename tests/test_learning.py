@@ -33,8 +33,13 @@ def test_each_update_is_td0_on_afterstates(device, xp):
         before = weights(previous) if previous else None
         sim.run(1, policy)
         reached = host(sim.boards)[0]
-        afterstate = np.array(moves[np.argmax(worths)][0])
-        assert afterstate[reached != afterstate].tolist() == [0]
+        # Mirror images tie, but for rounding.
+        best = [
+            np.array(moved)
+            for (moved, _), worth in zip(moves, worths, strict=True)
+            if worth > max(worths) - 0.01
+        ]
+        (afterstate, *_) = [moved for moved in best if moved[reached != moved].tolist() == [0]]
         if previous and not host(sim.terminated)[0]:
             assert np.allclose(weights(previous), before + 0.1 / 32 * (max(worths) - before.sum()), atol=1e-3)
         previous = features(afterstate)

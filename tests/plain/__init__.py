@@ -1,1 +1,1 @@
-"""The games' rules in plain Python, to check the headers against. Both back ends would share a header's bugs."""
+"""The games' rules in plain Python: both back ends would share a header's bugs."""

@@ -37,21 +37,25 @@ Move play(Slot& slot, u32 action, i32 max_turns) {
   bool is_legal = known_legal || slot.legal.has(action);
   bool by_first_player = Game::mover(slot.state) == 0;
   ++slot.turns;
-  Outcome outcome =
-      Game::players == 2 ? Outcome{-1, true} : Outcome{0, Game::illegal_action == Illegal::ends_episode};
+  constexpr bool illegal_ends = Game::players == 2 || Game::illegal_action == Illegal::ends_episode;
+  Move move = {Game::players == 2 ? -1 : 0, illegal | (illegal_ends ? terminated : 0u)};
+  ++slot.stalls;
   if (is_legal) {
     Random chance(slot.key, slot.turns, Random::for_game);
-    outcome = Game::step(slot.state, action, chance);
+    Outcome outcome = Game::step(slot.state, action, chance);
+    move = {outcome.reward, outcome.over ? terminated : 0u};
     slot.legal = Game::legal(slot.state);
+    slot.stalls = 0;
   }
-  slot.stalls = is_legal ? 0 : slot.stalls + 1;
-  slot.score += by_first_player ? outcome.reward : -outcome.reward;
+  slot.score += by_first_player ? move.reward : -move.reward;
 
   // A game that cannot move and does not end is broken; truncating it keeps every policy safe.
-  bool out_of_turns = slot.turns >= max_turns;
-  bool cut_short = out_of_turns | (slot.stalls >= max_stalls) | !slot.legal.any();
-  u32 events = outcome.over ? terminated : cut_short ? truncated : 0u;
-  return {outcome.reward, events | (is_legal ? 0u : illegal) | (GYMNASIUM && out_of_turns ? at_limit : 0u)};
+  u32 cut = slot.legal.any() ? 0u : truncated;
+  cut |= slot.stalls >= max_stalls ? truncated : 0u;
+  cut |= slot.turns >= max_turns ? truncated | (GYMNASIUM ? at_limit : 0u) : 0u;
+  static_assert(truncated == terminated << 1);
+  move.events |= cut & ~((move.events & terminated) << 1);  // never both; GCC would not vectorise a bool here
+  return move;
 }
 
 // The rare part, for a move with events: passes an ended episode to `keep`, and restarts what is due.
