@@ -18,6 +18,7 @@ _SCAN_STEPS = 16
 _SECONDS = 0.5
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # JAX would take most of the GPU's memory
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")  # and would print notes on compile times into the tables
 
 
 @functools.cache
@@ -65,7 +66,7 @@ def _jumanji(name: str, games: int, platform: str) -> float:
         jax.vmap(jumanji.wrappers.AutoResetWrapper(env).step),
         jumanji.wrappers.VmapAutoResetWrapper(env).step,
     )
-    # The second restarts games one after another, which for a large batch takes minutes per scan.
+    # The second visits the games one after another to restart them, which is hopeless in a large batch.
     tried = steps if games <= 4096 else steps[:1]
     return max(_time_scan(env.reset, functools.partial(advance, step), games, platform) for step in tried)
 

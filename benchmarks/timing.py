@@ -43,7 +43,11 @@ def copy_bandwidth(backend: Backend) -> float:
 
 def rate(per_second: float, unit: str = "steps/s") -> str:
     number = tqdm.format_sizeof(per_second)
-    return f"{number[:-1]} {number[-1]} {unit}" if number[-1].isalpha() else f"{number} {unit}"
+    return (
+        f"{number[:-1]} {number[-1]}{' ' * (unit != 'B/s')}{unit}"
+        if number[-1].isalpha()
+        else f"{number} {unit}"
+    )
 
 
 def duration(time_taken: float) -> str:

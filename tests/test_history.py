@@ -65,10 +65,10 @@ def test_columns_are_int64_and_empty_before_the_first_step(device):
     assert np.isnan(history.totals.mean)
 
 
-@pytest.mark.parametrize("rows", [1, 7, 300, 1000])
+@pytest.mark.parametrize("rows", [1, 7, 300, 2500])
 def test_a_wrapped_ring_keeps_the_latest_rows_and_exact_totals(device, rows):
     short, full = Simulator(DICE, 70, device=device, history_rows=rows), Simulator(DICE, 70, device=device)
-    for steps in (1, 128, 5, 1, 700, 127, 1, 1, 2500):
+    for steps in (1, 128, 5, 1, 3000, 127, 1, 1, 1024, 5000):
         for sim in (short, full):
             sim.run(steps)
             sim.step(sim.random_actions())

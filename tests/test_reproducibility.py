@@ -53,8 +53,8 @@ def test_cpu_and_gpu_agree(cupy, mode, games):
 
 
 @pytest.mark.parametrize("game", [DICE, DUEL], ids=["dice", "duel"])
-def test_cpu_and_gpu_agree_when_each_warp_has_several_turns_at_the_games(cupy, game):
-    sims = [after(12, game, 2_500_001, device=device) for device in ("cpu", "cuda")]
+def test_cpu_and_gpu_agree_when_a_block_plays_several_rounds(cupy, game):
+    sims = [after(12, game, 4_500_001, device=device) for device in ("cpu", "cuda")]
     for sim in sims:
         sim.step(sim.random_actions())
     assert_same(*map(everything, sims))

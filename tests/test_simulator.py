@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from helpers import DICE, DUEL, HEADERS, assert_same, everything, host, outputs
@@ -85,6 +87,13 @@ def test_step_neither_waits_nor_allocates_so_a_graph_can_replay_it(cupy):
         for _ in range(300):
             graph.launch()
         assert_same(everything(replayed), everything(eager))
+
+
+def test_a_new_thread_can_step(device):
+    sim = Simulator("2048", 50, device=device)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(sim.step, sim.random_actions()).result()
+    assert host(sim.turns).tolist() == [1] * 50
 
 
 def test_a_game_takes_at_most_128_bytes_of_device_memory(cupy):

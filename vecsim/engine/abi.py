@@ -3,18 +3,22 @@
 from ctypes import Structure, c_int32, c_int64, c_uint32, c_uint64
 from typing import Any
 
+import numpy as np
+
 Array = Any  # of NumPy or of CuPy
 
 MAX_GAMES = 2**31 - 1  # an index shares a word with a score, and no row's sum may pass 2^63
 MAX_TURNS = 2**31 - 1
 TILE_GAMES = 64
-MAX_LAUNCH_STEPS = 128  # a GPU block holds one history row per step in shared memory
-MAX_BLOCKS = 4096
+MAX_LAUNCH_STEPS = 1024
+GPU_LAUNCH_STEPS = 128  # a GPU block holds one history row per step in shared memory
+MAX_BLOCKS = 16384
 MAX_THREADS = 1024
 
 DEFINES: dict[str, object] = {
     "TILE_GAMES": TILE_GAMES,
     "MAX_LAUNCH_STEPS": MAX_LAUNCH_STEPS,
+    "GPU_LAUNCH_STEPS": GPU_LAUNCH_STEPS,
     "MAX_BLOCKS": MAX_BLOCKS,
     "MAX_THREADS": MAX_THREADS,
     "STATISTICS": 1,  # the benchmark builds with 0, to measure what they cost
@@ -23,20 +27,22 @@ DEFINES: dict[str, object] = {
 
 Pointer = c_uint64
 
+_WIDTH_AND_LARGEST = {np.dtype(np.bool_): (1, 1)} | {
+    np.dtype(code): (np.dtype(code).itemsize, min(np.iinfo(code).max, 2**31 - 1)) for code in "bBhHiIqQ"
+}
+
 
 class HistoryArgument(Structure):
-    _fields_ = (("ledger", Pointer), ("ring", Pointer), ("capacity", c_uint64))
+    _fields_ = (("ledger", Pointer), ("ring", Pointer), ("capacity", c_uint64), ("clocks", c_uint64))
 
 
 class Integers(Structure):
-    _fields_ = (("data", Pointer), ("stride", c_int64), ("width", c_int32), ("is_signed", c_int32))
+    _fields_ = (("data", Pointer), ("stride", c_int64), ("width", c_uint32), ("largest", c_uint32))
 
     def point_at(self, array: Array, address: int) -> None:
-        dtype = array.dtype
         self.data = address
         self.stride = array.strides[0]
-        self.width = dtype.itemsize
-        self.is_signed = dtype.kind == "i"
+        self.width, self.largest = _WIDTH_AND_LARGEST[array.dtype]
 
 
 class OutputPointers(Structure):

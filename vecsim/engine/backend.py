@@ -26,6 +26,7 @@ class Backend(ABC):
     name: str  # "cpu" or "cuda:N"
     description: str  # for people
     xp: Any  # the device's array library
+    launch_steps: int  # the most that one launch of `run` may play
 
     @abstractmethod
     def build(self, kernels: str, defines: Mapping[str, object], parts: list[Header]) -> Program:

@@ -43,6 +43,7 @@ class CpuProgram(Program):
 class CpuBackend(Backend):
     name = "cpu"
     xp = np
+    launch_steps = abi.MAX_LAUNCH_STEPS
 
     def __init__(self, threads: int | None) -> None:
         if threads is None:

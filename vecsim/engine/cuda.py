@@ -7,6 +7,7 @@ from pathlib import Path
 import cupy
 import cupyx
 import numpy as np
+from cupy.cuda import driver, get_current_stream, runtime
 
 from vecsim.engine import abi, headers, nvrtc
 from vecsim.engine.abi import Array
@@ -14,8 +15,33 @@ from vecsim.engine.backend import Backend, Launch, Program, is_on_gpu
 from vecsim.engine.cpu import as_host_array
 
 _WARP = 32
+_BLOCKS_PER_PROCESSOR = 8
 _FLAGS_PER_THREAD = 16  # in record.cu
 _KEEP_BOOKS = ("step", "run", "record")  # kernels whose first block does that, and plays no games
+
+
+class _Launch:
+    """Calls the driver directly. Going through a RawKernel would double the cost of a small step."""
+
+    def __init__(
+        self, function: cupy.cuda.Function, blocks: int, threads: int, argument: ctypes.Structure, device: int
+    ) -> None:
+        pointers = (ctypes.c_void_p * 1)(ctypes.addressof(argument))
+        self._kept_alive = function, argument, pointers
+        self._function, self._arguments = function.ptr, ctypes.addressof(pointers)
+        self._blocks, self._threads, self._device = blocks, threads, device
+
+    def start(self) -> None:
+        device, previous = self._device, runtime.getDevice()
+        runtime.setDevice(device)  # even if it is the same: a new thread has no context until then
+        try:
+            stream = get_current_stream(device).ptr
+            driver.launchKernel(
+                self._function, self._blocks, 1, 1, self._threads, 1, 1, 0, stream, self._arguments, 0
+            )
+        finally:
+            if previous != device:
+                runtime.setDevice(previous)
 
 
 class CudaProgram(Program):
@@ -30,40 +56,33 @@ class CudaProgram(Program):
             return abi.Facts.from_buffer_copy(memory.get())
 
     def bind(self, kernel: str, argument: ctypes.Structure, games: int) -> Launch:
-        device, current_device = self._device, cupy.cuda.runtime.getDevice
-        with device:
+        with self._device:
             function = self._module.get_function(kernel)
             blocks, threads = self._shape(kernel, games, function.max_threads_per_block)
-        grid, block, index = (blocks + (kernel in _KEEP_BOOKS),), (threads,), device.id
-        # CuPy passes an array of one struct by value. This one shares the argument's memory.
-        arguments = (
-            np.frombuffer(memoryview(argument), np.dtype([("bytes", np.uint8, ctypes.sizeof(argument))])),
-        )
+            return _Launch(
+                function.kernel, blocks + (kernel in _KEEP_BOOKS), threads, argument, self._device.id
+            ).start
 
-        def launch() -> None:
-            if current_device() == index:  # entering a device costs a good part of a launch
-                function(grid, block, arguments)
-            else:
-                with device:
-                    function(grid, block, arguments)
-
-        return launch
-
-    def _shape(self, kernel: str, work: int, threads: int) -> tuple[int, int]:
-        """Blocks and threads. Warps loop over the games, so any shape gives the same results."""
-        if kernel == "record":
-            work = -(-work // _FLAGS_PER_THREAD)
-        while kernel == "run" and threads > _WARP and work < threads * self._processors:
+    def _shape(self, kernel: str, games: int, threads: int) -> tuple[int, int]:
+        """Blocks and threads. Blocks loop over their share of the games, so any shape gives the same results."""
+        while kernel == "run" and threads > _WARP and games < threads * self._processors:
             threads //= 2  # a small batch runs fastest spread over all processors
-        return max(1, min(-(-work // threads), abi.MAX_BLOCKS)), threads
+        blocks, enough = -(-games // threads), _BLOCKS_PER_PROCESSOR * self._processors
+        # Each block pays for its report to the history, so a busy device is better off with fewer.
+        if kernel == "record":
+            blocks = min(-(-blocks // _FLAGS_PER_THREAD), enough)
+        elif kernel == "step" and blocks > 2 * enough:
+            blocks = -(-blocks // 2)
+        return max(1, min(blocks, abi.MAX_BLOCKS)), threads
 
 
 class CudaBackend(Backend):
     xp = cupy
+    launch_steps = abi.GPU_LAUNCH_STEPS
 
     def __init__(self, index: int | None) -> None:
         self._device = cupy.cuda.Device(index)
-        model = cupy.cuda.runtime.getDeviceProperties(self._device.id)["name"].decode()
+        model = runtime.getDeviceProperties(self._device.id)["name"].decode()
         nvrtc.version()  # fails here, where the error can say what to install, if NVRTC is missing
         self.name = f"cuda:{self._device.id}"
         self.description = f"{self.name} ({model})"
@@ -114,7 +133,7 @@ class CudaBackend(Backend):
 
     def wait(self) -> None:
         with self._device:
-            cupy.cuda.get_current_stream().synchronize()
+            get_current_stream().synchronize()
 
     def mirror(self, array: Array) -> tuple[Array, Launch]:
         copy = cupyx.empty_like_pinned(array)

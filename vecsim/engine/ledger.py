@@ -38,14 +38,17 @@ def _capacity(rows: int) -> int:
 
 
 class Ledger:
-    def __init__(self, backend: Backend, rows: int) -> None:
+    def __init__(self, backend: Backend, rows: int, most_games: int = abi.MAX_GAMES) -> None:
         self.backend = backend
         self.rows = rows
         self.restarts = 0
         self.words = backend.zeros(size_of(rows)).view(np.uint64)
         self._ring = self.words[_LEDGER_WORDS:].reshape(-1, FIELDS)
         self.argument = abi.HistoryArgument(
-            backend.address(self.words), backend.address(self._ring), len(self._ring)
+            backend.address(self.words),
+            backend.address(self._ring),
+            len(self._ring),
+            min(-(-most_games // 32), abi.MAX_BLOCKS),
         )
 
     def restart(self) -> None:

@@ -79,11 +79,11 @@ class Runner:
             steps -= self._stint
             speedup = min(8.0, _STINT_SECONDS / (time.perf_counter() - started))
             self._stint = max(1, int(self._stint * speedup))
-            if self._stint > abi.MAX_LAUNCH_STEPS:  # whole launches only: short ones are less efficient
-                self._stint -= self._stint % abi.MAX_LAUNCH_STEPS
+            if self._stint > self._backend.launch_steps:  # whole launches only: short ones are less efficient
+                self._stint -= self._stint % self._backend.launch_steps
         self._queue(steps)
 
     def _queue(self, steps: int) -> None:
-        for left in range(steps, 0, -abi.MAX_LAUNCH_STEPS):
-            self._batch.steps = min(left, abi.MAX_LAUNCH_STEPS)
+        for left in range(steps, 0, -self._backend.launch_steps):
+            self._batch.steps = min(left, self._backend.launch_steps)
             self._launch()

@@ -93,7 +93,7 @@ class Simulator:
         self._tiles = backend.zeros(tile_bytes)
         self._outputs = backend.zeros(layout.size)
         self._actions = backend.zeros(4 * games).view(np.int32)
-        self._ledger = ledger.Ledger(backend, history_rows)
+        self._ledger = ledger.Ledger(backend, history_rows, games)
         self.history = History(self._ledger, games)
 
         show = backend.mirror if array == "numpy" else lambda memory: (memory, _nothing)

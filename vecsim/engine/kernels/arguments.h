@@ -5,21 +5,22 @@
 // A caller's one-dimensional array of integers, read in place.
 struct Integers {
   char* data;
-  i64 stride;  // in bytes
-  i32 width, is_signed;
+  i64 stride;   // in bytes
+  u32 width;    // likewise
+  u32 largest;  // of the type's values, or of i32's
 
   template <class T>
   T& at(u32 i) const {
     return *reinterpret_cast<T*>(data + i * stride);
   }
 
-  // Values that a u32 cannot hold become its largest, which is no game's action.
-  u32 operator[](u32 i) const {
-    if (width == 4) return at<u32>(i);
-    if (width == 8) return smaller<u64>(at<u64>(i), ~0u);
-    if (width == 2) return is_signed ? at<i16>(i) : at<u16>(i);
-    return is_signed ? at<i8>(i) : at<u8>(i);
+  // Reading is split in two, so that a GPU thread can start other loads before it waits for this one.
+  u64 bits_at(u32 i) const {
+    return width == 4 ? at<u32>(i) : width == 8 ? at<u64>(i) : width == 2 ? at<u16>(i) : at<u8>(i);
   }
+
+  // Negative and huge values become the largest u32, which is no game's action.
+  u32 action_of(u64 bits) const { return bits > largest ? ~0u : u32(bits); }
 };
 
 struct Outputs {

@@ -73,6 +73,7 @@ struct History {
   Ledger* ledger;
   Row* ring;  // between launches, the MAX_LAUNCH_STEPS rows that come next are zero
   u64 capacity;
+  u64 clocks;  // how many of the ledger's are in use: no launch has more blocks
 
   Row& row(u64 index) const { return ring[index % capacity]; }
 

@@ -28,7 +28,8 @@ EXPORTED void random_actions(const Batch& batch, u32 threads) {
 EXPORTED void step(const Batch& batch, u32 threads) {
   with_history(batch.history, batch.games, 1, threads, [&](Row* rows, u32 first, u32 count) {
     Lanes lanes(batch, first, count);
-    for (u32 lane = 0; lane < count; ++lane) lanes.actions[lane] = batch.input[first + lane];
+    for (u32 lane = 0; lane < count; ++lane)
+      lanes.actions[lane] = batch.input.action_of(batch.input.bits_at(first + lane));
     lanes.play_actions<false>();
     lanes.settle_events(rows[0]);
     lanes.finish();

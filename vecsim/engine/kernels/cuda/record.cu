@@ -7,7 +7,8 @@ constexpr int block_threads = 256;
 extern "C" __global__ void __launch_bounds__(block_threads) record(const Recording recording) {
   // A flag is one byte, so a thread needs many loads in flight to keep the memory busy.
   constexpr u32 flags_per_thread = 16, stretch = flags_per_thread * warp_size;
-  with_history<1, block_threads>(recording.history, 1, [&](WarpTally& tally, u32 warp, u32 warps) {
+  with_history<1, block_threads>(recording.history, 1, [&](WarpTally& tally, u32 block, u32 blocks) {
+    u32 warp = (block * block_threads + threadIdx.x) / warp_size, warps = blocks * block_threads / warp_size;
     for (u32 start = warp * stretch; start < recording.games; start += warps * stretch) {
       u32 first = start + lane_in_warp(), finished = 0;
       UNROLL
@@ -20,8 +21,10 @@ extern "C" __global__ void __launch_bounds__(block_threads) record(const Recordi
         Report report{};
         if (finished) {
           u32 game = first + lowest_bit(finished) * warp_size;
-          report = {terminated, game, recording.scores.at<i32>(game), 0};
-          if (recording.reset) recording.scores.at<i32>(game) = 0;
+          i32& score = recording.scores.at<i32>(game);
+          // One exchange: a store behind a load that is still missing the cache made this kernel 6 times
+          // slower.
+          report = {terminated, game, recording.reset ? atomicExch(&score, 0) : score, 0};
         }
         tally.add(0, report);
       }

@@ -31,6 +31,11 @@ inline u64 warp_wide_max(u64 x) {
   return u64(high) << 32 | warp_max(x >> 32 == high ? u32(x) : 0);
 }
 
+inline void add_atomically(Row& row, u32 which, u64 value) {
+  if (value)
+    which < field::best ? atomicAdd(row.fields + which, value) : atomicMax(row.fields + which, value);
+}
+
 // Collects a warp's reports and adds them to the block's rows in shared memory. All lanes make each call.
 //
 // In a long game a report comes from one lane in a few steps, and adding it at once would keep the other 31
@@ -62,37 +67,29 @@ class WarpTally {
     __syncwarp();
     u32 step = entry.step_and_events >> 8;
     Row row = Row::of({entry.step_and_events, entry.game, entry.score, entry.turns});
-    // Reports for one row are combined first, as their atomics would have to take turns.
-    u32 first_step = __shfl_sync(whole_warp, step, 0);
-    if (queued_ > 1 && __all_sync(whole_warp, !adds || step == first_step)) {
-      UNROLL
-      for (int which = 0; which < field::number; ++which) {
-        u64& value = row.fields[which];
-        value = is_count(which)       ? warp_sum(value)
-                : which < field::best ? warp_wide_sum(value)
-                                      : warp_wide_max(value);
-      }
-      adds = lane_in_warp() == 0;
-    }
     queued_ = 0;
-    if (!adds) return;
-    UNROLL
-    for (int which = 0; which < field::number; ++which) {
-      u64 *target = rows_[step].fields + which, value = row.fields[which];
-      if (value == 0) continue;
-      if (is_count(which))
-        atomicAdd(reinterpret_cast<u32*>(target), u32(value));
-      else if (which < field::best)
-        atomicAdd(target, value);
-      else
-        atomicMax(target, value);
+    u32 first_step = __shfl_sync(whole_warp, step, 0);
+    if (__all_sync(whole_warp, !adds || step == first_step)) {
+      combine_and_add(rows_[first_step], row);
+    } else {
+      UNROLL
+      for (int which = 0; which < field::number; ++which)
+        add_atomically(rows_[step], which, row.fields[which]);
     }
   }
 
  private:
-  // These stay below 2^31, so the faster 32-bit operations on their low half will do.
-  static constexpr bool is_count(int which) {
-    return which == field::count || which == field::truncated || which == field::illegal;
+  // Atomics on one row would have to take turns. So the warp combines, and then a lane adds each field.
+  static void combine_and_add(Row& target, const Row& row) {
+    u64 mine = 0;
+    UNROLL
+    for (int which = 0; which < field::number; ++which) {
+      u64 value = row.fields[which];
+      bool is_flag = which == field::count || which == field::truncated || which == field::illegal;
+      value = is_flag ? warp_sum(value) : which < field::best ? warp_wide_sum(value) : warp_wide_max(value);
+      if (which == lane_in_warp()) mine = value;
+    }
+    add_atomically(target, lane_in_warp(), mine);
   }
 
   Row* rows_;
@@ -101,8 +98,8 @@ class WarpTally {
 };
 
 // The frame of every kernel that records `steps` rows; all threads of the grid call it.
-// Block 0 keeps the books. The others call `work(tally, warp, warps)`, where `warp` counts through those
-// blocks, and then add what it tallied to the ring.
+// Block 0 keeps the books. The others call `work(tally, block, blocks)`, numbered among
+// themselves, and then add what it tallied to the ring.
 template <int max_steps, int max_threads, class Work>
 void with_history(const History& history, u32 steps, Work work) {
   if (blockIdx.x == 0) {
@@ -112,7 +109,7 @@ void with_history(const History& history, u32 steps, Work work) {
     if (threadIdx.x == 0) history.advance(steps);
     return;
   }
-  u32 block = blockIdx.x - 1, blocks = gridDim.x - 1, block_warps = blockDim.x / warp_size;
+  u32 block = blockIdx.x - 1, blocks = gridDim.x - 1;
   __shared__ Row rows[max_steps];
   __shared__ WarpTally::Entry queues[max_threads];
   __shared__ u64 now;
@@ -123,7 +120,7 @@ void with_history(const History& history, u32 steps, Work work) {
     if (threadIdx.x == 0) clock = history.ledger->clocks[block];  // not needed yet, so nothing waits for it
   }
   WarpTally tally(rows, queues + (threadIdx.x - lane_in_warp()));
-  work(tally, block * block_warps + threadIdx.x / warp_size, blocks * block_warps);
+  work(tally, block, blocks);
   if (!STATISTICS) return;
   tally.flush();
   if (threadIdx.x == 0) now = clock;
@@ -132,12 +129,9 @@ void with_history(const History& history, u32 steps, Work work) {
   // A thread per field: neighbouring atomics travel together.
   for (u32 i = threadIdx.x; i < steps * field::number; i += blockDim.x) {
     u32 t = i / field::number, which = i % field::number;
-    if (u64 value = rows[t].fields[which]) {
-      u64* target = history.row(now + t).fields + which;
-      which < field::best ? atomicAdd(target, value) : atomicMax(target, value);
-    }
+    if (u64 value = rows[t].fields[which]) add_atomically(history.row(now + t), which, value);
   }
   // The next launch may have more blocks, so every clock is wound, each by the one block that could read it.
-  for (u32 i = block + threadIdx.x * blocks; i < MAX_BLOCKS; i += blockDim.x * blocks)
+  for (u32 i = block + threadIdx.x * blocks; i < history.clocks; i += blockDim.x * blocks)
     history.ledger->clocks[i] = now + steps;
 }

@@ -1,43 +1,58 @@
 // The kernels that every simulator has. The policy compiled in here is random play.
-#include "engine/kernels/cuda/write.h"
+#include "engine/kernels/cuda/share.h"
 
-// For the kernels that record nothing, and so have no block for the books.
-template <class Visit>
-void each_game(const Batch& batch, Visit visit) {
-  each_game(batch, (blockIdx.x * blockDim.x + threadIdx.x) / warp_size, gridDim.x * blockDim.x / warp_size,
-            visit);
-}
-
-extern "C" __global__ void __launch_bounds__(block_threads) reset(const Batch batch) {
-  each_game(batch, [&](u32 game, Tile& tile, u32 lane) {
-    if (game >= batch.games || (batch.input.data && !batch.input.at<u8>(game))) return;
-    Slot slot = reset_game(batch, game, tile.load(lane).key);
-    tile.store(lane, slot);
-    write_game_alone(batch.out, game, slot, {});
+extern "C" __global__ void __launch_bounds__(block_threads, 1) reset(const Batch batch) {
+  each_game(batch, blockIdx.x, gridDim.x, [&](Seat seat) {
+    if (!seat.is_taken || (batch.input.data && !batch.input.at<u8>(seat.game))) return;
+    Slot slot = reset_game(batch, seat.game, seat.tile.load(seat.lane).key);
+    seat.tile.store(seat.lane, slot);
+    write_game_alone(batch.out, seat.game, slot, {});
   });
 }
 
-extern "C" __global__ void __launch_bounds__(block_threads) random_actions(const Batch batch) {
-  each_game(batch, [&](u32 game, Tile& tile, u32 lane) {
-    if (game < batch.games) batch.random_actions[game] = Agent(batch, game).choose(tile.load(lane));
+extern "C" __global__ void __launch_bounds__(block_threads, 1) random_actions(const Batch batch) {
+  each_game(batch, blockIdx.x, gridDim.x, [&](Seat seat) {
+    if (seat.is_taken)
+      batch.random_actions[seat.game] = Agent(batch, seat.game).choose(seat.tile.load(seat.lane));
   });
+}
+
+inline void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
+
+// Asks for what the warp will read in its next round, a line per lane, so that it arrives during this one.
+inline void prefetch_next_round(const Batch& batch, const Seat& seat) {
+  constexpr u32 lines = sizeof(Tile) / (4 * TILE_GAMES);
+  u32 next = seat.game - lane_in_warp() + blockDim.x;
+  const u32* words = reinterpret_cast<const u32*>(batch.tiles + next / TILE_GAMES) + next % TILE_GAMES;
+  if (lane_in_warp() < lines) prefetch(words + lane_in_warp() * TILE_GAMES);
+  if (lane_in_warp() == 0) prefetch(&batch.input.at<u8>(next));
+}
+
+// A lone game's write fills part of a sector. L2 handles that faster when the rest is already on its way.
+inline void prefetch_final(const Outputs& out, u32 game) {
+  prefetch(out.final_boards + u64(game) * Game::Board::size);
+  prefetch(out.final_scores + game);
+  prefetch(out.final_turns + game);
 }
 
 extern "C" __global__ void __launch_bounds__(block_threads, 1) step(const Batch batch) {
-  with_history<1, block_threads>(batch.history, 1, [&](WarpTally& tally, u32 warp, u32 warps) {
-    each_game(batch, warp, warps, [&](u32 game, Tile& tile, u32 lane) {
-      Slot slot = tile.load(lane);
+  with_history<1, block_threads>(batch.history, 1, [&](WarpTally& tally, u32 block, u32 blocks) {
+    each_game(batch, block, blocks, [&](Seat seat) {
+      u64 action = batch.input.bits_at(smaller(seat.game, batch.games - 1));
+      Slot slot = seat.tile.load(seat.lane);
+      if (seat.has_next) prefetch_next_round(batch, seat);
       Move move{};
-      if (game < batch.games) move = play<false>(slot, batch.input[game], batch.max_turns);
+      if (seat.is_taken) move = play<false>(slot, batch.input.action_of(action), batch.max_turns);
       if (__any_sync(whole_warp, move.events)) {
-        tally.add(0, {move.events, game, slot.score, slot.turns});
+        if (move.events & ended) prefetch_final(batch.out, seat.game);
+        tally.add(0, {move.events, seat.game, slot.score, slot.turns});
         if (move.events & (ended | waited)) {
-          settle(slot, move.events, [&](const Position& last) { write_final(batch.out, game, last); });
-          tile.store_key(lane, slot);
+          settle(slot, move.events, [&](const Position& last) { write_final(batch.out, seat.game, last); });
+          seat.tile.store_key(seat.lane, slot);
         }
       }
-      tile.store_move(lane, slot);
-      warp_write_games(batch, game, slot, move);
+      seat.tile.store_move(seat.lane, slot);
+      warp_write_games(batch, seat.game, slot, move);
     });
   });
 }

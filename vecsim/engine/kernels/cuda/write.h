@@ -56,15 +56,3 @@ inline void warp_write_games(const Batch& batch, u32 game, const Position& posit
   warp_write(batch.out.legal, game, games, mask_of(position.legal), stage);
   if (game < batch.games) write_scalars(batch.out, game, position, move);
 }
-
-// Calls `visit(game, tile, lane)` for this warp's share of the games, with all lanes. Those past the
-// last game get a place in the last tile's padding.
-template <class Visit>
-void each_game(const Batch& batch, u32 warp, u32 warps, Visit visit) {
-  for (u32 first = warp * warp_size; first < batch.games; first += warps * warp_size) {
-    u32 game = first + lane_in_warp();
-    visit(game, batch.tiles[game / TILE_GAMES], game % TILE_GAMES);
-  }
-}
-
-extern "C" __device__ const Facts facts = describe(Game::Board{});
