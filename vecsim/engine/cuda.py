@@ -64,7 +64,7 @@ class CudaProgram(Program):
             ).start
 
     def _shape(self, kernel: str, games: int, threads: int) -> tuple[int, int]:
-        """Blocks and threads. Blocks loop over their share of the games, so any shape gives the same results."""
+        """Blocks and threads. Blocks loop over their share of the games, so any shape is correct."""
         while kernel == "run" and threads > _WARP and games < threads * self._processors:
             threads //= 2  # a small batch runs fastest spread over all processors
         blocks, enough = -(-games // threads), _BLOCKS_PER_PROCESSOR * self._processors
