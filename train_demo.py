@@ -17,6 +17,7 @@ parser.add_argument(
 )
 parser.add_argument("--device", default="auto", help="auto (default), cpu, cuda or cuda:N")
 parser.add_argument("--seed", type=int, default=0)
+cli.add_file_arguments(parser)  # --plot FILE and --csv FILE
 args = parser.parse_args()
 seconds = 30 if args.steps is None and args.seconds is None else args.seconds
 
@@ -36,7 +37,7 @@ with cli.plain_errors():
     sim.run(0, policy)  # compiles it, before the clock starts
 
     # Every step adds a row about its finished games to sim.history, and the bar follows those rows.
-    live = stats.Live(sim.history, steps=args.steps, seconds=seconds)
+    live = stats.Live(sim.history, steps=args.steps, seconds=seconds, keep_rows=bool(args.plot or args.csv))
     with live, contextlib.suppress(KeyboardInterrupt):
         while not live.done:
             sim.run(512 if args.steps is None else min(512, args.steps - live.totals.steps), policy)
@@ -44,3 +45,7 @@ with cli.plain_errors():
 
     # The same rows give curves, such as stats.ema(sim.history), and exact totals.
     print(training.summary(live))
+    if args.csv:
+        stats.write_csv(live.rows, args.csv)
+    if args.plot:
+        stats.plot(live.rows, args.plot)

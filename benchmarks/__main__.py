@@ -2,10 +2,10 @@
 
 import argparse
 
-from benchmarks import engine
+from benchmarks import engine, statistics
 from vecsim.engine import devices
 
-SUITES = {"engine": engine.measure, "learning": engine.measure_learning}
+SUITES = {"engine": engine.measure, "learning": engine.measure_learning, "statistics": statistics.measure}
 
 
 def main() -> None:

@@ -33,7 +33,7 @@ print(time.perf_counter() - started)
 
 
 class WithoutStatistics(Simulator):
-    _variant: ClassVar[Mapping[str, int]] = {"STATISTICS": 0}
+    _variant: ClassVar[Mapping[str, object]] = {"STATISTICS": 0}
 
 
 def measure(backend: Backend) -> Iterator[Row]:

@@ -16,7 +16,7 @@ class EnvSimulator(Simulator):
     Like gymnasium's TimeLimit, it sets `truncated` at the limit even if the rules end the game there too.
     """
 
-    _variant: ClassVar[Mapping[str, int]] = {"GYMNASIUM": 1}
+    _variant: ClassVar[Mapping[str, object]] = {"GYMNASIUM": 1}
     final_legal: Array
     ended: Array  # terminated or truncated
 

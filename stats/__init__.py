@@ -1,7 +1,27 @@
-"""Statistics of finished games."""
+"""Statistics of finished games, and of the arrays that users bring."""
 
 from vecsim.stats.averages import ema, running_mean, windowed
+from vecsim.stats.evaluation import evaluate
+from vecsim.stats.export import plot, write_csv
+from vecsim.stats.extremes import minmax, nearest
 from vecsim.stats.live import Live
+from vecsim.stats.logs import first_k
 from vecsim.stats.recorder import Recorder
+from vecsim.stats.replays import replay
+from vecsim.stats.sequences import repetition
 
-__all__ = ["Live", "Recorder", "ema", "running_mean", "windowed"]
+__all__ = [
+    "Live",
+    "Recorder",
+    "ema",
+    "evaluate",
+    "first_k",
+    "minmax",
+    "nearest",
+    "plot",
+    "repetition",
+    "replay",
+    "running_mean",
+    "windowed",
+    "write_csv",
+]

@@ -1,13 +1,15 @@
 """The live progress bar."""
 
+import dataclasses
 import math
 import time
 from typing import Self
 
+import numpy as np
 from tqdm import tqdm
 
 from vecsim.engine import checks
-from vecsim.engine.history import History
+from vecsim.engine.history import History, Snapshot
 from vecsim.stats.averages import MovingAverage, snapshot_of
 
 
@@ -20,6 +22,7 @@ class Live:
         seconds: the same for time.
         span: of the EMA, as in `ema`.
         quiet: draws nothing, but keeps the figures.
+        keep_rows: collects the rows that it reads, so that `rows` outlasts the ring.
 
     Attributes:
         ema: the same as `stats.ema(history)[-1]` at the last update.
@@ -35,6 +38,7 @@ class Live:
         seconds: float | None = None,
         span: float | None = None,
         quiet: bool = False,
+        keep_rows: bool = False,
     ) -> None:
         self._history, self._span = history, span
         self._steps = None if steps is None else checks.whole_number("steps", steps, 0)
@@ -43,6 +47,7 @@ class Live:
         self._average = MovingAverage(span)
         self._average.extend(rows)
         self._restarts = rows.restarts
+        self._kept = [rows] if keep_rows else None
         self.totals = rows.totals
         self.lost_rows = 0
         self._steps_seen = self._moves_seen = 0
@@ -61,6 +66,15 @@ class Live:
     @property
     def ema(self) -> float:
         return self._average.value
+
+    @property
+    def rows(self) -> Snapshot:
+        """With `keep_rows`, every row up to the last update, back to any gap. Otherwise the ring's rows."""
+        if self._kept is None:
+            return self._history.since(0)
+        return dataclasses.replace(
+            self._kept[-1], fields=np.concatenate([rows.fields for rows in self._kept])
+        )
 
     @property
     def elapsed(self) -> float:
@@ -88,6 +102,10 @@ class Live:
         self.totals = rows.totals
         new_steps = self.totals.steps - seen
         self.lost_rows += new_steps - len(rows)
+        if self._kept is not None:
+            if seen == 0 or new_steps > len(rows):  # rows know their steps by counting back from the last
+                self._kept.clear()
+            self._kept.append(rows)
         self._steps_seen += new_steps
         self._moves_seen += new_steps * rows.num_games
         self._updated = time.perf_counter()

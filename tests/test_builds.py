@@ -7,6 +7,7 @@ from helpers import DICE, DUEL, assert_same, everything, host
 from vecsim import Simulator
 from vecsim.engine import headers
 from vecsim.engine.simulator import AUTORESET_MODES
+from vecsim.stats import arrays
 
 
 def test_a_build_is_cached_and_an_edit_is_noticed(device, tmp_path, monkeypatch):
@@ -44,12 +45,18 @@ def test_another_compiler_gives_the_same_bits(monkeypatch):
 
 def cuda_builds():
     yield pytest.param("record", {}, [], id="record")
+    types = {"VECTOR": "float", "QUERY": "i8", "VALUE": "float", "SYMBOL": "i64"}
+    for file in sorted(arrays.KERNELS.glob("*.cpp")):
+        yield pytest.param(file, types | {"LANES": 32, "FAST_WORDS": 6144}, [], id=file.stem)
     for name in headers.built_in(headers.GAMES):
         game = headers.find_game(name)
         random = headers.find_policy("random", game)
         for mode in AUTORESET_MODES:
             defines = {"AUTORESET": mode, "GYMNASIUM": 1}
             yield pytest.param("step", defines, [game, random], id=f"{name}-gymnasium-{mode}")
+        for kernels in ("step", "run"):
+            defines = {"AUTORESET": "quota", "KEEPS_ACTIONS": 1}
+            yield pytest.param(kernels, defines, [game, random], id=f"{name}-{kernels}-quota")
         yield pytest.param("step", {"AUTORESET": "same_step"}, [game, random], id=f"{name}-step")
         for policy in headers.built_in(headers.POLICIES, headers.POLICIES / name):
             parts = [game, headers.find_policy(policy, game)]
@@ -58,7 +65,8 @@ def cuda_builds():
 
 def compile_for(architecture, kernels, defines, parts):
     nvrtc = pytest.importorskip("vecsim.engine.nvrtc", reason="needs the nvrtc dependency group")
-    source = headers.assemble(defines, parts, headers.KERNELS / "cuda" / f"{kernels}.cu")
+    file = headers.KERNELS / "cuda" / f"{kernels}.cu" if isinstance(kernels, str) else kernels
+    source = headers.assemble(defines, parts, file)
     return nvrtc.compile_with_log(source, architecture)
 
 

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import math
 import sys
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -28,6 +27,10 @@ def add_command(
     return parser
 
 
+def add_policy_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--policy", default="random", help="a name or a header's path (default: random)")
+
+
 def simulator_keywords(chosen: argparse.Namespace) -> dict[str, Any]:
     return {name: getattr(chosen, name) for name in ("seed", "device", "threads", "max_turns")}
 
@@ -39,8 +42,4 @@ def announce(what: object) -> None:
 
 def print_json(result: Mapping[str, object]) -> None:
     """JSON has no NaN, so a figure that does not exist is null."""
-    known = {
-        key: None if isinstance(value, float) and math.isnan(value) else value
-        for key, value in result.items()
-    }
-    print(json.dumps(known, allow_nan=False))
+    print(json.dumps(json.loads(json.dumps(result), parse_constant=lambda _: None)))

@@ -3,10 +3,11 @@
 import argparse
 import dataclasses
 
-from vecsim.cli import common
+from vecsim.cli import common, files
 from vecsim.engine import headers
 from vecsim.engine.policy import Policy
 from vecsim.engine.simulator import Simulator
+from vecsim.stats.live import Live
 from vecsim.training import loop
 
 _RUN_STEPS = 10_000
@@ -15,9 +16,10 @@ _TRAIN_SECONDS = 30
 
 def add_commands(commands: common.Commands) -> None:
     run = common.add_command(commands, "run", "play a policy and report the scores", _run)
-    run.add_argument("--policy", default="random", help="a name or a header's path (default: random)")
+    common.add_policy_argument(run)
     train = common.add_command(commands, "train", "learn to play, inside the kernel", _train)
     for parser, default in ((run, f"{_RUN_STEPS} steps"), (train, f"{_TRAIN_SECONDS} seconds")):
+        files.add_file_arguments(parser)
         limits = parser.add_argument_group(
             "when to stop", f"At the first limit; with none given, after {default}."
         )
@@ -43,22 +45,38 @@ def _play(chosen: argparse.Namespace, policy: str) -> None:
     games = loop.suitable_num_games(chosen.device, policy) if chosen.games is None else chosen.games
     sim = Simulator(chosen.game, games, **common.simulator_keywords(chosen))
     common.announce(sim)
-    live = loop.play(sim, Policy(policy), steps=chosen.steps, seconds=chosen.seconds, quiet=chosen.json)
-    if not chosen.json:
-        print(loop.summary(live))
-        return
-    common.print_json(
-        {
+    keep_rows = bool(chosen.plot or chosen.csv)
+    live = loop.play(
+        sim,
+        Policy(policy),
+        steps=chosen.steps,
+        seconds=chosen.seconds,
+        quiet=chosen.json,
+        keep_rows=keep_rows,
+    )
+    if chosen.json:
+        asked = {
             "game": chosen.game,
             "policy": policy,
             "device": sim.device,
             "num_games": games,
             "seed": chosen.seed,
-            **dataclasses.asdict(live.totals),
-            "mean": live.totals.mean,
-            "ema": live.ema,
-            "seconds": live.elapsed,
-            "steps_per_second": live.steps_per_second,
-            "interrupted": not live.done,
         }
-    )
+        common.print_json(asked | _figures(sim, live))
+    else:
+        print(loop.summary(live))
+    if keep_rows:
+        files.write_files(chosen, live.rows)
+
+
+def _figures(sim: Simulator, live: Live) -> dict[str, object]:
+    records = {"best": sim.history.best, "worst": sim.history.worst}
+    return {
+        **dataclasses.asdict(live.totals),
+        **{name: record._asdict() if record else None for name, record in records.items()},
+        "mean": live.totals.mean,
+        "ema": live.ema,
+        "seconds": live.elapsed,
+        "steps_per_second": live.steps_per_second,
+        "interrupted": not live.done,
+    }

@@ -22,6 +22,7 @@ DEFINES: dict[str, object] = {
     "MAX_BLOCKS": MAX_BLOCKS,
     "MAX_THREADS": MAX_THREADS,
     "STATISTICS": 1,  # the benchmark builds with 0, to measure what they cost
+    "KEEPS_ACTIONS": 0,
     "GYMNASIUM": 0,  # 1 adds the outputs that only the environments need
 }
 
@@ -63,6 +64,14 @@ class OutputPointers(Structure):
     )
 
 
+class Quota(Structure):
+    _fields_ = (("scores", Pointer), ("played", Pointer), ("places", c_uint64))
+
+
+class KeptActions(Structure):
+    _fields_ = (("ring", Pointer), ("steps", c_uint64))
+
+
 class Batch(Structure):
     _fields_ = (
         ("games", c_uint32),
@@ -72,6 +81,8 @@ class Batch(Structure):
         ("out", OutputPointers),
         ("input", Integers),
         ("random_actions", Pointer),
+        ("quota", Quota),
+        ("kept", KeptActions),
         ("parameters", Pointer),
         ("parameter_stride", c_uint64),
         ("policy_memory", Pointer),

@@ -2,7 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from ctypes import Structure
+from pathlib import Path
 from typing import Any
 
 from vecsim.engine.abi import Array, Facts
@@ -21,16 +23,25 @@ class Program(ABC):
     def bind(self, kernel: str, argument: Structure, games: int) -> Launch:
         """A call that launches the kernel with `argument` as it then is, on threads to suit `games`."""
 
+    @abstractmethod
+    def run_parts(self, argument: Structure, elements: int) -> None:
+        """Launches a kernel built on kernels/parts.h, which will look at about that many elements."""
+
 
 class Backend(ABC):
     name: str  # "cpu" or "cuda:N"
     description: str  # for people
     xp: Any  # the device's array library
+    enough_parts: int  # to share work out evenly over the device
     launch_steps: int  # the most that one launch of `run` may play
 
     @abstractmethod
-    def build(self, kernels: str, defines: Mapping[str, object], parts: list[Header]) -> Program:
-        """Compiles this back end's source file of that name, after the `parts`, or finds it in the cache."""
+    def build(self, kernels: str | Path, defines: Mapping[str, object], parts: list[Header]) -> Program:
+        """Compiles the `parts` and then the kernels: a file, or this back end's own of that name."""
+
+    @abstractmethod
+    def current(self) -> AbstractContextManager[object]:
+        """A context in which the array library works on this device."""
 
     @abstractmethod
     def free_bytes(self) -> int: ...

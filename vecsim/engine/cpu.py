@@ -1,5 +1,6 @@
 """The CPU back end: NumPy memory, and kernels in a shared library."""
 
+import contextlib
 import ctypes
 import os
 from collections.abc import Mapping
@@ -15,6 +16,7 @@ from vecsim.engine.backend import Backend, Launch, Program, is_on_gpu
 _MOVES_PER_THREAD = 4096
 # A flag is looked at far faster than a move is made.
 _FLAGS_PER_MOVE = 16
+_ELEMENTS_PER_THREAD = 2**19
 _CACHE_LINE = 64
 
 
@@ -39,6 +41,10 @@ class CpuProgram(Program):
         threads = threads_for(games // _FLAGS_PER_MOVE if kernel == "record" else games)
         return lambda: function(reference, threads)
 
+    def run_parts(self, argument: ctypes.Structure, elements: int) -> None:
+        threads = max(1, min(self._threads, argument.parts, elements // _ELEMENTS_PER_THREAD))
+        self._library.kernel(ctypes.byref(argument), threads)
+
 
 class CpuBackend(Backend):
     name = "cpu"
@@ -50,12 +56,19 @@ class CpuBackend(Backend):
             cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
             threads = min(cores, abi.MAX_THREADS)
         self.threads = checks.whole_number("threads", threads, 1, abi.MAX_THREADS)
+        self.enough_parts = 8 * self.threads
         self.description = f"cpu ({self.threads} thread{'s' * (self.threads > 1)})"
 
-    def build(self, kernels: str, defines: Mapping[str, object], parts: list[headers.Header]) -> Program:
+    def build(
+        self, kernels: str | Path, defines: Mapping[str, object], parts: list[headers.Header]
+    ) -> Program:
         folder = headers.KERNELS / "cpu"
-        source = headers.assemble(defines, parts, folder / f"{kernels}.cpp", folder / "end.h")
+        file = kernels if isinstance(kernels, Path) else folder / f"{kernels}.cpp"
+        source = headers.assemble(defines, parts, file, folder / "end.h")
         return CpuProgram(host_compiler.compile_library(source), self.threads)
+
+    def current(self) -> contextlib.AbstractContextManager[object]:
+        return contextlib.nullcontext()
 
     def free_bytes(self) -> int:
         # All of it, as the system's cache gives way. NumPy itself would accept more, and be killed later.
@@ -73,7 +86,7 @@ class CpuBackend(Backend):
 
     def adopt(self, name: str, array: object) -> Array:
         if is_on_gpu(array):
-            raise TypeError(f"{name} must be in host memory, as the games are on the CPU; copy with .get()")
+            raise TypeError(f"{name} must be in host memory, as this runs on the CPU; copy with .get()")
         return as_host_array(name, array)
 
     def send(self, array: Array) -> Array:

@@ -1,6 +1,8 @@
 """The CUDA back end: CuPy memory, and kernels launched on CuPy's current stream."""
 
+import contextlib
 import ctypes
+import functools
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -63,6 +65,16 @@ class CudaProgram(Program):
                 function.kernel, blocks + (kernel in _KEEP_BOOKS), threads, argument, self._device.id
             ).start
 
+    def run_parts(self, argument: ctypes.Structure, elements: int) -> None:
+        function, workers = self._parts_kernel
+        _Launch(function, argument.parts, workers, argument, self._device.id).start()
+
+    @functools.cached_property
+    def _parts_kernel(self) -> tuple[cupy.cuda.Function, int]:
+        with self._device:
+            function = self._module.get_function("kernel")
+            return function.kernel, function.max_threads_per_block
+
     def _shape(self, kernel: str, games: int, threads: int) -> tuple[int, int]:
         """Blocks and threads. Blocks loop over their share of the games, so any shape is correct."""
         while kernel == "run" and threads > _WARP and games < threads * self._processors:
@@ -85,11 +97,18 @@ class CudaBackend(Backend):
         model = runtime.getDeviceProperties(self._device.id)["name"].decode()
         nvrtc.version()  # fails here, where the error can say what to install, if NVRTC is missing
         self.name = f"cuda:{self._device.id}"
+        self.enough_parts = 4 * _BLOCKS_PER_PROCESSOR * self._device.attributes["MultiProcessorCount"]
         self.description = f"{self.name} ({model})"
 
-    def build(self, kernels: str, defines: Mapping[str, object], parts: list[headers.Header]) -> Program:
-        source = headers.assemble(defines, parts, headers.KERNELS / "cuda" / f"{kernels}.cu")
+    def build(
+        self, kernels: str | Path, defines: Mapping[str, object], parts: list[headers.Header]
+    ) -> Program:
+        file = kernels if isinstance(kernels, Path) else headers.KERNELS / "cuda" / f"{kernels}.cu"
+        source = headers.assemble(defines, parts, file)
         return CudaProgram(nvrtc.compile_cubin(source, self._device.compute_capability), self._device)
+
+    def current(self) -> contextlib.AbstractContextManager[object]:
+        return cupy.cuda.Device(self._device.id)  # type: ignore[no-any-return]
 
     def free_bytes(self) -> int:
         with self._device:
@@ -114,9 +133,7 @@ class CudaBackend(Backend):
         else:
             return as_host_array(name, array)
         if adopted.data.device_id != self._device.id and adopted.size:
-            raise ValueError(
-                f"{name} must be on {self.name}, with the games, not on cuda:{adopted.device.id}"
-            )
+            raise ValueError(f"{name} must be on {self.name}, not on cuda:{adopted.device.id}")
         return adopted
 
     def send(self, array: Array) -> Array:

@@ -1,6 +1,7 @@
 """Chooses a back end. Nothing touches CUDA until one is asked for."""
 
 import ctypes
+import functools
 import re
 import warnings
 
@@ -30,8 +31,19 @@ def open_device(device: str, threads: int | None = None) -> Backend:
 def device_of(array: object) -> Backend:
     """The back end of the memory that an array lives in."""
     if not is_on_gpu(array):
-        return CpuBackend(None)
-    return _open_gpu(getattr(getattr(array, "device", None), "id", None))
+        return _shared_cpu()
+    index = getattr(getattr(array, "device", None), "id", None)
+    return _open_gpu(None) if index is None else _shared_gpu(index)
+
+
+@functools.cache
+def _shared_cpu() -> Backend:
+    return CpuBackend(None)
+
+
+@functools.cache
+def _shared_gpu(index: int) -> Backend:
+    return _open_gpu(index)
 
 
 def _count_gpus() -> int:

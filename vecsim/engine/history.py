@@ -1,8 +1,9 @@
 """The history as users read it: one row per step, about the games that ended on that step."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +36,14 @@ class Totals:
         return (self.count * self.squares - self.sum**2) / self.count**2 if self.count else float("nan")
 
 
+class Record(NamedTuple):
+    """Names one finished episode. With the seed, that is enough to replay it."""
+
+    score: int
+    game: int  # its row plus the simulator's `first_game`
+    step: int  # on which it ended
+
+
 class Rows(ABC):
     """Columns of a history, oldest row first. Each is a new NumPy array."""
 
@@ -47,6 +56,16 @@ class Rows(ABC):
     @property
     @abstractmethod
     def totals(self) -> Totals: ...
+
+    @property
+    def best(self) -> Record | None:
+        """The whole run's highest score. Ties go to the earliest step, then the lowest game."""
+        return self._record(0, _highest_score)
+
+    @property
+    def worst(self) -> Record | None:
+        """The whole run's lowest score, with ties as in `best`."""
+        return self._record(1, _lowest_score)
 
     def __len__(self) -> int:
         return len(self.since(0).fields)
@@ -98,29 +117,41 @@ class Rows(ABC):
         """Games, ended or not, that played an illegal action."""
         return self._sum_column(ledger.ILLEGAL)
 
+    def to_dict(self) -> dict[str, NDArray[Any]]:
+        """The columns and `mean`, for pandas. Where no game ended, `mean`, `min` and `max` are NaN."""
+        rows = self.since(0)
+        table = {name: getattr(rows, name) for name in _COLUMNS}
+        missing = np.where(table["count"] > 0, 0, np.nan)
+        mean = table["sum"] / (table["count"] + missing)
+        return table | {"min": table["min"] + missing, "max": table["max"] + missing, "mean": mean}
+
+    def _record(self, which: int, score_of: Callable[[int], int]) -> Record | None:
+        rows = self.since(_NEVER)
+        word, step = rows.head.extremes[which]
+        return Record(score_of(word >> 32), rows.first_game + (~word & 0xFFFFFFFF), step) if word else None
+
     def _sum_column(self, field: int) -> NDArray[np.int64]:
         return self.since(0).fields[:, field].astype(np.int64)
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Snapshot(Rows):
     """Rows in host memory. Later steps do not change them."""
 
-    def __init__(self, fields: NDArray[np.uint64], head: Head, num_games: int, restarts: int) -> None:
-        self.fields = fields
-        self.head = head
-        self.num_games = num_games
-        self.restarts = restarts  # tells one run of a simulator from the next
+    fields: NDArray[np.uint64]
+    head: Head
+    num_games: int = 0
+    first_game: int = 0
+    restarts: int = 0  # tells one run of a simulator from the next
 
     def since(self, step: int) -> "Snapshot":
         later = self.head.steps - checks.whole_number("step", step, 0)
-        return Snapshot(
-            self.fields[max(len(self.fields) - later, 0) :], self.head, self.num_games, self.restarts
-        )
+        return replace(self, fields=self.fields[max(len(self.fields) - later, 0) :])
 
     @property
     def totals(self) -> Totals:
         count, total, turns, squares_low, squares_high, truncated, illegal = self.head.sums
-        (best, _), (worst, _) = self.head.extremes
+        best, worst = self.best, self.worst
         return Totals(
             steps=self.head.steps,
             count=count,
@@ -129,16 +160,17 @@ class Snapshot(Rows):
             turns=turns,
             truncated=truncated,
             illegal=illegal,
-            min=_lowest_score(worst >> 32) if worst else None,
-            max=_highest_score(best >> 32) if best else None,
+            min=worst.score if worst else None,
+            max=best.score if best else None,
         )
 
 
 class History(Rows):
     """The live history of a simulator or recorder. Reading it waits for the device; nothing else does."""
 
-    def __init__(self, books: Ledger | None = None, num_games: int = 0) -> None:
+    def __init__(self, books: Ledger | None = None, num_games: int = 0, first_game: int = 0) -> None:
         self.num_games = num_games
+        self._first_game = first_game
         self._ledger = books  # None until a recorder learns its device
         self._latest = _EMPTY
 
@@ -150,21 +182,20 @@ class History(Rows):
         start = min(max(step, head.steps - books.rows), head.steps)
         # Columns are often read one after another: one copy from the device serves them all.
         latest = self._latest
-        if (latest.restarts, latest.head) != (books.restarts, head) or len(
-            latest.fields
-        ) < head.steps - start:
-            latest = self._latest = Snapshot(
-                books.read(start, head.steps), head, self.num_games, books.restarts
-            )
-        return latest.since(start)
+        is_current = latest is not _EMPTY and (latest.restarts, latest.head) == (books.restarts, head)
+        if not is_current or len(latest.fields) < head.steps - start:
+            fields = books.read(start, head.steps)
+            self._latest = Snapshot(fields, head, self.num_games, self._first_game, books.restarts)
+        return self._latest.since(start)
 
     @property
     def totals(self) -> Totals:
         return self.since(_NEVER).totals
 
 
+_COLUMNS = ("step", "count", "sum", "min", "max", "squares", "turns", "truncated", "illegal")
 _NEVER = 2**64
-_EMPTY = Snapshot(np.zeros((0, ledger.FIELDS), np.uint64), Head(0, [0] * ledger.BEST, [(0, 0)] * 2), 0, 0)
+_EMPTY = Snapshot(np.zeros((0, ledger.FIELDS), np.uint64), Head(0, [0] * ledger.BEST, [(0, 0)] * 2))
 
 
 def _highest_score(ordered: Any) -> Any:

@@ -31,6 +31,7 @@ class Simulator:
         first_game: the index of game 0 within a larger batch, of which this is a shard.
         threads: the most CPU threads to use; by default one per core.
         history_rows: how many of the latest steps `history` keeps.
+        keep_actions: how many of the latest steps' actions `recent_actions` gives.
     """
 
     boards: Array  # int8 (N, ...): what the player to move sees
@@ -45,7 +46,7 @@ class Simulator:
     final_scores: Array
     final_turns: Array
 
-    _variant: ClassVar[Mapping[str, int]] = {}  # subclasses' changes to abi.DEFINES
+    _variant: ClassVar[Mapping[str, object]] = {}  # subclasses' changes to abi.DEFINES
 
     def __init__(
         self,
@@ -61,6 +62,7 @@ class Simulator:
         first_game: int = 0,
         threads: int | None = None,
         history_rows: int = ledger.DEFAULT_ROWS,
+        keep_actions: int = 0,
     ) -> None:
         self._game = headers.find_game(game, options)
         self.num_games = games = checks.whole_number("num_games", num_games, 1, abi.MAX_GAMES)
@@ -69,7 +71,12 @@ class Simulator:
         history_rows = ledger.check_rows(history_rows)
         if max_turns is not None:
             max_turns = checks.whole_number("max_turns", max_turns, 1, abi.MAX_TURNS)
-        self._defines = {"AUTORESET": checks.one_of("autoreset", autoreset, AUTORESET_MODES), **self._variant}
+        keep_actions = checks.whole_number("keep_actions", keep_actions, 0)
+        self._defines = {
+            "AUTORESET": checks.one_of("autoreset", autoreset, AUTORESET_MODES),
+            "KEEPS_ACTIONS": int(keep_actions > 0),
+            **self._variant,
+        }
         if array is not None and checks.one_of("array", array, ("numpy", "cupy")) == "cupy":
             if device == "cpu":
                 raise ValueError("array='cupy' needs a GPU: use device='cuda', or array='numpy'")
@@ -86,15 +93,17 @@ class Simulator:
         layout = Layout(facts, games, for_gymnasium=bool(self._variant.get("GYMNASIUM")))
         tile_bytes = -(-games // abi.TILE_GAMES) * facts.tile_bytes
         backend.require(
-            tile_bytes + layout.size + 4 * games + ledger.size_of(history_rows),
-            f"{games:,} games and {history_rows:,} history rows",
+            tile_bytes + layout.size + (4 + 2 * keep_actions) * games + ledger.size_of(history_rows),
+            f"{games:,} games{f' with {keep_actions:,} kept actions' * (keep_actions > 0)} "
+            f"and {history_rows:,} history rows",
             "use fewer",
         )
         self._tiles = backend.zeros(tile_bytes)
         self._outputs = backend.zeros(layout.size)
         self._actions = backend.zeros(4 * games).view(np.int32)
+        self._kept = backend.zeros(2 * keep_actions * games).view(np.int16).reshape(keep_actions, games)
         self._ledger = ledger.Ledger(backend, history_rows, games)
-        self.history = History(self._ledger, games)
+        self.history = History(self._ledger, games, first_game)
 
         show = backend.mirror if array == "numpy" else lambda memory: (memory, _nothing)
         shown_outputs, self._show_outputs = show(self._outputs)
@@ -107,6 +116,7 @@ class Simulator:
             tiles=backend.address(self._tiles),
             out=layout.pointers(backend.address(self._outputs)),
             random_actions=backend.address(self._actions),
+            kept=abi.KeptActions(backend.address(self._kept), keep_actions),
             first_game=first_game,
             max_turns=max_turns or facts.max_turns,
         )
@@ -193,6 +203,19 @@ class Simulator:
             runner.run(steps)
         finally:  # Ctrl-C falls between two launches, and the arrays must show where the games stand
             self._show_outputs()
+
+    def recent_actions(self) -> Array:
+        """Each game's latest `keep_actions` actions, oldest first, in a new int16 array (N, steps).
+
+        They run on across episodes. -1 stands for a step without a move, or an action outside the space.
+        """
+        backend, ring = self._backend, self._kept
+        if len(ring) == 0:
+            raise ValueError("no actions are kept: make the simulator with keep_actions=100, say")
+        steps = self.history.totals.steps
+        with backend.current():
+            actions = backend.xp.roll(ring[:steps], -(steps % len(ring)), axis=0).T.copy()
+        return backend.fetch(actions) if isinstance(self.boards, np.ndarray) else actions
 
     def _runner(self, policy: Policy) -> Runner:
         key = (str(policy.source), repr(policy.options))

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from typing import Any
 
 from vecsim.engine import devices
 from vecsim.engine.cpu import CpuBackend
@@ -23,13 +24,13 @@ def suitable_num_games(device: str = "auto", policy: str = "random") -> int:
 
 
 def play(
-    sim: Simulator, policy: Policy, *, steps: int | None, seconds: float | None, quiet: bool = False
+    sim: Simulator, policy: Policy, *, steps: int | None, seconds: float | None, **for_live: Any
 ) -> Live:
     """Runs until the steps or the seconds are up, or Ctrl-C. Returns the bar, which has the figures."""
     sim.run(0, policy)  # compiles, which is no part of the speed
     last_step = math.inf if steps is None else sim.history.totals.steps + steps
     with (
-        Live(sim.history, steps=steps, seconds=seconds, quiet=quiet) as live,
+        Live(sim.history, steps=steps, seconds=seconds, **for_live) as live,
         contextlib.suppress(KeyboardInterrupt),
     ):
         stint = 1

@@ -34,6 +34,19 @@ struct Outputs {
   bool* ended;
 };
 
+// With AUTORESET quota: episode e of game i has place e * games + i, and is played only if that place exists.
+struct Quota {
+  i32* scores;
+  u32* played;  // by each game
+  u64 places;
+};
+
+// With KEEPS_ACTIONS: a ring of the latest steps' actions, step by step.
+struct KeptActions {
+  i16* ring;
+  u64 steps;
+};
+
 struct Tile;
 
 // The one argument of every simulator kernel.
@@ -44,6 +57,8 @@ struct Batch {
   Outputs out;
   Integers input;  // step: the actions; reset: the mask, if any
   i32* random_actions;
+  Quota quota;
+  KeptActions kept;
   float* parameters;
   u64 parameter_stride;  // floats from one game's parameters to the next; 0 if shared
   void* policy_memory;

@@ -44,3 +44,9 @@ inline void write_game_alone(const Outputs& out, u32 game, const Position& posit
   write_alone(out.legal, game, mask_of(position.legal));
   write_scalars(out, game, position, move);
 }
+
+// `now` counts the steps before this one. A game that did not move, or chose no real action, gets -1.
+inline void keep_action(const Batch& batch, u64 now, u32 game, u32 action, u32 events) {
+  bool is_real = action < Game::actions && !(events & waited);
+  batch.kept.ring[now % batch.kept.steps * batch.games + game] = is_real ? action : -1;
+}

@@ -3,7 +3,7 @@
 #pragma once
 #include "engine/kernels/tile.h"
 
-enum class Autoreset { same_step, next_step, disabled };
+enum class Autoreset { same_step, next_step, disabled, quota };
 constexpr Autoreset autoreset = Autoreset::AUTORESET;
 
 constexpr u32 max_stalls = 100;  // illegal actions in a row that truncate an episode
@@ -58,18 +58,32 @@ Move play(Slot& slot, u32 action, i32 max_turns) {
   return move;
 }
 
+// The events that `settle` or the history has work for.
+constexpr u32 eventful = ended | illegal | (autoreset == Autoreset::next_step ? waited : 0u);
+
+// Whether games that wait have nothing left to do in this launch.
+constexpr bool may_stop_early =
+    (autoreset == Autoreset::disabled || autoreset == Autoreset::quota) && !KEEPS_ACTIONS;
+
+// Keeps an ended episode's score, and says whether the game has another to play.
+inline bool fill_quota(const Batch& batch, u32 game, i32 score) {
+  u64 place = u64(batch.quota.played[game]++) * batch.games + game;
+  batch.quota.scores[place] = score;
+  return place + batch.games < batch.quota.places;
+}
+
 // The rare part, for a move with events: passes an ended episode to `keep`, and restarts what is due.
 template <class Keep>
-void settle(Slot& slot, u32 events, Keep keep) {
+void settle(const Batch& batch, u32 game, Slot& slot, u32 events, Keep keep) {
+  bool restarts = autoreset == Autoreset::next_step && events & waited;
   if (events & ended) {
     if (events & terminated || !slot.legal.any()) slot.legal = Legal::all();
     keep(slot);
     slot.waiting = 1;
+    restarts = autoreset == Autoreset::quota ? fill_quota(batch, game, slot.score)
+                                             : autoreset == Autoreset::same_step;
   }
-  constexpr u32 restart_on = autoreset == Autoreset::same_step   ? ended
-                             : autoreset == Autoreset::next_step ? waited
-                                                                 : 0u;
-  if (events & restart_on) slot = start_episode(slot.key.of_next_episode());
+  if (restarts) slot = start_episode(slot.key.of_next_episode());
 }
 
 // The compiled-in policy, at one game.

@@ -1,7 +1,7 @@
 // The games of one tile, abreast: a loop over lanes for the common part of a turn, which the compiler
 // vectorises, and a scalar pass for the few lanes where something happened.
 #pragma once
-#include "engine/kernels/cpu/team.h"
+#include "engine/kernels/cpu/reduce.h"
 #include "engine/kernels/outputs.h"
 
 // Says that a loop's iterations do not touch each other's memory.
@@ -39,17 +39,27 @@ class Lanes {
       Agent(batch_, first_ + lane).learn(tile_.load(lane), {rewards_[lane], events_[lane]});
   }
 
-  void settle_events(Row& row) {
+  // `t` counts the steps of this launch.
+  void settle_events(Row* rows, u32 t) {
+    for (u64 lane = 0; KEEPS_ACTIONS && lane < count_; ++lane)
+      keep_action(batch_, batch_.history.ledger->steps + t, first_ + lane, actions[lane], events_[lane]);
     static_assert(TILE_GAMES == 64, "a bit per lane");
-    u64 eventful = 0;
-    for (u64 lane = 0; lane < count_; ++lane) eventful |= u64(events_[lane] != 0) << lane;
-    for (; eventful; eventful &= eventful - 1) {
-      u32 lane = __builtin_ctzll(eventful), game = first_ + lane;
+    u64 busy = 0;
+    for (u64 lane = 0; lane < count_; ++lane) busy |= u64((events_[lane] & eventful) != 0) << lane;
+    for (; busy; busy &= busy - 1) {
+      u32 lane = __builtin_ctzll(busy), game = first_ + lane;
       Slot slot = tile_.load(lane);
-      tally(row, {events_[lane], game, slot.score, slot.turns});
-      settle(slot, events_[lane], [&](const Position& last) { write_final(batch_.out, game, last); });
+      tally(rows[t], {events_[lane], game, slot.score, slot.turns});
+      settle(batch_, game, slot, events_[lane],
+             [&](const Position& last) { write_final(batch_.out, game, last); });
       tile_.store(lane, slot);
     }
+  }
+
+  bool all_waited() const {
+    u32 shared = waited;
+    for (u64 lane = 0; lane < count_; ++lane) shared &= events_[lane];
+    return shared;
   }
 
   void finish() const {

@@ -1,6 +1,6 @@
 // One history row from the scores and flags of someone else's simulator.
 #include "engine/kernels/arguments.h"
-#include "engine/kernels/cpu/team.h"
+#include "engine/kernels/cpu/reduce.h"
 
 EXPORTED void record(const Recording& recording, u32 threads) {
   with_history(recording.history, recording.games, 1, threads, [&](Row* rows, u32 first, u32 count) {

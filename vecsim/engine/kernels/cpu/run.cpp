@@ -8,7 +8,8 @@ EXPORTED void run(const Batch& batch, u32 threads) {
       lanes.choose();
       lanes.play_actions<Policy::always_legal>();
       lanes.learn();
-      lanes.settle_events(rows[t]);
+      lanes.settle_events(rows, t);
+      if (may_stop_early && lanes.all_waited()) break;
     }
     lanes.finish();
   });

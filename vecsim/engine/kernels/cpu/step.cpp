@@ -2,7 +2,7 @@
 #include "engine/kernels/cpu/lanes.h"
 
 EXPORTED void reset(const Batch& batch, u32 threads) {
-  in_parallel(batch.games, threads, [&](Queue& queue) {
+  in_parallel(batch.games, threads, [&](auto& queue) {
     queue.each_tile([&](u32 first, u32 count) {
       Tile& tile = batch.tiles[first / TILE_GAMES];
       for (u32 lane = 0, game = first; lane < count; ++lane, ++game) {
@@ -16,7 +16,7 @@ EXPORTED void reset(const Batch& batch, u32 threads) {
 }
 
 EXPORTED void random_actions(const Batch& batch, u32 threads) {
-  in_parallel(batch.games, threads, [&](Queue& queue) {
+  in_parallel(batch.games, threads, [&](auto& queue) {
     queue.each_tile([&](u32 first, u32 count) {
       Lanes lanes(batch, first, count);
       lanes.choose();
@@ -31,7 +31,7 @@ EXPORTED void step(const Batch& batch, u32 threads) {
     for (u32 lane = 0; lane < count; ++lane)
       lanes.actions[lane] = batch.input.action_of(batch.input.bits_at(first + lane));
     lanes.play_actions<false>();
-    lanes.settle_events(rows[0]);
+    lanes.settle_events(rows, 0);
     lanes.finish();
   });
 }

@@ -38,16 +38,22 @@ inline void prefetch_final(const Outputs& out, u32 game) {
 extern "C" __global__ void __launch_bounds__(block_threads, 1) step(const Batch batch) {
   with_history<1, block_threads>(batch.history, 1, [&](WarpTally& tally, u32 block, u32 blocks) {
     each_game(batch, block, blocks, [&](Seat seat) {
-      u64 action = batch.input.bits_at(smaller(seat.game, batch.games - 1));
+      u64 bits = batch.input.bits_at(smaller(seat.game, batch.games - 1));
       Slot slot = seat.tile.load(seat.lane);
       if (seat.has_next) prefetch_next_round(batch, seat);
       Move move{};
-      if (seat.is_taken) move = play<false>(slot, batch.input.action_of(action), batch.max_turns);
-      if (__any_sync(whole_warp, move.events)) {
+      if (seat.is_taken) {
+        u32 action = batch.input.action_of(bits);
+        move = play<false>(slot, action, batch.max_turns);
+        if (KEEPS_ACTIONS)
+          keep_action(batch, batch.history.ledger->clocks[block], seat.game, action, move.events);
+      }
+      if (__any_sync(whole_warp, move.events & eventful)) {
         if (move.events & ended) prefetch_final(batch.out, seat.game);
         tally.add(0, {move.events, seat.game, slot.score, slot.turns});
         if (move.events & (ended | waited)) {
-          settle(slot, move.events, [&](const Position& last) { write_final(batch.out, seat.game, last); });
+          settle(batch, seat.game, slot, move.events,
+                 [&](const Position& last) { write_final(batch.out, seat.game, last); });
           seat.tile.store_key(seat.lane, slot);
         }
       }

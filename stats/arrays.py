@@ -1,0 +1,56 @@
+"""What the functions on users' arrays share: finding the device, and a kernel for the element type."""
+
+import functools
+from ctypes import c_uint64
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vecsim.engine import devices
+from vecsim.engine.abi import Array
+from vecsim.engine.backend import Backend, Program, is_on_gpu
+
+KERNELS = Path(__file__).resolve().parent / "kernels"
+
+_C_TYPES = {np.dtype(f"{kind}{size}"): f"{kind}{8 * size}" for kind in "iu" for size in (1, 2, 4, 8)} | {
+    np.dtype(np.bool_): "u8",
+    np.dtype(np.float32): "float",
+    np.dtype(np.float64): "double",
+}
+
+
+def gather(**arrays: object) -> tuple[Backend, list[Array]]:
+    """The arrays on one device: a GPU, if any of them is on one."""
+    backend = devices.device_of(next(filter(is_on_gpu, arrays.values()), None))
+    return backend, [backend.send(backend.adopt(name, array)) for name, array in arrays.items()]
+
+
+def for_kernel(backend: Backend, name: str, array: Array) -> Array:
+    """Contiguous, and of a type that C++ has. A copy only if it was not."""
+    if array.dtype in _C_TYPES and array.flags.c_contiguous:
+        return array
+    dtype = np.dtype(np.float32) if array.dtype == np.float16 else array.dtype
+    if dtype not in _C_TYPES:
+        raise TypeError(f"{name} must be integers or floats of up to 64 bits, not {array.dtype}")
+    with backend.current():
+        return array.astype(dtype, order="C")
+
+
+@functools.cache
+def kernel(backend: Backend, name: str, **defines: Any) -> Program:
+    """Compiles kernels/`name`.cpp. A define that is a dtype becomes its C++ type."""
+    values = {
+        key: _C_TYPES[value] if isinstance(value, np.dtype) else value for key, value in defines.items()
+    }
+    return backend.build(KERNELS / f"{name}.cpp", values, [])
+
+
+def words(names: str) -> list[tuple[str, Any]]:
+    """The fields of a kernel's argument whose members are all pointers or u64."""
+    return [(name, c_uint64) for name in names.split()]
+
+
+def empty(backend: Backend, shape: tuple[int, ...], dtype: Any) -> Array:
+    with backend.current():
+        return backend.xp.empty(shape, dtype)

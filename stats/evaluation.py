@@ -1,0 +1,152 @@
+"""Unbiased evaluation of a policy."""
+
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from vecsim.engine import abi, checks, headers
+from vecsim.engine.abi import Array
+from vecsim.engine.policy import Policy
+from vecsim.engine.quota import QuotaSimulator
+from vecsim.stats.live import format_score
+
+DEFAULT_GAMES = 65_536  # the same on every device, since it decides which episodes are played
+DEFAULT_MAX_TURNS = 1_000_000  # for a game with no limit of its own
+QUANTILES = (0, 0.05, 0.25, 0.5, 0.75, 0.95, 1)
+
+# Steps between two looks at the history, each of which waits for the device.
+_KERNEL_STEPS, _PYTHON_STEPS = 512, 16
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """The result of `evaluate`. With two players, scores and rates are player 0's."""
+
+    scores: NDArray[np.int32] = field(repr=False)  # of every episode, truncated ones too
+    mean: float
+    stderr: float  # of the mean; NaN for one episode
+    confidence: float
+    mean_length: float
+    truncated: int  # episodes
+    illegal: int  # actions
+    players: int
+    device: str
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """For the mean, at the level `confidence`, by Student's t."""
+        reach = self.stderr * _student_quantile(self.confidence, max(len(self.scores) - 1, 1))
+        return self.mean - reach, self.mean + reach
+
+    @functools.cached_property
+    def quantiles(self) -> dict[float, float]:
+        return dict(zip(QUANTILES, np.quantile(self.scores.astype(float), QUANTILES).tolist(), strict=True))
+
+    @property
+    def win_rate(self) -> float | None:
+        return self._rate(np.greater)
+
+    @property
+    def draw_rate(self) -> float | None:
+        return self._rate(np.equal)
+
+    @property
+    def loss_rate(self) -> float | None:
+        return self._rate(np.less)
+
+    def to_dict(self) -> dict[str, NDArray[Any]]:
+        return {"episode": np.arange(len(self.scores)), "score": self.scores}
+
+    def __str__(self) -> str:
+        mean, low, high, stderr = map(format_score, (self.mean, *self.interval, self.stderr))
+        lines = [
+            f"{len(self.scores):,} episodes of {self.mean_length:,.1f} turns on average; "
+            f"{self.truncated:,} truncated, {self.illegal:,} illegal moves",
+            f"mean {mean}, standard error {stderr}, {100 * self.confidence:g}% interval {low} to {high}",
+        ]
+        if self.players == 2:
+            lines.append(
+                f"player 0 wins {self.win_rate:.2%}, draws {self.draw_rate:.2%}, loses {self.loss_rate:.2%}"
+            )
+        else:
+            lines.append(
+                "quantiles: " + "; ".join(f"{at:.0%} {score:,.0f}" for at, score in self.quantiles.items())
+            )
+        return "\n".join(lines)
+
+    def _rate(self, compare: np.ufunc) -> float | None:
+        return float(compare(self.scores, 0).mean()) if self.players == 2 else None
+
+
+def evaluate(
+    game: headers.Source,
+    policy: Policy | headers.Source | Callable[[Array, Array], Array] = "random",
+    episodes: int = 10_000,
+    num_games: int = DEFAULT_GAMES,
+    seed: int = 0,
+    *,
+    confidence: float = 0.95,
+    quiet: bool = False,
+    **keywords: Any,
+) -> Evaluation:
+    """Plays exactly `episodes` episodes: the first few of each game, so that short ones are not over-counted.
+
+    Args:
+        game: a built-in game's name, or a header's path.
+        policy: anything that `Simulator.run` takes, or a function from `(boards, legal)` to actions.
+        episodes: how many in all.
+        num_games: how many play side by side, if there are that many episodes.
+        seed: with the other arguments, it gives the same result on every device.
+        confidence: the level of the result's `interval`.
+        quiet: draws no progress bar.
+        **keywords: for the `Simulator`. Unless they or the game set a limit, episodes are truncated after
+            a million turns.
+    """
+    episodes = checks.whole_number("episodes", episodes, 1, abi.MAX_GAMES)
+    if not 0 < checks.real_number("confidence", confidence, 0, 1) < 1:
+        raise ValueError(f"confidence must lie between 0 and 1, as 0.95 does, not be {confidence}")
+    if "autoreset" in keywords:
+        raise TypeError("evaluate takes no autoreset: it restarts each game until its share is played")
+    num_games = checks.whole_number("num_games", num_games, 1)
+    sim = QuotaSimulator(game, num_games, episodes, seed=seed, **{"history_rows": 1, **keywords})
+    if keywords.get("max_turns") is None and sim._batch.max_turns == abi.MAX_TURNS:
+        sim._batch.max_turns = DEFAULT_MAX_TURNS
+
+    totals = sim.history.totals
+    with tqdm(
+        total=episodes, desc=sim.device, unit=" episodes", unit_scale=True, miniters=0, disable=quiet
+    ) as bar:
+        while totals.count < episodes:
+            if callable(policy):
+                for _ in range(_PYTHON_STEPS):
+                    sim.step(policy(sim.boards, sim.legal))
+            else:
+                sim.run(_KERNEL_STEPS, policy)
+            totals = sim.history.totals
+            bar.update(totals.count - bar.n)
+    return Evaluation(
+        scores=sim.kept_scores(),
+        mean=totals.mean,
+        stderr=math.sqrt(totals.variance / (episodes - 1)) if episodes > 1 else math.nan,
+        confidence=confidence,
+        mean_length=totals.turns / episodes,
+        truncated=totals.truncated,
+        illegal=totals.illegal,
+        players=sim._facts.players,
+        device=sim.device,
+    )
+
+
+def _student_quantile(confidence: float, freedom: int) -> float:
+    """The t that |T| stays below with that probability. In angle = atan(t / sqrt(freedom)), the density is
+    a power of the cosine, which is easy to integrate."""
+    angles = np.linspace(0, min(math.pi / 2, 12 / math.sqrt(freedom)), 20_001)
+    density = np.cos(angles) ** (freedom - 1)
+    area = np.concatenate([[0], np.cumsum(density[1:] + density[:-1])])
+    return math.sqrt(freedom) * math.tan(np.interp(confidence * area[-1], area, angles))

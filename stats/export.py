@@ -1,0 +1,115 @@
+"""Pictures and CSV files of a history or an evaluation."""
+
+import csv
+import importlib.util
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from tqdm import tqdm
+
+from vecsim.engine.history import Rows, Snapshot
+from vecsim.stats.averages import ema
+from vecsim.stats.evaluation import Evaluation
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+File = str | os.PathLike[str]
+
+_MOST_POINTS = 1500  # about one per pixel
+_MOST_BARS = 80
+_CSV_CHUNK = 2**16
+_BLUE, _ORANGE = "#2a6fb0", "#d9640a"
+
+
+def plot(data: Rows | Evaluation, path: File | None = None, *, ax: "Axes | None" = None) -> "Figure":
+    """Draws a history's means, EMA and min-max band, or an evaluation's histogram. Returns the figure.
+
+    It draws on `ax` if given, and saves to `path` if given. With neither, the figure is pyplot's, to show.
+    """
+    data = _frozen(data)
+    require_matplotlib()
+    if ax is None:
+        from matplotlib import figure, pyplot
+
+        ax = (pyplot.figure if path is None else figure.Figure)(
+            figsize=(8, 4.5), layout="constrained"
+        ).subplots()
+    if isinstance(data, Evaluation):
+        _draw_histogram(ax, data)
+    else:
+        _draw_curves(ax, data)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
+    drawn = ax.get_figure(root=True)
+    assert drawn is not None
+    if path is not None:
+        drawn.savefig(path, dpi=130)
+    return drawn
+
+
+def write_csv(data: Rows | Evaluation, path: File) -> None:
+    """Writes `data.to_dict()`, and a history's EMA. A figure that does not exist is an empty cell."""
+    data = _frozen(data)
+    table: dict[str, Any] = data.to_dict() | ({} if isinstance(data, Evaluation) else {"ema": ema(data)})
+    rows = len(next(iter(table.values())))
+    with Path(path).open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(table)
+        for start in tqdm(range(0, rows, _CSV_CHUNK), desc="writing", delay=1, leave=False):
+            chunk = (_cells(column[start : start + _CSV_CHUNK]) for column in table.values())
+            writer.writerows(zip(*chunk, strict=True))
+
+
+def require_matplotlib() -> None:
+    if not importlib.util.find_spec("matplotlib"):
+        raise RuntimeError("pictures need matplotlib: run `pip install matplotlib`, or use the extra `plot`")
+
+
+def _frozen(data: object) -> Snapshot | Evaluation:
+    if isinstance(data, Evaluation):
+        return data
+    if isinstance(data, Rows):
+        return data.since(0)
+    raise TypeError(f"expected a history or an evaluation, not {type(data).__name__}")
+
+
+def _cells(column: Any) -> list[Any]:
+    if column.dtype.kind != "f":
+        return list(column.tolist())
+    return [
+        "" if number != number else int(number) if number.is_integer() else number
+        for number in column.tolist()
+    ]
+
+
+def _draw_curves(ax: "Axes", rows: Snapshot) -> None:
+    """Rows are pooled into at most _MOST_POINTS, with no extreme lost."""
+    pooled = max(1, -(-len(rows) // _MOST_POINTS))
+    starts = np.arange(0, len(rows), pooled)
+    counts = np.add.reduceat(rows.count, starts)
+    shown = counts > 0
+    lasts = np.minimum(starts + pooled, len(rows))[shown] - 1
+    steps = rows.step[lasts]
+    lows, highs = np.minimum.reduceat(rows.min, starts)[shown], np.maximum.reduceat(rows.max, starts)[shown]
+    means = np.add.reduceat(rows.sum.astype(float), starts)[shown] / counts[shown]
+    ax.fill_between(steps, lows, highs, color=_BLUE, alpha=0.15, linewidth=0, label="min to max")
+    label = "mean of each step" if pooled == 1 else f"mean of every {pooled:,} steps"
+    ax.plot(steps, means, ".", color=_BLUE, markersize=2.5, label=label)
+    ax.plot(steps, ema(rows)[lasts], color=_ORANGE, linewidth=1.8, label="EMA")
+    ax.set(xlabel="step", ylabel="score of finished games")
+
+
+def _draw_histogram(ax: "Axes", result: Evaluation) -> None:
+    """Every bar covers equally many possible scores, or the bars would show a comb that is not there."""
+    low, high = int(result.scores.min()), int(result.scores.max())
+    spacing = int(np.gcd.reduce(result.scores.astype(np.int64) - low)) or 1
+    width = spacing * ((high - low) // spacing // _MOST_BARS + 1)
+    counts = np.bincount((result.scores.astype(np.int64) - low) // width)
+    edges = low - spacing / 2 + width * np.arange(len(counts) + 1)
+    ax.stairs(counts, edges, fill=True, color=_BLUE, alpha=0.7, label=f"{len(result.scores):,} episodes")
+    ax.axvline(result.mean, color=_ORANGE, label=f"mean {result.mean:,.2f} ± {result.stderr:,.2g}")
+    ax.set(xlabel="score", ylabel="episodes")

@@ -1,0 +1,74 @@
+"""Replays one episode of a run from its record."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from vecsim.engine import checks, devices, headers
+from vecsim.engine.history import Record
+from vecsim.engine.policy import Policy
+from vecsim.engine.simulator import Simulator
+
+_STINT = 2**16
+
+
+class Episode(NamedTuple):
+    boards: NDArray[np.int8]  # (turns + 1, ...), from the first to the final one
+    actions: NDArray[np.int16]  # (turns,)
+    rewards: NDArray[np.float32]  # (turns,)
+    players: NDArray[np.int8]  # (turns + 1,): who sees each board
+
+
+def replay(
+    game: headers.Source,
+    record: Record | tuple[int, int, int],
+    seed: int = 0,
+    policy: Policy | headers.Source = "random",
+    **keywords: Any,
+) -> Episode:
+    """The episode that `history.best` or `history.worst` names, board by board.
+
+    It plays that one game again from the start, so the run must have been unbroken: a frozen policy, and no
+    `step` or `reset` in between. Give its seed, its policy, and its simulator's keywords that change play.
+    """
+    if record is None:
+        raise ValueError("there is no record to replay: no game had ended")
+    score, index, step = record
+    checks.whole_number("the record's step", step, 1)
+    row = index - keywords.pop("first_game", 0)
+    parameters: Any = policy.parameters if isinstance(policy, Policy) else None
+    if isinstance(policy, Policy) and np.ndim(parameters) == 2:
+        policy = Policy(policy.source, parameters=policy.parameters[row], options=policy.options)
+    # One game is fastest on a CPU, but parameters on a GPU are best left there.
+    keywords = {"device": devices.device_of(parameters).name, **keywords}
+    keywords |= {"seed": seed, "first_game": index, "array": "numpy", "history_rows": 1, "keep_actions": 1}
+    sim = Simulator(game, 1, **keywords)
+
+    def skip(steps: int) -> None:
+        for done in tqdm(range(0, steps, _STINT), desc="replaying", delay=1, leave=False):
+            sim.run(min(_STINT, steps - done), policy)
+
+    skip(step)
+    if not (sim.terminated[0] or sim.truncated[0]) or sim.final_scores[0] != score:
+        raise ValueError(
+            f"game {index} does not end on step {step} with score {score}: the seed, policy or keywords "
+            "differ from the run's, or that run was learning, stepped or reset"
+        )
+    turns, final_board = int(sim.final_turns[0]), sim.final_boards[0].copy()
+    sim.reset(seed=seed)
+    skip(step - turns)
+    moves = []
+    for _ in tqdm(range(turns), desc="replaying", delay=1, leave=False):
+        board, player = sim.boards[0].copy(), sim.players[0]
+        sim.run(1, policy)
+        moves.append((board, sim.recent_actions()[0, 0], sim.rewards[0], player))
+    boards, actions, rewards, players = zip(*moves, strict=True)
+    last_player = (players[-1] + 1) % sim._facts.players
+    return Episode(
+        np.array([*boards, final_board]),
+        np.array(actions),
+        np.array(rewards),
+        np.array([*players, last_player], np.int8),
+    )

@@ -1,0 +1,36 @@
+"""`vecsim eval`."""
+
+import argparse
+
+from vecsim.cli import common, files
+from vecsim.stats import evaluation
+
+_FIGURES = (
+    *("device", "mean", "stderr", "confidence", "interval", "quantiles"),
+    *("mean_length", "truncated", "illegal", "win_rate", "draw_rate", "loss_rate"),
+)
+
+
+def add_commands(commands: common.Commands) -> None:
+    parser = common.add_command(commands, "eval", "measure a policy's mean score, without bias", _evaluate)
+    common.add_policy_argument(parser)
+    parser.add_argument("--episodes", type=int, default=10_000, help="in all (default: 10000)")
+    parser.set_defaults(games=evaluation.DEFAULT_GAMES)
+    files.add_file_arguments(parser)
+
+
+def _evaluate(chosen: argparse.Namespace) -> None:
+    result = evaluation.evaluate(
+        chosen.game,
+        chosen.policy,
+        chosen.episodes,
+        chosen.games,
+        quiet=chosen.json,
+        **common.simulator_keywords(chosen),
+    )
+    if chosen.json:
+        asked = {name: getattr(chosen, name) for name in ("game", "policy", "episodes", "seed")}
+        common.print_json(asked | {name: getattr(result, name) for name in _FIGURES})
+    else:
+        print(result)
+    files.write_files(chosen, result)
