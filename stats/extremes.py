@@ -15,7 +15,7 @@ _FITS_CACHE = 2**21  # bytes
 
 
 class _Search(Structure):
-    _fields_ = arrays.words("parts vectors queries matches vector_count query_count dimensions stretch")
+    _fields_ = arrays.words("parts vectors queries matches vector_count query_count stretch")
 
 
 class _Scan(Structure):
@@ -55,9 +55,10 @@ def nearest(vectors: Array, query: Array) -> Nearest:
     stretch = max(-(-count * query_count // backend.enough_parts), _FEWEST_PER_PART // max(dimensions, 1), 8)
     matches = arrays.empty(backend, (-(-count // stretch), query_count, 2), np.float64)
     addresses = map(backend.address, (vectors, queries, matches))
-    lanes = 32 if dimensions >= 128 else 8 if dimensions >= 32 else 1
-    program = arrays.kernel(backend, "nearest", VECTOR=vectors.dtype, QUERY=queries.dtype, LANES=lanes)
-    search = _Search(len(matches) * query_count, *addresses, count, query_count, dimensions, stretch)
+    program = arrays.kernel(
+        backend, "nearest", VECTOR=vectors.dtype, QUERY=queries.dtype, DIMENSIONS=dimensions
+    )
+    search = _Search(len(matches) * query_count, *addresses, count, query_count, stretch)
     program.run_parts(search, count * query_count * dimensions)
 
     # Stretches are in order, and argmin takes the first of equals.
@@ -83,9 +84,9 @@ def minmax(values: Array) -> tuple[float, float]:
     if values.size == 0:
         raise ValueError("values is empty, so it has no extremes")
     values = arrays.for_kernel(backend, "values", values.T if values.flags.f_contiguous else values)
-    ranges = arrays.empty(
-        backend, (min(values.size // _FEWEST_PER_PART + 1, backend.enough_parts), 3), values.dtype
-    )
+    # Parts cost alike, so few are needed, and each one's result has to be fetched.
+    parts = min(values.size // _FEWEST_PER_PART + 1, backend.enough_parts // 8)
+    ranges = arrays.empty(backend, (parts, 3), values.dtype)
     scan = _Scan(len(ranges), backend.address(values), backend.address(ranges), values.size)
     arrays.kernel(backend, "minmax", VALUE=values.dtype).run_parts(
         scan, values.nbytes // 16

@@ -47,7 +47,7 @@ def cuda_builds():
     yield pytest.param("record", {}, [], id="record")
     types = {"VECTOR": "float", "QUERY": "i8", "VALUE": "float", "SYMBOL": "i64"}
     for file in sorted(arrays.KERNELS.glob("*.cpp")):
-        yield pytest.param(file, types | {"LANES": 32, "FAST_WORDS": 6144}, [], id=file.stem)
+        yield pytest.param(file, types | {"DIMENSIONS": 644, "FAST_WORDS": 6144}, [], id=file.stem)
     for name in headers.built_in(headers.GAMES):
         game = headers.find_game(name)
         random = headers.find_policy("random", game)

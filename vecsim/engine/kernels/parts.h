@@ -33,9 +33,10 @@ T joined(T value, Join join) {
 #define PART_MEMORY __shared__
 
 // Defines the kernel, which calls `function(argument, part)` for each of `argument.parts`.
-#define KERNEL(function, Argument)                                                        \
-  extern "C" __global__ void __launch_bounds__(workers) kernel(const Argument argument) { \
-    function(argument, blockIdx.x);                                                       \
+// Asking for one block per processor frees the registers that keep many loads in flight.
+#define KERNEL(function, Argument)                                                           \
+  extern "C" __global__ void __launch_bounds__(workers, 1) kernel(const Argument argument) { \
+    function(argument, blockIdx.x);                                                          \
   }
 
 #else
