@@ -2,10 +2,15 @@
 
 import argparse
 
-from benchmarks import engine, statistics
+from benchmarks import engine, games, statistics
 from vecsim.engine import devices
 
-SUITES = {"engine": engine.measure, "learning": engine.measure_learning, "statistics": statistics.measure}
+SUITES = {
+    "engine": engine.measure,
+    "learning": engine.measure_learning,
+    "statistics": statistics.measure,
+    "games": games.measure,
+}
 
 
 def main() -> None:

@@ -12,7 +12,17 @@ import numpy as np
 from vecsim.engine.backend import Backend
 
 # The same game's name at each peer.
-NAMES = {"2048": {"Pgx": "2048", "Jumanji": "Game2048-v1", "EnvPool": "Play2048-v1"}}
+NAMES = {
+    "2048": {"Pgx": "2048", "Jumanji": "Game2048-v1", "EnvPool": "Play2048-v1"},
+    "connect_four": {"Pgx": "connect_four", "EnvPool": "ConnectFour-v1"},
+    "go": {"Pgx": "go_9x9", "EnvPool": "Go9x9-v1"},
+    "hex": {"Pgx": "hex", "EnvPool": "Hex-v1"},
+    "minesweeper": {"Jumanji": "Minesweeper-v0", "EnvPool": "Minesweeper-v0"},
+    "othello": {"Pgx": "othello", "EnvPool": "Othello-v1"},
+    "snake": {"Jumanji": "Snake-v1", "EnvPool": "Snake-v1"},
+    "tetris": {"Jumanji": "Tetris-v0", "EnvPool": "Tetris-v0"},
+    "tic_tac_toe": {"Pgx": "tic_tac_toe", "EnvPool": "TicTacToe-v1"},
+}
 
 _SCAN_STEPS = 16
 _SECONDS = 0.5
@@ -57,18 +67,20 @@ def _jumanji(name: str, games: int, platform: str) -> float:
     def advance(step: Any, carried: Any, key: Any) -> Any:
         state, timestep = carried
         mask = timestep.observation.action_mask
-        action = _pick(key, mask.reshape(games, -1))
+        action = _pick(key, mask.reshape(len(mask), -1))
         if mask.ndim > 2:
             action = jax.numpy.stack(jax.numpy.unravel_index(action, mask.shape[1:]), axis=-1)
         return step(state, action)
 
-    steps = (
-        jax.vmap(jumanji.wrappers.AutoResetWrapper(env).step),
-        jumanji.wrappers.VmapAutoResetWrapper(env).step,
+    # The second visits the games one after another to restart them. On a GPU, a large batch would take
+    # minutes, and be no faster per game.
+    trials = (
+        (jax.vmap(jumanji.wrappers.AutoResetWrapper(env).step), games),
+        (jumanji.wrappers.VmapAutoResetWrapper(env).step, games if platform == "cpu" else min(games, 512)),
     )
-    # The second visits the games one after another to restart them, which is hopeless in a large batch.
-    tried = steps if games <= 4096 else steps[:1]
-    return max(_time_scan(env.reset, functools.partial(advance, step), games, platform) for step in tried)
+    return max(
+        _time_scan(env.reset, functools.partial(advance, step), batch, platform) for step, batch in trials
+    )
 
 
 def _pick(key: Any, mask: Any) -> Any:

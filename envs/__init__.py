@@ -8,9 +8,14 @@ from vecsim.envs.vector import VectorEnv
 
 __all__ = ["Env", "VectorEnv"]
 
+
+def id_of(game: str) -> str:
+    return f"vecsim/{game.title().replace('_', '')}-v0"
+
+
 for _game in headers.built_in(headers.GAMES):
     gymnasium.register(
-        f"vecsim/{_game.title().replace('_', '')}-v0",
+        id_of(_game),
         entry_point="vecsim.envs:Env",
         vector_entry_point="vecsim.envs:VectorEnv",
         kwargs={"game": _game},

@@ -1,13 +1,20 @@
 """What the single and the vector environment share."""
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
 
+from vecsim.engine import checks
 from vecsim.engine.abi import Array
 from vecsim.engine.simulator import Simulator
+from vecsim.rendering.pictures import Painter
+from vecsim.rendering.style import Style
+from vecsim.rendering.text import as_text
+
+METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array"], "render_fps": 8}
 
 
 class EnvSimulator(Simulator):
@@ -40,6 +47,10 @@ class EnvSimulator(Simulator):
         self.has_begun = True
 
 
-def check_render_mode(render_mode: str | None) -> None:
-    if render_mode is not None:
-        raise ValueError(f"render_mode must be None, not {render_mode!r}: these environments do not render")
+def renderer(sim: Simulator, render_mode: str | None) -> Callable[[Array, int], Any] | None:
+    """A function from a board and its player to a frame."""
+    if render_mode is None:
+        return None
+    if checks.one_of("render_mode", render_mode, METADATA["render_modes"]) == "ansi":
+        return functools.partial(as_text, Style(sim))
+    return Painter(Style(sim)).paint

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vecsim.engine import headers
-from vecsim.envs.common import EnvSimulator, check_render_mode
+from vecsim.envs.common import METADATA, EnvSimulator, renderer
 
 Board = NDArray[np.int8]
 
@@ -18,6 +18,8 @@ class Env(gymnasium.Env[Board, Any]):
     Further keywords go to the `Simulator`, which is `self.simulator`.
     """
 
+    metadata = METADATA
+
     def __init__(
         self,
         game: headers.Source,
@@ -27,7 +29,7 @@ class Env(gymnasium.Env[Board, Any]):
         device: str = "cpu",
         **keywords: Any,
     ) -> None:
-        check_render_mode(render_mode)
+        self.metadata = dict(METADATA)  # SyncVectorEnv writes its mode into it
         if max_episode_steps is not None:
             keywords["max_turns"] = max_episode_steps
         keywords.setdefault("history_rows", 1024)  # these are made by the hundred
@@ -35,6 +37,7 @@ class Env(gymnasium.Env[Board, Any]):
         self.observation_space = self.simulator.observation_space()
         self.action_space = gymnasium.spaces.Discrete(self.simulator.num_actions)
         self._flags = (False, False)
+        self.render_mode, self._draw = render_mode, renderer(self.simulator, render_mode)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -53,6 +56,9 @@ class Env(gymnasium.Env[Board, Any]):
         if sim.ended[0]:
             self._flags = bool(sim.terminated[0]), bool(sim.truncated[0])
         return sim.boards[0].copy(), float(sim.rewards[0]), *self._flags, self._info()
+
+    def render(self) -> Any:
+        return self._draw(self.simulator.boards[0], self.simulator.players[0]) if self._draw else None
 
     def _info(self) -> dict[str, Any]:
         return {"action_mask": self.simulator.legal[0].astype(np.int8)}

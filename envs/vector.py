@@ -11,7 +11,7 @@ from gymnasium.vector.utils import batch_space
 
 from vecsim.engine import checks, headers
 from vecsim.engine.abi import Array
-from vecsim.envs.common import EnvSimulator, check_render_mode
+from vecsim.envs.common import METADATA, EnvSimulator, renderer
 
 Info = dict[str, Any]
 
@@ -28,6 +28,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         max_episode_steps: truncates an episode at this length.
         array: "numpy" or "cupy", the kind of every array returned.
         copy: if False, the simulator's own arrays are returned, and the next step overwrites them.
+        render_mode: "ansi" or "rgb_array", for `render`.
         **keywords: for the `Simulator`, which is `self.simulator`.
     """
 
@@ -43,7 +44,6 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         render_mode: str | None = None,
         **keywords: Any,
     ) -> None:
-        check_render_mode(render_mode)
         if not isinstance(autoreset_mode, AutoresetMode):
             autoreset_mode = _MODES[checks.one_of("autoreset_mode", autoreset_mode, _MODES)]
         if max_episode_steps is not None:
@@ -52,7 +52,8 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         self.simulator = sim
         self.num_envs = sim.num_games
         self.autoreset_mode = autoreset_mode
-        self.metadata = {"autoreset_mode": autoreset_mode, "render_modes": []}
+        self.metadata = METADATA | {"autoreset_mode": autoreset_mode}
+        self.render_mode, self._draw = render_mode, renderer(sim, render_mode)
         self.single_observation_space = sim.observation_space()
         self.single_action_space = gymnasium.spaces.Discrete(sim.num_actions)
 
@@ -110,6 +111,16 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
                 "_final_info": own(sim.ended),
             }
         return own(sim.boards), own(sim.rewards), own(sim.terminated), own(sim.truncated), info
+
+    def render(self) -> tuple[Any, ...] | None:
+        """A frame for each game."""
+        if self._draw is None:
+            return None
+        sim = self.simulator
+        boards, players = (
+            array if self._on_host else sim._backend.fetch(array) for array in (sim.boards, sim.players)
+        )
+        return tuple(map(self._draw, boards, players))
 
     def _as_output(self, array: Array) -> Array:
         """A copy of the kind that this environment returns."""

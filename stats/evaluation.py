@@ -115,8 +115,7 @@ def evaluate(
         raise TypeError("evaluate takes no autoreset: it restarts each game until its share is played")
     num_games = checks.whole_number("num_games", num_games, 1)
     sim = QuotaSimulator(game, num_games, episodes, seed=seed, **{"history_rows": 1, **keywords})
-    if keywords.get("max_turns") is None and sim._batch.max_turns == abi.MAX_TURNS:
-        sim._batch.max_turns = DEFAULT_MAX_TURNS
+    sim._limit_if_endless(DEFAULT_MAX_TURNS)
 
     totals = sim.history.totals
     with tqdm(

@@ -43,32 +43,44 @@ def replay(
         policy = Policy(policy.source, parameters=policy.parameters[row], options=policy.options)
     # One game is fastest on a CPU, but parameters on a GPU are best left there.
     keywords = {"device": devices.device_of(parameters).name, **keywords}
-    keywords |= {"seed": seed, "first_game": index, "array": "numpy", "history_rows": 1, "keep_actions": 1}
-    sim = Simulator(game, 1, **keywords)
-
-    def skip(steps: int) -> None:
-        for done in tqdm(range(0, steps, _STINT), desc="replaying", delay=1, leave=False):
-            sim.run(min(_STINT, steps - done), policy)
-
-    skip(step)
+    keywords |= {"seed": seed, "first_game": index}
+    sim = lone_game(game, **{"autoreset": "same_step", **keywords})
+    _skip(sim, step, policy)
     if not (sim.terminated[0] or sim.truncated[0]) or sim.final_scores[0] != score:
         raise ValueError(
             f"game {index} does not end on step {step} with score {score}: the seed, policy or keywords "
             "differ from the run's, or that run was learning, stepped or reset"
         )
-    turns, final_board = int(sim.final_turns[0]), sim.final_boards[0].copy()
-    sim.reset(seed=seed)
-    skip(step - turns)
-    moves = []
-    for _ in tqdm(range(turns), desc="replaying", delay=1, leave=False):
-        board, player = sim.boards[0].copy(), sim.players[0]
-        sim.run(1, policy)
-        moves.append((board, sim.recent_actions()[0, 0], sim.rewards[0], player))
-    boards, actions, rewards, players = zip(*moves, strict=True)
-    last_player = (players[-1] + 1) % sim._facts.players
-    return Episode(
-        np.array([*boards, final_board]),
-        np.array(actions),
-        np.array(rewards),
-        np.array([*players, last_player], np.int8),
-    )
+    # Again, now with a step between episodes: only then does the simulator show who sees the last board.
+    totals, turns = sim.history.totals, int(sim.final_turns[0])
+    sim = lone_game(game, **keywords | {"autoreset": "next_step"})
+    _skip(sim, totals.turns - turns + totals.count - 1, policy)
+    return play_episode(sim, policy)
+
+
+def lone_game(game: headers.Source, **keywords: Any) -> Simulator:
+    """A simulator for `play_episode`."""
+    needed = {"array": "numpy", "history_rows": 1, "keep_actions": 1}
+    return Simulator(game, 1, **{"autoreset": "next_step", **keywords, **needed})
+
+
+def play_episode(sim: Simulator, policy: Policy | headers.Source) -> Episode:
+    """From where the game stands to the episode's end."""
+    boards, players = [sim.boards[0].copy()], [sim.players[0]]
+    actions: list[np.int16] = []
+    rewards: list[np.float32] = []
+    sim.run(0, policy)  # compiles, which is no part of the progress
+    with tqdm(desc="playing", unit=" turns", delay=1, leave=False) as bar:
+        while not actions or not (sim.terminated[0] or sim.truncated[0]):
+            sim.run(1, policy)
+            boards.append(sim.boards[0].copy())
+            players.append(sim.players[0])
+            actions.append(sim.recent_actions()[0, 0])
+            rewards.append(sim.rewards[0])
+            bar.update()
+    return Episode(np.array(boards), np.array(actions), np.array(rewards), np.array(players))
+
+
+def _skip(sim: Simulator, steps: int, policy: Policy | headers.Source) -> None:
+    for done in tqdm(range(0, steps, _STINT), desc="replaying", delay=1, leave=False):
+        sim.run(min(_STINT, steps - done), policy)

@@ -4,9 +4,12 @@ import numpy as np
 from numpy.testing import assert_array_equal
 
 from vecsim import stats
+from vecsim.engine import headers
 
 ROOT = Path(__file__).parents[1]
 HEADERS = Path(__file__).parent / "headers"
+CATCH = ROOT / "examples" / "catch.h"
+GAMES = list(headers.built_in(headers.GAMES))
 DICE, DUEL = HEADERS / "dice.h", HEADERS / "duel.h"
 
 OUTPUTS = (
@@ -37,6 +40,24 @@ def assert_same(actual, expected):
     assert actual.keys() == expected.keys()
     for name in expected:
         assert_array_equal(actual[name], expected[name], err_msg=name)
+
+
+def drawn(picture, symbols):
+    """A board from rows of symbols. `symbols` maps each to its value."""
+    return np.array([[symbols[symbol] for symbol in row.split()] for row in picture.strip().splitlines()])
+
+
+def assert_mean(result, mean, error):
+    """Within four combined standard errors."""
+    assert abs(result.mean - mean) < 4 * np.hypot(result.stderr, error)
+
+
+def assert_uniform(counts):
+    """Pearson's statistic, within four standard deviations of its mean."""
+    counts, freedom = np.ravel(counts), np.size(counts) - 1
+    statistic = ((counts - counts.mean()) ** 2).sum() / counts.mean()
+    assert counts.mean() > 20
+    assert statistic < freedom + 4 * np.sqrt(2 * freedom)
 
 
 def history_of(steps, **keywords):

@@ -25,7 +25,7 @@ BAD_CALLS = {
         "unknown policy 'best': choose from random, ntuple",
     ),
     "callable": (lambda sim: sim.run(1, print), TypeError, "must be a name"),
-    "option": (lambda sim: sim.run(1, Policy("ntuple", options={"rat": 1})), ValueError, r"rate \(0 to 1\)"),
+    "option": (lambda sim: sim.run(1, Policy("ntuple", options={"rat": 1})), ValueError, r"rate \(0 to 1,"),
     "parameters": (
         lambda sim: sim.run(1, Policy(HEADERS / "favourite.h", parameters=[1, 2])),
         ValueError,

@@ -118,3 +118,18 @@ def test_totals_pass_the_limits_of_a_word_exactly(device, xp, start):
     rows = sim.history.since(first_step)
     assert rows.step.tolist() == list(range(first_step + 1, first_step + 202))
     assert rows.sum.tolist() == fresh.history.sum.tolist()
+
+
+@pytest.mark.parametrize("shift", [16, 17, 18, 19, 31])
+def test_run_records_what_step_does_for_scores_of_any_size(device, shift):
+    """On the GPU, `run` has a shorter way for scores within 2^13."""
+    keywords = {"device": device, "options": {"shift": shift, "length": 3}, "first_game": 5}
+    stepped, ran = Simulator(DICE, 1001, **keywords), Simulator(DICE, 1001, **keywords)
+    for sim in (stepped, ran):
+        sim.step(sim.random_actions())
+        sim.reset(mask=np.arange(1001) % 11 > 0)
+    for _ in range(200):
+        stepped.step(stepped.random_actions())
+    ran.run(200)
+    assert_same(columns(ran.history), columns(stepped.history))
+    assert (ran.history.best, ran.history.worst) == (stepped.history.best, stepped.history.worst)

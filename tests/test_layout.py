@@ -2,12 +2,12 @@ import re
 
 from helpers import ROOT
 
-FLOORS = {"engine": 1, "stats": 2, "envs": 3, "training": 3, "cli": 4}
+FLOORS = {"engine": 1, "stats": 2, "rendering": 2, "checker": 3, "envs": 3, "training": 3, "cli": 4}
 
 
 def test_each_floor_imports_only_from_those_below():
     for package, floor in FLOORS.items():
-        files = list((ROOT / "vecsim" / package).glob("*.py"))
+        files = [*(ROOT / "vecsim").glob(f"{package}/*.py"), *(ROOT / "vecsim").glob(f"{package}.py")]
         assert files
         for file in files:
             for imported in re.findall(r"(?:from|import) vecsim(?:\.| import )(\w+)", file.read_text()):

@@ -4,7 +4,7 @@ import hashlib
 
 import numpy as np
 import pytest
-from helpers import DICE, DUEL, HEADERS, assert_same, columns, everything, host, outputs
+from helpers import DICE, DUEL, GAMES, HEADERS, assert_same, columns, everything, host, outputs
 
 from vecsim import Policy, Simulator
 
@@ -17,12 +17,38 @@ def after(steps, game="2048", games=1000, **keywords):
     return sim
 
 
-def test_a_seeded_run_has_the_recorded_hash(device):
-    """A speed-up must keep this. A change of rules or randomness breaks users' seeds."""
-    sim = after(500, seed=2048, device=device)
+HASHES = {
+    "2048": "3b498b0541ca3a29",
+    "connect_four": "443b7fe0f3016ab5",
+    "go": "509ab9896ac1cb13",
+    "hex": "716173089f756644",
+    "minesweeper": "8a47e197f39e0974",
+    "othello": "0cd0e552aee88ae0",
+    "snake": "368eb946aba06473",
+    "tetris": "66a228b83556ea15",
+    "tic_tac_toe": "740c03f07baded7f",
+}
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_a_seeded_run_has_the_recorded_hash(device, game):
+    """A speed-up must keep these. A change of rules or randomness breaks users' seeds."""
+    sim = after(500, game, seed=2048, device=device)
     digest = hashlib.sha256(b"".join(array.tobytes() for array in outputs(sim).values()))
     digest.update(repr([column.tolist() for column in columns(sim.history).values()]).encode())
-    assert digest.hexdigest()[:16] == "3b498b0541ca3a29"
+    assert digest.hexdigest()[:16] == HASHES[game]
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_steps_with_some_illegal_actions_agree_on_both_back_ends(cupy, game):
+    sims = [Simulator(game, 3003, device=device, array="numpy") for device in ("cpu", "cuda")]
+    for sim in sims:
+        rng = np.random.default_rng(0)
+        for _ in range(200):
+            anything = rng.integers(sim.num_actions, size=3003)
+            sim.step(np.where(rng.random(3003) < 0.01, anything, sim.random_actions()))
+        sim.run(200)
+    assert_same(*map(everything, sims))
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -1,7 +1,8 @@
 """Millions of games at once, on the GPU or the CPU, with exact statistics."""
 
 from vecsim import envs, stats
+from vecsim.checker import check_game
 from vecsim.engine.policy import Policy
 from vecsim.engine.simulator import Simulator
 
-__all__ = ["Policy", "Simulator", "envs", "stats"]
+__all__ = ["Policy", "Simulator", "check_game", "envs", "stats"]

@@ -6,33 +6,65 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from vecsim.cli import files
 from vecsim.engine import headers
+from vecsim.engine.simulator import Simulator
+from vecsim.training import loop
 
 Commands = Any  # what `add_subparsers` returns; argparse keeps its type private
+Command = Callable[[argparse.Namespace], None]
 
 
-def add_command(
-    commands: Commands, name: str, description: str, command: Callable[[argparse.Namespace], None]
-) -> argparse.ArgumentParser:
-    """A subcommand that simulates one game."""
+def add_command(commands: Commands, name: str, description: str, command: Command) -> argparse.ArgumentParser:
     parser: argparse.ArgumentParser = commands.add_parser(name, help=description, description=description)
     parser.set_defaults(command=command)
-    parser.add_argument("game", help=f"{', '.join(headers.built_in(headers.GAMES))}, or a header's path")
-    parser.add_argument("--games", "--num-games", type=int, help="how many play at once (default: to suit)")
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--device", default="auto", help="auto (default), cpu, cuda or cuda:N")
-    parser.add_argument("--threads", type=int, help="on the CPU (default: one per core)")
-    parser.add_argument("--max-turns", type=int, help="truncate episodes at this length")
-    parser.add_argument("--json", action="store_true", help="print the result as JSON, and draw no bar")
     return parser
 
 
-def add_policy_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--policy", default="random", help="a name or a header's path (default: random)")
+def add_game_command(
+    commands: Commands, name: str, description: str, command: Command
+) -> argparse.ArgumentParser:
+    """A subcommand that simulates one game."""
+    parser = add_command(commands, name, description, command)
+    parser.add_argument("game", help=f"{', '.join(headers.built_in(headers.GAMES))}, or a header's path")
+    parser.add_argument(
+        "-o",
+        "--option",
+        dest="options",
+        metavar="NAME=VALUE",
+        type=_option,
+        action="append",
+        default=[],
+        help="one of the game's options; may be repeated",
+    )
+    parser.add_argument("--games", "--num-games", type=int, help="how many play at once (default: to suit)")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--device", default="auto", help="auto (default), cpu, cuda or cuda:N")
+    return parser
+
+
+def add_play_arguments(parser: argparse.ArgumentParser, *, with_policy: bool = True) -> None:
+    if with_policy:
+        parser.add_argument("--policy", default="random", help="a name or a header's path (default: random)")
+    parser.add_argument("--threads", type=int, help="on the CPU (default: one per core)")
+    parser.add_argument("--max-turns", type=int, help="truncate episodes at this length")
+
+
+def add_result_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON, and draw no bar")
+    files.add_file_arguments(parser)
 
 
 def simulator_keywords(chosen: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(chosen, name) for name in ("seed", "device", "threads", "max_turns")}
+    keywords = {name: getattr(chosen, name) for name in ("seed", "device", "threads", "max_turns")}
+    return keywords | {"options": dict(chosen.options)}
+
+
+def make_simulator(chosen: argparse.Namespace, policy: str) -> Simulator:
+    games = loop.suitable_num_games(chosen.device, policy) if chosen.games is None else chosen.games
+    sim = Simulator(chosen.game, games, **simulator_keywords(chosen))
+    announce(sim)
+    return sim
 
 
 def announce(what: object) -> None:
@@ -43,3 +75,14 @@ def announce(what: object) -> None:
 def print_json(result: Mapping[str, object]) -> None:
     """JSON has no NaN, so a figure that does not exist is null."""
     print(json.dumps(json.loads(json.dumps(result), parse_constant=lambda _: None)))
+
+
+def _option(text: str) -> tuple[str, float]:
+    name, _, value = text.partition("=")
+    try:
+        number = float(value)
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            f"expected a name and a number, as in width=10, not {text!r}"
+        ) from None
+    return name.strip(), int(number) if number.is_integer() else number

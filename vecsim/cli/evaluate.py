@@ -12,11 +12,13 @@ _FIGURES = (
 
 
 def add_commands(commands: common.Commands) -> None:
-    parser = common.add_command(commands, "eval", "measure a policy's mean score, without bias", _evaluate)
-    common.add_policy_argument(parser)
+    parser = common.add_game_command(
+        commands, "eval", "measure a policy's mean score, without bias", _evaluate
+    )
+    common.add_play_arguments(parser)
     parser.add_argument("--episodes", type=int, default=10_000, help="in all (default: 10000)")
     parser.set_defaults(games=evaluation.DEFAULT_GAMES)
-    files.add_file_arguments(parser)
+    common.add_result_arguments(parser)
 
 
 def _evaluate(chosen: argparse.Namespace) -> None:

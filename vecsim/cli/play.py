@@ -10,16 +10,16 @@ from vecsim.engine.simulator import Simulator
 from vecsim.stats.live import Live
 from vecsim.training import loop
 
-_RUN_STEPS = 10_000
 _TRAIN_SECONDS = 30
 
 
 def add_commands(commands: common.Commands) -> None:
-    run = common.add_command(commands, "run", "play a policy and report the scores", _run)
-    common.add_policy_argument(run)
-    train = common.add_command(commands, "train", "learn to play, inside the kernel", _train)
-    for parser, default in ((run, f"{_RUN_STEPS} steps"), (train, f"{_TRAIN_SECONDS} seconds")):
-        files.add_file_arguments(parser)
+    run = common.add_game_command(commands, "run", "play a policy and report the scores", _run)
+    common.add_play_arguments(run)
+    train = common.add_game_command(commands, "train", "learn to play, inside the kernel", _train)
+    common.add_play_arguments(train, with_policy=False)
+    for parser, default in ((run, f"{loop.RUN_STEPS} steps"), (train, f"{_TRAIN_SECONDS} seconds")):
+        common.add_result_arguments(parser)
         limits = parser.add_argument_group(
             "when to stop", f"At the first limit; with none given, after {default}."
         )
@@ -29,7 +29,7 @@ def add_commands(commands: common.Commands) -> None:
 
 def _run(chosen: argparse.Namespace) -> None:
     if chosen.steps is None and chosen.seconds is None:
-        chosen.steps = _RUN_STEPS
+        chosen.steps = loop.RUN_STEPS
     _play(chosen, chosen.policy)
 
 
@@ -42,9 +42,7 @@ def _train(chosen: argparse.Namespace) -> None:
 
 
 def _play(chosen: argparse.Namespace, policy: str) -> None:
-    games = loop.suitable_num_games(chosen.device, policy) if chosen.games is None else chosen.games
-    sim = Simulator(chosen.game, games, **common.simulator_keywords(chosen))
-    common.announce(sim)
+    sim = common.make_simulator(chosen, policy)
     keep_rows = bool(chosen.plot or chosen.csv)
     live = loop.play(
         sim,
@@ -59,7 +57,7 @@ def _play(chosen: argparse.Namespace, policy: str) -> None:
             "game": chosen.game,
             "policy": policy,
             "device": sim.device,
-            "num_games": games,
+            "num_games": sim.num_games,
             "seed": chosen.seed,
         }
         common.print_json(asked | _figures(sim, live))

@@ -78,6 +78,7 @@ class Batch(Structure):
         ("steps", c_uint32),
         ("history", HistoryArgument),
         ("tiles", Pointer),
+        ("game_memory", Pointer),
         ("out", OutputPointers),
         ("input", Integers),
         ("random_actions", Pointer),
@@ -113,6 +114,7 @@ class Facts(Structure):
         ("max_turns", c_int32),
         ("extents", c_int32 * 3),
         ("tile_bytes", c_int32),
+        ("game_memory_bytes", c_int32),
         ("policy_memory_bytes", c_int32),
         ("parameter_count", c_uint64),
     )

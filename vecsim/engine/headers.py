@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from vecsim.engine import abi, checks
+from vecsim.engine import abi, declarations
+from vecsim.engine.declarations import Options as Options
 
 PACKAGE = Path(__file__).resolve().parents[1]
 GAMES = PACKAGE / "games"
@@ -15,11 +16,10 @@ POLICIES = PACKAGE / "policies"
 KERNELS = PACKAGE / "engine" / "kernels"
 
 Source = str | os.PathLike[str]  # a built-in's name, or a header's path
-Options = Mapping[str, float]
 
 _INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"')
 _PRAGMA_ONCE = re.compile(r"\s*#\s*pragma\s+once")
-_OPTION = re.compile(r"^\s*OPTION\(\s*(int|float)\s*,\s*(\w+)\s*,([^,]+),([^,]+),([^,)]+)\)", re.MULTILINE)
+_SYSTEM_INCLUDE = re.compile(r"\s*#\s*include\s*(<[^>]*>)")
 
 
 class BuildError(RuntimeError):
@@ -35,18 +35,25 @@ class Header:
     def name(self) -> str:
         return self.path.stem
 
+    @property
+    def text(self) -> str:
+        """With all that it includes."""
+        return "\n".join(_expand(self.path, set()))
+
 
 def built_in(*folders: Path) -> dict[str, Path]:
     return {path.stem: path for folder in folders for path in sorted(folder.glob("*.h"))}
 
 
 def find_game(source: Source, options: Options | None = None) -> Header:
-    return _find("game", source, built_in(GAMES), options)
+    return _find("game", source, built_in(GAMES), options, set())
 
 
 def find_policy(source: Source, game: Header, options: Options | None = None) -> Header:
     """Policies that suit one game only stand in a folder of its name."""
-    return _find("policy", source, built_in(POLICIES, POLICIES / game.name), options)
+    of_the_game: set[Path] = set()  # a policy may include these, but their options are not its own
+    list(_expand(game.path, of_the_game))
+    return _find("policy", source, built_in(POLICIES, POLICIES / game.name), options, of_the_game)
 
 
 def assemble(defines: Mapping[str, object], headers: list[Header], *kernels: Path) -> str:
@@ -62,7 +69,9 @@ def assemble(defines: Mapping[str, object], headers: list[Header], *kernels: Pat
     return "\n".join(lines) + "\n"
 
 
-def _find(kind: str, source: Source, known: dict[str, Path], options: Options | None) -> Header:
+def _find(
+    kind: str, source: Source, known: dict[str, Path], options: Options | None, seen: set[Path]
+) -> Header:
     if not isinstance(source, str | os.PathLike):
         raise TypeError(f"the {kind} must be a name, as a string, or a header's path, not {source!r}")
     if isinstance(source, str) and source in known:
@@ -73,24 +82,8 @@ def _find(kind: str, source: Source, known: dict[str, Path], options: Options | 
         )
     elif not path.is_file():
         raise FileNotFoundError(f"there is no {kind} header at {path.resolve()}")
-    return Header(path.resolve(), _choose_options(path, options or {}))
-
-
-def _choose_options(path: Path, given: Options) -> Options:
-    declared = {name: (kind, *values) for kind, name, *values in _OPTION.findall(_read(path))}
-    if unknown := [name for name in given if name not in declared]:
-        valid = ", ".join(
-            f"{name} ({low.strip()} to {high.strip()})" for name, (*_, low, high) in declared.items()
-        )
-        raise ValueError(f"{path.stem} has no option {unknown[0]!r}; its options: {valid or 'none'}")
-    chosen: dict[str, float] = {}
-    for name, (kind, usual, low, high) in declared.items():
-        label = f"option {name!r} of {path.stem}"
-        if kind == "int":
-            chosen[name] = checks.whole_number(label, given.get(name, int(usual)), int(low), int(high))
-        else:
-            chosen[name] = checks.real_number(label, given.get(name, float(usual)), float(low), float(high))
-    return chosen
+    declared = declarations.options_in("\n".join(_expand(path.resolve(), seen)))
+    return Header(path.resolve(), declarations.choose_options(path.stem, declared, options))
 
 
 def _read(path: Path) -> str:
@@ -114,5 +107,10 @@ def _expand(path: Path, seen: set[Path]) -> Iterator[str]:
                 raise BuildError(f"{path}:{number}: cannot find the included file {include[1]!r}")
             yield from _expand(found[0].resolve(), seen)
             yield f"#line {number + 1} {shown}"
+        elif system := _SYSTEM_INCLUDE.match(line):
+            raise BuildError(
+                f"{path}:{number}: cannot include {system[1]}, as a GPU has no standard library; "
+                '"games/kit/game.h" has integer types, bit sets and random numbers'
+            )
         else:
             yield "" if _PRAGMA_ONCE.match(line) else line

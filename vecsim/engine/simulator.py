@@ -93,12 +93,16 @@ class Simulator:
         layout = Layout(facts, games, for_gymnasium=bool(self._variant.get("GYMNASIUM")))
         tile_bytes = -(-games // abi.TILE_GAMES) * facts.tile_bytes
         backend.require(
-            tile_bytes + layout.size + (4 + 2 * keep_actions) * games + ledger.size_of(history_rows),
+            tile_bytes
+            + layout.size
+            + (facts.game_memory_bytes + 4 + 2 * keep_actions) * games
+            + ledger.size_of(history_rows),
             f"{games:,} games{f' with {keep_actions:,} kept actions' * (keep_actions > 0)} "
             f"and {history_rows:,} history rows",
             "use fewer",
         )
         self._tiles = backend.zeros(tile_bytes)
+        self._memory = backend.zeros(facts.game_memory_bytes * games)
         self._outputs = backend.zeros(layout.size)
         self._actions = backend.zeros(4 * games).view(np.int32)
         self._kept = backend.zeros(2 * keep_actions * games).view(np.int16).reshape(keep_actions, games)
@@ -114,12 +118,14 @@ class Simulator:
             games=games,
             history=self._ledger.argument,
             tiles=backend.address(self._tiles),
+            game_memory=backend.address(self._memory),
             out=layout.pointers(backend.address(self._outputs)),
             random_actions=backend.address(self._actions),
             kept=abi.KeptActions(backend.address(self._kept), keep_actions),
             first_game=first_game,
             max_turns=max_turns or facts.max_turns,
         )
+        self._is_endless = max_turns is None and facts.max_turns == abi.MAX_TURNS
         self._input = self._batch.input
         self._reset, self._step, self._choose = (
             program.bind(kernel, self._batch, games) for kernel in ("reset", "step", "random_actions")
@@ -216,6 +222,11 @@ class Simulator:
         with backend.current():
             actions = backend.xp.roll(ring[:steps], -(steps % len(ring)), axis=0).T.copy()
         return backend.fetch(actions) if isinstance(self.boards, np.ndarray) else actions
+
+    def _limit_if_endless(self, max_turns: int) -> None:
+        """For callers that wait for an episode's end. It must come before the first `run`."""
+        if self._is_endless:
+            self._batch.max_turns = max_turns
 
     def _runner(self, policy: Policy) -> Runner:
         key = (str(policy.source), repr(policy.options))

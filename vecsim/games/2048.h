@@ -137,3 +137,23 @@ struct Game : GameDefaults {
       grid.words[r] |= (empty[r] & ~nonzero(numbers[r] ^ chosen)) >> top_bit_to_exponent;
   }
 };
+
+LAYOUT(plain, 0xbbada0);
+LOOK(0, ".", tile, 0xcdc1b4);
+LOOK(1, "2", tile, 0xeee4da);
+LOOK(2, "4", tile, 0xede0c8);
+LOOK(3, "8", tile, 0xf2b179);
+LOOK(4, "16", tile, 0xf59563);
+LOOK(5, "32", tile, 0xf67c5f);
+LOOK(6, "64", tile, 0xf65e3b);
+LOOK(7, "128", tile, 0xedcf72);
+LOOK(8, "256", tile, 0xedcc61);
+LOOK(9, "512", tile, 0xedc850);
+LOOK(10, "1024", tile, 0xedc53f);
+LOOK(11, "2048", tile, 0xedc22e);
+LOOK(12, "4096", tile, 0x74b816);
+LOOK(13, "8192", tile, 0x37b24d);
+LOOK(14, "16384", tile, 0x0ca678);
+LOOK(15, "32768", tile, 0x1098ad);
+LOOK(16, "65536", tile, 0x4263eb);
+LOOK(17, "131072", tile, 0x7048e8);

@@ -11,6 +11,7 @@ from vecsim.engine.simulator import Simulator
 from vecsim.stats.live import Live, format_score
 
 LEARNERS = {"2048": "ntuple"}  # the policy that `vecsim train` uses for each game
+RUN_STEPS = 10_000  # of `vecsim run`, unless told
 
 _STEPS_PER_UPDATE = 1024  # far fewer than the ring holds, and far more work than an update
 

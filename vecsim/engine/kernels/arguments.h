@@ -54,6 +54,7 @@ struct Batch {
   u32 games, steps;
   History history;
   Tile* tiles;
+  void* game_memory;
   Outputs out;
   Integers input;  // step: the actions; reset: the mask, if any
   i32* random_actions;
@@ -77,6 +78,6 @@ struct Recording {
 struct Facts {
   i32 version, players, actions, lowest_cell, highest_cell, max_turns;
   i32 extents[3];  // unused dimensions are 0
-  i32 tile_bytes, policy_memory_bytes;
+  i32 tile_bytes, game_memory_bytes, policy_memory_bytes;
   u64 parameter_count;
 };

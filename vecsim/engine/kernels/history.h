@@ -14,7 +14,7 @@ enum Event : u32 {
   ended = terminated | truncated,
 };
 
-struct Report {
+struct alignas(16) Report {
   u32 events, game;
   i32 score, turns;
 };
@@ -28,21 +28,23 @@ enum : int { count, sum, turns, squares_low, squares_high, truncated, illegal, b
 struct Row {
   u64 fields[field::number];
 
+  // Score above, inverted index below: one maximum finds the extreme, and on a tie the lowest index.
+  static u64 as_best(i32 score, u32 game) { return u64(u32(score) ^ 0x80000000) << 32 | ~game; }
+  static u64 as_worst(i32 score, u32 game) { return as_best(~score, game); }
+
   static Row of(const Report& report) {
     Row row{};
     row.fields[field::illegal] = (report.events & illegal) != 0;
     if (report.events & ended) {
       u64 square = i64(report.score) * report.score;
-      // Score above, inverted index below: one maximum finds the extreme, and on a tie the lowest index.
-      u32 ordered_score = u32(report.score) ^ 0x80000000;
       row.fields[field::count] = 1;
       row.fields[field::sum] = i64(report.score);
       row.fields[field::turns] = u32(report.turns);
       row.fields[field::squares_low] = u32(square);
       row.fields[field::squares_high] = square >> 32;
       row.fields[field::truncated] = (report.events & truncated) != 0;
-      row.fields[field::best] = u64(ordered_score) << 32 | ~report.game;
-      row.fields[field::worst] = u64(~ordered_score) << 32 | ~report.game;
+      row.fields[field::best] = as_best(report.score, report.game);
+      row.fields[field::worst] = as_worst(report.score, report.game);
     }
     return row;
   }

@@ -32,11 +32,9 @@ inline void write_scalars(const Outputs& out, u32 game, const Position& position
   if (GYMNASIUM) out.ended[game] = move.events & ended;
 }
 
-inline void write_final(const Outputs& out, u32 game, const Position& position) {
-  write_alone(out.final_boards, game, Game::observe(position.state));
+inline void write_final_scalars(const Outputs& out, u32 game, const Position& position) {
   out.final_scores[game] = position.score;
   out.final_turns[game] = position.turns;
-  if (GYMNASIUM) write_alone(out.final_legal, game, mask_of(position.legal));
 }
 
 inline void write_game_alone(const Outputs& out, u32 game, const Position& position, Move move) {
@@ -48,5 +46,5 @@ inline void write_game_alone(const Outputs& out, u32 game, const Position& posit
 // `now` counts the steps before this one. A game that did not move, or chose no real action, gets -1.
 inline void keep_action(const Batch& batch, u64 now, u32 game, u32 action, u32 events) {
   bool is_real = action < Game::actions && !(events & waited);
-  batch.kept.ring[now % batch.kept.steps * batch.games + game] = is_real ? action : -1;
+  batch.kept.ring[now % batch.kept.steps * batch.games + game] = is_real ? i16(action) : -1;
 }

@@ -3,6 +3,16 @@
 #include "engine/kernels/arguments.h"
 #include "games/kit/policy.h"
 
+static_assert(Game::players == 1 || Game::players == 2, "a game has one or two players");
+static_assert(1 <= Game::actions && Game::actions <= 1024, "a game has 1 to 1024 actions");
+static_assert(1 <= Game::Board::size && Game::Board::size <= 1024, "a Board has 1 to 1024 cells");
+static_assert(-128 <= Game::lowest_cell && Game::lowest_cell <= Game::highest_cell &&
+                  Game::highest_cell <= 127,
+              "lowest_cell and highest_cell must be in order, from -128 to 127");
+static_assert(Game::max_turns >= 1, "max_turns must be at least 1");
+static_assert(sizeof(Game::State) <= 1024, "a State has at most 1024 bytes; put the rest in a Memory");
+static_assert(__is_trivially_copyable(Game::State), "a State must be plain data");
+
 // One game, as it lives in registers. The output arrays are copies, so writing to them harms no game.
 struct Slot : Position {
   Key key;
@@ -66,10 +76,14 @@ struct Tile {
   }
 };
 
+template <class T>
+constexpr i32 bytes_of = __is_empty(T) ? 0 : sizeof(T);
+
 template <int... Extents>
 constexpr Facts describe(Cells<Extents...>) {
-  return {Game::version,          Game::players,      Game::actions,
-          Game::lowest_cell,      Game::highest_cell, Game::max_turns,
-          {Extents...},           sizeof(Tile),       __is_empty(Policy::Memory) ? 0 : sizeof(Policy::Memory),
-          Policy::parameter_count};
+  static_assert(sizeof...(Extents) <= 3, "a Board has at most three dimensions");
+  return {
+      Game::version,          Game::players, Game::actions, Game::lowest_cell,      Game::highest_cell,
+      Game::max_turns,        {Extents...},  sizeof(Tile),  bytes_of<Game::Memory>, bytes_of<Policy::Memory>,
+      Policy::parameter_count};
 }

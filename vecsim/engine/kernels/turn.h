@@ -15,11 +15,14 @@ struct Move {
 
 inline bool is_waiting(const Slot& slot) { return autoreset != Autoreset::same_step && slot.waiting; }
 
+// Stray bits from a careless game must not become actions.
+inline Legal legal_in(const Game::State& state) { return Game::legal(state) & Legal::all(); }
+
 inline Slot start_episode(Key key) {
   Random chance(key, 0, Random::for_game);
   Slot slot{};
   slot.state = Game::reset(chance);
-  slot.legal = Game::legal(slot.state);
+  slot.legal = legal_in(slot.state);
   slot.key = key;
   return slot;
 }
@@ -30,21 +33,30 @@ inline Slot reset_game(const Batch& batch, u32 game, Key key) {
                                     : key.of_next_episode());
 }
 
-// The common part of a turn. It has no side effects beyond the slot, so that it vectorises.
+// Only a game that declares a Memory is given one.
+template <class Rules = Game>
+Outcome follow_rules(const Batch& batch, u32 game, Game::State& state, u32 action, Random& chance) {
+  if constexpr (__is_empty(typename Rules::Memory))
+    return Rules::step(state, action, chance);
+  else
+    return Rules::step(state, action, chance, static_cast<Game::Memory*>(batch.game_memory)[game]);
+}
+
+// The common part of a turn. It touches nothing but this game, so that it vectorises.
 template <bool known_legal>
-Move play(Slot& slot, u32 action, i32 max_turns) {
+Move play(const Batch& batch, u32 game, Slot& slot, u32 action) {
   if (is_waiting(slot)) return {0, waited};
   bool is_legal = known_legal || slot.legal.has(action);
-  bool by_first_player = Game::mover(slot.state) == 0;
+  bool by_first_player = Game::players == 1 || Game::mover(slot.state) == 0;
   ++slot.turns;
   constexpr bool illegal_ends = Game::players == 2 || Game::illegal_action == Illegal::ends_episode;
   Move move = {Game::players == 2 ? -1 : 0, illegal | (illegal_ends ? terminated : 0u)};
   ++slot.stalls;
   if (is_legal) {
     Random chance(slot.key, slot.turns, Random::for_game);
-    Outcome outcome = Game::step(slot.state, action, chance);
+    Outcome outcome = follow_rules(batch, game, slot.state, action, chance);
     move = {outcome.reward, outcome.over ? terminated : 0u};
-    slot.legal = Game::legal(slot.state);
+    slot.legal = legal_in(slot.state);
     slot.stalls = 0;
   }
   slot.score += by_first_player ? move.reward : -move.reward;
@@ -52,13 +64,13 @@ Move play(Slot& slot, u32 action, i32 max_turns) {
   // A game that cannot move and does not end is broken; truncating it keeps every policy safe.
   u32 cut = slot.legal.any() ? 0u : truncated;
   cut |= slot.stalls >= max_stalls ? truncated : 0u;
-  cut |= slot.turns >= max_turns ? truncated | (GYMNASIUM ? at_limit : 0u) : 0u;
+  cut |= slot.turns >= batch.max_turns ? truncated | (GYMNASIUM ? at_limit : 0u) : 0u;
   static_assert(truncated == terminated << 1);
   move.events |= cut & ~((move.events & terminated) << 1);  // never both; GCC would not vectorise a bool here
   return move;
 }
 
-// The events that `settle` or the history has work for.
+// The events that lead to a restart, or that the history counts.
 constexpr u32 eventful = ended | illegal | (autoreset == Autoreset::next_step ? waited : 0u);
 
 // Whether games that wait have nothing left to do in this launch.
@@ -72,18 +84,20 @@ inline bool fill_quota(const Batch& batch, u32 game, i32 score) {
   return place + batch.games < batch.quota.places;
 }
 
-// The rare part, for a move with events: passes an ended episode to `keep`, and restarts what is due.
-template <class Keep>
-void settle(const Batch& batch, u32 game, Slot& slot, u32 events, Keep keep) {
-  bool restarts = autoreset == Autoreset::next_step && events & waited;
-  if (events & ended) {
-    if (events & terminated || !slot.legal.any()) slot.legal = Legal::all();
-    keep(slot);
-    slot.waiting = 1;
-    restarts = autoreset == Autoreset::quota ? fill_quota(batch, game, slot.score)
-                                             : autoreset == Autoreset::same_step;
-  }
-  if (restarts) slot = start_episode(slot.key.of_next_episode());
+// The rare part of a turn, for a move with events, is these two. Between them, the slot is the final
+// position.
+inline void end_if_over(Slot& slot, u32 events) {
+  if (!(events & ended)) return;
+  if (events & terminated || !slot.legal.any()) slot.legal = Legal::all();
+  slot.waiting = 1;
+}
+
+inline void restart_if_due(const Batch& batch, u32 game, Slot& slot, u32 events) {
+  bool is_due = autoreset == Autoreset::same_step   ? events & ended
+                : autoreset == Autoreset::next_step ? events & waited
+                : autoreset == Autoreset::quota     ? events & ended && fill_quota(batch, game, slot.score)
+                                                    : false;
+  if (is_due) slot = start_episode(slot.key.of_next_episode());
 }
 
 // The compiled-in policy, at one game.

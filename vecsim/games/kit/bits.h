@@ -1,4 +1,4 @@
-// A fixed-size set of small numbers, such as the legal actions.
+// A fixed-size set of small numbers, such as the legal actions or a bitboard.
 #pragma once
 #include "games/kit/portable.h"
 
@@ -8,17 +8,91 @@ struct Bits {
   static constexpr int size = N, word_count = (N + 31) / 32;
   u32 words[word_count];  // member i is bit i % 32 of word i / 32; bits from N up are zero
 
-  static constexpr Bits all() {
+  // The set whose word w is `word(w)`.
+  template <class Word>
+  static constexpr Bits from_words(Word word) {
     Bits result{};
-    for (int w = 0; w < word_count; ++w) result.words[w] = N - 32 * w >= 32 ? ~0u : (1u << N % 32) - 1;
+    UNROLL
+    for (int w = 0; w < word_count; ++w) result.words[w] = word(w);
     return result;
   }
+
+  // Those that pass a test. It asks N times, so it suits small sets and constants.
+  template <class Test>
+  static constexpr Bits where(Test test) {
+    Bits result{};
+    for (int i = 0; i < N; ++i) result.words[i / 32] |= u32(bool(test(i))) << i % 32;
+    return result;
+  }
+
+  static constexpr Bits all() {
+    return from_words([](int w) { return N - 32 * w >= 32 ? ~0u : (1u << N % 32) - 1; });
+  }
+
+  // Just i, which must be below N.
+  static constexpr Bits of(u32 i) {
+    return from_words([=](int w) { return word_count == 1 || i / 32 == w ? 1u << i % 32 : 0; });
+  }
+
+  // The members of another size of set that are below N.
+  template <int M>
+  static Bits from(Bits<M> other) {
+    return from_words([&](int w) { return other.word(w); }) & all();
+  }
+
+  friend constexpr Bits operator&(Bits a, Bits b) {
+    return from_words([&](int w) { return a.words[w] & b.words[w]; });
+  }
+  friend constexpr Bits operator|(Bits a, Bits b) {
+    return from_words([&](int w) { return a.words[w] | b.words[w]; });
+  }
+  friend constexpr Bits operator^(Bits a, Bits b) {
+    return from_words([&](int w) { return a.words[w] ^ b.words[w]; });
+  }
+  friend constexpr Bits operator-(Bits a, Bits b) {
+    return from_words([&](int w) { return a.words[w] & ~b.words[w]; });
+  }
+  friend constexpr Bits operator~(Bits a) { return all() - a; }
+  friend bool operator==(Bits a, Bits b) { return !(a ^ b).any(); }
+  friend bool operator!=(Bits a, Bits b) { return (a ^ b).any(); }
+  Bits& operator&=(Bits other) { return *this = *this & other; }
+  Bits& operator|=(Bits other) { return *this = *this | other; }
+  Bits& operator^=(Bits other) { return *this = *this ^ other; }
+  Bits& operator-=(Bits other) { return *this = *this - other; }
+
+  // This set or the empty one, with no branch.
+  Bits only_if(bool condition) const {
+    return from_words([&](int w) { return words[w] & -u32(condition); });
+  }
+
+  // Adds `distance` to every member, and drops those that leave the range.
+  template <int distance>
+  Bits shifted() const {
+    constexpr int bits = distance & 31, whole = (distance - bits) / 32;
+    return all() & from_words([&](int w) {
+             return bits ? word(w - whole) << bits | word(w - whole - 1) >> (32 - bits) % 32
+                         : word(w - whole);
+           });
+  }
+
+  // The set of just the lowest member, if there is one.
+  Bits lowest() const {
+    u32 below = 0;
+    return from_words([&](int w) {
+      u32 bit = below ? 0 : words[w] & -words[w];
+      below |= words[w];
+      return bit;
+    });
+  }
+
+  // For a constant w. Zero beyond either end.
+  constexpr u32 word(int w) const { return w >= 0 && w < word_count ? words[w] : 0; }
 
   // False for any i from N up.
   bool has(u32 i) const {
     u32 word = 0;
     UNROLL
-    for (int w = 0; w < word_count; ++w) word = i / 32 == w ? words[w] : word;
+    for (int w = 0; w < word_count; ++w) word |= words[w] & -u32(i / 32 == w);
     return i32(word << (~i % 32)) < 0;  // as a sign test, GCC can vectorise it
   }
 
@@ -49,8 +123,8 @@ struct Bits {
       u32 word = words[0], member = 0;
       UNROLL
       for (int w = 1; w < word_count; ++w) {
-        u32 here = popcount(word);
-        if (rank >= here) rank -= here, word = words[w], member += 32;
+        u32 here = popcount(word), next = words[w];
+        if (rank >= here) rank -= here, word = next, member += 32;
       }
       UNROLL
       for (int half = 16; half > 0; half /= 2) {

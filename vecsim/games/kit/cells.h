@@ -7,10 +7,9 @@ struct Cells {
   static constexpr int size = (Extents * ...), word_count = (size + 3) / 4;
   u32 words[word_count];  // row-major; cell i is byte i % 4 of word i / 4, from the least significant
 
-  // Gives a value to a cell that is still zero.
+  // Both ways of setting combine with what is there by bitwise or: usually, set a cell once.
   void set(int cell, int value) { words[cell / 4] |= u32(u8(value)) << cell % 4 * 8; }
 
-  // Gives a value to each of `cells`, which are still zero.
   void set(const Bits<size>& cells, int value) {
     UNROLL
     for (int w = 0; w < word_count; ++w) {

@@ -1,10 +1,15 @@
-// What a game header builds on. It defines `struct Game : GameDefaults`; see docs/architecture.md.
+// What a game header builds on. It defines `struct Game : GameDefaults`; see docs/your-own-game.md.
 #pragma once
-#include "games/kit/cells.h"
+#include "games/kit/grid.h"
 #include "games/kit/random.h"
 
 // A number that users may choose, compiled in. The loader reads these lines and defines the value.
+// The last three may be sums and products of numbers and earlier options.
 #define OPTION(type, name, usual, lowest, highest) static constexpr type name = OPTION_##name
+
+// How the board and each value of a cell are drawn. Only the renderer reads these lines.
+#define LAYOUT(kind, colour) static_assert(true)
+#define LOOK(value, text, shape, colour) static_assert(true)
 
 struct Outcome {
   i32 reward;  // for the player who moved
@@ -19,6 +24,10 @@ struct GameDefaults {
   static constexpr int players = 1;
   static constexpr i32 max_turns = largest_i32;
   static constexpr Illegal illegal_action = Illegal::ends_episode;
+
+  // Room for what does not fit in registers. A game that declares it gets it as `step`'s last argument.
+  // It is not cleared between episodes.
+  struct Memory {};
 
   template <class State>
   static int mover(const State&) {

@@ -33,6 +33,7 @@ constexpr u32 blend(u32 mask, u32 a, u32 b) { return (a & mask) | (b & ~mask); }
 
 inline int popcount(u32 x) { return __popc(x); }
 inline int lowest_bit(u32 x) { return __ffs(x) - 1; }
+inline int bit_width(u32 x) { return 32 - __clz(x); }
 inline void copy_bytes(void* to, const void* from, u64 size) { memcpy(to, from, size); }
 
 // Bytes a0 b0 a2 b2, and a1 b1 a3 b3, from the least significant.
@@ -66,6 +67,7 @@ inline void racing_store(float* to, float value) { __stcg(to, value); }
 
 inline int popcount(u32 x) { return __builtin_popcount(x); }
 inline int lowest_bit(u32 x) { return __builtin_ctz(x); }
+inline int bit_width(u32 x) { return x ? 32 - __builtin_clz(x) : 0; }
 inline void copy_bytes(void* to, const void* from, u64 size) { __builtin_memcpy(to, from, size); }
 
 inline u32 even_bytes(u32 a, u32 b) { return blend(0x00ff00ff, a, b << 8); }

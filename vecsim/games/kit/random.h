@@ -3,23 +3,26 @@
 #pragma once
 #include "games/kit/portable.h"
 
+// SplitMix64's finaliser: a bijection in which each bit moves all the others.
+inline u64 scrambled(u64 x) {
+  x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
+  x = (x ^ x >> 27) * 0x94d049bb133111eb;
+  return x ^ x >> 31;
+}
+
 // Names one episode of one game. Two words, because 32-bit lanes vectorise twice as wide.
 class Key {
  public:
   u32 low, high;
 
-  static Key of_first_episode(u64 seed, u64 game) { return of(mix(mix(seed + golden) + game * golden)); }
+  static Key of_first_episode(u64 seed, u64 game) {
+    return of(scrambled(scrambled(seed + golden) + game * golden));
+  }
   Key of_next_episode() const { return of((u64(high) << 32 | low) + golden); }
 
  private:
-  // SplitMix64's increment and finaliser. The increment is odd: a game's keys repeat after 2^64 episodes.
+  // SplitMix64's increment. It is odd: a game's keys repeat after 2^64 episodes.
   static constexpr u64 golden = 0x9e3779b97f4a7c15;
-
-  static u64 mix(u64 x) {
-    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
-    x = (x ^ x >> 27) * 0x94d049bb133111eb;
-    return x ^ x >> 31;
-  }
 
   static Key of(u64 bits) { return {u32(bits), u32(bits >> 32)}; }
 };

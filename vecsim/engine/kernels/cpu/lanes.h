@@ -28,7 +28,7 @@ class Lanes {
     INDEPENDENT
     for (u64 lane = 0; lane < count_; ++lane) {
       Slot slot = tile_.load(lane);
-      Move move = play<known_legal>(slot, actions[lane], batch_.max_turns);
+      Move move = play<known_legal>(batch_, first_ + lane, slot, actions[lane]);
       tile_.store_move(lane, slot);
       rewards_[lane] = move.reward, events_[lane] = move.events;
     }
@@ -50,8 +50,9 @@ class Lanes {
       u32 lane = __builtin_ctzll(busy), game = first_ + lane;
       Slot slot = tile_.load(lane);
       tally(rows[t], {events_[lane], game, slot.score, slot.turns});
-      settle(batch_, game, slot, events_[lane],
-             [&](const Position& last) { write_final(batch_.out, game, last); });
+      end_if_over(slot, events_[lane]);
+      if (events_[lane] & ended) finals_[lane] = slot, have_ended_ |= 1ull << lane;
+      restart_if_due(batch_, game, slot, events_[lane]);
       tile_.store(lane, slot);
     }
   }
@@ -66,6 +67,12 @@ class Lanes {
     batch_.tiles[first_ / TILE_GAMES] = tile_;
     for (u64 lane = 0; lane < count_; ++lane)
       write_game_alone(batch_.out, first_ + lane, tile_.load(lane), {rewards_[lane], events_[lane]});
+    for (u64 left = have_ended_; left; left &= left - 1) {
+      u32 lane = __builtin_ctzll(left), game = first_ + lane;
+      write_alone(batch_.out.final_boards, game, Game::observe(finals_[lane].state));
+      if (GYMNASIUM) write_alone(batch_.out.final_legal, game, mask_of(finals_[lane].legal));
+      write_final_scalars(batch_.out, game, finals_[lane]);
+    }
   }
 
  private:
@@ -74,6 +81,8 @@ class Lanes {
   alignas(64) Tile tile_;
   i32 rewards_[TILE_GAMES];
   u32 events_[TILE_GAMES];
+  Position finals_[TILE_GAMES];  // only the last episode to end shows in the outputs, so it is written once
+  u64 have_ended_ = 0;
   u64 first_, count_;  // wider than the lanes' words, which therefore cannot alias them
 };
 

@@ -7,7 +7,7 @@ constexpr int block_threads = 256;
 extern "C" __global__ void __launch_bounds__(block_threads) record(const Recording recording) {
   // A flag is one byte, so a thread needs many loads in flight to keep the memory busy.
   constexpr u32 flags_per_thread = 16, stretch = flags_per_thread * warp_size;
-  with_history<1, block_threads>(recording.history, 1, [&](WarpTally& tally, u32 block, u32 blocks) {
+  with_history<OneRowTally<block_threads>>(recording.history, 1, [&](auto& tally, u32 block, u32 blocks) {
     u32 warp = (block * block_threads + threadIdx.x) / warp_size, warps = blocks * block_threads / warp_size;
     for (u32 start = warp * stretch; start < recording.games; start += warps * stretch) {
       u32 first = start + lane_in_warp(), finished = 0;
@@ -26,7 +26,7 @@ extern "C" __global__ void __launch_bounds__(block_threads) record(const Recordi
           // slower.
           report = {terminated, game, recording.reset ? atomicExch(&score, 0) : score, 0};
         }
-        tally.add(0, report);
+        tally.add(report);
       }
     }
   });

@@ -1,7 +1,7 @@
 // Many steps of the compiled-in policy in one launch, with the game in registers throughout.
 #include "engine/kernels/cuda/share.h"
 
-inline void run_game(const Batch& batch, Seat seat, WarpTally& tally, const u64& now) {
+inline void run_game(const Batch& batch, Seat seat, ManyRowsTally& tally, const u64& now) {
   Slot slot = seat.tile.load(seat.lane);
   Agent agent(batch, seat.game);
   Move move{};
@@ -9,25 +9,27 @@ inline void run_game(const Batch& batch, Seat seat, WarpTally& tally, const u64&
   for (u32 t = 0; t < batch.steps; ++t) {
     if (seat.is_taken) {
       u32 action = agent.choose(slot);
-      move = play<Policy::always_legal>(slot, action, batch.max_turns);
+      move = play<Policy::always_legal>(batch, seat.game, slot, action);
       agent.learn(slot, move);
       if (KEEPS_ACTIONS) keep_action(batch, now + t, seat.game, action, move.events);
     }
     if (__any_sync(whole_warp, move.events & eventful)) {
       tally.add(t, {move.events, seat.game, slot.score, slot.turns});
-      settle(batch, seat.game, slot, move.events, [&](const Position& last) { last_ended = last; });
+      end_if_over(slot, move.events);
+      if (move.events & ended) last_ended = slot;
+      restart_if_due(batch, seat.game, slot, move.events);
     }
     if (may_stop_early && __all_sync(whole_warp, move.events & waited || !seat.is_taken)) break;
   }
   seat.tile.store(seat.lane, slot);
   warp_write_games(batch, seat.game, slot, move);
-  if (last_ended.turns > 0) write_final(batch.out, seat.game, last_ended);
+  warp_write_finals(batch.out, seat.game, last_ended, last_ended.turns > 0);
 }
 
 extern "C" __global__ void __launch_bounds__(block_threads, 1) run(const Batch batch) {
-  auto work = [&](WarpTally& tally, u32 block, u32 blocks) {
+  auto work = [&](ManyRowsTally& tally, u32 block, u32 blocks) {
     const u64& now = batch.history.ledger->clocks[block];
     each_game(batch, block, blocks, [&](Seat seat) { run_game(batch, seat, tally, now); });
   };
-  with_history<GPU_LAUNCH_STEPS, block_threads>(batch.history, batch.steps, work);
+  with_history<ManyRowsTally>(batch.history, batch.steps, work);
 }

@@ -36,7 +36,7 @@ inline void prefetch_final(const Outputs& out, u32 game) {
 }
 
 extern "C" __global__ void __launch_bounds__(block_threads, 1) step(const Batch batch) {
-  with_history<1, block_threads>(batch.history, 1, [&](WarpTally& tally, u32 block, u32 blocks) {
+  with_history<OneRowTally<block_threads>>(batch.history, 1, [&](auto& tally, u32 block, u32 blocks) {
     each_game(batch, block, blocks, [&](Seat seat) {
       u64 bits = batch.input.bits_at(smaller(seat.game, batch.games - 1));
       Slot slot = seat.tile.load(seat.lane);
@@ -44,16 +44,17 @@ extern "C" __global__ void __launch_bounds__(block_threads, 1) step(const Batch 
       Move move{};
       if (seat.is_taken) {
         u32 action = batch.input.action_of(bits);
-        move = play<false>(slot, action, batch.max_turns);
+        move = play<false>(batch, seat.game, slot, action);
         if (KEEPS_ACTIONS)
           keep_action(batch, batch.history.ledger->clocks[block], seat.game, action, move.events);
       }
       if (__any_sync(whole_warp, move.events & eventful)) {
         if (move.events & ended) prefetch_final(batch.out, seat.game);
-        tally.add(0, {move.events, seat.game, slot.score, slot.turns});
+        tally.add({move.events, seat.game, slot.score, slot.turns});
+        end_if_over(slot, move.events);
+        warp_write_finals(batch.out, seat.game, slot, move.events & ended);
         if (move.events & (ended | waited)) {
-          settle(batch, seat.game, slot, move.events,
-                 [&](const Position& last) { write_final(batch.out, seat.game, last); });
+          restart_if_due(batch, seat.game, slot, move.events);
           seat.tile.store_key(seat.lane, slot);
         }
       }

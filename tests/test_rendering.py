@@ -1,0 +1,139 @@
+import contextlib
+import os
+import pty
+import subprocess
+import sys
+
+import gymnasium
+import numpy as np
+import pytest
+from helpers import CATCH, DICE, GAMES, ROOT
+from PIL import Image
+
+import vecsim
+from vecsim import Simulator, cli
+from vecsim.envs import id_of
+
+
+def test_stones_keep_their_look_whoever_is_to_move():
+    text, picture = (
+        gymnasium.make("vecsim/TicTacToe-v0", render_mode=mode) for mode in ("ansi", "rgb_array")
+    )
+    for env in (text, picture):
+        env.reset(seed=0)
+        env.step(1)
+    assert text.render() == ". X .\n. . .\n. . .\n"
+    first = picture.render()
+    for env in (text, picture):
+        env.step(6)
+    assert text.render() == ". X .\n. . .\nO . .\n"
+    rows, columns = np.nonzero((picture.render() != first).any(axis=2))
+    assert rows.min() > len(first) * 0.6
+    assert columns.max() < len(first) * 0.4
+
+
+@pytest.mark.parametrize("game", [*GAMES, CATCH, DICE], ids=lambda game: getattr(game, "stem", game))
+def test_frames_differ_exactly_when_boards_do(game):
+    text, picture = (
+        vecsim.envs.VectorEnv(game, 12, render_mode=mode, device="cpu") for mode in ("ansi", "rgb_array")
+    )
+    for envs in (text, picture):
+        envs.reset(seed=0)
+        envs.simulator.run(4)
+    boards, frames = [board.tobytes() for board in text.simulator.boards], picture.render()
+    assert {
+        (frame.dtype.name, frame.shape[2], frame.shape[0] % 2, frame.shape[1] % 2) for frame in frames
+    } == {("uint8", 3, 0, 0)}
+    for shown in (text.render(), [frame.tobytes() for frame in frames]):
+        assert [shown.index(frame) for frame in shown] == [boards.index(board) for board in boards]
+
+
+def test_device_arrays_render(cupy):
+    on_gpu, on_cpu = (
+        gymnasium.make_vec(id_of("hex"), 3, render_mode="ansi", **keywords)
+        for keywords in ({"array": "cupy"}, {"device": "cpu"})
+    )
+    for envs in (on_gpu, on_cpu):
+        envs.reset(seed=0)
+        envs.step([1, 2, 3])
+    assert on_gpu.render() == on_cpu.render()
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # gymnasium's, on overwriting the folder
+@pytest.mark.parametrize("is_vector", [False, True])
+def test_record_video(tmp_path, is_vector):
+    moviepy = pytest.importorskip("moviepy")
+    if is_vector:
+        env = gymnasium.make_vec(id_of("connect_four"), 2, render_mode="rgb_array", device="cpu")
+        env = gymnasium.wrappers.vector.RecordVideo(env, str(tmp_path))
+    else:
+        env = gymnasium.wrappers.RecordVideo(
+            gymnasium.make(id_of("connect_four"), render_mode="rgb_array"), str(tmp_path)
+        )
+    env.reset(seed=0)
+    for column in [0, 1, 0, 1, 0, 1, 0]:
+        env.step(np.array([column] * 2) if is_vector else column)
+    env.close()
+    (video,) = tmp_path.glob("*.mp4")
+    with contextlib.closing(moviepy.VideoFileClip(video)) as clip:
+        assert clip.n_frames == 8
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("disc", "star", "a shape in the looks of mine"),
+        ('"o"', "'o'", "double quotes"),
+        ("0xff922b", "red", "cannot read 'red'"),
+    ],
+)
+def test_a_bad_look_is_named(tmp_path, old, new, message):
+    (tmp_path / "mine.h").write_text(CATCH.read_text().replace(old, new))
+    with pytest.raises(ValueError, match=message):
+        vecsim.envs.Env(tmp_path / "mine.h", render_mode="ansi")
+
+
+def test_watch_shows_game_0s_first_episode(capsys):
+    cli.main(["watch", "connect_four", "--seed", "3", "-o", "width=5"])
+    sim = Simulator("connect_four", 1, seed=3, device="cpu", options={"width": 5}, autoreset="disabled")
+    sim.run(42)
+    *frames, rest = capsys.readouterr().out.split("\n\n")
+    assert (len(frames), rest) == (sim.turns[0] + 1, "")
+    assert frames[-1].endswith(f"turn {sim.turns[0]}, score {sim.scores[0]}")
+    assert frames[-1].count("X") == (sim.turns[0] + 1) // 2
+
+
+def test_watch_redraws_in_a_terminal():
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "vecsim", "watch", "tic_tac_toe", "--fps", "50", "--max-turns", "2"]
+    subprocess.run(command, stdout=theirs, cwd=ROOT, check=True, env=os.environ | {"NO_COLOR": ""})
+    shown = b""
+    while b"turn 2" not in shown:
+        shown += os.read(ours, 10_000)
+    os.close(ours)
+    os.close(theirs)
+    assert shown.count(b"\x1b[H") == 3
+    assert b"38;2;217;72;15" in shown  # the colour of X
+
+
+def test_watch_saves_a_runs_best_game(device, tmp_path, capsys):
+    run = ["--games", "50", "--steps", "300", "--seed", "2", "--device", device]
+    cli.main(["watch", "2048", "--best", *run, "--gif", str(tmp_path / "best.gif")])
+    sim = Simulator("2048", 50, seed=2, device="cpu")
+    sim.run(300)
+    assert f"score {sim.history.best.score:,} on step" in capsys.readouterr().err
+    with Image.open(tmp_path / "best.gif") as gif:
+        assert gif.n_frames == len(vecsim.stats.replay("2048", sim.history.best, seed=2).boards)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--fps", "0"], "--fps must be"),
+        (["--steps", "5"], "for --best"),
+        (["--best", "--steps", "2"], "no game ended"),
+    ],
+)
+def test_watch_refuses(arguments, message):
+    with pytest.raises(SystemExit, match=message):
+        cli.main(["watch", "2048", "--device", "cpu", *arguments])

@@ -1,0 +1,84 @@
+"""`vecsim watch`."""
+
+import argparse
+import os
+import sys
+import time
+
+import numpy as np
+
+from vecsim.cli import common, files
+from vecsim.engine import checks
+from vecsim.engine.policy import Policy
+from vecsim.rendering import pictures
+from vecsim.rendering.style import Style
+from vecsim.rendering.text import as_text
+from vecsim.stats import replays
+from vecsim.training import loop
+
+_MOST_FRAMES = 2000  # of a GIF, whose writer holds them all in memory
+_MOST_TURNS = 100_000
+_CLEAR_SCREEN = "\x1b[H\x1b[J"
+
+
+def add_commands(commands: common.Commands) -> None:
+    parser = common.add_game_command(
+        commands, "watch", "show one episode, in the terminal or as a GIF", _watch
+    )
+    common.add_play_arguments(parser)
+    parser.add_argument("--gif", metavar="FILE", type=files.writable, help="save it instead of showing it")
+    parser.add_argument("--fps", type=float, default=8, help="turns per second (default: 8)")
+    parser.add_argument("--best", action="store_true", help="first do `vecsim run`, and show its best game")
+    parser.add_argument("--steps", type=int, help=f"of that run (default: {loop.RUN_STEPS})")
+
+
+def _watch(chosen: argparse.Namespace) -> None:
+    fps = checks.real_number("--fps", chosen.fps, 0.1, 50)  # GIF viewers slow down anything faster
+    if not chosen.best and (chosen.steps, chosen.games) != (None, None):
+        raise ValueError("--steps and --games describe the run for --best; --max-turns shortens an episode")
+    if chosen.gif:
+        pictures.require_pillow()
+    keywords = common.simulator_keywords(chosen)
+    if chosen.best:
+        sim = common.make_simulator(chosen, chosen.policy)
+        style = Style(sim)
+        loop.play(
+            sim,
+            Policy(chosen.policy),
+            steps=loop.RUN_STEPS if chosen.steps is None else chosen.steps,
+            seconds=None,
+        )
+        if (best := sim.history.best) is None:
+            raise ValueError("no game ended in that run; give it more --steps")
+        common.announce(f"the best game is number {best.game:,}: score {best.score:,} on step {best.step:,}")
+        keywords["device"] = "cpu"
+        episode = replays.replay(chosen.game, best, policy=chosen.policy, **keywords)
+    else:
+        keywords["device"] = "cpu" if chosen.device == "auto" else chosen.device  # the faster for one game
+        sim = replays.lone_game(chosen.game, **keywords)
+        sim._limit_if_endless(_MOST_TURNS)
+        common.announce(sim)
+        style = Style(sim)
+        episode = replays.play_episode(sim, chosen.policy)
+
+    if chosen.gif:
+        count = len(episode.boards)
+        turns = np.linspace(0, count - 1, min(count, _MOST_FRAMES)).round().astype(int)
+        pictures.write_gif(
+            style, [(episode.boards[t], int(episode.players[t])) for t in turns], chosen.gif, fps
+        )
+        print(f"{chosen.gif}: {len(turns):,} of the episode's {count:,} boards")
+    else:
+        _show(style, episode, fps)
+
+
+def _show(style: Style, episode: replays.Episode, fps: float) -> None:
+    """Into a pipe or a file, the boards follow each other at once."""
+    is_terminal = sys.stdout.isatty()
+    coloured = is_terminal and not os.environ.get("NO_COLOR")
+    scores = np.cumsum([0, *np.where(episode.players[:-1], -episode.rewards, episode.rewards).astype(int)])
+    for turn, (board, player, score) in enumerate(zip(episode.boards, episode.players, scores, strict=True)):
+        if is_terminal and turn:
+            time.sleep(1 / fps)
+        frame = as_text(style, board, player, coloured)
+        print(f"{_CLEAR_SCREEN * is_terminal}{frame}turn {turn:,}, score {score:,}\n", flush=True)

@@ -1,0 +1,119 @@
+// Go: surround more of the board than your opponent, by area scoring.
+//
+// An action is a point, or the pass that follows the last point. Suicide and retaking a simple ko are
+// illegal. A stone that recreates any earlier board ends the game as a draw. Otherwise it ends after two
+// passes in a row or two moves per point, and is scored as it stands. Player 0 is Black.
+#pragma once
+#include "games/kit/stones.h"
+
+struct Game : StoneGame {
+  OPTION(int, size, 9, 2, 19);
+  OPTION(int, width, size, 2, 19);
+  OPTION(int, height, size, 2, 19);
+  OPTION(float, komi, 7.5, -361, 361);
+  static constexpr int pass = height * width, actions = pass + 1, most_moves = 2 * height * width;
+  using Board = Cells<height, width>;
+  using Goban = Grid<height, width>;
+  using Set = Goban::Set;
+
+  struct State : Stones<height, width> {
+    Set in_atari;  // the stones, of either player, whose group has one liberty
+    u32 moves : 10, passes : 2;
+    u32 banned : 10;  // the ko point, or `pass`
+  };
+
+  // The episode's boards, as 64-bit hashes, chained by bucket.
+  class Memory {
+   public:
+    // Records the board that `move` made, and says whether an earlier move made it too.
+    bool repeats(u32 move, u64 hash) {
+      u32 bucket = hash % buckets, first = latest_[bucket];
+      // A link left by an earlier episode cannot pass this test, so nothing needs clearing.
+      if (first >= move || boards_[first].low % buckets != bucket) first = most_moves;
+      boards_[move] = {u32(hash), u32(hash >> 32), first};
+      latest_[bucket] = move;
+      for (u32 i = first; i != most_moves; i = boards_[i].earlier)
+        if (boards_[i].low == u32(hash) && boards_[i].high == hash >> 32) return true;
+      return false;
+    }
+
+   private:
+    static constexpr u32 buckets = most_moves < 256 ? 128 : 512;
+    struct {
+      u32 low, high, earlier;
+    } boards_[most_moves];
+    u16 latest_[buckets];
+  };
+
+  static State reset(Random&) {
+    State state{};
+    state.banned = pass;
+    return state;
+  }
+
+  static Outcome step(State& state, u32 action, Random&, Memory& memory) {
+    state.banned = pass;
+    state.passes = action == pass ? state.passes + 1 : 0;
+    if (action != pass) place(state, Set::of(action));
+    bool is_black = state.mover == 0;
+    Set black = is_black ? state.mine : state.theirs, white = is_black ? state.theirs : state.mine;
+    bool repeats = memory.repeats(state.moves++, hash_of(black, white)) && action != pass;
+    state.end_turn();
+    if (repeats) return {0, true};
+    if (state.passes < 2 && state.moves < most_moves) return {0, false};
+
+    // Empty points that both sides reach cancel out.
+    i32 lead = Goban::flood(black, ~white).count() - Goban::flood(white, ~black).count();
+    i32 for_black = (lead > komi) - (lead < komi);
+    return {is_black ? for_black : -for_black, true};
+  }
+
+  // A stone lives if it is beside an empty point, a friend with a liberty to spare, or an enemy that it
+  // takes.
+  static Bits<actions> legal(const State& state) {
+    Set lifelines = state.empty() | (state.mine - state.in_atari) | (state.theirs & state.in_atari);
+    using Actions = Bits<actions>;
+    return (Actions::from(state.empty() & Goban::beside(lifelines)) - Actions::of(state.banned)) |
+           Actions::of(pass);
+  }
+
+ private:
+  static void place(State& state, Set stone) {
+    Set neighbours = Goban::beside(stone);
+    Set captured = Goban::flood(neighbours & state.theirs & state.in_atari, state.theirs);
+    if (captured.count() == 1 && !(neighbours - state.theirs).any()) state.banned = captured.nth(0);
+    state.theirs -= captured;
+
+    // Friends beside a capture have gained a liberty. Those beside the stone are looked at again with it.
+    Set relieved = Goban::beside(captured | stone) & state.mine & state.in_atari;
+    state.in_atari -= captured | Goban::flood(relieved, state.mine);
+    state.mine |= stone;
+    mark_ataris(state, stone | (neighbours & state.theirs));
+  }
+
+  // Grows each suspect's group only until it shows two liberties. One loop serves all the groups, so that
+  // games in one warp do not wait for each other at every group.
+  static void mark_ataris(State& state, Set suspects) {
+    for (Set group = suspects.lowest(); group.any();) {
+      Set edge = Goban::beside(group);
+      Set grown = group | (edge & ((group & state.mine).any() ? state.mine : state.theirs));
+      bool is_safe = (edge & state.empty()).count() > 1, is_whole = grown == group;
+      state.in_atari |= group.only_if(is_whole && !is_safe);
+      suspects -= grown;
+      group = is_safe || is_whole ? suspects.lowest() : grown;
+    }
+  }
+
+  static u64 hash_of(Set black, Set white) {
+    u64 hash = 1;
+    UNROLL
+    for (int w = 0; w < Set::word_count; ++w)
+      hash = scrambled(hash + (u64(black.words[w]) << 32 | white.words[w]));
+    return hash;
+  }
+};
+
+LAYOUT(lines, 0xdcb35c);
+LOOK(0, ".", blank, 0xdcb35c);
+LOOK(1, "X", disc, 0x1b1b1f);
+LOOK(-1, "O", disc, 0xf8f9fa);

@@ -1,0 +1,60 @@
+// Bitboards: sets of the cells of a rectangle, where cell = row * width + column and row 0 is the top.
+#pragma once
+#include "games/kit/cells.h"
+
+template <int height, int width>
+struct Grid {
+  using Set = Bits<height * width>;
+
+  template <int r>
+  static Set row() {
+    constexpr Set cells = Set::where([](int cell) { return cell / width == r; });
+    return cells;
+  }
+
+  template <int first, int last = first>
+  static Set columns() {
+    constexpr Set cells = Set::where([](int cell) { return first <= cell % width && cell % width <= last; });
+    return cells;
+  }
+
+  // Each cell goes so far down and right. Those that leave the grid are dropped.
+  template <int down, int right>
+  static Set moved(Set cells) {
+    return cells.template shifted<down * width + right>() & columns<right, width - 1 + right>();
+  }
+
+  // The cells that share a side with one of these.
+  static Set beside(Set cells) {
+    return moved<-1, 0>(cells) | moved<1, 0>(cells) | moved<0, -1>(cells) | moved<0, 1>(cells);
+  }
+
+  // These cells, and those that share a side or a corner with one.
+  static Set around(Set cells) {
+    cells |= moved<0, -1>(cells) | moved<0, 1>(cells);
+    return cells | moved<-1, 0>(cells) | moved<1, 0>(cells);
+  }
+
+  // The seeds, and all of `within` that repeated steps of `spread` reach from them.
+  template <class Spread>
+  static Set flood(Set seeds, Set within, Spread spread) {
+    for (Set fresh = seeds; fresh.any(); seeds |= fresh) fresh = (spread(fresh) & within) - seeds;
+    return seeds;
+  }
+
+  static Set flood(Set seeds, Set within) {
+    return flood(seeds, within, [](Set cells) { return beside(cells); });
+  }
+
+  // Whether that many of the cells stand in a row, a column or a diagonal.
+  template <int length>
+  static bool has_line(Set cells) {
+    Set across = cells, down = cells, falling = cells, rising = cells;
+    UNROLL
+    for (int i = 1; i < length; ++i) {
+      across = cells & moved<0, 1>(across), down = cells & moved<1, 0>(down);
+      falling = cells & moved<1, 1>(falling), rising = cells & moved<1, -1>(rising);
+    }
+    return (across | down | falling | rising).any();
+  }
+};

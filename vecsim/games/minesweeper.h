@@ -1,0 +1,84 @@
+// Minesweeper: open every cell that holds no mine, guided by the counts of neighbouring mines.
+//
+// The action is a closed cell. The first is safe: mines are then spread uniformly over all the others.
+// Opening a 0 opens its neighbours too. Each safe cell scores 1; a mine or the last safe cell ends the game.
+#pragma once
+#include "games/kit/game.h"
+
+struct Game : GameDefaults {
+  OPTION(int, width, 9, 2, 30);
+  OPTION(int, height, 9, 2, 24);
+  OPTION(int, mines, 10, 1, (width * height - 1));
+  static constexpr int actions = height * width;
+  static constexpr Illegal illegal_action = Illegal::wastes_turn;
+
+  // -1 is closed, 0 to 8 count the neighbouring mines, and 9 is the mine that was opened.
+  static constexpr int lowest_cell = -1, highest_cell = 9;
+  using Board = Cells<height, width>;
+  using Field = Grid<height, width>;
+  using Set = Field::Set;
+
+  struct State {
+    Set mined, open;
+  };
+
+  static State reset(Random&) { return {}; }
+
+  static Outcome step(State& state, u32 cell, Random& random) {
+    if (!state.open.any()) state.mined = lay_mines(cell, random);
+    Set zeros = ~Field::around(state.mined);
+    Set opened =
+        Field::flood(Set::of(cell), ~state.open, [&](Set cells) { return Field::around(cells & zeros); });
+    state.open |= opened;
+    if (state.mined.has(cell)) return {0, true};
+    return {i32(opened.count()), ~state.open == state.mined};
+  }
+
+  static Bits<actions> legal(const State& state) { return ~state.open; }
+
+  static Board observe(const State& state) {
+    Set left = Field::moved<0, -1>(state.mined), right = Field::moved<0, 1>(state.mined);
+    Set digits[4] = {};  // of every cell's count, in binary
+    auto count = [&](Set carry) {
+      UNROLL
+      for (int d = 0; d < 4; ++d) digits[d] ^= carry, carry -= digits[d];
+    };
+    auto count_above_and_below = [&](Set cells) {
+      count(Field::moved<-1, 0>(cells)), count(Field::moved<1, 0>(cells));
+    };
+    count(left), count(right);
+    count_above_and_below(left), count_above_and_below(right), count_above_and_below(state.mined);
+
+    Board board{};
+    UNROLL
+    for (int d = 0; d < 4; ++d)
+      board.set((digits[d] - state.mined) | state.mined.only_if(9 >> d & 1), 1 << d);
+    board.set(~state.open, -1);  // all bits, which covers the rest
+    return board;
+  }
+
+ private:
+  // Floyd's sampling, with one draw per mine, among all cells but the last. That one stands in for `safe`.
+  static Set lay_mines(u32 safe, Random& random) {
+    constexpr u32 last = Set::size - 1;
+    Set mined{};
+    for (u32 newest = last - mines; newest < last; ++newest) {
+      u32 drawn = random.below(newest + 1);
+      mined |= Set::of(mined.has(drawn) ? newest : drawn);
+    }
+    return mined ^ (Set::of(safe) | Set::of(last)).only_if(mined.has(safe));
+  }
+};
+
+LAYOUT(plain, 0x5c6672);
+LOOK(-1, "#", tile, 0x8d99a6);
+LOOK(0, ".", tile, 0xf1f3f5);
+LOOK(1, "1", tile, 0xd0ebff);
+LOOK(2, "2", tile, 0xb2f2bb);
+LOOK(3, "3", tile, 0xffec99);
+LOOK(4, "4", tile, 0xffc078);
+LOOK(5, "5", tile, 0xffa8a8);
+LOOK(6, "6", tile, 0xeebefa);
+LOOK(7, "7", tile, 0xb197fc);
+LOOK(8, "8", tile, 0x91a7ff);
+LOOK(9, "*", disc, 0xe03131);

@@ -1,0 +1,90 @@
+// Snake: eat fruit to grow, and hit neither a wall nor yourself.
+//
+// Actions are 0 up, 1 right, 2 down, 3 left; one is legal if it stays on the board and misses the body. The
+// tail's cell counts as free. A fruit scores 1, and the next appears on a uniform free cell. The game ends
+// with a crash or a full board.
+#pragma once
+#include "games/kit/game.h"
+
+struct Game : GameDefaults {
+  OPTION(int, width, 12, 2, 24);
+  OPTION(int, height, 12, 2, 24);
+  static constexpr int actions = 4, max_turns = 4000;
+  enum Direction { up, right, down, left };
+
+  // 0 is empty, 1 the fruit, 2 the head, and 4 + d a segment whose neighbour towards the head lies in
+  // direction d.
+  static constexpr int lowest_cell = 0, highest_cell = 7;
+  using Board = Cells<height, width>;
+  using Set = Bits<height * width>;
+
+  struct State {
+    Set segments;       // all but the head
+    Set odd, backward;  // the low and the high bit of their directions
+    u32 head : 10, tail : 10, fruit : 12;
+  };
+
+  static State reset(Random& random) {
+    State state{};
+    state.head = state.tail = random.below(Set::size);
+    u32 other = random.below(Set::size - 1);
+    state.fruit = other + (other >= state.head);
+    return state;
+  }
+
+  static Outcome step(State& state, u32 direction, Random& random) {
+    if (!is_safe(state, direction)) return {0, true};
+    Set neck = Set::of(state.head);
+    state.segments |= neck;
+    state.odd |= neck.only_if(direction & 1);
+    state.backward |= neck.only_if(direction & 2);
+    state.head += stride(direction);
+
+    if (state.head == state.fruit) {
+      Set free = ~(state.segments | Set::of(state.head));
+      if (free.any()) state.fruit = free.nth(random.below(free.count()));
+      return {1, !free.any()};
+    }
+    Set tail = Set::of(state.tail);
+    state.tail += stride((state.odd & tail).any() + 2 * (state.backward & tail).any());
+    state.segments -= tail, state.odd -= tail, state.backward -= tail;
+    return {0, false};
+  }
+
+  // A trapped snake must still move, so then every action is legal, and fatal.
+  static Bits<actions> legal(const State& state) {
+    u32 safe = 0;
+    UNROLL
+    for (u32 direction = 0; direction < actions; ++direction) safe |= is_safe(state, direction) << direction;
+    return {safe ? safe : 15};
+  }
+
+  static Board observe(const State& state) {
+    Board board{};
+    board.set(state.odd | (Set::of(state.fruit) - Set::of(state.head)), 1);
+    board.set(state.backward | Set::of(state.head), 2);
+    board.set(state.segments, 4);
+    return board;
+  }
+
+ private:
+  static i32 stride(u32 direction) {
+    i32 length = direction & 1 ? 1 : width;
+    return (direction + 1) & 2 ? length : -length;
+  }
+
+  static bool is_safe(const State& state, u32 direction) {
+    u32 target = state.head + stride(direction);
+    u32 column = u32(state.head) % width + (direction == right) - (direction == left);
+    return (target < Set::size) & (column < width) & (!state.segments.has(target) | (target == state.tail));
+  }
+};
+
+LAYOUT(plain, 0x1f2933);
+LOOK(0, ".", tile, 0x27333f);
+LOOK(1, "*", disc, 0xfa5252);
+LOOK(2, "@", tile, 0xd8f5a2);
+LOOK(4, "^", up, 0x51cf66);
+LOOK(5, ">", right, 0x51cf66);
+LOOK(6, "v", down, 0x51cf66);
+LOOK(7, "<", left, 0x51cf66);

@@ -1,0 +1,120 @@
+// Tetris, as studied in research: choose where each piece drops, and clear full rows.
+//
+// The action is rotation * width + leftmost column, in clockwise quarter turns from the piece as shown. Only
+// distinct rotations that fit between the walls are legal. Pieces are independent and uniform. A cleared row
+// scores 1, and the game ends if the stack is higher than the well after clearing.
+#pragma once
+#include "games/kit/game.h"
+
+struct Tetrominoes {
+  enum Piece { O, I, S, Z, T, J, L, count };
+
+  // Nibble c of a shape is its column c, with the bottom cell lowest. Index by 4 * piece + rotation.
+  u32 shapes[4 * count] = {};
+
+  constexpr Tetrominoes() {
+    const char* top = "##..  ....  .##.  ##..  .#..  #...  ..#.";
+    const char* low = "##..  ####  ##..  .##.  ###.  ###.  ###.";
+    for (int piece = 0; piece < count; ++piece) {
+      u32 shape = 0;
+      for (int c = 0; c < 4; ++c)
+        shape |= (2 * (top[6 * piece + c] == '#') + (low[6 * piece + c] == '#')) << 4 * c;
+      for (int rotation = 0; rotation < 4; ++rotation, shape = turned(shape))
+        shapes[4 * piece + rotation] = shape;
+    }
+  }
+
+  static constexpr u32 turned(u32 shape) {
+    u32 result = 0;
+    for (int c = 0; c < 4; ++c)
+      for (int r = 0; r < 4; ++r) result |= (shape >> (4 * c + r) & 1) << (4 * r + 3 - c);
+    while (!(result & 0x1111)) result >>= 1;
+    return result;
+  }
+};
+
+constexpr Tetrominoes tetrominoes;
+
+struct Game : GameDefaults {
+  OPTION(int, width, 10, 4, 16);
+  OPTION(int, height, 20, 4, 28);
+  static constexpr int actions = 4 * width;
+
+  // Two rows above the well show the piece to drop, as 2 + its number. In the well, 1 is a filled cell.
+  static constexpr int lowest_cell = 0, highest_cell = 8;
+  using Board = Cells<2 + height, width>;
+
+  struct State {
+    u32 columns[width];  // bit r is row r from the floor
+    u32 piece;
+  };
+
+  static State reset(Random& random) { return {{}, random.below(Tetrominoes::count)}; }
+
+  static Outcome step(State& state, u32 action, Random& random) {
+    u64 shape = u64(tetrominoes.shapes[4 * state.piece + action / width]) << action % width * 4;
+    i32 landing = 0;
+    UNROLL
+    for (int c = 0; c < width; ++c) {
+      u32 part = shape >> 4 * c & 15;
+      i32 gap_below = part & 1 ? 0 : part & 2 ? 1 : part ? 2 : 32;
+      landing = larger(landing, bit_width(state.columns[c]) - gap_below);
+    }
+    u32 full = ~0u, stack = 0;
+    UNROLL
+    for (int c = 0; c < width; ++c) full &= state.columns[c] |= (u32(shape >> 4 * c) & 15) << landing;
+    if (full) clear(state, full);
+    UNROLL
+    for (u32 column : state.columns) stack |= column;
+    state.piece = random.below(Tetrominoes::count);
+    return {popcount(full), stack >> height != 0};
+  }
+
+  static Bits<actions> legal(const State& state) {
+    using Piece = Tetrominoes::Piece;
+    auto places = [](u32 span) { return (2u << (width - span)) - 1; };
+    u32 flat = places(state.piece == Piece::O ? 2 : state.piece == Piece::I ? 4 : 3);
+    u32 upright = state.piece == Piece::O ? 0 : places(state.piece == Piece::I ? 1 : 2);
+    u64 half_turn = flat | upright << width;
+    u64 all = half_turn | (state.piece >= Piece::T ? half_turn << 2 * width : 0);
+    return Bits<actions>::from_words([&](int w) { return u32(all >> 32 * w); });
+  }
+
+  static Board observe(const State& state) {
+    Board board{};
+    u32 shape = tetrominoes.shapes[4 * state.piece];
+    UNROLL
+    for (int cell = 0; cell < 8; ++cell) {
+      int r = cell / 4, c = cell % 4;
+      board.set(r * width + c, (shape >> (4 * c + 1 - r) & 1) * (2 + state.piece));
+    }
+    UNROLL
+    for (int r = 0; r < height; ++r) {
+      UNROLL
+      for (int c = 0; c < width; ++c) board.set((height + 1 - r) * width + c, state.columns[c] >> r & 1);
+    }
+    return board;
+  }
+
+ private:
+  static void clear(State& state, u32 rows) {
+    UNROLL
+    for (int line = 0; line < 4; ++line) {
+      u32 below = (rows - 1) & ~rows;  // the lowest of them; with none left, every row
+      UNROLL
+      for (u32& column : state.columns) column = blend(below, column, column >> 1);
+      rows = (rows & (rows - 1)) >> 1;
+    }
+  }
+};
+
+LAYOUT(plain, 0x1f2933);
+LOOK(0, ".", tile, 0x27333f);
+LOOK(1, "#", tile, 0xadb5bd);
+LOOK(2, "O", tile, 0xfcc419);
+LOOK(3, "I", tile, 0x22b8cf);
+LOOK(4, "S", tile, 0x51cf66);
+LOOK(5, "Z", tile, 0xfa5252);
+LOOK(6, "T", tile, 0xcc5de8);
+LOOK(7, "J", tile, 0x4c6ef5);
+LOOK(8, "L", tile, 0xff922b);

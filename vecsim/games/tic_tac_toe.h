@@ -1,0 +1,27 @@
+// Tic-tac-toe: three in a line on a 3x3 grid win.
+//
+// The action is an empty cell. A full board without a line is a draw.
+#pragma once
+#include "games/kit/stones.h"
+
+struct Game : StoneGame {
+  static constexpr int actions = 9;
+  using Board = Cells<3, 3>;
+  using State = Stones<3, 3>;
+
+  static State reset(Random&) { return {}; }
+
+  static Outcome step(State& state, u32 cell, Random&) {
+    state.mine |= Bits<9>::of(cell);
+    bool won = Grid<3, 3>::has_line<3>(state.mine);
+    state.end_turn();
+    return {won, won || !state.empty().any()};
+  }
+
+  static Bits<actions> legal(const State& state) { return state.empty(); }
+};
+
+LAYOUT(squares, 0x39424e);
+LOOK(0, ".", blank, 0xf4f1ea);
+LOOK(1, "X", cross, 0xd9480f);
+LOOK(-1, "O", ring, 0x1971c2);

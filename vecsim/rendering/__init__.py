@@ -1,0 +1,1 @@
+"""Boards as text and as pictures, in the looks that a game's header declares."""

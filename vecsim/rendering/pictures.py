@@ -1,0 +1,94 @@
+"""Boards as RGB pictures, and episodes as GIFs."""
+
+import functools
+import importlib.util
+import itertools
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from vecsim.rendering import shapes
+from vecsim.rendering.style import Look, Style
+
+_PIXELS = 384  # along a board's longer side, about
+_LINE = (60, 45, 25)
+_LAST_FRAME_MS = 2000
+
+
+class Painter:
+    def __init__(self, style: Style) -> None:
+        self._style = style
+        rows, columns = style.shape
+        self._size = size = 2 * int(np.clip(_PIXELS // max(rows, columns) // 2, 8, 48))
+        self._sprite = functools.cache(lambda look: shapes.sprite(look, size))
+        # Around the picture lies a rim of one cell, for the sprites' overhang.
+        self._margin = size + (size if style.layout == "rhombus" else size // 8)
+        bottom, right = self._corner(rows - 1, columns - 1)
+        # Video codecs need even sides.
+        height, width = (2 * math.ceil((far + size + self._margin) / 2) for far in (bottom, right))
+        self._ground = np.full((height, width, 3), style.background, np.float32)
+        self._draw_layout(rows, columns)
+
+    def paint(self, board: NDArray[np.int8], player: int) -> NDArray[np.uint8]:
+        canvas = self._ground.copy()
+        for row, values in enumerate(self._style.cells(board, player)):
+            for column, value in enumerate(values):
+                self._stamp(canvas, self._style.look(value), row, column)
+        return canvas[self._size : -self._size, self._size : -self._size].round().astype(np.uint8)
+
+    def _corner(self, row: int, column: int) -> tuple[int, int]:
+        shear, pitch = (0.5, 0.866) if self._style.layout == "rhombus" else (0, 1)
+        return self._margin + round(row * pitch * self._size), self._margin + round(
+            (column + row * shear) * self._size
+        )
+
+    def _stamp(self, canvas: NDArray[np.float32], look: Look, row: int, column: int) -> None:
+        through, added = self._sprite(look)
+        top, left = (place - self._size // 2 for place in self._corner(row, column))
+        patch = canvas[top : top + 2 * self._size, left : left + 2 * self._size]
+        patch[...] = patch * through + added
+
+    def _draw_layout(self, rows: int, columns: int) -> None:
+        style, ground, half = self._style, self._ground, self._size // 2
+        if style.layout == "squares":
+            for row, column in itertools.product(range(rows), range(columns)):
+                self._stamp(ground, Look("", "tile", style.look(0).colour), row, column)
+        elif style.layout == "lines":
+            top, left = (place + half for place in self._corner(0, 0))
+            bottom, right = (place + half + 1 for place in self._corner(rows - 1, columns - 1))
+            ground[top : bottom : self._size, left:right] = _LINE
+            ground[top:bottom, left : right : self._size] = _LINE
+        elif style.layout == "rhombus":  # the players' edges: a frame that the cells will partly cover
+            y, x = np.indices(ground.shape[:2]) - self._margin - half
+            row = y / (0.866 * self._size)
+            column = x / self._size - row / 2
+            past_rows, past_columns = (
+                abs(at - (n - 1) / 2) - (n - 1) / 2 for at, n in ((row, rows), (column, columns))
+            )
+            past = np.maximum(past_rows, past_columns)
+            ground[(past > 0.6) & (past < 0.95) & (past == past_rows)] = style.look(1).colour
+            ground[(past > 0.6) & (past < 0.95) & (past > past_rows)] = style.look(-1).colour
+
+
+def require_pillow() -> None:
+    if not importlib.util.find_spec("PIL"):
+        raise RuntimeError("a GIF needs Pillow: run `pip install pillow`, or use the extra `plot`")
+
+
+def write_gif(
+    style: Style, positions: Sequence[tuple[NDArray[np.int8], int]], path: Path, fps: float
+) -> None:
+    """A frame for each board and its player. The last one stays a while."""
+    from PIL import Image
+
+    painter = Painter(style)
+    frames = (
+        Image.fromarray(painter.paint(*position))
+        for position in tqdm(positions, desc="drawing", delay=1, leave=False)
+    )
+    durations = [1000 / fps] * (len(positions) - 1) + [max(1000 / fps, _LAST_FRAME_MS)]
+    next(frames).save(path, "GIF", save_all=True, append_images=frames, duration=durations, loop=0)
