@@ -203,6 +203,29 @@ def test_sending_two_and_returning_one_repeats_the_board_and_draws(device):
     assert (sim.terminated[0], sim.rewards[0]) == (True, 0)
 
 
+@pytest.mark.parametrize(("height", "width"), [(2, 2), (2, 3), (3, 4), (9, 9)])
+def test_go_draws_exactly_when_a_stone_repeats_a_board(device, height, width):
+    """Passes are rare here, which makes for long cycles. With a komi of 7.5, only they draw."""
+    sim, rng = (
+        simulator("go", 300, device, options={"height": height, "width": width}),
+        np.random.default_rng(0),
+    )
+    seen, draws = [set() for _ in range(300)], 0
+    for _ in range(500):
+        weights = rng.random(sim.legal.shape) * sim.legal
+        weights[:, -1] *= 0.2
+        actions, signs = weights.argmax(axis=1), 2 * sim.players - 1
+        sim.step(actions)
+        boards = np.where(sim.terminated[:, None, None], sim.final_boards, sim.boards) * signs[:, None, None]
+        for game, board in enumerate(map(bytes, boards)):
+            repeats = actions[game] < height * width and board in seen[game]
+            assert repeats == (sim.terminated[game] and sim.rewards[game] == 0)
+            seen[game].add(board)
+            if sim.terminated[game]:
+                seen[game], draws = set(), draws + repeats
+    assert draws > 0
+
+
 def dropping_order(board, last):
     """Columns that build the board with the players taking turns, and that end in `last`."""
     dead_ends = set()

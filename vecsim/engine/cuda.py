@@ -19,6 +19,7 @@ from vecsim.engine.cpu import as_host_array
 _WARP = 32
 _BLOCKS_PER_PROCESSOR = 8
 _FLAGS_PER_THREAD = 16  # in record.cu
+_LIGHT_TILE = 48 * abi.TILE_GAMES  # bytes; beside a larger state, a block's report is nothing
 _KEEP_BOOKS = ("step", "run", "record")  # kernels whose first block does that, and plays no games
 
 
@@ -83,7 +84,7 @@ class CudaProgram(Program):
         # Each block pays for its report to the history, so a busy device is better off with fewer.
         if kernel == "record":
             blocks = min(-(-blocks // _FLAGS_PER_THREAD), enough)
-        elif kernel == "step" and blocks > 2 * enough:
+        elif kernel == "step" and blocks > 2 * enough and self.facts().tile_bytes <= _LIGHT_TILE:
             blocks = -(-blocks // 2)
         return max(1, min(blocks, abi.MAX_BLOCKS)), threads
 

@@ -4,6 +4,7 @@
 // illegal. A stone that recreates any earlier board ends the game as a draw. Otherwise it ends after two
 // passes in a row or two moves per point, and is scored as it stands. Player 0 is Black.
 #pragma once
+#include "games/go/earlier_boards.h"
 #include "games/kit/stones.h"
 
 struct Game : StoneGame {
@@ -15,34 +16,14 @@ struct Game : StoneGame {
   using Board = Cells<height, width>;
   using Goban = Grid<height, width>;
   using Set = Goban::Set;
+  using Earlier = EarlierBoards<height * width, most_moves>;
+  using Memory = Earlier::Archive;
 
   struct State : Stones<height, width> {
     Set in_atari;  // the stones, of either player, whose group has one liberty
     u32 moves : 10, passes : 2;
     u32 banned : 10;  // the ko point, or `pass`
-  };
-
-  // The episode's boards, as 64-bit hashes, chained by bucket.
-  class Memory {
-   public:
-    // Records the board that `move` made, and says whether an earlier move made it too.
-    bool repeats(u32 move, u64 hash) {
-      u32 bucket = hash % buckets, first = latest_[bucket];
-      // A link left by an earlier episode cannot pass this test, so nothing needs clearing.
-      if (first >= move || boards_[first].low % buckets != bucket) first = most_moves;
-      boards_[move] = {u32(hash), u32(hash >> 32), first};
-      latest_[bucket] = move;
-      for (u32 i = first; i != most_moves; i = boards_[i].earlier)
-        if (boards_[i].low == u32(hash) && boards_[i].high == hash >> 32) return true;
-      return false;
-    }
-
-   private:
-    static constexpr u32 buckets = most_moves < 256 ? 128 : 512;
-    struct {
-      u32 low, high, earlier;
-    } boards_[most_moves];
-    u16 latest_[buckets];
+    Earlier earlier;
   };
 
   static State reset(Random&) {
@@ -57,7 +38,7 @@ struct Game : StoneGame {
     if (action != pass) place(state, Set::of(action));
     bool is_black = state.mover == 0;
     Set black = is_black ? state.mine : state.theirs, white = is_black ? state.theirs : state.mine;
-    bool repeats = memory.repeats(state.moves++, hash_of(black, white)) && action != pass;
+    bool repeats = state.earlier.record(state.moves++, action, black, white, memory) && action != pass;
     state.end_turn();
     if (repeats) return {0, true};
     if (state.passes < 2 && state.moves < most_moves) return {0, false};
@@ -102,14 +83,6 @@ struct Game : StoneGame {
       suspects -= grown;
       group = is_safe || is_whole ? suspects.lowest() : grown;
     }
-  }
-
-  static u64 hash_of(Set black, Set white) {
-    u64 hash = 1;
-    UNROLL
-    for (int w = 0; w < Set::word_count; ++w)
-      hash = scrambled(hash + (u64(black.words[w]) << 32 | white.words[w]));
-    return hash;
   }
 };
 

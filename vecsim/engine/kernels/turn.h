@@ -92,12 +92,13 @@ inline void end_if_over(Slot& slot, u32 events) {
   slot.waiting = 1;
 }
 
-inline void restart_if_due(const Batch& batch, u32 game, Slot& slot, u32 events) {
+inline bool restart_if_due(const Batch& batch, u32 game, Slot& slot, u32 events) {
   bool is_due = autoreset == Autoreset::same_step   ? events & ended
                 : autoreset == Autoreset::next_step ? events & waited
                 : autoreset == Autoreset::quota     ? events & ended && fill_quota(batch, game, slot.score)
                                                     : false;
   if (is_due) slot = start_episode(slot.key.of_next_episode());
+  return is_due;
 }
 
 // The compiled-in policy, at one game.

@@ -29,5 +29,6 @@ extern "C" __global__ void __launch_bounds__(block_threads) record(const Recordi
         tally.add(report);
       }
     }
+    tally.flush();
   });
 }

@@ -4,7 +4,7 @@
 
 // The frame of every kernel that records `steps` rows; all threads of the grid call it.
 // Block 0 keeps the books. The others call `work(tally, block, blocks)`, numbered among
-// themselves, and then add what it tallied to the ring.
+// themselves, and then add what it tallied and flushed to the ring.
 template <class Tally, class Work>
 void with_history(const History& history, u32 steps, Work work) {
   if (blockIdx.x == 0) {
@@ -26,7 +26,6 @@ void with_history(const History& history, u32 steps, Work work) {
   Tally tally(rows);
   work(tally, block, blocks);
   if (!STATISTICS) return;
-  tally.flush();
   if (threadIdx.x == 0) now = clock;
   __syncthreads();
 

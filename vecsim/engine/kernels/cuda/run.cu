@@ -1,4 +1,5 @@
 // Many steps of the compiled-in policy in one launch, with the game in registers throughout.
+#include "engine/kernels/cuda/digests.h"
 #include "engine/kernels/cuda/share.h"
 
 inline void run_game(const Batch& batch, Seat seat, ManyRowsTally& tally, const u64& now) {
@@ -21,6 +22,7 @@ inline void run_game(const Batch& batch, Seat seat, ManyRowsTally& tally, const 
     }
     if (may_stop_early && __all_sync(whole_warp, move.events & waited || !seat.is_taken)) break;
   }
+  tally.flush();
   seat.tile.store(seat.lane, slot);
   warp_write_games(batch, seat.game, slot, move);
   warp_write_finals(batch.out, seat.game, last_ended, last_ended.turns > 0);

@@ -6,8 +6,8 @@
 // A row that fits one store needs no help: the warp's stores are consecutive as they are.
 constexpr bool needs_staging(int size) { return size > 4 && size != 8 && size != 16; }
 
-constexpr int staged_bytes = larger(needs_staging(Game::Board::size) ? Game::Board::size : 1,
-                                    needs_staging(Mask::size) ? Mask::size : 1);
+// For each lane. Between writes, digests.h borrows the stage.
+constexpr int staged_bytes = larger(32, larger(Game::Board::size, Mask::size));
 
 // As many threads as leave room for their staged rows in 48 KiB of shared memory, beside the history's.
 constexpr int block_threads = staged_bytes <= 136   ? 256
