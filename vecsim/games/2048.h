@@ -51,14 +51,6 @@ struct Game : GameDefaults {
     return {grid.words[3], grid.words[2], grid.words[1], grid.words[0]};
   }
 
-  static State transposed(const State& grid) {
-    const u32* rows = grid.words;
-    u32 top_even = even_bytes(rows[0], rows[1]), top_odd = odd_bytes(rows[0], rows[1]);
-    u32 bottom_even = even_bytes(rows[2], rows[3]), bottom_odd = odd_bytes(rows[2], rows[3]);
-    return {low_halves(top_even, bottom_even), low_halves(top_odd, bottom_odd),
-            high_halves(top_even, bottom_even), high_halves(top_odd, bottom_odd)};
-  }
-
  private:
   static constexpr u32 ones = 0x01010101, tops = 0x80808080;
 

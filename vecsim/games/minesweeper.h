@@ -36,35 +36,33 @@ struct Game : GameDefaults {
 
   static Bits<actions> legal(const State& state) { return ~state.open; }
 
+  // Counts for all cells at once, in binary.
   static Board observe(const State& state) {
-    Set left = Field::moved<0, -1>(state.mined), right = Field::moved<0, 1>(state.mined);
-    Set digits[4] = {};  // of every cell's count, in binary
-    auto count = [&](Set carry) {
-      UNROLL
-      for (int d = 0; d < 4; ++d) digits[d] ^= carry, carry -= digits[d];
-    };
-    auto count_above_and_below = [&](Set cells) {
-      count(Field::moved<-1, 0>(cells)), count(Field::moved<1, 0>(cells));
-    };
-    count(left), count(right);
-    count_above_and_below(left), count_above_and_below(right), count_above_and_below(state.mined);
-
-    Board board{};
-    UNROLL
-    for (int d = 0; d < 4; ++d)
-      board.set((digits[d] - state.mined) | state.mined.only_if(9 >> d & 1), 1 << d);
-    board.set(~state.open, -1);  // all bits, which covers the rest
-    return board;
+    Set mined = state.mined, closed = ~state.open;
+    Set left = Field::moved<0, -1>(mined), right = Field::moved<0, 1>(mined);
+    Sum sides = add(left, right), row = add(left, right, mined);
+    Sum ones = add(sides.digit, Field::moved<-1, 0>(row.digit), Field::moved<1, 0>(row.digit));
+    Sum carries = add(sides.carry, Field::moved<-1, 0>(row.carry), Field::moved<1, 0>(row.carry));
+    Sum twos = add(ones.carry, carries.digit), fours = add(twos.carry, carries.carry);
+    return from_binary<Board>({ones.digit | mined | closed, (twos.digit - mined) | closed,
+                               (fours.digit - mined) | closed, fours.carry | mined | closed, closed, closed,
+                               closed, closed});
   }
 
  private:
+  struct Sum {
+    Set digit, carry;
+  };
+
+  static Sum add(Set a, Set b, Set c = {}) { return {a ^ b ^ c, (a & b) | (c & (a | b))}; }
+
   // Floyd's sampling, with one draw per mine, among all cells but the last. That one stands in for `safe`.
   static Set lay_mines(u32 safe, Random& random) {
     constexpr u32 last = Set::size - 1;
     Set mined{};
     for (u32 newest = last - mines; newest < last; ++newest) {
-      u32 drawn = random.below(newest + 1);
-      mined |= Set::of(mined.has(drawn) ? newest : drawn);
+      Set drawn = Set::of(random.below(newest + 1));
+      mined |= drawn | Set::of(newest).only_if((mined & drawn).any());
     }
     return mined ^ (Set::of(safe) | Set::of(last)).only_if(mined.has(safe));
   }

@@ -60,11 +60,8 @@ struct Game : GameDefaults {
   }
 
   static Board observe(const State& state) {
-    Board board{};
-    board.set(state.odd | (Set::of(state.fruit) - Set::of(state.head)), 1);
-    board.set(state.backward | Set::of(state.head), 2);
-    board.set(state.segments, 4);
-    return board;
+    Set head = Set::of(state.head), fruit = Set::of(state.fruit) - head;
+    return from_binary<Board>({state.odd | fruit, state.backward | head, state.segments});
   }
 
  private:

@@ -18,3 +18,36 @@ struct Cells {
     }
   }
 };
+
+inline Cells<4, 4> transposed(const Cells<4, 4>& square) {
+  const u32* rows = square.words;
+  u32 top_even = even_bytes(rows[0], rows[1]), top_odd = odd_bytes(rows[0], rows[1]);
+  u32 bottom_even = even_bytes(rows[2], rows[3]), bottom_odd = odd_bytes(rows[2], rows[3]);
+  return {low_halves(top_even, bottom_even), low_halves(top_odd, bottom_odd),
+          high_halves(top_even, bottom_even), high_halves(top_odd, bottom_odd)};
+}
+
+// The cells whose bit d is set where `digits[d]` has them. From three digits on, this beats `set`.
+template <class Board>
+Board from_binary(const Bits<Board::size> (&digits)[8]) {
+  Board board;
+  UNROLL
+  for (int w = 0; w < Bits<Board::size>::word_count; ++w) {
+    u32 rows[8];
+    UNROLL
+    for (int d = 0; d < 8; ++d) rows[d] = digits[d].words[w];
+    // Transposes the four 8x8 squares of bits, after which byte b of row r is cell 8b + r.
+    UNROLL
+    for (int swap = 0; swap < 12; ++swap) {
+      int gap = 1 << swap / 4, r = swap % 4 + (swap % 4 & -gap);
+      u32 stay = ~0u / ((1 << gap) + 1), upper = rows[r], lower = rows[r + gap];
+      rows[r] = blend(stay, upper, lower << gap), rows[r + gap] = blend(stay, upper >> gap, lower);
+    }
+    Cells<4, 4> halves[] = {transposed({rows[0], rows[1], rows[2], rows[3]}),
+                            transposed({rows[4], rows[5], rows[6], rows[7]})};
+    UNROLL
+    for (int i = 0; i < 8; ++i)
+      if (8 * w + i < Board::word_count) board.words[8 * w + i] = halves[i % 2].words[i / 2];
+  }
+  return board;
+}

@@ -50,7 +50,7 @@ struct Policy : PolicyDefaults {
       UNROLL
       for (u32& row : grid.words) row = capped(row);
       UNROLL
-      for (int side = 0; side < 2; ++side, grid = Game::transposed(grid)) {
+      for (int side = 0; side < 2; ++side, grid = transposed(grid)) {
         u32 rows[4], mirrored[4];
         UNROLL
         for (int r = 0; r < 4; ++r)

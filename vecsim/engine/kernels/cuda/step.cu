@@ -53,9 +53,7 @@ extern "C" __global__ void __launch_bounds__(block_threads, 1) step(const Batch 
         tally.add({move.events, seat.game, slot.score, slot.turns});
         end_if_over(slot, move.events);
         warp_write_finals(batch.out, seat.game, slot, move.events & ended);
-        if (restart_if_due(batch, seat.game, slot, move.events)) {
-          seat.tile.store_key(seat.lane, slot);
-        }
+        if (restart_if_due(batch, seat.game, slot, move.events)) seat.tile.store_key(seat.lane, slot);
       }
       seat.tile.store_move(seat.lane, slot);
       warp_write_games(batch, seat.game, slot, move);
