@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import engine, games, statistics
+from benchmarks import engine, games, statistics, trainers
 from vecsim.engine import devices
 
 SUITES = {
@@ -10,6 +10,7 @@ SUITES = {
     "learning": engine.measure_learning,
     "statistics": statistics.measure,
     "games": games.measure,
+    "trainers": trainers.measure,
 }
 
 

@@ -1,4 +1,4 @@
-"""What the single and the vector environment share."""
+"""What the environments share."""
 
 import functools
 from collections.abc import Callable, Mapping
@@ -25,6 +25,7 @@ class EnvSimulator(Simulator):
 
     _variant: ClassVar[Mapping[str, object]] = {"GYMNASIUM": 1}
     final_legal: Array
+    final_players: Array
     ended: Array  # terminated or truncated
 
     def __init__(self, *arguments: Any, seed: int | None = None, **keywords: Any) -> None:

@@ -61,4 +61,6 @@ class Env(gymnasium.Env[Board, Any]):
         return self._draw(self.simulator.boards[0], self.simulator.players[0]) if self._draw else None
 
     def _info(self) -> dict[str, Any]:
-        return {"action_mask": self.simulator.legal[0].astype(np.int8)}
+        sim = self.simulator
+        info = {"action_mask": sim.legal[0].astype(np.int8)}
+        return info | {"player": sim.players[0]} if sim.num_players == 2 else info

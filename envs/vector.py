@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from vecsim.engine import checks, headers
+from vecsim.engine import checks, foreign, headers
 from vecsim.engine.abi import Array
 from vecsim.envs.common import METADATA, EnvSimulator, renderer
 
@@ -21,12 +21,14 @@ _MODES = {spelling: mode for mode in AutoresetMode for spelling in (mode.value, 
 class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
     """Many games behind gymnasium's vector interface, with the legal actions in `info["action_mask"]`.
 
+    A game for two is self-play unless it has an `opponent`, and `info["player"]` says who moves next.
+
     Args:
         game: a built-in game's name, or a header's path.
         num_envs: how many games.
         autoreset_mode: one of gymnasium's three.
         max_episode_steps: truncates an episode at this length.
-        array: "numpy" or "cupy", the kind of every array returned.
+        array: "numpy", "cupy" or "torch", the kind of every array returned.
         copy: if False, the simulator's own arrays are returned, and the next step overwrites them.
         render_mode: "ansi" or "rgb_array", for `render`.
         **keywords: for the `Simulator`, which is `self.simulator`.
@@ -57,12 +59,14 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         self.single_observation_space = sim.observation_space()
         self.single_action_space = gymnasium.spaces.Discrete(sim.num_actions)
 
-        self._on_host = array == "numpy"
-        self._own: Callable[[Array], Array] = (
-            (lambda shared: shared.copy()) if copy else (lambda shared: shared)
-        )
+        self._is_numpy = array == "numpy"
+        backend = sim._backend
+        self._own: Callable[[Array], Array] = backend.duplicate if copy else lambda shared: shared
         # Masks are int8, which is what `Discrete.sample` takes.
-        self._mask, self._final_mask = sim.legal.view(np.int8), sim.final_legal.view(np.int8)
+        self._about_boards = {"action_mask": backend.as_int8(sim.legal)}
+        self._about_finals = {"action_mask": backend.as_int8(sim.final_legal)}
+        if sim.num_players == 2:
+            self._about_boards["player"], self._about_finals["player"] = sim.players, sim.final_players
         self._everyone = self._as_output(np.ones(self.num_envs, np.bool_))
 
     # Batched spaces take ten bytes per cell of every board, so they are built only when asked for.
@@ -87,27 +91,27 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
             super().reset(seed=checks.whole_number("seed", seed, 0))
         mask = (options or {}).get("reset_mask")
         # The mask may be an output array, which the reset is about to overwrite.
-        restarted = own(self._everyone) if mask is None else self._as_output(mask)
+        restarted = self._everyone if mask is None else self._as_output(mask)
         sim.begin(seed, self.np_random, mask)
-        return own(sim.boards), {"action_mask": own(self._mask), "_action_mask": restarted}
+        return own(sim.boards), self._info(self._about_boards, restarted)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
         sim, own, mode = self.simulator, self._own, self.autoreset_mode
         if not sim.has_begun:
             raise gymnasium.error.ResetNeeded("call reset before step")
-        # On the device, looking at the flags would mean waiting for it.
-        if mode is AutoresetMode.DISABLED and self._on_host and sim.ended.any():
+        # On a GPU, looking at the flags would mean waiting for it. Tensors behave alike on every device.
+        if mode is AutoresetMode.DISABLED and self._is_numpy and sim.ended.any():
             raise gymnasium.error.ResetNeeded(
                 "with autoreset disabled, restart finished games first: "
                 "reset(options={'reset_mask': terminated | truncated})"
             )
         sim.step(actions)
-        info = {"action_mask": own(self._mask), "_action_mask": own(self._everyone)}
-        if mode is AutoresetMode.SAME_STEP and (not self._on_host or sim.ended.any()):
+        info = self._info(self._about_boards, self._everyone)
+        if mode is AutoresetMode.SAME_STEP and (not self._is_numpy or sim.ended.any()):
             info |= {
                 "final_obs": own(sim.final_boards),
                 "_final_obs": own(sim.ended),
-                "final_info": {"action_mask": own(self._final_mask), "_action_mask": own(sim.ended)},
+                "final_info": self._info(self._about_finals, sim.ended),
                 "_final_info": own(sim.ended),
             }
         return own(sim.boards), own(sim.rewards), own(sim.terminated), own(sim.truncated), info
@@ -117,15 +121,29 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         if self._draw is None:
             return None
         sim = self.simulator
-        boards, players = (
-            array if self._on_host else sim._backend.fetch(array) for array in (sim.boards, sim.players)
-        )
-        return tuple(map(self._draw, boards, players))
+        return tuple(map(self._draw, self._on_host(sim.boards), self._on_host(sim.players)))
+
+    def _info(self, arrays: Info, valid_rows: Array) -> Info:
+        info = {}
+        for key, array in arrays.items():
+            info[key], info["_" + key] = self._own(array), self._own(valid_rows)
+        return info
 
     def _as_output(self, array: Array) -> Array:
         """A copy of the kind that this environment returns."""
         backend = self.simulator._backend
-        array = backend.adopt("reset_mask", array).copy()
-        if not self._on_host:
-            return backend.send(array)
+        if self._is_numpy:
+            return self._on_host(array).copy()
+        if (
+            foreign.is_tensor(array)
+            and foreign.is_tensor(like := self.simulator.boards)
+            and like.device == array.device
+        ):
+            return array.clone()  # by torch's allocator, which a captured graph needs
+        with backend.current():
+            return backend.show(backend.send(backend.adopt("reset_mask", array).copy()))
+
+    def _on_host(self, array: Array) -> Array:
+        backend = self.simulator._backend
+        array = backend.adopt("reset_mask", array)
         return array if isinstance(array, np.ndarray) else backend.fetch(array)

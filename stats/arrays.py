@@ -9,7 +9,7 @@ import numpy as np
 
 from vecsim.engine import devices
 from vecsim.engine.abi import Array
-from vecsim.engine.backend import Backend, Program, is_on_gpu
+from vecsim.engine.backend import Backend, Program
 
 KERNELS = Path(__file__).resolve().parent / "kernels"
 
@@ -22,7 +22,7 @@ _C_TYPES = {np.dtype(f"{kind}{size}"): f"{kind}{8 * size}" for kind in "iu" for 
 
 def gather(**arrays: object) -> tuple[Backend, list[Array]]:
     """The arrays on one device: a GPU, if any of them is on one."""
-    backend = devices.device_of(next(filter(is_on_gpu, arrays.values()), None))
+    backend = devices.device_of(*arrays.values())
     return backend, [backend.send(backend.adopt(name, array)) for name, array in arrays.items()]
 
 

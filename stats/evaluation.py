@@ -26,7 +26,8 @@ _KERNEL_STEPS, _PYTHON_STEPS = 512, 16
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """The result of `evaluate`. With two players, scores and rates are player 0's."""
+    """The result of `evaluate`. With two players, scores and rates are player 0's, or, against an
+    opponent, the policy's."""
 
     scores: NDArray[np.int32] = field(repr=False)  # of every episode, truncated ones too
     mean: float
@@ -37,6 +38,7 @@ class Evaluation:
     illegal: int  # actions
     players: int
     device: str
+    has_opponent: bool = False
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -72,7 +74,8 @@ class Evaluation:
         ]
         if self.players == 2:
             lines.append(
-                f"player 0 wins {self.win_rate:.2%}, draws {self.draw_rate:.2%}, loses {self.loss_rate:.2%}"
+                f"{'the policy' if self.has_opponent else 'player 0'} "
+                f"wins {self.win_rate:.2%}, draws {self.draw_rate:.2%}, loses {self.loss_rate:.2%}"
             )
         else:
             lines.append(
@@ -137,8 +140,9 @@ def evaluate(
         mean_length=totals.turns / episodes,
         truncated=totals.truncated,
         illegal=totals.illegal,
-        players=sim._facts.players,
+        players=sim.num_players,
         device=sim.device,
+        has_opponent=keywords.get("opponent") is not None,
     )
 
 

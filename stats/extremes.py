@@ -50,7 +50,7 @@ def nearest(vectors: Array, query: Array) -> Nearest:
         arrays.for_kernel(backend, "query", queries),
     )
     if query_count == 0:
-        return Nearest(arrays.empty(backend, (0,), np.int64), arrays.empty(backend, (0,), np.float64))
+        return Nearest(*(backend.show(arrays.empty(backend, (0,), kind)) for kind in (np.int64, np.float64)))
 
     stretch = max(-(-count * query_count // backend.enough_parts), _FEWEST_PER_PART // max(dimensions, 1), 8)
     matches = arrays.empty(backend, (-(-count // stretch), query_count, 2), np.float64)
@@ -71,7 +71,7 @@ def nearest(vectors: Array, query: Array) -> Nearest:
         xp = backend.xp
         best = matches[matches[:, :, 0].argmin(axis=0), xp.arange(query_count)]
         _refuse_nan(best[:, 0].min())
-        return Nearest(best[:, 1].astype(np.int64), xp.sqrt(best[:, 0]))
+        return Nearest(backend.show(best[:, 1].astype(np.int64)), backend.show(xp.sqrt(best[:, 0])))
 
 
 def minmax(values: Array) -> tuple[float, float]:

@@ -89,7 +89,15 @@ class Live:
     @property
     def done(self) -> bool:
         """Whether the planned steps or seconds were reached at the last update."""
-        return self._progress() >= 1
+        return self.progress >= 1
+
+    @property
+    def progress(self) -> float:
+        """From 0 to 1: how much of the planned steps or seconds was done, for a schedule to follow."""
+        plans = ((self._steps_seen, self._steps), (self.elapsed, self._seconds))
+        return min(
+            1, max((made / plan if plan else 1 for made, plan in plans if plan is not None), default=0)
+        )
 
     def update(self) -> None:
         """Reads the rows that are new, which waits for the device, and redraws at most ten times a second."""
@@ -111,7 +119,7 @@ class Live:
         self._updated = time.perf_counter()
         if not self._bar.disable:
             self._bar.set_description_str(self._status(), refresh=False)
-            self._bar.update(min(self._progress(), 1) - self._bar.n)
+            self._bar.update(self.progress - self._bar.n)
 
     def close(self) -> None:
         """Takes in the last rows, and leaves the bar on the screen."""
@@ -123,10 +131,6 @@ class Live:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def _progress(self) -> float:
-        plans = ((self._steps_seen, self._steps), (self.elapsed, self._seconds))
-        return max((made / plan if plan else 1 for made, plan in plans if plan is not None), default=0)
 
     def _status(self) -> str:
         parts = [

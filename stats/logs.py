@@ -27,7 +27,7 @@ def first_k(keys: Array, values: Array, k: int) -> tuple[Array, Array]:
             if array.dtype.kind in "fc" and xp.isnan(array).any():
                 raise ValueError(f"{name} contains NaN")
         if k > len(keys):
-            return keys[:0].copy(), values[:0].copy()
+            return backend.show(keys[:0].copy()), backend.show(values[:0].copy())
         if (keys[1:] < keys[:-1]).any():
             order = xp.argsort(keys, kind="stable")
             is_kept = xp.zeros(len(keys), bool)
@@ -35,7 +35,7 @@ def first_k(keys: Array, values: Array, k: int) -> tuple[Array, Array]:
             kept = xp.flatnonzero(is_kept)
         else:
             kept = _first_k_of_sorted(xp, keys, k)
-        return keys.take(kept), values.take(kept, axis=0)
+        return backend.show(keys.take(kept)), backend.show(values.take(kept, axis=0))
 
 
 def _first_k_of_sorted(xp: Any, keys: Array, k: int) -> Array:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from vecsim.engine import abi, checks, devices, ledger
+from vecsim.engine import abi, checks, devices, foreign, ledger
 from vecsim.engine.abi import Array
-from vecsim.engine.backend import Backend, is_on_gpu
+from vecsim.engine.backend import Backend
 from vecsim.engine.history import History
 
 
@@ -24,7 +24,7 @@ class Recorder:
         """Appends one row, for the games whose flag is not zero, in one launch and with no wait.
 
         Args:
-            scores: int32 (N,), of NumPy or CuPy.
+            scores: int32 (N,), of NumPy, CuPy or torch.
             flags: int8, uint8 or bool (N,), on the same device.
             reset: whether to set the finished games' scores to zero, in place.
         """
@@ -37,23 +37,26 @@ class Recorder:
             raise TypeError(
                 f"flags must be int8, uint8 or bool, not {flags.dtype}; compare them with 0 first"
             )
-        if scores.ndim != 1 or len(scores) > abi.MAX_GAMES:
+        if len(scores.shape) != 1 or scores.shape[0] > abi.MAX_GAMES:
             raise ValueError(f"scores must have one dimension, shorter than 2^31, not shape {scores.shape}")
-        checks.one_per_game("flags", flags, len(scores))
-        if reset and isinstance(scores, np.ndarray) and not _writes_through(scores, given_scores):
+        (games,) = scores.shape
+        checks.one_per_game("flags", flags, games)
+        if reset and isinstance(scores, np.ndarray) and not foreign.writes_through(scores, given_scores):
             raise ValueError("scores cannot be zeroed in place: pass a writable array, or reset=False")
 
         recording = self._recording
         is_first = self._backend is None
         if is_first:
             self._start(backend)
-        if is_first or recording.games != len(scores):
-            recording.games = self.history.num_games = len(scores)
-            self._launch = self._program.bind("record", recording, len(scores))
+        if is_first or recording.games != games:
+            recording.games = self.history.num_games = games
+            self._launch = self._program.bind("record", recording, games)
         recording.reset = bool(reset)
         recording.scores.point_at(scores, backend.address(scores))
         recording.flags.point_at(flags, backend.address(flags))
         self._launch()
+        if reset:
+            backend.write_notice([given_scores])()
 
     def _start(self, backend: Backend) -> None:
         self._program = backend.build("record", {}, [])
@@ -64,10 +67,6 @@ class Recorder:
 
 
 def _on_device(backend: Backend, name: str, array: Array) -> Array:
-    if is_on_gpu(array) == (backend.xp is np):
+    if (foreign.gpu_of(array) is None) != (backend.xp is np):
         raise TypeError(f"{name} must be on {backend.name}, where this recorder's first scores were")
-    return backend.adopt(name, array)
-
-
-def _writes_through(adopted: Array, given: object) -> bool:
-    return bool(adopted.flags.writeable and (adopted is given or not adopted.flags.owndata))
+    return backend.borrow(name, array)

@@ -38,11 +38,10 @@ def replay(
     score, index, step = record
     checks.whole_number("the record's step", step, 1)
     row = index - keywords.pop("first_game", 0)
-    parameters: Any = policy.parameters if isinstance(policy, Policy) else None
-    if isinstance(policy, Policy) and np.ndim(parameters) == 2:
-        policy = Policy(policy.source, parameters=policy.parameters[row], options=policy.options)
+    policy, keywords["opponent"] = _of_row(policy, row), _of_row(keywords.get("opponent"), row)
+    parameters = (getattr(player, "parameters", None) for player in (policy, keywords["opponent"]))
     # One game is fastest on a CPU, but parameters on a GPU are best left there.
-    keywords = {"device": devices.device_of(parameters).name, **keywords}
+    keywords = {"device": devices.device_of(*parameters).name, **keywords}
     keywords |= {"seed": seed, "first_game": index}
     sim = lone_game(game, **{"autoreset": "same_step", **keywords})
     _skip(sim, step, policy)
@@ -79,6 +78,13 @@ def play_episode(sim: Simulator, policy: Policy | headers.Source) -> Episode:
             rewards.append(sim.rewards[0])
             bar.update()
     return Episode(np.array(boards), np.array(actions), np.array(rewards), np.array(players))
+
+
+def _of_row(policy: Any, row: int) -> Any:
+    """The policy with only that game's parameters."""
+    if isinstance(policy, Policy) and np.ndim(policy.parameters) == 2:
+        return Policy(policy.source, parameters=policy.parameters[row], options=policy.options)
+    return policy
 
 
 def _skip(sim: Simulator, steps: int, policy: Policy | headers.Source) -> None:

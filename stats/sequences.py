@@ -40,7 +40,8 @@ def repetition(sequences: Array, window: int) -> Repetition:
     window = checks.whole_number("window", window, 1)
     batch, length = (1, *sequences.shape)[-2:]
     if batch == 0:
-        return Repetition(*(arrays.empty(backend, shape, np.float64) for shape in ((0, window), (0,), (0,))))
+        shapes = (0, window), (0,), (0,)
+        return Repetition(*(backend.show(arrays.empty(backend, shape, np.float64)) for shape in shapes))
     if window > length:
         raise ValueError(f"window must be at most the sequences' length, {length}, not {window}")
     if sequences.dtype.kind not in "biu":
@@ -68,6 +69,5 @@ def repetition(sequences: Array, window: int) -> Repetition:
     with backend.current():
         by_length = sums * unit
         shorter = sums[:, -2] if window > 1 else worth[-1]  # every window has the same empty prefix
-        return Repetition(
-            by_length, by_length[:, -1].copy(), (shorter - sums[:, -1]) * (unit * math.log2(10) / windows)
-        )
+        entropy = (shorter - sums[:, -1]) * (unit * math.log2(10) / windows)
+        return Repetition(*map(backend.show, (by_length, by_length[:, -1].copy(), entropy)))

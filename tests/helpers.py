@@ -20,6 +20,8 @@ COLUMNS = ("step", "count", "sum", "min", "max", "squares", "turns", "truncated"
 
 
 def host(array):
+    if hasattr(array, "cpu"):
+        return array.cpu().numpy().copy()
     return array.get() if hasattr(array, "get") else np.array(array)
 
 

@@ -6,6 +6,7 @@ from helpers import DICE, DUEL, assert_same, everything, host
 
 from vecsim import Simulator
 from vecsim.engine import headers
+from vecsim.engine.opponent import Opponent
 from vecsim.engine.simulator import AUTORESET_MODES
 from vecsim.stats import arrays
 
@@ -58,6 +59,11 @@ def cuda_builds():
             defines = {"AUTORESET": "quota", "KEEPS_ACTIONS": 1}
             yield pytest.param(kernels, defines, [game, random], id=f"{name}-{kernels}-quota")
         yield pytest.param("step", {"AUTORESET": "same_step"}, [game, random], id=f"{name}-step")
+        if "StoneGame" in game.text:
+            parts = [game, Opponent("random", 0, game).header, random]
+            defines = {"AUTORESET": "same_step", "OPPONENT": 1, "GYMNASIUM": 1}
+            for kernels in ("step", "run"):
+                yield pytest.param(kernels, defines, parts, id=f"{name}-{kernels}-opponent")
         for policy in headers.built_in(headers.POLICIES, headers.POLICIES / name):
             parts = [game, headers.find_policy(policy, game)]
             yield pytest.param("run", {"AUTORESET": "same_step"}, parts, id=f"{name}-run-{policy}")

@@ -13,6 +13,8 @@ SNIPPETS = {
 
 @pytest.mark.parametrize("code", SNIPPETS.values(), ids=SNIPPETS)
 def test_a_snippet_runs(code, tmp_path, monkeypatch):
+    for extra in re.findall(r"\b(torch|sb3_contrib|pettingzoo)\b", code):
+        pytest.importorskip(extra)
     monkeypatch.chdir(tmp_path)
     exec(code, {})
 

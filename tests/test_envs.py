@@ -30,13 +30,13 @@ def assert_same_result(ours, theirs):
     assert_same_info(ours[-1], theirs[-1])
 
 
-@pytest.mark.parametrize("limit", [None, 110])
+@pytest.mark.parametrize(("name", "limit"), [(ID, None), (ID, 110), ("vecsim/ConnectFour-v0", 12)])
 @pytest.mark.parametrize("mode", AutoresetMode)
-def test_matches_sync_vector_env(device, mode, limit):
+def test_matches_sync_vector_env(device, mode, name, limit):
     games, rng = 24, np.random.default_rng(0)
-    ours = gymnasium.make_vec(ID, games, autoreset_mode=mode, max_episode_steps=limit, device=device)
+    ours = gymnasium.make_vec(name, games, autoreset_mode=mode, max_episode_steps=limit, device=device)
     theirs = SyncVectorEnv(
-        [lambda i=i: gymnasium.make(ID, first_game=i, max_episode_steps=limit) for i in range(games)],
+        [lambda i=i: gymnasium.make(name, first_game=i, max_episode_steps=limit) for i in range(games)],
         autoreset_mode=mode,
     )
     assert (ours.observation_space, ours.action_space) == (theirs.observation_space, theirs.action_space)
@@ -59,6 +59,12 @@ def test_matches_sync_vector_env(device, mode, limit):
             )
     assert len(seen) == (4 if limit else 2)
     assert_same_result(ours.reset(), theirs.reset())
+
+
+def test_self_play_reports_who_moves():
+    envs = gymnasium.make_vec("vecsim/Go-v0", 2, device="cpu")
+    infos = [envs.reset(seed=0)[-1], envs.step([0, 1])[-1], envs.step([2, 3])[-1]]
+    assert [info["player"].tolist() for info in infos] == [[0, 0], [1, 1], [0, 0]]
 
 
 def test_the_single_env_passes_gymnasiums_checker():

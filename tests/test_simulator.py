@@ -51,6 +51,22 @@ def test_actions_of_any_integer_type_and_stride(device, xp, dtype):
     assert_same(stepped(typed.astype(typed.dtype.newbyteorder()), device), expected)
 
 
+def test_actions_that_offer_nothing_but_dlpack(device, xp):
+    class Bare:
+        array = xp.full(50, 2)
+        __dlpack__, __dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+    assert_same(stepped(Bare(), device), stepped([2] * 50, device))
+
+
+def test_actions_from_jax(device, monkeypatch):
+    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    jax = pytest.importorskip("jax")
+    for platform in {"cpu", device}:
+        with jax.default_device(jax.devices(platform)[0]):
+            assert_same(stepped(jax.numpy.arange(50) % 4, device), stepped(np.arange(50) % 4, device))
+
+
 @pytest.mark.parametrize(
     ("dtype", "action"),
     [(np.int8, -1), (np.int16, -256), (np.int32, 32), (np.int32, 4), (np.int64, 2**32), (np.uint64, 2**63)],

@@ -46,6 +46,10 @@ def add_game_command(
 def add_play_arguments(parser: argparse.ArgumentParser, *, with_policy: bool = True) -> None:
     if with_policy:
         parser.add_argument("--policy", default="random", help="a name or a header's path (default: random)")
+        parser.add_argument(
+            "--opponent", help="in a game for two, the policy that replies (default: self-play)"
+        )
+        parser.add_argument("--seat", type=int, choices=(0, 1), help="against it (default: alternate)")
     parser.add_argument("--threads", type=int, help="on the CPU (default: one per core)")
     parser.add_argument("--max-turns", type=int, help="truncate episodes at this length")
 
@@ -57,6 +61,9 @@ def add_result_arguments(parser: argparse.ArgumentParser) -> None:
 
 def simulator_keywords(chosen: argparse.Namespace) -> dict[str, Any]:
     keywords = {name: getattr(chosen, name) for name in ("seed", "device", "threads", "max_turns")}
+    keywords |= {
+        name: value for name in ("opponent", "seat") if (value := vars(chosen).get(name)) is not None
+    }
     return keywords | {"options": dict(chosen.options)}
 
 

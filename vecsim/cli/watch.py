@@ -69,14 +69,15 @@ def _watch(chosen: argparse.Namespace) -> None:
         )
         print(f"{chosen.gif}: {len(turns):,} of the episode's {count:,} boards")
     else:
-        _show(style, episode, fps)
+        _show(style, episode, fps, is_self_play=chosen.opponent is None)
 
 
-def _show(style: Style, episode: replays.Episode, fps: float) -> None:
+def _show(style: Style, episode: replays.Episode, fps: float, is_self_play: bool) -> None:
     """Into a pipe or a file, the boards follow each other at once."""
     is_terminal = sys.stdout.isatty()
     coloured = is_terminal and not os.environ.get("NO_COLOR")
-    scores = np.cumsum([0, *np.where(episode.players[:-1], -episode.rewards, episode.rewards).astype(int)])
+    rewards = np.where(episode.players[:-1] * is_self_play, -episode.rewards, episode.rewards)
+    scores = np.cumsum([0, *rewards.astype(int)])
     for turn, (board, player, score) in enumerate(zip(episode.boards, episode.players, scores, strict=True)):
         if is_terminal and turn:
             time.sleep(1 / fps)

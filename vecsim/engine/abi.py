@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-Array = Any  # of NumPy or of CuPy
+Array = Any  # of NumPy, CuPy or torch
 
 MAX_GAMES = 2**31 - 1  # an index shares a word with a score, and no row's sum may pass 2^63
 MAX_TURNS = 2**31 - 1
@@ -14,6 +14,7 @@ MAX_LAUNCH_STEPS = 1024
 GPU_LAUNCH_STEPS = 128  # a GPU block holds one history row per step in shared memory
 MAX_BLOCKS = 16384
 MAX_THREADS = 1024
+ALTERNATE = 2  # as a seat
 
 DEFINES: dict[str, object] = {
     "TILE_GAMES": TILE_GAMES,
@@ -21,8 +22,10 @@ DEFINES: dict[str, object] = {
     "GPU_LAUNCH_STEPS": GPU_LAUNCH_STEPS,
     "MAX_BLOCKS": MAX_BLOCKS,
     "MAX_THREADS": MAX_THREADS,
+    "ALTERNATE": ALTERNATE,
     "STATISTICS": 1,  # the benchmark builds with 0, to measure what they cost
     "KEEPS_ACTIONS": 0,
+    "OPPONENT": 0,
     "GYMNASIUM": 0,  # 1 adds the outputs that only the environments need
 }
 
@@ -60,6 +63,7 @@ class OutputPointers(Structure):
         ("final_scores", Pointer),
         ("final_turns", Pointer),
         ("final_legal", Pointer),
+        ("final_players", Pointer),
         ("ended", Pointer),
     )
 
@@ -70,6 +74,10 @@ class Quota(Structure):
 
 class KeptActions(Structure):
     _fields_ = (("ring", Pointer), ("steps", c_uint64))
+
+
+class Equipment(Structure):
+    _fields_ = (("parameters", Pointer), ("parameter_stride", c_uint64), ("memory", Pointer))
 
 
 class Batch(Structure):
@@ -84,13 +92,13 @@ class Batch(Structure):
         ("random_actions", Pointer),
         ("quota", Quota),
         ("kept", KeptActions),
-        ("parameters", Pointer),
-        ("parameter_stride", c_uint64),
-        ("policy_memory", Pointer),
+        ("policy", Equipment),
+        ("opponent", Equipment),
         ("seed", c_uint64),
         ("first_game", c_uint64),
         ("reseed", c_int32),
         ("max_turns", c_int32),
+        ("seat", c_uint32),
     )
 
 
@@ -104,6 +112,10 @@ class Recording(Structure):
     )
 
 
+class Needs(Structure):
+    _fields_ = (("parameter_count", c_uint64), ("memory_bytes", c_uint64))
+
+
 class Facts(Structure):
     _fields_ = (
         ("version", c_int32),
@@ -115,9 +127,14 @@ class Facts(Structure):
         ("extents", c_int32 * 3),
         ("tile_bytes", c_int32),
         ("game_memory_bytes", c_int32),
-        ("policy_memory_bytes", c_int32),
-        ("parameter_count", c_uint64),
+        ("policy", Needs),
+        ("opponent", Needs),
     )
+
+    @property
+    def is_signed(self) -> bool:
+        """Whether one player's board is the other's with the signs changed."""
+        return bool(self.players == 2 and self.lowest_cell == -self.highest_cell)
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -1,11 +1,13 @@
 """What the engine needs of a device: memory, a compiler, and a way to launch."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from ctypes import Structure
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from vecsim.engine.abi import Array, Facts
 from vecsim.engine.headers import Header
@@ -41,7 +43,7 @@ class Backend(ABC):
 
     @abstractmethod
     def current(self) -> AbstractContextManager[object]:
-        """A context in which the array library works on this device."""
+        """A context in which the array library works on this device, and on this back end's stream."""
 
     @abstractmethod
     def free_bytes(self) -> int: ...
@@ -57,8 +59,29 @@ class Backend(ABC):
     def address(self, array: Array) -> int: ...
 
     @abstractmethod
-    def adopt(self, name: str, array: object) -> Array:
+    def adopt(self, name: str, array: object, to_write: bool = False) -> Array:
         """The caller's array as one of this device, if it lives there, or else as one of NumPy."""
+
+    def borrow(self, name: str, array: object, to_write: bool = False) -> Array:
+        """Like `adopt`, for the next launch only. It has a shape, dtype, stride, flags and an `address`."""
+        return self.adopt(name, array, to_write)
+
+    def show(self, array: Array) -> Array:
+        """The same memory in the user's array library."""
+        return array
+
+    def duplicate(self, shown: Array) -> Array:
+        if isinstance(shown, np.ndarray):
+            return shown.copy()
+        with self.current():
+            return shown.copy()
+
+    def as_int8(self, shown: Array) -> Array:
+        return shown.view(np.int8)
+
+    def write_notice(self, shown: Iterable[Array]) -> Launch:
+        """A call that tells the user's library that a kernel has written these."""
+        return _nothing
 
     @abstractmethod
     def send(self, array: Array) -> Array:
@@ -83,6 +106,5 @@ class Backend(ABC):
             )
 
 
-def is_on_gpu(array: object) -> bool:
-    # Asking the type spares CuPy from building the interface, which takes microseconds.
-    return hasattr(type(array), "__cuda_array_interface__") and not getattr(array, "is_cpu", False)
+def _nothing() -> None:
+    pass

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from vecsim.engine import abi, checks, headers, host_compiler
+from vecsim.engine import abi, checks, foreign, headers, host_compiler
 from vecsim.engine.abi import Array
-from vecsim.engine.backend import Backend, Launch, Program, is_on_gpu
+from vecsim.engine.backend import Backend, Launch, Program
 
 # Starting a thread costs about as much as this many moves of a simple game.
 _MOVES_PER_THREAD = 4096
@@ -84,10 +84,12 @@ class CpuBackend(Backend):
     def address(self, array: Array) -> int:
         return int(array.ctypes.data)
 
-    def adopt(self, name: str, array: object) -> Array:
-        if is_on_gpu(array):
-            raise TypeError(f"{name} must be in host memory, as this runs on the CPU; copy with .get()")
-        return as_host_array(name, array)
+    def adopt(self, name: str, array: object, to_write: bool = False) -> Array:
+        if foreign.gpu_of(array) is not None:
+            raise TypeError(
+                f"{name} must be in host memory, as this runs on the CPU; copy with .get() or .cpu()"
+            )
+        return foreign.as_host_array(name, array, to_write)
 
     def send(self, array: Array) -> Array:
         return array
@@ -100,14 +102,3 @@ class CpuBackend(Backend):
 
     def wait(self) -> None:
         """Nothing to wait for: a launch returns when it is done."""
-
-
-def as_host_array(name: str, array: object) -> Array:
-    """A NumPy array that a kernel can read: aligned, and in this machine's byte order."""
-    try:
-        result = np.asarray(array)
-    except ValueError as error:
-        raise ValueError(f"{name} must form an array: {error}") from None
-    if result.dtype.isnative and result.flags.aligned:
-        return result
-    return result.astype(result.dtype.newbyteorder("="))

@@ -2,10 +2,12 @@
 
 import ctypes
 import functools
+import importlib.util
 import re
 import warnings
 
-from vecsim.engine.backend import Backend, is_on_gpu
+from vecsim.engine import checks, foreign
+from vecsim.engine.backend import Backend
 from vecsim.engine.cpu import CpuBackend
 
 _INSTALL = (
@@ -14,36 +16,45 @@ _INSTALL = (
 )
 
 
-def open_device(device: str, threads: int | None = None) -> Backend:
+def open_device(device: str, threads: int | None = None, array: str | None = None) -> Backend:
+    """`array` names the library whose arrays the user wants to see."""
     if not isinstance(device, str) or not re.fullmatch(r"auto|cpu|cuda(:[0-9]+)?", device):
         raise ValueError(f"device must be 'auto', 'cpu', 'cuda' or 'cuda:N', not {device!r}")
-    cpu = CpuBackend(threads)
+    if array is not None and checks.one_of("array", array, ("numpy", "cupy", "torch")) == "cupy":
+        if device == "cpu":
+            raise ValueError("array='cupy' needs a GPU: use device='cuda', or array='numpy'")
+        device = "cuda" if device == "auto" else device
+    for_torch = array == "torch"
+    cpu = _open_cpu(threads, for_torch)
     if device.startswith("cuda"):
-        return _open_gpu(int(device[5:]) if device[5:] else None)
+        return _open_gpu(int(device[5:]) if device[5:] else None, for_torch)
     if device == "auto" and _count_gpus():
         try:
-            return _open_gpu(None)
+            return _open_gpu(None, for_torch)
         except RuntimeError as error:
             warnings.warn(f"running on the CPU: {error}", RuntimeWarning, stacklevel=3)
     return cpu
 
 
-def device_of(array: object) -> Backend:
-    """The back end of the memory that an array lives in."""
-    if not is_on_gpu(array):
-        return _shared_cpu()
-    index = getattr(getattr(array, "device", None), "id", None)
-    return _open_gpu(None) if index is None else _shared_gpu(index)
+def device_of(*arrays: object) -> Backend:
+    """The back end of the first array on a GPU, or else the CPU's. It shows tensors if any array is one."""
+    gpus = (index for index in map(foreign.gpu_of, arrays) if index is not None)
+    return _shared(next(gpus, None), any(map(foreign.is_tensor, arrays)))
 
 
 @functools.cache
-def _shared_cpu() -> Backend:
-    return CpuBackend(None)
+def _shared(gpu: int | None, for_torch: bool) -> Backend:
+    return _open_cpu(None, for_torch) if gpu is None else _open_gpu(gpu, for_torch)
 
 
-@functools.cache
-def _shared_gpu(index: int) -> Backend:
-    return _open_gpu(index)
+def _open_cpu(threads: int | None, for_torch: bool) -> Backend:
+    if not for_torch:
+        return CpuBackend(threads)
+    if not importlib.util.find_spec("torch"):
+        raise RuntimeError("array='torch' needs PyTorch: run `pip install torch`, or use the extra `torch`")
+    from vecsim.engine.torch_cpu import TorchCpuBackend
+
+    return TorchCpuBackend(threads)
 
 
 def _count_gpus() -> int:
@@ -57,13 +68,24 @@ def _count_gpus() -> int:
     return 0 if failed else count.value
 
 
-def _open_gpu(index: int | None) -> Backend:
+def _open_gpu(index: int | None, for_torch: bool) -> Backend:
     count = _count_gpus()
     if count == 0:
         raise RuntimeError("no NVIDIA GPU was found: check that nvidia-smi shows one, or use device 'cpu'")
     if index is not None and index >= count:
         raise RuntimeError(f"there is no cuda:{index}: this machine's GPUs are cuda:0 to cuda:{count - 1}")
+    if for_torch:
+        import torch
+
+        if not torch.cuda.is_available():
+            raise RuntimeError(
+                f"torch {torch.__version__} cannot use this GPU: install a CUDA build of torch"
+            )
     try:
+        if for_torch:
+            from vecsim.engine.torch_cuda import TorchCudaBackend
+
+            return TorchCudaBackend(index)
         from vecsim.engine.cuda import CudaBackend
 
         return CudaBackend(index)

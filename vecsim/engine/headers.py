@@ -30,6 +30,7 @@ class BuildError(RuntimeError):
 class Header:
     path: Path
     options: Options  # a value for each that the header declares
+    namespace: str | None = None  # lets a second policy stand beside the first
 
     @property
     def name(self) -> str:
@@ -62,7 +63,11 @@ def assemble(defines: Mapping[str, object], headers: list[Header], *kernels: Pat
     seen: set[Path] = set()
     for header in headers:
         lines += [f"#define OPTION_{name} {value!r}" for name, value in header.options.items()]
-        lines += _expand(header.path, seen)
+        if header.namespace:
+            lines += _expand(GAMES / "kit" / "policy.h", seen)
+            lines += [f"namespace {header.namespace} {{", *_expand(header.path, set(seen)), "}"]
+        else:
+            lines += _expand(header.path, seen)
         lines += [f"#undef OPTION_{name}" for name in header.options]
     for kernel in kernels:
         lines += _expand(kernel, seen)

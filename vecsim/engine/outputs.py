@@ -1,19 +1,29 @@
 """A simulator's output arrays. They share one allocation, so that one copy brings all to the host."""
 
 import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from vecsim.engine import abi
+from vecsim.engine import abi, checks
 from vecsim.engine.abi import Array
+from vecsim.engine.backend import Backend, Launch
 
 _ALIGNMENT = 256
+_WIDEST_STORE = 16  # bytes
+
+
+class _Place(NamedTuple):
+    start: int
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+    row_bytes: int
 
 
 class Layout:
     def __init__(self, facts: abi.Facts, games: int, for_gymnasium: bool) -> None:
-        rows: dict[str, tuple[DTypeLike, tuple[int, ...]]] = {
+        rows: dict[str, tuple[type, tuple[int, ...]]] = {
             "boards": (np.int8, facts.shape),
             "legal": (np.bool_, (facts.actions,)),
             "players": (np.int8, ()),
@@ -27,21 +37,82 @@ class Layout:
             "final_turns": (np.int32, ()),
         }
         if for_gymnasium:
-            rows |= {"final_legal": rows["legal"], "ended": rows["terminated"]}
+            rows |= {
+                "final_legal": rows["legal"],
+                "final_players": rows["players"],
+                "ended": rows["terminated"],
+            }
         self.size = 0
-        self._places: dict[str, tuple[slice, DTypeLike, tuple[int, ...]]] = {}
-        for name, (dtype, shape) in rows.items():
-            end = self.size + games * math.prod(shape) * np.dtype(dtype).itemsize
-            self._places[name] = slice(self.size, end), dtype, (games, *shape)
-            self.size = end + -end % _ALIGNMENT
+        self.places: dict[str, _Place] = {}
+        self.unwritten = {"players"} if facts.players == 1 else set()  # it stays all zeros
+        for name, (kind, shape) in rows.items():
+            row_bytes = math.prod(shape) * np.dtype(kind).itemsize
+            self.places[name] = _Place(self.size, np.dtype(kind), (games, *shape), row_bytes)
+            self.size += games * row_bytes
+            self.size += -self.size % _ALIGNMENT
 
-    def pointers(self, address: int) -> abi.OutputPointers:
-        return abi.OutputPointers(
-            **{name: address + place.start for name, (place, *_) in self._places.items()}
+
+class Outputs:
+    """`arrays` are what the user sees, and `refresh` brings them up to date after a launch."""
+
+    def __init__(self, backend: Backend, layout: Layout, on_host: bool) -> None:
+        self._backend, self._places = backend, layout.places
+        self.memory = backend.zeros(layout.size)
+        self.pointers = abi.OutputPointers(
+            **{
+                name: backend.address(self.memory) + place.start
+                for name, place in layout.places.items()
+                if name not in layout.unwritten
+            }
         )
-
-    def views(self, memory: Array) -> dict[str, Array]:
-        return {
-            name: memory[place].view(dtype).reshape(shape)
-            for name, (place, dtype, shape) in self._places.items()
+        self._is_mirrored = on_host and backend.xp is not np
+        shown, fetch = backend.mirror(self.memory) if self._is_mirrored else (self.memory, None)
+        self.arrays = {
+            name: backend.show(shown[start : start + shape[0] * row_bytes].view(dtype).reshape(shape))
+            for name, (start, dtype, shape, row_bytes) in layout.places.items()
         }
+        self.refresh = fetch or backend.write_notice(self.arrays.values())
+
+    def launch_into(self, out: Mapping[str, Array], batch: abi.Batch, launch: Launch) -> None:
+        """Launches with the caller's arrays in place of some of these."""
+        if not isinstance(out, Mapping):
+            raise TypeError(
+                f"out must be a dict of arrays, such as {{'boards': array}}, not {type(out).__name__}"
+            )
+        targets = {name: self._checked(name, array) for name, array in out.items()}
+        pointers = batch.out
+        try:
+            for name, target in targets.items():
+                if not self._is_mirrored:
+                    setattr(pointers, name, self._backend.address(target))
+            launch()
+        finally:
+            batch.out = self.pointers
+            self.refresh()
+        if self._is_mirrored:
+            self._copy_on_host(targets)
+        self._backend.write_notice(out.values())()
+
+    def _checked(self, name: str, array: Array) -> Array:
+        backend, label = self._backend, f"out[{name!r}]"
+        _, dtype, shape, row_bytes = self._places[checks.one_of("a name in out", name, self._places)]
+        target = backend.borrow(label, array, to_write=True)
+        if backend.xp is not np and isinstance(target, np.ndarray) != self._is_mirrored:
+            home = "in host memory" if self._is_mirrored else f"on {backend.name}"
+            raise TypeError(f"{label} must be {home}, like the simulator's own arrays")
+        if target.dtype != dtype:
+            raise TypeError(f"{label} must be {dtype}, not {target.dtype}")
+        if target.shape != shape:
+            raise ValueError(f"{label} must have shape {shape}, not {target.shape}")
+        if not target.flags.c_contiguous:
+            raise ValueError(f"{label} must be contiguous, as is `buffer[t]` of a buffer with time first")
+        alignment = math.gcd(row_bytes, _WIDEST_STORE)
+        if backend.xp is not np and not self._is_mirrored and backend.address(target) % alignment:
+            raise ValueError(f"{label} must start at a multiple of {alignment} bytes, as a buffer's rows do")
+        return target
+
+    def _copy_on_host(self, targets: dict[str, Array]) -> None:
+        ended = self.arrays["terminated"] | self.arrays["truncated"]
+        for name, target in targets.items():
+            rows = ended if name.startswith("final_") else ...
+            target[rows] = self.arrays[name][rows]

@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from vecsim.engine import abi, headers
+from vecsim.engine import abi, foreign, headers
 from vecsim.engine.abi import Array
 from vecsim.engine.backend import Backend, Program
 
@@ -32,19 +32,19 @@ class Policy:
         self.options = dict(options or {})
 
 
-class Runner:
-    """One policy, compiled for one simulator."""
+class Equipment:
+    """A policy's parameters and per-game memory on a device, entered into a kernel's argument."""
 
-    def __init__(self, backend: Backend, program: Program, batch: abi.Batch) -> None:
-        self._backend = backend
-        self._facts = program.facts()
-        self._batch = abi.Batch.from_buffer_copy(batch)
-        self._launch = program.bind("run", self._batch, batch.games)
-        self._stint = max(1, _FIRST_STINT_MOVES // batch.games)
-        size = batch.games * self._facts.policy_memory_bytes
-        backend.require(size, "the policy's notes on the games", "use fewer games")
-        self._memory = backend.zeros(size)
-        self._batch.policy_memory = backend.address(self._memory)
+    def __init__(self, backend: Backend, needs: abi.Needs, games: int, argument: abi.Equipment) -> None:
+        self._backend, self._count, self._games, self._argument = (
+            backend,
+            needs.parameter_count,
+            games,
+            argument,
+        )
+        backend.require(games * needs.memory_bytes, "the policy's notes on the games", "use fewer games")
+        self._memory = backend.zeros(games * needs.memory_bytes)
+        argument.memory = backend.address(self._memory)
 
     def forget(self) -> None:
         """Clears the policy's memory of the games, which have moved on without it."""
@@ -52,12 +52,12 @@ class Runner:
             self._backend.clear(self._memory)
 
     def use_parameters_of(self, policy: Policy) -> None:
-        backend, count, games = self._backend, self._facts.parameter_count, self._batch.games
+        backend, count, games = self._backend, self._count, self._games
         if policy.parameters is None and count == 0:
             return
         if policy.parameters is None:
             backend.require(4 * count, "the policy's parameters", "free some memory")
-            policy.parameters = backend.zeros(4 * count).view(np.float32)
+            policy.parameters = backend.show(backend.zeros(4 * count).view(np.float32))
         given = backend.adopt("parameters", policy.parameters)
         if given.shape not in ((count,), (games, count)):
             raise ValueError(
@@ -67,9 +67,24 @@ class Runner:
             raise TypeError(f"parameters must be numbers, not {given.dtype}")
         if isinstance(given, np.ndarray) and not given.flags.writeable:
             given = given.copy()
-        policy.parameters = backend.send(given.astype(np.float32, order="C", copy=False))
-        self._batch.parameters = backend.address(policy.parameters)
-        self._batch.parameter_stride = count if given.ndim == 2 else 0
+        with backend.current():
+            self._parameters = backend.send(given.astype(np.float32, order="C", copy=False))
+        self._argument.parameters = address = backend.address(self._parameters)
+        # A tensor that is used in place stays the same object, which an optimiser may know it by.
+        if not (foreign.is_tensor(policy.parameters) and policy.parameters.data_ptr() == address):
+            policy.parameters = backend.show(self._parameters)
+        self._argument.parameter_stride = count if given.ndim == 2 else 0
+
+
+class Runner:
+    """One policy, compiled for one simulator."""
+
+    def __init__(self, backend: Backend, program: Program, batch: abi.Batch) -> None:
+        self._backend = backend
+        self._batch = abi.Batch.from_buffer_copy(batch)
+        self._launch = program.bind("run", self._batch, batch.games)
+        self._stint = max(1, _FIRST_STINT_MOVES // batch.games)
+        self.equipment = Equipment(backend, program.facts().policy, batch.games, self._batch.policy)
 
     def run(self, steps: int) -> None:
         while steps > self._stint:

@@ -8,7 +8,8 @@ import numpy as np
 from vecsim.engine import abi, checks, devices, headers, ledger
 from vecsim.engine.abi import Array
 from vecsim.engine.history import History
-from vecsim.engine.outputs import Layout
+from vecsim.engine.opponent import Opponent, Seat
+from vecsim.engine.outputs import Layout, Outputs
 from vecsim.engine.policy import Policy, Runner
 
 AUTORESET_MODES = ("same_step", "next_step", "disabled")
@@ -22,9 +23,12 @@ class Simulator:
         num_games: how many games run side by side.
         seed: with `first_game` + i, it decides all of game i's chance.
         device: "cpu", "cuda", "cuda:N", or "auto" for a GPU if there is one.
-        array: "numpy" or "cupy", the kind of the arrays; by default the device's own.
+        array: "numpy", "cupy" or "torch", the kind of the arrays; by default the device's own.
             With "numpy" on a GPU, every call waits and copies them to the host.
         options: values for the options that the game declares.
+        opponent: in a game for two, a policy that replies within each step. Rewards, scores, turns and the
+            history are then the learner's.
+        seat: the learner's, against an opponent: 0, 1, or "alternate" from episode to episode.
         max_turns: truncates an episode at this length, in place of the game's own limit.
         autoreset: when a finished game restarts: on the "same_step", on the "next_step" (which ignores its
             action), or, if "disabled", only by `reset`.
@@ -57,6 +61,8 @@ class Simulator:
         device: str = "auto",
         array: str | None = None,
         options: headers.Options | None = None,
+        opponent: Policy | headers.Source | None = None,
+        seat: Seat = "alternate",
         max_turns: int | None = None,
         autoreset: str = "same_step",
         first_game: int = 0,
@@ -72,23 +78,26 @@ class Simulator:
         if max_turns is not None:
             max_turns = checks.whole_number("max_turns", max_turns, 1, abi.MAX_TURNS)
         keep_actions = checks.whole_number("keep_actions", keep_actions, 0)
+        if opponent is None and seat != "alternate":
+            raise ValueError("seat is the learner's side against an opponent, so give an opponent too")
+        self._opponent = None if opponent is None else Opponent(opponent, seat, self._game)
+        self._headers = [self._game, self._opponent.header] if self._opponent else [self._game]
         self._defines = {
+            "OPPONENT": int(opponent is not None),
             "AUTORESET": checks.one_of("autoreset", autoreset, AUTORESET_MODES),
             "KEEPS_ACTIONS": int(keep_actions > 0),
             **self._variant,
         }
-        if array is not None and checks.one_of("array", array, ("numpy", "cupy")) == "cupy":
-            if device == "cpu":
-                raise ValueError("array='cupy' needs a GPU: use device='cuda', or array='numpy'")
-            device = "cuda" if device == "auto" else device
 
-        self._backend = backend = devices.open_device(device, threads)
+        self._backend = backend = devices.open_device(device, threads, array)
         self.device = backend.name
         program = backend.build(
-            "step", self._defines, [self._game, headers.find_policy("random", self._game)]
+            "step", self._defines, [*self._headers, headers.find_policy("random", self._game)]
         )
         self._facts = facts = program.facts()
         self.num_actions: int = facts.actions
+        self.num_players: int = facts.players
+        self.cell_values = range(facts.lowest_cell, facts.highest_cell + 1)
 
         layout = Layout(facts, games, for_gymnasium=bool(self._variant.get("GYMNASIUM")))
         tile_bytes = -(-games // abi.TILE_GAMES) * facts.tile_bytes
@@ -103,28 +112,33 @@ class Simulator:
         )
         self._tiles = backend.zeros(tile_bytes)
         self._memory = backend.zeros(facts.game_memory_bytes * games)
-        self._outputs = backend.zeros(layout.size)
+        self._outputs = Outputs(backend, layout, on_host=array == "numpy")
         self._actions = backend.zeros(4 * games).view(np.int32)
         self._kept = backend.zeros(2 * keep_actions * games).view(np.int16).reshape(keep_actions, games)
         self._ledger = ledger.Ledger(backend, history_rows, games)
         self.history = History(self._ledger, games, first_game)
 
-        show = backend.mirror if array == "numpy" else lambda memory: (memory, _nothing)
-        shown_outputs, self._show_outputs = show(self._outputs)
-        self._shown_actions, self._show_actions = show(self._actions)
-        vars(self).update(layout.views(shown_outputs))
+        vars(self).update(self._outputs.arrays)
+        self._show_outputs = self._outputs.refresh
+        if array == "numpy":
+            self._shown_actions, self._show_actions = backend.mirror(self._actions)
+        else:
+            self._shown_actions = backend.show(self._actions)
+            self._show_actions = backend.write_notice([self._shown_actions])
 
         self._batch = abi.Batch(
             games=games,
             history=self._ledger.argument,
             tiles=backend.address(self._tiles),
             game_memory=backend.address(self._memory),
-            out=layout.pointers(backend.address(self._outputs)),
+            out=self._outputs.pointers,
             random_actions=backend.address(self._actions),
             kept=abi.KeptActions(backend.address(self._kept), keep_actions),
             first_game=first_game,
             max_turns=max_turns or facts.max_turns,
         )
+        if self._opponent:
+            self._opponent.join(backend, facts, self._batch)
         self._is_endless = max_turns is None and facts.max_turns == abi.MAX_TURNS
         self._input = self._batch.input
         self._reset, self._step, self._choose = (
@@ -149,7 +163,7 @@ class Simulator:
         if mask is None:
             self._input.data = 0
         else:
-            mask = self._backend.adopt("mask", mask)
+            mask = self._backend.borrow("mask", mask)
             checks.one_per_game("mask", mask, self.num_games)
             if mask.dtype != np.bool_:
                 raise TypeError(f"mask must be bool, not {mask.dtype}; compare it with 0 first")
@@ -157,31 +171,40 @@ class Simulator:
             self._input.point_at(mask, self._backend.address(mask))
         if seed is not None and mask is None:
             self._ledger.restart()
-            self._backend.clear(self._outputs)
+            self._backend.clear(self._outputs.memory)
             self._named_policies.clear()
+            if self._opponent:
+                self._opponent.equipment.forget()
         self._batch.seed, self._batch.reseed = seed or 0, seed is not None
         self._last_player = None
         self._reset()
         self._show_outputs()
 
-    def step(self, actions: Array) -> None:
+    def step(self, actions: Array, *, out: Mapping[str, Array] | None = None) -> None:
         """Plays one action in each game, restarts finished games and records them, in one launch.
 
         Actions in a device array, of any integer type or stride, are read in place with no wait, and one
         outside the action space counts as illegal. In a host array or list it raises, and nothing changes.
+
+        `out` names outputs that go to the caller's arrays, such as rows of a buffer, instead of to ours.
         """
         backend = self._backend
-        actions = backend.adopt("actions", actions)
+        actions = backend.borrow("actions", actions)
         checks.one_per_game("actions", actions, self.num_games)
         if actions.dtype.kind not in "iu":
-            raise TypeError(f"actions must be integers, not {actions.dtype}; convert them with .astype(int)")
+            raise TypeError(
+                f"actions must be integers, not {actions.dtype}; convert them with .astype(int) or .long()"
+            )
         if isinstance(actions, np.ndarray):
             self._check_range(actions)
             actions = backend.send(actions)
         self._input.point_at(actions, backend.address(actions))
         self._last_player = None
-        self._step()
-        self._show_outputs()
+        if out is None:
+            self._step()
+            self._show_outputs()
+        else:
+            self._outputs.launch_into(out, self._batch, self._step)
 
     def random_actions(self) -> Array:
         """A uniformly random legal action for each game: the very ones that `run` would play next.
@@ -201,9 +224,9 @@ class Simulator:
         if not isinstance(policy, Policy):
             policy = self._named_policies.setdefault(str(policy), Policy(policy))
         runner = self._runner(policy)
-        runner.use_parameters_of(policy)
+        runner.equipment.use_parameters_of(policy)
         if policy is not self._last_player:
-            runner.forget()
+            runner.equipment.forget()
         self._last_player = policy
         try:
             runner.run(steps)
@@ -221,7 +244,7 @@ class Simulator:
         steps = self.history.totals.steps
         with backend.current():
             actions = backend.xp.roll(ring[:steps], -(steps % len(ring)), axis=0).T.copy()
-        return backend.fetch(actions) if isinstance(self.boards, np.ndarray) else actions
+        return backend.fetch(actions) if isinstance(self.boards, np.ndarray) else backend.show(actions)
 
     def _limit_if_endless(self, max_turns: int) -> None:
         """For callers that wait for an episode's end. It must come before the first `run`."""
@@ -232,7 +255,7 @@ class Simulator:
         key = (str(policy.source), repr(policy.options))
         if key not in self._runners:
             header = headers.find_policy(policy.source, self._game, policy.options)
-            program = self._backend.build("run", self._defines, [self._game, header])
+            program = self._backend.build("run", self._defines, [*self._headers, header])
             self._runners[key] = Runner(self._backend, program, self._batch)
         return self._runners[key]
 
@@ -246,7 +269,3 @@ class Simulator:
 
 def _check_seed(seed: int) -> int:
     return checks.whole_number("seed", seed, 0, 2**64 - 1)
-
-
-def _nothing() -> None:
-    pass

@@ -51,7 +51,7 @@ class Style:
         values = range(facts.lowest_cell, facts.highest_cell + 1)
         self.text_width = max(len(self.look(value).text) for value in values)
         self.shape = math.prod(facts.shape[:-1]), facts.shape[-1]
-        self._is_signed = facts.players == 2 and facts.lowest_cell == -facts.highest_cell
+        self._is_signed = facts.is_signed
 
     def look(self, value: int) -> Look:
         if value in self._looks:

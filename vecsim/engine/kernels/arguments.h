@@ -24,13 +24,14 @@ struct Integers {
 };
 
 struct Outputs {
-  i8 *boards, *legal, *players;
+  i8 *boards, *legal;
+  i8* players;  // null if it would stay all zeros
   i32 *scores, *turns;
   float* rewards;
   bool *terminated, *truncated;
   i8* final_boards;
   i32 *final_scores, *final_turns;
-  i8* final_legal;  // this and the next only with GYMNASIUM
+  i8 *final_legal, *final_players;  // these and the next only with GYMNASIUM
   bool* ended;
 };
 
@@ -47,6 +48,15 @@ struct KeptActions {
   u64 steps;
 };
 
+// What a policy works with.
+struct Equipment {
+  float* parameters;
+  u64 parameter_stride;  // floats from one game's parameters to the next; 0 if shared
+  void* memory;
+};
+
+constexpr u32 alternate = ALTERNATE;  // as a seat
+
 struct Tile;
 
 // The one argument of every simulator kernel.
@@ -60,11 +70,10 @@ struct Batch {
   i32* random_actions;
   Quota quota;
   KeptActions kept;
-  float* parameters;
-  u64 parameter_stride;  // floats from one game's parameters to the next; 0 if shared
-  void* policy_memory;
+  Equipment policy, opponent;
   u64 seed, first_game;
   i32 reseed, max_turns;
+  u32 seat;  // the learner's, with OPPONENT
 };
 
 // The one argument of `record`.
@@ -74,10 +83,14 @@ struct Recording {
   Integers scores, flags;
 };
 
-// What Python needs to know of a compiled game and policy.
+struct Needs {
+  u64 parameter_count, memory_bytes;
+};
+
+// What Python needs to know of a compiled game and its policies.
 struct Facts {
   i32 version, players, actions, lowest_cell, highest_cell, max_turns;
   i32 extents[3];  // unused dimensions are 0
-  i32 tile_bytes, game_memory_bytes, policy_memory_bytes;
-  u64 parameter_count;
+  i32 tile_bytes, game_memory_bytes;
+  Needs policy, opponent;
 };

@@ -15,7 +15,7 @@ template <class Packed>
 void write_alone(i8* array, u32 game, const Packed& cells) {
   i8* row = array + u64(game) * Packed::size;
 #ifdef __CUDACC__
-  // Arrays start on a 16-byte boundary. Saying what follows for a row gets the widest stores.
+  // engine/outputs.py checks this. Saying it gets the widest stores.
   row = static_cast<i8*>(__builtin_assume_aligned(row, smaller(16, Packed::size & -Packed::size)));
 #endif
   copy_bytes(row, cells.words, Packed::size);
@@ -23,7 +23,7 @@ void write_alone(i8* array, u32 game, const Packed& cells) {
 
 // Everything but the board and the mask, which each back end writes in its own way.
 inline void write_scalars(const Outputs& out, u32 game, const Position& position, Move move) {
-  if (Game::players > 1) out.players[game] = Game::mover(position.state);
+  if (Game::players > 1 || out.players) out.players[game] = Game::mover(position.state);
   out.scores[game] = position.score;
   out.turns[game] = position.turns;
   out.rewards[game] = move.reward;
@@ -35,6 +35,7 @@ inline void write_scalars(const Outputs& out, u32 game, const Position& position
 inline void write_final_scalars(const Outputs& out, u32 game, const Position& position) {
   out.final_scores[game] = position.score;
   out.final_turns[game] = position.turns;
+  if (GYMNASIUM && Game::players > 1) out.final_players[game] = Game::mover(position.state);
 }
 
 inline void write_game_alone(const Outputs& out, u32 game, const Position& position, Move move) {

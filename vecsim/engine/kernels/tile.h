@@ -13,11 +13,28 @@ static_assert(Game::max_turns >= 1, "max_turns must be at least 1");
 static_assert(sizeof(Game::State) <= 1024, "a State has at most 1024 bytes; put the rest in a Memory");
 static_assert(__is_trivially_copyable(Game::State), "a State must be plain data");
 
+#if OPPONENT
+using Opponent = opponent::Policy;
+#else
+using Opponent = Policy;  // never asked
+#endif
+
+enum class Autoreset { same_step, next_step, disabled, quota };
+constexpr Autoreset autoreset = Autoreset::AUTORESET;
+
 // One game, as it lives in registers. The output arrays are copies, so writing to them harms no game.
 struct Slot : Position {
   Key key;
   u32 stalls;   // illegal actions in a row
   u32 waiting;  // 1 from the end of an episode until the restart
+
+  // These are zero without an opponent. With one, `score` and `turns` are the learner's.
+  u32 seat;
+  i32 replies;
+  u32 foregone;  // the event, if the episode ended before the learner's first move; that turn will report it
+
+  i32 moves() const { return turns + replies; }
+  bool is_waiting() const { return autoreset != Autoreset::same_step && waiting; }
 };
 
 // TILE_GAMES games, word by word. Neighbouring games are neighbours in memory, which is what both a
@@ -31,6 +48,10 @@ struct Tile {
   u32 legal[legal_words][TILE_GAMES];
   i32 score[TILE_GAMES], turns[TILE_GAMES];
   u32 key_low[TILE_GAMES], key_high[TILE_GAMES];
+#if OPPONENT
+  u32 seat_and_foregone[TILE_GAMES];
+  i32 replies[TILE_GAMES];
+#endif
 
   // The state moves a word at a time: GCC turns one longer copy into a type that it cannot vectorise.
   static constexpr int bytes_in_word(int w) { return smaller<int>(4, sizeof(Game::State) - 4 * w); }
@@ -49,6 +70,12 @@ struct Tile {
     slot.waiting = legal[legal_words - 1][lane] >> 24 & 1;
     slot.score = score[lane], slot.turns = turns[lane];
     slot.key = {key_low[lane], key_high[lane]};
+#if OPPONENT
+    slot.seat = seat_and_foregone[lane] % 2, slot.foregone = seat_and_foregone[lane] / 2;
+    slot.replies = replies[lane];
+#else
+    slot.seat = slot.foregone = slot.replies = 0;
+#endif
     return slot;
   }
 
@@ -66,6 +93,9 @@ struct Tile {
       legal[w][lane] = (w < Legal::word_count ? slot.legal.words[w] : 0) | status;
     }
     score[lane] = slot.score, turns[lane] = slot.turns;
+#if OPPONENT
+    seat_and_foregone[lane] = slot.seat + 2 * slot.foregone, replies[lane] = slot.replies;
+#endif
   }
 
   void store_key(u32 lane, const Slot& slot) { key_low[lane] = slot.key.low, key_high[lane] = slot.key.high; }
@@ -79,11 +109,13 @@ struct Tile {
 template <class T>
 constexpr i32 bytes_of = __is_empty(T) ? 0 : sizeof(T);
 
+template <class Rule>
+constexpr Needs needs_of = {Rule::parameter_count, bytes_of<typename Rule::Memory>};
+
 template <int... Extents>
 constexpr Facts describe(Cells<Extents...>) {
   static_assert(sizeof...(Extents) <= 3, "a Board has at most three dimensions");
-  return {
-      Game::version,          Game::players, Game::actions, Game::lowest_cell,      Game::highest_cell,
-      Game::max_turns,        {Extents...},  sizeof(Tile),  bytes_of<Game::Memory>, bytes_of<Policy::Memory>,
-      Policy::parameter_count};
+  return {Game::version,          Game::players,    Game::actions,     Game::lowest_cell,
+          Game::highest_cell,     Game::max_turns,  {Extents...},      sizeof(Tile),
+          bytes_of<Game::Memory>, needs_of<Policy>, needs_of<Opponent>};
 }

@@ -1,65 +1,34 @@
 // One turn of one game, with the engine's chores: illegal actions, limits and restarts.
 // Both back ends call exactly these functions, which is why they agree.
 #pragma once
-#include "engine/kernels/tile.h"
-
-enum class Autoreset { same_step, next_step, disabled, quota };
-constexpr Autoreset autoreset = Autoreset::AUTORESET;
+#include "engine/kernels/opponent.h"
 
 constexpr u32 max_stalls = 100;  // illegal actions in a row that truncate an episode
 
-struct Move {
-  i32 reward;
-  u32 events;
-};
-
-inline bool is_waiting(const Slot& slot) { return autoreset != Autoreset::same_step && slot.waiting; }
-
-// Stray bits from a careless game must not become actions.
-inline Legal legal_in(const Game::State& state) { return Game::legal(state) & Legal::all(); }
-
-inline Slot start_episode(Key key) {
+inline Slot start_episode(const Batch& batch, u32 game, Key key, u32 seat) {
   Random chance(key, 0, Random::for_game);
   Slot slot{};
   slot.state = Game::reset(chance);
   slot.legal = legal_in(slot.state);
   slot.key = key;
+  if (OPPONENT) slot.seat = seat, let_opponent_open(batch, game, slot);
   return slot;
 }
 
 // What `reset` makes of a game that it was asked to restart.
-inline Slot reset_game(const Batch& batch, u32 game, Key key) {
-  return start_episode(batch.reseed ? Key::of_first_episode(batch.seed, batch.first_game + game)
-                                    : key.of_next_episode());
-}
-
-// Only a game that declares a Memory is given one.
-template <class Rules = Game>
-Outcome follow_rules(const Batch& batch, u32 game, Game::State& state, u32 action, Random& chance) {
-  if constexpr (__is_empty(typename Rules::Memory))
-    return Rules::step(state, action, chance);
-  else
-    return Rules::step(state, action, chance, static_cast<Game::Memory*>(batch.game_memory)[game]);
+inline Slot reset_game(const Batch& batch, u32 game, const Slot& old) {
+  Key key =
+      batch.reseed ? Key::of_first_episode(batch.seed, batch.first_game + game) : old.key.of_next_episode();
+  return start_episode(batch, game, key, batch.reseed ? first_seat(batch, game) : next_seat(batch, old));
 }
 
 // The common part of a turn. It touches nothing but this game, so that it vectorises.
 template <bool known_legal>
 Move play(const Batch& batch, u32 game, Slot& slot, u32 action) {
-  if (is_waiting(slot)) return {0, waited};
-  bool is_legal = known_legal || slot.legal.has(action);
-  bool by_first_player = Game::players == 1 || Game::mover(slot.state) == 0;
+  if (slot.is_waiting()) return {0, waited};
   ++slot.turns;
-  constexpr bool illegal_ends = Game::players == 2 || Game::illegal_action == Illegal::ends_episode;
-  Move move = {Game::players == 2 ? -1 : 0, illegal | (illegal_ends ? terminated : 0u)};
-  ++slot.stalls;
-  if (is_legal) {
-    Random chance(slot.key, slot.turns, Random::for_game);
-    Outcome outcome = follow_rules(batch, game, slot.state, action, chance);
-    move = {outcome.reward, outcome.over ? terminated : 0u};
-    slot.legal = legal_in(slot.state);
-    slot.stalls = 0;
-  }
-  slot.score += by_first_player ? move.reward : -move.reward;
+  Move move = OPPONENT ? exchange_moves<known_legal>(batch, game, slot, action)
+                       : make_move<known_legal>(batch, game, slot, action);
 
   // A game that cannot move and does not end is broken; truncating it keeps every policy safe.
   u32 cut = slot.legal.any() ? 0u : truncated;
@@ -97,29 +66,6 @@ inline bool restart_if_due(const Batch& batch, u32 game, Slot& slot, u32 events)
                 : autoreset == Autoreset::next_step ? events & waited
                 : autoreset == Autoreset::quota     ? events & ended && fill_quota(batch, game, slot.score)
                                                     : false;
-  if (is_due) slot = start_episode(slot.key.of_next_episode());
+  if (is_due) slot = start_episode(batch, game, slot.key.of_next_episode(), next_seat(batch, slot));
   return is_due;
 }
-
-// The compiled-in policy, at one game.
-class Agent {
- public:
-  Agent(const Batch& batch, u32 game)
-      : parameters_(batch.parameters + game * batch.parameter_stride),
-        memory_(static_cast<Policy::Memory*>(batch.policy_memory) + game) {}
-
-  u32 choose(const Slot& slot) const {
-    if (is_waiting(slot)) return 0;
-    Random random(slot.key, slot.turns + 1, Random::for_policy);
-    return Policy::choose(slot, random, parameters_, *memory_);
-  }
-
-  void learn(const Slot& slot, Move move) const {
-    if (!(move.events & waited))
-      Policy::learn(slot, {move.reward, (move.events & terminated) != 0}, parameters_, *memory_);
-  }
-
- private:
-  float* parameters_;
-  Policy::Memory* memory_;
-};

@@ -33,4 +33,9 @@ struct GameDefaults {
   static int mover(const State&) {
     return 0;
   }
+
+  // Makes `observe` and `mover` speak of the other player. Called on a final state, for a learner's last
+  // board.
+  template <class State>
+  static void hand_over(State&) {}
 };

@@ -28,6 +28,11 @@ struct StoneGame : GameDefaults {
   }
 
   template <class State>
+  static void hand_over(State& state) {
+    state.end_turn();
+  }
+
+  template <class State>
   static auto observe(const State& state) {
     return state.board();
   }

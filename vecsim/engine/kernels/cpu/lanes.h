@@ -20,7 +20,7 @@ class Lanes {
 
   void choose() {
     for (u64 lane = 0; lane < count_; ++lane)
-      actions[lane] = Agent(batch_, first_ + lane).choose(tile_.load(lane));
+      actions[lane] = Agent(batch_.policy, first_ + lane).choose(tile_.load(lane));
   }
 
   template <bool known_legal>
@@ -36,7 +36,7 @@ class Lanes {
 
   void learn() {
     for (u64 lane = 0; lane < count_; ++lane)
-      Agent(batch_, first_ + lane).learn(tile_.load(lane), {rewards_[lane], events_[lane]});
+      Agent(batch_.policy, first_ + lane).learn(tile_.load(lane), {rewards_[lane], events_[lane]});
   }
 
   // `t` counts the steps of this launch.

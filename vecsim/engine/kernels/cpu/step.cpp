@@ -7,7 +7,7 @@ EXPORTED void reset(const Batch& batch, u32 threads) {
       Tile& tile = batch.tiles[first / TILE_GAMES];
       for (u32 lane = 0, game = first; lane < count; ++lane, ++game) {
         if (batch.input.data && !batch.input.at<u8>(game)) continue;
-        Slot slot = reset_game(batch, game, tile.load(lane).key);
+        Slot slot = reset_game(batch, game, tile.load(lane));
         tile.store(lane, slot);
         write_game_alone(batch.out, game, slot, {});
       }

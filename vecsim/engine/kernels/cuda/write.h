@@ -54,15 +54,19 @@ void copy_staged_row(i8* rows, u32 row) {
 template <class Packed>
 void warp_write(i8* array, u32 game, const Packed& cells, bool has_row) {
   constexpr int size = Packed::size;
-  u32 lane = lane_in_warp();
   if constexpr (!needs_staging(size)) {
     if (has_row) write_alone(array, game, cells);
-  } else if (u32 writers = __ballot_sync(whole_warp, has_row); size < 16 && writers != whole_warp) {
-    if (has_row) write_alone(array, game, cells);
   } else {
+    u32 lane = lane_in_warp(), writers = __ballot_sync(whole_warp, has_row);
+    // A row of a caller's buffer may start off a 16-byte boundary.
+    bool in_one_piece = writers == whole_warp && (size % 16 == 0 || reinterpret_cast<u64>(array) % 16 == 0);
+    if (size < 16 && !in_one_piece) {
+      if (has_row) write_alone(array, game, cells);
+      return;
+    }
     stage_rows(cells);
     i8* rows = array + u64(game - lane) * size;
-    if (writers == whole_warp) {
+    if (in_one_piece) {
       UNROLL
       for (u32 i = 0; i < 2 * size; i += warp_size)
         if (i + lane < 2 * size) reinterpret_cast<uint4*>(rows)[i + lane] = warp_stage()[i + lane];

@@ -1,0 +1,144 @@
+"""torch, PPO and Stable-Baselines3 on top of the simulator."""
+
+import contextlib
+import functools
+import importlib.util
+import runpy
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+from benchmarks.timing import Row, duration, medians, rate, seconds, stopwatch, times
+from vecsim.engine.backend import Backend
+from vecsim.envs import Env, VectorEnv
+
+_PPO = Path(__file__).resolve().parents[1] / "examples" / "ppo.py"
+_SCRIPT_STEPS = 512
+
+
+def measure(backend: Backend) -> Iterator[Row]:
+    if backend.name == "cpu" and importlib.util.find_spec("stable_baselines3"):
+        yield from _sb3(backend)
+    elif backend.name != "cpu" and importlib.util.find_spec("torch"):
+        yield from _env_step(backend)
+        for game in ("snake", "connect_four"):
+            yield from _ppo(backend, game)
+    else:
+        yield "trainers", "they need the extras `torch` and `sb3`", "", ""
+
+
+def _captured(work: Callable[[], object]) -> Callable[[], None]:
+    import torch
+
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        work()
+    return graph.replay
+
+
+def _env_step(backend: Backend, game: str = "2048") -> Iterator[Row]:
+    """On legal actions that a rehearsal of the same games wrote down."""
+    envs = VectorEnv(game, 4096, device=backend.name, array="torch", copy=False, autoreset_mode="SameStep")
+    sim = envs.simulator
+
+    def rewind() -> None:
+        envs.reset(seed=0)
+        sim.run(_SCRIPT_STEPS)
+
+    rewind()
+    script = []
+    for _ in range(_SCRIPT_STEPS):
+        script.append(sim.random_actions().long())
+        envs.step(script[-1])
+
+    def play() -> None:
+        for actions in script:
+            envs.step(actions)
+
+    def add() -> None:
+        for actions in script:
+            actions.add_(0)
+
+    def trial(work: Callable[[], None]) -> float:
+        rewind()
+        return stopwatch(backend, work) / _SCRIPT_STEPS
+
+    eager, bare, replayed = medians(
+        *(functools.partial(trial, work) for work in (play, add, _captured(play))), rounds=15
+    )
+    yield (
+        f"`VectorEnv.step`, {game}, 4,096 games, tensors, `copy=False`",
+        duration(eager),
+        f"torch's `add_` {duration(bare)}",
+        times(eager / bare),
+    )
+    yield "the same, inside a graph", duration(replayed), "", ""
+
+
+def _ppo(backend: Backend, game: str, *flags: str) -> Iterator[Row]:
+    import torch
+
+    started = time.perf_counter()
+    with (
+        mock.patch("sys.argv", [_PPO.name, game, "--device", backend.name, *flags]),
+        contextlib.redirect_stdout(sys.stderr),
+    ):
+        example: dict[str, Any] = runpy.run_path(str(_PPO))
+    whole = time.perf_counter() - started
+    sim, live, result = example["sim"], example["live"], example["result"]
+
+    # One more iteration, in which torch's profiler times the simulator's kernel.
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+        example["advance"]()
+        backend.wait()
+    (kernel,) = (event for event in profile.key_averages() if event.key == "step")
+    step, in_all = kernel.device_time * 1e-6, sim.num_games / live.steps_per_second
+    yield (
+        f"`ppo.py {game}`, with learning",
+        rate(live.steps_per_second),
+        f"the simulator {duration(step)} of {duration(in_all)} a step",
+        f"{step / in_all:.1%}",
+    )
+    learned = (
+        f"{result.win_rate:.2%} wins" if result.players == 2 else f"{result.mean:.1f} ± {result.stderr:.1f}"
+    )
+    yield (
+        f"what it learned in {live.elapsed:.0f} s ({whole:.0f} s with setup and evaluation)",
+        learned,
+        "",
+        "",
+    )
+
+
+def _sb3(backend: Backend) -> Iterator[Row]:
+    from stable_baselines3.common.vec_env import DummyVecEnv
+
+    from vecsim.envs.sb3 import VecEnv
+
+    for game, opponent in (("2048", None), ("connect_four", "random")):
+        keywords: dict[str, Any] = {"opponent": opponent, "seed": 0}
+        ours = VecEnv(game, 1024, **keywords)
+        dummy = DummyVecEnv([functools.partial(Env, game, first_game=i, **keywords) for i in range(1024)])
+        ours.reset()
+        dummy.reset()
+        script = []
+        for _ in range(200):
+            script.append(ours.simulator.random_actions().astype("int64"))
+            ours.step(script[-1])
+        ours.seed(0)
+        ours.reset()
+        fast, slow = seconds(backend, *(_player(envs, script) for envs in (ours, dummy)), calls=25)
+        yield (
+            f"`VecEnv`, {game}, 1,024 games",
+            rate(1024 / fast),
+            f"`DummyVecEnv` {rate(1024 / slow)}",
+            times(slow / fast),
+        )
+
+
+def _player(envs: Any, script: list[Any]) -> Callable[[], object]:
+    actions = iter(script)
+    return lambda: envs.step(next(actions))

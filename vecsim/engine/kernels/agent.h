@@ -1,0 +1,32 @@
+// A compiled-in policy, at one game.
+#pragma once
+#include "engine/kernels/move.h"
+
+template <class Rule = Policy>
+class Agent {
+ public:
+  Agent(const Equipment& equipment, u32 game)
+      : parameters_(equipment.parameters + game * equipment.parameter_stride),
+        memory_(static_cast<typename Rule::Memory*>(equipment.memory) + game) {}
+
+  u32 choose(const Slot& slot) const {
+    if (slot.is_waiting() || slot.foregone) return 0;
+    Random random(slot.key, slot.moves() + 1, Random::for_policy);
+    return Rule::choose(as_in_self_play(slot), random, parameters_, *memory_);
+  }
+
+  void learn(const Slot& slot, Move move) const {
+    if (!(move.events & waited))
+      Rule::learn(as_in_self_play(slot), {move.reward, (move.events & terminated) != 0}, parameters_,
+                  *memory_);
+  }
+
+ private:
+  // So a policy plays alike on either side of `opponent=`, and without one.
+  static Position as_in_self_play(const Slot& slot) {
+    return {slot.state, slot.legal, slot.seat ? -slot.score : slot.score, slot.moves()};
+  }
+
+  float* parameters_;
+  typename Rule::Memory* memory_;
+};
