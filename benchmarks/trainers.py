@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import importlib.util
 import runpy
 import sys
@@ -25,7 +26,7 @@ def measure(backend: Backend) -> Iterator[Row]:
     elif backend.name != "cpu" and importlib.util.find_spec("torch"):
         yield from _env_step(backend)
         for game in ("snake", "connect_four"):
-            yield from _ppo(backend, game)
+            yield from _ppo(backend, game, "--seconds", "8")
     else:
         yield "trainers", "they need the extras `torch` and `sb3`", "", ""
 
@@ -81,6 +82,7 @@ def _env_step(backend: Backend, game: str = "2048") -> Iterator[Row]:
 def _ppo(backend: Backend, game: str, *flags: str) -> Iterator[Row]:
     import torch
 
+    gc.collect()  # freeing an earlier run's graph during a capture would break that
     started = time.perf_counter()
     with (
         mock.patch("sys.argv", [_PPO.name, game, "--device", backend.name, *flags]),
@@ -91,13 +93,15 @@ def _ppo(backend: Backend, game: str, *flags: str) -> Iterator[Row]:
     sim, live, result = example["sim"], example["live"], example["result"]
 
     # One more iteration, in which torch's profiler times the simulator's kernel.
-    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+    with torch.profiler.profile(
+        activities=[torch.profiler.ProfilerActivity.CUDA], acc_events=True
+    ) as profile:
         example["advance"]()
         backend.wait()
     (kernel,) = (event for event in profile.key_averages() if event.key == "step")
     step, in_all = kernel.device_time * 1e-6, sim.num_games / live.steps_per_second
     yield (
-        f"`ppo.py {game}`, with learning",
+        f"`ppo.py {game} {' '.join(flags)}`, with learning",
         rate(live.steps_per_second),
         f"the simulator {duration(step)} of {duration(in_all)} a step",
         f"{step / in_all:.1%}",

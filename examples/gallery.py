@@ -1,6 +1,7 @@
 """Draws the README's picture of all nine games: `python examples/gallery.py gallery.png`."""
 
 import sys
+from typing import Any
 
 import matplotlib.pyplot as plt
 
@@ -20,7 +21,7 @@ GAMES = {
 }
 
 
-def picture(game: str, turn: int) -> object:
+def picture(game: str, turn: int) -> Any:
     sim = vecsim.Simulator(game, 4096, device="cpu")
     sim.run(turn)
     best = int(((1 + sim.scores) * (sim.turns == turn)).argmax())

@@ -6,6 +6,7 @@ A game for two is learned against an opponent that replies inside the simulator'
 
 import argparse
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -16,7 +17,7 @@ from vecsim import stats, training
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("game", nargs="?", default="snake", help="a name or a header's path (default: snake)")
 parser.add_argument("--opponent", default="random", help="for a game for two (default: random)")
-parser.add_argument("--seconds", type=float, help="of training (default: 45)")
+parser.add_argument("--seconds", type=float, help="of training (default: 30)")
 parser.add_argument("--steps", type=int, help="of each game, in place of --seconds")
 parser.add_argument("--device", default="auto")
 parser.add_argument("--seed", type=int, default=0)
@@ -35,7 +36,8 @@ args = parser.parse_args()
 
 probe = vecsim.Simulator(args.game, 1, device=args.device, array="torch")
 device, on_gpu = probe.device, probe.device != "cpu"
-setup = {"device": device, "array": "torch", "opponent": args.opponent if probe.num_players == 2 else None}
+opponent = args.opponent if probe.num_players == 2 else None
+setup: dict[str, Any] = {"device": device, "array": "torch", "opponent": opponent}
 sim = vecsim.Simulator(args.game, args.games or (16384 if on_gpu else 256), seed=args.seed, **setup)
 width = args.width or (512 if on_gpu else 128)
 print(sim)
@@ -108,7 +110,7 @@ def estimate_advantages() -> Tensor:
     gains = rewards.sign() * (1 + rewards.abs()).log2()  # one scale for Snake's 1 and 2048's thousands
     # After a truncation, the value of the board before it stands in for that of the final one.
     futures = torch.where(truncated, values[:-1], values[1:]) * ~terminated
-    advantages = gains + args.gamma * futures - values[:-1]
+    advantages: Tensor = gains + args.gamma * futures - values[:-1]
     carried = args.gamma * args.gae_lambda * ~(terminated | truncated)
     for t in reversed(range(args.horizon - 1)):
         advantages[t].addcmul_(carried[t], advantages[t + 1])
@@ -142,17 +144,17 @@ def iterate() -> None:
 advance = iterate
 if on_gpu:
     torch.cuda.set_device(device)
-    side = torch.cuda.Stream()
+    side = torch.cuda.Stream()  # type: ignore[no-untyped-call]
     side.wait_stream(torch.cuda.current_stream())
     with torch.cuda.stream(side):
         iterate()  # torch sets up its libraries and the optimiser on first use, which a graph cannot hold
-    optimiser.param_groups[0]["capturable"] = True
+    optimiser.param_groups[0]["capturable"] = True  # only now, or the step above would warn
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph, stream=side):
         iterate()
     advance = graph.replay
 
-seconds = 45 if args.seconds is None and args.steps is None else args.seconds
+seconds = 30 if args.seconds is None and args.steps is None else args.seconds
 with stats.Live(sim.history, seconds=seconds, steps=args.steps) as live:
     while not live.done:
         rate.fill_(args.rate * (1 - live.progress))

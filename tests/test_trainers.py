@@ -1,5 +1,6 @@
 """Stable-Baselines3, PettingZoo and the examples, with the real libraries."""
 
+import gc
 import runpy
 import sys
 
@@ -23,6 +24,7 @@ def aec():
 
 
 def run_example(name, *arguments, monkeypatch):
+    gc.collect()  # freeing an earlier run's graph during a capture would break that
     monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
     return runpy.run_path(str(ROOT / "examples" / name))["result"]
 
