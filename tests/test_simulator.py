@@ -1,8 +1,12 @@
+import importlib.util
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from helpers import DICE, DUEL, HEADERS, assert_same, everything, host, outputs
+from helpers import DICE, DUEL, HEADERS, ROOT, assert_same, everything, host, outputs
 from numpy.testing import assert_array_equal
 
 from vecsim import Policy, Simulator
@@ -59,12 +63,19 @@ def test_actions_that_offer_nothing_but_dlpack(device, xp):
     assert_same(stepped(Bare(), device), stepped([2] * 50, device))
 
 
-def test_actions_from_jax(device, monkeypatch):
-    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    jax = pytest.importorskip("jax")
-    for platform in {"cpu", device}:
-        with jax.default_device(jax.devices(platform)[0]):
-            assert_same(stepped(jax.numpy.arange(50) % 4, device), stepped(np.arange(50) % 4, device))
+@pytest.mark.skipif(not importlib.util.find_spec("jax"), reason="needs JAX")
+def test_actions_from_jax(device):
+    """In a process of its own, since JAX's threads make later forks unsafe."""
+    program = f"""
+import jax, numpy, vecsim
+for platform in {{"cpu", {device!r}}}:
+    ours, plain = (vecsim.Simulator("2048", 50, device=where) for where in ({device!r}, "cpu"))
+    ours.step(jax.numpy.arange(50, device=jax.devices(platform)[0]) % 4)
+    plain.step(numpy.arange(50) % 4)
+    assert ours.boards.tolist() == plain.boards.tolist()
+"""
+    environment = os.environ | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+    subprocess.run([sys.executable, "-c", program], check=True, cwd=ROOT, env=environment)
 
 
 @pytest.mark.parametrize(
