@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import engine, games, statistics, trainers
+from benchmarks import agents, engine, games, statistics, trainers
 from vecsim.engine import devices
 
 SUITES = {
@@ -11,6 +11,9 @@ SUITES = {
     "statistics": statistics.measure,
     "games": games.measure,
     "trainers": trainers.measure,
+    "2048": agents.measure_2048,
+    "tetris": agents.measure_tetris,
+    "search": agents.measure_search,
 }
 
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from typing import ClassVar
+from types import MappingProxyType
 
 import gymnasium
 import numpy as np
@@ -33,7 +33,7 @@ print(time.perf_counter() - started)
 
 
 class WithoutStatistics(Simulator):
-    _variant: ClassVar[Mapping[str, object]] = {"STATISTICS": 0}
+    _variant: Mapping[str, object] = MappingProxyType({"STATISTICS": 0})
 
 
 def measure(backend: Backend) -> Iterator[Row]:

@@ -2,7 +2,8 @@
 
 import functools
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar
+from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -23,7 +24,7 @@ class EnvSimulator(Simulator):
     Like gymnasium's TimeLimit, it sets `truncated` at the limit even if the rules end the game there too.
     """
 
-    _variant: ClassVar[Mapping[str, object]] = {"GYMNASIUM": 1}
+    _variant: Mapping[str, object] = MappingProxyType({"GYMNASIUM": 1})
     final_legal: Array
     final_players: Array
     ended: Array  # terminated or truncated

@@ -14,14 +14,13 @@ from vecsim.engine import abi, checks, headers
 from vecsim.engine.abi import Array
 from vecsim.engine.policy import Policy
 from vecsim.engine.quota import QuotaSimulator
-from vecsim.stats.live import format_score
+from vecsim.stats.live import Pace, format_score
 
 DEFAULT_GAMES = 65_536  # the same on every device, since it decides which episodes are played
 DEFAULT_MAX_TURNS = 1_000_000  # for a game with no limit of its own
 QUANTILES = (0, 0.05, 0.25, 0.5, 0.75, 0.95, 1)
 
-# Steps between two looks at the history, each of which waits for the device.
-_KERNEL_STEPS, _PYTHON_STEPS = 512, 16
+_PYTHON_STEPS = 16  # of a function, between two looks at the history, each of which waits for the device
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +38,7 @@ class Evaluation:
     players: int
     device: str
     has_opponent: bool = False
+    final_boards: NDArray[np.int8] | None = field(default=None, repr=False)  # in the order of `scores`
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -95,6 +95,7 @@ def evaluate(
     seed: int = 0,
     *,
     confidence: float = 0.95,
+    keep_boards: bool = False,
     quiet: bool = False,
     **keywords: Any,
 ) -> Evaluation:
@@ -107,6 +108,7 @@ def evaluate(
         num_games: how many play side by side, if there are that many episodes.
         seed: with the other arguments, it gives the same result on every device.
         confidence: the level of the result's `interval`.
+        keep_boards: keeps each episode's final board.
         quiet: draws no progress bar.
         **keywords: for the `Simulator`. Unless they or the game set a limit, episodes are truncated after
             a million turns.
@@ -117,10 +119,10 @@ def evaluate(
     if "autoreset" in keywords:
         raise TypeError("evaluate takes no autoreset: it restarts each game until its share is played")
     num_games = checks.whole_number("num_games", num_games, 1)
-    sim = QuotaSimulator(game, num_games, episodes, seed=seed, **{"history_rows": 1, **keywords})
+    sim = QuotaSimulator(game, num_games, episodes, keep_boards, seed=seed, **{"history_rows": 1, **keywords})
     sim._limit_if_endless(DEFAULT_MAX_TURNS)
 
-    totals = sim.history.totals
+    totals, pace = sim.history.totals, Pace()
     with tqdm(
         total=episodes, desc=sim.device, unit=" episodes", unit_scale=True, miniters=0, disable=quiet
     ) as bar:
@@ -129,7 +131,7 @@ def evaluate(
                 for _ in range(_PYTHON_STEPS):
                     sim.step(policy(sim.boards, sim.legal))
             else:
-                sim.run(_KERNEL_STEPS, policy)
+                sim.run(pace.next_steps(), policy)
             totals = sim.history.totals
             bar.update(totals.count - bar.n)
     return Evaluation(
@@ -143,6 +145,7 @@ def evaluate(
         players=sim.num_players,
         device=sim.device,
         has_opponent=keywords.get("opponent") is not None,
+        final_boards=sim.kept_boards() if keep_boards else None,
     )
 
 

@@ -145,6 +145,23 @@ class Live:
         return ", ".join(parts)
 
 
+class Pace:
+    """How many steps to play between two updates of a bar: as many as keep it lively."""
+
+    _MOST_STEPS = 1024  # far fewer than the ring holds, and far more work than an update
+
+    def __init__(self) -> None:
+        self._steps, self._asked = 1, -math.inf
+
+    def next_steps(self) -> int:
+        before, self._asked = self._asked, time.perf_counter()
+        if self._asked - before < 0.05:
+            self._steps = min(4 * self._steps, self._MOST_STEPS)
+        elif self._asked - before > 0.5:
+            self._steps = max(self._steps // 2, 1)
+        return self._steps
+
+
 def format_score(score: float) -> str:
     return f"{score:,.1f}" if abs(score) >= 100 else f"{score:.3f}"
 

@@ -65,6 +65,8 @@ def cuda_builds():
             for kernels in ("step", "run"):
                 yield pytest.param(kernels, defines, parts, id=f"{name}-{kernels}-opponent")
         for policy in headers.built_in(headers.POLICIES, headers.POLICIES / name):
+            if policy == "mcts" and "StoneGame" not in game.text:
+                continue
             parts = [game, headers.find_policy(policy, game)]
             yield pytest.param("run", {"AUTORESET": "same_step"}, parts, id=f"{name}-run-{policy}")
 
@@ -80,6 +82,14 @@ def compile_for(architecture, kernels, defines, parts):
 def test_cuda_kernels_compile_without_spills(kernels, defines, parts):
     _, log = compile_for("90", kernels, defines, parts)
     assert set(re.findall(r"(\d+) bytes spill", log)) == {"0"}, log
+
+
+@pytest.mark.parametrize("options", [{"tuples": 8, "coherence": 1}, {"tuples": 8, "rate": 0, "depth": 3}])
+def test_the_large_network_compiles_for_a_gpu(options):
+    game = headers.find_game("2048")
+    defines = {"AUTORESET": "quota", "KEEPS_BOARDS": 1}
+    cubin, _ = compile_for("90", "run", defines, [game, headers.find_policy("ntuple", game, options)])
+    assert cubin.startswith(b"\x7fELF")
 
 
 @pytest.mark.parametrize("cells", [136, 288, 600, 1024])

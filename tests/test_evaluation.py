@@ -4,6 +4,7 @@ import statistics
 import numpy as np
 import pytest
 from helpers import DICE, DUEL, HEADERS, host
+from numpy.testing import assert_array_equal
 
 from vecsim import Policy, Simulator, stats
 from vecsim.stats.evaluation import _student_quantile
@@ -158,3 +159,11 @@ def test_a_replay_takes_its_own_row_of_parameters(device):
     sim.run(400, policy)
     best = sim.history.best
     assert set(stats.replay("2048", best, policy=policy).actions.tolist()) == {best.game % 4}
+
+
+def test_final_boards_are_kept_in_the_order_of_the_scores(device):
+    keywords = {"options": {"cells": 6, "length": 3}, "device": device, "quiet": True}
+    result = stats.evaluate(DICE, "random", 100, 33, keep_boards=True, **keywords)
+    assert_array_equal(result.final_boards, (result.scores[:, None] + np.arange(6)).astype(np.int8))
+    assert len(set(result.scores)) > 1
+    assert stats.evaluate(DICE, "random", 100, 33, **keywords).final_boards is None

@@ -1,18 +1,19 @@
 import numpy as np
+import pytest
 from helpers import host
 from plain import game_2048 as plain
 
-from vecsim import Policy, Simulator, stats
+from vecsim import Policy, Simulator, stats, training
 
-TUPLES = [[int(cell, 16) for cell in cells] for cells in ("012345", "456789", "012456", "45689a")]
+NETWORKS = {4: "012345 456789 012456 45689a", 8: "012456 456789 012345 234569 01259a 345678 134567 01489a"}
 
 
-def features(grid):
+def features(grid, tuples=4):
     views = [np.rot90(side, turns).ravel().tolist() for side in (grid, np.fliplr(grid)) for turns in range(4)]
     return [
-        (table << 24) + sum(min(view[cell], 15) << 4 * place for place, cell in enumerate(cells))
+        (table << 24) + sum(min(view[int(cell, 16)], 15) << 4 * place for place, cell in enumerate(cells))
         for view in views
-        for table, cells in enumerate(TUPLES)
+        for table, cells in enumerate(NETWORKS[tuples].split())
     ]
 
 
@@ -64,3 +65,82 @@ def test_it_learns_and_frozen_weights_keep_what_it_learnt(device):
     sim.run(2000, Policy("ntuple", parameters=learner.parameters, options={"rate": 0}))
     assert sim.history.totals.mean > 5000
     assert np.array_equal(host(learner.parameters), learnt)
+
+
+def test_each_coherent_update_is_scaled_by_the_weights_own_errors(device, xp):
+    count = 8 << 24
+    sim = Simulator("2048", 1, device=device, autoreset="disabled", keep_actions=1)
+    policy = Policy("ntuple", options={"tuples": 8, "coherence": 1, "rate": 0.5})
+    sim.run(0, policy)
+
+    def read(indices):
+        indices = np.array(indices)
+        places = np.stack([indices, count + 2 * indices, count + 2 * indices + 1])
+        return host(policy.parameters[xp.asarray(places)]).astype(float)
+
+    checked = []
+    for _ in range(3):  # later episodes meet weights again
+        previous = None
+        while not host(sim.terminated)[0]:
+            grid = host(sim.boards)[0].tolist()
+            slides = {move: plain.slide(grid, move) for move in np.flatnonzero(plain.legal(grid))}
+            worths = {
+                move: points + read(features(np.array(moved), 8))[0].sum()
+                for move, (moved, points) in slides.items()
+            }
+            before = read(previous) if previous else None
+            sim.run(1, policy)
+            move = host(sim.recent_actions())[0, 0]
+            assert worths[move] == pytest.approx(max(worths.values()), abs=1e-3)
+            if previous and not host(sim.terminated)[0]:
+                weights, errors, sizes = before
+                error = worths[move] - weights.sum()
+                coherence = np.divide(abs(errors), sizes, out=np.ones(64), where=sizes > 0)
+                expected = np.array(
+                    [weights + 0.5 / 64 * coherence * error, errors + error, sizes + abs(error)]
+                )
+                once = np.array([previous.count(index) == 1 for index in previous])
+                assert np.allclose(read(previous)[:, once], expected[:, once], atol=1e-3)
+                checked += coherence[once].tolist()
+            previous = features(np.array(slides[move][0]), 8)
+        sim.reset()
+    assert sum(0 < coherence < 0.9 for coherence in checked) > 100
+
+
+@pytest.mark.parametrize(("depth", "skipped", "moves"), [(2, 0, 40), (3, 80, 3)])
+def test_expectimax_agrees_with_a_plain_search(device, depth, skipped, moves):
+    table = np.random.default_rng(0).random(4 << 24, np.float32) * 20
+
+    def worths(grid, depth):
+        slides = {move: plain.slide(grid, move) for move in np.flatnonzero(plain.legal(grid))}
+        return {move: points + value(np.array(moved), depth - 1) for move, (moved, points) in slides.items()}
+
+    def value(afterstate, depth):
+        if depth == 0:
+            return table[features(afterstate)].sum(dtype=float)
+        total, empty = 0, np.argwhere(afterstate == 0)
+        for cell in empty:
+            for exponent, odds in ((1, 0.9), (2, 0.1)):
+                grid = afterstate.copy()
+                grid[tuple(cell)] = exponent
+                total += odds * max(worths(grid.tolist(), depth).values(), default=0)
+        return total / len(empty)
+
+    sim = Simulator("2048", 2, device=device, keep_actions=1)
+    policy = Policy("ntuple", parameters=table, options={"rate": 0, "depth": depth})
+    sim.run(skipped)
+    for _ in range(moves):
+        grids = host(sim.boards).tolist()
+        sim.run(1, policy)
+        for grid, (move,) in zip(grids, host(sim.recent_actions()), strict=True):
+            expected = worths(grid, depth)
+            assert expected[move] == pytest.approx(max(expected.values()), rel=1e-5)
+
+
+def test_a_schedule_takes_its_rates_in_turn(device):
+    def trained(rates, steps):
+        sim = Simulator("2048", 1, device=device)
+        return host(training.train_2048(sim, rates=rates, steps=steps, quiet=True).policy.parameters)
+
+    assert not trained([0], 100).any()
+    assert np.array_equal(trained([0.1, 0], 100), trained([0.1], 50))

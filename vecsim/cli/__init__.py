@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 
-from vecsim.cli import evaluate, games, play, watch
+from vecsim.cli import evaluate, games, match, play, run, watch
 from vecsim.cli.files import add_file_arguments
 
 __all__ = ["add_file_arguments", "main", "plain_errors"]
@@ -17,7 +17,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         prog="vecsim", description="Millions of games at once, on the GPU or the CPU."
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (play, evaluate, watch, games):
+    for module in (run, evaluate, match, play, watch, games):
         module.add_commands(commands)
     chosen = parser.parse_args(arguments)
     with plain_errors():

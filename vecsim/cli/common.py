@@ -6,8 +6,9 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from vecsim.cli import files
+from vecsim.cli import files, policies
 from vecsim.engine import headers
+from vecsim.engine.policy import Policy
 from vecsim.engine.simulator import Simulator
 from vecsim.training import loop
 
@@ -24,28 +25,32 @@ def add_command(commands: Commands, name: str, description: str, command: Comman
 def add_game_command(
     commands: Commands, name: str, description: str, command: Command
 ) -> argparse.ArgumentParser:
-    """A subcommand that simulates one game."""
+    """A subcommand that simulates a batch of one game."""
     parser = add_command(commands, name, description, command)
-    parser.add_argument("game", help=f"{', '.join(headers.built_in(headers.GAMES))}, or a header's path")
-    parser.add_argument(
-        "-o",
-        "--option",
-        dest="options",
-        metavar="NAME=VALUE",
-        type=_option,
-        action="append",
-        default=[],
-        help="one of the game's options; may be repeated",
-    )
+    add_game_arguments(parser)
     parser.add_argument("--games", "--num-games", type=int, help="how many play at once (default: to suit)")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--device", default="auto", help="auto (default), cpu, cuda or cuda:N")
     return parser
 
 
+def add_game_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("game", help=f"{', '.join(headers.built_in(headers.GAMES))}, or a header's path")
+    parser.add_argument(
+        "-o",
+        "--option",
+        dest="options",
+        metavar="NAME=VALUE",
+        type=policies.option,
+        action="append",
+        default=[],
+        help="one of the game's options; may be repeated",
+    )
+
+
 def add_play_arguments(parser: argparse.ArgumentParser, *, with_policy: bool = True) -> None:
     if with_policy:
-        parser.add_argument("--policy", default="random", help="a name or a header's path (default: random)")
+        parser.add_argument("--policy", default="random", help=f"{policies.HELP} (default: random)")
         parser.add_argument(
             "--opponent", help="in a game for two, the policy that replies (default: self-play)"
         )
@@ -61,15 +66,20 @@ def add_result_arguments(parser: argparse.ArgumentParser) -> None:
 
 def simulator_keywords(chosen: argparse.Namespace) -> dict[str, Any]:
     keywords = {name: getattr(chosen, name) for name in ("seed", "device", "threads", "max_turns")}
-    keywords |= {
-        name: value for name in ("opponent", "seat") if (value := vars(chosen).get(name)) is not None
-    }
+    if (opponent := vars(chosen).get("opponent")) is not None:
+        keywords["opponent"] = policies.parse(opponent)
+    if (seat := vars(chosen).get("seat")) is not None:
+        keywords["seat"] = seat
     return keywords | {"options": dict(chosen.options)}
 
 
-def make_simulator(chosen: argparse.Namespace, policy: str) -> Simulator:
-    games = loop.suitable_num_games(chosen.device, policy) if chosen.games is None else chosen.games
-    sim = Simulator(chosen.game, games, **simulator_keywords(chosen))
+def make_simulator(chosen: argparse.Namespace, policy: Policy) -> Simulator:
+    keywords = simulator_keywords(chosen)
+    suitable = min(
+        loop.suitable_num_games(chosen.device, player)
+        for player in (policy, keywords.get("opponent", policy))
+    )
+    sim = Simulator(chosen.game, suitable if chosen.games is None else chosen.games, **keywords)
     announce(sim)
     return sim
 
@@ -82,14 +92,3 @@ def announce(what: object) -> None:
 def print_json(result: Mapping[str, object]) -> None:
     """JSON has no NaN, so a figure that does not exist is null."""
     print(json.dumps(json.loads(json.dumps(result), parse_constant=lambda _: None)))
-
-
-def _option(text: str) -> tuple[str, float]:
-    name, _, value = text.partition("=")
-    try:
-        number = float(value)
-    except ValueError:
-        raise argparse.ArgumentTypeError(
-            f"expected a name and a number, as in width=10, not {text!r}"
-        ) from None
-    return name.strip(), int(number) if number.is_integer() else number

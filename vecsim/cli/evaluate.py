@@ -2,7 +2,9 @@
 
 import argparse
 
-from vecsim.cli import common, files
+from vecsim import training
+from vecsim.cli import common, files, policies
+from vecsim.engine import headers
 from vecsim.stats import evaluation
 
 _FIGURES = (
@@ -22,17 +24,25 @@ def add_commands(commands: common.Commands) -> None:
 
 
 def _evaluate(chosen: argparse.Namespace) -> None:
+    has_tiles = headers.find_game(chosen.game).path == headers.GAMES / "2048.h"
     result = evaluation.evaluate(
         chosen.game,
-        chosen.policy,
+        policies.parse(chosen.policy),
         chosen.episodes,
         chosen.games,
+        keep_boards=has_tiles,
         quiet=chosen.json,
         **common.simulator_keywords(chosen),
     )
+    tiles = training.tile_rates(result) if has_tiles else None
     if chosen.json:
         asked = {name: getattr(chosen, name) for name in ("game", "policy", "episodes", "seed")}
-        common.print_json(asked | {name: getattr(result, name) for name in _FIGURES})
+        common.print_json(asked | {name: getattr(result, name) for name in _FIGURES} | {"tiles": tiles})
     else:
         print(result)
+        if tiles:
+            print(
+                "tiles reached: "
+                + "; ".join(f"{tile} in {rate:.2%}" for tile, rate in list(tiles.items())[-5:])
+            )
     files.write_files(chosen, result)

@@ -1,80 +1,107 @@
-"""`vecsim run` and `vecsim train`."""
+"""`vecsim play`."""
 
 import argparse
-import dataclasses
+import os
+import secrets
+import string
+import sys
 
-from vecsim.cli import common, files
-from vecsim.engine import headers
-from vecsim.engine.policy import Policy
+import numpy as np
+
+from vecsim.cli import common, policies
 from vecsim.engine.simulator import Simulator
-from vecsim.stats.live import Live
-from vecsim.training import loop
+from vecsim.rendering.style import Style
+from vecsim.rendering.text import as_text
 
-_TRAIN_SECONDS = 30
+_DIRECTIONS = ["up", "right", "down", "left"]
 
 
 def add_commands(commands: common.Commands) -> None:
-    run = common.add_game_command(commands, "run", "play a policy and report the scores", _run)
-    common.add_play_arguments(run)
-    train = common.add_game_command(commands, "train", "learn to play, inside the kernel", _train)
-    common.add_play_arguments(train, with_policy=False)
-    for parser, default in ((run, f"{loop.RUN_STEPS} steps"), (train, f"{_TRAIN_SECONDS} seconds")):
-        common.add_result_arguments(parser)
-        limits = parser.add_argument_group(
-            "when to stop", f"At the first limit; with none given, after {default}."
-        )
-        limits.add_argument("--steps", type=int, help="of each game")
-        limits.add_argument("--seconds", type=float)
+    parser = common.add_command(commands, "play", "play a game yourself, in the terminal", _play)
+    common.add_game_arguments(parser)
+    parser.add_argument("--opponent", help=f"{policies.HELP} (default: mcts)")
+    parser.add_argument("--seat", type=int, choices=(0, 1), default=0, help="0 (default) moves first")
+    parser.add_argument("--seed", type=int, default=secrets.randbits(63), help="(default: a new one)")
 
 
-def _run(chosen: argparse.Namespace) -> None:
-    if chosen.steps is None and chosen.seconds is None:
-        chosen.steps = loop.RUN_STEPS
-    _play(chosen, chosen.policy)
-
-
-def _train(chosen: argparse.Namespace) -> None:
-    if chosen.steps is None and chosen.seconds is None:
-        chosen.seconds = _TRAIN_SECONDS
-    if (game := headers.find_game(chosen.game).name) not in loop.LEARNERS:
-        raise ValueError(f"there is no learner for {game}; there is for {', '.join(loop.LEARNERS)}")
-    _play(chosen, loop.LEARNERS[game])
-
-
-def _play(chosen: argparse.Namespace, policy: str) -> None:
-    sim = common.make_simulator(chosen, policy)
-    keep_rows = bool(chosen.plot or chosen.csv)
-    live = loop.play(
-        sim,
-        Policy(policy),
-        steps=chosen.steps,
-        seconds=chosen.seconds,
-        quiet=chosen.json,
-        keep_rows=keep_rows,
-    )
-    if chosen.json:
-        asked = {
-            "game": chosen.game,
-            "policy": policy,
-            "device": sim.device,
-            "num_games": sim.num_games,
-            "seed": chosen.seed,
-        }
-        common.print_json(asked | _figures(sim, live))
-    else:
-        print(loop.summary(live))
-    if keep_rows:
-        files.write_files(chosen, live.rows)
-
-
-def _figures(sim: Simulator, live: Live) -> dict[str, object]:
-    records = {"best": sim.history.best, "worst": sim.history.worst}
-    return {
-        **dataclasses.asdict(live.totals),
-        **{name: record._asdict() if record else None for name, record in records.items()},
-        "mean": live.totals.mean,
-        "ema": live.ema,
-        "seconds": live.elapsed,
-        "steps_per_second": live.steps_per_second,
-        "interrupted": not live.done,
+def _play(chosen: argparse.Namespace) -> None:
+    keywords = {
+        "device": "cpu",
+        "seed": chosen.seed,
+        "options": dict(chosen.options),
+        "autoreset": "disabled",
     }
+    sim = Simulator(chosen.game, 1, **keywords)
+    if sim.num_players == 2 or chosen.opponent:
+        opponent = policies.parse(chosen.opponent or "mcts")
+        sim = Simulator(chosen.game, 1, opponent=opponent, seat=chosen.seat, **keywords)
+    view = _View(sim)
+    print(view.introduction())
+    while not (sim.terminated[0] or sim.truncated[0]):
+        print(f"\n{view.board()}", end="")
+        if (action := _ask(view.names, sim.legal[0].tolist())) is None:
+            print("stopped")
+            return
+        sim.step([action])
+    verdict = (
+        ("a draw", "you win", "you lose")[np.sign(sim.scores[0])] if sim.num_players == 2 else "game over"
+    )
+    print(f"\n{view.board()}{verdict}")
+
+
+def _ask(names: list[str], legal: list[bool]) -> int | None:
+    """None if the player quits."""
+    choices = {name.lower(): action for action, name in enumerate(names) if legal[action]}
+    while True:
+        try:
+            typed = "".join(input("your move: ").lower().split())
+        except EOFError:
+            return None
+        if typed == "quit":
+            return None
+        if typed in choices:
+            return choices[typed]
+        print(f"{typed!r} is not a legal move; choose from {' '.join(choices)}, or quit")
+
+
+class _View:
+    """The board with its coordinates, and what to type for each action."""
+
+    def __init__(self, sim: Simulator) -> None:
+        self._sim, self._style = sim, Style(sim)
+        (rows, columns), actions = self._style.shape, sim.num_actions
+        self._columns = (
+            list(string.ascii_lowercase[:columns])
+            if columns <= 26
+            else [str(column + 1) for column in range(columns)]
+        )
+        joint = "" if columns <= 26 else ","
+        self.names = [str(action) for action in range(actions)]
+        self._has_columns = self._has_rows = False
+        if sim._game.name in ("2048", "snake"):
+            self.names = _DIRECTIONS
+        elif rows > 1 and actions - rows * columns in (0, 1):
+            cells = [f"{column}{joint}{row + 1}" for row in range(rows) for column in self._columns]
+            self.names, self._has_columns, self._has_rows = [*cells, "pass"][:actions], True, True
+        elif rows > 1 and actions == columns:
+            self.names, self._has_columns = self._columns, True
+
+    def introduction(self) -> str:
+        sim, names = self._sim, self.names
+        stone = self._style.look(-1 if sim.players[0] else 1).text
+        side = f"You are {stone}. " if sim._facts.is_signed else ""
+        moves = ", ".join(names) if len(names) <= 8 else f"{names[0]}, {names[1]} ... {names[-1]}"
+        return f"{side}Type a move ({moves}), or quit."
+
+    def board(self) -> str:
+        sim, style = self._sim, self._style
+        coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        lines = as_text(style, sim.boards[0], sim.players[0], coloured).splitlines()
+        if self._has_rows:
+            lines = [f"{row + 1:2} {line}" for row, line in enumerate(lines)]
+        if self._has_columns:
+            heads = (column[-1].rjust(style.text_width) for column in self._columns)
+            lines.insert(0, " " * 3 * self._has_rows + " ".join(heads))
+        if sim.num_players == 1:
+            lines.append(f"score {sim.scores[0]:,}")
+        return "\n".join(lines) + "\n"

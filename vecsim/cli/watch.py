@@ -7,9 +7,8 @@ import time
 
 import numpy as np
 
-from vecsim.cli import common, files
+from vecsim.cli import common, files, policies
 from vecsim.engine import checks
-from vecsim.engine.policy import Policy
 from vecsim.rendering import pictures
 from vecsim.rendering.style import Style
 from vecsim.rendering.text import as_text
@@ -38,13 +37,13 @@ def _watch(chosen: argparse.Namespace) -> None:
         raise ValueError("--steps and --games describe the run for --best; --max-turns shortens an episode")
     if chosen.gif:
         pictures.require_pillow()
-    keywords = common.simulator_keywords(chosen)
+    policy, keywords = policies.parse(chosen.policy), common.simulator_keywords(chosen)
     if chosen.best:
-        sim = common.make_simulator(chosen, chosen.policy)
+        sim = common.make_simulator(chosen, policy)
         style = Style(sim)
         loop.play(
             sim,
-            Policy(chosen.policy),
+            policy,
             steps=loop.RUN_STEPS if chosen.steps is None else chosen.steps,
             seconds=None,
         )
@@ -52,14 +51,14 @@ def _watch(chosen: argparse.Namespace) -> None:
             raise ValueError("no game ended in that run; give it more --steps")
         common.announce(f"the best game is number {best.game:,}: score {best.score:,} on step {best.step:,}")
         keywords["device"] = "cpu"
-        episode = replays.replay(chosen.game, best, policy=chosen.policy, **keywords)
+        episode = replays.replay(chosen.game, best, policy=policy, **keywords)
     else:
         keywords["device"] = "cpu" if chosen.device == "auto" else chosen.device  # the faster for one game
         sim = replays.lone_game(chosen.game, **keywords)
         sim._limit_if_endless(_MOST_TURNS)
         common.announce(sim)
         style = Style(sim)
-        episode = replays.play_episode(sim, chosen.policy)
+        episode = replays.play_episode(sim, policy)
 
     if chosen.gif:
         count = len(episode.boards)

@@ -25,6 +25,7 @@ DEFINES: dict[str, object] = {
     "ALTERNATE": ALTERNATE,
     "STATISTICS": 1,  # the benchmark builds with 0, to measure what they cost
     "KEEPS_ACTIONS": 0,
+    "KEEPS_BOARDS": 0,
     "OPPONENT": 0,
     "GYMNASIUM": 0,  # 1 adds the outputs that only the environments need
 }
@@ -69,7 +70,7 @@ class OutputPointers(Structure):
 
 
 class Quota(Structure):
-    _fields_ = (("scores", Pointer), ("played", Pointer), ("places", c_uint64))
+    _fields_ = (("scores", Pointer), ("boards", Pointer), ("played", Pointer), ("places", c_uint64))
 
 
 class KeptActions(Structure):
@@ -113,7 +114,7 @@ class Recording(Structure):
 
 
 class Needs(Structure):
-    _fields_ = (("parameter_count", c_uint64), ("memory_bytes", c_uint64))
+    _fields_ = (("parameter_count", c_uint64), ("memory_bytes", c_uint64), ("effort", c_uint64))
 
 
 class Facts(Structure):
@@ -130,6 +131,11 @@ class Facts(Structure):
         ("policy", Needs),
         ("opponent", Needs),
     )
+
+    @property
+    def step_effort(self) -> int:
+        """Of one game's step, roughly, in moves."""
+        return max(1, int(self.policy.effort), int(self.opponent.effort))
 
     @property
     def is_signed(self) -> bool:

@@ -36,9 +36,10 @@ class CpuProgram(Program):
         def threads_for(moves: int) -> int:
             return max(1, min(most, moves // _MOVES_PER_THREAD))
 
+        moves = games // _FLAGS_PER_MOVE if kernel == "record" else games * self.facts().step_effort
         if kernel == "run":
-            return lambda: function(reference, threads_for(games * argument.steps))
-        threads = threads_for(games // _FLAGS_PER_MOVE if kernel == "record" else games)
+            return lambda: function(reference, threads_for(moves * argument.steps))
+        threads = threads_for(moves)
         return lambda: function(reference, threads)
 
     def run_parts(self, argument: ctypes.Structure, elements: int) -> None:

@@ -7,6 +7,7 @@ import re
 import warnings
 
 from vecsim.engine import checks, foreign
+from vecsim.engine.abi import Array
 from vecsim.engine.backend import Backend
 from vecsim.engine.cpu import CpuBackend
 
@@ -40,6 +41,13 @@ def device_of(*arrays: object) -> Backend:
     """The back end of the first array on a GPU, or else the CPU's. It shows tensors if any array is one."""
     gpus = (index for index in map(foreign.gpu_of, arrays) if index is not None)
     return _shared(next(gpus, None), any(map(foreign.is_tensor, arrays)))
+
+
+def on_host(array: object) -> Array:
+    """Any library's array as one of NumPy; a copy only if it is on a GPU."""
+    backend = device_of(array)
+    adopted = backend.adopt("the array", array)
+    return adopted if backend.name == "cpu" else backend.fetch(adopted)
 
 
 @functools.cache

@@ -23,6 +23,7 @@ _FLAGS = (
     "-fno-exceptions",
     "-fno-rtti",
     "-ffp-contract=off",  # no fused multiply-add: floats must match the GPU's
+    "-fno-math-errno",  # a square root is then one instruction
     "-fwrapv",  # as on the GPU
     "-w",
     *(

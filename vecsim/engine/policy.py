@@ -1,10 +1,11 @@
 """Policies that play inside the kernel, and the loop that launches them."""
 
 import time
+from typing import Self
 
 import numpy as np
 
-from vecsim.engine import abi, foreign, headers
+from vecsim.engine import abi, foreign, headers, weights
 from vecsim.engine.abi import Array
 from vecsim.engine.backend import Backend, Program
 
@@ -30,6 +31,22 @@ class Policy:
         self.source = source
         self.parameters = parameters
         self.options = dict(options or {})
+
+    def save(self, path: weights.File) -> None:
+        """Writes the parameters and options to a `.npz` file, which is replaced whole or not at all."""
+        weights.write(path, self.source, self.options, self.parameters)
+
+    @classmethod
+    def load(
+        cls,
+        path: weights.File,
+        *,
+        source: headers.Source | None = None,
+        options: headers.Options | None = None,
+    ) -> Self:
+        """A saved policy, with `options` over the saved ones. One of your own needs its header: `source`."""
+        source, saved_options, parameters = weights.read(path, source)
+        return cls(source, parameters=parameters, options={**saved_options, **(options or {})})
 
 
 class Equipment:
@@ -69,6 +86,8 @@ class Equipment:
             given = given.copy()
         with backend.current():
             self._parameters = backend.send(given.astype(np.float32, order="C", copy=False))
+            if backend.address(self._parameters) % 8:  # policies may read them in pairs
+                self._parameters = self._parameters.copy()
         self._argument.parameters = address = backend.address(self._parameters)
         # A tensor that is used in place stays the same object, which an optimiser may know it by.
         if not (foreign.is_tensor(policy.parameters) and policy.parameters.data_ptr() == address):
@@ -83,8 +102,9 @@ class Runner:
         self._backend = backend
         self._batch = abi.Batch.from_buffer_copy(batch)
         self._launch = program.bind("run", self._batch, batch.games)
-        self._stint = max(1, _FIRST_STINT_MOVES // batch.games)
-        self.equipment = Equipment(backend, program.facts().policy, batch.games, self._batch.policy)
+        facts = program.facts()
+        self._stint = max(1, _FIRST_STINT_MOVES // (batch.games * facts.step_effort))
+        self.equipment = Equipment(backend, facts.policy, batch.games, self._batch.policy)
 
     def run(self, steps: int) -> None:
         while steps > self._stint:

@@ -1,7 +1,6 @@
 """A batch of games on one device."""
 
 from collections.abc import Mapping
-from typing import ClassVar
 
 import numpy as np
 
@@ -50,7 +49,7 @@ class Simulator:
     final_scores: Array
     final_turns: Array
 
-    _variant: ClassVar[Mapping[str, object]] = {}  # subclasses' changes to abi.DEFINES
+    _variant: Mapping[str, object] = {}  # subclasses' changes to abi.DEFINES
 
     def __init__(
         self,

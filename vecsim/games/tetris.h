@@ -52,22 +52,13 @@ struct Game : GameDefaults {
   static State reset(Random& random) { return {{}, random.below(Tetrominoes::count)}; }
 
   static Outcome step(State& state, u32 action, Random& random) {
-    u64 shape = u64(tetrominoes.shapes[4 * state.piece + action / width]) << action % width * 4;
-    i32 landing = 0;
-    UNROLL
-    for (int c = 0; c < width; ++c) {
-      u32 part = shape >> 4 * c & 15;
-      i32 gap_below = part & 1 ? 0 : part & 2 ? 1 : part ? 2 : 32;
-      landing = larger(landing, bit_width(state.columns[c]) - gap_below);
+    u32 full_rows = drop(state, action).full_rows;
+    if (u32 rows = full_rows) {
+      UNROLL
+      for (int line = 0; line < 4; ++line) rows = clear_lowest(state, rows);  // a fixed count vectorises
     }
-    u32 full = ~0u, stack = 0;
-    UNROLL
-    for (int c = 0; c < width; ++c) full &= state.columns[c] |= (u32(shape >> 4 * c) & 15) << landing;
-    if (full) clear(state, full);
-    UNROLL
-    for (u32 column : state.columns) stack |= column;
     state.piece = random.below(Tetrominoes::count);
-    return {popcount(full), stack >> height != 0};
+    return {popcount(full_rows), overflows(state)};
   }
 
   static Bits<actions> legal(const State& state) {
@@ -96,15 +87,41 @@ struct Game : GameDefaults {
     return board;
   }
 
- private:
-  static void clear(State& state, u32 rows) {
+  // The parts of a move, which controllers use too.
+  struct Landing {
+    u32 shape;
+    i32 row;  // of the piece's bottom
+    u32 full_rows;
+  };
+
+  static Landing drop(State& state, u32 action) {
+    Landing landing{tetrominoes.shapes[4 * state.piece + action / width], 0, ~0u};
+    u64 placed = u64(landing.shape) << action % width * 4;
     UNROLL
-    for (int line = 0; line < 4; ++line) {
-      u32 below = (rows - 1) & ~rows;  // the lowest of them; with none left, every row
-      UNROLL
-      for (u32& column : state.columns) column = blend(below, column, column >> 1);
-      rows = (rows & (rows - 1)) >> 1;
+    for (int c = 0; c < width; ++c) {
+      u32 part = placed >> 4 * c & 15;
+      i32 gap_below = part & 1 ? 0 : part & 2 ? 1 : part ? 2 : 32;
+      landing.row = larger(landing.row, bit_width(state.columns[c]) - gap_below);
     }
+    UNROLL
+    for (int c = 0; c < width; ++c)
+      landing.full_rows &= state.columns[c] |= (u32(placed >> 4 * c) & 15) << landing.row;
+    return landing;
+  }
+
+  // Removes the lowest of the rows, if there is one, and returns where the others now are.
+  static u32 clear_lowest(State& state, u32 rows) {
+    u32 below = (rows - 1) & ~rows;
+    UNROLL
+    for (u32& column : state.columns) column = blend(below, column, column >> 1);
+    return (rows & (rows - 1)) >> 1;
+  }
+
+  static bool overflows(const State& state) {
+    u32 stack = 0;
+    UNROLL
+    for (u32 column : state.columns) stack |= column;
+    return stack >> height != 0;
   }
 };
 

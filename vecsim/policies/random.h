@@ -6,6 +6,6 @@ struct Policy : PolicyDefaults {
   static constexpr bool always_legal = true;
 
   static u32 choose(const Position& position, Random& random, float*, Memory&) {
-    return position.legal.nth(random.below(position.legal.count()));
+    return any_of(position.legal, random);
   }
 };

@@ -2,45 +2,54 @@
 
 import contextlib
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from vecsim.engine import devices
+from vecsim.engine import devices, headers
 from vecsim.engine.cpu import CpuBackend
 from vecsim.engine.policy import Policy
 from vecsim.engine.simulator import Simulator
-from vecsim.stats.live import Live, format_score
+from vecsim.stats.live import Live, Pace, format_score
 
-LEARNERS = {"2048": "ntuple"}  # the policy that `vecsim train` uses for each game
 RUN_STEPS = 10_000  # of `vecsim run`, unless told
 
-_STEPS_PER_UPDATE = 1024  # far fewer than the ring holds, and far more work than an update
+
+class Trained(NamedTuple):
+    policy: Policy  # frozen, ready to evaluate or save
+    live: Live  # the run's figures
 
 
-def suitable_num_games(device: str = "auto", policy: str = "random") -> int:
+def suitable_num_games(device: str = "auto", policy: Policy | headers.Source = "random") -> int:
     """A batch that keeps the device busy. A learner gets a smaller one: it learns from finished games."""
-    backend, learns = devices.open_device(device), policy in LEARNERS.values()
+    backend, source = devices.open_device(device), getattr(policy, "source", policy)
     if isinstance(backend, CpuBackend):
-        return 128 * backend.threads if learns else 4096
-    return 8192 if learns else 2**20
+        return 4096 if source == "random" else 128 * backend.threads
+    return {"random": 2**20, "ntuple": 8192}.get(str(source), 65_536)
 
 
-def play(
-    sim: Simulator, policy: Policy, *, steps: int | None, seconds: float | None, **for_live: Any
-) -> Live:
-    """Runs until the steps or the seconds are up, or Ctrl-C. Returns the bar, which has the figures."""
+def play(sim: Simulator, policy: Policy, **limits_and_more: Any) -> Live:
     sim.run(0, policy)  # compiles, which is no part of the speed
+    return follow(sim, lambda _, steps: sim.run(steps, policy), **limits_and_more)
+
+
+def follow(
+    sim: Simulator,
+    advance: Callable[[Live, int], None],
+    *,
+    steps: int | None,
+    seconds: float | None,
+    **for_live: Any,
+) -> Live:
+    """Calls `advance(live, most_steps)` until the steps or the seconds are up, or Ctrl-C. Returns the bar."""
     last_step = math.inf if steps is None else sim.history.totals.steps + steps
+    pace = Pace()
     with (
         Live(sim.history, steps=steps, seconds=seconds, **for_live) as live,
         contextlib.suppress(KeyboardInterrupt),
     ):
-        stint = 1
         while not live.done:
-            before = live.elapsed
-            sim.run(int(min(stint, last_step - live.totals.steps)), policy)
+            advance(live, int(min(pace.next_steps(), last_step - live.totals.steps)))
             live.update()
-            if live.elapsed - before < 0.05:
-                stint = min(2 * stint, _STEPS_PER_UPDATE)
     return live
 
 

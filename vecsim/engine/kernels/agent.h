@@ -5,9 +5,10 @@
 template <class Rule = Policy>
 class Agent {
  public:
-  Agent(const Equipment& equipment, u32 game)
+  Agent(const Batch& batch, const Equipment& equipment, u32 game)
       : parameters_(equipment.parameters + game * equipment.parameter_stride),
-        memory_(static_cast<typename Rule::Memory*>(equipment.memory) + game) {}
+        memory_(static_cast<typename Rule::Memory*>(equipment.memory) + game),
+        game_memory_(memory_of(batch, game)) {}
 
   u32 choose(const Slot& slot) const {
     if (slot.is_waiting() || slot.foregone) return 0;
@@ -23,10 +24,11 @@ class Agent {
 
  private:
   // So a policy plays alike on either side of `opponent=`, and without one.
-  static Position as_in_self_play(const Slot& slot) {
-    return {slot.state, slot.legal, slot.seat ? -slot.score : slot.score, slot.moves()};
+  Position as_in_self_play(const Slot& slot) const {
+    return {slot.state, slot.legal, slot.seat ? -slot.score : slot.score, slot.moves(), game_memory_};
   }
 
   float* parameters_;
   typename Rule::Memory* memory_;
+  const Game::Memory* game_memory_;
 };

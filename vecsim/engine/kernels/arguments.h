@@ -38,6 +38,7 @@ struct Outputs {
 // With AUTORESET quota: episode e of game i has place e * games + i, and is played only if that place exists.
 struct Quota {
   i32* scores;
+  i8* boards;   // the final ones, with KEEPS_BOARDS
   u32* played;  // by each game
   u64 places;
 };
@@ -84,7 +85,7 @@ struct Recording {
 };
 
 struct Needs {
-  u64 parameter_count, memory_bytes;
+  u64 parameter_count, memory_bytes, effort;
 };
 
 // What Python needs to know of a compiled game and its policies.

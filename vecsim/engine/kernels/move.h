@@ -7,16 +7,8 @@ struct Move {
   u32 events;
 };
 
-// Stray bits from a careless game must not become actions.
-inline Legal legal_in(const Game::State& state) { return Game::legal(state) & Legal::all(); }
-
-// Only a game that declares a Memory is given one.
-template <class Rules = Game>
-Outcome follow_rules(const Batch& batch, u32 game, Game::State& state, u32 action, Random& chance) {
-  if constexpr (__is_empty(typename Rules::Memory))
-    return Rules::step(state, action, chance);
-  else
-    return Rules::step(state, action, chance, static_cast<Game::Memory*>(batch.game_memory)[game]);
+inline Game::Memory* memory_of(const Batch& batch, u32 game) {
+  return static_cast<Game::Memory*>(batch.game_memory) + game;
 }
 
 // The caller has counted the move already. The reward is the mover's.
@@ -29,7 +21,7 @@ Move make_move(const Batch& batch, u32 game, Slot& slot, u32 action) {
   ++slot.stalls;
   if (is_legal) {
     Random chance(slot.key, slot.moves(), Random::for_game);
-    Outcome outcome = follow_rules(batch, game, slot.state, action, chance);
+    Outcome outcome = follow_rules(slot.state, action, chance, memory_of(batch, game));
     move = {outcome.reward, outcome.over ? terminated : 0u};
     slot.legal = legal_in(slot.state);
     slot.stalls = 0;

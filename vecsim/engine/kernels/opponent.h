@@ -19,7 +19,7 @@ inline u32 reply(const Batch& batch, u32 game, Slot& slot, u32 events) {
     } else if (Game::mover(slot.state) == slot.seat) {
       break;
     } else {
-      u32 action = Agent<Opponent>(batch.opponent, game).choose(slot);
+      u32 action = Agent<Opponent>(batch, batch.opponent, game).choose(slot);
       ++slot.replies;
       events |= make_move<Opponent::always_legal>(batch, game, slot, action).events & terminated;
     }

@@ -22,26 +22,26 @@ void write_alone(i8* array, u32 game, const Packed& cells) {
 }
 
 // Everything but the board and the mask, which each back end writes in its own way.
-inline void write_scalars(const Outputs& out, u32 game, const Position& position, Move move) {
-  if (Game::players > 1 || out.players) out.players[game] = Game::mover(position.state);
-  out.scores[game] = position.score;
-  out.turns[game] = position.turns;
+inline void write_scalars(const Outputs& out, u32 game, const Standing& standing, Move move) {
+  if (Game::players > 1 || out.players) out.players[game] = Game::mover(standing.state);
+  out.scores[game] = standing.score;
+  out.turns[game] = standing.turns;
   out.rewards[game] = move.reward;
   out.terminated[game] = move.events & terminated;
   out.truncated[game] = move.events & (truncated | at_limit);  // gymnasium's TimeLimit may set both flags
   if (GYMNASIUM) out.ended[game] = move.events & ended;
 }
 
-inline void write_final_scalars(const Outputs& out, u32 game, const Position& position) {
-  out.final_scores[game] = position.score;
-  out.final_turns[game] = position.turns;
-  if (GYMNASIUM && Game::players > 1) out.final_players[game] = Game::mover(position.state);
+inline void write_final_scalars(const Outputs& out, u32 game, const Standing& standing) {
+  out.final_scores[game] = standing.score;
+  out.final_turns[game] = standing.turns;
+  if (GYMNASIUM && Game::players > 1) out.final_players[game] = Game::mover(standing.state);
 }
 
-inline void write_game_alone(const Outputs& out, u32 game, const Position& position, Move move) {
-  write_alone(out.boards, game, Game::observe(position.state));
-  write_alone(out.legal, game, mask_of(position.legal));
-  write_scalars(out, game, position, move);
+inline void write_game_alone(const Outputs& out, u32 game, const Standing& standing, Move move) {
+  write_alone(out.boards, game, Game::observe(standing.state));
+  write_alone(out.legal, game, mask_of(standing.legal));
+  write_scalars(out, game, standing, move);
 }
 
 // `now` counts the steps before this one. A game that did not move, or chose no real action, gets -1.

@@ -22,8 +22,15 @@ using Opponent = Policy;  // never asked
 enum class Autoreset { same_step, next_step, disabled, quota };
 constexpr Autoreset autoreset = Autoreset::AUTORESET;
 
+// What the outputs show of a game.
+struct Standing {
+  Game::State state;
+  Legal legal;
+  i32 score, turns;
+};
+
 // One game, as it lives in registers. The output arrays are copies, so writing to them harms no game.
-struct Slot : Position {
+struct Slot : Standing {
   Key key;
   u32 stalls;   // illegal actions in a row
   u32 waiting;  // 1 from the end of an episode until the restart
@@ -107,10 +114,10 @@ struct Tile {
 };
 
 template <class T>
-constexpr i32 bytes_of = __is_empty(T) ? 0 : sizeof(T);
+constexpr u64 bytes_of = __is_empty(T) ? 0 : sizeof(T);
 
 template <class Rule>
-constexpr Needs needs_of = {Rule::parameter_count, bytes_of<typename Rule::Memory>};
+constexpr Needs needs_of = {Rule::parameter_count, bytes_of<typename Rule::Memory>, Rule::effort};
 
 template <int... Extents>
 constexpr Facts describe(Cells<Extents...>) {

@@ -46,10 +46,13 @@ constexpr u32 eventful = ended | illegal | (autoreset == Autoreset::next_step ? 
 constexpr bool may_stop_early =
     (autoreset == Autoreset::disabled || autoreset == Autoreset::quota) && !KEEPS_ACTIONS;
 
-// Keeps an ended episode's score, and says whether the game has another to play.
-inline bool fill_quota(const Batch& batch, u32 game, i32 score) {
+// Keeps an ended episode's result, and says whether the game has another to play.
+inline bool fill_quota(const Batch& batch, u32 game, const Slot& slot) {
   u64 place = u64(batch.quota.played[game]++) * batch.games + game;
-  batch.quota.scores[place] = score;
+  batch.quota.scores[place] = slot.score;
+  if (KEEPS_BOARDS)
+    copy_bytes(batch.quota.boards + place * Game::Board::size, Game::observe(slot.state).words,
+               Game::Board::size);
   return place + batch.games < batch.quota.places;
 }
 
@@ -64,7 +67,7 @@ inline void end_if_over(Slot& slot, u32 events) {
 inline bool restart_if_due(const Batch& batch, u32 game, Slot& slot, u32 events) {
   bool is_due = autoreset == Autoreset::same_step   ? events & ended
                 : autoreset == Autoreset::next_step ? events & waited
-                : autoreset == Autoreset::quota     ? events & ended && fill_quota(batch, game, slot.score)
+                : autoreset == Autoreset::quota     ? events & ended && fill_quota(batch, game, slot)
                                                     : false;
   if (is_due) slot = start_episode(batch, game, slot.key.of_next_episode(), next_seat(batch, slot));
   return is_due;

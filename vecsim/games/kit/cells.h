@@ -7,6 +7,8 @@ struct Cells {
   static constexpr int size = (Extents * ...), word_count = (size + 3) / 4;
   u32 words[word_count];  // row-major; cell i is byte i % 4 of word i / 4, from the least significant
 
+  int at(int cell) const { return i8(words[cell / 4] >> cell % 4 * 8); }
+
   // Both ways of setting combine with what is there by bitwise or: usually, set a cell once.
   void set(int cell, int value) { words[cell / 4] |= u32(u8(value)) << cell % 4 * 8; }
 

@@ -26,6 +26,10 @@ constexpr T larger(T a, T b) {
 // The bits of `a` where `mask` is set, and of `b` elsewhere.
 constexpr u32 blend(u32 mask, u32 a, u32 b) { return (a & mask) | (b & ~mask); }
 
+struct alignas(8) FloatPair {
+  float first, second;
+};
+
 #ifdef __CUDACC__
 
 // Put before a short loop over an array: with constant indices, the array stays in registers.
@@ -34,6 +38,8 @@ constexpr u32 blend(u32 mask, u32 a, u32 b) { return (a & mask) | (b & ~mask); }
 inline int popcount(u32 x) { return __popc(x); }
 inline int lowest_bit(u32 x) { return __ffs(x) - 1; }
 inline int bit_width(u32 x) { return 32 - __clz(x); }
+inline float magnitude(float x) { return fabsf(x); }
+inline float square_root(float x) { return __fsqrt_rn(x); }  // correctly rounded, as on a CPU
 inline void copy_bytes(void* to, const void* from, u64 size) { memcpy(to, from, size); }
 
 // Bytes a0 b0 a2 b2, and a1 b1 a3 b3, from the least significant.
@@ -52,7 +58,16 @@ inline u32 spread_top_bits(u32 x) {
 
 // For memory that other games write meanwhile. These bypass L1, which is not coherent.
 inline float racing_load(const float* from) { return __ldcg(from); }
+// This one may be stale, and is faster where many games read the same place.
+inline float cached_load(const float* from) { return __ldca(from); }
 inline void racing_store(float* to, float value) { __stcg(to, value); }
+inline FloatPair racing_load(const FloatPair* from) {
+  float2 pair = __ldcg(reinterpret_cast<const float2*>(from));
+  return {pair.x, pair.y};
+}
+inline void racing_store(FloatPair* to, FloatPair pair) {
+  __stcg(reinterpret_cast<float2*>(to), float2{pair.first, pair.second});
+}
 
 #else
 
@@ -68,6 +83,8 @@ inline void racing_store(float* to, float value) { __stcg(to, value); }
 inline int popcount(u32 x) { return __builtin_popcount(x); }
 inline int lowest_bit(u32 x) { return __builtin_ctz(x); }
 inline int bit_width(u32 x) { return x ? 32 - __builtin_clz(x) : 0; }
+inline float magnitude(float x) { return __builtin_fabsf(x); }
+inline float square_root(float x) { return __builtin_sqrtf(x); }
 inline void copy_bytes(void* to, const void* from, u64 size) { __builtin_memcpy(to, from, size); }
 
 inline u32 even_bytes(u32 a, u32 b) { return blend(0x00ff00ff, a, b << 8); }
@@ -81,11 +98,16 @@ inline u32 spread_top_bits(u32 x) {
   return top - (top >> 7);
 }
 
-inline float racing_load(const float* from) {
-  float value;
+template <class T>
+T racing_load(const T* from) {
+  T value;
   __atomic_load(from, &value, __ATOMIC_RELAXED);
   return value;
 }
-inline void racing_store(float* to, float value) { __atomic_store(to, &value, __ATOMIC_RELAXED); }
+inline float cached_load(const float* from) { return racing_load(from); }
+template <class T>
+void racing_store(T* to, T value) {
+  __atomic_store(to, &value, __ATOMIC_RELAXED);
+}
 
 #endif

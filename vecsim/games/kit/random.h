@@ -38,6 +38,9 @@ class Random {
   // 32 uniform bits.
   u32 next() { return mix((counter_ += golden) ^ mask_); }
 
+  // Compared with a copy from before, it tells whether anything was drawn.
+  bool operator==(const Random& other) const { return counter_ == other.counter_; }
+
   // Uniform in [0, bound), to within bound / 2^32.
   u32 below(u32 bound) { return u64(next()) * bound >> 32; }
 

@@ -20,7 +20,7 @@ class Lanes {
 
   void choose() {
     for (u64 lane = 0; lane < count_; ++lane)
-      actions[lane] = Agent(batch_.policy, first_ + lane).choose(tile_.load(lane));
+      actions[lane] = Agent(batch_, batch_.policy, first_ + lane).choose(tile_.load(lane));
   }
 
   template <bool known_legal>
@@ -36,7 +36,7 @@ class Lanes {
 
   void learn() {
     for (u64 lane = 0; lane < count_; ++lane)
-      Agent(batch_.policy, first_ + lane).learn(tile_.load(lane), {rewards_[lane], events_[lane]});
+      Agent(batch_, batch_.policy, first_ + lane).learn(tile_.load(lane), {rewards_[lane], events_[lane]});
   }
 
   // `t` counts the steps of this launch.
@@ -81,7 +81,7 @@ class Lanes {
   alignas(64) Tile tile_;
   i32 rewards_[TILE_GAMES];
   u32 events_[TILE_GAMES];
-  Position finals_[TILE_GAMES];  // only the last episode to end shows in the outputs, so it is written once
+  Standing finals_[TILE_GAMES];  // only the last episode to end shows in the outputs, so it is written once
   u64 have_ended_ = 0;
   u64 first_, count_;  // wider than the lanes' words, which therefore cannot alias them
 };

@@ -4,9 +4,9 @@
 
 inline void run_game(const Batch& batch, Place place, ManyRowsTally& tally, const u64& now) {
   Slot slot = place.tile.load(place.lane);
-  Agent agent(batch.policy, place.game);
+  Agent agent(batch, batch.policy, place.game);
   Move move{};
-  Position last_ended{};  // only the last episode to end shows in the outputs, so it is written once
+  Standing last_ended{};  // only the last episode to end shows in the outputs, so it is written once
   for (u32 t = 0; t < batch.steps; ++t) {
     if (place.is_taken) {
       u32 action = agent.choose(slot);

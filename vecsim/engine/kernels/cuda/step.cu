@@ -13,7 +13,8 @@ extern "C" __global__ void __launch_bounds__(block_threads, 1) reset(const Batch
 extern "C" __global__ void __launch_bounds__(block_threads, 1) random_actions(const Batch batch) {
   each_game(batch, blockIdx.x, gridDim.x, [&](Place place) {
     if (place.is_taken)
-      batch.random_actions[place.game] = Agent(batch.policy, place.game).choose(place.tile.load(place.lane));
+      batch.random_actions[place.game] =
+          Agent(batch, batch.policy, place.game).choose(place.tile.load(place.lane));
   });
 }
 

@@ -79,16 +79,16 @@ void warp_write(i8* array, u32 game, const Packed& cells, bool has_row) {
 }
 
 // Writes every output but the final ones. All lanes call it, also those past the last game.
-inline void warp_write_games(const Batch& batch, u32 game, const Position& position, Move move) {
-  warp_write(batch.out.boards, game, Game::observe(position.state), game < batch.games);
-  warp_write(batch.out.legal, game, mask_of(position.legal), game < batch.games);
-  if (game < batch.games) write_scalars(batch.out, game, position, move);
+inline void warp_write_games(const Batch& batch, u32 game, const Standing& standing, Move move) {
+  warp_write(batch.out.boards, game, Game::observe(standing.state), game < batch.games);
+  warp_write(batch.out.legal, game, mask_of(standing.legal), game < batch.games);
+  if (game < batch.games) write_scalars(batch.out, game, standing, move);
 }
 
 // All lanes call it.
-inline void warp_write_finals(const Outputs& out, u32 game, const Position& position, bool has_ended) {
+inline void warp_write_finals(const Outputs& out, u32 game, const Standing& standing, bool has_ended) {
   if (!__any_sync(whole_warp, has_ended)) return;
-  warp_write(out.final_boards, game, Game::observe(position.state), has_ended);
-  if (GYMNASIUM) warp_write(out.final_legal, game, mask_of(position.legal), has_ended);
-  if (has_ended) write_final_scalars(out, game, position);
+  warp_write(out.final_boards, game, Game::observe(standing.state), has_ended);
+  if (GYMNASIUM) warp_write(out.final_legal, game, mask_of(standing.legal), has_ended);
+  if (has_ended) write_final_scalars(out, game, standing);
 }

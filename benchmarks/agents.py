@@ -1,0 +1,113 @@
+"""What the built-in agents learn, and how fast they play. Evaluations use a seed that training never saw."""
+
+import functools
+import importlib.util
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from benchmarks import open_spiel
+from benchmarks.timing import Row, rate, seconds, times
+from vecsim import Policy, Simulator, stats, training
+from vecsim.cli.match import wilson_interval
+from vecsim.engine.backend import Backend
+
+_SMALL_WELL = {"height": 10}
+_FROM_ANOTHER_PROGRAM = {
+    "dellacherie": (2541, 107),
+    "bcts": (4494, 179),
+    "dt10": (5314, 206),
+    "dt20": (4919, 187),
+}
+
+
+def measure_2048(backend: Backend, training_seconds: float = 480) -> Iterator[Row]:
+    on_gpu = backend.name != "cpu"
+    sim = Simulator("2048", training.suitable_num_games(backend.name, "ntuple"), device=backend.name)
+    live = training.train_2048(sim, seconds=5, quiet=True).live
+    yield f"4x6 TD(0), {sim.num_games:,} games, 5 s", rate(live.steps_per_second), "", ""
+
+    sim.reset(seed=0)
+    network = Policy("ntuple", options={"tuples": 8, "coherence": 1})
+    policy, live = training.train_2048(sim, network, rates=(1, 1, 1, 0.5), seconds=training_seconds)
+    yield f"8x6 with coherence, {live.elapsed:.0f} s", rate(live.steps_per_second), "", ""
+    for depth, episodes in ((1, 8192), (2, 2048)) if on_gpu else ((1, 1024), (2, 128)):
+        policy.options["depth"] = depth
+        result, taken = _evaluate(backend, "2048", policy, episodes, keep_boards=True)
+        tiles = list(training.tile_rates(result).items())[-5:]
+        reached = ", ".join(f"{tile} in {share:.1%}" for tile, share in tiles)
+        yield f"depth {depth}, {episodes:,} episodes, {taken:.0f} s", _mean(result), reached, ""
+
+
+def measure_tetris(backend: Backend, training_seconds: float = 60) -> Iterator[Row]:
+    on_gpu = backend.name != "cpu"
+    episodes = 100_000 if on_gpu else 2000
+    for name, (mean, error) in _FROM_ANOTHER_PROGRAM.items():
+        result, taken = _evaluate(backend, "tetris", name, episodes, num_games=episodes, options=_SMALL_WELL)
+        distance = f"{(result.mean - mean) / np.hypot(error, result.stderr):+.1f} standard errors"
+        yield (
+            f"{name}, 10x10, {episodes:,} episodes, {taken:.0f} s",
+            _mean(result),
+            f"{mean:,} ± {error}",
+            distance,
+        )
+    for height in (10, 20):
+        sim = Simulator("tetris", 2**18 if on_gpu else 1024, device=backend.name, options={"height": height})
+        (taken,) = seconds(backend, functools.partial(sim.run, 256, "dt10"), rounds=3)
+        yield (
+            f"dt10, 10x{height}, {sim.num_games:,} games",
+            rate(256 * sim.num_games / taken, "pieces/s"),
+            "",
+            "",
+        )
+
+    games = training.suitable_num_games(backend.name, "features")
+    sim = Simulator("tetris", games, device=backend.name, options=_SMALL_WELL)
+    policy, live = training.train_tetris(sim, seconds=training_seconds)
+    result, _ = _evaluate(backend, "tetris", policy, 10_000 if on_gpu else 1000, options=_SMALL_WELL)
+    yield (
+        f"cross-entropy, 10x10, {live.elapsed:.0f} s",
+        _mean(result),
+        rate(live.steps_per_second, "pieces/s"),
+        "",
+    )
+
+
+def measure_search(backend: Backend) -> Iterator[Row]:
+    on_gpu, has_peer = backend.name != "cpu", importlib.util.find_spec("pyspiel")
+    for game in ("connect_four", "othello", "hex"):
+        result, taken = _evaluate(backend, game, "mcts", 2000 if on_gpu else 256, opponent="random")
+        yield (
+            f"{game} against random play, {len(result.scores):,} episodes, {taken:.0f} s",
+            f"{result.win_rate:.2%} wins",
+            "",
+            "",
+        )
+        # From the first position, where nothing is proven and so every simulation is made.
+        sim = Simulator(game, training.suitable_num_games(backend.name, "mcts"), device=backend.name)
+        (taken,) = seconds(backend, functools.partial(_search_once, sim), rounds=2)
+        speed = open_spiel.SIMULATIONS * sim.num_games / taken
+        peer = open_spiel.simulations_per_second(game) if has_peer else np.nan
+        beside = f"OpenSpiel on one core {rate(peer, 'simulations/s')}"
+        yield f"{game}, {sim.num_games:,} games", rate(speed, "simulations/s"), beside, times(speed / peer)
+        if has_peer and not on_gpu:
+            score = open_spiel.score_against(game, Policy("mcts"), 200)
+            interval = "95% interval {:.1%} to {:.1%}".format(*wilson_interval(score, 200))
+            yield f"{game} against OpenSpiel's search, 200 episodes", f"{score:.1%}", interval, ""
+
+
+def _search_once(sim: Simulator) -> None:
+    sim.reset()
+    sim.run(1, "mcts")
+
+
+def _evaluate(backend: Backend, game: str, policy: Any, episodes: int, **keywords: Any) -> tuple[Any, float]:
+    started = time.perf_counter()
+    result = stats.evaluate(game, policy, episodes, seed=1, device=backend.name, **keywords)
+    return result, time.perf_counter() - started
+
+
+def _mean(result: Any) -> str:
+    return f"{result.mean:,.0f} ± {result.stderr:,.0f}"

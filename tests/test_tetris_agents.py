@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from helpers import assert_mean, assert_same, everything, host
+from numpy.testing import assert_array_equal
+from plain import tetris as plain
+
+from vecsim import Policy, Simulator, stats, training
+
+SMALL = {"height": 10}
+# Weights, and the mean lines on 10x10 with its standard error, from an independent program.
+NAMED = {
+    "dellacherie": ([-1, 1, -1, -1, -4, -1, 0, 0, 0], 2541, 107),
+    "bcts": ([-12.63, 6.60, -9.22, -19.77, -13.08, -10.49, -1.61, -24.04, 0], 4494, 179),
+    "dt10": ([-2.18, 2.42, -2.17, -3.31, 0.95, -2.22, -0.81, -9.65, 1.27], 5314, 206),
+    "dt20": ([-2.68, 1.38, -2.41, -6.32, 2.03, -2.71, -0.43, -9.48, 0.89], 4919, 187),
+}
+
+
+@pytest.mark.parametrize(("width", "height"), [(10, 10), (10, 20), (7, 8), (4, 12)])
+def test_each_game_plays_the_best_placement_by_its_own_weights(device, width, height):
+    """Whole weights, so that sums are exact. The first games follow one feature each, in either direction."""
+    sensible = np.random.default_rng(0).integers(-2, 3, (4, 9)) + np.round(NAMED["dt10"][0]) * 2
+    weights = np.concatenate([np.eye(9), -np.eye(9), sensible])
+    options = {"width": width, "height": height}
+    sim = Simulator("tetris", len(weights), device=device, options=options, keep_actions=1)
+    policy = Policy("features", parameters=weights)
+    for _ in range(40):
+        boards = host(sim.boards)
+        sim.run(1, policy)
+        for board, row_weights, (action,) in zip(boards, weights, host(sim.recent_actions()), strict=True):
+            rows, piece = [row for row in board[:1:-1].tolist() if any(row)], board[:2].max() - 2
+            worths = {}
+            for placement in np.flatnonzero(plain.legal(piece, width)).tolist():
+                features = plain.features(rows, piece, placement, width, height)
+                worths[placement] = -np.inf if features is None else row_weights @ features
+            assert action == max(worths, key=worths.get)
+    assert sim.history.totals.count > 0
+
+
+@pytest.mark.parametrize("name", NAMED)
+def test_a_named_controller_has_its_weights_and_its_mean(device, name):
+    weights, mean, error = NAMED[name]
+    named, plain_run = (Simulator("tetris", 40, device=where, options=SMALL) for where in (device, "cpu"))
+    named.run(500, name)
+    plain_run.run(500, Policy("features", parameters=weights))
+    assert_same(everything(named), everything(plain_run))
+    assert_mean(stats.evaluate("tetris", name, 128, device=device, options=SMALL, quiet=True), mean, error)
+
+
+def test_cross_entropy_learns_from_zeros_alike_on_every_device_and_goes_on(device):
+    def train(where, policy, steps):
+        sim = Simulator("tetris", 128, device=where, options=SMALL)
+        return training.train_tetris(sim, policy, population=64, steps=steps, quiet=True)
+
+    policy, live = train(device, "features", 6000)
+    assert live.totals.steps == 6000
+    assert_array_equal(policy.parameters, train("cpu", "features", 6000).policy.parameters)
+    for agent in (policy, train(device, policy, 200).policy):
+        assert stats.evaluate("tetris", agent, 64, seed=1, options=SMALL, quiet=True).mean > 500
+
+
+def test_training_refuses_what_it_cannot_train():
+    sim = Simulator("tetris", 4, device="cpu", options=SMALL)
+    with pytest.raises(ValueError, match="at most the number of games"):
+        training.train_tetris(sim, steps=1)
+    with pytest.raises(ValueError, match="needs one row of parameters"):
+        training.train_tetris(sim, "dt10", population=4, steps=1)

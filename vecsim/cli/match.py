@@ -1,0 +1,61 @@
+"""`vecsim match`."""
+
+import argparse
+import math
+import statistics
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsim.cli import common, policies
+from vecsim.engine import checks
+from vecsim.stats import evaluation
+
+_CONFIDENCE = 0.95
+
+
+def add_commands(commands: common.Commands) -> None:
+    parser = common.add_game_command(commands, "match", "play two policies against each other", _match)
+    parser.add_argument("policy", metavar="A", help=policies.HELP)
+    parser.add_argument("opponent", metavar="B", help="likewise")
+    parser.add_argument("--episodes", type=int, default=1000, help="half on each seat (default: 1000)")
+    parser.add_argument("--json", action="store_true", help="print the result as JSON, and draw no bar")
+    common.add_play_arguments(parser, with_policy=False)
+    parser.set_defaults(games=evaluation.DEFAULT_GAMES)
+
+
+def _match(chosen: argparse.Namespace) -> None:
+    episodes = checks.whole_number("--episodes", chosen.episodes, 2)
+    games = min(checks.whole_number("--games", chosen.games, 1), episodes)
+    if episodes % 2:
+        raise ValueError(f"--episodes must be even, so that both seats get as many, not {episodes}")
+    policy, keywords = policies.parse(chosen.policy), common.simulator_keywords(chosen)
+    result = evaluation.evaluate(chosen.game, policy, episodes, games, quiet=chosen.json, **keywords)
+    rounds, indices = np.divmod(np.arange(episodes), games)
+    by_seat = [_tally(result.scores[(rounds + indices) % 2 == seat]) for seat in (0, 1)]
+    score = float(np.sign(result.scores).mean() + 1) / 2
+    low, high = wilson_interval(score, episodes)
+    if chosen.json:
+        asked = {name: getattr(chosen, name) for name in ("game", "policy", "opponent", "episodes", "seed")}
+        figures = {"device": result.device, "score": score, "interval": (low, high), "by_seat": by_seat}
+        common.print_json(asked | figures | _tally(result.scores))
+        return
+    interval = f"{_CONFIDENCE:.0%} interval {low:.2%} to {high:.2%}"
+    print(f"{chosen.policy} scores {score:.2%} against {chosen.opponent}; {interval}")
+    for seat, tally in zip(("first", "second"), by_seat, strict=True):
+        print(f"moving {seat}: " + ", ".join(f"{count:,} {name}" for name, count in tally.items()))
+
+
+def wilson_interval(score: float, episodes: int) -> tuple[float, float]:
+    """It stays honest when one side wins every game. Draws only make it wider than it need be."""
+    pull = statistics.NormalDist().inv_cdf((1 + _CONFIDENCE) / 2) ** 2 / episodes
+    centre, reach = score + pull / 2, math.sqrt(pull * score * (1 - score) + pull**2 / 4)
+    return max(0, (centre - reach) / (1 + pull)), min(1, (centre + reach) / (1 + pull))
+
+
+def _tally(scores: NDArray[np.int32]) -> dict[str, int]:
+    return {
+        "wins": int((scores > 0).sum()),
+        "draws": int((scores == 0).sum()),
+        "losses": int((scores < 0).sum()),
+    }

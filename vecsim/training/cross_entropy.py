@@ -1,0 +1,94 @@
+"""Training Tetris's feature controller by noisy cross-entropy.
+
+The games never stop: each candidate takes over some of them for a fixed number of steps, so long and short
+episodes cost alike and nothing idles. Episode lengths are close to exponential, and then so is the time since
+a game's last restart. That gives each candidate's mean length from `sim.turns` alone.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsim.engine import checks, devices, headers
+from vecsim.engine.policy import Policy
+from vecsim.engine.simulator import Simulator
+from vecsim.stats.live import Live
+from vecsim.training import loop
+
+_FIRST_DEVIATION = 10
+_ELITE_SHARE = 0.1
+_LOSSES = 32  # that a generation should show of a good candidate
+_FEWEST_STEPS = 64
+
+
+def train_tetris(
+    sim: Simulator,
+    policy: Policy | headers.Source = "features",
+    *,
+    population: int = 128,
+    noise: float = 4,
+    seed: int = 0,
+    steps: int | None = None,
+    seconds: float | None = None,
+    **for_live: Any,
+) -> loop.Trained:
+    """Searches for the parameters that survive longest, and returns a policy with the last mean of them.
+
+    Args:
+        sim: a simulator of Tetris that restarts its games, with at least one per candidate.
+        policy: "features" to start from zeros, or a `Policy` with parameters to go on from.
+        population: candidates in a generation, of which the best tenth shape the next.
+        noise: added to each variance at the start. It falls to zero over the steps or seconds.
+        seed: of the candidates.
+        steps: of each game.
+        seconds: training stops at the first of the two limits, or on Ctrl-C.
+        **for_live: for the `stats.Live`.
+    """
+    population = checks.whole_number("population (at most the number of games)", population, 2, sim.num_games)
+    noise = checks.real_number("noise", noise, 0, 1e12)
+    policy = policy if isinstance(policy, Policy) else Policy(policy)
+    sim.run(0, policy)  # compiles it, and gives it zeros if it has no parameters
+    if np.ndim(policy.parameters) != 1:
+        raise ValueError(f"{policy.source} needs one row of parameters to be trained, as 'features' has")
+    search = _Search(sim, policy, population, noise, np.random.default_rng(seed))
+    live = loop.follow(sim, search.advance, steps=steps, seconds=seconds, **for_live)
+    return loop.Trained(
+        Policy(policy.source, parameters=search.mean.astype(np.float32), options=policy.options), live
+    )
+
+
+class _Search:
+    def __init__(
+        self, sim: Simulator, policy: Policy, population: int, noise: float, rng: np.random.Generator
+    ) -> None:
+        self._sim, self._noise, self._rng, self._population = sim, noise, rng, population
+        self._players = Policy(policy.source, options=policy.options)
+        self._owners = np.arange(sim.num_games) * population // sim.num_games
+        self.mean: NDArray[np.float64] = devices.on_host(policy.parameters).astype(float)
+        # Only the weights' direction matters, so a search that goes on takes its scale from theirs.
+        deviation = float(np.linalg.norm(self.mean)) / 10 or _FIRST_DEVIATION
+        self._start_generation(np.full(len(self.mean), deviation**2), _FEWEST_STEPS)
+
+    def advance(self, live: Live, most_steps: int) -> None:
+        if self._steps_left == 0:
+            lengths = self._mean_lengths()
+            elite = np.argsort(-lengths, kind="stable")[: max(1, round(_ELITE_SHARE * self._population))]
+            self.mean = self._candidates[elite].mean(axis=0)
+            variance = self._candidates[elite].var(axis=0) + self._noise * (1 - live.progress)
+            share = min(1, _LOSSES * self._population / self._sim.num_games)
+            self._start_generation(variance, max(_FEWEST_STEPS, int(share * np.median(lengths[elite]))))
+        steps = min(most_steps, self._steps_left)
+        self._sim.run(steps, self._players)
+        self._steps_left -= steps
+
+    def _start_generation(self, variance: NDArray[np.float64], steps: int) -> None:
+        self._candidates = self._rng.normal(self.mean, np.sqrt(variance), (self._population, len(self.mean)))
+        self._players.parameters = self._candidates.astype(np.float32)[self._owners]
+        self._steps = self._steps_left = steps
+
+    def _mean_lengths(self) -> NDArray[np.float64]:
+        """Steps survived per loss, looking back from now to the generation's start."""
+        survived = np.minimum(devices.on_host(self._sim.turns), self._steps)
+        losses = np.bincount(self._owners, survived < self._steps)
+        return np.asarray(np.bincount(self._owners, survived) / (losses + 0.5))

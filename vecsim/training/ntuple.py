@@ -1,0 +1,75 @@
+"""Training the n-tuple network for 2048."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from vecsim.engine import checks, headers
+from vecsim.engine.policy import Policy
+from vecsim.engine.simulator import Simulator
+from vecsim.stats.evaluation import Evaluation
+from vecsim.stats.live import Live
+from vecsim.training import loop
+
+
+def train_2048(
+    sim: Simulator,
+    policy: Policy | headers.Source = "ntuple",
+    *,
+    rates: Sequence[float] | None = None,
+    steps: int | None = None,
+    seconds: float | None = None,
+    **for_live: Any,
+) -> loop.Trained:
+    """Lets the policy learn in place, from the weights that it has, and returns it frozen.
+
+    Args:
+        sim: a simulator of 2048.
+        policy: "ntuple", or a `Policy` of it with options or weights.
+        rates: a schedule: each rate gets an equal share of the steps or seconds. By default the policy's own
+            rate, or for a frozen one the usual rate.
+        steps: of each game.
+        seconds: training stops at the first of the two limits, or on Ctrl-C.
+        **for_live: for the `stats.Live`.
+    """
+    policy = policy if isinstance(policy, Policy) else Policy(policy)
+    options = {name: value for name, value in policy.options.items() if (name, value) != ("rate", 0)}
+    options = dict(headers.find_policy(policy.source, sim._game, options).options)
+    if "rate" not in options:
+        raise ValueError(f"{policy.source} has no option 'rate', so it cannot be trained; ntuple can")
+    rates = (
+        [options["rate"]] if rates is None else [checks.real_number("a rate", rate, 0, 1) for rate in rates]
+    )
+    if not rates:
+        raise ValueError("rates must hold at least one rate")
+
+    def at_rate(rate: float) -> Policy:
+        """Compiled before the clock starts. All share one array of weights."""
+        stage = Policy(policy.source, parameters=policy.parameters, options=options | {"rate": rate})
+        sim.run(0, stage)
+        policy.parameters = stage.parameters
+        return stage
+
+    stages = {rate: at_rate(rate) for rate in rates}
+
+    def advance(live: Live, most_steps: int) -> None:
+        stage = int(live.progress * len(rates))
+        if steps is not None:
+            left = math.ceil(steps * ((stage + 1) / len(rates) - live.progress) - 1e-6)
+            most_steps = min(most_steps, max(left, 1))
+        sim.run(most_steps, stages[rates[stage]])
+
+    live = loop.follow(sim, advance, steps=steps, seconds=seconds, **for_live)
+    return loop.Trained(
+        Policy(policy.source, parameters=policy.parameters, options=options | {"rate": 0}), live
+    )
+
+
+def tile_rates(result: Evaluation) -> dict[int, float]:
+    """For each tile from the lowest that was an episode's largest, the share of episodes that reached it."""
+    if result.final_boards is None:
+        raise ValueError("tile rates need the final boards: evaluate with keep_boards=True")
+    largest = result.final_boards.max(axis=(1, 2))
+    return {2**power: float(np.mean(largest >= power)) for power in range(largest.min(), largest.max() + 1)}
