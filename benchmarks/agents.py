@@ -23,7 +23,7 @@ _FROM_ANOTHER_PROGRAM = {
 }
 
 
-def measure_2048(backend: Backend, training_seconds: float = 480) -> Iterator[Row]:
+def measure_2048(backend: Backend, training_seconds: float = 60) -> Iterator[Row]:
     on_gpu = backend.name != "cpu"
     sim = Simulator("2048", training.suitable_num_games(backend.name, "ntuple"), device=backend.name)
     live = training.train_2048(sim, seconds=5, quiet=True).live
@@ -33,7 +33,7 @@ def measure_2048(backend: Backend, training_seconds: float = 480) -> Iterator[Ro
     network = Policy("ntuple", options={"tuples": 8, "coherence": 1})
     policy, live = training.train_2048(sim, network, rates=(1, 1, 1, 0.5), seconds=training_seconds)
     yield f"8x6 with coherence, {live.elapsed:.0f} s", rate(live.steps_per_second), "", ""
-    for depth, episodes in ((1, 8192), (2, 2048)) if on_gpu else ((1, 1024), (2, 128)):
+    for depth, episodes in ((1, 4096), (2, 512)) if on_gpu else ((1, 1024), (2, 128)):
         policy.options["depth"] = depth
         result, taken = _evaluate(backend, "2048", policy, episodes, keep_boards=True)
         tiles = list(training.tile_rates(result).items())[-5:]
@@ -41,7 +41,7 @@ def measure_2048(backend: Backend, training_seconds: float = 480) -> Iterator[Ro
         yield f"depth {depth}, {episodes:,} episodes, {taken:.0f} s", _mean(result), reached, ""
 
 
-def measure_tetris(backend: Backend, training_seconds: float = 60) -> Iterator[Row]:
+def measure_tetris(backend: Backend, training_seconds: float = 4) -> Iterator[Row]:
     on_gpu = backend.name != "cpu"
     episodes = 100_000 if on_gpu else 2000
     for name, (mean, error) in _FROM_ANOTHER_PROGRAM.items():

@@ -16,7 +16,12 @@ def test_a_snippet_runs(code, tmp_path, monkeypatch):
     for extra in re.findall(r"\b(torch|sb3_contrib|pettingzoo)\b", code):
         pytest.importorskip(extra)
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     exec(code, {})
+
+
+def test_the_policy_tutorial_shows_the_example():
+    assert (ROOT / "examples" / "greedy.h").read_text() in (ROOT / "docs" / "your-own-policy.md").read_text()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
