@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -82,6 +83,10 @@ def make_simulator(chosen: argparse.Namespace, policy: Policy) -> Simulator:
     sim = Simulator(chosen.game, suitable if chosen.games is None else chosen.games, **keywords)
     announce(sim)
     return sim
+
+
+def wants_colour() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR")
 
 
 def announce(what: object) -> None:

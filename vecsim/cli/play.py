@@ -1,10 +1,8 @@
 """`vecsim play`."""
 
 import argparse
-import os
 import secrets
 import string
-import sys
 
 import numpy as np
 
@@ -95,8 +93,7 @@ class _View:
 
     def board(self) -> str:
         sim, style = self._sim, self._style
-        coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-        lines = as_text(style, sim.boards[0], sim.players[0], coloured).splitlines()
+        lines = as_text(style, sim.boards[0], sim.players[0], common.wants_colour()).splitlines()
         if self._has_rows:
             lines = [f"{row + 1:2} {line}" for row, line in enumerate(lines)]
         if self._has_columns:

@@ -1,7 +1,6 @@
 """`vecsim watch`."""
 
 import argparse
-import os
 import sys
 import time
 
@@ -73,8 +72,7 @@ def _watch(chosen: argparse.Namespace) -> None:
 
 def _show(style: Style, episode: replays.Episode, fps: float, is_self_play: bool) -> None:
     """Into a pipe or a file, the boards follow each other at once."""
-    is_terminal = sys.stdout.isatty()
-    coloured = is_terminal and not os.environ.get("NO_COLOR")
+    is_terminal, coloured = sys.stdout.isatty(), common.wants_colour()
     rewards = np.where(episode.players[:-1] * is_self_play, -episode.rewards, episode.rewards)
     scores = np.cumsum([0, *rewards.astype(int)])
     for turn, (board, player, score) in enumerate(zip(episode.boards, episode.players, scores, strict=True)):

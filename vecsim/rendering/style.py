@@ -48,8 +48,7 @@ class Style:
             )
             for value, label, shape, colour in declarations.find("LOOK", "value, text, shape, colour", text)
         }
-        values = range(facts.lowest_cell, facts.highest_cell + 1)
-        self.text_width = max(len(self.look(value).text) for value in values)
+        self.text_width = max(len(self.look(value).text) for value in sim.cell_values)
         self.shape = math.prod(facts.shape[:-1]), facts.shape[-1]
         self._is_signed = facts.is_signed
 
