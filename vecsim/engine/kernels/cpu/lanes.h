@@ -25,8 +25,9 @@ class Lanes {
 
   template <bool known_legal>
   void play_actions() {
+    const u64 count = count_;  // Clang may reload the member on each pass, and then cannot vectorise
     INDEPENDENT
-    for (u64 lane = 0; lane < count_; ++lane) {
+    for (u64 lane = 0; lane < count; ++lane) {
       Slot slot = tile_.load(lane);
       Move move = play<known_legal>(batch_, first_ + lane, slot, actions[lane]);
       tile_.store_move(lane, slot);
