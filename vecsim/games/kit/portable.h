@@ -60,13 +60,15 @@ inline u32 spread_top_bits(u32 x) {
 inline float racing_load(const float* from) { return __ldcg(from); }
 // This one may be stale, and is faster where many games read the same place.
 inline float cached_load(const float* from) { return __ldca(from); }
-inline void racing_store(float* to, float value) { __stcg(to, value); }
+// Where many games write the same place, exchanges get through L2 much faster than stores.
+inline void racing_store(float* to, float value) { atomicExch(to, value); }
 inline FloatPair racing_load(const FloatPair* from) {
   float2 pair = __ldcg(reinterpret_cast<const float2*>(from));
   return {pair.x, pair.y};
 }
 inline void racing_store(FloatPair* to, FloatPair pair) {
-  __stcg(reinterpret_cast<float2*>(to), float2{pair.first, pair.second});
+  atomicExch(reinterpret_cast<u64*>(to),
+             u64(__float_as_uint(pair.second)) << 32 | __float_as_uint(pair.first));
 }
 
 #else
