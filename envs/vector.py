@@ -9,13 +9,14 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from vecsim.engine import checks, foreign, headers
+from vecsim.engine import checks, devices, foreign, headers
 from vecsim.engine.abi import Array
 from vecsim.envs.common import METADATA, EnvSimulator, renderer
 
 Info = dict[str, Any]
 
 _MODES = {spelling: mode for mode in AutoresetMode for spelling in (mode.value, mode.name.lower())}
+_CONNECTED = ("_own", "_about_boards", "_about_finals", "_everyone")
 
 
 class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
@@ -59,9 +60,20 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         self.single_observation_space = sim.observation_space()
         self.single_action_space = gymnasium.spaces.Discrete(sim.num_actions)
 
-        self._is_numpy = array == "numpy"
-        backend = sim._backend
-        self._own: Callable[[Array], Array] = backend.duplicate if copy else lambda shared: shared
+        self._is_numpy, self._copies = array == "numpy", copy
+        self._connect()
+
+    def __getstate__(self) -> Info:
+        return {name: value for name, value in vars(self).items() if name not in _CONNECTED}
+
+    def __setstate__(self, state: Info) -> None:
+        vars(self).update(state)
+        self._connect()
+
+    def _connect(self) -> None:
+        """Sets what leads into the simulator's memory, and so cannot be pickled."""
+        sim, backend = self.simulator, self.simulator._backend
+        self._own: Callable[[Array], Array] = backend.duplicate if self._copies else lambda shared: shared
         # Masks are int8, which is what `Discrete.sample` takes.
         self._about_boards = {"action_mask": backend.as_int8(sim.legal)}
         self._about_finals = {"action_mask": backend.as_int8(sim.final_legal)}
@@ -121,7 +133,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         if self._draw is None:
             return None
         sim = self.simulator
-        return tuple(map(self._draw, self._on_host(sim.boards), self._on_host(sim.players)))
+        return tuple(map(self._draw, devices.on_host(sim.boards), devices.on_host(sim.players)))
 
     def _info(self, arrays: Info, valid_rows: Array) -> Info:
         info = {}
@@ -133,7 +145,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         """A copy of the kind that this environment returns."""
         backend = self.simulator._backend
         if self._is_numpy:
-            return self._on_host(array).copy()
+            return devices.on_host(array).copy()
         if (
             foreign.is_tensor(array)
             and foreign.is_tensor(like := self.simulator.boards)
@@ -142,8 +154,3 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
             return array.clone()  # by torch's allocator, which a captured graph needs
         with backend.current():
             return backend.show(backend.send(backend.adopt("reset_mask", array).copy()))
-
-    def _on_host(self, array: Array) -> Array:
-        backend = self.simulator._backend
-        array = backend.adopt("reset_mask", array)
-        return array if isinstance(array, np.ndarray) else backend.fetch(array)

@@ -6,6 +6,7 @@ from vecsim.stats.export import plot, write_csv
 from vecsim.stats.extremes import minmax, nearest
 from vecsim.stats.live import Live
 from vecsim.stats.logs import first_k
+from vecsim.stats.merging import merge
 from vecsim.stats.recorder import Recorder
 from vecsim.stats.replays import replay
 from vecsim.stats.sequences import repetition
@@ -16,6 +17,7 @@ __all__ = [
     "ema",
     "evaluate",
     "first_k",
+    "merge",
     "minmax",
     "nearest",
     "plot",

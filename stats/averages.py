@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vecsim.engine import checks
-from vecsim.engine.history import Rows, Snapshot
+from vecsim.engine.history import Excerpt, Rows
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -21,7 +21,7 @@ def ema(history: Rows, span: float | None = None) -> Floats:
     their mean by 1 - (1 - alpha)^c. It is corrected for its start, the oldest row kept. The default span
     is the larger of 3,999 and the number of games.
     """
-    return MovingAverage(span).extend(snapshot_of(history))
+    return MovingAverage(span).extend(excerpt_of(history))
 
 
 def windowed(history: Rows, steps: int | None = None, *, episodes: int | None = None) -> Floats:
@@ -31,7 +31,7 @@ def windowed(history: Rows, steps: int | None = None, *, episodes: int | None = 
     """
     if steps is not None and episodes is not None:
         raise ValueError("give the window in steps or in episodes, not both")
-    rows = snapshot_of(history)
+    rows = excerpt_of(history)
     counts, sums = rows.count, rows.sum
     games_before, stops = _running_total(counts), np.arange(1, len(rows) + 1)
     if episodes is None:
@@ -48,7 +48,7 @@ def windowed(history: Rows, steps: int | None = None, *, episodes: int | None = 
 
 def running_mean(history: Rows) -> Floats:
     """The mean score of all games so far, those of rows that the ring has dropped included."""
-    rows = snapshot_of(history)
+    rows = excerpt_of(history)
     counts, sums, totals = rows.count, rows.sum, rows.totals
     stops = np.arange(1, len(rows) + 1)
     earlier_games = totals.count - int(counts.sum())
@@ -64,13 +64,13 @@ class MovingAverage:
 
     def __init__(self, span: float | None) -> None:
         self._span = None if span is None else checks.real_number("span", span, 1, 1e18)
-        self._level = self._weight = 0.0  # as if it had started from zero, and how much of that has worn off
+        self.level = self.weight = 0.0  # as if it had started from zero, and how much of that has worn off
 
     @property
     def value(self) -> float:
-        return self._level / self._weight if self._weight else math.nan
+        return self.level / self.weight if self.weight else math.nan
 
-    def extend(self, rows: Snapshot) -> Floats:
+    def extend(self, rows: Excerpt) -> Floats:
         """Takes in the rows, and returns the average after each."""
         span = self._span or max(SHORTEST_DEFAULT_SPAN, rows.num_games)
         log_decay = math.log1p(-2 / (span + 1)) if span > 1 else -math.inf
@@ -79,16 +79,16 @@ class MovingAverage:
         counts = all_counts[has_games]
         pull = -np.expm1(counts * log_decay)
         levels = _solve_recurrence(
-            self._level, np.exp(counts * log_decay), pull * rows.sum[has_games] / counts
+            self.level, np.exp(counts * log_decay), pull * rows.sum[has_games] / counts
         )
-        weights = self._weight - (1 - self._weight) * np.expm1(np.cumsum(counts) * log_decay)
+        weights = self.weight - (1 - self.weight) * np.expm1(np.cumsum(counts) * log_decay)
         averages = np.concatenate([[self.value], levels / weights])
         if len(counts):
-            self._level, self._weight = float(levels[-1]), float(weights[-1])
+            self.level, self.weight = float(levels[-1]), float(weights[-1])
         return averages[np.cumsum(has_games)]
 
 
-def snapshot_of(history: Rows) -> Snapshot:
+def excerpt_of(history: Rows) -> Excerpt:
     if not isinstance(history, Rows):
         raise TypeError(f"expected a history, such as sim.history, not {type(history).__name__}")
     return history.since(0)

@@ -11,13 +11,11 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from vecsim.engine import abi, checks, headers
-from vecsim.engine.abi import Array
-from vecsim.engine.policy import Policy
-from vecsim.engine.quota import QuotaSimulator
+from vecsim.engine.history import Rows, Totals
+from vecsim.engine.quota import Player, QuotaSimulator, Results
 from vecsim.stats.live import Pace, format_score
 
 DEFAULT_GAMES = 65_536  # the same on every device, since it decides which episodes are played
-DEFAULT_MAX_TURNS = 1_000_000  # for a game with no limit of its own
 QUANTILES = (0, 0.05, 0.25, 0.5, 0.75, 0.95, 1)
 
 _PYTHON_STEPS = 16  # of a function, between two looks at the history, each of which waits for the device
@@ -89,7 +87,7 @@ class Evaluation:
 
 def evaluate(
     game: headers.Source,
-    policy: Policy | headers.Source | Callable[[Array, Array], Array] = "random",
+    policy: Player = "random",
     episodes: int = 10_000,
     num_games: int = DEFAULT_GAMES,
     seed: int = 0,
@@ -113,39 +111,49 @@ def evaluate(
         **keywords: for the `Simulator`. Unless they or the game set a limit, episodes are truncated after
             a million turns.
     """
+    num_games = check_request(episodes, num_games, confidence, keywords)
+    sim = QuotaSimulator(game, num_games, episodes, keep_boards, seed=seed, **{"history_rows": 1, **keywords})
+    totals = play_quota(
+        sim.history, lambda steps: sim.run(steps, policy), episodes, sim.device, quiet, callable(policy)
+    )
+    return result_of(totals, sim.results(), confidence, sim.device)
+
+
+def check_request(episodes: int, num_games: int, confidence: float, keywords: dict[str, Any]) -> int:
+    """Returns how many games will play."""
     episodes = checks.whole_number("episodes", episodes, 1, abi.MAX_GAMES)
     if not 0 < checks.real_number("confidence", confidence, 0, 1) < 1:
         raise ValueError(f"confidence must lie between 0 and 1, as 0.95 does, not be {confidence}")
     if "autoreset" in keywords:
         raise TypeError("evaluate takes no autoreset: it restarts each game until its share is played")
-    num_games = checks.whole_number("num_games", num_games, 1)
-    sim = QuotaSimulator(game, num_games, episodes, keep_boards, seed=seed, **{"history_rows": 1, **keywords})
-    sim._limit_if_endless(DEFAULT_MAX_TURNS)
+    return min(checks.whole_number("num_games", num_games, 1), episodes)
 
-    totals, pace = sim.history.totals, Pace()
+
+def play_quota(
+    history: Rows, advance: Callable[[int], None], episodes: int, title: str, quiet: bool, is_function: bool
+) -> Totals:
+    totals, pace = history.totals, Pace()
     with tqdm(
-        total=episodes, desc=sim.device, unit=" episodes", unit_scale=True, miniters=0, disable=quiet
+        total=int(episodes), desc=title, unit=" episodes", unit_scale=True, miniters=0, disable=quiet
     ) as bar:
         while totals.count < episodes:
-            if callable(policy):
-                for _ in range(_PYTHON_STEPS):
-                    sim.step(policy(sim.boards, sim.legal))
-            else:
-                sim.run(pace.next_steps(), policy)
-            totals = sim.history.totals
+            advance(_PYTHON_STEPS if is_function else pace.next_steps())
+            totals = history.totals
             bar.update(totals.count - bar.n)
+    return totals
+
+
+def result_of(totals: Totals, kept: Results, confidence: float, device: str) -> Evaluation:
+    episodes = totals.count
     return Evaluation(
-        scores=sim.kept_scores(),
         mean=totals.mean,
         stderr=math.sqrt(totals.variance / (episodes - 1)) if episodes > 1 else math.nan,
         confidence=confidence,
         mean_length=totals.turns / episodes,
         truncated=totals.truncated,
         illegal=totals.illegal,
-        players=sim.num_players,
-        device=sim.device,
-        has_opponent=keywords.get("opponent") is not None,
-        final_boards=sim.kept_boards() if keep_boards else None,
+        device=device,
+        **kept._asdict(),
     )
 
 

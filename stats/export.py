@@ -2,22 +2,20 @@
 
 import csv
 import importlib.util
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from tqdm import tqdm
 
-from vecsim.engine.history import Rows, Snapshot
+from vecsim.engine.archive import File
+from vecsim.engine.history import Excerpt, Rows
 from vecsim.stats.averages import ema
 from vecsim.stats.evaluation import Evaluation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-File = str | os.PathLike[str]
 
 _MOST_POINTS = 1500  # about one per pixel
 _MOST_BARS = 80
@@ -69,7 +67,7 @@ def require_matplotlib() -> None:
         raise RuntimeError("pictures need matplotlib: run `pip install matplotlib`, or use the extra `plot`")
 
 
-def _frozen(data: object) -> Snapshot | Evaluation:
+def _frozen(data: object) -> Excerpt | Evaluation:
     if isinstance(data, Evaluation):
         return data
     if isinstance(data, Rows):
@@ -86,7 +84,7 @@ def _cells(column: Any) -> list[Any]:
     ]
 
 
-def _draw_curves(ax: "Axes", rows: Snapshot) -> None:
+def _draw_curves(ax: "Axes", rows: Excerpt) -> None:
     """Rows are pooled into at most _MOST_POINTS, with no extreme lost."""
     pooled = max(1, -(-len(rows) // _MOST_POINTS))
     starts = np.arange(0, len(rows), pooled)

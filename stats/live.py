@@ -3,14 +3,13 @@
 import dataclasses
 import math
 import time
-from typing import Self
+from typing import Any, Self
 
-import numpy as np
 from tqdm import tqdm
 
 from vecsim.engine import checks
-from vecsim.engine.history import History, Snapshot
-from vecsim.stats.averages import MovingAverage, snapshot_of
+from vecsim.engine.history import Excerpt, Rows, joined
+from vecsim.stats.averages import MovingAverage, excerpt_of
 
 
 class Live:
@@ -32,7 +31,7 @@ class Live:
 
     def __init__(
         self,
-        history: History,
+        history: Rows,
         *,
         steps: int | None = None,
         seconds: float | None = None,
@@ -43,7 +42,7 @@ class Live:
         self._history, self._span = history, span
         self._steps = None if steps is None else checks.whole_number("steps", steps, 0)
         self._seconds = None if seconds is None else checks.real_number("seconds", seconds, 0, 1e18)
-        rows = snapshot_of(history)
+        rows = excerpt_of(history)
         self._average = MovingAverage(span)
         self._average.extend(rows)
         self._restarts = rows.restarts
@@ -52,6 +51,7 @@ class Live:
         self.lost_rows = 0
         self._steps_seen = self._moves_seen = 0
         self._started = self._updated = time.perf_counter()
+        self._earlier_seconds = 0.0  # those that a resumed run does not count against its plan
         has_end = steps is not None or seconds is not None
         self._bar = tqdm(
             total=1 if has_end else None,
@@ -68,13 +68,9 @@ class Live:
         return self._average.value
 
     @property
-    def rows(self) -> Snapshot:
+    def rows(self) -> Excerpt:
         """With `keep_rows`, every row up to the last update, back to any gap. Otherwise the ring's rows."""
-        if self._kept is None:
-            return self._history.since(0)
-        return dataclasses.replace(
-            self._kept[-1], fields=np.concatenate([rows.fields for rows in self._kept])
-        )
+        return self._history.since(0) if self._kept is None else joined(self._kept)
 
     @property
     def elapsed(self) -> float:
@@ -94,7 +90,7 @@ class Live:
     @property
     def progress(self) -> float:
         """From 0 to 1: how much of the planned steps or seconds was done, for a schedule to follow."""
-        plans = ((self._steps_seen, self._steps), (self.elapsed, self._seconds))
+        plans = ((self._steps_seen, self._steps), (self.elapsed - self._earlier_seconds, self._seconds))
         return min(
             1, max((made / plan if plan else 1 for made, plan in plans if plan is not None), default=0)
         )
@@ -132,6 +128,28 @@ class Live:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _steps_left(self) -> float:
+        return math.inf if self._steps is None else self._steps - self._steps_seen
+
+    def _state(self) -> dict[str, Any]:
+        """For a checkpoint. If the seconds are used up, the run that resumes it gets them anew."""
+        is_time_up = self._seconds is not None and self.elapsed - self._earlier_seconds >= self._seconds
+        return {
+            "steps": self._steps_seen,
+            "seconds": self.elapsed,
+            "earlier_seconds": self.elapsed if is_time_up else self._earlier_seconds,
+            "average": [self._average.level, self._average.weight],
+            "rows": None if self._kept is None else self.rows.fields,
+        }
+
+    def _resume(self, state: dict[str, Any]) -> None:
+        """The history must stand where it did at `_state`."""
+        self._steps_seen, self._moves_seen = state["steps"], state["steps"] * self._history.num_games
+        self._started, self._earlier_seconds = self._updated - state["seconds"], state["earlier_seconds"]
+        self._average.level, self._average.weight = state["average"]
+        if self._kept is not None and state["rows"] is not None:
+            self._kept = [dataclasses.replace(self._kept[0], fields=state["rows"])]
+
     def _status(self) -> str:
         parts = [
             "EMA -" if math.isnan(self.ema) else f"EMA {format_score(self.ema)}",
@@ -148,7 +166,7 @@ class Live:
 class Pace:
     """How many steps to play between two updates of a bar: as many as keep it lively."""
 
-    _MOST_STEPS = 1024  # far fewer than the ring holds, and far more work than an update
+    MOST_STEPS = 1024  # far fewer than the ring holds, and far more work than an update
 
     def __init__(self) -> None:
         self._steps, self._asked = 1, -math.inf
@@ -156,7 +174,7 @@ class Pace:
     def next_steps(self) -> int:
         before, self._asked = self._asked, time.perf_counter()
         if self._asked - before < 0.05:
-            self._steps = min(4 * self._steps, self._MOST_STEPS)
+            self._steps = min(4 * self._steps, self.MOST_STEPS)
         elif self._asked - before > 0.5:
             self._steps = max(self._steps // 2, 1)
         return self._steps

@@ -1,5 +1,7 @@
 """A history for someone else's simulator."""
 
+from typing import NoReturn
+
 import numpy as np
 
 from vecsim.engine import abi, checks, devices, foreign, ledger
@@ -20,6 +22,9 @@ class Recorder:
         self._recording = abi.Recording()
         self._backend: Backend | None = None
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Recorder cannot be pickled or copied, but its history can")
+
     def record(self, scores: Array, flags: Array, reset: bool = True) -> None:
         """Appends one row, for the games whose flag is not zero, in one launch and with no wait.
 
@@ -28,7 +33,7 @@ class Recorder:
             flags: int8, uint8 or bool (N,), on the same device.
             reset: whether to set the finished games' scores to zero, in place.
         """
-        backend = self._backend or devices.device_of(scores)
+        backend = self._backend or devices.device_of(scores, to_borrow=True)
         given_scores = scores
         scores, flags = _on_device(backend, "scores", scores), _on_device(backend, "flags", flags)
         if scores.dtype != np.int32:

@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from vecsim.engine import checks, devices, headers
 from vecsim.engine.history import Record
-from vecsim.engine.policy import Policy
+from vecsim.engine.policy import Policy, as_policy, of_rows
 from vecsim.engine.simulator import Simulator
 
 _STINT = 2**16
@@ -38,8 +38,10 @@ def replay(
     score, index, step = record
     checks.whole_number("the record's step", step, 1)
     row = index - keywords.pop("first_game", 0)
-    policy, keywords["opponent"] = _of_row(policy, row), _of_row(keywords.get("opponent"), row)
-    parameters = (getattr(player, "parameters", None) for player in (policy, keywords["opponent"]))
+    policy = of_rows(as_policy(policy), row)
+    if (opponent := keywords.get("opponent")) is not None:
+        keywords["opponent"] = opponent = of_rows(as_policy(opponent), row)
+    parameters = policy.parameters, opponent and opponent.parameters
     # One game is fastest on a CPU, but parameters on a GPU are best left there.
     keywords = {"device": devices.device_of(*parameters).name, **keywords}
     keywords |= {"seed": seed, "first_game": index}
@@ -78,13 +80,6 @@ def play_episode(sim: Simulator, policy: Policy | headers.Source) -> Episode:
             rewards.append(sim.rewards[0])
             bar.update()
     return Episode(np.array(boards), np.array(actions), np.array(rewards), np.array(players))
-
-
-def _of_row(policy: Any, row: int) -> Any:
-    """The policy with only that game's parameters."""
-    if isinstance(policy, Policy) and np.ndim(policy.parameters) == 2:
-        return Policy(policy.source, parameters=policy.parameters[row], options=policy.options)
-    return policy
 
 
 def _skip(sim: Simulator, steps: int, policy: Policy | headers.Source) -> None:

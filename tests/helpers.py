@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,9 @@ ROOT = Path(__file__).parents[1]
 HEADERS = Path(__file__).parent / "headers"
 CATCH = ROOT / "examples" / "catch.h"
 GAMES = list(headers.built_in(headers.GAMES))
+STORED = Path(__file__).parent / "stored"
 DICE, DUEL = HEADERS / "dice.h", HEADERS / "duel.h"
+VECSIM = [sys.executable, "-m", "vecsim"]
 
 OUTPUTS = (
     *("boards", "legal", "players", "scores", "turns", "rewards", "terminated", "truncated"),
@@ -36,6 +39,10 @@ def columns(history):
 def everything(sim):
     rows = {f"history.{name}": column for name, column in columns(sim.history).items()}
     return outputs(sim) | rows | {"totals": sim.history.totals}
+
+
+def whole(history):
+    return columns(history) | {name: getattr(history, name) for name in ("totals", "best", "worst")}
 
 
 def assert_same(actual, expected):

@@ -58,7 +58,9 @@ def cuda_builds():
         for kernels in ("step", "run"):
             defines = {"AUTORESET": "quota", "KEEPS_ACTIONS": 1}
             yield pytest.param(kernels, defines, [game, random], id=f"{name}-{kernels}-quota")
-        yield pytest.param("step", {"AUTORESET": "same_step"}, [game, random], id=f"{name}-step")
+        for kernels in ("step", headers.KERNELS / "place.cpp", headers.KERNELS / "inspect.cpp"):
+            label = f"{name}-{getattr(kernels, 'stem', kernels)}"
+            yield pytest.param(kernels, {"AUTORESET": "same_step"}, [game, random], id=label)
         if "StoneGame" in game.text:
             parts = [game, Opponent("random", 0, game).header, random]
             defines = {"AUTORESET": "same_step", "OPPONENT": 1, "GYMNASIUM": 1}

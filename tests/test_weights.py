@@ -3,12 +3,11 @@ import zipfile
 
 import numpy as np
 import pytest
-from helpers import HEADERS, ROOT, host
+from helpers import HEADERS, STORED, host
 from numpy.testing import assert_array_equal
 
 from vecsim import Policy, Simulator
 
-STORED = ROOT / "tests" / "stored"
 FAVOURITE = HEADERS / "favourite.h"
 
 

@@ -103,6 +103,17 @@ class Batch(Structure):
     )
 
 
+class Visit(Structure):
+    _fields_ = (
+        ("parts", c_uint64),
+        ("count", c_uint64),
+        ("words", Pointer),
+        ("rows", Pointer),
+        ("is_sound", Pointer),
+        ("batch", Batch),
+    )
+
+
 class Recording(Structure):
     _fields_ = (
         ("games", c_uint32),
@@ -114,7 +125,12 @@ class Recording(Structure):
 
 
 class Needs(Structure):
-    _fields_ = (("parameter_count", c_uint64), ("memory_bytes", c_uint64), ("effort", c_uint64))
+    _fields_ = (
+        ("parameter_count", c_uint64),
+        ("memory_bytes", c_uint64),
+        ("effort", c_uint64),
+        ("remembers", c_uint64),
+    )
 
 
 class Facts(Structure):

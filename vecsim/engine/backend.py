@@ -14,6 +14,11 @@ from vecsim.engine.headers import Header
 
 Launch = Callable[[], object]
 
+AFTER_FORK = (
+    "CUDA does not survive a fork, and the parent process had used it: "
+    "start processes with multiprocessing.get_context('spawn'), or use device 'cpu'"
+)
+
 
 class Program(ABC):
     """One compiled source file."""
@@ -87,9 +92,14 @@ class Backend(ABC):
     def send(self, array: Array) -> Array:
         """An adopted array on this device; a copy only if it was not."""
 
+    def write(self, array: Array, values: Array) -> None:
+        """Fills an array of this device from one of NumPy."""
+        with self.current():
+            array[...] = self.send(values)
+
     @abstractmethod
     def fetch(self, array: Array) -> Array:
-        """A NumPy copy of a contiguous array, once the work queued before is done."""
+        """A NumPy copy, once the work queued before is done."""
 
     @abstractmethod
     def mirror(self, array: Array) -> tuple[Array, Launch]:

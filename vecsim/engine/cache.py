@@ -8,6 +8,8 @@ from pathlib import Path
 
 from vecsim.engine.headers import BuildError
 
+_SEAL_BYTES = hashlib.sha256().digest_size
+
 
 def folder() -> Path:
     if chosen := os.environ.get("VECSIM_CACHE"):
@@ -16,10 +18,10 @@ def folder() -> Path:
 
 
 def cached(ingredients: Iterable[str], suffix: str, build: Callable[[Path], object]) -> Path:
-    """The file for these ingredients. If it is missing, `build(path)` makes it in a scratch folder."""
+    """The file for these ingredients. If it is missing or damaged, `build(path)` makes it elsewhere first."""
     name = hashlib.sha256("\0".join(ingredients).encode()).hexdigest()[:32] + suffix
     target = folder() / name
-    if target.exists():
+    if _is_whole(target):
         return target
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -32,5 +34,20 @@ def cached(ingredients: Iterable[str], suffix: str, build: Callable[[Path], obje
     with scratch:
         draft = Path(scratch.name) / name
         build(draft)
+        built = draft.read_bytes()
+        draft.write_bytes(built + _seal(name, built))  # loaders ignore what follows an ELF file
         draft.replace(target)  # atomic: another process sees the whole file or none
     return target
+
+
+def _is_whole(file: Path) -> bool:
+    """Loading a damaged library would crash the process, or worse, not."""
+    try:
+        content = file.read_bytes()
+    except OSError:
+        return False
+    return content[-_SEAL_BYTES:] == _seal(file.name, content[:-_SEAL_BYTES])
+
+
+def _seal(name: str, content: bytes) -> bytes:
+    return hashlib.sha256(name.encode() + content).digest()

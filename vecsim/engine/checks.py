@@ -3,6 +3,9 @@
 import numbers
 from collections.abc import Collection
 
+import numpy as np
+from numpy.typing import DTypeLike
+
 from vecsim.engine.abi import Array
 
 
@@ -29,6 +32,13 @@ def one_of(name: str, value: str, choices: Collection[str]) -> str:
     if value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
     return value
+
+
+def like(name: str, array: Array, dtype: DTypeLike, shape: tuple[int, ...]) -> None:
+    if array.dtype != dtype:
+        raise TypeError(f"{name} must be {np.dtype(dtype)}, not {array.dtype}")
+    if array.shape != shape:
+        raise ValueError(f"{name} must have shape {shape}, not {array.shape}")
 
 
 def one_per_game(name: str, array: Array, games: int) -> None:

@@ -4,6 +4,7 @@ import collections
 import contextlib
 import ctypes
 import functools
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from cupy.cuda import driver, get_current_stream, runtime
 
 from vecsim.engine import abi, foreign, headers, nvrtc
 from vecsim.engine.abi import Array
-from vecsim.engine.backend import Backend, Launch, Program
+from vecsim.engine.backend import AFTER_FORK, Backend, Launch, Program
 
 _WARP = 32
 _BLOCKS_PER_PROCESSOR = 8
@@ -42,6 +43,7 @@ class _Launch:
 
     def start(self) -> None:
         backend = self._backend
+        backend.check_process()
         device, previous = backend.index, runtime.getDevice()
         runtime.setDevice(device)  # even if it is the same: a new thread has no context until then
         try:
@@ -105,6 +107,7 @@ class CudaBackend(Backend):
     def __init__(self, index: int | None) -> None:
         device = cupy.cuda.Device(index)
         self.index: int = device.id
+        self._process = os.getpid()
         self.processors: int = device.attributes["MultiProcessorCount"]
         self._architecture = device.compute_capability
         self.borrowed: list[Array] = []  # other libraries' arrays, for the next launch
@@ -122,7 +125,12 @@ class CudaBackend(Backend):
         source = headers.assemble(defines, parts, file)
         return CudaProgram(nvrtc.compile_cubin(source, self._architecture), self)
 
+    def check_process(self) -> None:
+        if os.getpid() != self._process:
+            raise RuntimeError(AFTER_FORK)
+
     def current(self) -> contextlib.AbstractContextManager[object]:
+        self.check_process()
         return cupy.cuda.Device(self.index)  # type: ignore[no-any-return]
 
     def stream_handle(self) -> int:

@@ -3,18 +3,23 @@
 import ctypes
 import functools
 import importlib.util
+import os
 import re
 import warnings
 
 from vecsim.engine import checks, foreign
 from vecsim.engine.abi import Array
-from vecsim.engine.backend import Backend
+from vecsim.engine.backend import AFTER_FORK, Backend
 from vecsim.engine.cpu import CpuBackend
 
 _INSTALL = (
     "In vecsim's folder, run `pip install '.[cuda13]'` or `uv sync --extra cuda13` "
     "(cuda12 if nvidia-smi shows CUDA 12)"
 )
+_NOT_INITIALIZED = 3  # the driver's error
+
+_was_forked: list[bool] = []
+os.register_at_fork(after_in_child=lambda: _was_forked.append(True))
 
 
 def open_device(device: str, threads: int | None = None, array: str | None = None) -> Backend:
@@ -37,10 +42,13 @@ def open_device(device: str, threads: int | None = None, array: str | None = Non
     return cpu
 
 
-def device_of(*arrays: object) -> Backend:
-    """The back end of the first array on a GPU, or else the CPU's. It shows tensors if any array is one."""
+def device_of(*arrays: object, to_borrow: bool = False) -> Backend:
+    """The back end of the first array on a GPU, or else the CPU's. It shows tensors if any array is one.
+
+    One that borrows holds on to arrays between calls, so it is not shared: other threads would mix them up.
+    """
     gpus = (index for index in map(foreign.gpu_of, arrays) if index is not None)
-    return _shared(next(gpus, None), any(map(foreign.is_tensor, arrays)))
+    return (_open if to_borrow else _shared)(next(gpus, None), any(map(foreign.is_tensor, arrays)))
 
 
 def on_host(array: object) -> Array:
@@ -50,9 +58,11 @@ def on_host(array: object) -> Array:
     return adopted if backend.name == "cpu" else backend.fetch(adopted)
 
 
-@functools.cache
-def _shared(gpu: int | None, for_torch: bool) -> Backend:
+def _open(gpu: int | None, for_torch: bool) -> Backend:
     return _open_cpu(None, for_torch) if gpu is None else _open_gpu(gpu, for_torch)
+
+
+_shared = functools.cache(_open)
 
 
 def _open_cpu(threads: int | None, for_torch: bool) -> Backend:
@@ -72,8 +82,10 @@ def _count_gpus() -> int:
     except OSError:
         return 0
     count = ctypes.c_int()
-    failed = driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count))
-    return 0 if failed else count.value
+    status = driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count))
+    if status == _NOT_INITIALIZED and _was_forked:
+        raise RuntimeError(AFTER_FORK)
+    return 0 if status else count.value
 
 
 def _open_gpu(index: int | None, for_torch: bool) -> Backend:

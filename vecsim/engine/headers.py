@@ -37,6 +37,18 @@ class Header:
         return self.path.stem
 
     @property
+    def source(self) -> Source:
+        """What finds it again from any folder, and if it is built in, in any install."""
+        return self.name if self.path.is_relative_to(PACKAGE) else self.path
+
+    @property
+    def files(self) -> set[Path]:
+        """Its own, and all that it includes."""
+        seen: set[Path] = set()
+        list(_expand(self.path, seen))
+        return seen
+
+    @property
     def text(self) -> str:
         """With all that it includes."""
         return "\n".join(_expand(self.path, set()))
@@ -46,15 +58,23 @@ def built_in(*folders: Path) -> dict[str, Path]:
     return {path.stem: path for folder in folders for path in sorted(folder.glob("*.h"))}
 
 
+def all_policies() -> dict[str, Path]:
+    return built_in(POLICIES, *POLICIES.glob("*/"))
+
+
+def label_of(source: Source) -> str:
+    """As a stored file names it. A user's header keeps its suffix, which tells it from a built-in one."""
+    return Path(source).name
+
+
 def find_game(source: Source, options: Options | None = None) -> Header:
     return _find("game", source, built_in(GAMES), options, set())
 
 
 def find_policy(source: Source, game: Header, options: Options | None = None) -> Header:
     """Policies that suit one game only stand in a folder of its name."""
-    of_the_game: set[Path] = set()  # a policy may include these, but their options are not its own
-    list(_expand(game.path, of_the_game))
-    return _find("policy", source, built_in(POLICIES, POLICIES / game.name), options, of_the_game)
+    # A policy may include the game's files, but their options are not its own.
+    return _find("policy", source, built_in(POLICIES, POLICIES / game.name), options, game.files)
 
 
 def assemble(defines: Mapping[str, object], headers: list[Header], *kernels: Path) -> str:

@@ -1,7 +1,7 @@
 """The history as users read it: one row per step, about the games that ended on that step."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -50,7 +50,7 @@ class Rows(ABC):
     num_games: int
 
     @abstractmethod
-    def since(self, step: int) -> "Snapshot":
+    def since(self, step: int) -> "Excerpt":
         """The rows after that step, copied from the device at this moment."""
 
     @property
@@ -135,7 +135,7 @@ class Rows(ABC):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Snapshot(Rows):
+class Excerpt(Rows):
     """Rows in host memory. Later steps do not change them."""
 
     fields: NDArray[np.uint64]
@@ -144,7 +144,7 @@ class Snapshot(Rows):
     first_game: int = 0
     restarts: int = 0  # tells one run of a simulator from the next
 
-    def since(self, step: int) -> "Snapshot":
+    def since(self, step: int) -> "Excerpt":
         later = self.head.steps - checks.whole_number("step", step, 0)
         return replace(self, fields=self.fields[max(len(self.fields) - later, 0) :])
 
@@ -172,20 +172,24 @@ class History(Rows):
         self.num_games = num_games
         self._first_game = first_game
         self._ledger = books  # None until a recorder learns its device
-        self._latest = _EMPTY
+        self._latest = EMPTY
 
-    def since(self, step: int) -> Snapshot:
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It travels as the rows that it has now."""
+        return Excerpt, tuple(vars(self.since(0)).values())
+
+    def since(self, step: int) -> Excerpt:
         step = checks.whole_number("step", step, 0)
         if (books := self._ledger) is None:
-            return _EMPTY
+            return EMPTY
         head = books.head()
         start = min(max(step, head.steps - books.rows), head.steps)
         # Columns are often read one after another: one copy from the device serves them all.
         latest = self._latest
-        is_current = latest is not _EMPTY and (latest.restarts, latest.head) == (books.restarts, head)
+        is_current = latest is not EMPTY and (latest.restarts, latest.head) == (books.restarts, head)
         if not is_current or len(latest.fields) < head.steps - start:
             fields = books.read(start, head.steps)
-            self._latest = Snapshot(fields, head, self.num_games, self._first_game, books.restarts)
+            self._latest = Excerpt(fields, head, self.num_games, self._first_game, books.restarts)
         return self._latest.since(start)
 
     @property
@@ -193,9 +197,14 @@ class History(Rows):
         return self.since(_NEVER).totals
 
 
+def joined(excerpts: Sequence[Excerpt]) -> Excerpt:
+    """Of one history, each beginning where the one before ends."""
+    return replace(excerpts[-1], fields=np.concatenate([rows.fields for rows in excerpts]))
+
+
 _COLUMNS = ("step", "count", "sum", "min", "max", "squares", "turns", "truncated", "illegal")
 _NEVER = 2**64
-_EMPTY = Snapshot(np.zeros((0, ledger.FIELDS), np.uint64), Head(0, [0] * ledger.BEST, [(0, 0)] * 2))
+EMPTY = Excerpt(np.zeros((0, ledger.FIELDS), np.uint64), Head(0, [0] * ledger.BEST, [(0, 0)] * 2))
 
 
 def _highest_score(ordered: Any) -> Any:

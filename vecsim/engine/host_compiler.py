@@ -13,6 +13,7 @@ from pathlib import Path
 from vecsim.engine import cache
 from vecsim.engine.headers import BuildError
 
+_CPU_INFO = Path("/proc/cpuinfo")
 _FLAGS = (
     "-std=c++17",
     "-O3",
@@ -79,7 +80,6 @@ def _compiler() -> tuple[list[str], str]:
 @functools.cache
 def _processor() -> str:
     """What -march=native depends on, since machines may share a cache."""
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text().partition("\n\n")[0].splitlines() if info.exists() else []
+    lines = _CPU_INFO.read_text().partition("\n\n")[0].splitlines() if _CPU_INFO.exists() else []
     features = [line for line in lines if line.startswith(("model", "flags", "Features", "CPU part"))]
     return str([platform.system(), platform.machine(), features or platform.node()])

@@ -1,6 +1,7 @@
 """The history's memory on a device: a ring of rows, and lifetime totals. kernels/history.h writes it."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,18 @@ class Head(NamedTuple):
     steps: int
     sums: list[int]  # of the fields before BEST
     extremes: list[tuple[int, int]]  # the best and the worst game's packed word (0 if none), and step
+
+
+def checked_head(stored: Mapping[str, Any]) -> Head:
+    steps = checks.whole_number("steps", stored["steps"], 0, 2**62)
+    sums = [checks.whole_number("a total", total, -(2**127), 2**127 - 1) for total in stored["sums"]]
+    extremes = [
+        (checks.whole_number("an extreme", word, 0, 2**64 - 1), checks.whole_number("a step", step, 0, steps))
+        for word, step in stored["extremes"]
+    ]
+    if (len(sums), len(extremes)) != (BEST, FIELDS - BEST):
+        raise ValueError("some totals are missing")
+    return Head(steps, sums, extremes)
 
 
 def check_rows(rows: int) -> int:
@@ -53,6 +66,17 @@ class Ledger:
 
     def restart(self) -> None:
         self.backend.clear(self.words)
+        self.restarts += 1
+
+    def restore(self, head: Head, rows: NDArray[np.uint64]) -> None:
+        """Makes a run stand at `head`, with these as its last rows."""
+        words = np.zeros(self.words.shape, np.uint64)
+        totals = [(total % 2**64, (total >> 64) % 2**64) for total in head.sums] + head.extremes
+        words[:_LEDGER_WORDS] = head.steps  # also as `folded`, and on every block's clock
+        words[2:_HEAD_WORDS] = np.array(totals, np.uint64).ravel()
+        ring, rows = words[_LEDGER_WORDS:].reshape(-1, FIELDS), rows[-self.rows :]
+        ring[np.arange(head.steps - len(rows), head.steps) % len(ring)] = rows
+        self.backend.write(self.words, words)
         self.restarts += 1
 
     def head(self) -> Head:

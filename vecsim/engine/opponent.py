@@ -4,7 +4,7 @@ import dataclasses
 
 from vecsim.engine import abi, headers
 from vecsim.engine.backend import Backend
-from vecsim.engine.policy import Equipment, Policy
+from vecsim.engine.policy import Equipment, Policy, as_policy
 
 Seat = int | str
 
@@ -14,7 +14,7 @@ class Opponent:
         if seat not in (0, 1, "alternate"):
             raise ValueError(f"seat must be 0, 1 or 'alternate', not {seat!r}")
         self._seat = abi.ALTERNATE if seat == "alternate" else int(seat)
-        self._policy = policy if isinstance(policy, Policy) else Policy(policy)
+        self._policy = as_policy(policy)
         self._game = game
         header = headers.find_policy(self._policy.source, game, self._policy.options)
         self.header = dataclasses.replace(header, namespace="opponent")
@@ -23,5 +23,12 @@ class Opponent:
         if facts.players != 2:
             raise ValueError(f"{self._game.name} has one player, so it takes no opponent")
         batch.seat = self._seat
+        self._backend = backend
         self.equipment = Equipment(backend, facts.opponent, batch.games, batch.opponent)
         self.equipment.use_parameters_of(self._policy)
+
+    def on_host(self) -> Policy:
+        """A copy of the policy as it now plays."""
+        parameters = self.equipment.parameters
+        parameters = None if parameters is None else self._backend.fetch(parameters)
+        return Policy(self.header.source, parameters=parameters, options=self.header.options)

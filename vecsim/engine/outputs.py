@@ -67,11 +67,14 @@ class Outputs:
         )
         self._is_mirrored = on_host and backend.xp is not np
         shown, fetch = backend.mirror(self.memory) if self._is_mirrored else (self.memory, None)
-        self.arrays = {
-            name: backend.show(shown[start : start + shape[0] * row_bytes].view(dtype).reshape(shape))
-            for name, (start, dtype, shape, row_bytes) in layout.places.items()
-        }
+        self.arrays = {name: backend.show(array) for name, array in self.views_of(shown).items()}
         self.refresh = fetch or backend.write_notice(self.arrays.values())
+
+    def views_of(self, memory: Array) -> dict[str, Array]:
+        return {
+            name: memory[start : start + shape[0] * row_bytes].view(dtype).reshape(shape)
+            for name, (start, dtype, shape, row_bytes) in self._places.items()
+        }
 
     def launch_into(self, out: Mapping[str, Array], batch: abi.Batch, launch: Launch) -> None:
         """Launches with the caller's arrays in place of some of these."""
@@ -100,10 +103,7 @@ class Outputs:
         if backend.xp is not np and isinstance(target, np.ndarray) != self._is_mirrored:
             home = "in host memory" if self._is_mirrored else f"on {backend.name}"
             raise TypeError(f"{label} must be {home}, like the simulator's own arrays")
-        if target.dtype != dtype:
-            raise TypeError(f"{label} must be {dtype}, not {target.dtype}")
-        if target.shape != shape:
-            raise ValueError(f"{label} must have shape {shape}, not {target.shape}")
+        checks.like(label, target, dtype, shape)
         if not target.flags.c_contiguous:
             raise ValueError(f"{label} must be contiguous, as is `buffer[t]` of a buffer with time first")
         alignment = math.gcd(row_bytes, _WIDEST_STORE)

@@ -1,12 +1,13 @@
 """Policies that play inside the kernel, and the loop that launches them."""
 
 import time
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from vecsim.engine import abi, foreign, headers, weights
 from vecsim.engine.abi import Array
+from vecsim.engine.archive import File
 from vecsim.engine.backend import Backend, Program
 
 # Work is queued in stints of about this long, so that Ctrl-C and progress bars respond.
@@ -32,14 +33,14 @@ class Policy:
         self.parameters = parameters
         self.options = dict(options or {})
 
-    def save(self, path: weights.File) -> None:
+    def save(self, path: File) -> None:
         """Writes the parameters and options to a `.npz` file, which is replaced whole or not at all."""
         weights.write(path, self.source, self.options, self.parameters)
 
     @classmethod
     def load(
         cls,
-        path: weights.File,
+        path: File,
         *,
         source: headers.Source | None = None,
         options: headers.Options | None = None,
@@ -49,19 +50,35 @@ class Policy:
         return cls(source, parameters=parameters, options={**saved_options, **(options or {})})
 
 
+def as_policy(policy: Policy | headers.Source) -> Policy:
+    return policy if isinstance(policy, Policy) else Policy(policy)
+
+
+def of_rows(policy: Policy, rows: int | slice) -> Policy:
+    """The policy for some of the games: it differs if each game has parameters of its own."""
+    if np.ndim(policy.parameters) < 2:
+        return policy
+    return Policy(policy.source, parameters=policy.parameters[rows], options=policy.options)
+
+
+class Notes(NamedTuple):
+    """A policy's Memory of each game, from a snapshot, until that policy plays on."""
+
+    player: dict[str, Any] | None
+    memory: Array
+
+
 class Equipment:
     """A policy's parameters and per-game memory on a device, entered into a kernel's argument."""
 
     def __init__(self, backend: Backend, needs: abi.Needs, games: int, argument: abi.Equipment) -> None:
-        self._backend, self._count, self._games, self._argument = (
-            backend,
-            needs.parameter_count,
-            games,
-            argument,
-        )
+        self._backend, self._argument = backend, argument
+        self._count, self._games = needs.parameter_count, games
         backend.require(games * needs.memory_bytes, "the policy's notes on the games", "use fewer games")
         self._memory = backend.zeros(games * needs.memory_bytes)
         argument.memory = backend.address(self._memory)
+        self.notes = self._memory.reshape(games, needs.memory_bytes)[:, : None if needs.remembers else 0]
+        self.parameters: Array = None
 
     def forget(self) -> None:
         """Clears the policy's memory of the games, which have moved on without it."""
@@ -85,26 +102,35 @@ class Equipment:
         if isinstance(given, np.ndarray) and not given.flags.writeable:
             given = given.copy()
         with backend.current():
-            self._parameters = backend.send(given.astype(np.float32, order="C", copy=False))
-            if backend.address(self._parameters) % 8:  # policies may read them in pairs
-                self._parameters = self._parameters.copy()
-        self._argument.parameters = address = backend.address(self._parameters)
+            self.parameters = backend.send(given.astype(np.float32, order="C", copy=False))
+            if backend.address(self.parameters) % 8:  # policies may read them in pairs
+                self.parameters = self.parameters.copy()
+        self._argument.parameters = address = backend.address(self.parameters)
         # A tensor that is used in place stays the same object, which an optimiser may know it by.
         if not (foreign.is_tensor(policy.parameters) and policy.parameters.data_ptr() == address):
-            policy.parameters = backend.show(self._parameters)
+            policy.parameters = backend.show(self.parameters)
         self._argument.parameter_stride = count if given.ndim == 2 else 0
 
 
 class Runner:
     """One policy, compiled for one simulator."""
 
-    def __init__(self, backend: Backend, program: Program, batch: abi.Batch) -> None:
+    def __init__(self, backend: Backend, header: headers.Header, program: Program, batch: abi.Batch) -> None:
         self._backend = backend
+        self.player = {"policy": headers.label_of(header.source), "options": header.options}
         self._batch = abi.Batch.from_buffer_copy(batch)
         self._launch = program.bind("run", self._batch, batch.games)
         facts = program.facts()
         self._stint = max(1, _FIRST_STINT_MOVES // (batch.games * facts.step_effort))
         self.equipment = Equipment(backend, facts.policy, batch.games, self._batch.policy)
+
+    def take_over(self, last: Policy | Notes | None) -> None:
+        """The games have moved on without this policy, unless it is the one that a snapshot interrupted."""
+        own = self.equipment.notes
+        if isinstance(last, Notes) and (last.player, last.memory.shape) == (self.player, own.shape):
+            self._backend.write(own, last.memory)
+        else:
+            self.equipment.forget()
 
     def run(self, steps: int) -> None:
         while steps > self._stint:

@@ -1,13 +1,27 @@
 """A simulator whose games stop after a fixed share of the episodes."""
 
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vecsim.engine import abi, headers
+from vecsim.engine.abi import Array
+from vecsim.engine.policy import Policy
 from vecsim.engine.simulator import Simulator
+
+DEFAULT_MAX_TURNS = 1_000_000  # for a game with no limit of its own
+
+Player = Policy | headers.Source | Callable[[Array, Array], Array]
+
+
+class Results(NamedTuple):
+    scores: NDArray[np.int32]
+    final_boards: NDArray[np.int8] | None
+    players: int
+    has_opponent: bool
 
 
 class QuotaSimulator(Simulator):
@@ -20,7 +34,8 @@ class QuotaSimulator(Simulator):
         self, game: headers.Source, num_games: int, episodes: int, keep_boards: bool = False, **keywords: Any
     ) -> None:
         self._variant = {"AUTORESET": "quota", "KEEPS_BOARDS": int(bool(keep_boards))}
-        super().__init__(game, min(num_games, episodes), **keywords)
+        super().__init__(game, num_games, **keywords)
+        self._limit_if_endless(DEFAULT_MAX_TURNS)
         backend = self._backend
         board_bytes = episodes * math.prod(self._facts.shape) * bool(keep_boards)
         backend.require(4 * (episodes + self.num_games) + board_bytes, f"{episodes:,} episodes", "use fewer")
@@ -31,8 +46,19 @@ class QuotaSimulator(Simulator):
             *map(backend.address, (self._scores, self._boards, self._played)), episodes
         )
 
-    def kept_scores(self) -> NDArray[np.int32]:
-        return np.asarray(self._backend.fetch(self._scores))
+    def run(self, steps: int, policy: Player = "random") -> None:
+        """Also takes a function from `(boards, legal)` to actions."""
+        if callable(policy):
+            for _ in range(steps):
+                self.step(policy(self.boards, self.legal))
+        else:
+            super().run(steps, policy)
 
-    def kept_boards(self) -> NDArray[np.int8]:
-        return np.asarray(self._backend.fetch(self._boards))
+    def results(self) -> Results:
+        fetch = self._backend.fetch
+        boards = fetch(self._boards) if self._boards.size else None
+        return Results(fetch(self._scores), boards, self.num_players, self._opponent is not None)
+
+    def _device_arrays(self) -> dict[str, Array]:
+        quota = {"quota_scores": self._scores, "quota_boards": self._boards, "quota_played": self._played}
+        return super()._device_arrays() | quota

@@ -1,15 +1,19 @@
 """A batch of games on one device."""
 
+import functools
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from vecsim.engine import abi, checks, devices, headers, ledger
+from vecsim.engine import abi, checks, devices, headers, ledger, saving, snapshot
 from vecsim.engine.abi import Array
+from vecsim.engine.archive import File
+from vecsim.engine.games import Games, size_of
 from vecsim.engine.history import History
 from vecsim.engine.opponent import Opponent, Seat
 from vecsim.engine.outputs import Layout, Outputs
-from vecsim.engine.policy import Policy, Runner
+from vecsim.engine.policy import Notes, Policy, Runner
 
 AUTORESET_MODES = ("same_step", "next_step", "disabled")
 
@@ -90,27 +94,23 @@ class Simulator:
 
         self._backend = backend = devices.open_device(device, threads, array)
         self.device = backend.name
-        program = backend.build(
-            "step", self._defines, [*self._headers, headers.find_policy("random", self._game)]
-        )
+        parts = [*self._headers, headers.find_policy("random", self._game)]
+        program = backend.build("step", self._defines, parts)
         self._facts = facts = program.facts()
         self.num_actions: int = facts.actions
         self.num_players: int = facts.players
         self.cell_values = range(facts.lowest_cell, facts.highest_cell + 1)
 
         layout = Layout(facts, games, for_gymnasium=bool(self._variant.get("GYMNASIUM")))
-        tile_bytes = -(-games // abi.TILE_GAMES) * facts.tile_bytes
         backend.require(
-            tile_bytes
+            size_of(facts, games)
             + layout.size
-            + (facts.game_memory_bytes + 4 + 2 * keep_actions) * games
+            + (4 + 2 * keep_actions) * games
             + ledger.size_of(history_rows),
             f"{games:,} games{f' with {keep_actions:,} kept actions' * (keep_actions > 0)} "
             f"and {history_rows:,} history rows",
             "use fewer",
         )
-        self._tiles = backend.zeros(tile_bytes)
-        self._memory = backend.zeros(facts.game_memory_bytes * games)
         self._outputs = Outputs(backend, layout, on_host=array == "numpy")
         self._actions = backend.zeros(4 * games).view(np.int32)
         self._kept = backend.zeros(2 * keep_actions * games).view(np.int16).reshape(keep_actions, games)
@@ -128,24 +128,40 @@ class Simulator:
         self._batch = abi.Batch(
             games=games,
             history=self._ledger.argument,
-            tiles=backend.address(self._tiles),
-            game_memory=backend.address(self._memory),
             out=self._outputs.pointers,
             random_actions=backend.address(self._actions),
             kept=abi.KeptActions(backend.address(self._kept), keep_actions),
             first_game=first_game,
             max_turns=max_turns or facts.max_turns,
         )
+        build = functools.partial(backend.build, defines=self._defines, parts=parts)
+        self._games = Games(backend, facts, self._batch, build)
         if self._opponent:
             self._opponent.join(backend, facts, self._batch)
-        self._is_endless = max_turns is None and facts.max_turns == abi.MAX_TURNS
         self._input = self._batch.input
         self._reset, self._step, self._choose = (
             program.bind(kernel, self._batch, games) for kernel in ("reset", "step", "random_actions")
         )
-        self._named_policies: dict[headers.Source, Policy] = {}
+        self._named_policies: dict[str, Policy] = {}
         self._runners: dict[object, Runner] = {}
-        self._last_player: Policy | None = None  # the policy that made the latest move, if one did
+        self._last_player: Policy | Notes | None = None  # the policy that made the latest move, if one did
+        self._place = {
+            "device": "auto" if device == "auto" else self.device,
+            "array": array,
+            "threads": threads,
+        }
+        self._arguments = {
+            "game": self._game.source,
+            "num_games": games,
+            "options": self._game.options,
+            "seat": seat if seat == "alternate" else int(seat),
+            "max_turns": max_turns,
+            "autoreset": autoreset,
+            "first_game": first_game,
+            "history_rows": history_rows,
+            "keep_actions": keep_actions,
+        }
+        self._rebuilt = {*vars(self), "_rebuilt"}  # what a pickle leaves out
         self.reset(seed=seed)
 
     def __repr__(self) -> str:
@@ -225,7 +241,7 @@ class Simulator:
         runner = self._runner(policy)
         runner.equipment.use_parameters_of(policy)
         if policy is not self._last_player:
-            runner.equipment.forget()
+            runner.take_over(self._last_player)
         self._last_player = policy
         try:
             runner.run(steps)
@@ -245,9 +261,58 @@ class Simulator:
             actions = backend.xp.roll(ring[:steps], -(steps % len(ring)), axis=0).T.copy()
         return backend.fetch(actions) if isinstance(self.boards, np.ndarray) else backend.show(actions)
 
+    def copy_games(
+        self, from_rows: Array, to_rows: Array = None, *, source: "Simulator | None" = None
+    ) -> None:
+        """Copies games, with their scores and turns, into other rows. Each copy draws its own future chance.
+
+        Args:
+            from_rows: the games to copy: one for each of `to_rows`, or one for them all.
+            to_rows: where they go, by default every row. The episodes cut off there are not recorded.
+            source: the simulator that has them, if it is not this one.
+        """
+        source = self if source is None else source
+        if not isinstance(source, Simulator):
+            raise TypeError(f"source must be a Simulator, not {type(source).__name__}")
+        if (theirs := source._kind_of_games()) != (ours := self._kind_of_games()):
+            raise ValueError(f"cannot copy games of {theirs} among games of {ours}")
+        self._games.copy(source._games, from_rows, to_rows)
+        self._last_player = None
+        self._show_outputs()
+
+    def save(self, path: File) -> None:
+        """Writes games, randomness and history to a `.npz` file, which is replaced whole or not at all.
+
+        `vecsim.load` goes on from it bit for bit, on any device.
+        """
+        snapshot.write(path, self._snapshot())
+
+    def __getstate__(self) -> dict[str, Any]:
+        others = {name: value for name, value in vars(self).items() if name not in self._rebuilt}
+        return {"snapshot": self._snapshot(), "place": self._place, "others": others}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Simulator.__init__(self, **state["snapshot"].arguments, **state["place"])
+        saving.restore(self, state["snapshot"])
+        vars(self).update(state["others"])
+
+    def _snapshot(self) -> snapshot.Snapshot:
+        return saving.take(self)
+
+    def _device_arrays(self) -> dict[str, Array]:
+        """What a snapshot keeps as it is."""
+        arrays = {"game_memory": self._games.memory, "kept_actions": self._kept.T}
+        if self._opponent:
+            arrays["opponent_memory"] = self._opponent.equipment.notes
+        return self._outputs.views_of(self._outputs.memory) | arrays
+
+    def _kind_of_games(self) -> str:
+        against = f" against an opponent, on seat {self._arguments['seat']}" * bool(self._opponent)
+        return f"{self._game.source} with the options {self._game.options}{against}"
+
     def _limit_if_endless(self, max_turns: int) -> None:
         """For callers that wait for an episode's end. It must come before the first `run`."""
-        if self._is_endless:
+        if self._arguments["max_turns"] is None and self._facts.max_turns == abi.MAX_TURNS:
             self._batch.max_turns = max_turns
 
     def _runner(self, policy: Policy) -> Runner:
@@ -255,7 +320,7 @@ class Simulator:
         if key not in self._runners:
             header = headers.find_policy(policy.source, self._game, policy.options)
             program = self._backend.build("run", self._defines, [*self._headers, header])
-            self._runners[key] = Runner(self._backend, program, self._batch)
+            self._runners[key] = Runner(self._backend, header, program, self._batch)
         return self._runners[key]
 
     def _check_range(self, actions: Array) -> None:
@@ -264,6 +329,25 @@ class Simulator:
             raise ValueError(
                 f"actions must be from 0 to {self.num_actions - 1}, but game {game} was given {actions[game]}"
             )
+
+
+def load(
+    path: File,
+    *,
+    device: str = "auto",
+    array: str | None = None,
+    threads: int | None = None,
+    game: headers.Source | None = None,
+    opponent: headers.Source | None = None,
+) -> Simulator:
+    """A simulator that goes on from where `Simulator.save` left one, on any device.
+
+    A file never causes a header to be compiled, so a `game` or `opponent` of your own must be given again.
+    """
+    saved = snapshot.read(path, game, opponent)
+    sim = Simulator(**saved.arguments, device=device, array=array, threads=threads)
+    saving.restore(sim, saved)
+    return sim
 
 
 def _check_seed(seed: int) -> int:

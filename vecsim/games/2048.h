@@ -36,6 +36,12 @@ struct Game : GameDefaults {
 
   static Board observe(const State& grid) { return grid; }
 
+  static bool is_sound(const State& grid, bool) {
+    for (int cell = 0; cell < 16; ++cell)
+      if (u8(grid.at(cell)) > highest_cell) return false;
+    return true;
+  }
+
   // A move without its new tile. Returns the points. Every direction is turned into "up" and back.
   static i32 slide(State& grid, u32 direction) {
     bool sideways = direction & 1, backwards = (direction + 1) & 2;

@@ -58,6 +58,8 @@ struct Game : StoneGame {
            Actions::of(pass);
   }
 
+  static bool is_sound(const State& state, bool over) { return over || state.moves < most_moves; }
+
  private:
   static void place(State& state, Set stone) {
     Set neighbours = Goban::beside(stone);

@@ -87,6 +87,10 @@ struct Game : GameDefaults {
     return board;
   }
 
+  static bool is_sound(const State& state, bool over) {
+    return state.piece < Tetrominoes::count && (over || !overflows(state));
+  }
+
   // The parts of a move, which controllers use too.
   struct Landing {
     u32 shape;

@@ -18,13 +18,14 @@ _PIXELS = 384  # along a board's longer side, about
 _LINE = (60, 45, 25)
 _LAST_FRAME_MS = 2000
 
+_sprite = functools.lru_cache(maxsize=1024)(shapes.sprite)
+
 
 class Painter:
     def __init__(self, style: Style) -> None:
         self._style = style
         rows, columns = style.shape
         self._size = size = 2 * int(np.clip(_PIXELS // max(rows, columns) // 2, 8, 48))
-        self._sprite = functools.cache(lambda look: shapes.sprite(look, size))
         # Around the picture lies a rim of one cell, for the sprites' overhang.
         self._margin = size + (size if style.layout == "rhombus" else size // 8)
         bottom, right = self._corner(rows - 1, columns - 1)
@@ -47,7 +48,7 @@ class Painter:
         )
 
     def _stamp(self, canvas: NDArray[np.float32], look: Look, row: int, column: int) -> None:
-        through, added = self._sprite(look)
+        through, added = _sprite(look, self._size)
         top, left = (place - self._size // 2 for place in self._corner(row, column))
         patch = canvas[top : top + 2 * self._size, left : left + 2 * self._size]
         patch[...] = patch * through + added

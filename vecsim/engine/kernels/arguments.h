@@ -77,6 +77,15 @@ struct Batch {
   u32 seat;  // the learner's, with OPPONENT
 };
 
+// The one argument of the kernels that visit `count` games between steps.
+struct Visit {
+  u64 parts, count;
+  const u32* words;  // place: of each copy, and the row that it goes to
+  const i64* rows;
+  bool* is_sound;  // inspect: of each game
+  Batch batch;
+};
+
 // The one argument of `record`.
 struct Recording {
   u32 games, reset;
@@ -85,7 +94,7 @@ struct Recording {
 };
 
 struct Needs {
-  u64 parameter_count, memory_bytes, effort;
+  u64 parameter_count, memory_bytes, effort, remembers;
 };
 
 // What Python needs to know of a compiled game and its policies.

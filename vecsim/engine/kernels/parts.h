@@ -64,3 +64,9 @@ T joined(T value, Join) {
   }
 
 #endif
+
+// Calls `visit(i)` for this worker's share of this part's stretch of the items.
+template <class Visitor>
+void each_item(u64 count, u64 parts, u64 part, Visitor visit) {
+  for (u64 i = count * part / parts + worker(); i < count * (part + 1) / parts; i += workers) visit(i);
+}

@@ -1,4 +1,4 @@
-// How games are stored between launches: the same bytes on both back ends.
+// How games are stored between launches: the same bytes on both back ends, and in snapshots.
 #pragma once
 #include "engine/kernels/arguments.h"
 #include "games/kit/policy.h"
@@ -111,13 +111,21 @@ struct Tile {
     store_move(lane, slot);
     store_key(lane, slot);
   }
+
+  // A game as engine/games.py carries it about: its word of each of the arrays above.
+  static constexpr int words() { return sizeof(Tile) / (4 * TILE_GAMES); }
+
+  void store_words(u32 lane, const u32* game) {
+    for (int w = 0; w < words(); ++w) reinterpret_cast<u32*>(this)[w * TILE_GAMES + lane] = game[w];
+  }
 };
 
 template <class T>
 constexpr u64 bytes_of = __is_empty(T) ? 0 : sizeof(T);
 
 template <class Rule>
-constexpr Needs needs_of = {Rule::parameter_count, bytes_of<typename Rule::Memory>, Rule::effort};
+constexpr Needs needs_of = {Rule::parameter_count, bytes_of<typename Rule::Memory>, Rule::effort,
+                            Rule::remembers};
 
 template <int... Extents>
 constexpr Facts describe(Cells<Extents...>) {

@@ -20,7 +20,7 @@ struct Outcome {
 enum class Illegal { ends_episode, wastes_turn };
 
 struct GameDefaults {
-  static constexpr int version = 1;  // of the rules: changes whenever a seeded run would
+  static constexpr int version = 1;  // of the rules: changes whenever a seeded run or the State would
   static constexpr int players = 1;
   static constexpr i32 max_turns = largest_i32;
   static constexpr Illegal illegal_action = Illegal::ends_episode;
@@ -38,4 +38,10 @@ struct GameDefaults {
   // board.
   template <class State>
   static void hand_over(State&) {}
+
+  // Whether a state from a snapshot is safe to show and, unless the episode is over, to play on.
+  template <class State>
+  static bool is_sound(const State&, bool /* over */) {
+    return true;
+  }
 };

@@ -17,6 +17,7 @@ struct PolicyDefaults {
   static constexpr u64 parameter_count = 0;    // floats
   static constexpr bool always_legal = false;  // a promise, which spares the engine its check
   static constexpr u64 effort = 1;             // of a choice, in moves, roughly; it sizes launches
+  static constexpr bool remembers = true;      // Memory matters from move to move, so snapshots keep it
 
   // Scratch for one game. It starts as zero bytes, and lasts while `run` goes on with this policy.
   struct Memory {};

@@ -18,13 +18,18 @@ class Key {
   static Key of_first_episode(u64 seed, u64 game) {
     return of(scrambled(scrambled(seed + golden) + game * golden));
   }
-  Key of_next_episode() const { return of((u64(high) << 32 | low) + golden); }
+  Key of_next_episode() const { return of(bits() + golden); }
+
+  // For the copy of a game that replaces this episode. Both keys count, so that the copy shares its future
+  // with no other, even one in a simulator of the same seed.
+  Key for_copy_of(Key original) const { return of(scrambled(scrambled(bits() + golden) + original.bits())); }
 
  private:
   // SplitMix64's increment. It is odd: a game's keys repeat after 2^64 episodes.
   static constexpr u64 golden = 0x9e3779b97f4a7c15;
 
   static Key of(u64 bits) { return {u32(bits), u32(bits >> 32)}; }
+  u64 bits() const { return u64(high) << 32 | low; }
 };
 
 class Random {

@@ -22,10 +22,9 @@ inline void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0
 
 // Asks for what the warp will read in its next round, a line per lane, so that it arrives during this one.
 inline void prefetch_next_round(const Batch& batch, const Place& place) {
-  constexpr u32 lines = sizeof(Tile) / (4 * TILE_GAMES);
   u32 next = place.game - lane_in_warp() + blockDim.x;
   const u32* words = reinterpret_cast<const u32*>(batch.tiles + next / TILE_GAMES) + next % TILE_GAMES;
-  if (lane_in_warp() < lines) prefetch(words + lane_in_warp() * TILE_GAMES);
+  if (lane_in_warp() < Tile::words()) prefetch(words + lane_in_warp() * TILE_GAMES);
   if (lane_in_warp() == 0) prefetch(&batch.input.at<u8>(next));
 }
 

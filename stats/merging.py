@@ -1,0 +1,57 @@
+"""One history from those of a batch's shards."""
+
+import itertools
+from collections.abc import Iterable
+
+import numpy as np
+
+from vecsim.engine import abi, ledger
+from vecsim.engine.history import Excerpt, Rows
+from vecsim.stats.averages import excerpt_of
+
+
+def merge(histories: Iterable[Rows]) -> Excerpt:
+    """The history that one simulator of all those games would have, bit for bit.
+
+    They must be at the same step, and tell their games apart by `first_game`. The result has the rows that
+    all still keep.
+    """
+    shards = sorted(map(excerpt_of, histories), key=lambda shard: shard.first_game)
+    _check(shards)
+    first_game, rows = shards[0].first_game, min(map(len, shards))
+    fields = np.zeros((rows, ledger.FIELDS), np.uint64)
+    sums, extremes = fields[:, : ledger.BEST], fields[:, ledger.BEST :]
+    records = []
+    for shard in shards:
+        # An extreme's word ends in its game's inverted index, so a later game is a subtraction.
+        offset, own = shard.first_game - first_game, shard.fields[len(shard) - rows :]
+        words = own[:, ledger.BEST :]
+        sums += own[:, : ledger.BEST]
+        np.maximum(extremes, np.where(words, words - np.uint64(offset), 0), out=extremes)
+        records.append([(word and word - offset, step) for word, step in shard.head.extremes])
+    head = ledger.Head(
+        shards[0].head.steps,
+        [sum(totals) for totals in zip(*(shard.head.sums for shard in shards), strict=True)],
+        [max(candidates, key=_rank) for candidates in zip(*records, strict=True)],
+    )
+    return Excerpt(fields, head, sum(shard.num_games for shard in shards), first_game)
+
+
+def _rank(extreme: tuple[int, int]) -> tuple[int, ...]:
+    """By score, then the earliest step, then the lowest game."""
+    word, step = extreme
+    return word != 0, word >> 32, -step, word
+
+
+def _check(shards: list[Excerpt]) -> None:
+    if not shards:
+        raise ValueError("there are no histories to merge")
+    if len(steps := {shard.head.steps for shard in shards}) > 1:
+        raise ValueError(f"the histories must be at one step, not at {min(steps):,} and {max(steps):,}")
+    games = sum(shard.num_games for shard in shards)
+    reach = max(shard.first_game + shard.num_games for shard in shards) - shards[0].first_game
+    if max(games, reach) > abi.MAX_GAMES:
+        raise ValueError(f"a history spans at most {abi.MAX_GAMES:,} games, not {max(games, reach):,}")
+    for one, other in itertools.pairwise(shards):
+        if (one.first_game, one.head) == (other.first_game, other.head) and one.totals.turns:
+            raise ValueError("two histories are of the very same games: give each shard its own first_game")
