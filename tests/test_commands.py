@@ -5,11 +5,11 @@ import subprocess
 import sys
 
 import pytest
-from helpers import ROOT
+from helpers import ROOT, VECSIM
 
 from vecsim import Simulator, cli, stats
 
-VECSIM, DEMO = [sys.executable, "-m", "vecsim"], [sys.executable, str(ROOT / "train_demo.py")]
+DEMO = [sys.executable, str(ROOT / "train_demo.py")]
 
 
 def test_run_reports_what_the_library_computes(device, capsys):

@@ -2,7 +2,16 @@ import re
 
 from helpers import ROOT
 
-FLOORS = {"engine": 1, "stats": 2, "rendering": 2, "checker": 3, "envs": 3, "training": 3, "cli": 4}
+FLOORS = {
+    "engine": 1,
+    "stats": 2,
+    "rendering": 2,
+    "checker": 3,
+    "envs": 3,
+    "training": 3,
+    "distributed": 3,
+    "cli": 4,
+}
 
 
 def test_each_floor_imports_only_from_those_below():

@@ -10,7 +10,6 @@ from typing import Any
 from vecsim.cli import files, policies
 from vecsim.engine import headers
 from vecsim.engine.policy import Policy
-from vecsim.engine.simulator import Simulator
 from vecsim.training import loop
 
 Commands = Any  # what `add_subparsers` returns; argparse keeps its type private
@@ -19,7 +18,7 @@ Command = Callable[[argparse.Namespace], None]
 
 def add_command(commands: Commands, name: str, description: str, command: Command) -> argparse.ArgumentParser:
     parser: argparse.ArgumentParser = commands.add_parser(name, help=description, description=description)
-    parser.set_defaults(command=command)
+    parser.set_defaults(command=command, name=name)
     return parser
 
 
@@ -60,6 +59,11 @@ def add_play_arguments(parser: argparse.ArgumentParser, *, with_policy: bool = T
     parser.add_argument("--max-turns", type=int, help="truncate episodes at this length")
 
 
+def add_cluster_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--workers", type=int, help="share the games out over this many Ray actors")
+    parser.add_argument("--ray-address", help="of a running Ray (default: start one on this machine)")
+
+
 def add_result_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON, and draw no bar")
     files.add_file_arguments(parser)
@@ -74,15 +78,20 @@ def simulator_keywords(chosen: argparse.Namespace) -> dict[str, Any]:
     return keywords | {"options": dict(chosen.options)}
 
 
-def make_simulator(chosen: argparse.Namespace, policy: Policy) -> Simulator:
-    keywords = simulator_keywords(chosen)
-    suitable = min(
-        loop.suitable_num_games(chosen.device, player)
-        for player in (policy, keywords.get("opponent", policy))
-    )
-    sim = Simulator(chosen.game, suitable if chosen.games is None else chosen.games, **keywords)
-    announce(sim)
-    return sim
+def cluster_keywords(chosen: argparse.Namespace) -> dict[str, Any]:
+    """Empty if the games stay in this process."""
+    if chosen.workers is None and chosen.ray_address is not None:
+        raise ValueError("--ray-address needs --workers N")
+    return {} if chosen.workers is None else {"workers": chosen.workers, "ray_address": chosen.ray_address}
+
+
+def batch_keywords(chosen: argparse.Namespace, policy: Policy) -> dict[str, Any]:
+    """All the arguments of a Simulator."""
+    keywords, games = simulator_keywords(chosen), chosen.games
+    if games is None:
+        players = (policy, keywords.get("opponent", policy))
+        games = min(loop.suitable_num_games(chosen.device, player) for player in players)
+    return keywords | {"game": chosen.game, "num_games": games}
 
 
 def wants_colour() -> bool:

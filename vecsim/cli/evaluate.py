@@ -2,7 +2,7 @@
 
 import argparse
 
-from vecsim import training
+from vecsim import distributed, training
 from vecsim.cli import common, files, policies
 from vecsim.engine import headers
 from vecsim.stats import evaluation
@@ -20,12 +20,14 @@ def add_commands(commands: common.Commands) -> None:
     common.add_play_arguments(parser)
     parser.add_argument("--episodes", type=int, default=10_000, help="in all (default: 10000)")
     parser.set_defaults(games=evaluation.DEFAULT_GAMES)
+    common.add_cluster_arguments(parser)
     common.add_result_arguments(parser)
 
 
 def _evaluate(chosen: argparse.Namespace) -> None:
     has_tiles = headers.find_game(chosen.game).path == headers.GAMES / "2048.h"
-    result = evaluation.evaluate(
+    cluster = common.cluster_keywords(chosen)
+    result = (distributed.evaluate if cluster else evaluation.evaluate)(
         chosen.game,
         policies.parse(chosen.policy),
         chosen.episodes,
@@ -33,6 +35,7 @@ def _evaluate(chosen: argparse.Namespace) -> None:
         keep_boards=has_tiles,
         quiet=chosen.json,
         **common.simulator_keywords(chosen),
+        **cluster,
     )
     tiles = training.tile_rates(result) if has_tiles else None
     if chosen.json:

@@ -8,6 +8,7 @@ import numpy as np
 
 from vecsim.cli import common, files, policies
 from vecsim.engine import checks
+from vecsim.engine.simulator import Simulator
 from vecsim.rendering import pictures
 from vecsim.rendering.style import Style
 from vecsim.rendering.text import as_text
@@ -38,7 +39,8 @@ def _watch(chosen: argparse.Namespace) -> None:
         pictures.require_pillow()
     policy, keywords = policies.parse(chosen.policy), common.simulator_keywords(chosen)
     if chosen.best:
-        sim = common.make_simulator(chosen, policy)
+        sim = Simulator(**common.batch_keywords(chosen, policy))
+        common.announce(sim)
         style = Style(sim)
         loop.play(
             sim,

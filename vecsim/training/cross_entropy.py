@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vecsim.engine import checks, devices, headers
-from vecsim.engine.policy import Policy
+from vecsim.engine.policy import Policy, as_policy
 from vecsim.engine.simulator import Simulator
+from vecsim.engine.snapshot import Tree
 from vecsim.stats.live import Live
 from vecsim.training import loop
 
@@ -47,12 +48,14 @@ def train_tetris(
     """
     population = checks.whole_number("population (at most the number of games)", population, 2, sim.num_games)
     noise = checks.real_number("noise", noise, 0, 1e12)
-    policy = policy if isinstance(policy, Policy) else Policy(policy)
+    policy = as_policy(policy)
     sim.run(0, policy)  # compiles it, and gives it zeros if it has no parameters
     if np.ndim(policy.parameters) != 1:
         raise ValueError(f"{policy.source} needs one row of parameters to be trained, as 'features' has")
     search = _Search(sim, policy, population, noise, np.random.default_rng(seed))
-    live = loop.follow(sim, search.advance, steps=steps, seconds=seconds, **for_live)
+    if (checkpoint := for_live.get("checkpoint")) and checkpoint.learned:
+        search.resume(checkpoint.learned)
+    live = loop.follow(sim, search.advance, steps=steps, seconds=seconds, learned=search.state, **for_live)
     return loop.Trained(
         Policy(policy.source, parameters=search.mean.astype(np.float32), options=policy.options), live
     )
@@ -82,10 +85,26 @@ class _Search:
         self._sim.run(steps, self._players)
         self._steps_left -= steps
 
+    def state(self) -> Tree:
+        return {
+            "mean": self.mean,
+            "candidates": self._candidates,
+            "steps": [self._steps, self._steps_left],
+            "rng": self._rng.bit_generator.state,
+        }
+
+    def resume(self, state: Tree) -> None:
+        self.mean, self._rng.bit_generator.state = state["mean"], state["rng"]
+        self._steps, self._steps_left = state["steps"]
+        self._field(state["candidates"])
+
     def _start_generation(self, variance: NDArray[np.float64], steps: int) -> None:
-        self._candidates = self._rng.normal(self.mean, np.sqrt(variance), (self._population, len(self.mean)))
-        self._players.parameters = self._candidates.astype(np.float32)[self._owners]
+        self._field(self._rng.normal(self.mean, np.sqrt(variance), (self._population, len(self.mean))))
         self._steps = self._steps_left = steps
+
+    def _field(self, candidates: NDArray[np.float64]) -> None:
+        self._candidates = candidates
+        self._players.parameters = candidates.astype(np.float32)[self._owners]
 
     def _mean_lengths(self) -> NDArray[np.float64]:
         """Steps survived per loss, looking back from now to the generation's start."""

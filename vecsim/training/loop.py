@@ -1,15 +1,16 @@
 """Playing a policy for a while, and saying how it went."""
 
 import contextlib
-import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from vecsim.engine import devices, headers
 from vecsim.engine.cpu import CpuBackend
-from vecsim.engine.policy import Policy
+from vecsim.engine.policy import Policy, as_policy
 from vecsim.engine.simulator import Simulator
+from vecsim.engine.snapshot import Tree
 from vecsim.stats.live import Live, Pace, format_score
+from vecsim.training.checkpoints import Checkpoint, Playing
 
 RUN_STEPS = 10_000  # of `vecsim run`, unless told
 
@@ -21,35 +22,53 @@ class Trained(NamedTuple):
 
 def suitable_num_games(device: str = "auto", policy: Policy | headers.Source = "random") -> int:
     """A batch that keeps the device busy. A learner gets a smaller one: it learns from finished games."""
-    backend, source = devices.open_device(device), getattr(policy, "source", policy)
-    if isinstance(backend, CpuBackend):
+    source = as_policy(policy).source
+    # A GPU that is asked for by name may be another machine's.
+    if not str(device).startswith("cuda") and isinstance(backend := devices.open_device(device), CpuBackend):
         return 4096 if source == "random" else 128 * backend.threads
     return {"random": 2**20, "ntuple": 8192}.get(str(source), 65_536)
 
 
 def play(sim: Simulator, policy: Policy, **limits_and_more: Any) -> Live:
     sim.run(0, policy)  # compiles, which is no part of the speed
-    return follow(sim, lambda _, steps: sim.run(steps, policy), **limits_and_more)
+    return follow(
+        sim, lambda _, steps: sim.run(steps, policy), learned=lambda: parameters_of(policy), **limits_and_more
+    )
+
+
+def parameters_of(policy: Policy) -> Tree:
+    return {} if policy.parameters is None else {"parameters": devices.on_host(policy.parameters)}
 
 
 def follow(
-    sim: Simulator,
+    sim: Playing,
     advance: Callable[[Live, int], None],
     *,
     steps: int | None,
     seconds: float | None,
+    checkpoint: Checkpoint | None = None,
+    learned: Callable[[], Tree] = dict,
     **for_live: Any,
 ) -> Live:
-    """Calls `advance(live, most_steps)` until the steps or the seconds are up, or Ctrl-C. Returns the bar."""
-    last_step = math.inf if steps is None else sim.history.totals.steps + steps
+    """Calls `advance(live, most_steps)` until the steps or the seconds are up, or Ctrl-C. Returns the bar.
+
+    A checkpoint keeps the games, the bar's figures, and what `learned()` gives.
+    """
     pace = Pace()
+
+    def go_on() -> None:
+        advance(live, int(min(pace.next_steps(), live._steps_left())))
+        live.update()
+
     with (
         Live(sim.history, steps=steps, seconds=seconds, **for_live) as live,
         contextlib.suppress(KeyboardInterrupt),
     ):
-        while not live.done:
-            advance(live, int(min(pace.next_steps(), last_step - live.totals.steps)))
-            live.update()
+        if checkpoint:
+            checkpoint.follow(sim, live, go_on, learned)
+        else:
+            while not live.done:
+                go_on()
     return live
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from vecsim.engine import checks, headers
-from vecsim.engine.policy import Policy
+from vecsim.engine.policy import Policy, as_policy
 from vecsim.engine.simulator import Simulator
 from vecsim.stats.evaluation import Evaluation
 from vecsim.stats.live import Live
@@ -34,7 +34,7 @@ def train_2048(
         seconds: training stops at the first of the two limits, or on Ctrl-C.
         **for_live: for the `stats.Live`.
     """
-    policy = policy if isinstance(policy, Policy) else Policy(policy)
+    policy = as_policy(policy)
     options = {name: value for name, value in policy.options.items() if (name, value) != ("rate", 0)}
     options = dict(headers.find_policy(policy.source, sim._game, options).options)
     if "rate" not in options:
@@ -61,7 +61,9 @@ def train_2048(
             most_steps = min(most_steps, max(left, 1))
         sim.run(most_steps, stages[rates[stage]])
 
-    live = loop.follow(sim, advance, steps=steps, seconds=seconds, **for_live)
+    live = loop.follow(
+        sim, advance, steps=steps, seconds=seconds, learned=lambda: loop.parameters_of(policy), **for_live
+    )
     return loop.Trained(
         Policy(policy.source, parameters=policy.parameters, options=options | {"rate": 0}), live
     )
