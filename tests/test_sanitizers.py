@@ -21,8 +21,8 @@ def sanitizing():
     runtime = subprocess.check_output(["g++", "-print-file-name=libasan.so"], text=True).strip()
     if not Path(runtime).is_file():
         pytest.skip("needs g++'s sanitizers")
-    # The last -O counts, and at -O3 these builds take minutes.
-    flags = "-O1 -fsanitize=address,undefined -fno-sanitize-recover=all"
+    # The last -O counts. Optimising these builds would take minutes.
+    flags = "-O0 -fsanitize=address,undefined -fno-sanitize-recover=all"
     compiler = f"""sh -c 'env -u LD_PRELOAD g++ "$@" {flags}' g++"""
     return os.environ | {"CXX": compiler, "LD_PRELOAD": runtime, "ASAN_OPTIONS": "detect_leaks=0"}
 

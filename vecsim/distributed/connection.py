@@ -9,7 +9,7 @@ from typing import Any
 from unittest import mock
 from urllib.parse import urlsplit
 
-_PATIENCE = 10  # seconds; Ray itself would try a dead address for minutes
+_PATIENCE = 5  # seconds; Ray itself would try a dead address for minutes
 
 # A Ray of our own stays on this machine.
 _PRIVATE = {
