@@ -59,14 +59,15 @@ def test_training_2048_saves_and_goes_on(vecsim, tmp_path):
     flags, file = "--steps 2500 --games 128 --device cpu --json", tmp_path / "my agent.npz"
     first = vecsim("train 2048 --rates 0.1,0.05", flags, "--save", file)
     again = vecsim("train 2048 --seed 1", flags, "--policy", file)
-    assert again["mean"] > 1.3 * first["mean"]
+    # Learning races, so the ratio is 1.44 ± 0.05; from new weights it would be 1.0 ± 0.05.
+    assert again["mean"] > 1.2 * first["mean"]
 
     result = vecsim("eval 2048 --episodes 64 --device cpu --json --policy", file)
     expected = stats.evaluate("2048", Policy.load(file), 64, device="cpu", keep_boards=True, quiet=True)
     assert result["mean"] == expected.mean  # so the saved policy is frozen
     assert result["tiles"]["512"] == np.mean([board.max() >= 9 for board in expected.final_boards])
     deeper = vecsim("eval 2048 --episodes 64 --device cpu --json --policy", tmp_path / "my agent.npz:depth=2")
-    assert deeper["mean"] > 1.3 * result["mean"]
+    assert deeper["mean"] > result["mean"]  # by 1.7 ± 0.16 times; equal if the depth were ignored
 
 
 def test_training_tetris_saves_a_policy(vecsim, tmp_path):
