@@ -13,7 +13,8 @@ from vecsim import Policy, Simulator, stats
 from vecsim.engine import devices, saving
 
 GAMES = 133  # tiles and warps, both whole and in part
-SEARCH = Policy("mcts", options={"simulations": 20})
+# Playouts are slow under a sanitizer. Nine take Connect Four's tree past its first level.
+OPPONENT, SEARCH = (Policy("mcts", options={"simulations": count}) for count in (9, 3))
 AGENTS = {"2048": Policy("ntuple", options={"coherence": 1}), "tetris": "dt10", "go": SEARCH}
 
 device, part = sys.argv[1:]
@@ -67,7 +68,7 @@ if part == "statistics":
 else:
     keywords = {"game": part}
     if part == "opponent":
-        keywords = {"game": "connect_four", "opponent": SEARCH, "autoreset": "next_step"}
+        keywords = {"game": "connect_four", "opponent": OPPONENT, "autoreset": "next_step"}
     sim = Unguarded(**keywords, num_games=GAMES, device=device, keep_actions=3, history_rows=5)
     play(sim)
     for _ in range(4):

@@ -80,7 +80,7 @@ def test_training_tetris_saves_a_policy(vecsim, tmp_path):
     ("command", "message"),
     [
         ("match go mcts:100 random", "in the policy 'mcts:100': expected a name and a number"),
-        ("match go mcts:sims=5 random", "mcts has no option 'sims'; its options: simulations"),
+        ("match tic_tac_toe mcts:sims=5 random", "mcts has no option 'sims'; its options: simulations"),
         ("match go random random --episodes 7", "must be even"),
         ("match snake random random --device cpu", "snake has one player"),
         ("train go", "no learner for go"),

@@ -16,6 +16,7 @@ BRIEFLY = {
     "train": "--games 128 --seconds 0.2",
     "eval": "--episodes 2",
     "match": "--episodes 2",
+    "watch": "--max-turns 10",
     "train_demo.py": "--seconds 0.2",
     "pytest": "--collect-only tests/test_layout.py",
     "python": "--help",  # the benchmarks take minutes

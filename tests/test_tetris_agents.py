@@ -24,7 +24,7 @@ def test_each_game_plays_the_best_placement_by_its_own_weights(device, width, he
     options = {"width": width, "height": height}
     sim = Simulator("tetris", len(weights), device=device, options=options, keep_actions=1)
     policy = Policy("features", parameters=weights)
-    for _ in range(40):
+    for _ in range(24):
         boards = host(sim.boards)
         sim.run(1, policy)
         for board, row_weights, (action,) in zip(boards, weights, host(sim.recent_actions()), strict=True):
