@@ -71,7 +71,7 @@ else:
         keywords = {"game": "connect_four", "opponent": OPPONENT, "autoreset": "next_step"}
     sim = Unguarded(**keywords, num_games=GAMES, device=device, keep_actions=3, history_rows=5)
     play(sim)
-    for _ in range(4):
+    for _ in range(1 if part == "opponent" else 4):  # the part connect_four has the other rounds
         sim.run(0, AGENTS.get(part, "random"))
         assert restore_damaged(sim, sim._snapshot()) > 0
         sim.run(2, AGENTS.get(part, "random"))

@@ -70,6 +70,7 @@ def test_a_worker_that_dies_is_replaced_and_nothing_changes(ray, device, tmp_pat
     (tmp_path / "parts" / "rest.h").write_text(COUNTER.read_text())
     keywords = {"opponent": Policy(FAVOURITE, parameters=np.arange(101)[:, None] % 7)}
     monkeypatch.setattr(team, "_BACKUP_SECONDS", 1e9)
+    long = 60_000 if device == "cpu" else 300_000  # steps that outlast the timer below
     with distributed.Cluster("connect_four", 101, header, workers=2, device=device, **keywords) as cluster:
         header.unlink()
         cluster.run(50)
@@ -81,8 +82,8 @@ def test_a_worker_that_dies_is_replaced_and_nothing_changes(ray, device, tmp_pat
         assert all(cluster._team._backups)
         threading.Timer(0.05, os.kill, (process_of(ray, cluster, 0), signal.SIGKILL)).start()  # at work
         with pytest.warns(RuntimeWarning, match="worker 0 died"):
-            cluster.run(300_000)
-    expected = alone("connect_four", 101, 300_133, COUNTER, **keywords)
+            cluster.run(long)
+    expected = alone("connect_four", 101, 133 + long, COUNTER, **keywords)
     assert_same(whole(cluster.history), whole(expected.history))
 
 

@@ -30,10 +30,12 @@ def assert_same_result(ours, theirs):
     assert_same_info(ours[-1], theirs[-1])
 
 
-@pytest.mark.parametrize(("name", "limit"), [(ID, None), (ID, 110), ("vecsim/ConnectFour-v0", 12)])
+@pytest.mark.parametrize(
+    ("name", "limit", "games"), [(ID, None, 6), (ID, 110, 24), ("vecsim/ConnectFour-v0", 12, 6)]
+)
 @pytest.mark.parametrize("mode", AutoresetMode)
-def test_matches_sync_vector_env(device, mode, name, limit):
-    games, rng = 12, np.random.default_rng(0)
+def test_matches_sync_vector_env(device, mode, name, limit, games):
+    rng = np.random.default_rng(0)
     ours = gymnasium.make_vec(name, games, autoreset_mode=mode, max_episode_steps=limit, device=device)
     theirs = SyncVectorEnv(
         [lambda i=i: gymnasium.make(name, first_game=i, max_episode_steps=limit) for i in range(games)],

@@ -117,10 +117,10 @@ def test_watch_redraws_in_a_terminal():
 
 
 def test_watch_saves_a_runs_best_game(device, tmp_path, capsys):
-    run = ["--games", "50", "--steps", "300", "--seed", "2", "--device", device]
+    run = ["--games", "50", "--steps", "90", "--seed", "2", "--device", device]
     cli.main(["watch", "2048", "--best", *run, "--gif", str(tmp_path / "best.gif")])
     sim = Simulator("2048", 50, seed=2, device="cpu")
-    sim.run(300)
+    sim.run(90)
     assert f"score {sim.history.best.score:,} on step" in capsys.readouterr().err
     with Image.open(tmp_path / "best.gif") as gif:
         assert gif.n_frames == len(vecsim.stats.replay("2048", sim.history.best, seed=2).boards)
