@@ -54,7 +54,8 @@ def cuda_builds():
         random = headers.find_policy("random", game)
         for mode in AUTORESET_MODES:
             defines = {"AUTORESET": mode, "GYMNASIUM": 1}
-            yield pytest.param("step", defines, [game, random], id=f"{name}-gymnasium-{mode}")
+            marks = () if name == "2048" or mode == "next_step" else pytest.mark.slow
+            yield pytest.param("step", defines, [game, random], id=f"{name}-gymnasium-{mode}", marks=marks)
         for kernels in ("step", "run"):
             defines = {"AUTORESET": "quota", "KEEPS_ACTIONS": 1}
             yield pytest.param(kernels, defines, [game, random], id=f"{name}-{kernels}-quota")

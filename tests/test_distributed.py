@@ -146,7 +146,8 @@ def test_mistakes_get_the_errors_that_they_get_on_one_machine(ray):
 
 
 @pytest.mark.parametrize(
-    ("listens", "message"), [(False, "cannot reach a Ray at"), (True, "Failed to connect")]
+    ("listens", "message"),
+    [(False, "cannot reach a Ray at"), pytest.param(True, "Failed to connect", marks=pytest.mark.slow)],
 )
 def test_an_address_with_no_ray_is_refused(ray, listens, message, monkeypatch):
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")

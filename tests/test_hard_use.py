@@ -123,6 +123,7 @@ def test_two_simulators_in_two_threads(device, xp, tmp_path, monkeypatch):
         assert_same(result, play(seed))
 
 
+@pytest.mark.slow
 def test_arrays_past_two_to_the_31_elements(device, xp):
     """On a GPU, past 2^32 too."""
     games, keywords = (2**21 if device == "cpu" else 2**22) + 70, {"options": {"cells": 1024, "length": 2}}
@@ -171,6 +172,7 @@ def test_noise_in_every_array_that_a_user_is_given_harms_no_game(game, device, x
     assert_same(*({name: result[name] for name in result.keys() - seldom_written} for result in results))
 
 
+@pytest.mark.slow
 def test_a_million_steps_leave_memory_flat(device, tmp_path):
     """A leak of two bytes a step would show."""
     program = """

@@ -87,6 +87,7 @@ def test_built_in_games_pass_gymnasiums_checker(game):
     ],
     ids=lambda value: str(value).replace(" ", ""),
 )
+@pytest.mark.slow
 def test_extreme_sizes_keep_their_promises(device, game, options):
     assert "kept" in vecsim.check_game(game, options=options, device=device, num_games=40, steps=750)
 

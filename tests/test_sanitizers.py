@@ -10,7 +10,13 @@ from helpers import GAMES
 from vecsim.engine import headers
 
 HOSTILE = [sys.executable, str(Path(__file__).with_name("hostile.py"))]
-PARTS = pytest.mark.parametrize("part", [*GAMES, "opponent", "statistics"])
+PARTS = pytest.mark.parametrize(
+    "part",
+    [
+        pytest.param(part, marks=() if part in ("2048", "connect_four", "statistics") else pytest.mark.slow)
+        for part in (*GAMES, "opponent", "statistics")
+    ],
+)
 
 
 @pytest.fixture(scope="module")

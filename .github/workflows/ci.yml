@@ -12,6 +12,9 @@ jobs:
   check:
     runs-on: ubuntu-latest
     timeout-minutes: 30
+    strategy:
+      matrix:
+        tests: [not slow, slow]
     steps:
       - uses: actions/checkout@v4
         with:
@@ -19,4 +22,4 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - run: .ci/run
+      - run: .ci/run -m "${{ matrix.tests }}"
