@@ -44,6 +44,10 @@ def test_another_compiler_gives_the_same_bits(monkeypatch):
     assert_same(result(), usual)
 
 
+def slow_if(condition):
+    return pytest.mark.slow if condition else ()
+
+
 def cuda_builds():
     yield pytest.param("record", {}, [], id="record")
     types = {"VECTOR": "float", "QUERY": "i8", "VALUE": "float", "SYMBOL": "i64"}
@@ -54,11 +58,17 @@ def cuda_builds():
         random = headers.find_policy("random", game)
         for mode in AUTORESET_MODES:
             defines = {"AUTORESET": mode, "GYMNASIUM": 1}
-            marks = () if name == "2048" or mode == "next_step" else pytest.mark.slow
+            marks = slow_if(name != "2048" and mode != "next_step")
             yield pytest.param("step", defines, [game, random], id=f"{name}-gymnasium-{mode}", marks=marks)
         for kernels in ("step", "run"):
             defines = {"AUTORESET": "quota", "KEEPS_ACTIONS": 1}
-            yield pytest.param(kernels, defines, [game, random], id=f"{name}-{kernels}-quota")
+            yield pytest.param(
+                kernels,
+                defines,
+                [game, random],
+                id=f"{name}-{kernels}-quota",
+                marks=slow_if(name != "2048" and kernels == "step"),
+            )
         for kernels in ("step", headers.KERNELS / "place.cpp", headers.KERNELS / "inspect.cpp"):
             label = f"{name}-{getattr(kernels, 'stem', kernels)}"
             yield pytest.param(kernels, {"AUTORESET": "same_step"}, [game, random], id=label)
@@ -66,12 +76,24 @@ def cuda_builds():
             parts = [game, Opponent("random", 0, game).header, random]
             defines = {"AUTORESET": "same_step", "OPPONENT": 1, "GYMNASIUM": 1}
             for kernels in ("step", "run"):
-                yield pytest.param(kernels, defines, parts, id=f"{name}-{kernels}-opponent")
+                yield pytest.param(
+                    kernels,
+                    defines,
+                    parts,
+                    id=f"{name}-{kernels}-opponent",
+                    marks=slow_if(name in ("go", "hex")),
+                )
         for policy in headers.built_in(headers.POLICIES, headers.POLICIES / name):
             if policy == "mcts" and "StoneGame" not in game.text:
                 continue
             parts = [game, headers.find_policy(policy, game)]
-            yield pytest.param("run", {"AUTORESET": "same_step"}, parts, id=f"{name}-run-{policy}")
+            yield pytest.param(
+                "run",
+                {"AUTORESET": "same_step"},
+                parts,
+                id=f"{name}-run-{policy}",
+                marks=slow_if((name, policy) == ("go", "mcts")),
+            )
 
 
 def compile_for(architecture, kernels, defines, parts):

@@ -85,6 +85,7 @@ def test_the_interval_uses_the_tabled_t(confidence, freedom, tabled):
     assert _student_quantile(confidence, freedom) == pytest.approx(tabled, abs=6e-4)
 
 
+@pytest.mark.slow
 def test_the_interval_covers_the_true_mean_as_often_as_it_says():
     intervals = [
         stats.evaluate(DICE, episodes=20, seed=seed, confidence=0.8, device="cpu", quiet=True).interval
