@@ -13,8 +13,7 @@ from vecsim import Policy, Simulator, stats
 from vecsim.engine import devices, saving
 
 GAMES = 133  # tiles and warps, both whole and in part
-# Playouts are slow under a sanitizer. Nine take Connect Four's tree past its first level.
-OPPONENT, SEARCH = (Policy("mcts", options={"simulations": count}) for count in (9, 3))
+SEARCH = Policy("mcts", options={"simulations": 20})
 AGENTS = {"2048": Policy("ntuple", options={"coherence": 1}), "tetris": "dt10", "go": SEARCH}
 
 device, part = sys.argv[1:]
@@ -68,10 +67,10 @@ if part == "statistics":
 else:
     keywords = {"game": part}
     if part == "opponent":
-        keywords = {"game": "connect_four", "opponent": OPPONENT, "autoreset": "next_step"}
+        keywords = {"game": "connect_four", "opponent": SEARCH, "autoreset": "next_step"}
     sim = Unguarded(**keywords, num_games=GAMES, device=device, keep_actions=3, history_rows=5)
     play(sim)
-    for _ in range(1 if part == "opponent" else 4):  # the part connect_four has the other rounds
+    for _ in range(4):
         sim.run(0, AGENTS.get(part, "random"))
         assert restore_damaged(sim, sim._snapshot()) > 0
         sim.run(2, AGENTS.get(part, "random"))
