@@ -2,6 +2,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 from numpy.testing import assert_array_equal
 
 from vecsim import stats
@@ -20,6 +21,10 @@ OUTPUTS = (
     *("final_boards", "final_scores", "final_turns"),
 )
 COLUMNS = ("step", "count", "sum", "min", "max", "squares", "turns", "truncated", "illegal")
+
+
+def slow_if(condition):
+    return pytest.mark.slow if condition else ()
 
 
 def host(array):

@@ -2,7 +2,7 @@ import re
 import shutil
 
 import pytest
-from helpers import DICE, DUEL, assert_same, everything, host
+from helpers import DICE, DUEL, assert_same, everything, host, slow_if
 
 from vecsim import Simulator
 from vecsim.engine import headers
@@ -42,10 +42,6 @@ def test_another_compiler_gives_the_same_bits(monkeypatch):
     usual = result()
     monkeypatch.setenv("CXX", "g++")
     assert_same(result(), usual)
-
-
-def slow_if(condition):
-    return pytest.mark.slow if condition else ()
 
 
 def cuda_builds():

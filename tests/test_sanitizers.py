@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import GAMES
+from helpers import GAMES, slow_if
 
 from vecsim.engine import headers
 
@@ -13,7 +13,7 @@ HOSTILE = [sys.executable, str(Path(__file__).with_name("hostile.py"))]
 PARTS = pytest.mark.parametrize(
     "part",
     [
-        pytest.param(part, marks=() if part in ("2048", "connect_four", "statistics") else pytest.mark.slow)
+        pytest.param(part, marks=slow_if(part not in ("2048", "connect_four", "statistics")))
         for part in (*GAMES, "opponent", "statistics")
     ],
 )
