@@ -3,7 +3,7 @@
 import argparse
 
 from benchmarks import agents, engine, games, statistics, trainers
-from vecsim.engine import devices
+from vecsim.backends import devices
 
 SUITES = {
     "engine": engine.measure,

@@ -11,8 +11,8 @@ import numpy as np
 from benchmarks import open_spiel
 from benchmarks.timing import Row, rate, seconds, times
 from vecsim import Policy, Simulator, stats, training
+from vecsim.backends.base import Backend
 from vecsim.cli.match import wilson_interval
-from vecsim.engine.backend import Backend
 
 _SMALL_WELL = {"height": 10}
 _FROM_ANOTHER_PROGRAM = {

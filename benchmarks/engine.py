@@ -14,8 +14,8 @@ import numpy as np
 from benchmarks import peers
 from benchmarks.timing import Row, copy_bandwidth, duration, medians, rate, seconds, stopwatch, times
 from vecsim import Policy, Simulator, stats, training
-from vecsim.engine import abi
-from vecsim.engine.backend import Backend
+from vecsim.backends.base import Backend
+from vecsim.kernels import abi
 
 MILLION = 2**20
 _MIXING_STEPS = 512  # after these, games end at a steady rate

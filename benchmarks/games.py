@@ -8,8 +8,8 @@ from benchmarks import peers
 from benchmarks.engine import MILLION, beside_peers, bytes_per_step
 from benchmarks.timing import Row, copy_bandwidth, rate, seconds
 from vecsim import Simulator
-from vecsim.engine import headers
-from vecsim.engine.backend import Backend
+from vecsim.backends.base import Backend
+from vecsim.compiler import headers
 
 _MIXING_STEPS = 2048  # after these, the games are at all stages
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.engine.backend import Backend
+from vecsim.backends.base import Backend
 
 # The same game's name at each peer.
 NAMES = {

@@ -9,8 +9,8 @@ import numpy as np
 
 from benchmarks.timing import Call, Row, copy_bandwidth, duration, seconds, times
 from vecsim import Simulator, stats
-from vecsim.engine.abi import Array
-from vecsim.engine.backend import Backend
+from vecsim.arrays import Array
+from vecsim.backends.base import Backend
 
 
 def measure(backend: Backend) -> Iterator[Row]:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from tqdm import tqdm
 
-from vecsim.engine.backend import Backend
+from vecsim.backends.base import Backend
 
 Call = Callable[[], object]
 Row = tuple[str, str, str, str]  # the work, vecsim's figure, what it stands beside, and their ratio

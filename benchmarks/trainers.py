@@ -13,7 +13,7 @@ from typing import Any
 from unittest import mock
 
 from benchmarks.timing import Row, duration, medians, rate, seconds, stopwatch, times
-from vecsim.engine.backend import Backend
+from vecsim.backends.base import Backend
 from vecsim.envs import Env, VectorEnv
 
 _PPO = Path(__file__).resolve().parents[1] / "examples" / "ppo.py"

@@ -2,7 +2,7 @@
 
 import gymnasium
 
-from vecsim.engine import headers
+from vecsim.compiler import headers
 from vecsim.envs.single import Env
 from vecsim.envs.vector import VectorEnv
 

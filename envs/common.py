@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from vecsim.engine import checks
-from vecsim.engine.abi import Array
+from vecsim import checks
+from vecsim.arrays import Array
 from vecsim.engine.simulator import Simulator
 from vecsim.rendering.pictures import Painter
 from vecsim.rendering.style import Style

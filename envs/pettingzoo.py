@@ -7,8 +7,8 @@ import numpy as np
 import pettingzoo
 from gymnasium import spaces
 
-from vecsim.engine import headers
-from vecsim.engine.abi import Array
+from vecsim.arrays import Array
+from vecsim.compiler import headers
 from vecsim.envs.common import METADATA, EnvSimulator, renderer
 
 Observation = dict[str, Array]
@@ -29,9 +29,9 @@ class AECEnv(pettingzoo.AECEnv[str, Observation, Any]):  # type: ignore[misc]
         keywords.setdefault("history_rows", 1024)
         sim = EnvSimulator(game, 1, device=device, array="numpy", autoreset="disabled", **keywords)
         if sim.num_players != 2:
-            raise ValueError(f"{sim._game.name} has one player, so use vecsim.envs.Env")
+            raise ValueError(f"{sim.spec.name} has one player, so use vecsim.envs.Env")
         self.simulator = sim
-        self.metadata = METADATA | {"name": f"vecsim_{sim._game.name}_v0", "is_parallelizable": False}
+        self.metadata = METADATA | {"name": f"vecsim_{sim.spec.name}_v0", "is_parallelizable": False}
         self.render_mode, self._draw = render_mode, renderer(sim, render_mode)
         self.possible_agents = ["player_0", "player_1"]
         self._has_stones = sim.cell_values == range(-1, 2)
@@ -96,7 +96,7 @@ class AECEnv(pettingzoo.AECEnv[str, Observation, Any]):  # type: ignore[misc]
         sim = self.simulator
         self.agent_selection = self.possible_agents[sim.players[0]]
         self._boards[self.agent_selection] = sim.boards[0].copy()
-        if sim._facts.is_signed:
+        if sim.spec.is_signed:
             self._boards[self.possible_agents[1 - sim.players[0]]] = -sim.boards[0]
 
     def _new_observation_space(self) -> spaces.Dict:

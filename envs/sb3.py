@@ -10,8 +10,8 @@ from stable_baselines3.common import vec_env
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from vecsim.engine import headers
-from vecsim.engine.abi import Array
+from vecsim.arrays import Array
+from vecsim.compiler import headers
 from vecsim.envs.common import METADATA, EnvSimulator, renderer
 
 

@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim.engine import headers
+from vecsim.compiler import headers
 from vecsim.envs.common import METADATA, EnvSimulator, renderer
 
 Board = NDArray[np.int8]

@@ -9,8 +9,10 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from vecsim.engine import checks, devices, foreign, headers
-from vecsim.engine.abi import Array
+from vecsim import checks
+from vecsim.arrays import Array
+from vecsim.backends import devices, foreign
+from vecsim.compiler import headers
 from vecsim.envs.common import METADATA, EnvSimulator, renderer
 
 Info = dict[str, Any]
@@ -72,7 +74,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
 
     def _connect(self) -> None:
         """Sets what leads into the simulator's memory, and so cannot be pickled."""
-        sim, backend = self.simulator, self.simulator._backend
+        sim, backend = self.simulator, self.simulator.backend
         self._own: Callable[[Array], Array] = backend.duplicate if self._copies else lambda shared: shared
         # Masks are int8, which is what `Discrete.sample` takes.
         self._about_boards = {"action_mask": backend.as_int8(sim.legal)}
@@ -143,7 +145,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
 
     def _as_output(self, array: Array) -> Array:
         """A copy of the kind that this environment returns."""
-        backend = self.simulator._backend
+        backend = self.simulator.backend
         if self._is_numpy:
             return devices.on_host(array).copy()
         if (

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.engine import devices
-from vecsim.engine.abi import Array
-from vecsim.engine.backend import Backend, Program
+from vecsim.arrays import Array
+from vecsim.backends import devices
+from vecsim.backends.base import Backend, Program
 
 KERNELS = Path(__file__).resolve().parent / "kernels"
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim.engine import checks
-from vecsim.engine.history import Excerpt, Rows
+from vecsim import checks
+from vecsim.history.rows import Excerpt, Rows
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]

@@ -10,10 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from vecsim.engine import abi, checks, headers
-from vecsim.engine.history import Rows, Totals
+from vecsim import checks
+from vecsim.compiler import headers
+from vecsim.engine.pacer import Pacer
 from vecsim.engine.quota import Player, QuotaSimulator, Results
-from vecsim.stats.live import Pace, format_score
+from vecsim.history.rows import Rows, Totals
+from vecsim.kernels import abi
+from vecsim.stats.live import format_score
 
 DEFAULT_GAMES = 65_536  # the same on every device, since it decides which episodes are played
 QUANTILES = (0, 0.05, 0.25, 0.5, 0.75, 0.95, 1)
@@ -132,7 +135,7 @@ def check_request(episodes: int, num_games: int, confidence: float, keywords: di
 def play_quota(
     history: Rows, advance: Callable[[int], None], episodes: int, title: str, quiet: bool, is_function: bool
 ) -> Totals:
-    totals, pace = history.totals, Pace()
+    totals, pace = history.totals, Pacer()
     with tqdm(
         total=int(episodes), desc=title, unit=" episodes", unit_scale=True, miniters=0, disable=quiet
     ) as bar:

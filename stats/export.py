@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from tqdm import tqdm
 
-from vecsim.engine.archive import File
-from vecsim.engine.history import Excerpt, Rows
+from vecsim.history.rows import Excerpt, Rows
 from vecsim.stats.averages import ema
 from vecsim.stats.evaluation import Evaluation
+from vecsim.storage.archive import File
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vecsim.engine.abi import Array
+from vecsim.arrays import Array
 from vecsim.stats import arrays
 
 _MOST_QUERIES = _MOST_DIMENSIONS = 2**31 - 1

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from tqdm import tqdm
 
-from vecsim.engine import checks
-from vecsim.engine.history import Excerpt, Rows, joined
+from vecsim import checks
+from vecsim.history.rows import Excerpt, Rows, joined
 from vecsim.stats.averages import MovingAverage, excerpt_of
 
 
@@ -161,23 +161,6 @@ class Live:
         if self.lost_rows:
             parts.append(f"{_short(self.lost_rows)} rows lost")
         return ", ".join(parts)
-
-
-class Pace:
-    """How many steps to play between two updates of a bar: as many as keep it lively."""
-
-    MOST_STEPS = 1024  # far fewer than the ring holds, and far more work than an update
-
-    def __init__(self) -> None:
-        self._steps, self._asked = 1, -math.inf
-
-    def next_steps(self) -> int:
-        before, self._asked = self._asked, time.perf_counter()
-        if self._asked - before < 0.05:
-            self._steps = min(4 * self._steps, self.MOST_STEPS)
-        elif self._asked - before > 0.5:
-            self._steps = max(self._steps // 2, 1)
-        return self._steps
 
 
 def format_score(score: float) -> str:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from vecsim.engine import checks
-from vecsim.engine.abi import Array
+from vecsim import checks
+from vecsim.arrays import Array
 from vecsim.stats import arrays
 
 

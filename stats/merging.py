@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from vecsim.engine import abi, ledger
-from vecsim.engine.history import Excerpt, Rows
+from vecsim.history import ledger
+from vecsim.history.rows import Excerpt, Rows
+from vecsim.kernels import abi
 from vecsim.stats.averages import excerpt_of
 
 

@@ -4,10 +4,13 @@ from typing import NoReturn
 
 import numpy as np
 
-from vecsim.engine import abi, checks, devices, foreign, ledger
-from vecsim.engine.abi import Array
-from vecsim.engine.backend import Backend
-from vecsim.engine.history import History
+from vecsim import checks
+from vecsim.arrays import Array
+from vecsim.backends import devices, foreign
+from vecsim.backends.base import Backend
+from vecsim.history import ledger
+from vecsim.history.rows import History
+from vecsim.kernels import abi
 
 
 class Recorder:

@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from vecsim.engine import checks, devices, headers
-from vecsim.engine.history import Record
+from vecsim import checks
+from vecsim.backends import devices
+from vecsim.compiler import headers
 from vecsim.engine.policy import Policy, as_policy, of_rows
 from vecsim.engine.simulator import Simulator
+from vecsim.history.rows import Record
 
 _STINT = 2**16
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vecsim.engine import checks
-from vecsim.engine.abi import Array
+from vecsim import checks
+from vecsim.arrays import Array
 from vecsim.stats import arrays
 
 _FAST_WORDS = 6144  # of a GPU block's shared memory: enough for 1,024 windows

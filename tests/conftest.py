@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from vecsim.engine import devices
+from vecsim.backends import devices
 
 os.environ.setdefault("VECSIM_CACHE", str(Path(__file__).parents[1] / ".pytest_cache" / "kernels"))
 settings.register_profile(

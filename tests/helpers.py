@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from vecsim import stats
-from vecsim.engine import headers
+from vecsim.compiler import headers
 
 ROOT = Path(__file__).parents[1]
 HEADERS = Path(__file__).parent / "headers"

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from vecsim.engine import checks, headers
-from vecsim.engine.abi import Array
+from vecsim import checks
+from vecsim.arrays import Array
+from vecsim.compiler import headers
 from vecsim.engine.simulator import Simulator
 from vecsim.rendering.style import Style
 from vecsim.rendering.text import as_text
@@ -51,11 +52,11 @@ def check_game(
         twin.run(1)
 
     if problems:
-        raise ValueError(f"{sim._game.name} breaks its promises:\n\n" + "\n".join(problems.values()))
+        raise ValueError(f"{sim.spec.name} breaks its promises:\n\n" + "\n".join(problems.values()))
     finished = sim.history.totals.count
     return "\n".join(
         [
-            f"{sim._game.name} kept its promises in {num_games:,} games of {steps:,} steps.",
+            f"{sim.spec.name} kept its promises in {num_games:,} games of {steps:,} steps.",
             f"{finished:,} episodes ended."
             if finished
             else "No episode ended: try more steps, or declare max_turns.",

@@ -1,5 +1,5 @@
 // Both extremes of each stretch of an array, in one pass. Built with VALUE.
-#include "engine/kernels/parts.h"
+#include "kernels/parts.h"
 
 struct Range {
   VALUE low, high, nan;  // `nan` is nonzero if any value was NaN

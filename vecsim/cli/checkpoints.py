@@ -3,10 +3,12 @@
 import argparse
 from typing import Any
 
+from vecsim import checks
 from vecsim.cli import common, files
-from vecsim.engine import checks, headers, snapshot
+from vecsim.compiler import headers
 from vecsim.engine.policy import Policy
-from vecsim.engine.snapshot import Snapshot, Tree
+from vecsim.storage import snapshot
+from vecsim.storage.snapshot import Snapshot, Tree
 from vecsim.training.checkpoints import Checkpoint
 
 _SECONDS = 60

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from vecsim.cli import files, policies
-from vecsim.engine import headers
+from vecsim.compiler import headers
 from vecsim.engine.policy import Policy
 from vecsim.training import loop
 

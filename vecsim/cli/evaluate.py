@@ -4,7 +4,7 @@ import argparse
 
 from vecsim import distributed, training
 from vecsim.cli import common, files, policies
-from vecsim.engine import headers
+from vecsim.compiler import headers
 from vecsim.stats import evaluation
 
 _FIGURES = (

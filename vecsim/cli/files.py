@@ -4,7 +4,7 @@ import argparse
 import os
 from pathlib import Path
 
-from vecsim.engine.history import Rows
+from vecsim.history.rows import Rows
 from vecsim.stats import export
 from vecsim.stats.evaluation import Evaluation
 

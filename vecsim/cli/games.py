@@ -4,7 +4,7 @@ import argparse
 
 from vecsim import checker
 from vecsim.cli import common
-from vecsim.engine import declarations, headers
+from vecsim.compiler import declarations, headers
 from vecsim.envs import id_of
 
 

@@ -7,8 +7,8 @@ import statistics
 import numpy as np
 from numpy.typing import NDArray
 
+from vecsim import checks
 from vecsim.cli import common, policies
-from vecsim.engine import checks
 from vecsim.stats import evaluation
 
 _CONFIDENCE = 0.95

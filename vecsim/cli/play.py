@@ -76,7 +76,7 @@ class _View:
         joint = "" if columns <= 26 else ","
         self.names = [str(action) for action in range(actions)]
         self._has_columns = self._has_rows = False
-        if sim._game.name in ("2048", "snake"):
+        if sim.spec.name in ("2048", "snake"):
             self.names = _DIRECTIONS
         elif rows > 1 and actions - rows * columns in (0, 1):
             cells = [f"{column}{joint}{row + 1}" for row in range(rows) for column in self._columns]
@@ -87,7 +87,7 @@ class _View:
     def introduction(self) -> str:
         sim, names = self._sim, self.names
         stone = self._style.look(-1 if sim.players[0] else 1).text
-        side = f"You are {stone}. " if sim._facts.is_signed else ""
+        side = f"You are {stone}. " if sim.spec.is_signed else ""
         moves = ", ".join(names) if len(names) <= 8 else f"{names[0]}, {names[1]} ... {names[-1]}"
         return f"{side}Type a move ({moves}), or quit."
 

@@ -8,12 +8,12 @@ from typing import Any
 
 from vecsim import training
 from vecsim.cli import checkpoints, common, files, policies
+from vecsim.compiler import headers
 from vecsim.distributed import Cluster
-from vecsim.engine import headers, saving
 from vecsim.engine.policy import Policy
 from vecsim.engine.simulator import Simulator
-from vecsim.engine.snapshot import Snapshot
 from vecsim.stats.live import Live
+from vecsim.storage.snapshot import Snapshot
 from vecsim.training import loop
 from vecsim.training.checkpoints import Checkpoint, Playing
 
@@ -100,7 +100,7 @@ def _prepare(
 def _start_simulator(keywords: dict[str, Any], saved: Snapshot | None) -> Simulator:
     sim = Simulator(**keywords)
     if saved:
-        saving.restore(sim, saved)
+        sim.restore(saved)
     common.announce(sim)
     return sim
 

@@ -6,8 +6,8 @@ import time
 
 import numpy as np
 
+from vecsim import checks
 from vecsim.cli import common, files, policies
-from vecsim.engine import checks
 from vecsim.engine.simulator import Simulator
 from vecsim.rendering import pictures
 from vecsim.rendering.style import Style
@@ -56,7 +56,7 @@ def _watch(chosen: argparse.Namespace) -> None:
     else:
         keywords["device"] = "cpu" if chosen.device == "auto" else chosen.device  # the faster for one game
         sim = replays.lone_game(chosen.game, **keywords)
-        sim._limit_if_endless(_MOST_TURNS)
+        sim.limit_if_endless(_MOST_TURNS)
         common.announce(sim)
         style = Style(sim)
         episode = replays.play_episode(sim, policy)

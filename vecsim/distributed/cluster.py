@@ -9,16 +9,20 @@ from typing import Any, Self
 
 import numpy as np
 
+from vecsim import checks
+from vecsim.compiler import headers
 from vecsim.distributed import connection
 from vecsim.distributed.shard import Recipe
 from vecsim.distributed.team import Team
-from vecsim.engine import abi, checks, headers, ledger, snapshot
-from vecsim.engine.archive import File
-from vecsim.engine.history import EMPTY, Excerpt, Rows, Totals, joined
+from vecsim.engine.pacer import Pacer
 from vecsim.engine.quota import Player
-from vecsim.engine.snapshot import Snapshot
-from vecsim.stats.live import Pace
+from vecsim.history import ledger
+from vecsim.history.rows import EMPTY, Excerpt, Rows, Totals, joined
+from vecsim.kernels import abi
 from vecsim.stats.merging import merge
+from vecsim.storage import snapshot
+from vecsim.storage.archive import File
+from vecsim.storage.snapshot import Snapshot
 
 
 class Cluster:
@@ -62,7 +66,7 @@ class Cluster:
         )
         bounds = (games * index // workers for index in range(workers + 1))
         self._shares = list(itertools.starmap(slice, itertools.pairwise(bounds)))
-        self._step, self._pace = self.history.totals.steps, Pace()
+        self._step, self._pace = self.history.totals.steps, Pacer()
 
         with contextlib.ExitStack() as stack:
             ray = stack.enter_context(connection.connected(ray_address))
@@ -73,7 +77,7 @@ class Cluster:
             self.device = "cuda" if gpus else "cpu"
             if threads is None:
                 threads = min(max(1, int(resources.get("CPU", 0)) // workers), abi.MAX_THREADS)
-            place = {"device": self.device, "threads": threads, "history_rows": Pace.MOST_STEPS}
+            place = {"device": self.device, "threads": threads, "history_rows": Pacer.MOST_STEPS}
             placed = dataclasses.replace(self._recipe, arguments=self._recipe.arguments | place)
             self._team: Team | None = Team(
                 ray,
@@ -102,7 +106,7 @@ class Cluster:
 
     def save(self, path: File) -> None:
         """Writes the snapshot that one simulator would, for `vecsim.load`."""
-        snapshot.write(path, self._snapshot())
+        snapshot.write(path, self.snapshot())
 
     def close(self) -> None:
         """Ends the workers, and any Ray that was started for them. The history stays."""
@@ -126,7 +130,7 @@ class Cluster:
     def _catch_up(self) -> None:
         self.history.append(merge(self._ask("rows", self.history.totals.steps)))
 
-    def _snapshot(self) -> Snapshot:
+    def snapshot(self) -> Snapshot:
         self._catch_up()
         parts: list[Snapshot] = self._ask("snapshot")
         whole = {name: self._recipe.arguments[name] for name in ("game", "num_games", "opponent")}

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from vecsim.arrays import Array
+from vecsim.compiler import headers
 from vecsim.distributed.cluster import Cluster
-from vecsim.engine import headers
-from vecsim.engine.abi import Array
 from vecsim.engine.quota import Player
 from vecsim.stats import evaluation
 

@@ -5,12 +5,13 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from vecsim.engine import devices, headers, saving
-from vecsim.engine.history import Excerpt
+from vecsim.backends import devices
+from vecsim.compiler import headers
 from vecsim.engine.policy import Policy, as_policy, of_rows
 from vecsim.engine.quota import Player, QuotaSimulator, Results
 from vecsim.engine.simulator import Simulator
-from vecsim.engine.snapshot import Snapshot
+from vecsim.history.rows import Excerpt
+from vecsim.storage.snapshot import Snapshot
 
 
 @dataclasses.dataclass(frozen=True)
@@ -74,14 +75,14 @@ class Shard:
             QuotaSimulator(**arguments) if "episodes" in arguments else Simulator(**arguments)
         )
         if saved:
-            saving.restore(self._sim, saved)
+            self._sim.restore(saved)
         self._sim.run(0, self._policy)  # compiles
 
     def rows(self, step: int, since: int) -> Excerpt:
         return self._at(step).history.since(since)
 
     def snapshot(self, step: int) -> Snapshot:
-        return self._at(step)._snapshot()
+        return self._at(step).snapshot()
 
     def results(self, step: int) -> Results:
         sim = self._at(step)

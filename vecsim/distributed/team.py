@@ -5,7 +5,7 @@ import warnings
 from typing import Any
 
 from vecsim.distributed.shard import Recipe, Shard
-from vecsim.engine.snapshot import Snapshot
+from vecsim.storage.snapshot import Snapshot
 
 _MOST_REPLACEMENTS = 3  # of one worker, for one question
 _START_SECONDS = 120

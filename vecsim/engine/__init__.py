@@ -1,1 +1,1 @@
-"""The simulator, its history, and the two back ends that run the kernels."""
+"""The simulator, its policies and its opponents."""

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from vecsim.engine import abi, headers
-from vecsim.engine.abi import Array
-from vecsim.engine.backend import Backend, Program
+from vecsim.arrays import Array
+from vecsim.backends.base import Backend, Program
+from vecsim.compiler import headers
+from vecsim.kernels import abi
 
 _GAMES_PER_PART = 256
 _ELEMENTS_PER_GAME = 128  # as `run_parts` counts work

@@ -2,9 +2,10 @@
 
 import dataclasses
 
-from vecsim.engine import abi, headers
-from vecsim.engine.backend import Backend
+from vecsim.backends.base import Backend
+from vecsim.compiler import headers
 from vecsim.engine.policy import Equipment, Policy, as_policy
+from vecsim.kernels import abi
 
 Seat = int | str
 

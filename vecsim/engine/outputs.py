@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vecsim.engine import abi, checks
-from vecsim.engine.abi import Array
-from vecsim.engine.backend import Backend, Launch
+from vecsim import checks
+from vecsim.arrays import Array
+from vecsim.backends.base import Backend, Launch
+from vecsim.kernels import abi
 
 _ALIGNMENT = 256
 _WIDEST_STORE = 16  # bytes

@@ -5,10 +5,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from vecsim.engine import abi, foreign, headers, weights
-from vecsim.engine.abi import Array
-from vecsim.engine.archive import File
-from vecsim.engine.backend import Backend, Program
+from vecsim.arrays import Array
+from vecsim.backends import foreign
+from vecsim.backends.base import Backend, Program
+from vecsim.compiler import headers
+from vecsim.kernels import abi
+from vecsim.storage import weights
+from vecsim.storage.archive import File
 
 # Work is queued in stints of about this long, so that Ctrl-C and progress bars respond.
 _STINT_SECONDS = 0.05

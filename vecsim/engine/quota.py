@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim.engine import abi, headers
-from vecsim.engine.abi import Array
+from vecsim.arrays import Array
+from vecsim.compiler import headers
 from vecsim.engine.policy import Policy
 from vecsim.engine.simulator import Simulator
+from vecsim.kernels import abi
 
 DEFAULT_MAX_TURNS = 1_000_000  # for a game with no limit of its own
 
@@ -35,7 +36,7 @@ class QuotaSimulator(Simulator):
     ) -> None:
         self._variant = {"AUTORESET": "quota", "KEEPS_BOARDS": int(bool(keep_boards))}
         super().__init__(game, num_games, **keywords)
-        self._limit_if_endless(DEFAULT_MAX_TURNS)
+        self.limit_if_endless(DEFAULT_MAX_TURNS)
         backend = self._backend
         board_bytes = episodes * math.prod(self._facts.shape) * bool(keep_boards)
         backend.require(4 * (episodes + self.num_games) + board_bytes, f"{episodes:,} episodes", "use fewer")

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vecsim.engine import checks
+from vecsim import checks
 from vecsim.engine.policy import Notes, Policy
-from vecsim.engine.snapshot import Snapshot
+from vecsim.storage.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from vecsim.engine.simulator import Simulator

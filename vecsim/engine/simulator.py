@@ -6,14 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.engine import abi, checks, devices, headers, ledger, saving, snapshot
-from vecsim.engine.abi import Array
-from vecsim.engine.archive import File
+from vecsim import checks
+from vecsim.arrays import Array
+from vecsim.backends import devices
+from vecsim.compiler import headers
+from vecsim.engine import saving
 from vecsim.engine.games import Games, size_of
-from vecsim.engine.history import History
 from vecsim.engine.opponent import Opponent, Seat
 from vecsim.engine.outputs import Layout, Outputs
 from vecsim.engine.policy import Notes, Policy, Runner
+from vecsim.history import ledger
+from vecsim.history.rows import History
+from vecsim.kernels import abi
+from vecsim.spec import Spec
+from vecsim.storage import snapshot
+from vecsim.storage.archive import File
+from vecsim.storage.snapshot import Snapshot
 
 AUTORESET_MODES = ("same_step", "next_step", "disabled")
 
@@ -97,6 +105,16 @@ class Simulator:
         parts = [*self._headers, headers.find_policy("random", self._game)]
         program = backend.build("step", self._defines, parts)
         self._facts = facts = program.facts()
+        self.header, self.backend = self._game, backend
+        self.spec = Spec(
+            self._game.name,
+            facts.version,
+            facts.players,
+            None if facts.max_turns == abi.MAX_TURNS else facts.max_turns,
+            facts.actions,
+            facts.shape,
+            range(facts.lowest_cell, facts.highest_cell + 1),
+        )
         self.num_actions: int = facts.actions
         self.num_players: int = facts.players
         self.cell_values = range(facts.lowest_cell, facts.highest_cell + 1)
@@ -285,18 +303,21 @@ class Simulator:
 
         `vecsim.load` goes on from it bit for bit, on any device.
         """
-        snapshot.write(path, self._snapshot())
+        snapshot.write(path, self.snapshot())
 
     def __getstate__(self) -> dict[str, Any]:
         others = {name: value for name, value in vars(self).items() if name not in self._rebuilt}
-        return {"snapshot": self._snapshot(), "place": self._place, "others": others}
+        return {"snapshot": self.snapshot(), "place": self._place, "others": others}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Simulator.__init__(self, **state["snapshot"].arguments, **state["place"])
         saving.restore(self, state["snapshot"])
         vars(self).update(state["others"])
 
-    def _snapshot(self) -> snapshot.Snapshot:
+    def restore(self, saved: Snapshot) -> None:
+        saving.restore(self, saved)
+
+    def snapshot(self) -> Snapshot:
         return saving.take(self)
 
     def _device_arrays(self) -> dict[str, Array]:
@@ -310,7 +331,7 @@ class Simulator:
         against = f" against an opponent, on seat {self._arguments['seat']}" * bool(self._opponent)
         return f"{self._game.source} with the options {self._game.options}{against}"
 
-    def _limit_if_endless(self, max_turns: int) -> None:
+    def limit_if_endless(self, max_turns: int) -> None:
         """For callers that wait for an episode's end. It must come before the first `run`."""
         if self._arguments["max_turns"] is None and self._facts.max_turns == abi.MAX_TURNS:
             self._batch.max_turns = max_turns

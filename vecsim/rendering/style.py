@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim.engine import checks, declarations
+from vecsim import checks
+from vecsim.compiler import declarations
 from vecsim.engine.simulator import Simulator
 
 Colour = tuple[int, int, int]
@@ -31,7 +32,7 @@ class Look(NamedTuple):
 
 class Style:
     def __init__(self, sim: Simulator) -> None:
-        header, facts = sim._game, sim._facts
+        header, facts = sim.header, sim._facts
         text, owner = header.text, f"the looks of {header.name}"
 
         def colour_of(written: str) -> Colour:

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Protocol
 
-from vecsim.engine import archive, snapshot
-from vecsim.engine.history import Rows
-from vecsim.engine.snapshot import Snapshot, Tree
+from vecsim.history.rows import Rows
 from vecsim.stats.live import Live
+from vecsim.storage import archive, snapshot
+from vecsim.storage.snapshot import Snapshot, Tree
 
 
 class Playing(Protocol):
@@ -23,7 +23,7 @@ class Playing(Protocol):
     @property
     def history(self) -> Rows: ...
 
-    def _snapshot(self) -> Snapshot: ...
+    def snapshot(self) -> Snapshot: ...
 
 
 @dataclasses.dataclass
@@ -52,7 +52,7 @@ class Checkpoint:
                 is_last = live.done or self.signal  # one that comes during the save waits for the next
                 if is_last or time.monotonic() >= due:
                     run = {"settings": self.settings, "live": live._state(), "learned": learned()}
-                    snapshot.write(self.path, dataclasses.replace(sim._snapshot(), checkpoint=run))
+                    snapshot.write(self.path, dataclasses.replace(sim.snapshot(), checkpoint=run))
                     due = time.monotonic() + self.interval
                 if is_last:
                     break

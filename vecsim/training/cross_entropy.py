@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim.engine import checks, devices, headers
+from vecsim import checks
+from vecsim.backends import devices
+from vecsim.compiler import headers
 from vecsim.engine.policy import Policy, as_policy
 from vecsim.engine.simulator import Simulator
-from vecsim.engine.snapshot import Tree
 from vecsim.stats.live import Live
+from vecsim.storage.snapshot import Tree
 from vecsim.training import loop
 
 _FIRST_DEVIATION = 10

@@ -4,12 +4,14 @@ import contextlib
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from vecsim.engine import devices, headers
-from vecsim.engine.cpu import CpuBackend
+from vecsim.backends import devices
+from vecsim.backends.cpu import CpuBackend
+from vecsim.compiler import headers
+from vecsim.engine.pacer import Pacer
 from vecsim.engine.policy import Policy, as_policy
 from vecsim.engine.simulator import Simulator
-from vecsim.engine.snapshot import Tree
-from vecsim.stats.live import Live, Pace, format_score
+from vecsim.stats.live import Live, format_score
+from vecsim.storage.snapshot import Tree
 from vecsim.training.checkpoints import Checkpoint, Playing
 
 RUN_STEPS = 10_000  # of `vecsim run`, unless told
@@ -54,7 +56,7 @@ def follow(
 
     A checkpoint keeps the games, the bar's figures, and what `learned()` gives.
     """
-    pace = Pace()
+    pace = Pacer()
 
     def go_on() -> None:
         advance(live, int(min(pace.next_steps(), live._steps_left())))

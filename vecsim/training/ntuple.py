@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.engine import checks, headers
+from vecsim import checks
+from vecsim.compiler import headers
 from vecsim.engine.policy import Policy, as_policy
 from vecsim.engine.simulator import Simulator
 from vecsim.stats.evaluation import Evaluation
@@ -36,7 +37,7 @@ def train_2048(
     """
     policy = as_policy(policy)
     options = {name: value for name, value in policy.options.items() if (name, value) != ("rate", 0)}
-    options = dict(headers.find_policy(policy.source, sim._game, options).options)
+    options = dict(headers.find_policy(policy.source, sim.header, options).options)
     if "rate" not in options:
         raise ValueError(f"{policy.source} has no option 'rate', so it cannot be trained; ntuple can")
     rates = (

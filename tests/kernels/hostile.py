@@ -1,0 +1,80 @@
+"""Gives every kernel the worst input that can reach it. test_sanitizers.py runs this under each checker.
+
+python tests/hostile.py DEVICE PART, where a part is a game, `opponent` or `statistics`.
+"""
+
+import dataclasses
+import re
+import sys
+
+import numpy as np
+
+from vecsim import Policy, Simulator, stats
+from vecsim.backends import devices
+from vecsim.engine import saving
+
+GAMES = 133  # tiles and warps, both whole and in part
+SEARCH = Policy("mcts", options={"simulations": 20})
+AGENTS = {"2048": Policy("ntuple", options={"coherence": 1}), "tetris": "dt10", "go": SEARCH}
+
+device, part = sys.argv[1:]
+rng, xp = np.random.default_rng(0), devices.open_device(device).xp
+if xp is not np:
+    xp.cuda.set_allocator(None)  # a pool would hide the ends of arrays
+
+
+class Unguarded(Simulator):
+    def _check_range(self, actions):
+        """Actions in host memory then reach the kernel as those on a GPU do."""
+
+
+def play(sim):
+    for dtype in (np.int8, np.uint16, np.int32, np.int64):
+        wild = rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, 2 * GAMES, dtype)
+        sim.step(xp.asarray(wild)[::-2])
+        sim.step(xp.asarray(rng.integers(-2, sim.num_actions + 2, GAMES)))
+    sim.run(40)
+    sim.reset(mask=rng.random(GAMES) < 0.1)
+    sim.copy_games(rng.integers(GAMES, size=GAMES))
+
+
+def restore_damaged(sim, saved):
+    """A bit or a word is wrong in every game, and all else is noise. Games that are refused are mended."""
+    arrays = {name: array.copy() for name, array in saved.arrays.items()}
+    for name in arrays.keys() - {"games"}:
+        arrays[name].view(np.uint8)[...] = rng.integers(256, size=arrays[name].view(np.uint8).shape)
+    words = arrays["games"].view(np.uint32)
+    noise = np.where(
+        rng.random(GAMES) < 0.5, 1 << rng.integers(32, size=GAMES), rng.integers(2**32, size=GAMES)
+    )
+    words[np.arange(GAMES), rng.integers(words.shape[1], size=GAMES)] ^= noise.astype(np.uint32)
+    for refused in range(GAMES):
+        try:
+            saving.restore(sim, dataclasses.replace(saved, arrays=arrays))
+            return GAMES - refused
+        except ValueError as error:
+            game = int(re.search(r"game (\d+) is in a state", str(error))[1])
+            arrays["games"][game] = saved.arrays["games"][game]
+    return 0
+
+
+if part == "statistics":
+    stats.nearest(xp.asarray(rng.random((1001, 33), np.float32)), xp.asarray(rng.random((3, 33), np.float32)))
+    stats.minmax(xp.asarray(rng.random(300_003))[1:])
+    stats.repetition(xp.asarray(rng.integers(-(2**63), 2**63, size=(7, 300)) >> 61), 5)
+    scores = xp.asarray(rng.integers(-(2**31), 2**31, 10_007, np.int32))
+    stats.Recorder().record(scores, xp.asarray(rng.random(10_007) < 0.3))
+    stats.evaluate("2048", "random", 100, 33, device=device, keep_boards=True, quiet=True)
+else:
+    keywords = {"game": part}
+    if part == "opponent":
+        keywords = {"game": "connect_four", "opponent": SEARCH, "autoreset": "next_step"}
+    sim = Unguarded(**keywords, num_games=GAMES, device=device, keep_actions=3, history_rows=5)
+    play(sim)
+    for _ in range(4):
+        sim.run(0, AGENTS.get(part, "random"))
+        assert restore_damaged(sim, sim.snapshot()) > 0
+        sim.run(2, AGENTS.get(part, "random"))
+        sim.run(5)
+        play(sim)
+print("survived")

@@ -1,0 +1,62 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import GAMES, slow_if
+
+from vecsim.compiler import headers
+
+HOSTILE = [sys.executable, str(Path(__file__).with_name("hostile.py"))]
+PARTS = pytest.mark.parametrize(
+    "part",
+    [
+        pytest.param(part, marks=slow_if(part not in ("2048", "connect_four", "statistics")))
+        for part in (*GAMES, "opponent", "statistics")
+    ],
+)
+
+
+@pytest.fixture(scope="module")
+def sanitizing():
+    """An environment in which the CPU's kernels are built with both sanitizers."""
+    if not shutil.which("g++"):
+        pytest.skip("needs g++")
+    runtime = subprocess.check_output(["g++", "-print-file-name=libasan.so"], text=True).strip()
+    if not Path(runtime).is_file():
+        pytest.skip("needs g++'s sanitizers")
+    # The last -O counts. Optimising these builds would take minutes.
+    flags = "-O0 -fsanitize=address,undefined -fno-sanitize-recover=all"
+    compiler = f"""sh -c 'env -u LD_PRELOAD g++ "$@" {flags}' g++"""
+    return os.environ | {"CXX": compiler, "LD_PRELOAD": runtime, "ASAN_OPTIONS": "detect_leaks=0"}
+
+
+def run(command, environment=None):
+    return subprocess.run(
+        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+
+
+@PARTS
+def test_the_cpu_kernels_under_the_address_and_undefined_behaviour_sanitizers(part, sanitizing):
+    result = run([*HOSTILE, "cpu", part], sanitizing)
+    assert (result.returncode, result.stdout) == (0, "survived\n"), result.stdout
+
+
+def test_those_sanitizers_do_notice_a_fault(sanitizing, tmp_path):
+    header = tmp_path / "careless.h"
+    header.write_text(headers.find_game("tetris").path.read_text().replace("is_sound", "is_never_asked"))
+    result = run([*HOSTILE, "cpu", header], sanitizing)
+    assert result.returncode != 0
+    assert "careless.h" in result.stdout.partition("runtime error")[0]
+
+
+@PARTS
+@pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
+def test_the_gpu_kernels_under_compute_sanitizer(part, tool, cupy):
+    if not shutil.which("compute-sanitizer"):
+        pytest.skip("needs compute-sanitizer, from the CUDA toolkit")
+    result = run(["compute-sanitizer", "--tool", tool, "--error-exitcode", "1", *HOSTILE, "cuda", part])
+    assert (result.returncode, "survived" in result.stdout) == (0, True), result.stdout

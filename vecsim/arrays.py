@@ -1,0 +1,36 @@
+"""The types of the arrays that vecsim takes and gives."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
+
+
+class Array(Protocol):
+    """What arrays of NumPy, CuPy and torch have in common. The argument `array` chooses among them."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def dtype(self) -> Any: ...
+    @property
+    def ndim(self) -> int: ...
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[Any]: ...
+    def __getitem__(self, index: Any, /) -> Any: ...
+    def __setitem__(self, index: Any, value: Any, /) -> None: ...
+    def __array__(self) -> NDArray[Any]: ...
+    def any(self) -> Any: ...
+    def tolist(self) -> Any: ...
+
+
+class DLPack(Protocol):
+    """Any other library's array, such as JAX's."""
+
+    def __dlpack_device__(self) -> tuple[Any, int]: ...
+
+
+ArrayLike = Array | DLPack | Sequence[Any]
+
+# In a back end's memory: of NumPy, or of CuPy, which has the same interface.
+DeviceArray = NDArray[Any]

@@ -1,0 +1,1 @@
+"""Memory, streams and launches on each device, and other libraries' arrays."""

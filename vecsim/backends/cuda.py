@@ -1,0 +1,209 @@
+"""The CUDA back end: CuPy memory, and kernels launched on CuPy's current stream."""
+
+import collections
+import contextlib
+import ctypes
+import functools
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import cupy
+import cupyx
+import numpy as np
+from cupy.cuda import driver, get_current_stream, runtime
+
+from vecsim.arrays import Array
+from vecsim.backends import foreign
+from vecsim.backends.base import AFTER_FORK, Backend, Launch, Program
+from vecsim.compiler import headers, nvrtc
+from vecsim.kernels import abi
+
+_WARP = 32
+_BLOCKS_PER_PROCESSOR = 8
+_FLAGS_PER_THREAD = 16  # in record.cu
+_LIGHT_TILE = 48 * abi.TILE_GAMES  # bytes; beside a larger state, a block's report is nothing
+_KEEP_BOOKS = ("step", "run", "record")  # kernels whose first block does that, and plays no games
+
+
+class _Launch:
+    """Calls the driver directly. Going through a RawKernel would double the cost of a small step."""
+
+    def __init__(
+        self,
+        function: cupy.cuda.Function,
+        blocks: int,
+        threads: int,
+        argument: ctypes.Structure,
+        backend: "CudaBackend",
+    ) -> None:
+        pointers = (ctypes.c_void_p * 1)(ctypes.addressof(argument))
+        self._kept_alive = function, argument, pointers
+        self._function, self._arguments = function.ptr, ctypes.addressof(pointers)
+        self._blocks, self._threads, self._backend = blocks, threads, backend
+
+    def start(self) -> None:
+        backend = self._backend
+        backend.check_process()
+        device, previous = backend.index, runtime.getDevice()
+        runtime.setDevice(device)  # even if it is the same: a new thread has no context until then
+        try:
+            stream = backend.stream_handle()
+            driver.launchKernel(
+                self._function, self._blocks, 1, 1, self._threads, 1, 1, 0, stream, self._arguments, 0
+            )
+            if backend.borrowed:
+                backend.hold_borrowed()
+        finally:
+            if previous != device:
+                runtime.setDevice(previous)
+
+
+class CudaProgram(Program):
+    def __init__(self, cubin: Path, backend: "CudaBackend") -> None:
+        self._module = cupy.RawModule(path=str(cubin))
+        self._backend = backend
+
+    def facts(self) -> abi.Facts:
+        with self._backend.current():
+            memory = cupy.ndarray(ctypes.sizeof(abi.Facts), np.uint8, self._module.get_global("facts"))
+            return abi.Facts.from_buffer_copy(memory.get())
+
+    def bind(self, kernel: str, argument: ctypes.Structure, games: int) -> Launch:
+        with self._backend.current():
+            function = self._module.get_function(kernel)
+            blocks, threads = self._shape(kernel, games, function.max_threads_per_block)
+            return _Launch(
+                function.kernel, blocks + (kernel in _KEEP_BOOKS), threads, argument, self._backend
+            ).start
+
+    def run_parts(self, argument: ctypes.Structure, elements: int) -> None:
+        function, workers = self._parts_kernel
+        _Launch(function, argument.parts, workers, argument, self._backend).start()
+
+    @functools.cached_property
+    def _parts_kernel(self) -> tuple[cupy.cuda.Function, int]:
+        with self._backend.current():
+            function = self._module.get_function("kernel")
+            return function.kernel, function.max_threads_per_block
+
+    def _shape(self, kernel: str, games: int, threads: int) -> tuple[int, int]:
+        """Blocks and threads. Blocks loop over their share of the games, so any shape is correct."""
+        processors = self._backend.processors
+        while kernel == "run" and threads > _WARP and games < threads * processors:
+            threads //= 2  # a small batch runs fastest spread over all processors
+        blocks, enough = -(-games // threads), _BLOCKS_PER_PROCESSOR * processors
+        # Each block pays for its report to the history, so a busy device is better off with fewer.
+        if kernel == "record":
+            blocks = min(-(-blocks // _FLAGS_PER_THREAD), enough)
+        elif kernel == "step" and blocks > 2 * enough and self.facts().tile_bytes <= _LIGHT_TILE:
+            blocks = -(-blocks // 2)
+        return max(1, min(blocks, abi.MAX_BLOCKS)), threads
+
+
+class CudaBackend(Backend):
+    xp = cupy
+    launch_steps = abi.GPU_LAUNCH_STEPS
+
+    def __init__(self, index: int | None) -> None:
+        device = cupy.cuda.Device(index)
+        self.index: int = device.id
+        self._process = os.getpid()
+        self.processors: int = device.attributes["MultiProcessorCount"]
+        self._architecture = device.compute_capability
+        self.borrowed: list[Array] = []  # other libraries' arrays, for the next launch
+        self._held: collections.deque[tuple[cupy.cuda.Event, list[Array]]] = collections.deque()
+        model = runtime.getDeviceProperties(self.index)["name"].decode()
+        nvrtc.version()  # fails here, where the error can say what to install, if NVRTC is missing
+        self.name = f"cuda:{self.index}"
+        self.enough_parts = 4 * _BLOCKS_PER_PROCESSOR * self.processors
+        self.description = f"{self.name} ({model})"
+
+    def build(
+        self, kernels: str | Path, defines: Mapping[str, object], parts: list[headers.Header]
+    ) -> Program:
+        file = kernels if isinstance(kernels, Path) else headers.KERNELS / "cuda" / f"{kernels}.cu"
+        source = headers.assemble(defines, parts, file)
+        return CudaProgram(nvrtc.compile_cubin(source, self._architecture), self)
+
+    def check_process(self) -> None:
+        if os.getpid() != self._process:
+            raise RuntimeError(AFTER_FORK)
+
+    def current(self) -> contextlib.AbstractContextManager[object]:
+        self.check_process()
+        return cupy.cuda.Device(self.index)  # type: ignore[no-any-return]
+
+    def stream_handle(self) -> int:
+        return get_current_stream(self.index).ptr  # type: ignore[no-any-return]
+
+    def free_bytes(self) -> int:
+        with self.current():
+            return int(runtime.memGetInfo()[0] + cupy.get_default_memory_pool().free_bytes())
+
+    def zeros(self, size: int) -> Array:
+        with self.current():
+            return cupy.zeros(size, np.uint8)
+
+    def clear(self, array: Array) -> None:
+        with self.current():
+            array.data.memset_async(0, array.nbytes)
+
+    def address(self, array: Array) -> int:
+        return array.data.ptr  # type: ignore[no-any-return]
+
+    def adopt(self, name: str, array: Any, to_write: bool = False) -> Array:
+        is_own = isinstance(array, cupy.ndarray)
+        index = array.data.device_id if is_own else foreign.gpu_of(array)
+        if index is None:
+            return foreign.as_host_array(name, array, to_write)
+        if index != self.index and 0 not in getattr(array, "shape", ()):
+            raise ValueError(f"{name} must be on {self.name}, not on cuda:{index}")
+        if is_own:
+            return array
+        with self.current():  # either way, our stream then waits for the work that is queued on the array
+            share = cupy.from_dlpack if hasattr(array, "__dlpack__") else cupy.asarray
+            return share(foreign.without_gradient(array, to_write))
+
+    def borrow(self, name: str, array: object, to_write: bool = False) -> Array:
+        adopted = self.adopt(name, array, to_write)
+        if adopted is not array and not isinstance(adopted, np.ndarray):
+            self.borrowed.append(adopted)
+        return adopted
+
+    def hold_borrowed(self) -> None:
+        """Their allocator knows nothing of our stream, and could reuse them before the kernel has run."""
+        arrays, self.borrowed = self.borrowed, []
+        with self.current():
+            stream = get_current_stream()
+            if stream.is_capturing():
+                return
+            while self._held and self._held[0][0].done:
+                self._held.popleft()
+            self._held.append((stream.record(), arrays))
+
+    def send(self, array: Array) -> Array:
+        if not isinstance(array, np.ndarray):
+            return array
+        with self.current():
+            sent = cupy.empty(array.shape, array.dtype)
+            sent.set(array)
+            return sent
+
+    def fetch(self, array: Array) -> Array:
+        with self.current():
+            return array.get()
+
+    def wait(self) -> None:
+        with self.current():
+            get_current_stream().synchronize()
+
+    def mirror(self, array: Array) -> tuple[Array, Launch]:
+        copy = cupyx.empty_like_pinned(array)
+
+        def refresh() -> None:
+            with self.current():
+                array.get(out=copy)
+
+        return copy, refresh

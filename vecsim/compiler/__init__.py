@@ -1,0 +1,1 @@
+"""From source to machine code: includes, declarations, the two compilers and their cache."""

@@ -1,0 +1,31 @@
+"""The simulator's keyword arguments, for the types of the calls that hand them on."""
+
+from typing import Literal, TypedDict
+
+from vecsim.compiler.headers import Options, Source
+from vecsim.engine.policy import Policy
+
+Seat = int | Literal["alternate"]
+
+
+class PlayKeywords(TypedDict, total=False):
+    """Those that every such call hands on. Extend it with the others that a call does not name itself."""
+
+    options: Options | None
+    opponent: Policy | Source | None
+    seat: Seat
+    max_turns: int | None
+    first_game: int
+    threads: int | None
+    history_rows: int
+    keep_actions: int
+
+
+class DeviceKeywords(PlayKeywords, total=False):
+    device: str
+    array: str | None
+
+
+class SimulatorKeywords(DeviceKeywords, total=False):
+    seed: int
+    autoreset: str

@@ -1,0 +1,1 @@
+"""The ring of rows about finished games, and its totals."""

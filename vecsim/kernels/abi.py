@@ -1,0 +1,162 @@
+"""The constants that the kernels are built with, and mirrors of the structs in kernels/arguments.h."""
+
+from ctypes import Structure, c_int32, c_int64, c_uint32, c_uint64
+
+import numpy as np
+
+from vecsim.arrays import Array
+
+MAX_GAMES = 2**31 - 1  # an index shares a word with a score, and no row's sum may pass 2^63
+MAX_TURNS = 2**31 - 1
+TILE_GAMES = 64
+MAX_LAUNCH_STEPS = 1024
+GPU_LAUNCH_STEPS = 128  # a GPU block holds one history row per step in shared memory
+MAX_BLOCKS = 16384
+MAX_THREADS = 1024
+ALTERNATE = 2  # as a seat
+
+DEFINES: dict[str, object] = {
+    "TILE_GAMES": TILE_GAMES,
+    "MAX_LAUNCH_STEPS": MAX_LAUNCH_STEPS,
+    "GPU_LAUNCH_STEPS": GPU_LAUNCH_STEPS,
+    "MAX_BLOCKS": MAX_BLOCKS,
+    "MAX_THREADS": MAX_THREADS,
+    "ALTERNATE": ALTERNATE,
+    "STATISTICS": 1,  # the benchmark builds with 0, to measure what they cost
+    "KEEPS_ACTIONS": 0,
+    "KEEPS_BOARDS": 0,
+    "OPPONENT": 0,
+    "GYMNASIUM": 0,  # 1 adds the outputs that only the environments need
+}
+
+Pointer = c_uint64
+
+_WIDTH_AND_LARGEST = {np.dtype(np.bool_): (1, 1)} | {
+    np.dtype(code): (np.dtype(code).itemsize, min(np.iinfo(code).max, 2**31 - 1)) for code in "bBhHiIqQ"
+}
+
+
+class HistoryArgument(Structure):
+    _fields_ = (("ledger", Pointer), ("ring", Pointer), ("capacity", c_uint64), ("clocks", c_uint64))
+
+
+class Integers(Structure):
+    _fields_ = (("data", Pointer), ("stride", c_int64), ("width", c_uint32), ("largest", c_uint32))
+
+    def point_at(self, array: Array, address: int) -> None:
+        self.data = address
+        self.stride = array.strides[0]
+        self.width, self.largest = _WIDTH_AND_LARGEST[array.dtype]
+
+
+class OutputPointers(Structure):
+    _fields_ = (
+        ("boards", Pointer),
+        ("legal", Pointer),
+        ("players", Pointer),
+        ("scores", Pointer),
+        ("turns", Pointer),
+        ("rewards", Pointer),
+        ("terminated", Pointer),
+        ("truncated", Pointer),
+        ("final_boards", Pointer),
+        ("final_scores", Pointer),
+        ("final_turns", Pointer),
+        ("final_legal", Pointer),
+        ("final_players", Pointer),
+        ("ended", Pointer),
+    )
+
+
+class Quota(Structure):
+    _fields_ = (("scores", Pointer), ("boards", Pointer), ("played", Pointer), ("places", c_uint64))
+
+
+class KeptActions(Structure):
+    _fields_ = (("ring", Pointer), ("steps", c_uint64))
+
+
+class Equipment(Structure):
+    _fields_ = (("parameters", Pointer), ("parameter_stride", c_uint64), ("memory", Pointer))
+
+
+class Batch(Structure):
+    _fields_ = (
+        ("games", c_uint32),
+        ("steps", c_uint32),
+        ("history", HistoryArgument),
+        ("tiles", Pointer),
+        ("game_memory", Pointer),
+        ("out", OutputPointers),
+        ("input", Integers),
+        ("random_actions", Pointer),
+        ("quota", Quota),
+        ("kept", KeptActions),
+        ("policy", Equipment),
+        ("opponent", Equipment),
+        ("seed", c_uint64),
+        ("first_game", c_uint64),
+        ("reseed", c_int32),
+        ("max_turns", c_int32),
+        ("seat", c_uint32),
+    )
+
+
+class Visit(Structure):
+    _fields_ = (
+        ("parts", c_uint64),
+        ("count", c_uint64),
+        ("words", Pointer),
+        ("rows", Pointer),
+        ("is_sound", Pointer),
+        ("batch", Batch),
+    )
+
+
+class Recording(Structure):
+    _fields_ = (
+        ("games", c_uint32),
+        ("reset", c_uint32),
+        ("history", HistoryArgument),
+        ("scores", Integers),
+        ("flags", Integers),
+    )
+
+
+class Needs(Structure):
+    _fields_ = (
+        ("parameter_count", c_uint64),
+        ("memory_bytes", c_uint64),
+        ("effort", c_uint64),
+        ("remembers", c_uint64),
+    )
+
+
+class Facts(Structure):
+    _fields_ = (
+        ("version", c_int32),
+        ("players", c_int32),
+        ("actions", c_int32),
+        ("lowest_cell", c_int32),
+        ("highest_cell", c_int32),
+        ("max_turns", c_int32),
+        ("extents", c_int32 * 3),
+        ("tile_bytes", c_int32),
+        ("game_memory_bytes", c_int32),
+        ("policy", Needs),
+        ("opponent", Needs),
+    )
+
+    @property
+    def step_effort(self) -> int:
+        """Of one game's step, roughly, in moves."""
+        return max(1, int(self.policy.effort), int(self.opponent.effort))
+
+    @property
+    def is_signed(self) -> bool:
+        """Whether one player's board is the other's with the signs changed."""
+        return bool(self.players == 2 and self.lowest_cell == -self.highest_cell)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(extent for extent in self.extents if extent)

@@ -1,0 +1,37 @@
+// The reduction on the CPU: from game to a thread's rows, and from there to the ring.
+#pragma once
+#include "kernels/cpu/team.h"
+#include "kernels/history.h"
+
+inline void tally(Row& row, const Report& report) {
+  if (!STATISTICS) return;
+  Row one = Row::of(report);
+  UNROLL
+  for (int which = 0; which < field::number; ++which) {
+    u64& value = row.fields[which];
+    value = which < field::best ? value + one.fields[which] : larger(value, one.fields[which]);
+  }
+}
+
+inline void merge_atomically(Row& shared, const Row& row) {
+  for (int which = 0; which < field::number; ++which) {
+    u64 *target = shared.fields + which, value = row.fields[which], seen = 0;
+    if (which < field::best && value) __atomic_fetch_add(target, value, __ATOMIC_RELAXED);
+    while (which >= field::best && seen < value &&
+           !__atomic_compare_exchange_n(target, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+  }
+}
+
+// The frame of every kernel that records `steps` rows: calls `visit(rows, first, count)` for each tile.
+template <class Visit>
+void with_history(const History& history, u32 games, u32 steps, u32 threads, Visit visit) {
+  in_parallel(games, threads, [&](auto& queue) {
+    Row rows[MAX_LAUNCH_STEPS];
+    for (u32 t = 0; t < steps; ++t) rows[t] = {};
+    queue.each_tile([&](u32 first, u32 count) { visit(rows, first, count); });
+    for (u32 t = 0; t < steps; ++t) merge_atomically(history.row(history.ledger->steps + t), rows[t]);
+  });
+  history.tidy(steps, 0, 1);
+  history.advance(steps);
+}

@@ -1,0 +1,26 @@
+// Shares the games out among a launch's threads.
+#pragma once
+#include "kernels/cuda/write.h"
+
+// One thread's game in one round. Threads past the last game get a place in the last tile's padding.
+struct Place {
+  u32 game, lane;
+  Tile& tile;
+  bool is_taken;
+  bool has_next;  // this warp has another round, blockDim.x games further on
+};
+
+// Gives each block a stretch of games, and calls `visit(place)` with whole warps, round by round.
+template <class Visit>
+void each_game(const Batch& batch, u32 block, u32 blocks, Visit visit) {
+  u32 stretch = ((batch.games - 1) / (blocks * blockDim.x) + 1) * blockDim.x;
+  u32 stop = smaller(batch.games, (block + 1) * stretch), offset = threadIdx.x - lane_in_warp();
+  for (u32 round = block * stretch; round < stop; round += blockDim.x) {
+    u32 game = round + threadIdx.x;
+    if (round + offset < stop)
+      visit(Place{game, game % TILE_GAMES, batch.tiles[game / TILE_GAMES], game < batch.games,
+                  round + offset + blockDim.x < stop});
+  }
+}
+
+extern "C" __device__ const Facts facts = describe(Game::Board{});

@@ -1,0 +1,63 @@
+// The kernels that every simulator has. The policy compiled in here is random play.
+#include "kernels/cuda/share.h"
+
+extern "C" __global__ void __launch_bounds__(block_threads, 1) reset(const Batch batch) {
+  each_game(batch, blockIdx.x, gridDim.x, [&](Place place) {
+    if (!place.is_taken || (batch.input.data && !batch.input.at<u8>(place.game))) return;
+    Slot slot = reset_game(batch, place.game, place.tile.load(place.lane));
+    place.tile.store(place.lane, slot);
+    write_game_alone(batch.out, place.game, slot, {});
+  });
+}
+
+extern "C" __global__ void __launch_bounds__(block_threads, 1) random_actions(const Batch batch) {
+  each_game(batch, blockIdx.x, gridDim.x, [&](Place place) {
+    if (place.is_taken)
+      batch.random_actions[place.game] =
+          Agent(batch, batch.policy, place.game).choose(place.tile.load(place.lane));
+  });
+}
+
+inline void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
+
+// Asks for what the warp will read in its next round, a line per lane, so that it arrives during this one.
+inline void prefetch_next_round(const Batch& batch, const Place& place) {
+  u32 next = place.game - lane_in_warp() + blockDim.x;
+  const u32* words = reinterpret_cast<const u32*>(batch.tiles + next / TILE_GAMES) + next % TILE_GAMES;
+  if (lane_in_warp() < Tile::words()) prefetch(words + lane_in_warp() * TILE_GAMES);
+  if (lane_in_warp() == 0) prefetch(&batch.input.at<u8>(next));
+}
+
+// A lone game's write fills part of a sector. L2 handles that faster when the rest is already on its way.
+inline void prefetch_final(const Outputs& out, u32 game) {
+  prefetch(out.final_boards + u64(game) * Game::Board::size);
+  prefetch(out.final_scores + game);
+  prefetch(out.final_turns + game);
+}
+
+extern "C" __global__ void __launch_bounds__(block_threads, 1) step(const Batch batch) {
+  with_history<OneRowTally<block_threads>>(batch.history, 1, [&](auto& tally, u32 block, u32 blocks) {
+    each_game(batch, block, blocks, [&](Place place) {
+      u64 bits = batch.input.bits_at(smaller(place.game, batch.games - 1));
+      Slot slot = place.tile.load(place.lane);
+      if (place.has_next) prefetch_next_round(batch, place);
+      Move move{};
+      if (place.is_taken) {
+        u32 action = batch.input.action_of(bits);
+        move = play<false>(batch, place.game, slot, action);
+        if (KEEPS_ACTIONS)
+          keep_action(batch, batch.history.ledger->clocks[block], place.game, action, move.events);
+      }
+      if (__any_sync(whole_warp, move.events & eventful)) {
+        if (move.events & ended) prefetch_final(batch.out, place.game);
+        tally.add({move.events, place.game, slot.score, slot.turns});
+        end_if_over(slot, move.events);
+        warp_write_finals(batch.out, place.game, slot, move.events & ended);
+        if (restart_if_due(batch, place.game, slot, move.events)) place.tile.store_key(place.lane, slot);
+      }
+      place.tile.store_move(place.lane, slot);
+      warp_write_games(batch, place.game, slot, move);
+    });
+    tally.flush();
+  });
+}

@@ -1,0 +1,74 @@
+// One turn of one game, with the engine's chores: illegal actions, limits and restarts.
+// Both back ends call exactly these functions, which is why they agree.
+#pragma once
+#include "kernels/opponent.h"
+
+constexpr u32 max_stalls = 100;  // illegal actions in a row that truncate an episode
+
+inline Slot start_episode(const Batch& batch, u32 game, Key key, u32 seat) {
+  Random chance(key, 0, Random::for_game);
+  Slot slot{};
+  slot.state = Game::reset(chance);
+  slot.legal = legal_in(slot.state);
+  slot.key = key;
+  if (OPPONENT) slot.seat = seat, let_opponent_open(batch, game, slot);
+  return slot;
+}
+
+// What `reset` makes of a game that it was asked to restart.
+inline Slot reset_game(const Batch& batch, u32 game, const Slot& old) {
+  Key key =
+      batch.reseed ? Key::of_first_episode(batch.seed, batch.first_game + game) : old.key.of_next_episode();
+  return start_episode(batch, game, key, batch.reseed ? first_seat(batch, game) : next_seat(batch, old));
+}
+
+// The common part of a turn. It touches nothing but this game, so that it vectorises.
+template <bool known_legal>
+Move play(const Batch& batch, u32 game, Slot& slot, u32 action) {
+  if (slot.is_waiting()) return {0, waited};
+  ++slot.turns;
+  Move move = OPPONENT ? exchange_moves<known_legal>(batch, game, slot, action)
+                       : make_move<known_legal>(batch, game, slot, action);
+
+  // A game that cannot move and does not end is broken; truncating it keeps every policy safe.
+  u32 cut = slot.legal.any() ? 0u : truncated;
+  cut |= slot.stalls >= max_stalls ? truncated : 0u;
+  cut |= slot.turns >= batch.max_turns ? truncated | (GYMNASIUM ? at_limit : 0u) : 0u;
+  static_assert(truncated == terminated << 1);
+  move.events |= cut & ~((move.events & terminated) << 1);  // never both; GCC would not vectorise a bool here
+  return move;
+}
+
+// The events that lead to a restart, or that the history counts.
+constexpr u32 eventful = ended | illegal | (autoreset == Autoreset::next_step ? waited : 0u);
+
+// Whether games that wait have nothing left to do in this launch.
+constexpr bool may_stop_early =
+    (autoreset == Autoreset::disabled || autoreset == Autoreset::quota) && !KEEPS_ACTIONS;
+
+// Keeps an ended episode's result, and says whether the game has another to play.
+inline bool fill_quota(const Batch& batch, u32 game, const Slot& slot) {
+  u64 place = u64(batch.quota.played[game]++) * batch.games + game;
+  batch.quota.scores[place] = slot.score;
+  if (KEEPS_BOARDS)
+    copy_bytes(batch.quota.boards + place * Game::Board::size, Game::observe(slot.state).words,
+               Game::Board::size);
+  return place + batch.games < batch.quota.places;
+}
+
+// The rare part of a turn, for a move with events, is these two. Between them, the slot is the final
+// position.
+inline void end_if_over(Slot& slot, u32 events) {
+  if (!(events & ended)) return;
+  if (events & terminated || !slot.legal.any()) slot.legal = Legal::all();
+  slot.waiting = 1;
+}
+
+inline bool restart_if_due(const Batch& batch, u32 game, Slot& slot, u32 events) {
+  bool is_due = autoreset == Autoreset::same_step   ? events & ended
+                : autoreset == Autoreset::next_step ? events & waited
+                : autoreset == Autoreset::quota     ? events & ended && fill_quota(batch, game, slot)
+                                                    : false;
+  if (is_due) slot = start_episode(batch, game, slot.key.of_next_episode(), next_seat(batch, slot));
+  return is_due;
+}

@@ -1,0 +1,1 @@
+"""The files that vecsim stores, their versions and their migrations."""
