@@ -48,7 +48,7 @@ def _run(chosen: argparse.Namespace) -> None:
     on_ray = common.cluster_keywords(chosen)
     keywords, checkpoint, saved = _prepare(chosen, policy)
     if on_ray:
-        with Cluster(policy=policy, _saved=saved, **keywords, **on_ray) as cluster:
+        with Cluster(policy=policy, resume_from=saved, **keywords, **on_ray) as cluster:
             common.announce(cluster)
             live = loop.follow(
                 cluster,

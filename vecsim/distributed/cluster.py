@@ -38,6 +38,7 @@ class Cluster:
         ray_address: of a running Ray. By default the one that this program has joined, or else a new one.
         device: "cpu", "cuda", or "auto" for GPUs if Ray has any.
         threads: of each worker on a CPU; by default an equal share of Ray's cores.
+        resume_from: a snapshot of these games to go on from.
         **keywords: for the `Simulator`.
     """
 
@@ -53,14 +54,16 @@ class Cluster:
         threads: int | None = None,
         first_game: int = 0,
         history_rows: int = ledger.DEFAULT_ROWS,
-        _saved: Snapshot | None = None,
+        resume_from: Snapshot | None = None,
         **keywords: Any,
     ) -> None:
         self.num_games = games = checks.whole_number("num_games", num_games, 1, abi.MAX_GAMES)
         workers = min(checks.whole_number("workers", workers, 1), games)
         first_game = checks.whole_number("first_game", first_game, 0, 2**64 - games)
         checks.one_of("with workers, device", device, ("auto", "cpu", "cuda"))
-        self.history = _Gathered(ledger.check_rows(history_rows), games, _saved.history if _saved else EMPTY)
+        self.history = _Gathered(
+            ledger.check_rows(history_rows), games, resume_from.history if resume_from else EMPTY
+        )
         self._recipe = Recipe.of(
             keywords | {"game": game, "num_games": games, "first_game": first_game}, policy
         )
@@ -82,7 +85,7 @@ class Cluster:
             self._team: Team | None = Team(
                 ray,
                 [placed.for_rows(rows) for rows in self._shares],
-                [_saved and _part_of(_saved, rows) for rows in self._shares],
+                [resume_from and _part_of(resume_from, rows) for rows in self._shares],
                 gpus and math.floor(1e4 / math.ceil(workers / gpus)) / 1e4,  # Ray counts in these units
             )
             stack.callback(self._team.dismiss)
