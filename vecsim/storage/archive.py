@@ -1,11 +1,7 @@
 """The files that vecsim stores: a compressed `.npz` of `about` (JSON) and arrays, with no pickle."""
 
 import contextlib
-import glob
 import json
-import os
-import shutil
-import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -14,13 +10,12 @@ from typing import Any
 
 import numpy as np
 from numpy.lib import format as npy
-from tqdm import tqdm
 
+from vecsim import bars
 from vecsim.arrays import Array
+from vecsim.storage import atomic
 
-File = str | os.PathLike[str]
-
-_DRAFT = ".draft"
+File = atomic.File
 
 
 @dataclass(frozen=True)
@@ -32,19 +27,13 @@ class Format:
     def write(self, path: File, about: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
         """Replaces the file whole or not at all."""
         text = json.dumps({"format": self.name, "version": self.version, **about})
-        target = Path(path).expanduser().resolve()
-        if not target.parent.is_dir():
-            raise FileNotFoundError(f"there is no folder {target.parent}")
-        with tempfile.TemporaryDirectory(_DRAFT, _draft_prefix(target), target.parent) as scratch:
-            draft = Path(scratch) / target.name
-            with draft.open("wb") as file:
-                # Tables and boards are mostly zeros, which the fastest compression removes.
-                with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                    for name, array in {"about": np.array(text), **arrays}.items():
-                        _write_array(archive, name, array)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
+        with (
+            atomic.replacing(path) as file,
+            # Tables and boards are mostly zeros, which the fastest compression removes.
+            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        ):
+            for name, array in {"about": np.array(text), **arrays}.items():
+                _write_array(archive, name, array)
 
     def read(self, path: File) -> tuple[dict[str, Any], dict[str, Array]]:
         with Path(path).expanduser().open("rb") as file:
@@ -73,33 +62,18 @@ class Format:
             raise ValueError(f"{path} is damaged, or is not {self.title} ({error})") from None
 
 
-def remove_drafts(path: Path) -> None:
-    """Those that a process left when it was killed while writing this file."""
-    target = path.resolve()
-    for draft in target.parent.glob(f"{glob.escape(_draft_prefix(target))}*{_DRAFT}"):
-        shutil.rmtree(draft, ignore_errors=True)
-
-
-def _draft_prefix(target: Path) -> str:
-    return f".{target.name}."
-
-
 def _write_array(archive: zipfile.ZipFile, name: str, array: Array) -> None:
     with (
         archive.open(f"{name}.npy", "w", force_zip64=True) as member,
-        _with_bar(member, "write", array.nbytes, "saving") as watched,
+        bars.counting(member, "write", array.nbytes, "saving") as watched,
     ):
         npy.write_array(watched, array, allow_pickle=False)
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
     entry = archive.getinfo(f"{name}.npy")
-    with archive.open(entry) as member, _with_bar(member, "read", entry.file_size, "loading") as watched:
+    with archive.open(entry) as member, bars.counting(member, "read", entry.file_size, "loading") as watched:
         array = npy.read_array(watched, allow_pickle=False)
         if member.read(1):  # the checksum is only compared at the end
             raise ValueError(f"{name} is longer than it says")
         return array
-
-
-def _with_bar(stream: Any, method: Any, size: int, title: str) -> Any:
-    return tqdm.wrapattr(stream, method, total=size, desc=title, delay=1, leave=False)

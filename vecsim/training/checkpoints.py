@@ -10,7 +10,7 @@ from typing import Protocol
 
 from vecsim.history.rows import Rows
 from vecsim.stats.live import Live
-from vecsim.storage import archive, snapshot
+from vecsim.storage import atomic, snapshot
 from vecsim.storage.snapshot import Snapshot, Tree
 
 
@@ -42,7 +42,7 @@ class Checkpoint:
         self, sim: Playing, live: Live, go_on: Callable[[], None], learned: Callable[[], Tree]
     ) -> None:
         """Calls `go_on` until the run is done or told to stop, and saves at intervals and at the end."""
-        archive.remove_drafts(self.path)
+        atomic.remove_drafts(self.path)
         if self.resumed:
             live._resume(self.resumed["live"])
         with self._deferring_signals():
