@@ -1,17 +1,21 @@
 """Pictures and CSV files of a history or an evaluation."""
 
+import codecs
 import csv
 import importlib.util
+import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
-from tqdm import tqdm
+from numpy.typing import NDArray
 
+from vecsim import bars
 from vecsim.history.rows import Excerpt, Rows
 from vecsim.stats.averages import ema
 from vecsim.stats.evaluation import Evaluation
-from vecsim.storage.archive import File
+from vecsim.storage import atomic
+from vecsim.storage.atomic import File
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,6 +24,7 @@ if TYPE_CHECKING:
 _MOST_POINTS = 1500  # about one per pixel
 _MOST_BARS = 80
 _CSV_CHUNK = 2**16
+_DPI = 130
 _BLUE, _ORANGE = "#2a6fb0", "#d9640a"
 
 
@@ -45,19 +50,19 @@ def plot(data: Rows | Evaluation, path: File | None = None, *, ax: "Axes | None"
     drawn = ax.get_figure(root=True)
     assert drawn is not None
     if path is not None:
-        drawn.savefig(path, dpi=130)
+        _save(drawn, path)
     return drawn
 
 
 def write_csv(data: Rows | Evaluation, path: File) -> None:
     """Writes `data.to_dict()`, and a history's EMA. A figure that does not exist is an empty cell."""
     data = _frozen(data)
-    table: dict[str, Any] = data.to_dict() | ({} if isinstance(data, Evaluation) else {"ema": ema(data)})
+    table = data.to_dict() | ({} if isinstance(data, Evaluation) else {"ema": ema(data)})
     rows = len(next(iter(table.values())))
-    with Path(path).open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
+    with atomic.replacing(path) as file:
+        writer = csv.writer(codecs.getwriter("utf-8")(file))
         writer.writerow(table)
-        for start in tqdm(range(0, rows, _CSV_CHUNK), desc="writing", delay=1, leave=False):
+        for start in bars.over(range(0, rows, _CSV_CHUNK), "writing"):
             chunk = (_cells(column[start : start + _CSV_CHUNK]) for column in table.values())
             writer.writerows(zip(*chunk, strict=True))
 
@@ -65,6 +70,18 @@ def write_csv(data: Rows | Evaluation, path: File) -> None:
 def require_matplotlib() -> None:
     if not importlib.util.find_spec("matplotlib"):
         raise RuntimeError("pictures need matplotlib: run `pip install matplotlib`, or use the extra `plot`")
+
+
+def _save(figure: "Figure", path: File | BinaryIO) -> None:
+    """As `savefig` does, it takes an open file too, and adds the default suffix to a name with none."""
+    if not isinstance(path, str | os.PathLike):
+        figure.savefig(path, dpi=_DPI)
+        return
+    if not (kind := Path(path).suffix[1:]):
+        kind = figure.canvas.get_default_filetype()
+        path = f"{os.fspath(path).rstrip('.')}.{kind}"
+    with atomic.replacing(path) as file:
+        figure.savefig(file, format=kind, dpi=_DPI)
 
 
 def _frozen(data: object) -> Excerpt | Evaluation:
@@ -75,7 +92,7 @@ def _frozen(data: object) -> Excerpt | Evaluation:
     raise TypeError(f"expected a history or an evaluation, not {type(data).__name__}")
 
 
-def _cells(column: Any) -> list[Any]:
+def _cells(column: NDArray[Any]) -> list[Any]:
     if column.dtype.kind != "f":
         return list(column.tolist())
     return [

@@ -5,14 +5,14 @@ import importlib.util
 import itertools
 import math
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
+from vecsim import bars
 from vecsim.rendering import shapes
 from vecsim.rendering.style import Look, Style
+from vecsim.storage import atomic
 
 _PIXELS = 384  # along a board's longer side, about
 _LINE = (60, 45, 25)
@@ -81,15 +81,13 @@ def require_pillow() -> None:
 
 
 def write_gif(
-    style: Style, positions: Sequence[tuple[NDArray[np.int8], int]], path: Path, fps: float
+    style: Style, positions: Sequence[tuple[NDArray[np.int8], int]], path: atomic.File, fps: float
 ) -> None:
     """A frame for each board and its player. The last one stays a while."""
     from PIL import Image
 
     painter = Painter(style)
-    frames = (
-        Image.fromarray(painter.paint(*position))
-        for position in tqdm(positions, desc="drawing", delay=1, leave=False)
-    )
+    frames = (Image.fromarray(painter.paint(*position)) for position in bars.over(positions, "drawing"))
     durations = [1000 / fps] * (len(positions) - 1) + [max(1000 / fps, _LAST_FRAME_MS)]
-    next(frames).save(path, "GIF", save_all=True, append_images=frames, duration=durations, loop=0)
+    with atomic.replacing(path) as file:
+        next(frames).save(file, "GIF", save_all=True, append_images=frames, duration=durations, loop=0)

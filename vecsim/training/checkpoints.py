@@ -44,14 +44,14 @@ class Checkpoint:
         """Calls `go_on` until the run is done or told to stop, and saves at intervals and at the end."""
         atomic.remove_drafts(self.path)
         if self.resumed:
-            live._resume(self.resumed["live"])
+            live.resume(self.resumed["live"])
         with self._deferring_signals():
             due = time.monotonic() + self.interval
             while not live.done:
                 go_on()
                 is_last = live.done or self.signal  # one that comes during the save waits for the next
                 if is_last or time.monotonic() >= due:
-                    run = {"settings": self.settings, "live": live._state(), "learned": learned()}
+                    run = {"settings": self.settings, "live": live.state(), "learned": learned()}
                     snapshot.write(self.path, dataclasses.replace(sim.snapshot(), checkpoint=run))
                     due = time.monotonic() + self.interval
                 if is_last:

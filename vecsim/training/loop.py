@@ -59,7 +59,7 @@ def follow(
     pace = Pacer()
 
     def go_on() -> None:
-        advance(live, int(min(pace.next_steps(), live._steps_left())))
+        advance(live, int(min(pace.next_steps(), live.steps_left)))
         live.update()
 
     with (
