@@ -1,8 +1,12 @@
 """Millions of games at once, on the GPU or the CPU, with exact statistics."""
 
+from vecsim import startup  # noqa: F401 (it must come first)
+
+# isort: split
 from vecsim import envs, stats
 from vecsim.checker import check_game
 from vecsim.engine.policy import Policy
 from vecsim.engine.simulator import Simulator, load
 
+__version__ = "0.1.0"
 __all__ = ["Policy", "Simulator", "check_game", "envs", "load", "stats"]

@@ -1,0 +1,45 @@
+"""How a command ends when something goes wrong."""
+
+import contextlib
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Iterator
+
+INPUT_ERRORS = (ValueError, TypeError, RuntimeError, OSError, MemoryError)
+
+
+@contextlib.contextmanager
+def plain_errors() -> Iterator[None]:
+    """Ends the program with a message, not a traceback, on the errors that vecsim raises for its input.
+
+    On Ctrl-C, or if the output's reader has left, it says nothing, and the status is that of the signal.
+    """
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: print(f"vecsim: warning: {message}", file=sys.stderr)
+        try:
+            try:
+                yield
+            except SystemExit as ending:
+                if not ending.code:  # as after --help
+                    print(end="", flush=True)
+                raise
+            print(end="", flush=True)
+        except BrokenPipeError:
+            sys.exit(128 + signal.SIGPIPE)
+        except INPUT_ERRORS as error:
+            sys.exit(f"vecsim: error: {error}")
+        except KeyboardInterrupt:
+            sys.exit(128 + signal.SIGINT)
+        finally:
+            _drop_unwritable_output()
+
+
+def _drop_unwritable_output() -> None:
+    """Or Python would try it again on its way out, and complain."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
