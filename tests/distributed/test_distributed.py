@@ -1,15 +1,19 @@
+import contextlib
 import dataclasses
 import importlib.util
+import ipaddress
 import json
 import os
 import signal
 import socket
 import subprocess
-import threading
+import sys
+import time
+from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import CATCH, HEADERS, VECSIM, assert_same, everything, whole
+from helpers import CATCH, DUEL, HEADERS, VECSIM, assert_same, everything, whole
 
 import vecsim
 from vecsim import Policy, Simulator, cli, distributed, stats
@@ -20,16 +24,34 @@ pytestmark = [
     pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"),
 ]  # Ray leaves files and processes to the collector
 
-COUNTER, FAVOURITE = HEADERS / "counter.h", HEADERS / "favourite.h"
+COUNTER, HABIT = HEADERS / "counter.h", Path(__file__).with_name("habit.h")
+HABITS = np.arange(101)[:, None] % 7
+HAS_GPU = Path("/dev/nvidiactl").exists()
 
 
 @pytest.fixture(scope="module")
-def ray():
-    """A real one, on this machine."""
+def holder():
+    """Keeps one Ray open between the tests, as each start takes seconds."""
     if not importlib.util.find_spec("ray"):
         pytest.skip("needs the extra ray")
-    with connection.connected(None) as module:
-        yield module
+    import ray  # before vecsim does, as a program may
+
+    with contextlib.ExitStack() as stack:
+        yield stack
+        assert ray.is_initialized()
+    assert not ray.is_initialized()
+
+
+@pytest.fixture(scope="module")
+def ray(holder):
+    """A real one, on this machine. Without an NVIDIA GPU, it counts one as it would another vendor's."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not HAS_GPU:
+            patch.setenv("RAY_OVERRIDE_RESOURCES", '{"GPU": 1}')
+        before = dict(os.environ)
+        module = holder.enter_context(connection.connected(None))
+        assert {name: os.environ.get(name) for name in before} == before
+    return module
 
 
 def alone(game, games, steps, policy="random", **keywords):
@@ -42,19 +64,38 @@ def process_of(ray, cluster, index):
     return ray.get(cluster._team.workers[index].__ray_call__.remote(lambda _: os.getpid()))
 
 
-def test_workers_give_the_same_bits_as_one_machine(ray, device, tmp_path):
+def test_our_ray_listens_on_loopback_only_and_cannot_ask_a_cloud(ray):
+    import psutil  # Ray brings it
+
+    processes = psutil.Process().children(recursive=True)
+    servers = [each for each in processes if each.name() in ("gcs_server", "raylet")]
+    assert len(servers) == 2
+    for server in servers:
+        hosts = [
+            ipaddress.ip_address(each.laddr.ip.removeprefix("::ffff:"))
+            for each in server.net_connections()
+            if each.status == psutil.CONN_LISTEN
+        ]
+        assert {host.is_loopback for host in hosts} == {True}
+        assert (server.environ()["http_proxy"], server.environ()["no_proxy"]) == ("none://", "")
+    assert os.environ.get("http_proxy") != "none://"
+
+
+def test_workers_give_the_same_bits_as_one_machine(ray, holder, device, tmp_path):
     keywords = {"seed": 3, "first_game": 5, "history_rows": 1500, "keep_actions": 2}
-    with distributed.Cluster("2048", 1000, workers=3, device=device, **keywords) as cluster:
+    with distributed.Cluster(CATCH, 1000, workers=3, device=device, **keywords) as cluster:
+        holder.close()  # Ray outlives the user that started it
+        holder.enter_context(connection.connected(None))
         with stats.Live(cluster.history, steps=2500, quiet=True) as live:
             while not live.done:
                 cluster.run(1250)
                 live.update()
         cluster.save(tmp_path / "a.npz")
-    sim = alone("2048", 1000, 2500, **keywords)
+    sim = alone(CATCH, 1000, 2500, **keywords)
     assert cluster.device == device
     assert_same(whole(cluster.history), whole(sim.history))
     assert live.totals == sim.history.totals
-    loaded = vecsim.load(tmp_path / "a.npz", device="cpu")
+    loaded = vecsim.load(tmp_path / "a.npz", device="cpu", game=CATCH)
     for each in (sim, loaded):
         each.run(10)
     assert_same(everything(loaded), everything(sim))
@@ -63,15 +104,39 @@ def test_workers_give_the_same_bits_as_one_machine(ray, device, tmp_path):
         cluster.run(1)
 
 
+def test_a_second_address_is_not_ignored_in_silence(ray):
+    address = ray.get_runtime_context().gcs_address
+    with pytest.warns(RuntimeWarning, match="is ignored"), connection.connected(f"ray://{address}"):
+        pass
+
+
+@pytest.mark.skipif(HAS_GPU, reason="needs a GPU that vecsim cannot use")
+def test_auto_leaves_a_gpu_that_it_cannot_use(ray):
+    with distributed.Cluster(CATCH, 9, workers=1) as cluster:
+        cluster.run(30)
+        held = ray.get(
+            cluster._team.workers[0].__ray_call__.remote(lambda _: sys.modules["ray"].get_gpu_ids())
+        )
+    assert (cluster.device, held) == ("cpu", [])
+    assert cluster.history.totals == alone(CATCH, 9, 30).history.totals
+    with pytest.raises(RuntimeError, match="no NVIDIA GPU"):
+        distributed.Cluster(CATCH, 9, workers=1, device="cuda")
+
+
+def test_auto_takes_a_gpu_that_it_can_use(ray, cupy):
+    with distributed.Cluster(CATCH, 9, workers=2) as cluster:
+        assert cluster.device == "cuda"
+
+
 def test_a_worker_that_dies_is_replaced_and_nothing_changes(ray, device, tmp_path, monkeypatch):
-    """The header is gone by then, as on another machine."""
-    (header := tmp_path / "counter.h").write_text('#include "parts/rest.h"')
+    """Both sides write to their games' parameters and Memory. The header is gone, as on another machine."""
+    (header := tmp_path / "habit.h").write_text('#include "parts/rest.h"')
     (tmp_path / "parts").mkdir()
-    (tmp_path / "parts" / "rest.h").write_text(COUNTER.read_text())
-    keywords = {"opponent": Policy(FAVOURITE, parameters=np.arange(101)[:, None] % 7)}
+    (tmp_path / "parts" / "rest.h").write_text(HABIT.read_text())
+    policy, opponent, learner, rival = (Policy(header, parameters=HABITS) for _ in range(4))
+    expected = alone(DUEL, 101, 183, learner, opponent=rival)
     monkeypatch.setattr(team, "_BACKUP_SECONDS", 1e9)
-    long = 60_000 if device == "cpu" else 300_000  # steps that outlast the timer below
-    with distributed.Cluster("connect_four", 101, header, workers=2, device=device, **keywords) as cluster:
+    with distributed.Cluster(DUEL, 101, policy, workers=2, device=device, opponent=opponent) as cluster:
         header.unlink()
         cluster.run(50)
         os.kill(process_of(ray, cluster, 1), signal.SIGKILL)  # before any backup, and idle
@@ -80,25 +145,52 @@ def test_a_worker_that_dies_is_replaced_and_nothing_changes(ray, device, tmp_pat
         cluster._team._backup_due = 0
         cluster.run(33)
         assert all(cluster._team._backups)
-        threading.Timer(0.05, os.kill, (process_of(ray, cluster, 0), signal.SIGKILL)).start()  # at work
+        cluster.run(20)
+        die = lambda shard: setattr(shard, "_at", lambda _: os._exit(1))  # noqa: E731
+        ray.get(cluster._team.workers[0].__ray_call__.remote(die))  # at work
         with pytest.warns(RuntimeWarning, match="worker 0 died"):
-            cluster.run(long)
-    expected = alone("connect_four", 101, 133 + long, COUNTER, **keywords)
+            cluster.run(30)
+        np.testing.assert_array_equal(cluster.parameters(), learner.parameters)
+        saved = cluster.snapshot()
+    assert (learner.parameters != HABITS).all()
+    assert_same(whole(cluster.history), whole(expected.history))
+    assert_same(saved.arrays, expected.snapshot().arrays)
+    np.testing.assert_array_equal(saved.arguments["opponent"].parameters, rival.parameters)
+
+
+def test_a_policy_that_writes_shared_parameters_is_stopped(ray, device):
+    with distributed.Cluster(CATCH, 9, HABIT, workers=2, device=device) as cluster:
+        for _ in range(2):
+            with pytest.raises(ValueError, match=r"habit\.h cannot learn: it wrote"):
+                cluster.run(5)
+        with pytest.raises(ValueError, match="cannot learn"):
+            cluster.snapshot()
+    assert cluster.history.totals.steps == 0
+    with pytest.raises(ValueError, match=r"habit\.h cannot learn: it wrote"):  # with its first moves
+        distributed.Cluster(DUEL, 101, workers=2, device=device, opponent=HABIT)
+
+
+@pytest.mark.parametrize(("games", "workers", "parameters"), [(9, 2, [-1.0]), (1, 1, [1.0])])
+def test_shared_parameters_may_be_read_or_be_one_workers(ray, games, workers, parameters):
+    policy = Policy(HABIT, parameters=parameters)
+    with distributed.Cluster(CATCH, games, policy, workers=workers, device="cpu") as cluster:
+        cluster.run(40)
+        expected = alone(CATCH, games, 40, policy)
+        assert cluster.parameters() == policy.parameters
     assert_same(whole(cluster.history), whole(expected.history))
 
 
 def test_a_worker_that_always_dies_ends_the_run(ray, monkeypatch):
     monkeypatch.setattr(team, "_MOST_REPLACEMENTS", 1)
     with pytest.warns(RuntimeWarning), pytest.raises(RuntimeError, match="died 2 times in a row"):
-        distributed.evaluate("2048", lambda *_: os._exit(1), 10, workers=1, device="cpu", quiet=True)
+        distributed.evaluate(CATCH, lambda *_: os._exit(1), 10, workers=1, device="cpu", quiet=True)
 
 
 @pytest.mark.parametrize(
     ("game", "policy", "keywords"),
     [
-        ("2048", "random", {"keep_boards": True}),
-        ("2048", lambda boards, legal: legal.argmax(axis=1), {}),
-        ("tic_tac_toe", Policy(FAVOURITE, parameters=np.arange(100)[:, None] % 9), {"opponent": "random"}),
+        (CATCH, lambda boards, legal: legal.argmax(axis=1), {"keep_boards": True}),
+        (DUEL, Policy(HABIT, parameters=-1 - HABITS[:100]), {"opponent": "random"}),
     ],
 )
 def test_an_evaluation_is_the_same_as_on_one_machine(ray, device, game, policy, keywords):
@@ -120,41 +212,74 @@ def test_the_commands_share_out_and_resume_with_other_workers(ray, capsys, tmp_p
     resumed = result(f"{run} --steps 300 --checkpoint {tmp_path}/c.npz --workers 1")
     expected = result(f"{run} --steps 300")
     assert resumed == expected | {"ema": pytest.approx(expected["ema"])}
-    assert result("eval 2048 --episodes 3 --workers 1") == result("eval 2048 --episodes 3")
+    assert result(f"eval {CATCH} --episodes 3 --workers 1") == result(f"eval {CATCH} --episodes 3")
 
 
 def test_the_command_joins_a_ray_by_its_address(ray, monkeypatch):
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # or Ray swaps loopback for another address
-    line = "run 2048 --games 9 --steps 500 --device cpu --json --workers 1 --ray-address"
+    line = f"run {CATCH} --games 9 --steps 500 --device cpu --json --workers 1 --ray-address"
     printed = subprocess.check_output(
         [*VECSIM, *line.split(), ray.get_runtime_context().gcs_address], timeout=120
     )
-    assert json.loads(printed)["sum"] == alone("2048", 9, 500).history.totals.sum
+    assert json.loads(printed)["sum"] == alone(CATCH, 9, 500).history.totals.sum
 
 
 def test_mistakes_get_the_errors_that_they_get_on_one_machine(ray):
     for arguments, keywords, message in (
         (("chess", 4), {}, "unknown game"),
-        (("2048", 4), {"max_turns": 0}, "max_turns must be from 1"),
-        (("2048", 4), {"workers": 0}, "workers must be at least 1"),
-        (("2048", 4), {"device": "cuda:1"}, "device must be one of"),
+        ((CATCH, 4), {"max_turns": 0}, "max_turns must be from 1"),
+        ((CATCH, 4), {"workers": 0}, "workers must be at least 1"),
+        ((CATCH, 4), {"device": "cuda:1"}, "device must be one of"),
         (("2048", 4, "ntuple"), {}, "cannot learn"),
-        (("2048", 4, Policy(FAVOURITE, parameters=[[1]] * 5)), {}, "one per game, not 5"),
+        ((CATCH, 4, Policy(HABIT, parameters=[[1]] * 5)), {}, "one per game, not 5"),
     ):
         with pytest.raises(ValueError, match=message):
             distributed.Cluster(*arguments, **{"workers": 1, "device": "cpu", **keywords})
 
 
 @pytest.mark.parametrize(
-    ("listens", "message"),
-    [(False, "cannot reach a Ray at"), pytest.param(True, "Failed to connect", marks=pytest.mark.slow)],
+    ("scheme", "error", "message"),
+    [("", ConnectionError, "cannot reach a Ray at"), ("ray://", RuntimeError, r"needs .*ray\[client\]")],
 )
-def test_an_address_with_no_ray_is_refused(ray, listens, message, monkeypatch):
+def test_an_address_that_cannot_be_joined_is_refused(ray, scheme, error, message, monkeypatch):
+    monkeypatch.setattr(ray, "is_initialized", lambda: False)
+    monkeypatch.setitem(sys.modules, "grpc", None)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(error, match=message):
+            distributed.Cluster(
+                CATCH, 4, workers=1, ray_address=f"{scheme}127.0.0.1:{closed.getsockname()[1]}"
+            )
+
+
+@pytest.mark.slow
+def test_a_server_that_is_no_ray_is_refused(ray, monkeypatch):
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        if listens:
-            deaf.listen()
+    with socket.create_server(("127.0.0.1", 0)) as deaf:
         line = f"run 2048 --device cpu --workers 2 --ray-address 127.0.0.1:{deaf.getsockname()[1]}"
         result = subprocess.run([*VECSIM, *line.split()], capture_output=True, text=True, timeout=60)
-    assert f"vecsim: error: {message}" in result.stderr
+    assert "vecsim: error: Failed to connect" in result.stderr
+
+
+@pytest.mark.slow
+def test_the_command_joins_a_ray_through_its_client_server(ray, monkeypatch):
+    pytest.importorskip("grpc")
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    serve = f"-m ray.util.client.server --mode legacy --host 127.0.0.1 --port {port} --address"
+    line = f"run {CATCH} --games 9 --steps 500 --device cpu --json --workers 2 --ray-address"
+    with subprocess.Popen([sys.executable, *serve.split(), ray.get_runtime_context().gcs_address]) as server:
+        try:
+            while server.poll() is None:
+                with socket.socket() as probe:
+                    if probe.connect_ex(("127.0.0.1", port)) == 0:
+                        break
+                time.sleep(0.1)
+            assert server.poll() is None
+            printed = subprocess.check_output(
+                [*VECSIM, *line.split(), f"ray://127.0.0.1:{port}"], timeout=120
+            )
+        finally:
+            server.kill()
+    assert json.loads(printed)["sum"] == alone(CATCH, 9, 500).history.totals.sum

@@ -2,20 +2,26 @@
 
 import collections
 import contextlib
+import copy
 import dataclasses
 import itertools
 import math
-from typing import Any, Self
+import warnings
+from types import ModuleType
+from typing import Any, Self, TypeVar, Unpack
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vecsim import checks
 from vecsim.compiler import headers
 from vecsim.distributed import connection
-from vecsim.distributed.shard import Recipe
+from vecsim.distributed.recipe import Quota, Recipe
+from vecsim.distributed.shard import Backup, Parameters, Status
 from vecsim.distributed.team import Team
+from vecsim.engine.keywords import SimulatorKeywords
 from vecsim.engine.pacer import Pacer
-from vecsim.engine.quota import Player
+from vecsim.engine.quota import Player, Results
 from vecsim.history import ledger
 from vecsim.history.rows import EMPTY, Excerpt, Rows, Totals, joined
 from vecsim.kernels import abi
@@ -23,6 +29,8 @@ from vecsim.stats.merging import merge
 from vecsim.storage import snapshot
 from vecsim.storage.archive import File
 from vecsim.storage.snapshot import Snapshot
+
+_Number = TypeVar("_Number", bound=np.generic)
 
 
 class Cluster:
@@ -33,13 +41,14 @@ class Cluster:
     Args:
         game: a built-in game's name, or a header's path.
         num_games: in all.
-        policy: anything that `Simulator.run` takes, but no learner. Its parameters are copied now.
+        policy: anything that `Simulator.run` takes. Its parameters are copied now, and it must not write to
+            any that games share.
         workers: how many actors. With fewer GPUs than that, they share.
         ray_address: of a running Ray. By default the one that this program has joined, or else a new one.
-        device: "cpu", "cuda", or "auto" for GPUs if Ray has any.
-        threads: of each worker on a CPU; by default an equal share of Ray's cores.
         resume_from: a snapshot of these games to go on from.
-        **keywords: for the `Simulator`.
+        quota: stops the games after that many episodes in all, and keeps their `results`.
+        **keywords: for the `Simulator`. `device` is "cpu", "cuda", or "auto" for those of Ray's GPUs that
+            vecsim can use. `threads` are each worker's; by default an equal share of Ray's cores.
     """
 
     def __init__(
@@ -50,50 +59,41 @@ class Cluster:
         *,
         workers: int,
         ray_address: str | None = None,
-        device: str = "auto",
-        threads: int | None = None,
-        first_game: int = 0,
-        history_rows: int = ledger.DEFAULT_ROWS,
         resume_from: Snapshot | None = None,
-        **keywords: Any,
+        quota: Quota | None = None,
+        **keywords: Unpack[SimulatorKeywords],
     ) -> None:
         self.num_games = games = checks.whole_number("num_games", num_games, 1, abi.MAX_GAMES)
         workers = min(checks.whole_number("workers", workers, 1), games)
-        first_game = checks.whole_number("first_game", first_game, 0, 2**64 - games)
-        checks.one_of("with workers, device", device, ("auto", "cpu", "cuda"))
-        self.history = _Gathered(
-            ledger.check_rows(history_rows), games, resume_from.history if resume_from else EMPTY
+        first_game = checks.whole_number("first_game", keywords.get("first_game", 0), 0, 2**64 - games)
+        device = checks.one_of(
+            "with workers, device", keywords.get("device", "auto"), ("auto", "cpu", "cuda")
         )
+        rows = ledger.check_rows(keywords.get("history_rows", ledger.DEFAULT_ROWS))
+        self.history = _MergedHistory(rows, games, resume_from.history if resume_from else EMPTY)
         self._recipe = Recipe.of(
-            keywords | {"game": game, "num_games": games, "first_game": first_game}, policy
+            {**keywords, "game": game, "num_games": games, "first_game": first_game}, policy, quota
         )
         bounds = (games * index // workers for index in range(workers + 1))
-        self._shares = list(itertools.starmap(slice, itertools.pairwise(bounds)))
+        self._shards = list(itertools.starmap(slice, itertools.pairwise(bounds)))
         self._step, self._pace = self.history.totals.steps, Pacer()
+        self._team: Team | None = None
 
         with contextlib.ExitStack() as stack:
             ray = stack.enter_context(connection.connected(ray_address))
-            resources = ray.cluster_resources()
-            gpus = 0 if device == "cpu" else resources.get("GPU", 0)
+            stack.callback(self._stop_workers)
+            gpus = 0 if device == "cpu" else ray.cluster_resources().get("GPU", 0)
             if device == "cuda" and not gpus:
                 raise RuntimeError("Ray has no GPU: check `ray status`, or use device 'cpu'")
-            self.device = "cuda" if gpus else "cpu"
-            if threads is None:
-                threads = min(max(1, int(resources.get("CPU", 0)) // workers), abi.MAX_THREADS)
-            place = {"device": self.device, "threads": threads, "history_rows": Pacer.MOST_STEPS}
-            placed = dataclasses.replace(self._recipe, arguments=self._recipe.arguments | place)
-            self._team: Team | None = Team(
-                ray,
-                [placed.for_rows(rows) for rows in self._shares],
-                [resume_from and _part_of(resume_from, rows) for rows in self._shares],
-                gpus and math.floor(1e4 / math.ceil(workers / gpus)) / 1e4,  # Ray counts in these units
-            )
-            stack.callback(self._team.dismiss)
-            self._catch_up()
+            # Ray counts any vendor's GPUs, so only a worker can tell whether its own is of use.
+            self.device = self._start_workers(ray, device if gpus else "cpu", gpus, resume_from)
+            if gpus and self.device == "cpu":  # which frees the GPUs, and spreads over all machines
+                self._stop_workers()
+                self._start_workers(ray, "cpu", 0, resume_from)
             self._closing = stack.pop_all()
 
     def __repr__(self) -> str:
-        name, workers = headers.label_of(self._recipe.arguments["game"]), len(self._shares)
+        name, workers = headers.label_of(self._recipe.arguments["game"]), len(self._shards)
         return f"{name}: {self.num_games:,} games on {workers} worker{'s' * (workers > 1)} ({self.device})"
 
     def run(self, steps: int) -> None:
@@ -111,9 +111,38 @@ class Cluster:
         """Writes the snapshot that one simulator would, for `vecsim.load`."""
         snapshot.write(path, self.snapshot())
 
+    def snapshot(self) -> Snapshot:
+        self._catch_up()
+        backups: list[Backup] = self._ask("backup")
+        parts = [backup.snapshot for backup in backups]
+        whole = {name: self._recipe.arguments[name] for name in ("game", "num_games", "opponent")}
+        if (written := _joined([backup.parameters for backup in backups]).get("opponent")) is not None:
+            whole["opponent"] = copy.copy(whole["opponent"])
+            whole["opponent"].parameters = written
+        return dataclasses.replace(
+            parts[0],
+            arguments=parts[0].arguments | whole | {"history_rows": self.history.rows},
+            arrays={name: np.concatenate([part.arrays[name] for part in parts]) for name in parts[0].arrays},
+            history=self.history.since(0),
+        )
+
+    def parameters(self) -> NDArray[np.float32] | None:
+        """The policy's, as they are now."""
+        policy = self._recipe.players.get("policy")
+        given = None if policy is None or policy.parameters is None else np.asarray(policy.parameters)
+        return _joined(self._ask("parameters")).get("policy", given)
+
+    def results(self) -> Results:
+        """Of the quota's episodes, in the order in which one simulator keeps them."""
+        parts: list[Results] = self._ask("results")
+        boards = [part.final_boards for part in parts if part.final_boards is not None]
+        return parts[0]._replace(
+            scores=self._interleaved([part.scores for part in parts]),
+            final_boards=self._interleaved(boards) if boards else None,
+        )
+
     def close(self) -> None:
-        """Ends the workers, and any Ray that was started for them. The history stays."""
-        self._team = None
+        """Ends the workers, and a Ray of ours that no other cluster uses. The history stays."""
         self._closing.close()
 
     def __enter__(self) -> Self:
@@ -121,6 +150,30 @@ class Cluster:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _start_workers(self, ray: ModuleType, device: str, gpus: float, saved: Snapshot | None) -> str:
+        """Returns the kind of device that they got: "cuda" if any has a GPU."""
+        workers, arguments = len(self._shards), self._recipe.arguments
+        if (threads := arguments.get("threads")) is None:
+            threads = min(max(1, int(ray.cluster_resources().get("CPU", 0)) // workers), abi.MAX_THREADS)
+        place = {"device": device, "threads": threads, "history_rows": Pacer.MOST_STEPS}
+        placed = dataclasses.replace(self._recipe, arguments=arguments | place)
+        self._team = Team(
+            ray,
+            [placed.for_rows(rows) for rows in self._shards],
+            [Backup(_part_of(saved, rows), {}) if saved else None for rows in self._shards],
+            gpus and math.floor(1e4 / math.ceil(workers / gpus)) / 1e4,  # Ray counts in these units
+        )
+        statuses: list[Status] = self._ask("status")
+        for message, category in dict.fromkeys(each for status in statuses for each in status.warnings):
+            warnings.warn(message, category, stacklevel=3)
+        self._catch_up()
+        return "cpu" if all(status.device == "cpu" for status in statuses) else "cuda"
+
+    def _stop_workers(self) -> None:
+        team, self._team = self._team, None
+        if team:
+            team.dismiss()
 
     def _open_team(self) -> Team:
         if self._team is None:
@@ -130,19 +183,20 @@ class Cluster:
     def _ask(self, question: str, *arguments: Any) -> list[Any]:
         return self._open_team().ask(question, self._step, *arguments)
 
+    def _interleaved(self, parts: list[NDArray[_Number]]) -> NDArray[_Number]:
+        whole = np.empty((sum(map(len, parts)), *parts[0].shape[1:]), parts[0].dtype)
+        for part, rows in zip(parts, self._shards, strict=True):
+            rounds, games = np.divmod(np.arange(len(part)), rows.stop - rows.start)
+            whole[rounds * self.num_games + rows.start + games] = part
+        return whole
+
     def _catch_up(self) -> None:
         self.history.append(merge(self._ask("rows", self.history.totals.steps)))
 
-    def snapshot(self) -> Snapshot:
-        self._catch_up()
-        parts: list[Snapshot] = self._ask("snapshot")
-        whole = {name: self._recipe.arguments[name] for name in ("game", "num_games", "opponent")}
-        return dataclasses.replace(
-            parts[0],
-            arguments=parts[0].arguments | whole | {"history_rows": self.history.rows},
-            arrays={name: np.concatenate([part.arrays[name] for part in parts]) for name in parts[0].arrays},
-            history=self.history.since(0),
-        )
+
+def _joined(parts: list[Parameters]) -> Parameters:
+    """A lone worker's may be one row for all games."""
+    return {role: np.concatenate([part[role] for part in parts]) for role in parts[0]}
 
 
 def _part_of(whole: Snapshot, rows: slice) -> Snapshot:
@@ -152,7 +206,7 @@ def _part_of(whole: Snapshot, rows: slice) -> Snapshot:
     return dataclasses.replace(whole, arrays=arrays, history=Excerpt(EMPTY.fields, head), checkpoint=None)
 
 
-class _Gathered(Rows):
+class _MergedHistory(Rows):
     """The latest merged rows, in the pieces in which they came."""
 
     def __init__(self, rows: int, num_games: int, start: Excerpt) -> None:

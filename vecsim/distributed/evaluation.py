@@ -1,12 +1,11 @@
 """`stats.evaluate` on several workers."""
 
-from typing import Any
+from typing import Unpack
 
-import numpy as np
-
-from vecsim.arrays import Array
 from vecsim.compiler import headers
 from vecsim.distributed.cluster import Cluster
+from vecsim.distributed.recipe import Quota
+from vecsim.engine.keywords import DeviceKeywords
 from vecsim.engine.quota import Player
 from vecsim.stats import evaluation
 
@@ -19,31 +18,24 @@ def evaluate(
     seed: int = 0,
     *,
     workers: int,
+    ray_address: str | None = None,
     confidence: float = 0.95,
     keep_boards: bool = False,
     quiet: bool = False,
-    **keywords: Any,
+    **keywords: Unpack[DeviceKeywords],
 ) -> evaluation.Evaluation:
-    """The result of `stats.evaluate`, from a `Cluster`, which takes `workers` and any further keywords.
+    """The result of `stats.evaluate`, from a `Cluster`, which takes the further keywords.
 
     A function as the policy sees one worker's games at a time, so it must choose from a game's own row alone.
     """
-    num_games = evaluation.check_request(episodes, num_games, confidence, keywords)
-    keywords = {"history_rows": 1, "episodes": episodes, "keep_boards": keep_boards, "seed": seed, **keywords}
-    with Cluster(game, num_games, policy, workers=workers, **keywords) as cluster:
-        title = cluster.device
-        totals = evaluation.play_quota(cluster.history, cluster.run, episodes, title, quiet, callable(policy))
-        parts = cluster._ask("results")
-
-    def in_order(pieces: list[Array]) -> Array:
-        whole = np.empty((episodes, *pieces[0].shape[1:]), pieces[0].dtype)
-        for piece, rows in zip(pieces, cluster._shares, strict=True):
-            rounds, games = np.divmod(np.arange(len(piece)), rows.stop - rows.start)
-            whole[rounds * num_games + rows.start + games] = piece
-        return whole
-
-    kept = parts[0]._replace(
-        scores=in_order([part.scores for part in parts]),
-        final_boards=in_order([part.final_boards for part in parts]) if keep_boards else None,
-    )
-    return evaluation.result_of(totals, kept, confidence, cluster.device)
+    num_games = evaluation.check_request(episodes, num_games, confidence, dict(keywords))
+    keywords.setdefault("history_rows", 1)
+    quota = Quota(episodes, keep_boards)
+    with Cluster(
+        game, num_games, policy, workers=workers, ray_address=ray_address, quota=quota, seed=seed, **keywords
+    ) as cluster:
+        device = cluster.device
+        totals = evaluation.play_quota(
+            cluster.history, cluster.run, episodes, device, quiet, callable(policy)
+        )
+        return evaluation.result_of(totals, cluster.results(), confidence, device)

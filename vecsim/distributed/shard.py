@@ -1,60 +1,34 @@
 """What one worker does."""
 
-import dataclasses
+import copy
 import tempfile
+import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from vecsim.backends import devices
 from vecsim.compiler import headers
-from vecsim.engine.policy import Policy, as_policy, of_rows
-from vecsim.engine.quota import Player, QuotaSimulator, Results
+from vecsim.distributed.recipe import Recipe
+from vecsim.engine.policy import Policy
+from vecsim.engine.quota import QuotaSimulator, Results
 from vecsim.engine.simulator import Simulator
 from vecsim.history.rows import Excerpt
 from vecsim.storage.snapshot import Snapshot
 
+Parameters = dict[str, NDArray[np.float32]]  # by the player's role
 
-@dataclasses.dataclass(frozen=True)
-class Recipe:
-    """All that a worker needs to make its games, even on a machine without the user's files."""
 
-    arguments: dict[str, Any]  # of a Simulator, or with `episodes` of a QuotaSimulator
-    policy: Player
-    files: dict[Path, bytes]  # the user's own headers
+class Backup(NamedTuple):
+    snapshot: Snapshot
+    parameters: Parameters  # those that may differ from the recipe's
 
-    @classmethod
-    def of(cls, arguments: dict[str, Any], policy: Player) -> "Recipe":
-        game = headers.find_game(arguments["game"], arguments.get("options"))
-        files = game.files
 
-        def portable(player: Policy | headers.Source) -> Policy:
-            player = as_policy(player)
-            header = headers.find_policy(player.source, game, player.options)
-            parameters = None if player.parameters is None else devices.on_host(player.parameters).copy()
-            if parameters is not None and parameters.ndim > 1 and len(parameters) != arguments["num_games"]:
-                raise ValueError(f"parameters must be one row, or one per game, not {len(parameters):,}")
-            files.update(header.files)
-            return Policy(header.source, parameters=parameters, options=header.options)
-
-        opponent = None if arguments.get("opponent") is None else portable(arguments["opponent"])
-        policy = policy if callable(policy) else portable(policy)
-        if isinstance(policy, Policy) and policy.source == "ntuple" and policy.options["rate"]:
-            raise ValueError("workers share no weights, so they cannot learn: give ntuple the option rate=0")
-        own = {file: file.read_bytes() for file in files if not file.is_relative_to(headers.PACKAGE)}
-        return cls(arguments | {"game": game.source, "opponent": opponent}, policy, own)
-
-    def for_rows(self, rows: slice) -> "Recipe":
-        whole, count = self.arguments, rows.stop - rows.start
-        own = {
-            "num_games": count,
-            "first_game": whole["first_game"] + rows.start,
-            "opponent": whole["opponent"] and of_rows(whole["opponent"], rows),
-        }
-        if "episodes" in whole:
-            rounds, extra = divmod(whole["episodes"], whole["num_games"])
-            own["episodes"] = rounds * count + len(range(extra)[rows])
-        policy = of_rows(self.policy, rows) if isinstance(self.policy, Policy) else self.policy
-        return Recipe(whole | own, policy, self.files)
+class Status(NamedTuple):
+    device: str
+    warnings: list[tuple[str, type[Warning]]]  # from the start; nobody sees what a worker prints
 
 
 class Shard:
@@ -62,27 +36,52 @@ class Shard:
 
     _policy: Any
 
-    def start(self, recipe: Recipe, saved: Snapshot | None) -> None:
+    def start(self, recipe: Recipe, backup: Backup | None) -> None:
         self._root = Path("/")
         if not all(file.is_file() and file.read_bytes() == text for file, text in recipe.files.items()):
             self._unpack(recipe.files)
-        self._policy = recipe.policy
-        for player in (recipe.policy, recipe.arguments["opponent"]):
-            if isinstance(player, Policy):
-                player.source = self._here(player.source)
+        self._policy, self._players = recipe.policy, recipe.players
+        for player in self._players.values():
+            player.source = self._here(player.source)
+        given = {role: copy.copy(player.parameters) for role, player in self._players.items()}
         arguments = recipe.arguments | {"game": self._here(recipe.arguments["game"])}
-        self._sim: Simulator = (
-            QuotaSimulator(**arguments) if "episodes" in arguments else Simulator(**arguments)
-        )
-        if saved:
-            self._sim.restore(saved)
-        self._sim.run(0, self._policy)  # compiles
+        with warnings.catch_warnings(record=True) as self._warnings:
+            quota = recipe.quota
+            self._sim = QuotaSimulator(**arguments, **quota._asdict()) if quota else Simulator(**arguments)
+            if backup:
+                self._sim.restore(backup.snapshot)
+            self._sim.run(0, self._policy)  # compiles, and gives parameters to a policy that had none
+        # Only now, since an opponent has made the first moves of the games that were then replaced.
+        for role, parameters in backup.parameters.items() if backup else ():
+            backend = self._sim.backend
+            backend.write(backend.adopt("parameters", self._players[role].parameters), parameters)
+
+        self._own: list[str] = []
+        self._shared: dict[str, bytes] = {}  # as they must stay
+        for role, player in self._players.items():
+            if player.parameters is None:
+                continue
+            learns = (player.options["rate"] > 0) if player.source == "ntuple" else None
+            if learns and np.ndim(player.parameters) < 2:
+                raise _cannot_learn(player, "give it options with which it does not learn")
+            if recipe.may_write(player):
+                self._own.append(role)
+            elif learns is None:
+                start = 0 if given[role] is None else given[role]
+                self._shared[role] = np.full(player.parameters.shape, start, np.float32).tobytes()
+
+    def status(self, step: int) -> Status:
+        return Status(self._at(step).device, [(str(each.message), each.category) for each in self._warnings])
 
     def rows(self, step: int, since: int) -> Excerpt:
         return self._at(step).history.since(since)
 
-    def snapshot(self, step: int) -> Snapshot:
-        return self._at(step).snapshot()
+    def parameters(self, step: int) -> Parameters:
+        self._at(step)
+        return {role: _parameters_of(self._players[role]) for role in self._own}
+
+    def backup(self, step: int) -> Backup:
+        return Backup(self._at(step).snapshot(), self.parameters(step))
 
     def results(self, step: int) -> Results:
         sim = self._at(step)
@@ -91,6 +90,11 @@ class Shard:
 
     def _at(self, step: int) -> Simulator:
         self._sim.run(step - self._sim.history.totals.steps, self._policy)
+        for role, given in self._shared.items():
+            if _parameters_of(self._players[role]).tobytes() != given:
+                raise _cannot_learn(
+                    self._players[role], "it wrote to them, so give each game a row of its own"
+                )
         return self._sim
 
     def _unpack(self, files: dict[Path, bytes]) -> None:
@@ -103,3 +107,12 @@ class Shard:
 
     def _here(self, source: Any) -> Any:
         return self._root / source.relative_to("/") if isinstance(source, Path) else source
+
+
+def _parameters_of(player: Policy) -> NDArray[np.float32]:
+    return np.asarray(devices.on_host(player.parameters))
+
+
+def _cannot_learn(player: Policy, advice: str) -> ValueError:
+    name = headers.label_of(player.source)
+    return ValueError(f"workers share no parameters, so {name} cannot learn: {advice}, or use no workers")

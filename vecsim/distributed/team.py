@@ -2,10 +2,11 @@
 
 import time
 import warnings
+from types import ModuleType
 from typing import Any
 
-from vecsim.distributed.shard import Recipe, Shard
-from vecsim.storage.snapshot import Snapshot
+from vecsim.distributed.recipe import Recipe
+from vecsim.distributed.shard import Backup, Shard
 
 _MOST_REPLACEMENTS = 3  # of one worker, for one question
 _START_SECONDS = 120
@@ -14,7 +15,9 @@ _BACKUP_SHARE = 0.05  # of the time, at most
 
 
 class Team:
-    def __init__(self, ray: Any, recipes: list[Recipe], backups: list[Snapshot | None], gpus: float) -> None:
+    def __init__(
+        self, ray: ModuleType, recipes: list[Recipe], backups: list[Backup | None], gpus: float
+    ) -> None:
         """`gpus` is each worker's share of one."""
         self._ray, self._recipes, self._backups = ray, recipes, backups
         # Asking for no CPU keeps workers from waiting for ever where there are more of them than cores.
@@ -30,7 +33,7 @@ class Team:
 
     def back_up_if_due(self, step: int) -> None:
         if (started := time.monotonic()) >= self._backup_due:
-            self._backups = self.ask("snapshot", step)
+            self._backups = self.ask("backup", step)
             taken = time.monotonic() - started
             self._backup_due = started + max(_BACKUP_SECONDS, taken / _BACKUP_SHARE)
 
