@@ -5,8 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
-from types import MappingProxyType
+from collections.abc import Callable, Iterator
 
 import gymnasium
 import numpy as np
@@ -15,7 +14,6 @@ from benchmarks import peers
 from benchmarks.timing import Row, copy_bandwidth, duration, medians, rate, seconds, stopwatch, times
 from vecsim import Policy, Simulator, stats, training
 from vecsim.backends.base import Backend
-from vecsim.kernels import abi
 
 MILLION = 2**20
 _MIXING_STEPS = 512  # after these, games end at a steady rate
@@ -32,8 +30,11 @@ print(time.perf_counter() - started)
 """
 
 
-class WithoutStatistics(Simulator):
-    _variant: Mapping[str, object] = MappingProxyType({"STATISTICS": 0})
+def _with_and_without_statistics(backend: Backend, games: int) -> list[Simulator]:
+    return [
+        Simulator("2048", games, device=backend.name),
+        Simulator("2048", games, device=backend.name, sinks=()),
+    ]
 
 
 def measure(backend: Backend) -> Iterator[Row]:
@@ -75,9 +76,13 @@ def beside_peers(work: str, speed: float, others: dict[str, float]) -> Row:
 
 def bytes_per_step(sim: Simulator) -> int:
     """For one game: its state in and out (the key only in), an action, and the outputs."""
-    written = [sim.boards, sim.legal, sim.scores, sim.turns, sim.rewards, sim.terminated, sim.truncated]
-    state = sim._facts.tile_bytes // abi.TILE_GAMES
-    return int(2 * state - 8 + 4 + sum(array[:1].nbytes for array in written) + (sim._facts.players > 1))
+    outputs = sim.spec.outputs(1)
+    written = [
+        name
+        for name in outputs
+        if not name.startswith("final_") and (name != "players" or sim.num_players > 1)
+    ]
+    return 2 * sim.batch.games.bytes_each - 8 + 4 + sum(outputs[name].nbytes for name in written)
 
 
 def step_trial(backend: Backend, sim: Simulator, steps: int) -> Callable[[], float]:
@@ -91,7 +96,7 @@ def step_trial(backend: Backend, sim: Simulator, steps: int) -> Callable[[], flo
     rewind()
     script = []
     for _ in range(steps):
-        script.append(sim.random_actions().copy())
+        script.append(backend.arrays.clone(sim.random_actions()))
         sim.step(script[-1])
 
     def trial() -> float:
@@ -113,9 +118,7 @@ def _statistics_cost(work: str, with_them: float, without: float) -> Row:
 
 def _gpu_step(backend: Backend) -> Iterator[Row]:
     for millions in (16, 1):
-        sims = [
-            kind("2048", millions * MILLION, device=backend.name) for kind in (Simulator, WithoutStatistics)
-        ]
+        sims = _with_and_without_statistics(backend, millions * MILLION)
         full, bare = medians(*(step_trial(backend, sim, 512 // millions) for sim in sims), rounds=5)
         speed, size, copy = millions * MILLION / full, bytes_per_step(sims[0]), copy_bandwidth(backend)
         work = f"`step`, {millions}M games"
@@ -125,7 +128,7 @@ def _gpu_step(backend: Backend) -> Iterator[Row]:
 
 
 def _gpu_run(backend: Backend) -> Iterator[Row]:
-    sims = [kind("2048", MILLION, device=backend.name) for kind in (Simulator, WithoutStatistics)]
+    sims = _with_and_without_statistics(backend, MILLION)
     full, bare = seconds(backend, *(functools.partial(sim.run, 4096) for sim in sims))
     yield beside_peers("`run`, 1M games", 4096 * MILLION / full, peers.speeds(backend, "2048", MILLION))
     yield _statistics_cost("`run`, 1M games", full / 4096, bare / 4096)

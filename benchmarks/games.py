@@ -44,4 +44,4 @@ def _bytes_per_random_step(sim: Simulator) -> float:
     board, score and length, and a key. A game's own Memory is not counted."""
     choice = 4 * math.ceil(sim.num_actions / 32) + 16
     totals = sim.history.totals
-    return bytes_per_step(sim) + choice + float(sim.boards[0].size + 16) * totals.count / totals.turns
+    return bytes_per_step(sim) + choice + float(math.prod(sim.spec.shape) + 16) * totals.count / totals.turns

@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.timing import Call, Row, copy_bandwidth, duration, seconds, times
 from vecsim import Simulator, stats
-from vecsim.arrays import Array
+from vecsim.arrays import DeviceArray
 from vecsim.backends.base import Backend
 
 
@@ -34,7 +34,7 @@ def _compare(backend: Backend, work: str, ours: Call, plain: Call, calls: int = 
     return work, duration(taken) + share, f"{backend.xp.__name__} {duration(other)}", times(other / taken)
 
 
-def _uniform(backend: Backend, *shape: int) -> Array:
+def _uniform(backend: Backend, *shape: int) -> DeviceArray:
     return backend.xp.random.default_rng(0).random(shape, dtype=np.float32)
 
 
@@ -71,7 +71,7 @@ def _first_k(backend: Backend, count: int, k: int) -> Row:
     keys = xp.sort(xp.random.default_rng(0).integers(0, int(count / 1.5 / k), count))
     values = _uniform(backend, count)
 
-    def plain() -> tuple[Array, Array]:
+    def plain() -> tuple[DeviceArray, DeviceArray]:
         starts = xp.searchsorted(keys, keys)
         kept = (xp.arange(count) - starts < k) & (xp.searchsorted(keys, keys, side="right") - starts >= k)
         return keys[kept], values[kept]

@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
+import numpy as np
+
 from benchmarks.timing import Row, duration, medians, rate, seconds, stopwatch, times
 from vecsim.backends.base import Backend
 from vecsim.envs import Env, VectorEnv
@@ -42,6 +44,8 @@ def _captured(work: Callable[[], object]) -> Callable[[], None]:
 
 def _env_step(backend: Backend, game: str = "2048") -> Iterator[Row]:
     """On legal actions that a rehearsal of the same games wrote down."""
+    import torch
+
     envs = VectorEnv(game, 4096, device=backend.name, array="torch", copy=False, autoreset_mode="SameStep")
     sim = envs.simulator
 
@@ -52,7 +56,7 @@ def _env_step(backend: Backend, game: str = "2048") -> Iterator[Row]:
     rewind()
     script = []
     for _ in range(_SCRIPT_STEPS):
-        script.append(sim.random_actions().long())
+        script.append(torch.as_tensor(sim.random_actions()).long())
         envs.step(script[-1])
 
     def play() -> None:
@@ -130,7 +134,7 @@ def _sb3(backend: Backend) -> Iterator[Row]:
         dummy.reset()
         script = []
         for _ in range(200):
-            script.append(ours.simulator.random_actions().astype("int64"))
+            script.append(np.array(ours.simulator.random_actions(), np.int64))
             ours.step(script[-1])
         ours.seed(0)
         ours.reset()

@@ -1,8 +1,7 @@
 """What the environments share."""
 
 import functools
-from collections.abc import Callable, Mapping
-from types import MappingProxyType
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from gymnasium import spaces
 from vecsim import checks
 from vecsim.arrays import Array
 from vecsim.engine.simulator import Simulator
+from vecsim.engine.sinks import EpisodeFlags, Statistics
 from vecsim.rendering.pictures import Painter
 from vecsim.rendering.style import Style
 from vecsim.rendering.text import as_text
@@ -24,19 +24,18 @@ class EnvSimulator(Simulator):
     Like gymnasium's TimeLimit, it sets `truncated` at the limit even if the rules end the game there too.
     """
 
-    _variant: Mapping[str, object] = MappingProxyType({"GYMNASIUM": 1})
-    final_legal: Array
     final_players: Array
     ended: Array  # terminated or truncated
 
     def __init__(self, *arguments: Any, seed: int | None = None, **keywords: Any) -> None:
-        super().__init__(*arguments, seed=0 if seed is None else seed, **keywords)
+        super().__init__(
+            *arguments, seed=0 if seed is None else seed, sinks=(Statistics(), EpisodeFlags()), **keywords
+        )
         self._first_seed = seed
         self.has_begun = False
 
     def observation_space(self) -> spaces.Space[Any]:
-        facts = self._facts
-        return spaces.Box(facts.lowest_cell, facts.highest_cell, facts.shape, np.int8)
+        return self.spec.observation_space
 
     def begin(self, seed: int | None, entropy: np.random.Generator, mask: Array = None) -> None:
         """Resets as gymnasium does: if nobody gave a seed, the first reset picks one at random."""

@@ -75,10 +75,10 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
     def _connect(self) -> None:
         """Sets what leads into the simulator's memory, and so cannot be pickled."""
         sim, backend = self.simulator, self.simulator.backend
-        self._own: Callable[[Array], Array] = backend.duplicate if self._copies else lambda shared: shared
+        self._own: Callable[[Array], Array] = backend.arrays.clone if self._copies else lambda shared: shared
         # Masks are int8, which is what `Discrete.sample` takes.
-        self._about_boards = {"action_mask": backend.as_int8(sim.legal)}
-        self._about_finals = {"action_mask": backend.as_int8(sim.final_legal)}
+        self._about_boards = {"action_mask": backend.arrays.as_int8(sim.legal)}
+        self._about_finals = {"action_mask": backend.arrays.as_int8(sim.final_legal)}
         if sim.num_players == 2:
             self._about_boards["player"], self._about_finals["player"] = sim.players, sim.final_players
         self._everyone = self._as_output(np.ones(self.num_envs, np.bool_))
@@ -155,4 +155,6 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         ):
             return array.clone()  # by torch's allocator, which a captured graph needs
         with backend.current():
-            return backend.show(backend.send(backend.adopt("reset_mask", array).copy()))
+            return backend.arrays.export(
+                backend.to_device(backend.arrays.asarray("reset_mask", array).copy())
+            )

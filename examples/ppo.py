@@ -74,16 +74,16 @@ def sample(log_odds: Tensor) -> Tensor:
     return (log_odds - torch.empty_like(log_odds).exponential_().log()).argmax(1)
 
 
-def buffer(like: Tensor, steps: int = args.horizon) -> Tensor:
-    return like.new_zeros(steps, *like.shape)
+def buffer(like: Any, steps: int = args.horizon) -> Tensor:
+    return torch.zeros(steps, *like.shape, dtype=like.dtype, device=device)
 
 
 # The kernel writes straight into these. Boards and masks have a row more, for the step after the last.
 boards, legal = buffer(sim.boards, args.horizon + 1), buffer(sim.legal, args.horizon + 1)
 rewards, terminated, truncated = buffer(sim.rewards), buffer(sim.terminated), buffer(sim.truncated)
-actions, old_log_odds = buffer(sim.turns.long()), buffer(sim.rewards)
+actions, old_log_odds = buffer(sim.turns).long(), buffer(sim.rewards)
 values = buffer(sim.rewards, args.horizon + 1)
-boards[-1], legal[-1] = sim.boards, sim.legal
+boards[-1], legal[-1] = torch.as_tensor(sim.boards), torch.as_tensor(sim.legal)
 
 
 @torch.no_grad()

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.arrays import Array
+from vecsim.arrays import DeviceArray
 from vecsim.backends import devices
 from vecsim.backends.base import Backend, Program
+from vecsim.compiler.base import Unit
 
 KERNELS = Path(__file__).resolve().parent / "kernels"
 
@@ -20,13 +21,13 @@ _C_TYPES = {np.dtype(f"{kind}{size}"): f"{kind}{8 * size}" for kind in "iu" for 
 }
 
 
-def gather(**arrays: object) -> tuple[Backend, list[Array]]:
+def gather(**arrays: object) -> tuple[Backend, list[DeviceArray]]:
     """The arrays on one device: a GPU, if any of them is on one."""
     backend = devices.device_of(*arrays.values())
-    return backend, [backend.send(backend.adopt(name, array)) for name, array in arrays.items()]
+    return backend, [backend.to_device(backend.arrays.asarray(name, array)) for name, array in arrays.items()]
 
 
-def for_kernel(backend: Backend, name: str, array: Array) -> Array:
+def for_kernel(backend: Backend, name: str, array: DeviceArray) -> DeviceArray:
     """Contiguous, and of a type that C++ has. A copy only if it was not."""
     if array.dtype in _C_TYPES and array.flags.c_contiguous:
         return array
@@ -43,7 +44,7 @@ def kernel(backend: Backend, name: str, **defines: Any) -> Program:
     values = {
         key: _C_TYPES[value] if isinstance(value, np.dtype) else value for key, value in defines.items()
     }
-    return backend.build(KERNELS / f"{name}.cpp", values, [])
+    return backend.program(Unit(KERNELS / f"{name}.cpp", values))
 
 
 def words(names: str) -> list[tuple[str, Any]]:
@@ -51,6 +52,7 @@ def words(names: str) -> list[tuple[str, Any]]:
     return [(name, c_uint64) for name in names.split()]
 
 
-def empty(backend: Backend, shape: tuple[int, ...], dtype: Any) -> Array:
+def empty(backend: Backend, shape: tuple[int, ...], dtype: Any) -> DeviceArray:
     with backend.current():
-        return backend.xp.empty(shape, dtype)
+        array: DeviceArray = backend.xp.empty(shape, dtype)
+    return array

@@ -2,17 +2,19 @@
 
 import functools
 import math
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
-from vecsim import checks
+from vecsim import bars, checks
 from vecsim.compiler import headers
+from vecsim.engine.keywords import DeviceKeywords
 from vecsim.engine.pacer import Pacer
+from vecsim.engine.policy import as_policy
 from vecsim.engine.quota import Player, QuotaSimulator, Results
 from vecsim.history.rows import Rows, Totals
 from vecsim.kernels import abi
@@ -21,6 +23,9 @@ from vecsim.stats.live import format_score
 DEFAULT_GAMES = 65_536  # the same on every device, since it decides which episodes are played
 QUANTILES = (0, 0.05, 0.25, 0.5, 0.75, 0.95, 1)
 
+_WRAPPED = (
+    "scores wrapped around the range of int32 {:,} times, so these figures are wrong: use smaller rewards"
+)
 _PYTHON_STEPS = 16  # of a function, between two looks at the history, each of which waits for the device
 
 
@@ -40,6 +45,7 @@ class Evaluation:
     device: str
     has_opponent: bool = False
     final_boards: NDArray[np.int8] | None = field(default=None, repr=False)  # in the order of `scores`
+    wrapped: int = 0  # how often a score left the range of int32
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -82,6 +88,8 @@ class Evaluation:
             lines.append(
                 "quantiles: " + "; ".join(f"{at:.0%} {score:,.0f}" for at, score in self.quantiles.items())
             )
+        if self.wrapped:
+            lines.append(_WRAPPED.format(self.wrapped))
         return "\n".join(lines)
 
     def _rate(self, compare: np.ufunc) -> float | None:
@@ -98,7 +106,7 @@ def evaluate(
     confidence: float = 0.95,
     keep_boards: bool = False,
     quiet: bool = False,
-    **keywords: Any,
+    **keywords: Unpack[DeviceKeywords],
 ) -> Evaluation:
     """Plays exactly `episodes` episodes: the first few of each game, so that short ones are not over-counted.
 
@@ -115,14 +123,20 @@ def evaluate(
             a million turns.
     """
     num_games = check_request(episodes, num_games, confidence, keywords)
-    sim = QuotaSimulator(game, num_games, episodes, keep_boards, seed=seed, **{"history_rows": 1, **keywords})
+    game = headers.find_game(game, keywords.get("options"))
+    keywords["options"] = None
+    if not callable(policy):
+        policy = as_policy(policy)
+        policy.header(game)  # a mistake shows now, and not after the game is compiled
+    keywords.setdefault("history_rows", 1)
+    sim = QuotaSimulator(game, num_games, episodes, keep_boards, seed=seed, **keywords)
     totals = play_quota(
         sim.history, lambda steps: sim.run(steps, policy), episodes, sim.device, quiet, callable(policy)
     )
     return result_of(totals, sim.results(), confidence, sim.device)
 
 
-def check_request(episodes: int, num_games: int, confidence: float, keywords: dict[str, Any]) -> int:
+def check_request(episodes: int, num_games: int, confidence: float, keywords: Mapping[str, object]) -> int:
     """Returns how many games will play."""
     episodes = checks.whole_number("episodes", episodes, 1, abi.MAX_GAMES)
     if not 0 < checks.real_number("confidence", confidence, 0, 1) < 1:
@@ -136,8 +150,8 @@ def play_quota(
     history: Rows, advance: Callable[[int], None], episodes: int, title: str, quiet: bool, is_function: bool
 ) -> Totals:
     totals, pace = history.totals, Pacer()
-    with tqdm(
-        total=int(episodes), desc=title, unit=" episodes", unit_scale=True, miniters=0, disable=quiet
+    with bars.bar(
+        total=int(episodes), desc=title, unit=" episodes", unit_scale=True, miniters=0, quiet=quiet
     ) as bar:
         while totals.count < episodes:
             advance(_PYTHON_STEPS if is_function else pace.next_steps())
@@ -148,6 +162,8 @@ def play_quota(
 
 def result_of(totals: Totals, kept: Results, confidence: float, device: str) -> Evaluation:
     episodes = totals.count
+    if totals.wrapped:
+        warnings.warn(_WRAPPED.format(totals.wrapped), RuntimeWarning, stacklevel=3)
     return Evaluation(
         mean=totals.mean,
         stderr=math.sqrt(totals.variance / (episodes - 1)) if episodes > 1 else math.nan,
@@ -156,6 +172,7 @@ def result_of(totals: Totals, kept: Results, confidence: float, device: str) -> 
         truncated=totals.truncated,
         illegal=totals.illegal,
         device=device,
+        wrapped=totals.wrapped,
         **kept._asdict(),
     )
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vecsim.arrays import Array
+from vecsim.arrays import Array, ArrayLike
 from vecsim.stats import arrays
 
 _MOST_QUERIES = _MOST_DIMENSIONS = 2**31 - 1
@@ -23,11 +23,11 @@ class _Scan(Structure):
 
 
 class Nearest(NamedTuple):
-    index: Array
-    distance: Array
+    index: Array | int  # type: ignore[assignment]
+    distance: Array | float
 
 
-def nearest(vectors: Array, query: Array) -> Nearest:
+def nearest(vectors: ArrayLike, query: ArrayLike) -> Nearest:
     """The index of the vector closest to the query, and its Euclidean distance. Ties go to the lowest index.
 
     Args:
@@ -50,7 +50,9 @@ def nearest(vectors: Array, query: Array) -> Nearest:
         arrays.for_kernel(backend, "query", queries),
     )
     if query_count == 0:
-        return Nearest(*(backend.show(arrays.empty(backend, (0,), kind)) for kind in (np.int64, np.float64)))
+        return Nearest(
+            *(backend.arrays.export(arrays.empty(backend, (0,), kind)) for kind in (np.int64, np.float64))
+        )
 
     stretch = max(-(-count * query_count // backend.enough_parts), _FEWEST_PER_PART // max(dimensions, 1), 8)
     matches = arrays.empty(backend, (-(-count // stretch), query_count, 2), np.float64)
@@ -63,7 +65,7 @@ def nearest(vectors: Array, query: Array) -> Nearest:
 
     # Stretches are in order, and argmin takes the first of equals.
     if is_single:
-        found = backend.fetch(matches)[:, 0]
+        found = backend.to_host(matches)[:, 0]
         squared, index = found[found[:, 0].argmin()].tolist()
         _refuse_nan(squared)
         return Nearest(int(index), math.sqrt(squared))
@@ -71,10 +73,12 @@ def nearest(vectors: Array, query: Array) -> Nearest:
         xp = backend.xp
         best = matches[matches[:, :, 0].argmin(axis=0), xp.arange(query_count)]
         _refuse_nan(best[:, 0].min())
-        return Nearest(backend.show(best[:, 1].astype(np.int64)), backend.show(xp.sqrt(best[:, 0])))
+        return Nearest(
+            backend.arrays.export(best[:, 1].astype(np.int64)), backend.arrays.export(xp.sqrt(best[:, 0]))
+        )
 
 
-def minmax(values: Array) -> tuple[float, float]:
+def minmax(values: ArrayLike) -> tuple[float, float]:
     """The lowest and the highest of all the values, in one pass, as Python numbers."""
     if type(values) is np.ndarray and 0 < values.nbytes < _FITS_CACHE and values.dtype.kind in "fiu":
         low, high = values.min().item(), values.max().item()  # a second pass costs less than our launch
@@ -91,7 +95,7 @@ def minmax(values: Array) -> tuple[float, float]:
     arrays.kernel(backend, "minmax", VALUE=values.dtype).run_parts(
         scan, values.nbytes // 16
     )  # a vector at a time
-    lows, highs, nans = backend.fetch(ranges).T
+    lows, highs, nans = backend.to_host(ranges).T
     if nans.any():
         raise ValueError("values contains NaN, which has no order")
     return lows.min().item(), highs.max().item()

@@ -3,11 +3,11 @@
 from typing import Any
 
 from vecsim import checks
-from vecsim.arrays import Array
+from vecsim.arrays import Array, ArrayLike, DeviceArray
 from vecsim.stats import arrays
 
 
-def first_k(keys: Array, values: Array, k: int) -> tuple[Array, Array]:
+def first_k(keys: ArrayLike, values: ArrayLike, k: int) -> tuple[Array, Array]:
     """Keeps the first k entries of each key that has at least k, in the log's order.
 
     Args:
@@ -27,7 +27,7 @@ def first_k(keys: Array, values: Array, k: int) -> tuple[Array, Array]:
             if array.dtype.kind in "fc" and xp.isnan(array).any():
                 raise ValueError(f"{name} contains NaN")
         if k > len(keys):
-            return backend.show(keys[:0].copy()), backend.show(values[:0].copy())
+            return backend.arrays.export(keys[:0].copy()), backend.arrays.export(values[:0].copy())
         if (keys[1:] < keys[:-1]).any():
             order = xp.argsort(keys, kind="stable")
             is_kept = xp.zeros(len(keys), bool)
@@ -35,10 +35,10 @@ def first_k(keys: Array, values: Array, k: int) -> tuple[Array, Array]:
             kept = xp.flatnonzero(is_kept)
         else:
             kept = _first_k_of_sorted(xp, keys, k)
-        return backend.show(keys.take(kept)), backend.show(values.take(kept, axis=0))
+        return backend.arrays.export(keys.take(kept)), backend.arrays.export(values.take(kept, axis=0))
 
 
-def _first_k_of_sorted(xp: Any, keys: Array, k: int) -> Array:
+def _first_k_of_sorted(xp: Any, keys: DeviceArray, k: int) -> Any:
     """A run is long enough if the key k - 1 places after its start is still the same."""
     candidates = len(keys) - k + 1
     starts_long_run = keys[:candidates] == keys[k - 1 :]

@@ -34,6 +34,7 @@ def merge(histories: Iterable[Rows]) -> Excerpt:
         shards[0].head.steps,
         [sum(totals) for totals in zip(*(shard.head.sums for shard in shards), strict=True)],
         [max(candidates, key=_rank) for candidates in zip(*records, strict=True)],
+        sum(shard.head.wrapped for shard in shards),
     )
     return Excerpt(fields, head, sum(shard.num_games for shard in shards), first_game)
 

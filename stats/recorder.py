@@ -5,9 +5,11 @@ from typing import NoReturn
 import numpy as np
 
 from vecsim import checks
-from vecsim.arrays import Array
+from vecsim.arrays import ArrayLike
 from vecsim.backends import devices, foreign
 from vecsim.backends.base import Backend
+from vecsim.backends.interop import KernelView
+from vecsim.compiler.base import Unit
 from vecsim.history import ledger
 from vecsim.history.rows import History
 from vecsim.kernels import abi
@@ -28,7 +30,7 @@ class Recorder:
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Recorder cannot be pickled or copied, but its history can")
 
-    def record(self, scores: Array, flags: Array, reset: bool = True) -> None:
+    def record(self, scores: ArrayLike, flags: ArrayLike, reset: bool = True) -> None:
         """Appends one row, for the games whose flag is not zero, in one launch and with no wait.
 
         Args:
@@ -36,21 +38,18 @@ class Recorder:
             flags: int8, uint8 or bool (N,), on the same device.
             reset: whether to set the finished games' scores to zero, in place.
         """
-        backend = self._backend or devices.device_of(scores, to_borrow=True)
-        given_scores = scores
-        scores, flags = _on_device(backend, "scores", scores), _on_device(backend, "flags", flags)
-        if scores.dtype != np.int32:
-            raise TypeError(f"scores must be int32, not {scores.dtype}")
-        if flags.dtype.kind not in "biu" or flags.dtype.itemsize != 1:
-            raise TypeError(
-                f"flags must be int8, uint8 or bool, not {flags.dtype}; compare them with 0 first"
-            )
-        if len(scores.shape) != 1 or scores.shape[0] > abi.MAX_GAMES:
-            raise ValueError(f"scores must have one dimension, shorter than 2^31, not shape {scores.shape}")
-        (games,) = scores.shape
-        checks.one_per_game("flags", flags, games)
-        if reset and isinstance(scores, np.ndarray) and not foreign.writes_through(scores, given_scores):
-            raise ValueError("scores cannot be zeroed in place: pass a writable array, or reset=False")
+        backend = self._backend or devices.device_of(scores, for_launches=True)
+        try:
+            values = _on_device(backend, "scores", scores, to_write=bool(reset))
+        except foreign.ReadOnlyError:
+            _check(_on_device(backend, "scores", scores), _on_device(backend, "flags", flags))
+            raise ValueError(
+                "scores cannot be zeroed in place: pass a writable array, or reset=False"
+            ) from None
+        marks = _on_device(backend, "flags", flags)
+        games = _check(values, marks)
+        if reset and games > 1 and values.strides[0] == 0:
+            raise ValueError("scores cannot be zeroed in place, as they all share one element: copy them")
 
         recording = self._recording
         is_first = self._backend is None
@@ -60,21 +59,33 @@ class Recorder:
             recording.games = self.history.num_games = games
             self._launch = self._program.bind("record", recording, games)
         recording.reset = bool(reset)
-        recording.scores.point_at(scores, backend.address(scores))
-        recording.flags.point_at(flags, backend.address(flags))
+        recording.scores.point_at(values, backend.address(values))
+        recording.flags.point_at(marks, backend.address(marks))
         self._launch()
         if reset:
-            backend.write_notice([given_scores])()
+            backend.arrays.write_notifier([scores])()
 
     def _start(self, backend: Backend) -> None:
-        self._program = backend.build("record", {}, [])
+        self._program = backend.program(Unit("record"))
         backend.require(ledger.size_of(self._rows), f"{self._rows:,} history rows", "use fewer")
-        books = self.history._ledger = ledger.Ledger(backend, self._rows)
+        self.history.start(books := ledger.Ledger(backend, self._rows))
         self._recording.history = books.argument
         self._backend = backend
 
 
-def _on_device(backend: Backend, name: str, array: Array) -> Array:
+def _check(scores: KernelView, flags: KernelView) -> int:
+    """Returns how many games there are."""
+    if scores.dtype != np.int32:
+        raise TypeError(f"scores must be int32, not {scores.dtype}")
+    if flags.dtype.kind not in "biu" or flags.dtype.itemsize != 1:
+        raise TypeError(f"flags must be int8, uint8 or bool, not {flags.dtype}; compare them with 0 first")
+    if len(scores.shape) != 1 or scores.shape[0] > abi.MAX_GAMES:
+        raise ValueError(f"scores must have one dimension, shorter than 2^31, not shape {scores.shape}")
+    checks.one_per_game("flags", flags, scores.shape[0])
+    return scores.shape[0]
+
+
+def _on_device(backend: Backend, name: str, array: ArrayLike, to_write: bool = False) -> KernelView:
     if (foreign.gpu_of(array) is None) != (backend.xp is np):
         raise TypeError(f"{name} must be on {backend.name}, where this recorder's first scores were")
-    return backend.borrow(name, array)
+    return backend.arrays.kernel_view(name, array, to_write)

@@ -1,19 +1,23 @@
 """Replays one episode of a run from its record."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
-from vecsim import checks
+from vecsim import bars, checks
 from vecsim.backends import devices
 from vecsim.compiler import headers
-from vecsim.engine.policy import Policy, as_policy, of_rows
+from vecsim.engine.keywords import DeviceKeywords, SimulatorKeywords
+from vecsim.engine.policy import Policy, as_policy
 from vecsim.engine.simulator import Simulator
 from vecsim.history.rows import Record
 
 _STINT = 2**16
+
+
+class _RunKeywords(DeviceKeywords, total=False):
+    autoreset: str
 
 
 class Episode(NamedTuple):
@@ -28,7 +32,7 @@ def replay(
     record: Record | tuple[int, int, int],
     seed: int = 0,
     policy: Policy | headers.Source = "random",
-    **keywords: Any,
+    **keywords: Unpack[_RunKeywords],
 ) -> Episode:
     """The episode that `history.best` or `history.worst` names, board by board.
 
@@ -39,15 +43,16 @@ def replay(
         raise ValueError("there is no record to replay: no game had ended")
     score, index, step = record
     checks.whole_number("the record's step", step, 1)
-    row = index - keywords.pop("first_game", 0)
-    policy = of_rows(as_policy(policy), row)
+    row = index - keywords.get("first_game", 0)
+    game, policy = headers.find_game(game, keywords.pop("options", None)), as_policy(policy).of_rows(row)
+    policy.header(game)  # a mistake shows now, and not after the game is compiled
     if (opponent := keywords.get("opponent")) is not None:
-        keywords["opponent"] = opponent = of_rows(as_policy(opponent), row)
-    parameters = policy.parameters, opponent and opponent.parameters
+        keywords["opponent"] = opponent = as_policy(opponent).of_rows(row)
     # One game is fastest on a CPU, but parameters on a GPU are best left there.
-    keywords = {"device": devices.device_of(*parameters).name, **keywords}
-    keywords |= {"seed": seed, "first_game": index}
-    sim = lone_game(game, **{"autoreset": "same_step", **keywords})
+    keywords.setdefault("device", devices.device_of(policy.parameters, opponent and opponent.parameters).name)
+    keywords["first_game"] = index
+    keywords.setdefault("autoreset", "same_step")
+    sim = lone_game(game, seed=seed, **keywords)
     _skip(sim, step, policy)
     if not (sim.terminated[0] or sim.truncated[0]) or sim.final_scores[0] != score:
         raise ValueError(
@@ -56,15 +61,17 @@ def replay(
         )
     # Again, now with a step between episodes: only then does the simulator show who sees the last board.
     totals, turns = sim.history.totals, int(sim.final_turns[0])
-    sim = lone_game(game, **keywords | {"autoreset": "next_step"})
+    keywords["autoreset"] = "next_step"
+    sim = lone_game(game, seed=seed, **keywords)
     _skip(sim, totals.turns - turns + totals.count - 1, policy)
     return play_episode(sim, policy)
 
 
-def lone_game(game: headers.Source, **keywords: Any) -> Simulator:
+def lone_game(game: headers.Source, **keywords: Unpack[SimulatorKeywords]) -> Simulator:
     """A simulator for `play_episode`."""
-    needed = {"array": "numpy", "history_rows": 1, "keep_actions": 1}
-    return Simulator(game, 1, **{"autoreset": "next_step", **keywords, **needed})
+    keywords.setdefault("autoreset", "next_step")
+    keywords.update({"array": "numpy", "history_rows": 1, "keep_actions": 1})
+    return Simulator(game, 1, **keywords)
 
 
 def play_episode(sim: Simulator, policy: Policy | headers.Source) -> Episode:
@@ -72,8 +79,9 @@ def play_episode(sim: Simulator, policy: Policy | headers.Source) -> Episode:
     boards, players = [sim.boards[0].copy()], [sim.players[0]]
     actions: list[np.int16] = []
     rewards: list[np.float32] = []
+    policy = as_policy(policy)
     sim.run(0, policy)  # compiles, which is no part of the progress
-    with tqdm(desc="playing", unit=" turns", delay=1, leave=False) as bar:
+    with bars.passing("playing", unit=" turns") as bar:
         while not actions or not (sim.terminated[0] or sim.truncated[0]):
             sim.run(1, policy)
             boards.append(sim.boards[0].copy())
@@ -85,5 +93,5 @@ def play_episode(sim: Simulator, policy: Policy | headers.Source) -> Episode:
 
 
 def _skip(sim: Simulator, steps: int, policy: Policy | headers.Source) -> None:
-    for done in tqdm(range(0, steps, _STINT), desc="replaying", delay=1, leave=False):
+    for done in bars.over(range(0, steps, _STINT), "replaying"):
         sim.run(min(_STINT, steps - done), policy)

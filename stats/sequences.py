@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vecsim import checks
-from vecsim.arrays import Array
+from vecsim.arrays import Array, ArrayLike
 from vecsim.stats import arrays
 
 _FAST_WORDS = 6144  # of a GPU block's shared memory: enough for 1,024 windows
@@ -24,7 +24,7 @@ class Repetition(NamedTuple):
     entropy: Array  # (batch,): in bits, of a window's last symbol given the ones before
 
 
-def repetition(sequences: Array, window: int) -> Repetition:
+def repetition(sequences: ArrayLike, window: int) -> Repetition:
     """Counts equal prefixes among each sequence's sliding windows. A loop has a high minimum and no entropy.
 
     Args:
@@ -41,7 +41,9 @@ def repetition(sequences: Array, window: int) -> Repetition:
     batch, length = (1, *sequences.shape)[-2:]
     if batch == 0:
         shapes = (0, window), (0,), (0,)
-        return Repetition(*(backend.show(arrays.empty(backend, shape, np.float64)) for shape in shapes))
+        return Repetition(
+            *(backend.arrays.export(arrays.empty(backend, shape, np.float64)) for shape in shapes)
+        )
     if window > length:
         raise ValueError(f"window must be at most the sequences' length, {length}, not {window}")
     if sequences.dtype.kind not in "biu":
@@ -52,7 +54,7 @@ def repetition(sequences: Array, window: int) -> Repetition:
     counts = np.arange(windows + 1.0)
     exact_worth = counts * np.log10(np.maximum(counts, 1))
     unit = 2.0 ** (math.frexp(exact_worth[-1])[1] - 62)  # no sum is above the last worth
-    worth = backend.send(np.rint(exact_worth / unit).astype(np.int64))
+    worth = backend.to_device(np.rint(exact_worth / unit).astype(np.int64))
     table_bits = (2 * windows - 1).bit_length()
     parts, words = min(batch, backend.enough_parts), 2**table_bits + 3 * windows
     scratch = arrays.empty(backend, (parts, words), np.uint32) if words > _FAST_WORDS else None
@@ -70,4 +72,4 @@ def repetition(sequences: Array, window: int) -> Repetition:
         by_length = sums * unit
         shorter = sums[:, -2] if window > 1 else worth[-1]  # every window has the same empty prefix
         entropy = (shorter - sums[:, -1]) * (unit * math.log2(10) / windows)
-        return Repetition(*map(backend.show, (by_length, by_length[:, -1].copy(), entropy)))
+        return Repetition(*map(backend.arrays.export, (by_length, by_length[:, -1].copy(), entropy)))

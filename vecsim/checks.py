@@ -2,11 +2,17 @@
 
 import numbers
 from collections.abc import Collection
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from vecsim.arrays import Array
+
+class _Shaped(Protocol):
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
 
 
 def whole_number(name: str, value: object, lowest: int, highest: int | None = None) -> int:
@@ -34,13 +40,13 @@ def one_of(name: str, value: str, choices: Collection[str]) -> str:
     return value
 
 
-def like(name: str, array: Array, dtype: DTypeLike, shape: tuple[int, ...]) -> None:
+def like(name: str, array: _Shaped, dtype: DTypeLike, shape: tuple[int, ...]) -> None:
     if array.dtype != dtype:
         raise TypeError(f"{name} must be {np.dtype(dtype)}, not {array.dtype}")
     if array.shape != shape:
         raise ValueError(f"{name} must have shape {shape}, not {array.shape}")
 
 
-def one_per_game(name: str, array: Array, games: int) -> None:
+def one_per_game(name: str, array: _Shaped, games: int) -> None:
     if array.shape != (games,):
         raise ValueError(f"{name} must have shape ({games},), one per game, not {array.shape}")

@@ -58,6 +58,7 @@ class Spec:
     actions: int
     shape: tuple[int, ...]  # of an observation
     cell_values: range
+    has_views: bool  # whether it can show any player's view, not only the mover's
     simultaneous: bool = False
 
     @property

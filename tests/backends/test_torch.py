@@ -44,7 +44,7 @@ def test_tensors_are_the_kernels_own_memory(device):
         each.reset(mask=each.turns > 100)
     assert_same(everything(sim), everything(plain))
     assert_array_equal(host(sim.recent_actions()), plain.recent_actions())
-    assert sim.boards.data_ptr() == sim._batch.out.boards
+    assert sim.boards.data_ptr() == sim.batch.argument.arrays[0]
     assert all(tensor is getattr(sim, name) for name, tensor in held.items())
     for tensor in (*held.values(), sim.random_actions(), sim.recent_actions()):
         assert (type(tensor), tensor.device.type) == (torch.Tensor, device)

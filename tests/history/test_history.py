@@ -106,7 +106,7 @@ def test_totals_pass_the_limits_of_a_word_exactly(device, xp, start):
     first_step = 2**32 - 3
     total = [start % 2**64, (start >> 64) % 2**64]
     words = [first_step] * 2 + total * ledger.BEST + [0] * 4 + [first_step] * abi.MAX_BLOCKS
-    sim._ledger.words[: len(words)] = xp.asarray(np.array(words, np.uint64))
+    sim.batch.ledger.words[: len(words)] = xp.asarray(np.array(words, np.uint64))
     for each in (sim, fresh):
         each.run(200)
         each.step(each.random_actions())

@@ -7,9 +7,9 @@ from vecsim import Simulator, stats
 def test_follows_the_ema_and_reads_only_new_rows(device, monkeypatch):
     sim = Simulator("2048", 500, device=device)
     sim.run(2000)
-    live, read, sizes = stats.Live(sim.history, quiet=True), sim._ledger.read, []
+    live, read, sizes = stats.Live(sim.history, quiet=True), sim.batch.ledger.read, []
     monkeypatch.setattr(
-        sim._ledger, "read", lambda start, stop: sizes.append(stop - start) or read(start, stop)
+        sim.batch.ledger, "read", lambda start, stop: sizes.append(stop - start) or read(start, stop)
     )
     for steps in (1, 0, 50, 7):
         sim.run(steps)

@@ -1,16 +1,17 @@
-"""What the engine needs of a device: memory, a compiler, and a way to launch."""
+"""What the engine needs of a device: memory, a stream, and a way to launch."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from ctypes import Structure
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from numpy.typing import NDArray
 
-from vecsim.arrays import Array
-from vecsim.compiler.headers import Header
+from vecsim.arrays import DeviceArray
+from vecsim.backends.interop import Interop, KernelView
+from vecsim.compiler.base import Compiler, Unit
 from vecsim.kernels.abi import Facts
 
 Launch = Callable[[], object]
@@ -42,10 +43,14 @@ class Backend(ABC):
     xp: Any  # the device's array library
     enough_parts: int  # to share work out evenly over the device
     launch_steps: int  # the most that one launch of `run` may play
+    compiler: Compiler
+    arrays: Interop  # to and from the user's arrays
 
     @abstractmethod
-    def build(self, kernels: str | Path, defines: Mapping[str, object], parts: list[Header]) -> Program:
-        """Compiles the `parts` and then the kernels: a file, or this back end's own of that name."""
+    def load(self, code: Path) -> Program: ...
+
+    def program(self, unit: Unit) -> Program:
+        return self.load(self.compiler.build(unit))
 
     @abstractmethod
     def current(self) -> AbstractContextManager[object]:
@@ -55,55 +60,30 @@ class Backend(ABC):
     def free_bytes(self) -> int: ...
 
     @abstractmethod
-    def zeros(self, size: int) -> Array:
+    def zeros(self, size: int) -> DeviceArray:
         """That many bytes, aligned for any access."""
 
     @abstractmethod
-    def clear(self, array: Array) -> None: ...
+    def fill(self, array: DeviceArray, byte: int = 0) -> None:
+        """The array must be contiguous."""
 
     @abstractmethod
-    def address(self, array: Array) -> int: ...
+    def address(self, array: KernelView) -> int: ...
 
     @abstractmethod
-    def adopt(self, name: str, array: object, to_write: bool = False) -> Array:
-        """The caller's array as one of this device, if it lives there, or else as one of NumPy."""
+    def to_device(self, array: DeviceArray) -> DeviceArray:
+        """A copy, unless the array is here already. The caller may change the original at once."""
 
-    def borrow(self, name: str, array: object, to_write: bool = False) -> Array:
-        """Like `adopt`, for the next launch only. It has a shape, dtype, stride, flags and an `address`."""
-        return self.adopt(name, array, to_write)
-
-    def show(self, array: Array) -> Array:
-        """The same memory in the user's array library."""
-        return array
-
-    def duplicate(self, shown: Array) -> Array:
-        if isinstance(shown, np.ndarray):
-            return shown.copy()
+    def write(self, array: DeviceArray, values: NDArray[Any]) -> None:
         with self.current():
-            return shown.copy()
-
-    def as_int8(self, shown: Array) -> Array:
-        return shown.view(np.int8)
-
-    def write_notice(self, shown: Iterable[Array]) -> Launch:
-        """A call that tells the user's library that a kernel has written these."""
-        return _nothing
+            array[...] = self.to_device(values)
 
     @abstractmethod
-    def send(self, array: Array) -> Array:
-        """An adopted array on this device; a copy only if it was not."""
-
-    def write(self, array: Array, values: Array) -> None:
-        """Fills an array of this device from one of NumPy."""
-        with self.current():
-            array[...] = self.send(values)
+    def to_host(self, array: DeviceArray) -> NDArray[Any]:
+        """A copy, once the work queued before is done."""
 
     @abstractmethod
-    def fetch(self, array: Array) -> Array:
-        """A NumPy copy, once the work queued before is done."""
-
-    @abstractmethod
-    def mirror(self, array: Array) -> tuple[Array, Launch]:
+    def mirror(self, array: DeviceArray) -> tuple[NDArray[Any], Launch]:
         """The array as NumPy sees it, and a call that brings that up to date."""
 
     @abstractmethod
@@ -115,7 +95,3 @@ class Backend(ABC):
                 f"{purpose} need {size / 2**30:,.1f} GiB of memory, "
                 f"but {self.name} has only {free / 2**30:,.1f} GiB; {remedy}"
             )
-
-
-def _nothing() -> None:
-    pass

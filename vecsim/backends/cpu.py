@@ -2,17 +2,18 @@
 
 import contextlib
 import ctypes
-import os
-from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vecsim import checks
-from vecsim.arrays import Array
-from vecsim.backends import foreign
+from vecsim.arrays import DeviceArray
+from vecsim.backends import limits
 from vecsim.backends.base import Backend, Launch, Program
-from vecsim.compiler import headers, host
+from vecsim.backends.interop import Interop
+from vecsim.compiler.host import HostCompiler
 from vecsim.kernels import abi
 
 # Starting a thread costs about as much as this many moves of a simple game.
@@ -54,54 +55,42 @@ class CpuBackend(Backend):
     name = "cpu"
     xp = np
     launch_steps = abi.MAX_LAUNCH_STEPS
+    compiler = HostCompiler()
 
-    def __init__(self, threads: int | None) -> None:
-        if threads is None:
-            cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-            threads = min(cores, abi.MAX_THREADS)
+    def __init__(self, threads: int | None, arrays: Interop | None = None) -> None:
+        self.arrays = arrays or Interop()
+        threads = min(limits.cores(), abi.MAX_THREADS) if threads is None else threads
         self.threads = checks.whole_number("threads", threads, 1, abi.MAX_THREADS)
         self.enough_parts = 8 * self.threads
         self.description = f"cpu ({self.threads} thread{'s' * (self.threads > 1)})"
 
-    def build(
-        self, kernels: str | Path, defines: Mapping[str, object], parts: list[headers.Header]
-    ) -> Program:
-        folder = headers.KERNELS / "cpu"
-        file = kernels if isinstance(kernels, Path) else folder / f"{kernels}.cpp"
-        source = headers.assemble(defines, parts, file, folder / "end.h")
-        return CpuProgram(host.compile_library(source), self.threads)
+    def load(self, code: Path) -> Program:
+        return CpuProgram(code, self.threads)
 
     def current(self) -> contextlib.AbstractContextManager[object]:
         return contextlib.nullcontext()
 
     def free_bytes(self) -> int:
         # All of it, as the system's cache gives way. NumPy itself would accept more, and be killed later.
-        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        return limits.memory_bytes()
 
-    def zeros(self, size: int) -> Array:
+    def zeros(self, size: int) -> DeviceArray:
         memory = np.zeros(size + _CACHE_LINE, np.uint8)
         return memory[-self.address(memory) % _CACHE_LINE :][:size]
 
-    def clear(self, array: Array) -> None:
-        array.fill(0)
+    def fill(self, array: DeviceArray, byte: int = 0) -> None:
+        array.view(np.uint8).fill(byte)
 
-    def address(self, array: Array) -> int:
+    def address(self, array: Any) -> int:
         return int(array.ctypes.data)
 
-    def adopt(self, name: str, array: object, to_write: bool = False) -> Array:
-        if foreign.gpu_of(array) is not None:
-            raise TypeError(
-                f"{name} must be in host memory, as this runs on the CPU; copy with .get() or .cpu()"
-            )
-        return foreign.as_host_array(name, array, to_write)
-
-    def send(self, array: Array) -> Array:
+    def to_device(self, array: DeviceArray) -> DeviceArray:
         return array
 
-    def fetch(self, array: Array) -> Array:
+    def to_host(self, array: DeviceArray) -> NDArray[Any]:
         return array.copy()
 
-    def mirror(self, array: Array) -> tuple[Array, Launch]:
+    def mirror(self, array: DeviceArray) -> tuple[NDArray[Any], Launch]:
         return array, self.wait
 
     def wait(self) -> None:

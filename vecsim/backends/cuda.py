@@ -1,11 +1,9 @@
 """The CUDA back end: CuPy memory, and kernels launched on CuPy's current stream."""
 
-import collections
 import contextlib
 import ctypes
 import functools
 import os
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +11,12 @@ import cupy
 import cupyx
 import numpy as np
 from cupy.cuda import driver, get_current_stream, runtime
+from numpy.typing import NDArray
 
-from vecsim.arrays import Array
-from vecsim.backends import foreign
+from vecsim.arrays import DeviceArray
 from vecsim.backends.base import AFTER_FORK, Backend, Launch, Program
-from vecsim.compiler import headers, nvrtc
+from vecsim.backends.cuda_interop import CudaInterop
+from vecsim.compiler.nvrtc import Nvrtc
 from vecsim.kernels import abi
 
 _WARP = 32
@@ -53,16 +52,16 @@ class _Launch:
             driver.launchKernel(
                 self._function, self._blocks, 1, 1, self._threads, 1, 1, 0, stream, self._arguments, 0
             )
-            if backend.borrowed:
-                backend.hold_borrowed()
+            if backend.arrays.in_use:
+                backend.arrays.keep_until_done()
         finally:
             if previous != device:
                 runtime.setDevice(previous)
 
 
 class CudaProgram(Program):
-    def __init__(self, cubin: Path, backend: "CudaBackend") -> None:
-        self._module = cupy.RawModule(path=str(cubin))
+    def __init__(self, code: Path, backend: "CudaBackend") -> None:
+        self._module = cupy.RawModule(path=str(code))
         self._backend = backend
 
     def facts(self) -> abi.Facts:
@@ -104,6 +103,7 @@ class CudaProgram(Program):
 
 class CudaBackend(Backend):
     xp = cupy
+    arrays: CudaInterop
     launch_steps = abi.GPU_LAUNCH_STEPS
 
     def __init__(self, index: int | None) -> None:
@@ -111,21 +111,15 @@ class CudaBackend(Backend):
         self.index: int = device.id
         self._process = os.getpid()
         self.processors: int = device.attributes["MultiProcessorCount"]
-        self._architecture = device.compute_capability
-        self.borrowed: list[Array] = []  # other libraries' arrays, for the next launch
-        self._held: collections.deque[tuple[cupy.cuda.Event, list[Array]]] = collections.deque()
+        self.compiler = Nvrtc(int(device.compute_capability))
+        self.arrays = CudaInterop(self.index, self.current)
         model = runtime.getDeviceProperties(self.index)["name"].decode()
-        nvrtc.version()  # fails here, where the error can say what to install, if NVRTC is missing
         self.name = f"cuda:{self.index}"
         self.enough_parts = 4 * _BLOCKS_PER_PROCESSOR * self.processors
         self.description = f"{self.name} ({model})"
 
-    def build(
-        self, kernels: str | Path, defines: Mapping[str, object], parts: list[headers.Header]
-    ) -> Program:
-        file = kernels if isinstance(kernels, Path) else headers.KERNELS / "cuda" / f"{kernels}.cu"
-        source = headers.assemble(defines, parts, file)
-        return CudaProgram(nvrtc.compile_cubin(source, self._architecture), self)
+    def load(self, code: Path) -> Program:
+        return CudaProgram(code, self)
 
     def check_process(self) -> None:
         if os.getpid() != self._process:
@@ -142,64 +136,41 @@ class CudaBackend(Backend):
         with self.current():
             return int(runtime.memGetInfo()[0] + cupy.get_default_memory_pool().free_bytes())
 
-    def zeros(self, size: int) -> Array:
+    def zeros(self, size: int) -> DeviceArray:
         with self.current():
-            return cupy.zeros(size, np.uint8)
+            memory: DeviceArray = cupy.zeros(size, np.uint8)
+        return memory
 
-    def clear(self, array: Array) -> None:
+    def fill(self, array: Any, byte: int = 0) -> None:
         with self.current():
-            array.data.memset_async(0, array.nbytes)
+            array.data.memset_async(byte, array.nbytes)
 
-    def address(self, array: Array) -> int:
+    def address(self, array: Any) -> int:
         return array.data.ptr  # type: ignore[no-any-return]
 
-    def adopt(self, name: str, array: Any, to_write: bool = False) -> Array:
-        is_own = isinstance(array, cupy.ndarray)
-        index = array.data.device_id if is_own else foreign.gpu_of(array)
-        if index is None:
-            return foreign.as_host_array(name, array, to_write)
-        if index != self.index and 0 not in getattr(array, "shape", ()):
-            raise ValueError(f"{name} must be on {self.name}, not on cuda:{index}")
-        if is_own:
-            return array
-        with self.current():  # either way, our stream then waits for the work that is queued on the array
-            share = cupy.from_dlpack if hasattr(array, "__dlpack__") else cupy.asarray
-            return share(foreign.without_gradient(array, to_write))
-
-    def borrow(self, name: str, array: object, to_write: bool = False) -> Array:
-        adopted = self.adopt(name, array, to_write)
-        if adopted is not array and not isinstance(adopted, np.ndarray):
-            self.borrowed.append(adopted)
-        return adopted
-
-    def hold_borrowed(self) -> None:
-        """Their allocator knows nothing of our stream, and could reuse them before the kernel has run."""
-        arrays, self.borrowed = self.borrowed, []
-        with self.current():
-            stream = get_current_stream()
-            if stream.is_capturing():
-                return
-            while self._held and self._held[0][0].done:
-                self._held.popleft()
-            self._held.append((stream.record(), arrays))
-
-    def send(self, array: Array) -> Array:
+    def to_device(self, array: DeviceArray) -> DeviceArray:
         if not isinstance(array, np.ndarray):
             return array
         with self.current():
+            # The driver takes a copy of ordinary memory at once, but reads pinned memory in its own time.
+            if (
+                array.size
+                and runtime.pointerGetAttributes(array.ctypes.data).type != runtime.memoryTypeUnregistered
+            ):
+                array = array.copy()
             sent = cupy.empty(array.shape, array.dtype)
             sent.set(array)
-            return sent
+            return sent  # type: ignore[no-any-return]
 
-    def fetch(self, array: Array) -> Array:
+    def to_host(self, array: Any) -> NDArray[Any]:
         with self.current():
-            return array.get()
+            return array.get()  # type: ignore[no-any-return]
 
     def wait(self) -> None:
         with self.current():
             get_current_stream().synchronize()
 
-    def mirror(self, array: Array) -> tuple[Array, Launch]:
+    def mirror(self, array: Any) -> tuple[NDArray[Any], Launch]:
         copy = cupyx.empty_like_pinned(array)
 
         def refresh() -> None:

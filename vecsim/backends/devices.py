@@ -6,12 +6,15 @@ import importlib.util
 import os
 import re
 import warnings
+from typing import Any
+
+from numpy.typing import NDArray
 
 from vecsim import checks
-from vecsim.arrays import Array
 from vecsim.backends import foreign
 from vecsim.backends.base import AFTER_FORK, Backend
 from vecsim.backends.cpu import CpuBackend
+from vecsim.compiler.base import OldGpuError
 
 _INSTALL = (
     "In vecsim's folder, run `pip install '.[cuda13]'` or `uv sync --extra cuda13` "
@@ -43,20 +46,20 @@ def open_device(device: str, threads: int | None = None, array: str | None = Non
     return cpu
 
 
-def device_of(*arrays: object, to_borrow: bool = False) -> Backend:
+def device_of(*arrays: object, for_launches: bool = False) -> Backend:
     """The back end of the first array on a GPU, or else the CPU's. It shows tensors if any array is one.
 
-    One that borrows holds on to arrays between calls, so it is not shared: other threads would mix them up.
+    One for launches keeps their arrays alive, so it is not shared: other threads would mix them up.
     """
     gpus = (index for index in map(foreign.gpu_of, arrays) if index is not None)
-    return (_open if to_borrow else _shared)(next(gpus, None), any(map(foreign.is_tensor, arrays)))
+    return (_open if for_launches else _shared)(next(gpus, None), any(map(foreign.is_tensor, arrays)))
 
 
-def on_host(array: object) -> Array:
+def on_host(array: object) -> NDArray[Any]:
     """Any library's array as one of NumPy; a copy only if it is on a GPU."""
     backend = device_of(array)
-    adopted = backend.adopt("the array", array)
-    return adopted if backend.name == "cpu" else backend.fetch(adopted)
+    view = backend.arrays.asarray("the array", array)
+    return view if backend.name == "cpu" else backend.to_host(view)
 
 
 def _open(gpu: int | None, for_torch: bool) -> Backend:
@@ -71,9 +74,9 @@ def _open_cpu(threads: int | None, for_torch: bool) -> Backend:
         return CpuBackend(threads)
     if not importlib.util.find_spec("torch"):
         raise RuntimeError("array='torch' needs PyTorch: run `pip install torch`, or use the extra `torch`")
-    from vecsim.backends.torch_cpu import TorchCpuBackend
+    from vecsim.backends.torch_cpu import TorchInterop
 
-    return TorchCpuBackend(threads)
+    return CpuBackend(threads, TorchInterop())
 
 
 def _count_gpus() -> int:
@@ -110,5 +113,7 @@ def _open_gpu(index: int | None, for_torch: bool) -> Backend:
         from vecsim.backends.cuda import CudaBackend
 
         return CudaBackend(index)
+    except OldGpuError:
+        raise
     except (ImportError, RuntimeError) as error:
         raise RuntimeError(f"the GPU needs CuPy, which is not usable ({error}). {_INSTALL}") from None

@@ -1,13 +1,19 @@
 """Arrays that callers bring: where they live, and NumPy's view of those in host memory."""
 
+import ctypes
 import sys
 from typing import Any
 
 import numpy as np
-
-from vecsim.arrays import Array
+from numpy.typing import NDArray
 
 _DLPACK_GPU_KINDS = (2, 13)  # CUDA memory, plain and managed
+_DLPACK_FLAGS_OFFSET, _DLPACK_READ_ONLY = 24, 1  # in DLManagedTensorVersioned
+
+
+class ReadOnlyError(TypeError):
+    def __str__(self) -> str:
+        return f"{self.args[0]} must be an array that can be written in place"
 
 
 def is_tensor(array: object) -> bool:
@@ -37,7 +43,7 @@ def without_gradient(array: Any, to_write: bool) -> Any:
     return tensor.float() if str(tensor.dtype) == "torch.bfloat16" and not to_write else tensor
 
 
-def as_host_array(name: str, array: object, to_write: bool = False) -> Array:
+def as_host_array(name: str, array: object, to_write: bool = False) -> NDArray[Any]:
     """A NumPy array that a kernel can read: aligned, and in this machine's byte order."""
     source = without_gradient(array, to_write)
     has_dlpack_only = hasattr(source, "__dlpack__") and not hasattr(source, "__array__")
@@ -47,10 +53,21 @@ def as_host_array(name: str, array: object, to_write: bool = False) -> Array:
         raise ValueError(f"{name} must form an array: {error}") from None
     if not (result.dtype.isnative and result.flags.aligned):
         result = result.astype(result.dtype.newbyteorder("="))
-    if to_write and not writes_through(result, array):
-        raise TypeError(f"{name} must be an array that can be written in place")
+    if to_write and not (result.flags.writeable and (result is array or not result.flags.owndata)):
+        raise ReadOnlyError(name)
     return result
 
 
-def writes_through(adopted: Array, given: object) -> bool:
-    return bool(adopted.flags.writeable and (adopted is given or not adopted.flags.owndata))
+def is_read_only(array: Any) -> bool:
+    """Of another library's array on a GPU. CuPy's view of it would be writable whatever it says."""
+    if is_tensor(array):
+        return False
+    if hasattr(array, "__cuda_array_interface__"):
+        return bool(array.__cuda_array_interface__["data"][1])
+    try:
+        capsule = array.__dlpack__(max_version=(1, 0))
+        signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+        address = signature(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor_versioned")
+    except (TypeError, ValueError):  # before version 1, DLPack could not say
+        return False
+    return bool(ctypes.c_uint64.from_address(address + _DLPACK_FLAGS_OFFSET).value & _DLPACK_READ_ONLY)

@@ -1,16 +1,19 @@
-"""The CUDA back end on torch's current stream."""
+"""The CUDA back end with torch's tensors, on torch's current stream."""
 
 import contextlib
 from collections.abc import Iterator
+from typing import Any, Self
 
 import cupy
 import numpy as np
 import torch
 from torch.utils.dlpack import from_dlpack
 
-from vecsim.arrays import Array
+from vecsim.arrays import Array, DeviceArray
 from vecsim.backends.cuda import CudaBackend
-from vecsim.backends.torch_cpu import ShowsTensors
+from vecsim.backends.cuda_interop import CudaInterop
+from vecsim.backends.interop import KernelView
+from vecsim.backends.torch_cpu import TorchInterop
 
 _DTYPES = {
     getattr(torch, name): np.dtype(name)
@@ -18,30 +21,62 @@ _DTYPES = {
 }
 
 
-class _Glance:
-    """As much of an array as a launch asks for. DLPack would cost several times the launch."""
+class _TensorView:
+    """A tensor with the attributes of a CuPy array. DLPack would cost several times the launch."""
 
-    __slots__ = ("dtype", "tensor")
+    __slots__ = ("_tensor", "dtype")
 
     def __init__(self, tensor: torch.Tensor) -> None:
-        self.tensor, self.dtype = tensor, _DTYPES[tensor.dtype]
+        self._tensor, self.dtype = tensor, _DTYPES[tensor.dtype]
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return tuple(self.tensor.shape)
+        return tuple(self._tensor.shape)
 
     @property
-    def strides(self) -> tuple[int]:
+    def strides(self) -> tuple[int, ...]:
         """Of the first dimension only."""
-        return (self.tensor.stride(0) * self.dtype.itemsize,)
+        return (self._tensor.stride(0) * self.dtype.itemsize,)
 
     @property
-    def flags(self) -> "_Glance":
+    def flags(self) -> Self:
         return self
+
+    data = flags
 
     @property
     def c_contiguous(self) -> bool:
-        return self.tensor.is_contiguous()
+        return self._tensor.is_contiguous()
+
+    @property
+    def ptr(self) -> int:
+        return self._tensor.data_ptr()
+
+
+class _TorchCudaInterop(TorchInterop, CudaInterop):
+    def export(self, array: DeviceArray) -> Array:
+        with self._current():
+            return from_dlpack(array)
+
+    def asarray(self, name: str, array: Any, to_write: bool = False) -> Any:
+        view = super().asarray(name, array, to_write)
+        if view is array and isinstance(array, cupy.ndarray):  # its work is on CuPy's stream, not ours
+            with cupy.cuda.Device(self._index):
+                ready = cupy.cuda.get_current_stream().record()
+            with self._current():
+                cupy.cuda.get_current_stream().wait_event(ready)
+            return array.view()
+        return view
+
+    def kernel_view(self, name: str, array: object, to_write: bool = False) -> KernelView:
+        if (
+            isinstance(array, torch.Tensor)
+            and array.is_cuda
+            and array.get_device() == self._index
+            and array.dtype in _DTYPES
+        ):
+            return _TensorView(array)
+        return super().kernel_view(name, array, to_write)
 
 
 class _Stream:
@@ -52,9 +87,10 @@ class _Stream:
         return 0, self._handle
 
 
-class TorchCudaBackend(ShowsTensors, CudaBackend):
+class TorchCudaBackend(CudaBackend):
     def __init__(self, index: int | None) -> None:
         super().__init__(torch.cuda.current_device() if index is None else index)
+        self.arrays = _TorchCudaInterop(self.index, self.current)
         torch.cuda.current_stream(self.index)  # sets torch up, which `stream_handle` does not
 
     def stream_handle(self) -> int:
@@ -65,30 +101,3 @@ class TorchCudaBackend(ShowsTensors, CudaBackend):
     def current(self) -> Iterator[None]:
         with super().current(), cupy.cuda.Stream.from_external(_Stream(self.stream_handle())):
             yield
-
-    def show(self, array: Array) -> Array:
-        with self.current():
-            return from_dlpack(array)
-
-    def address(self, array: Array) -> int:
-        return array.tensor.data_ptr() if type(array) is _Glance else super().address(array)
-
-    def adopt(self, name: str, array: object, to_write: bool = False) -> Array:
-        adopted = super().adopt(name, array, to_write)
-        if adopted is array and isinstance(array, cupy.ndarray):  # its work is on CuPy's stream, not ours
-            with super().current():
-                ready = cupy.cuda.get_current_stream().record()
-            with self.current():
-                cupy.cuda.get_current_stream().wait_event(ready)
-            return array.view()
-        return adopted
-
-    def borrow(self, name: str, array: object, to_write: bool = False) -> Array:
-        if (
-            isinstance(array, torch.Tensor)
-            and array.is_cuda
-            and array.get_device() == self.index
-            and array.dtype in _DTYPES
-        ):
-            return _Glance(array)
-        return super().borrow(name, array, to_write)

@@ -65,7 +65,7 @@ def _settings(chosen: argparse.Namespace, policy: Policy, opponent: Policy | Non
 
     def described(player: Policy) -> list[Any]:
         header = headers.find_policy(player.source, game, player.options)
-        return [headers.label_of(header.source), header.options]
+        return [header.label, header.options]
 
     flags = ("seed", "seat", "max_turns", "rates", "population")
     return {

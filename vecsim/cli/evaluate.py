@@ -25,7 +25,7 @@ def add_commands(commands: common.Commands) -> None:
 
 
 def _evaluate(chosen: argparse.Namespace) -> None:
-    has_tiles = headers.find_game(chosen.game).path == headers.GAMES / "2048.h"
+    has_tiles = headers.find_game(chosen.game).label == "2048"
     cluster = common.cluster_keywords(chosen)
     result = (distributed.evaluate if cluster else evaluation.evaluate)(
         chosen.game,

@@ -4,7 +4,7 @@ import argparse
 
 from vecsim import checker
 from vecsim.cli import common
-from vecsim.compiler import declarations, headers
+from vecsim.compiler import headers
 from vecsim.envs import id_of
 
 
@@ -22,11 +22,11 @@ def _list(chosen: argparse.Namespace) -> None:
     listed = {}
     for name in headers.built_in(headers.GAMES):
         game = headers.find_game(name)
-        summary = game.path.read_text(encoding="utf-8").partition("\n")[0].removeprefix("// ")
+        summary = game.summary
         listed[name] = {"id": id_of(name), "summary": summary, "options": game.options}
         if not chosen.json:
             print(f"{name:13} {summary}")
-            for option in declarations.options_in(game.text):
+            for option in game.declared:
                 print(f"{'':15} {option}")
     if chosen.json:
         common.print_json(listed)

@@ -11,7 +11,7 @@ from vecsim.cli import checkpoints, common, files, policies
 from vecsim.compiler import headers
 from vecsim.distributed import Cluster
 from vecsim.engine.policy import Policy
-from vecsim.engine.simulator import Simulator
+from vecsim.engine.simulator import Simulator, arguments_of
 from vecsim.stats.live import Live
 from vecsim.storage.snapshot import Snapshot
 from vecsim.training import loop
@@ -94,7 +94,7 @@ def _prepare(
     """A simulator's arguments, any checkpoint, and the snapshot if the run resumes."""
     keywords = common.batch_keywords(chosen, policy)
     checkpoint, saved = checkpoints.open_checkpoint(chosen, policy, keywords.get("opponent"))
-    return keywords | (saved.arguments if saved else {}), checkpoint, saved
+    return keywords | (arguments_of(saved) if saved else {}), checkpoint, saved
 
 
 def _start_simulator(keywords: dict[str, Any], saved: Snapshot | None) -> Simulator:

@@ -1,28 +1,39 @@
-"""Compiled kernels on disk, named by everything that they depend on."""
+"""Compiled kernels on disk, named by everything that they depend on.
+
+An entry is the machine code, then the compiler's messages, their length, and a seal over it all.
+Loaders ignore what follows the code.
+"""
 
 import hashlib
 import os
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import NamedTuple
 
-from vecsim.compiler.headers import BuildError
+from vecsim.compiler.sources import BuildError
 
 _SEAL_BYTES = hashlib.sha256().digest_size
+_LENGTH_BYTES = 4
+
+
+class Entry(NamedTuple):
+    path: Path
+    log: str
 
 
 def folder() -> Path:
     if chosen := os.environ.get("VECSIM_CACHE"):
-        return Path(chosen).resolve()
+        return Path(chosen).expanduser().resolve()
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "vecsim"
 
 
-def cached(ingredients: Iterable[str], suffix: str, build: Callable[[Path], object]) -> Path:
-    """The file for these ingredients. If it is missing or damaged, `build(path)` makes it elsewhere first."""
+def cached(ingredients: Iterable[str], suffix: str, build: Callable[[Path], str]) -> Entry:
+    """If the entry is missing or damaged, `build(path)` makes the code elsewhere, and returns its log."""
     name = hashlib.sha256("\0".join(ingredients).encode()).hexdigest()[:32] + suffix
     target = folder() / name
-    if _is_whole(target):
-        return target
+    if entry := _open(target):
+        return entry
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         scratch = tempfile.TemporaryDirectory(dir=target.parent)
@@ -33,20 +44,24 @@ def cached(ingredients: Iterable[str], suffix: str, build: Callable[[Path], obje
         ) from None
     with scratch:
         draft = Path(scratch.name) / name
-        build(draft)
-        built = draft.read_bytes()
-        draft.write_bytes(built + _seal(name, built))  # loaders ignore what follows an ELF file
+        log = build(draft)
+        content = draft.read_bytes() + log.encode() + len(log.encode()).to_bytes(_LENGTH_BYTES)
+        draft.write_bytes(content + _seal(name, content))
         draft.replace(target)  # atomic: another process sees the whole file or none
-    return target
+    return Entry(target, log)
 
 
-def _is_whole(file: Path) -> bool:
+def _open(file: Path) -> Entry | None:
     """Loading a damaged library would crash the process, or worse, not."""
     try:
-        content = file.read_bytes()
+        whole = file.read_bytes()
     except OSError:
-        return False
-    return content[-_SEAL_BYTES:] == _seal(file.name, content[:-_SEAL_BYTES])
+        return None
+    content = whole[:-_SEAL_BYTES]
+    if whole[-_SEAL_BYTES:] != _seal(file.name, content):
+        return None
+    length = int.from_bytes(content[-_LENGTH_BYTES:])
+    return Entry(file, content[-_LENGTH_BYTES - length : -_LENGTH_BYTES].decode())
 
 
 def _seal(name: str, content: bytes) -> bytes:

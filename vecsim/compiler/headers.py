@@ -1,58 +1,72 @@
-"""Finds game and policy headers, checks their options, and joins them with a kernel into one source text."""
+"""Finds the headers of games and policies, and checks their options."""
 
-import json
 import os
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from vecsim.compiler import declarations
+from vecsim.compiler import declarations, sources
+from vecsim.compiler.declarations import Option
 from vecsim.compiler.declarations import Options as Options
-from vecsim.kernels import abi
+from vecsim.compiler.preprocessor import Preprocessor
+from vecsim.compiler.sources import File
 
-PACKAGE = Path(__file__).resolve().parents[1]
-GAMES = PACKAGE / "games"
-POLICIES = PACKAGE / "policies"
-KERNELS = PACKAGE / "kernels"
-
-Source = str | os.PathLike[str]  # a built-in's name, or a header's path
-
-_INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"')
-_PRAGMA_ONCE = re.compile(r"\s*#\s*pragma\s+once")
-_SYSTEM_INCLUDE = re.compile(r"\s*#\s*include\s*(<[^>]*>)")
+GAMES = sources.PACKAGE / "games"
+POLICIES = sources.PACKAGE / "policies"
 
 
-class BuildError(RuntimeError):
-    """A compiler is missing, or refused the source."""
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Header:
-    path: Path
-    options: Options  # a value for each that the header declares
-    namespace: str | None = None  # lets a second policy stand beside the first
+    """A game or a policy as it was read, with a value for each of its options."""
+
+    file: File = field(repr=False)
+    options: Options
+    code: str = field(repr=False)  # its own and that of its includes, less what the compiler will skip
 
     @property
     def name(self) -> str:
-        return self.path.stem
+        return Path(self.file.name).stem
 
     @property
-    def source(self) -> Source:
-        """What finds it again from any folder, and if it is built in, in any install."""
-        return self.name if self.path.is_relative_to(PACKAGE) else self.path
+    def label(self) -> str:
+        """As a stored file names it. A user's header keeps its suffix, which tells it from a built-in one."""
+        return self.name if self.file.is_built_in else Path(self.file.name).name
 
     @property
-    def files(self) -> set[Path]:
-        """Its own, and all that it includes."""
-        seen: set[Path] = set()
-        list(_expand(self.path, seen))
-        return seen
+    def summary(self) -> str:
+        return self.file.summary
 
     @property
-    def text(self) -> str:
-        """With all that it includes."""
-        return "\n".join(_expand(self.path, set()))
+    def fingerprint(self) -> str | None:
+        return self.file.fingerprint
+
+    @property
+    def declared(self) -> list[Option]:
+        return declarations.options_in(self.code)
+
+    @property
+    def version(self) -> int:
+        """Of a game that states it as a number. `Spec.version` is the compiler's answer, for any game."""
+        return int(re.findall(r"\bversion = (\d+)", self.code)[-1])
+
+    @property
+    def hints(self) -> dict[str, list[Any]]:
+        owner = f"the hints of {self.name}"
+        return {
+            name: [
+                declarations.string(owner, text)
+                if text.startswith('"')
+                else declarations.number(owner, text, self.options)
+                for text in texts
+            ]
+            for name, *texts in declarations.find("HINT", self.code)
+        }
+
+
+Source = str | os.PathLike[str] | Header  # a built-in's name, a header's path, or one that was read
 
 
 def built_in(*folders: Path) -> dict[str, Path]:
@@ -64,79 +78,56 @@ def all_policies() -> dict[str, Path]:
 
 
 def label_of(source: Source) -> str:
-    """As a stored file names it. A user's header keeps its suffix, which tells it from a built-in one."""
-    return Path(source).name
+    return source.label if isinstance(source, Header) else Path(source).name
+
+
+def is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in (".h", ".hpp")
 
 
 def find_game(source: Source, options: Options | None = None) -> Header:
-    return _find("game", source, built_in(GAMES), options, set())
+    return _find("game", source, [GAMES], options, None)
 
 
-def find_policy(source: Source, game: Header, options: Options | None = None) -> Header:
+def find_policy(source: Source | File, game: Header, options: Options | None = None) -> Header:
     """Policies that suit one game only stand in a folder of its name."""
-    # A policy may include the game's files, but their options are not its own.
-    return _find("policy", source, built_in(POLICIES, POLICIES / game.name), options, game.files)
-
-
-def assemble(defines: Mapping[str, object], headers: list[Header], *kernels: Path) -> str:
-    """One text with every include expanded, so that its hash covers all that the build depends on."""
-    lines = [f"#define {name} {value}" for name, value in {**abi.DEFINES, **defines}.items()]
-    seen: set[Path] = set()
-    for header in headers:
-        lines += [f"#define OPTION_{name} {value!r}" for name, value in header.options.items()]
-        if header.namespace:
-            lines += _expand(GAMES / "kit" / "policy.h", seen)
-            lines += [f"namespace {header.namespace} {{", *_expand(header.path, set(seen)), "}"]
-        else:
-            lines += _expand(header.path, seen)
-        lines += [f"#undef OPTION_{name}" for name in header.options]
-    for kernel in kernels:
-        lines += _expand(kernel, seen)
-    return "\n".join(lines) + "\n"
+    return _find("policy", source, [POLICIES, POLICIES / game.name], options, game)
 
 
 def _find(
-    kind: str, source: Source, known: dict[str, Path], options: Options | None, seen: set[Path]
+    kind: str, source: Source | File, folders: list[Path], options: Options | None, game: Header | None
 ) -> Header:
+    if not isinstance(options := {} if options is None else options, Mapping):
+        raise TypeError(f"options must be a dict, such as {{'width': 10}}, not {options!r}")
+    if isinstance(source, Header):
+        options, source = {**source.options, **options}, source.file
+    file = source if isinstance(source, File) else sources.read(_locate(kind, source, built_in(*folders)))
+
+    unit = Preprocessor()
+    if game:
+        unit.include(game.file, once=True)
+    unit.include(file)
+    # A policy may include the game's files, but their options are not its own.
+    own = [(text, counts) for part, text, counts in unit.code if not (game and part.name in game.file.family)]
+    code, skipped = ("".join(text for text, counts in own if counts == wanted) for wanted in (True, False))
+    name, declared = Path(file.name).stem, declarations.options_in(code)
+
+    unused = {use[1] for use in declarations.find("OPTION", skipped) if len(use) > 1}
+    for option in (unused - {option.name for option in declared}) & options.keys():
+        warnings.warn(f"option {option!r} of {name} does nothing: an #if leaves it out", stacklevel=2)
+        options = {other: value for other, value in options.items() if other != option}
+    return Header(file, declarations.choose_options(name, declared, options), code)
+
+
+def _locate(kind: str, source: str | os.PathLike[str], known: dict[str, Path]) -> Path:
     if not isinstance(source, str | os.PathLike):
         raise TypeError(f"the {kind} must be a name, as a string, or a header's path, not {source!r}")
     if isinstance(source, str) and source in known:
-        path = known[source]
-    elif (path := Path(source).expanduser()).suffix not in (".h", ".hpp"):
+        return known[source]
+    if not is_path(source):
         raise ValueError(
             f"unknown {kind} {source!r}: choose from {', '.join(known)}, or give a header's path"
         )
-    elif not path.is_file():
+    if not (path := Path(source).expanduser()).is_file():
         raise FileNotFoundError(f"there is no {kind} header at {path.resolve()}")
-    declared = declarations.options_in("\n".join(_expand(path.resolve(), seen)))
-    return Header(path.resolve(), declarations.choose_options(path.stem, declared, options))
-
-
-def _read(path: Path) -> str:
-    return path.read_text(encoding="utf-8-sig", errors="replace")
-
-
-def _expand(path: Path, seen: set[Path]) -> Iterator[str]:
-    """The file's lines, each file at most once, with marks that keep compilers' messages pointing at it."""
-    if path in seen:
-        return
-    seen.add(path)
-    # The package's own files go by relative names, so that every install shares one cache entry.
-    shown = json.dumps(
-        str(path.relative_to(PACKAGE) if path.is_relative_to(PACKAGE) else path), ensure_ascii=False
-    )
-    yield f"#line 1 {shown}"
-    for number, line in enumerate(_read(path).split("\n"), 1):
-        if include := _INCLUDE.match(line):
-            found = [file for folder in (path.parent, PACKAGE) if (file := folder / include[1]).is_file()]
-            if not found:
-                raise BuildError(f"{path}:{number}: cannot find the included file {include[1]!r}")
-            yield from _expand(found[0].resolve(), seen)
-            yield f"#line {number + 1} {shown}"
-        elif system := _SYSTEM_INCLUDE.match(line):
-            raise BuildError(
-                f"{path}:{number}: cannot include {system[1]}, as a GPU has no standard library; "
-                '"games/kit/game.h" has integer types, bit sets and random numbers'
-            )
-        else:
-            yield "" if _PRAGMA_ONCE.match(line) else line
+    return path

@@ -2,16 +2,19 @@
 
 import functools
 import importlib.metadata
+import importlib.util
 import os
 import platform
 import shlex
 import shutil
 import subprocess
-import sys
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from vecsim.compiler import cache
-from vecsim.compiler.headers import BuildError
+from vecsim.compiler.base import Compiler
+from vecsim.compiler.sources import BuildError
 
 _CPU_INFO = Path("/proc/cpuinfo")
 _FLAGS = (
@@ -26,55 +29,76 @@ _FLAGS = (
     "-ffp-contract=off",  # no fused multiply-add: floats must match the GPU's
     "-fno-math-errno",  # a square root is then one instruction
     "-fwrapv",  # as on the GPU
-    "-w",
+    "-Wuninitialized",
     *(
         ("-march=native", "-mprefer-vector-width=512")
         if platform.machine() == "x86_64"
         else ("-mcpu=native",)
     ),
 )
+# These would warn of code that is right.
+_CLANG_FLAGS = ("-Wno-pass-failed", "-Wno-unused-const-variable", "-Wno-unused-function")
+_GCC_FLAGS = ("-Wno-maybe-uninitialized",)
 
 
-def compile_library(source: str) -> Path:
-    compiler, version = _compiler()
+class Toolchain(NamedTuple):
+    command: list[str]
+    identity: str  # changes when the compiler does
+    is_clang: bool
 
-    def build(library: Path) -> None:
-        source_file = library.with_suffix(".cpp")
-        source_file.write_text(source, encoding="utf-8")
-        # Zig would keep a second copy of everything under the home folder.
-        scratch = dict.fromkeys(("ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"), str(library.parent))
-        result = subprocess.run(
-            [*compiler, *_FLAGS, source_file, "-o", library],
-            env=os.environ | scratch,
-            capture_output=True,
-            text=True,
-            errors="replace",
-        )
-        if result.returncode or not library.exists():
-            remedy = (
-                " (it is named by CXX; unset that to use the bundled one)" if os.environ.get("CXX") else ""
-            )
+
+class HostCompiler(Compiler):
+    """`flags` come after the usual ones."""
+
+    kernel_pattern = "cpu/{}.cpp"
+    epilogue = "END_OF_UNIT"
+
+    def __init__(self, flags: Sequence[str] = ()) -> None:
+        self._flags = flags
+
+    def compile(self, source: str) -> cache.Entry:
+        command, identity, is_clang = toolchain()
+        flags = [*_FLAGS, *(_CLANG_FLAGS if is_clang else _GCC_FLAGS), *self._flags]
+
+        def build(library: Path) -> str:
+            source_file = library.with_suffix(".cpp")
+            source_file.write_text(source, encoding="utf-8")
+            # Zig would keep a second copy of everything under the home folder.
+            scratch = dict.fromkeys(("ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"), str(library.parent))
+            result = _run([*command, *flags, str(source_file), "-o", str(library)], scratch)
+            if result.returncode or not library.exists():
+                is_named = bool(os.environ.get("CXX"))
+                remedy = " (it is named by CXX; unset that to use the bundled one)" * is_named
+                raise BuildError(
+                    f"the C++ compiler `{shlex.join(command)}` failed{remedy}\n{result.stderr}".strip()
+                )
+            return result.stderr
+
+        return cache.cached([source, identity, *flags, _processor()], ".so", build)
+
+
+def toolchain() -> Toolchain:
+    if command := shlex.split(os.environ.get("CXX", "")):
+        if not shutil.which(command[0]):
             raise BuildError(
-                f"the C++ compiler `{shlex.join(compiler)}` failed{remedy}\n{result.stderr}".strip()
+                f"CXX names {command[0]!r}, which is not a program; unset it to use the bundled compiler"
             )
+        # The first word may be a wrapper, such as ccache, so the compiler is also asked who it is.
+        changed = [Path(program).stat().st_mtime_ns for program in map(shutil.which, command) if program]
+        version = _run([*command, "--version"], {}).stdout
+        return Toolchain(command, f"{command} {changed} {version}", "clang" in version)
+    if not ((package := importlib.util.find_spec("ziglang")) and package.origin):
+        raise BuildError("no C++ compiler: run `pip install ziglang`, or name one in CXX")
+    # Not through `python -m`, which would import from the working folder. Without -nostdlib, zig first
+    # spends a minute building its C++ library.
+    command = [str(Path(package.origin).with_name("zig")), "c++", "-nostdlib"]
+    return Toolchain(command, f"zig {importlib.metadata.version('ziglang')}", True)
 
-    return cache.cached([source, version, *_FLAGS, _processor()], ".so", build)
 
-
-def _compiler() -> tuple[list[str], str]:
-    """The command, and a text that changes when the compiler does."""
-    if named := shlex.split(os.environ.get("CXX", "")):
-        if not (program := shutil.which(named[0])):
-            raise BuildError(
-                f"CXX names {named[0]!r}, which is not a program; unset it to use the bundled compiler"
-            )
-        return named, f"{named} {Path(program).stat().st_mtime_ns}"
-    try:
-        version = importlib.metadata.version("ziglang")
-    except importlib.metadata.PackageNotFoundError:
-        raise BuildError("no C++ compiler: run `pip install ziglang`, or name one in CXX") from None
-    # Without -nostdlib, zig first spends a minute building its C++ library.
-    return [sys.executable, "-m", "ziglang", "c++", "-nostdlib"], f"zig {version}"
+def _run(command: list[str], variables: dict[str, str]) -> subprocess.CompletedProcess[str]:
+    # diagnostics.py reads the messages, so they must be in English.
+    environment = os.environ | variables | {"LC_ALL": "C"}
+    return subprocess.run(command, env=environment, capture_output=True, encoding="utf-8", errors="replace")
 
 
 @functools.cache

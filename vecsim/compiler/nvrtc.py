@@ -3,42 +3,75 @@
 CuPy's own compiler would force denormal floats to zero, which the CPU does not, and needs CUDA's headers.
 """
 
+import contextlib
+import ctypes
+import functools
+import importlib.metadata
 from pathlib import Path
 
-from cupy.cuda import nvrtc
+from cupy.cuda import driver, nvrtc
 
 from vecsim.compiler import cache
-from vecsim.compiler.headers import BuildError
+from vecsim.compiler.base import Compiler, OldGpuError
+from vecsim.compiler.sources import BuildError
 
 _FLAGS = (
     "--std=c++17",
     "--device-as-default-execution-space",  # so that rules are plain C++
     "--fmad=false",  # floats must match the CPU's
     "--ptxas-options=-v",  # the log then lists registers and spills
+    "--diag-suppress=68,177,186,550",  # about signs and unused names, on which the host compilers are silent
 )
 
 
-def version() -> str:
-    return str(nvrtc.getVersion())
+class Nvrtc(Compiler):
+    """`capability` is the card's, such as 90. One that NVRTC does not know yet gets PTX for the driver."""
+
+    kernel_pattern = "cuda/{}.cu"
+
+    def __init__(self, capability: int) -> None:
+        known = architectures()
+        if capability < min(known):
+            remedy = "; the extra `cuda12` reaches further back" * (version()[0] > 12)
+            raise OldGpuError(
+                f"this GPU has compute capability {capability / 10}, "
+                f"and NVRTC {version()[0]} needs {min(known) / 10} or more{remedy}"
+            )
+        self._makes_ptx = capability not in known
+        nearest = max(architecture for architecture in known if architecture <= capability)
+        self._flags = (*_FLAGS, f"-arch={'compute' if self._makes_ptx else 'sm'}_{nearest}")
+
+    def compile(self, source: str) -> cache.Entry:
+        def build(path: Path) -> str:
+            program = nvrtc.createProgram(source, "vecsim.cu", (), ())
+            try:
+                nvrtc.compileProgram(program, self._flags)
+                # CuPy drops the last byte, a zero, as if this were text. A file needs it back.
+                path.write_bytes((nvrtc.getPTX if self._makes_ptx else nvrtc.getCUBIN)(program) + b"\0")
+                return str(nvrtc.getProgramLog(program))
+            except nvrtc.NVRTCError:
+                log = nvrtc.getProgramLog(program)
+                raise BuildError(f"NVRTC failed with {self._flags[-1]}\n{log}".strip()) from None
+            finally:
+                nvrtc.destroyProgram(program)
+
+        suffix = ".ptx" if self._makes_ptx else ".cubin"
+        return cache.cached([source, str(version()), *self._flags], suffix, build)
 
 
-def compile_with_log(source: str, architecture: str) -> tuple[bytes, str]:
-    program = nvrtc.createProgram(source, "vecsim.cu", (), ())
-    try:
-        nvrtc.compileProgram(program, (*_FLAGS, f"-arch=sm_{architecture}"))
-        # CuPy drops the last byte, a zero, as if this were text. A file needs it back.
-        return nvrtc.getCUBIN(program) + b"\0", nvrtc.getProgramLog(program)
-    except nvrtc.NVRTCError:
-        raise BuildError(
-            f"NVRTC failed for sm_{architecture}\n{nvrtc.getProgramLog(program)}".strip()
-        ) from None
-    finally:
-        nvrtc.destroyProgram(program)
+def architectures() -> tuple[int, ...]:
+    version()
+    return tuple(nvrtc.getSupportedArchs())
 
 
-def compile_cubin(source: str, architecture: str) -> Path:
-    return cache.cached(
-        [source, architecture, version(), *_FLAGS],
-        ".cubin",
-        lambda path: path.write_bytes(compile_with_log(source, architecture)[0]),
-    )
+@functools.cache
+def version() -> tuple[int, int]:
+    """Loads NVRTC. CuPy takes one that is loaded already, or else the newest that is installed. So beside a
+    torch for CUDA 13, a CuPy for CUDA 12 would make code that its driver may be too old for."""
+    if driver.get_build_version() // 1000 == 12:
+        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+            for file in importlib.metadata.files("nvidia-cuda-nvrtc-cu12") or ():
+                if file.name == "libnvrtc.so.12":
+                    ctypes.CDLL(str(file.locate()))
+    major, minor = nvrtc.getVersion()
+    return major, minor

@@ -8,7 +8,7 @@ import numpy as np
 
 from vecsim.backends import devices
 from vecsim.compiler import headers
-from vecsim.engine.policy import Policy, as_policy, of_rows
+from vecsim.engine.policy import Policy, as_policy
 from vecsim.engine.quota import Player
 
 

@@ -54,7 +54,7 @@ class Shard:
         # Only now, since an opponent has made the first moves of the games that were then replaced.
         for role, parameters in backup.parameters.items() if backup else ():
             backend = self._sim.backend
-            backend.write(backend.adopt("parameters", self._players[role].parameters), parameters)
+            backend.write(backend.arrays.asarray("parameters", self._players[role].parameters), parameters)
 
         self._own: list[str] = []
         self._shared: dict[str, bytes] = {}  # as they must stay

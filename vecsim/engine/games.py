@@ -1,18 +1,23 @@
 """The games' own state on a device, of which the output arrays are copies. kernels/tile.h has its layout."""
 
-import functools
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from vecsim.arrays import Array
+from vecsim import checks
+from vecsim.arrays import ArrayLike, DeviceArray
 from vecsim.backends.base import Backend, Program
-from vecsim.compiler import headers
+from vecsim.compiler.base import KERNELS
+from vecsim.engine.blueprint import Blueprint
 from vecsim.kernels import abi
 
 _GAMES_PER_PART = 256
 _ELEMENTS_PER_GAME = 128  # as `run_parts` counts work
+_WAITING, _STALLS = 24, 25  # their lowest bits in the last word of `legal`
+
+Fields = dict[str, NDArray[np.uint32]]  # words of each game, by a name that does not depend on the layout
 
 
 def size_of(facts: abi.Facts, count: int) -> int:
@@ -20,50 +25,80 @@ def size_of(facts: abi.Facts, count: int) -> int:
 
 
 class Games:
-    """Outside, a game is a row of int32 words and a row of bytes, its Memory, whatever the tiles' size."""
+    """A game is its words in a tile, and a row of bytes, its Memory."""
 
-    def __init__(
-        self, backend: Backend, facts: abi.Facts, batch: abi.Batch, build: Callable[[Path], Program]
-    ) -> None:
-        self._backend, self._batch, self._build = backend, batch, functools.cache(build)
+    def __init__(self, backend: Backend, blueprint: Blueprint, facts: abi.Facts, batch: abi.Batch) -> None:
+        self._backend, self._blueprint, self._batch = backend, blueprint, batch
+        self._programs: dict[str, Program] = {}
         count = batch.games
-        tiles = backend.zeros(-(-count // abi.TILE_GAMES) * facts.tile_bytes).view(np.int32)
+        tiles = backend.zeros(-(-count // abi.TILE_GAMES) * facts.tile_bytes).view(np.uint32)
         self._tiles = tiles.reshape(-1, facts.tile_bytes // (4 * abi.TILE_GAMES), abi.TILE_GAMES)
         self.memory = backend.zeros(count * facts.game_memory_bytes).reshape(count, facts.game_memory_bytes)
-        self.shape = (count, self._tiles.shape[1])  # of all games' words
         batch.tiles, batch.game_memory = backend.address(self._tiles), backend.address(self.memory)
+        self.bytes_each: int = facts.tile_bytes // abi.TILE_GAMES
+        self._legal_words = -(-facts.actions // 32)
+        self._widths = {
+            "state": facts.state_words,
+            "legal": -(-(facts.actions + 8) // 32),
+            "score": 1,
+            "turns": 1,
+            "key": 2,
+            **({"seat": 1, "replies": 1} if blueprint.opponent else {}),
+        }
 
-    def read(self) -> Array:
-        """All games' words, on the host."""
-        games = self._backend.fetch(self._tiles).swapaxes(1, 2).reshape(-1, self.shape[1])
-        return games[: self._batch.games]
+    def read(self) -> Fields:
+        words = self._backend.to_host(self._tiles).swapaxes(1, 2).reshape(-1, self._tiles.shape[1])
+        stops = np.cumsum(list(self._widths.values()))
+        fields = dict(
+            zip(self._widths, np.split(words[: self._batch.games], stops[:-1], axis=1), strict=True)
+        )
+        status = fields["legal"][:, -1:].copy()
+        fields["legal"][:, -1] &= (1 << _WAITING) - 1
+        fields["legal"] = fields["legal"][:, : self._legal_words]
+        waiting = status >> _WAITING & 1
+        fields |= {"stalls": (status >> _STALLS) * (1 - waiting), "ending": (status >> _STALLS) * waiting}
+        if "seat" in fields:
+            fields["early_end"], fields["seat"] = np.divmod(fields["seat"], 2)
+        return fields
 
-    def write(self, words: Array) -> None:
+    def write(self, saved: Mapping[str, NDArray[Any]]) -> None:
         """The reverse of `read`. It trusts no words: some would lead the rules outside their memory."""
         backend, count = self._backend, self._batch.games
-        padded = np.pad(words, ((0, -count % abi.TILE_GAMES), (0, 0)))
-        backend.write(self._tiles, padded.reshape(-1, abi.TILE_GAMES, self.shape[1]).swapaxes(1, 2))
+        widths = self._widths | {"legal": self._legal_words, "stalls": 1, "ending": 1}
+        for name, width in (widths | ({"early_end": 1} if "seat" in widths else {})).items():
+            checks.like(name, saved[name], np.uint32, (count, width))
+        legal = np.pad(saved["legal"], ((0, 0), (0, self._widths["legal"] - self._legal_words)))
+        legal[:, -1:] |= (saved["stalls"] | saved["ending"]) << _STALLS | np.sign(saved["ending"]) << _WAITING
+        fields = {**saved, "legal": legal}
+        if "seat" in widths:
+            fields["seat"] = saved["seat"] + 2 * saved["early_end"]
+        words = np.pad(
+            np.hstack([fields[name] for name in self._widths]), ((0, -count % abi.TILE_GAMES), (0, 0))
+        )
+        backend.write(self._tiles, words.reshape(-1, abi.TILE_GAMES, words.shape[1]).swapaxes(1, 2))
         is_sound = backend.zeros(count)
-        self._launch("inspect", count, is_sound=is_sound)
-        if not (found := backend.fetch(is_sound)).all():
+        self._launch("inspect", count, is_sound=backend.address(is_sound))
+        if not (found := backend.to_host(is_sound)).all():
             raise ValueError(f"game {found.argmin()} is in a state that its rules cannot go on from")
 
-    def copy(self, source: "Games", from_rows: Array, to_rows: Array | None) -> None:
+    def observe(self, player: int, views: DeviceArray) -> None:
+        self._launch("observe", self._batch.games, player=player, views=self._backend.address(views))
+
+    def copy(self, source: "Games", from_rows: ArrayLike | int, to_rows: ArrayLike | int | None) -> None:
         """Everything is read before anything is written, so games may swap places."""
         backend, xp = self._backend, self._backend.xp
         with backend.current():
-            if to_rows is None:
-                to_rows = xp.arange(self._batch.games)
-            elif len(xp.unique(to_rows := self._checked("to_rows", to_rows))) < len(to_rows):
+            rows = xp.arange(self._batch.games) if to_rows is None else self._checked("to_rows", to_rows)
+            if to_rows is not None and len(xp.unique(rows)) < len(rows):
                 raise ValueError("to_rows names a row twice, and a row holds one game")
-        words, memory = source._gather(source._checked("from_rows", from_rows), len(to_rows))
+        words, memory = source._gather(source._checked("from_rows", from_rows), len(rows))
         if (type(source._backend), source._backend.name) != (type(backend), backend.name):
-            words, memory = (backend.send(source._backend.fetch(array)) for array in (words, memory))
+            words, memory = (backend.to_device(source._backend.to_host(array)) for array in (words, memory))
         with backend.current():
-            self.memory[to_rows] = memory
-        self._launch("place", len(to_rows), words=words, rows=to_rows)
+            self.memory[rows] = memory
+        self._launch("place", len(rows), words=backend.address(words), rows=backend.address(rows))
 
-    def _gather(self, rows: Array, count: int) -> tuple[Array, Array]:
+    def _gather(self, rows: DeviceArray, count: int) -> tuple[DeviceArray, DeviceArray]:
         if len(rows) not in (1, count):
             raise ValueError(f"from_rows must hold one row, or one for each of {count:,}, not {len(rows):,}")
         xp = self._backend.xp
@@ -72,23 +107,24 @@ class Games:
             words = self._tiles[rows // abi.TILE_GAMES, :, rows % abi.TILE_GAMES]
             return xp.ascontiguousarray(words), self.memory[rows]
 
-    def _checked(self, name: str, given: Array) -> Array:
+    def _checked(self, name: str, numbers: ArrayLike | int) -> DeviceArray:
         backend, count = self._backend, self._batch.games
-        given = backend.adopt(name, given)
+        given = backend.arrays.asarray(name, numbers)
         if given.size and given.dtype.kind not in "iu":
             raise TypeError(f"{name} must be integers, not {given.dtype}; of a mask, take `nonzero` first")
         if given.ndim > 1:
             raise ValueError(f"{name} must be one row's number or a list of them, not of shape {given.shape}")
         with backend.current():
-            rows = backend.send(given.reshape(-1).astype(np.int64))
+            rows = backend.to_device(given.reshape(-1).astype(np.int64))
             if (outside := (rows < 0) | (rows >= count)).any():
                 raise ValueError(f"{name} must be from 0 to {count - 1:,}, not {int(rows[outside][0]):,}")
         return rows
 
-    def _launch(self, kernel: str, count: int, **arrays: Array) -> None:
-        backend = self._backend
-        if count:
-            parts = min(-(-count // _GAMES_PER_PART), backend.enough_parts)
-            addresses = {name: backend.address(array) for name, array in arrays.items()}
-            argument = abi.Visit(parts, count, batch=self._batch, **addresses)
-            self._build(headers.KERNELS / f"{kernel}.cpp").run_parts(argument, _ELEMENTS_PER_GAME * count)
+    def _launch(self, kernel: str, count: int, **arguments: int) -> None:
+        if count == 0:
+            return
+        if kernel not in self._programs:
+            self._programs[kernel] = self._backend.program(self._blueprint.unit(KERNELS / f"{kernel}.cpp"))
+        parts = min(-(-count // _GAMES_PER_PART), self._backend.enough_parts)
+        visit = abi.Visit(parts, count, batch=self._batch, **arguments)
+        self._programs[kernel].run_parts(visit, _ELEMENTS_PER_GAME * count)

@@ -1,11 +1,10 @@
 """The simulator's keyword arguments, for the types of the calls that hand them on."""
 
-from typing import Literal, TypedDict
+from typing import TypedDict
 
 from vecsim.compiler.headers import Options, Source
 from vecsim.engine.policy import Policy
-
-Seat = int | Literal["alternate"]
+from vecsim.engine.settings import Seat
 
 
 class PlayKeywords(TypedDict, total=False):

@@ -14,6 +14,7 @@ struct Game : GameDefaults {
 
   // A byte per cell holds the tile's exponent, 0 if empty, and a word holds a row, leftmost cell lowest.
   // So one operation on two rows works on all four columns at once, without a branch or a table.
+  //   words[r]:  | 31  column 3  24 | 23  column 2  16 | 15  column 1  8 | 7  column 0  0 |
   using Board = Cells<4, 4>;
   using State = Board;
 
@@ -24,7 +25,7 @@ struct Game : GameDefaults {
     return grid;
   }
 
-  static Outcome step(State& grid, u32 direction, Random& random) {
+  static BoundedOutcome step(State& grid, u32 direction, Random& random) {
     i32 points = slide(grid, direction);
     add_tile(grid, random);
     return {points, !legal(grid).any()};
@@ -136,6 +137,7 @@ struct Game : GameDefaults {
   }
 };
 
+HINT(action_names, "up", "right", "down", "left");
 LAYOUT(plain, 0xbbada0);
 LOOK(0, ".", tile, 0xcdc1b4);
 LOOK(1, "2", tile, 0xeee4da);

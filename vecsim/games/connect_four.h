@@ -15,7 +15,7 @@ struct Game : StoneGame {
 
   static State reset(Random&) { return {}; }
 
-  static Outcome step(State& state, u32 column, Random&) {
+  static BoundedOutcome step(State& state, u32 column, Random&) {
     Set supported = Frame::moved<-1, 0>(state.mine | state.theirs) | Frame::row<height - 1>();
     state.mine |= supported & state.empty() & cells_of(column);
     bool won = Frame::has_line<4>(state.mine);

@@ -19,6 +19,8 @@ struct Game : StoneGame {
   using Earlier = EarlierBoards<height * width, most_moves>;
   using Memory = Earlier::Archive;
 
+  // The sets have bit row * width + column. The counters share a word:
+  //   | 21  banned  12 | 11  passes  10 | 9  moves  0 |
   struct State : Stones<height, width> {
     Set in_atari;  // the stones, of either player, whose group has one liberty
     u32 moves : 10, passes : 2;
@@ -32,7 +34,7 @@ struct Game : StoneGame {
     return state;
   }
 
-  static Outcome step(State& state, u32 action, Random&, Memory& memory) {
+  static BoundedOutcome step(State& state, u32 action, Random&, Memory& memory) {
     state.banned = pass;
     state.passes = action == pass ? state.passes + 1 : 0;
     if (action != pass) place(state, Set::of(action));

@@ -20,7 +20,7 @@ struct Game : StoneGame {
 
   static State reset(Random&) { return {}; }
 
-  static Outcome step(State& state, u32 cell, Random&) {
+  static BoundedOutcome step(State& state, u32 cell, Random&) {
     Set stone = Set::of(cell);
     Set start = state.mover ? Rhombus::columns<0>() : Rhombus::row<0>();
     Set goal = state.mover ? Rhombus::columns<width - 1>() : Rhombus::row<height - 1>();

@@ -18,13 +18,14 @@ struct Game : GameDefaults {
   using Field = Grid<height, width>;
   using Set = Field::Set;
 
+  // Each set has bit row * width + column, as kit/grid.h draws it.
   struct State {
     Set mined, open;
   };
 
   static State reset(Random&) { return {}; }
 
-  static Outcome step(State& state, u32 cell, Random& random) {
+  static BoundedOutcome step(State& state, u32 cell, Random& random) {
     if (!state.open.any()) state.mined = lay_mines(cell, random);
     Set zeros = ~Field::around(state.mined);
     Set opened =

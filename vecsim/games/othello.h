@@ -14,7 +14,7 @@ struct Game : StoneGame {
 
   static State reset(Random&) { return {Set::of(28) | Set::of(35), Set::of(27) | Set::of(36), 0}; }
 
-  static Outcome step(State& state, u32 action, Random&) {
+  static BoundedOutcome step(State& state, u32 action, Random&) {
     u64 mine = joined(state.mine), theirs = joined(state.theirs);
     u64 disc = u64(action != pass) << action % 64, flipped = 0;
     UNROLL

@@ -18,6 +18,8 @@ struct Game : GameDefaults {
   using Board = Cells<height, width>;
   using Set = Bits<height * width>;
 
+  // The sets have bit row * width + column. The last word holds three such numbers:
+  //   | 31  fruit  20 | 19  tail  10 | 9  head  0 |
   struct State {
     Set segments;       // all but the head
     Set odd, backward;  // the low and the high bit of their directions
@@ -32,7 +34,7 @@ struct Game : GameDefaults {
     return state;
   }
 
-  static Outcome step(State& state, u32 direction, Random& random) {
+  static BoundedOutcome step(State& state, u32 direction, Random& random) {
     if (!is_safe(state, direction)) return {0, true};
     Set neck = Set::of(state.head);
     state.segments |= neck;
@@ -77,6 +79,7 @@ struct Game : GameDefaults {
   }
 };
 
+HINT(action_names, "up", "right", "down", "left");
 LAYOUT(plain, 0x1f2933);
 LOOK(0, ".", tile, 0x27333f);
 LOOK(1, "*", disc, 0xfa5252);

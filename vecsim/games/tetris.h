@@ -44,14 +44,16 @@ struct Game : GameDefaults {
   static constexpr int lowest_cell = 0, highest_cell = 8;
   using Board = Cells<2 + height, width>;
 
+  // A word per column. A piece that overflows stands in the four bits above the well:
+  //   | height + 3  overflow  height | height - 1  top row ... floor row  0 |
   struct State {
-    u32 columns[width];  // bit r is row r from the floor
+    u32 columns[width];
     u32 piece;
   };
 
   static State reset(Random& random) { return {{}, random.below(Tetrominoes::count)}; }
 
-  static Outcome step(State& state, u32 action, Random& random) {
+  static BoundedOutcome step(State& state, u32 action, Random& random) {
     u32 full_rows = drop(state, action).full_rows;
     if (u32 rows = full_rows) {
       UNROLL

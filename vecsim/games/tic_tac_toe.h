@@ -11,7 +11,7 @@ struct Game : StoneGame {
 
   static State reset(Random&) { return {}; }
 
-  static Outcome step(State& state, u32 cell, Random&) {
+  static BoundedOutcome step(State& state, u32 cell, Random&) {
     state.mine |= Bits<9>::of(cell);
     bool won = Grid<3, 3>::has_line<3>(state.mine);
     state.end_turn();

@@ -1,5 +1,6 @@
 """The history's memory on a device: a ring of rows, and lifetime totals. kernels/history.h writes it."""
 
+import itertools
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ DEFAULT_ROWS = 131_072
 
 COUNT, SUM, TURNS, SQUARES_LOW, SQUARES_HIGH, TRUNCATED, ILLEGAL, BEST, WORST = range(FIELDS := 9)
 
-_HEAD_WORDS = 2 + 2 * FIELDS  # steps, folded, totals
+_HEAD_WORDS = 2 + 2 * FIELDS + 1  # steps, folded, totals, wraps
 _LEDGER_WORDS = _HEAD_WORDS + abi.MAX_BLOCKS
 
 
@@ -24,6 +25,7 @@ class Head(NamedTuple):
     steps: int
     sums: list[int]  # of the fields before BEST
     extremes: list[tuple[int, int]]  # the best and the worst game's packed word (0 if none), and step
+    wrapped: int = 0  # how often a score has left the range of int32
 
 
 def checked_head(stored: Mapping[str, Any]) -> Head:
@@ -35,7 +37,7 @@ def checked_head(stored: Mapping[str, Any]) -> Head:
     ]
     if (len(sums), len(extremes)) != (BEST, FIELDS - BEST):
         raise ValueError("some totals are missing")
-    return Head(steps, sums, extremes)
+    return Head(steps, sums, extremes, checks.whole_number("wrapped", stored["wrapped"], 0, 2**64 - 1))
 
 
 def check_rows(rows: int) -> int:
@@ -66,7 +68,7 @@ class Ledger:
         )
 
     def restart(self) -> None:
-        self.backend.clear(self.words)
+        self.backend.fill(self.words)
         self.restarts += 1
 
     def restore(self, head: Head, rows: NDArray[np.uint64]) -> None:
@@ -74,14 +76,14 @@ class Ledger:
         words = np.zeros(self.words.shape, np.uint64)
         totals = [(total % 2**64, (total >> 64) % 2**64) for total in head.sums] + head.extremes
         words[:_LEDGER_WORDS] = head.steps  # also as `folded`, and on every block's clock
-        words[2:_HEAD_WORDS] = np.array(totals, np.uint64).ravel()
+        words[2:_HEAD_WORDS] = np.array([*itertools.chain(*totals), head.wrapped], np.uint64)
         ring, rows = words[_LEDGER_WORDS:].reshape(-1, FIELDS), rows[-self.rows :]
         ring[np.arange(head.steps - len(rows), head.steps) % len(ring)] = rows
         self.backend.write(self.words, words)
         self.restarts += 1
 
     def head(self) -> Head:
-        steps, folded, *words = self.backend.fetch(self.words[:_HEAD_WORDS]).tolist()
+        steps, folded, *words, wrapped = self.backend.to_host(self.words[:_HEAD_WORDS]).tolist()
         totals = list(zip(words[::2], words[1::2], strict=True))
         # The device folds a launch's rows during the next one; the last launch's are folded here.
         last = self.read(folded, steps)
@@ -96,11 +98,11 @@ class Ledger:
             )
             for field, total in enumerate(totals[BEST:], BEST)
         ]
-        return Head(steps, sums, extremes)
+        return Head(steps, sums, extremes, wrapped)
 
     def read(self, start: int, stop: int) -> NDArray[np.uint64]:
         """The rows of steps start + 1 to stop, which the ring must still hold."""
         first = start % len(self._ring)
         wrapped = first + stop - start - len(self._ring)
-        rows = self.backend.fetch(self._ring[first : first + stop - start])
-        return np.concatenate([rows, self.backend.fetch(self._ring[:wrapped])]) if wrapped > 0 else rows
+        rows = self.backend.to_host(self._ring[first : first + stop - start])
+        return np.concatenate([rows, self.backend.to_host(self._ring[:wrapped])]) if wrapped > 0 else rows

@@ -26,6 +26,7 @@ class Totals:
     illegal: int = 0
     min: int | None = None
     max: int | None = None
+    wrapped: int = 0  # how often a score left the range of int32; if ever, the figures on scores are wrong
 
     @property
     def mean(self) -> float:
@@ -163,6 +164,7 @@ class Excerpt(Rows):
             illegal=illegal,
             min=worst.score if worst else None,
             max=best.score if best else None,
+            wrapped=self.head.wrapped,
         )
 
 
@@ -174,6 +176,9 @@ class History(Rows):
         self._first_game = first_game
         self._ledger = books  # None until a recorder learns its device
         self._latest = EMPTY
+
+    def start(self, books: Ledger) -> None:
+        self._ledger = books
 
     def __reduce__(self) -> tuple[Any, ...]:
         """It travels as the rows that it has now."""

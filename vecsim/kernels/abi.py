@@ -1,10 +1,9 @@
-"""The constants that the kernels are built with, and mirrors of the structs in kernels/arguments.h."""
+"""The constants that the kernels are built with, and mirrors of the structs in the headers here."""
 
 from ctypes import Structure, c_int32, c_int64, c_uint32, c_uint64
+from typing import Any
 
 import numpy as np
-
-from vecsim.arrays import Array
 
 MAX_GAMES = 2**31 - 1  # an index shares a word with a score, and no row's sum may pass 2^63
 MAX_TURNS = 2**31 - 1
@@ -13,6 +12,7 @@ MAX_LAUNCH_STEPS = 1024
 GPU_LAUNCH_STEPS = 128  # a GPU block holds one history row per step in shared memory
 MAX_BLOCKS = 16384
 MAX_THREADS = 1024
+MAX_ARRAYS = 64
 ALTERNATE = 2  # as a seat
 
 DEFINES: dict[str, object] = {
@@ -22,11 +22,6 @@ DEFINES: dict[str, object] = {
     "MAX_BLOCKS": MAX_BLOCKS,
     "MAX_THREADS": MAX_THREADS,
     "ALTERNATE": ALTERNATE,
-    "STATISTICS": 1,  # the benchmark builds with 0, to measure what they cost
-    "KEEPS_ACTIONS": 0,
-    "KEEPS_BOARDS": 0,
-    "OPPONENT": 0,
-    "GYMNASIUM": 0,  # 1 adds the outputs that only the environments need
 }
 
 Pointer = c_uint64
@@ -43,40 +38,13 @@ class HistoryArgument(Structure):
 class Integers(Structure):
     _fields_ = (("data", Pointer), ("stride", c_int64), ("width", c_uint32), ("largest", c_uint32))
 
-    def point_at(self, array: Array, address: int) -> None:
+    def point_at(self, array: Any, address: int) -> None:
         self.data = address
         self.stride = array.strides[0]
         self.width, self.largest = _WIDTH_AND_LARGEST[array.dtype]
 
 
-class OutputPointers(Structure):
-    _fields_ = (
-        ("boards", Pointer),
-        ("legal", Pointer),
-        ("players", Pointer),
-        ("scores", Pointer),
-        ("turns", Pointer),
-        ("rewards", Pointer),
-        ("terminated", Pointer),
-        ("truncated", Pointer),
-        ("final_boards", Pointer),
-        ("final_scores", Pointer),
-        ("final_turns", Pointer),
-        ("final_legal", Pointer),
-        ("final_players", Pointer),
-        ("ended", Pointer),
-    )
-
-
-class Quota(Structure):
-    _fields_ = (("scores", Pointer), ("boards", Pointer), ("played", Pointer), ("places", c_uint64))
-
-
-class KeptActions(Structure):
-    _fields_ = (("ring", Pointer), ("steps", c_uint64))
-
-
-class Equipment(Structure):
+class PolicyBuffers(Structure):
     _fields_ = (("parameters", Pointer), ("parameter_stride", c_uint64), ("memory", Pointer))
 
 
@@ -87,18 +55,17 @@ class Batch(Structure):
         ("history", HistoryArgument),
         ("tiles", Pointer),
         ("game_memory", Pointer),
-        ("out", OutputPointers),
         ("input", Integers),
         ("random_actions", Pointer),
-        ("quota", Quota),
-        ("kept", KeptActions),
-        ("policy", Equipment),
-        ("opponent", Equipment),
+        ("final_masks_vary", Pointer),
+        ("policy", PolicyBuffers),
+        ("opponent", PolicyBuffers),
         ("seed", c_uint64),
         ("first_game", c_uint64),
         ("reseed", c_int32),
         ("max_turns", c_int32),
         ("seat", c_uint32),
+        ("arrays", c_uint64 * MAX_ARRAYS),  # a kernel takes as many as its generated `Arrays` has
     )
 
 
@@ -109,6 +76,8 @@ class Visit(Structure):
         ("words", Pointer),
         ("rows", Pointer),
         ("is_sound", Pointer),
+        ("views", Pointer),
+        ("player", c_uint64),
         ("batch", Batch),
     )
 
@@ -123,12 +92,13 @@ class Recording(Structure):
     )
 
 
-class Needs(Structure):
+class PolicyFacts(Structure):
     _fields_ = (
         ("parameter_count", c_uint64),
         ("memory_bytes", c_uint64),
         ("effort", c_uint64),
         ("remembers", c_uint64),
+        ("learns", c_int64),
     )
 
 
@@ -140,22 +110,19 @@ class Facts(Structure):
         ("lowest_cell", c_int32),
         ("highest_cell", c_int32),
         ("max_turns", c_int32),
+        ("has_views", c_int32),
         ("extents", c_int32 * 3),
+        ("state_words", c_int32),
         ("tile_bytes", c_int32),
         ("game_memory_bytes", c_int32),
-        ("policy", Needs),
-        ("opponent", Needs),
+        ("policy", PolicyFacts),
+        ("opponent", PolicyFacts),
     )
 
     @property
     def step_effort(self) -> int:
         """Of one game's step, roughly, in moves."""
         return max(1, int(self.policy.effort), int(self.opponent.effort))
-
-    @property
-    def is_signed(self) -> bool:
-        """Whether one player's board is the other's with the signs changed."""
-        return bool(self.players == 2 and self.lowest_cell == -self.highest_cell)
 
     @property
     def shape(self) -> tuple[int, ...]:

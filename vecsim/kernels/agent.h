@@ -5,13 +5,13 @@
 template <class Rule = Policy>
 class Agent {
  public:
-  Agent(const Batch& batch, const Equipment& equipment, u32 game)
-      : parameters_(equipment.parameters + game * equipment.parameter_stride),
-        memory_(static_cast<typename Rule::Memory*>(equipment.memory) + game),
+  Agent(const Batch& batch, const PolicyBuffers& buffers, u32 game)
+      : parameters_(buffers.parameters + game * buffers.parameter_stride),
+        memory_(static_cast<typename Rule::Memory*>(buffers.memory) + game),
         game_memory_(memory_of(batch, game)) {}
 
   u32 choose(const Slot& slot) const {
-    if (slot.is_waiting() || slot.foregone) return 0;
+    if (is_waiting(slot) || slot.early_end) return 0;
     Random random(slot.key, slot.moves() + 1, Random::for_policy);
     return Rule::choose(as_in_self_play(slot), random, parameters_, *memory_);
   }

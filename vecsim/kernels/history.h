@@ -9,9 +9,15 @@ enum Event : u32 {
   terminated = 1,
   truncated = 2,
   illegal = 4,
-  waited = 8,     // its episode had ended earlier, so it did not move
-  at_limit = 16,  // it reached max_turns, whether or not the rules ended it too
+  waited = 8,          // its episode had ended earlier, so it did not move
+  at_limit = 16,       // it reached max_turns, whether or not the rules ended it too
+  wrapped = 1u << 31,  // its score left the range of an i32; this is the bit in which that shows
   ended = terminated | truncated,
+};
+
+struct Move {
+  i32 reward;
+  u32 events;
 };
 
 struct alignas(16) Report {
@@ -28,7 +34,8 @@ enum : int { count, sum, turns, squares_low, squares_high, truncated, illegal, b
 struct Row {
   u64 fields[field::number];
 
-  // Score above, inverted index below: one maximum finds the extreme, and on a tie the lowest index.
+  // One maximum finds the extreme, and on a tie the lowest index:
+  //   | 63  score + 2^31  32 | 31  ~game  0 |
   static u64 as_best(i32 score, u32 game) { return u64(u32(score) ^ 0x80000000) << 32 | ~game; }
   static u64 as_worst(i32 score, u32 game) { return as_best(~score, game); }
 
@@ -68,8 +75,17 @@ struct Ledger {
   u64 steps;   // rows written
   u64 folded;  // rows that `totals` covers: all but those of the last launch
   Total totals[field::number];
+  u64 wraps;               // of scores; too rare to have a field in every row
   u64 clocks[MAX_BLOCKS];  // a copy of `steps` for each GPU block, which only that block reads
 };
+
+inline void count_atomically(u64& counter) {
+#ifdef __CUDACC__
+  atomicAdd(&counter, 1);
+#else
+  __atomic_fetch_add(&counter, 1, __ATOMIC_RELAXED);
+#endif
+}
 
 struct History {
   Ledger* ledger;

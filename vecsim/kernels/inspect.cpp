@@ -3,10 +3,10 @@
 #include "kernels/turn.h"
 
 inline bool is_sound(const Slot& slot) {
-  bool is_over = slot.waiting || slot.foregone;
+  bool is_over = slot.waiting || slot.early_end;
   if (!Game::is_sound(slot.state, is_over)) return false;
   return u32(Game::mover(slot.state)) < Game::players && slot.turns >= 0 && slot.replies >= 0 &&
-         (slot.foregone & ~ended) == 0 && bool(slot.waiting) == slot.is_waiting() && slot.legal.any() &&
+         (slot.early_end & ~ended) == 0 && bool(slot.waiting) == is_waiting(slot) && slot.legal.any() &&
          slot.legal == (is_over ? slot.legal & Legal::all() : legal_in(slot.state));
 }
 

@@ -1,11 +1,6 @@
 // One move in one game, by whoever is to make it.
 #pragma once
-#include "kernels/tile.h"
-
-struct Move {
-  i32 reward;
-  u32 events;
-};
+#include "kernels/sink.h"
 
 inline Game::Memory* memory_of(const Batch& batch, u32 game) {
   return static_cast<Game::Memory*>(batch.game_memory) + game;
@@ -26,6 +21,8 @@ Move make_move(const Batch& batch, u32 game, Slot& slot, u32 action) {
     slot.legal = legal_in(slot.state);
     slot.stalls = 0;
   }
-  slot.score += by_scorer ? move.reward : -move.reward;
+  i32 before = slot.score, gain = by_scorer ? move.reward : -move.reward;
+  slot.score = u32(before) + u32(gain);
+  if (may_wrap) move.events |= (before ^ slot.score) & (gain ^ slot.score) & wrapped;
   return move;
 }

@@ -21,7 +21,7 @@ inline u32 reply(const Batch& batch, u32 game, Slot& slot, u32 events) {
     } else {
       u32 action = Agent<Opponent>(batch, batch.opponent, game).choose(slot);
       ++slot.replies;
-      events |= make_move<Opponent::always_legal>(batch, game, slot, action).events & terminated;
+      events |= make_move<Opponent::always_legal>(batch, game, slot, action).events & (terminated | wrapped);
     }
   }
   if (Game::mover(slot.state) != slot.seat) {  // even the last board is the learner's
@@ -32,15 +32,15 @@ inline u32 reply(const Batch& batch, u32 game, Slot& slot, u32 events) {
 }
 
 inline void let_opponent_open(const Batch& batch, u32 game, Slot& slot) {
-  slot.foregone = reply(batch, game, slot, 0);
-  if (slot.foregone) slot.legal = Legal::all();
+  slot.early_end = reply(batch, game, slot, 0) & ended;
+  if (slot.early_end) slot.legal = Legal::all();
 }
 
 // The first turn's reward includes what the opening brought, so that rewards add up to the score.
 template <bool known_legal>
 Move exchange_moves(const Batch& batch, u32 game, Slot& slot, u32 action) {
   i32 before = slot.turns == 1 ? 0 : slot.score;
-  u32 events = slot.foregone;
+  u32 events = slot.early_end;
   if (!events) events = reply(batch, game, slot, make_move<known_legal>(batch, game, slot, action).events);
   return {slot.score - before, events};
 }

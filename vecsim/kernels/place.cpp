@@ -11,9 +11,14 @@ inline void place_part(const Visit& visit, u32 part) {
     tile.store_words(lane, visit.words + i * Tile::words());
     Slot slot = tile.load(lane);
     slot.key = own.for_copy_of(slot.key);
-    if (autoreset == Autoreset::same_step && slot.waiting) restart_if_due(batch, game, slot, ended);
+    u32 ending = slot.waiting ? slot.stalls : 0;  // a finished game shows as on the step that ended it
+    if (slot.waiting) {
+      *batch.final_masks_vary = true;
+      write_finals_alone(batch, game, slot);
+      if (autoreset == Autoreset::same_step) restart(batch, game, slot);
+    }
     tile.store(lane, slot);
-    write_game_alone(batch.out, game, slot, {});
+    write_game_alone(batch, game, slot, {0, ending});
   });
 }
 

@@ -1,7 +1,7 @@
-// How games are stored between launches: the same bytes on both back ends, and in snapshots.
+// How games are stored between launches: the same bytes on both back ends.
 #pragma once
-#include "games/kit/policy.h"
-#include "kernels/arguments.h"
+#include "kernels/batch.h"
+#include "kernels/views.h"
 
 static_assert(Game::players == 1 || Game::players == 2, "a game has one or two players");
 static_assert(1 <= Game::actions && Game::actions <= 1024, "a game has 1 to 1024 actions");
@@ -14,41 +14,56 @@ static_assert(sizeof(Game::State) <= 1024, "a State has at most 1024 bytes; put 
 static_assert(__is_trivially_copyable(Game::State), "a State must be plain data");
 
 #if OPPONENT
-using Opponent = opponent::Policy;
+using Opponent = ::opponent::Policy;
 #else
 using Opponent = Policy;  // never asked
 #endif
 
-enum class Autoreset { same_step, next_step, disabled, quota };
+enum class Autoreset { same_step, next_step, disabled };
 constexpr Autoreset autoreset = Autoreset::AUTORESET;
 
+template <class T>
+constexpr u64 bytes_of = __is_empty(T) ? 0 : sizeof(T);
+
+// Only a game whose rewards could add up that far pays for the check.
+template <class Rules>
+auto outcome_of(Game::State& state, Random& chance, typename Rules::Memory& memory) {
+  if constexpr (__is_empty(typename Rules::Memory))
+    return Rules::step(state, 0u, chance);
+  else
+    return Rules::step(state, 0u, chance, memory);
+}
+constexpr bool may_wrap =
+    !__is_same(decltype(outcome_of<Game>(some<Game::State>(), some<Random>(), some<Game::Memory>())),
+               GameDefaults::BoundedOutcome);
+
 // What the outputs show of a game.
-struct Standing {
+struct GameState {
   Game::State state;
   Legal legal;
   i32 score, turns;
 };
 
 // One game, as it lives in registers. The output arrays are copies, so writing to them harms no game.
-struct Slot : Standing {
+struct Slot : GameState {
   Key key;
-  u32 stalls;   // illegal actions in a row
+  u32 stalls;   // illegal actions in a row; or while it waits, the events that ended the episode
   u32 waiting;  // 1 from the end of an episode until the restart
 
   // These are zero without an opponent. With one, `score` and `turns` are the learner's.
   u32 seat;
   i32 replies;
-  u32 foregone;  // the event, if the episode ended before the learner's first move; that turn will report it
+  u32 early_end;  // the event, if the episode ended before the learner's first move; that turn will report it
 
   i32 moves() const { return turns + replies; }
-  bool is_waiting() const { return autoreset != Autoreset::same_step && waiting; }
 };
 
 // TILE_GAMES games, word by word. Neighbouring games are neighbours in memory, which is what both a
-// warp's loads and a CPU's vector loads want.
+// warp's loads and a CPU's vector loads want. engine/games.py packs and unpacks it.
 struct Tile {
   static constexpr int state_words = (sizeof(Game::State) + 3) / 4;
-  // `step` is bound by memory, so `stalls` and `waiting` share the top byte of the last word of `legal`.
+  // `step` is bound by memory, so `stalls` and `waiting` share the last word of `legal`:
+  //   | 31  stalls  25 | 24 waiting | 23  legal  0 |
   static constexpr int legal_words = (Game::actions + 8 + 31) / 32;
 
   u32 state[state_words][TILE_GAMES];
@@ -56,7 +71,7 @@ struct Tile {
   i32 score[TILE_GAMES], turns[TILE_GAMES];
   u32 key_low[TILE_GAMES], key_high[TILE_GAMES];
 #if OPPONENT
-  u32 seat_and_foregone[TILE_GAMES];
+  u32 seat_and_early_end[TILE_GAMES];
   i32 replies[TILE_GAMES];
 #endif
 
@@ -78,10 +93,10 @@ struct Tile {
     slot.score = score[lane], slot.turns = turns[lane];
     slot.key = {key_low[lane], key_high[lane]};
 #if OPPONENT
-    slot.seat = seat_and_foregone[lane] % 2, slot.foregone = seat_and_foregone[lane] / 2;
+    slot.seat = seat_and_early_end[lane] % 2, slot.early_end = seat_and_early_end[lane] / 2;
     slot.replies = replies[lane];
 #else
-    slot.seat = slot.foregone = slot.replies = 0;
+    slot.seat = slot.early_end = slot.replies = 0;
 #endif
     return slot;
   }
@@ -101,7 +116,7 @@ struct Tile {
     }
     score[lane] = slot.score, turns[lane] = slot.turns;
 #if OPPONENT
-    seat_and_foregone[lane] = slot.seat + 2 * slot.foregone, replies[lane] = slot.replies;
+    seat_and_early_end[lane] = slot.seat + 2 * slot.early_end, replies[lane] = slot.replies;
 #endif
   }
 
@@ -119,18 +134,3 @@ struct Tile {
     for (int w = 0; w < words(); ++w) reinterpret_cast<u32*>(this)[w * TILE_GAMES + lane] = game[w];
   }
 };
-
-template <class T>
-constexpr u64 bytes_of = __is_empty(T) ? 0 : sizeof(T);
-
-template <class Rule>
-constexpr Needs needs_of = {Rule::parameter_count, bytes_of<typename Rule::Memory>, Rule::effort,
-                            Rule::remembers};
-
-template <int... Extents>
-constexpr Facts describe(Cells<Extents...>) {
-  static_assert(sizeof...(Extents) <= 3, "a Board has at most three dimensions");
-  return {Game::version,          Game::players,    Game::actions,     Game::lowest_cell,
-          Game::highest_cell,     Game::max_turns,  {Extents...},      sizeof(Tile),
-          bytes_of<Game::Memory>, needs_of<Policy>, needs_of<Opponent>};
-}

@@ -8,11 +8,13 @@
 
 static_assert(Game::players == 2, "mcts needs a game for two players");
 
+HINT(default_opponent, 1);
+
 struct Policy : PolicyDefaults {
   OPTION(int, simulations, 1000, 1, 65000);
   OPTION(float, exploration, 1, 0, 100);  // UCT's constant, for results of -1 to 1
 
-  static constexpr bool always_legal = true, remembers = false;
+  static constexpr bool always_legal = true, remembers = false, learns = false;
   static constexpr u64 effort = 50 * simulations;
   static constexpr i32 horizon = 1000;  // moves; a simulation that gets so far is scored as it stands
 

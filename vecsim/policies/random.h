@@ -9,3 +9,6 @@ struct Policy : PolicyDefaults {
     return any_of(position.legal, random);
   }
 };
+
+// A suitable batch: the games on a GPU, those on a CPU, and those more for each of its threads.
+HINT(batch, 1048576, 4096, 0);

@@ -1,12 +1,13 @@
 """Boards as text."""
 
-import numpy as np
+from typing import Any
+
 from numpy.typing import NDArray
 
 from vecsim.rendering.style import Style
 
 
-def as_text(style: Style, board: NDArray[np.int8], player: int, coloured: bool = False) -> str:
+def as_text(style: Style, board: NDArray[Any], player: int, coloured: bool = False) -> str:
     """A line per row. With `coloured`, it has a terminal's escape codes."""
     lines = []
     for number, row in enumerate(style.cells(board, player)):

@@ -1,105 +1,117 @@
 """All that a simulator needs to go on, in host memory, and the file that holds it."""
 
 import dataclasses
-import json
-import zlib
-from collections.abc import Collection, Iterator
-from typing import Any
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vecsim import checks
-from vecsim.arrays import Array
 from vecsim.compiler import headers
-from vecsim.engine.policy import Policy
 from vecsim.history import ledger
 from vecsim.history.rows import Excerpt
+from vecsim.storage import migrations
 from vecsim.storage.archive import File, Format
+from vecsim.storage.migrations import Tree as Tree
 
-FORMAT = Format("vecsim snapshot", 1, "a snapshot of vecsim")
+FORMAT = Format("vecsim snapshot", "a snapshot of vecsim", migrations.SNAPSHOT, has_checksum=True)
 
-Tree = dict[str, Any]  # of arrays, of what JSON can hold, and of further trees
-
-_PLAIN_ARGUMENTS = (
-    *("num_games", "options", "seat", "max_turns"),
+# The Simulator's arguments that a file may give. One that it lacks takes its default.
+_ARGUMENTS = (
+    *("game", "num_games", "options", "seat", "max_turns"),
     *("autoreset", "first_game", "history_rows", "keep_actions"),
 )
 
 
+class SavedPolicy(NamedTuple):
+    source: headers.Source
+    options: headers.Options
+    parameters: NDArray[Any] | None
+
+
+class PolicyMemory(NamedTuple):
+    """A policy's Memory of each game, until that policy plays on."""
+
+    player: Tree  # its label and options
+    memory: NDArray[Any]
+
+
 @dataclasses.dataclass(frozen=True)
 class Snapshot:
-    arguments: dict[str, Any]  # of the Simulator: all but the seed, and where it runs
+    arguments: dict[str, Any]  # of the Simulator: all but the opponent, the seed, and where it runs
+    opponent: SavedPolicy | None
     rules: int  # the game's version
-    arrays: dict[str, Array]
+    fingerprints: dict[str, str | None]  # of the game's and any opponent's header; none in older files
+    arrays: dict[str, NDArray[Any]]  # each has a row per game
+    whole_arrays: dict[str, NDArray[Any]]  # of the batch as a whole
     history: Excerpt
-    learned: dict[str, Array]  # the parameters of policies that `run` was given by name
+    learned: dict[str, NDArray[Any]]  # the parameters of policies that `run` was given by name
     player: Tree | None  # names the policy whose Memory is `arrays["policy_memory"]`
     checkpoint: Tree | None = None  # what a command needs to resume
 
+    @property
+    def policy_memory(self) -> PolicyMemory | None:
+        return PolicyMemory(self.player, self.arrays["policy_memory"]) if self.player else None
+
 
 def write(path: File, snapshot: Snapshot) -> None:
-    arguments, history = snapshot.arguments, snapshot.history
-    tree = {
-        "game": headers.label_of(arguments["game"]),
-        "rules": snapshot.rules,
-        **{name: arguments[name] for name in _PLAIN_ARGUMENTS},
-        "opponent": (opponent := arguments["opponent"])
+    opponent, history = snapshot.opponent, snapshot.history
+    tree = vars(snapshot) | {
+        "arguments": snapshot.arguments | {"game": headers.label_of(snapshot.arguments["game"])},
+        "opponent": opponent
         and {
             "policy": headers.label_of(opponent.source),
             "options": opponent.options,
             "parameters": opponent.parameters,
         },
-        "arrays": snapshot.arrays,
         "history": {**history.head._asdict(), "rows": history.fields},
         "learned": {
             str(number): {"policy": name, "parameters": parameters}
             for number, (name, parameters) in enumerate(snapshot.learned.items())
         },
-        "player": snapshot.player,
-        "checkpoint": snapshot.checkpoint,
     }
-    arrays = dict(_arrays_in(tree))
-    about = json.loads(json.dumps(tree, default=lambda _array: None))
-    FORMAT.write(path, about | {"checksum": _checksum(about, arrays)}, arrays)
+    FORMAT.write(path, tree)
 
 
 def read(path: File, game: headers.Source | None, opponent: headers.Source | None) -> Snapshot:
     """Only the caller can name a header: a file never does."""
-    tree, arrays = FORMAT.read(path)
+    tree = FORMAT.read(path)
     with FORMAT.reporting_damage(path):
-        if tree.pop("checksum") != _checksum(tree, arrays):
-            raise ValueError("its checksum is wrong")
-        for name, array in arrays.items():
-            _insert(tree, name.split("/"), array)
         snapshot = _from_tree(tree)
-    arguments = snapshot.arguments
+    arguments, policy = snapshot.arguments, snapshot.opponent
     arguments["game"] = _source(path, "game", arguments["game"], game, headers.built_in(headers.GAMES))
-    if (policy := arguments["opponent"]) is not None:
-        policy.source = _source(path, "opponent", policy.source, opponent, headers.all_policies())
-    elif opponent is not None:
+    if policy:
+        source = _source(path, "opponent", str(policy.source), opponent, headers.all_policies())
+        return dataclasses.replace(snapshot, opponent=policy._replace(source=source))
+    if opponent is not None:
         raise ValueError(f"{path} was saved with no opponent, and cannot be given one")
     return snapshot
 
 
 def _from_tree(tree: Tree) -> Snapshot:
-    arguments = {name: tree[name] for name in _PLAIN_ARGUMENTS}
-    if opponent := tree["opponent"]:
-        opponent = Policy(
-            str(opponent["policy"]), parameters=opponent["parameters"], options=opponent["options"]
-        )
+    arguments = {name: value for name, value in tree["arguments"].items() if name in _ARGUMENTS}
+    arguments["game"] = str(arguments["game"])
+    opponent = tree["opponent"]
     arrays = {name: np.asarray(array) for name, array in tree["arrays"].items()}
-    if len(arrays["games"]) != arguments["num_games"]:  # before that many are allocated
+    if {len(array) for array in arrays.values()} != {
+        arguments["num_games"]
+    }:  # before that many are allocated
         raise ValueError("its games are not as many as it says")
     head, rows = ledger.checked_head(tree["history"]), tree["history"]["rows"]
     checks.like("its history", rows, np.uint64, (min(head.steps, arguments["history_rows"]), ledger.FIELDS))
     return Snapshot(
-        arguments | {"game": str(tree["game"]), "opponent": opponent or None},
-        int(tree["rules"]),
-        arrays,
-        Excerpt(rows, head, arguments["num_games"], arguments["first_game"]),
-        {str(named["policy"]): named["parameters"] for named in tree["learned"].values()},
-        tree["player"],
-        tree["checkpoint"],
+        arguments=arguments,
+        opponent=opponent
+        and SavedPolicy(opponent["policy"], dict(opponent["options"]), opponent["parameters"]),
+        rules=int(tree["rules"]),
+        fingerprints=dict(tree["fingerprints"]),
+        arrays=arrays,
+        whole_arrays=dict(tree["whole_arrays"]),
+        history=Excerpt(rows, head, arguments["num_games"], arguments["first_game"]),
+        learned={str(named["policy"]): named["parameters"] for named in tree["learned"].values()},
+        player=tree["player"],
+        checkpoint=tree["checkpoint"],
     )
 
 
@@ -109,28 +121,9 @@ def _source(
     """A header of the user's may have been renamed since."""
     if given is None and label not in built_in:
         raise ValueError(f"{path} is for {label!r}, which is not built in; give that header as the {role}")
-    if given is not None and given != label and (label in built_in or given in built_in):
-        raise ValueError(f"{path} has the {role} {label}, not {given}")
-    return label if given is None else given
-
-
-def _arrays_in(tree: Tree, prefix: str = "") -> Iterator[tuple[str, Array]]:
-    for name, value in tree.items():
-        if isinstance(value, dict):
-            yield from _arrays_in(value, f"{prefix}{name}/")
-        elif isinstance(value, np.ndarray):
-            yield prefix + name, np.ascontiguousarray(value)
-
-
-def _insert(tree: Tree, names: list[str], array: Array) -> None:
-    for name in names[:-1]:
-        tree = tree[name]
-    tree[names[-1]] = array
-
-
-def _checksum(about: Tree, arrays: dict[str, Array]) -> int:
-    """The zip's own would not notice a file that some other program has changed and saved again."""
-    checksum = zlib.crc32(json.dumps(about, sort_keys=True).encode())
-    for _, array in sorted(arrays.items()):
-        checksum = zlib.crc32(array, checksum)
-    return checksum
+    if given is None:
+        return label
+    name = given.label if isinstance(given, headers.Header) else given
+    if name != label and (label in built_in or name in built_in):
+        raise ValueError(f"{path} has the {role} {label}, not {name}")
+    return given

@@ -1,31 +1,29 @@
 """The file that a policy is saved in: its name and options, and `parameters` (float32)."""
 
-import numpy as np
+from typing import Any
 
-from vecsim.arrays import Array
-from vecsim.backends import devices
+import numpy as np
+from numpy.typing import NDArray
+
 from vecsim.compiler import headers
+from vecsim.storage import migrations
 from vecsim.storage.archive import File, Format
 
-FORMAT = Format("vecsim weights", 1, "a file of vecsim's weights")
+FORMAT = Format("vecsim weights", "a file of vecsim's weights", migrations.WEIGHTS)
 
 
-def write(path: File, source: headers.Source, options: headers.Options, parameters: Array) -> None:
-    if parameters is None:
-        raise ValueError("the policy has no parameters to save; it gets them when it first plays")
-    about = {
-        "policy": headers.label_of(source),
-        "options": {name: np.asarray(value).item() for name, value in options.items()},
-    }
-    values = devices.on_host(parameters).astype(np.float32, order="C", copy=False)
-    FORMAT.write(path, about, {"parameters": values})
+def write(path: File, label: str, options: headers.Options, parameters: NDArray[Any]) -> None:
+    numbers = {name: np.asarray(value).item() for name, value in options.items()}
+    FORMAT.write(
+        path, {"policy": label, "options": numbers, "parameters": parameters.astype(np.float32, copy=False)}
+    )
 
 
-def read(path: File, source: headers.Source | None) -> tuple[headers.Source, headers.Options, Array]:
+def read(path: File, source: headers.Source | None) -> tuple[headers.Source, headers.Options, NDArray[Any]]:
     """The policy's source, options and parameters. Only the caller can name a header: a file never does."""
-    about, arrays = FORMAT.read(path)
+    tree = FORMAT.read(path)
     with FORMAT.reporting_damage(path):
-        name, options, parameters = str(about["policy"]), dict(about["options"]), arrays["parameters"]
+        name, options, parameters = str(tree["policy"]), dict(tree["options"]), tree["parameters"]
     if source is None and name not in headers.all_policies():
         raise ValueError(f"{path} is for {name!r}, which is not built in; give that header as the source")
     return name if source is None else source, options, parameters

@@ -43,7 +43,8 @@ class EarlierBoards {
   }
 
  private:
-  // An entry is a board's hash, above the point of its novel stone if it has one.
+  // An entry is a board's hash, above the point of its novel stone if it has one:
+  //   | 63  hash  point_bits | point_bits - 1  point  0 |
   static constexpr int point_bits = points < 128 ? 7 : 9;
 
   static u64 hash_of(Set black, Set white) {

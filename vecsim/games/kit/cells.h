@@ -1,5 +1,6 @@
 // An int8 array of a fixed shape, packed four cells to a word: what a game shows of itself.
 #pragma once
+#include "games/kit/audit.h"
 #include "games/kit/bits.h"
 
 template <int... Extents>
@@ -7,17 +8,37 @@ struct Cells {
   static constexpr int size = (Extents * ...), word_count = (size + 3) / 4;
   u32 words[word_count];  // row-major; cell i is byte i % 4 of word i / 4, from the least significant
 
-  int at(int cell) const { return i8(words[cell / 4] >> cell % 4 * 8); }
+  int at(int cell, VecsimCaller caller = {}) const {
+    caller.expect(u32(cell) < size, "cell", cell, true);
+    return i8(words[cell / 4] >> cell % 4 * 8);
+  }
 
-  // Both ways of setting combine with what is there by bitwise or: usually, set a cell once.
-  void set(int cell, int value) { words[cell / 4] |= u32(u8(value)) << cell % 4 * 8; }
+  // Both ways of setting combine with what is there by bitwise or: set a cell once.
+  void set(int cell, int value, VecsimCaller caller = {}) {
+    caller.expect(u32(cell) < size, "cell", cell, true);
+    combine(cell / 4, 1u << cell % 4 * 8, u32(u8(value)) << cell % 4 * 8, value, caller);
+  }
 
-  void set(const Bits<size>& cells, int value) {
+  void set(const Bits<size>& cells, int value, VecsimCaller caller = {}) {
     UNROLL
     for (int w = 0; w < word_count; ++w) {
-      u32 four = cells.words[w / 8] >> w % 8 * 4 & 15;
-      words[w] |= (four * 0x00204081 & 0x01010101) * u8(value);
+      u32 ones = (cells.words[w / 8] >> w % 8 * 4 & 15) * 0x00204081 & 0x01010101;
+      combine(w, ones, ones * u8(value), value, caller);
     }
+  }
+
+  // Only float and double have a `Float(0.5)` that is not zero, and more than one byte.
+  template <class Where, class Float, class = char[Float(0.5) != Float(0) && sizeof(Float) >= 4 ? 1 : -1]>
+  [[deprecated("a cell is an integer, so this value loses its fraction; scale it first")]] void set(
+      const Where& where, Float value, VecsimCaller caller = {}) {
+    set(where, int(value), caller);
+  }
+
+ private:
+  void combine(int w, u32 ones, u32 bytes, int value, VecsimCaller caller) {
+    caller.expect(!ones || value == i8(value), "value", value);
+    caller.expect(!value || !(words[w] & ones * 255 & ~bytes), "twice", value);
+    words[w] |= bytes;
   }
 };
 

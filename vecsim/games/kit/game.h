@@ -11,6 +11,9 @@
 #define LAYOUT(kind, colour) static_assert(true)
 #define LOOK(value, text, shape, colour) static_assert(true)
 
+// Something for tools to know without compiling: `HINT(name, numbers or strings...)`.
+#define HINT(...) static_assert(true)
+
 struct Outcome {
   i32 reward;  // for the player who moved
   bool over;   // the rules end the episode
@@ -26,18 +29,23 @@ struct GameDefaults {
   static constexpr Illegal illegal_action = Illegal::ends_episode;
 
   // Room for what does not fit in registers. A game that declares it gets it as `step`'s last argument.
-  // It is not cleared between episodes.
+  // It starts as zero bytes, and is not cleared between episodes.
   struct Memory {};
+
+  // A `step` that returns this promises that no score leaves the range of an i32, and is spared the check.
+  struct BoundedOutcome : Outcome {};
+  struct Undeclared {};
 
   template <class State>
   static int mover(const State&) {
     return 0;
   }
 
-  // Makes `observe` and `mover` speak of the other player. Called on a final state, for a learner's last
-  // board.
+  // Makes `observe` and `mover` speak of the other player: for `sim.observe`, and for a learner's last board.
   template <class State>
-  static void hand_over(State&) {}
+  static Undeclared hand_over(State&) {
+    return {};
+  }
 
   // Whether a state from a snapshot is safe to show and, unless the episode is over, to play on.
   template <class State>

@@ -1,4 +1,8 @@
 // Bitboards: sets of the cells of a rectangle, where cell = row * width + column and row 0 is the top.
+// Rows follow each other with no gap, also across words. With a width of 3:
+//    0 1 2
+//    3 4 5      words[0]:  | ... 8 7 6 | 5 4 3 | 2 1 0 |
+//    6 7 8
 #pragma once
 #include "games/kit/cells.h"
 

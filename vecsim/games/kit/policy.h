@@ -19,6 +19,8 @@ struct PolicyDefaults {
   static constexpr u64 effort = 1;             // of a choice, in moves, roughly; it sizes launches
   static constexpr bool remembers = true;      // Memory matters from move to move, so snapshots keep it
 
+  // A policy may also declare `learns`: whether it writes parameters that all games share.
+
   // Scratch for one game. It starts as zero bytes, and lasts while `run` goes on with this policy.
   struct Memory {};
 

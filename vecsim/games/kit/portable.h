@@ -75,10 +75,15 @@ inline void racing_store(FloatPair* to, FloatPair pair) {
 
 // A loop over games is vectorised only if every call in it is inlined. GCC's `flatten` on the loop's
 // function does that at any depth; Clang's reaches one level, so there we mark every function.
-#ifdef __clang__
+#ifdef VECSIM_AUDIT
+#define END_OF_UNIT
+#define UNROLL
+#elif defined(__clang__)
 #pragma clang attribute push(__attribute__((always_inline)), apply_to = function)
+#define END_OF_UNIT _Pragma("clang attribute pop")
 #define UNROLL _Pragma("unroll")
 #else
+#define END_OF_UNIT
 #define UNROLL _Pragma("GCC unroll 64")
 #endif
 

@@ -2,6 +2,7 @@
 #pragma once
 #include "games/kit/game.h"
 
+// Word by word, with cells numbered as in grid.h:  | mine ... | theirs ... | mover |
 template <int height, int width>
 struct Stones {
   Bits<height * width> mine, theirs;  // as the player to move sees them

@@ -2,6 +2,7 @@
 // vectorises, and a scalar pass for the few lanes where something happened.
 #pragma once
 #include "kernels/cpu/reduce.h"
+#include "kernels/facts.h"
 #include "kernels/outputs.h"
 
 // Says that a loop's iterations do not touch each other's memory.
@@ -41,16 +42,17 @@ class Lanes {
   }
 
   // `t` counts the steps of this launch.
-  void settle_events(Row* rows, u32 t) {
-    for (u64 lane = 0; KEEPS_ACTIONS && lane < count_; ++lane)
-      keep_action(batch_, batch_.history.ledger->steps + t, first_ + lane, actions[lane], events_[lane]);
+  void settle_events(Tally& tally, u32 t) {
+    for (u64 lane = 0; lane < count_; ++lane)
+      Sinks::after_step(batch_, batch_.history.ledger->steps + t, first_ + lane, actions[lane],
+                        {rewards_[lane], events_[lane]});
     static_assert(TILE_GAMES == 64, "a bit per lane");
     u64 busy = 0;
     for (u64 lane = 0; lane < count_; ++lane) busy |= u64((events_[lane] & eventful) != 0) << lane;
     for (; busy; busy &= busy - 1) {
       u32 lane = __builtin_ctzll(busy), game = first_ + lane;
       Slot slot = tile_.load(lane);
-      tally(rows[t], {events_[lane], game, slot.score, slot.turns});
+      Sinks::after_events(batch_, tally, t, {events_[lane], game, slot.score, slot.turns});
       end_if_over(slot, events_[lane]);
       if (events_[lane] & ended) finals_[lane] = slot, have_ended_ |= 1ull << lane;
       restart_if_due(batch_, game, slot, events_[lane]);
@@ -67,12 +69,10 @@ class Lanes {
   void finish() const {
     batch_.tiles[first_ / TILE_GAMES] = tile_;
     for (u64 lane = 0; lane < count_; ++lane)
-      write_game_alone(batch_.out, first_ + lane, tile_.load(lane), {rewards_[lane], events_[lane]});
+      write_game_alone(batch_, first_ + lane, tile_.load(lane), {rewards_[lane], events_[lane]});
     for (u64 left = have_ended_; left; left &= left - 1) {
-      u32 lane = __builtin_ctzll(left), game = first_ + lane;
-      write_alone(batch_.out.final_boards, game, Game::observe(finals_[lane].state));
-      if (GYMNASIUM) write_alone(batch_.out.final_legal, game, mask_of(finals_[lane].legal));
-      write_final_scalars(batch_.out, game, finals_[lane]);
+      u32 lane = __builtin_ctzll(left);
+      write_finals_alone(batch_, first_ + lane, finals_[lane]);
     }
   }
 
@@ -82,7 +82,7 @@ class Lanes {
   alignas(64) Tile tile_;
   i32 rewards_[TILE_GAMES];
   u32 events_[TILE_GAMES];
-  Standing finals_[TILE_GAMES];  // only the last episode to end shows in the outputs, so it is written once
+  GameState finals_[TILE_GAMES];  // only the last episode to end shows in the outputs, so it is written once
   u64 have_ended_ = 0;
   u64 first_, count_;  // wider than the lanes' words, which therefore cannot alias them
 };

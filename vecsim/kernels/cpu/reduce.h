@@ -3,15 +3,19 @@
 #include "kernels/cpu/team.h"
 #include "kernels/history.h"
 
-inline void tally(Row& row, const Report& report) {
-  if (!STATISTICS) return;
-  Row one = Row::of(report);
-  UNROLL
-  for (int which = 0; which < field::number; ++which) {
-    u64& value = row.fields[which];
-    value = which < field::best ? value + one.fields[which] : larger(value, one.fields[which]);
+// A thread's own rows, one for each step of the launch.
+struct Tally {
+  Row rows[MAX_LAUNCH_STEPS];
+
+  void add(u32 t, const Report& report) {
+    Row one = Row::of(report);
+    UNROLL
+    for (int which = 0; which < field::number; ++which) {
+      u64& value = rows[t].fields[which];
+      value = which < field::best ? value + one.fields[which] : larger(value, one.fields[which]);
+    }
   }
-}
+};
 
 inline void merge_atomically(Row& shared, const Row& row) {
   for (int which = 0; which < field::number; ++which) {
@@ -23,14 +27,14 @@ inline void merge_atomically(Row& shared, const Row& row) {
   }
 }
 
-// The frame of every kernel that records `steps` rows: calls `visit(rows, first, count)` for each tile.
+// The frame of every kernel that records `steps` rows: calls `visit(tally, first, count)` for each tile.
 template <class Visit>
 void with_history(const History& history, u32 games, u32 steps, u32 threads, Visit visit) {
   in_parallel(games, threads, [&](auto& queue) {
-    Row rows[MAX_LAUNCH_STEPS];
-    for (u32 t = 0; t < steps; ++t) rows[t] = {};
-    queue.each_tile([&](u32 first, u32 count) { visit(rows, first, count); });
-    for (u32 t = 0; t < steps; ++t) merge_atomically(history.row(history.ledger->steps + t), rows[t]);
+    Tally tally;
+    for (u32 t = 0; t < steps; ++t) tally.rows[t] = {};
+    queue.each_tile([&](u32 first, u32 count) { visit(tally, first, count); });
+    for (u32 t = 0; t < steps; ++t) merge_atomically(history.row(history.ledger->steps + t), tally.rows[t]);
   });
   history.tidy(steps, 0, 1);
   history.advance(steps);

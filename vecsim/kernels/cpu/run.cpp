@@ -2,13 +2,13 @@
 #include "kernels/cpu/lanes.h"
 
 EXPORTED void run(const Batch& batch, u32 threads) {
-  with_history(batch.history, batch.games, batch.steps, threads, [&](Row* rows, u32 first, u32 count) {
+  with_history(batch.history, batch.games, batch.steps, threads, [&](Tally& tally, u32 first, u32 count) {
     Lanes lanes(batch, first, count);
     for (u32 t = 0; t < batch.steps; ++t) {
       lanes.choose();
       lanes.play_actions<Policy::always_legal>();
       lanes.learn();
-      lanes.settle_events(rows, t);
+      lanes.settle_events(tally, t);
       if (may_stop_early && lanes.all_waited()) break;
     }
     lanes.finish();

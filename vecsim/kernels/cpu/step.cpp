@@ -9,7 +9,7 @@ EXPORTED void reset(const Batch& batch, u32 threads) {
         if (batch.input.data && !batch.input.at<u8>(game)) continue;
         Slot slot = reset_game(batch, game, tile.load(lane));
         tile.store(lane, slot);
-        write_game_alone(batch.out, game, slot, {});
+        write_game_alone(batch, game, slot, {});
       }
     });
   });
@@ -26,12 +26,12 @@ EXPORTED void random_actions(const Batch& batch, u32 threads) {
 }
 
 EXPORTED void step(const Batch& batch, u32 threads) {
-  with_history(batch.history, batch.games, 1, threads, [&](Row* rows, u32 first, u32 count) {
+  with_history(batch.history, batch.games, 1, threads, [&](Tally& tally, u32 first, u32 count) {
     Lanes lanes(batch, first, count);
     for (u32 lane = 0; lane < count; ++lane)
       lanes.actions[lane] = batch.input.action_of(batch.input.bits_at(first + lane));
     lanes.play_actions<false>();
-    lanes.settle_events(rows, 0);
+    lanes.settle_events(tally, 0);
     lanes.finish();
   });
 }

@@ -14,7 +14,6 @@ class ManyRowsTally {
 
   // The lanes' games must be consecutive.
   void add(u32 step, const Report& report) {
-    if (!STATISTICS) return;
     bool has_ended = report.events & ended;
     u32 score = has_ended ? report.score : 0, turns = has_ended ? report.turns : 0;
     if (__any_sync(whole_warp, score + score_limit >= 2 * score_limit || turns >= turn_limit))

@@ -1,6 +1,6 @@
 // One history row from the scores and flags of someone else's simulator.
-#include "kernels/arguments.h"
 #include "kernels/cuda/reduce.h"
+#include "kernels/recording.h"
 
 constexpr int block_threads = 256;
 
@@ -26,7 +26,7 @@ extern "C" __global__ void __launch_bounds__(block_threads) record(const Recordi
           // slower.
           report = {terminated, game, recording.reset ? atomicExch(&score, 0) : score, 0};
         }
-        tally.add(report);
+        tally.add(0, report);
       }
     }
     tally.flush();

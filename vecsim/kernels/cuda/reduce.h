@@ -5,10 +5,11 @@
 // The frame of every kernel that records `steps` rows; all threads of the grid call it.
 // Block 0 keeps the books. The others call `work(tally, block, blocks)`, numbered among
 // themselves, and then add what it tallied and flushed to the ring.
-template <class Tally, class Work>
+// Without `is_kept` it only numbers the blocks.
+template <class Tally, bool is_kept = true, class Work>
 void with_history(const History& history, u32 steps, Work work) {
   if (blockIdx.x == 0) {
-    if (!STATISTICS) return;
+    if (!is_kept) return;
     history.tidy(steps, threadIdx.x, blockDim.x);
     __syncthreads();
     if (threadIdx.x == 0) history.advance(steps);
@@ -18,14 +19,14 @@ void with_history(const History& history, u32 steps, Work work) {
   __shared__ Row rows[Tally::max_steps];
   __shared__ u64 now;
   u64 clock = 0;
-  if (STATISTICS) {
+  if (is_kept) {
     for (u32 t = threadIdx.x; t < steps; t += blockDim.x) rows[t] = {};
     __syncthreads();
     if (threadIdx.x == 0) clock = history.ledger->clocks[block];  // not needed yet, so nothing waits for it
   }
   Tally tally(rows);
   work(tally, block, blocks);
-  if (!STATISTICS) return;
+  if (!is_kept) return;
   if (threadIdx.x == 0) now = clock;
   __syncthreads();
 

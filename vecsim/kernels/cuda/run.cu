@@ -6,16 +6,16 @@ inline void run_game(const Batch& batch, Place place, ManyRowsTally& tally, cons
   Slot slot = place.tile.load(place.lane);
   Agent agent(batch, batch.policy, place.game);
   Move move{};
-  Standing last_ended{};  // only the last episode to end shows in the outputs, so it is written once
+  GameState last_ended{};  // only the last episode to end shows in the outputs, so it is written once
   for (u32 t = 0; t < batch.steps; ++t) {
     if (place.is_taken) {
       u32 action = agent.choose(slot);
       move = play<Policy::always_legal>(batch, place.game, slot, action);
       agent.learn(slot, move);
-      if (KEEPS_ACTIONS) keep_action(batch, now + t, place.game, action, move.events);
+      Sinks::after_step(batch, now + t, place.game, action, move);
     }
     if (__any_sync(whole_warp, move.events & eventful)) {
-      tally.add(t, {move.events, place.game, slot.score, slot.turns});
+      Sinks::after_events(batch, tally, t, {move.events, place.game, slot.score, slot.turns});
       end_if_over(slot, move.events);
       if (move.events & ended) last_ended = slot;
       restart_if_due(batch, place.game, slot, move.events);
@@ -25,7 +25,7 @@ inline void run_game(const Batch& batch, Place place, ManyRowsTally& tally, cons
   tally.flush();
   place.tile.store(place.lane, slot);
   warp_write_games(batch, place.game, slot, move);
-  warp_write_finals(batch.out, place.game, last_ended, last_ended.turns > 0);
+  warp_write_finals(batch, place.game, last_ended, last_ended.turns > 0);
 }
 
 extern "C" __global__ void __launch_bounds__(block_threads, 1) run(const Batch batch) {
@@ -33,5 +33,5 @@ extern "C" __global__ void __launch_bounds__(block_threads, 1) run(const Batch b
     const u64& now = batch.history.ledger->clocks[block];
     each_game(batch, block, blocks, [&](Place place) { run_game(batch, place, tally, now); });
   };
-  with_history<ManyRowsTally>(batch.history, batch.steps, work);
+  with_history<ManyRowsTally, Sinks::needs_history>(batch.history, batch.steps, work);
 }

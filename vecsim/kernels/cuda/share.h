@@ -1,6 +1,7 @@
 // Shares the games out among a launch's threads.
 #pragma once
 #include "kernels/cuda/write.h"
+#include "kernels/facts.h"
 
 // One thread's game in one round. Threads past the last game get a place in the last tile's padding.
 struct Place {

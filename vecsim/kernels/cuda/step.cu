@@ -6,7 +6,7 @@ extern "C" __global__ void __launch_bounds__(block_threads, 1) reset(const Batch
     if (!place.is_taken || (batch.input.data && !batch.input.at<u8>(place.game))) return;
     Slot slot = reset_game(batch, place.game, place.tile.load(place.lane));
     place.tile.store(place.lane, slot);
-    write_game_alone(batch.out, place.game, slot, {});
+    write_game_alone(batch, place.game, slot, {});
   });
 }
 
@@ -29,35 +29,35 @@ inline void prefetch_next_round(const Batch& batch, const Place& place) {
 }
 
 // A lone game's write fills part of a sector. L2 handles that faster when the rest is already on its way.
-inline void prefetch_final(const Outputs& out, u32 game) {
+inline void prefetch_final(const Arrays& out, u32 game) {
   prefetch(out.final_boards + u64(game) * Game::Board::size);
   prefetch(out.final_scores + game);
   prefetch(out.final_turns + game);
 }
 
 extern "C" __global__ void __launch_bounds__(block_threads, 1) step(const Batch batch) {
-  with_history<OneRowTally<block_threads>>(batch.history, 1, [&](auto& tally, u32 block, u32 blocks) {
-    each_game(batch, block, blocks, [&](Place place) {
-      u64 bits = batch.input.bits_at(smaller(place.game, batch.games - 1));
-      Slot slot = place.tile.load(place.lane);
-      if (place.has_next) prefetch_next_round(batch, place);
-      Move move{};
-      if (place.is_taken) {
-        u32 action = batch.input.action_of(bits);
-        move = play<false>(batch, place.game, slot, action);
-        if (KEEPS_ACTIONS)
-          keep_action(batch, batch.history.ledger->clocks[block], place.game, action, move.events);
-      }
-      if (__any_sync(whole_warp, move.events & eventful)) {
-        if (move.events & ended) prefetch_final(batch.out, place.game);
-        tally.add({move.events, place.game, slot.score, slot.turns});
-        end_if_over(slot, move.events);
-        warp_write_finals(batch.out, place.game, slot, move.events & ended);
-        if (restart_if_due(batch, place.game, slot, move.events)) place.tile.store_key(place.lane, slot);
-      }
-      place.tile.store_move(place.lane, slot);
-      warp_write_games(batch, place.game, slot, move);
-    });
-    tally.flush();
-  });
+  with_history<OneRowTally<block_threads>, Sinks::needs_history>(
+      batch.history, 1, [&](auto& tally, u32 block, u32 blocks) {
+        each_game(batch, block, blocks, [&](Place place) {
+          u64 bits = batch.input.bits_at(smaller(place.game, batch.games - 1));
+          Slot slot = place.tile.load(place.lane);
+          if (place.has_next) prefetch_next_round(batch, place);
+          Move move{};
+          if (place.is_taken) {
+            u32 action = batch.input.action_of(bits);
+            move = play<false>(batch, place.game, slot, action);
+            Sinks::after_step(batch, batch.history.ledger->clocks[block], place.game, action, move);
+          }
+          if (__any_sync(whole_warp, move.events & eventful)) {
+            if (move.events & ended) prefetch_final(batch.arrays, place.game);
+            Sinks::after_events(batch, tally, 0, {move.events, place.game, slot.score, slot.turns});
+            end_if_over(slot, move.events);
+            warp_write_finals(batch, place.game, slot, move.events & ended);
+            if (restart_if_due(batch, place.game, slot, move.events)) place.tile.store_key(place.lane, slot);
+          }
+          place.tile.store_move(place.lane, slot);
+          warp_write_games(batch, place.game, slot, move);
+        });
+        tally.flush();
+      });
 }

@@ -31,8 +31,7 @@ class OneRowTally {
 
   explicit OneRowTally(Row* row) : row_(row) {}
 
-  void add(const Report& report) {
-    if (!STATISTICS) return;
+  void add(u32 /* step */, const Report& report) {
     bool has_news = report.events & (ended | illegal);
     u32 reporters = __ballot_sync(whole_warp, has_news);
     if (queued_ + __popc(reporters) > warp_size) flush();

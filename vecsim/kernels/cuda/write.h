@@ -79,16 +79,22 @@ void warp_write(i8* array, u32 game, const Packed& cells, bool has_row) {
 }
 
 // Writes every output but the final ones. All lanes call it, also those past the last game.
-inline void warp_write_games(const Batch& batch, u32 game, const Standing& standing, Move move) {
-  warp_write(batch.out.boards, game, Game::observe(standing.state), game < batch.games);
-  warp_write(batch.out.legal, game, mask_of(standing.legal), game < batch.games);
-  if (game < batch.games) write_scalars(batch.out, game, standing, move);
+inline void warp_write_games(const Batch& batch, u32 game, const GameState& now, Move move) {
+  warp_write(batch.arrays.boards, game, Game::observe(now.state), game < batch.games);
+  warp_write(batch.arrays.legal, game, mask_of(now.legal), game < batch.games);
+  if (game < batch.games) write_scalars(batch, game, now, move);
 }
 
 // All lanes call it.
-inline void warp_write_finals(const Outputs& out, u32 game, const Standing& standing, bool has_ended) {
+inline void warp_write_finals(const Batch& batch, u32 game, const GameState& last, bool has_ended) {
   if (!__any_sync(whole_warp, has_ended)) return;
-  warp_write(out.final_boards, game, Game::observe(standing.state), has_ended);
-  if (GYMNASIUM) warp_write(out.final_legal, game, mask_of(standing.legal), has_ended);
-  if (has_ended) write_final_scalars(out, game, standing);
+  // A terminated game's mask is all true, as the array is at the start. So until some game is truncated
+  // there is nothing to write, which spares short games a twentieth of their memory traffic.
+  bool masks_vary = *batch.final_masks_vary;
+  warp_write(batch.arrays.final_boards, game, Game::observe(last.state), has_ended);
+  if (has_ended) write_final_scalars(batch, game, last);
+  if (__any_sync(whole_warp, masks_vary || (has_ended && last.legal != Legal::all()))) {
+    if (!masks_vary) *batch.final_masks_vary = true;
+    warp_write(batch.arrays.final_legal, game, mask_of(last.legal), has_ended);
+  }
 }

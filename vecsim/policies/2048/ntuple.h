@@ -5,6 +5,8 @@
 #pragma once
 #include "policies/2048/kit/network.h"
 
+HINT(batch, 8192, 0, 128);  // small, as it learns from finished games
+
 struct Policy : PolicyDefaults {
   OPTION(int, tuples, 4, 4, 8);
   OPTION(int, coherence, 0, 0, 1);                   // 1 learns by temporal coherence
@@ -13,7 +15,7 @@ struct Policy : PolicyDefaults {
   static_assert(tuples == 4 || tuples == 8, "the option tuples must be 4 or 8");
 
   static constexpr u64 parameter_count = Reading<tuples>::weight_count * (coherence ? 3 : 1);
-  static constexpr bool always_legal = true;
+  static constexpr bool always_legal = true, learns = rate > 0;
   static constexpr u64 effort = 8 * tuples << 5 * (depth - 1);
 
   struct Memory {

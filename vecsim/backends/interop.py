@@ -1,0 +1,54 @@
+"""Between a back end's arrays and its user's. This is the CPU's with NumPy, which the others extend."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Protocol
+
+import numpy as np
+
+from vecsim.arrays import Array, DeviceArray
+from vecsim.backends import foreign
+
+
+class KernelView(Protocol):
+    """As much of an array as a launch needs."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def strides(self) -> tuple[int, ...]: ...
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+    @property
+    def flags(self) -> Any: ...
+
+
+class Interop:
+    def asarray(self, name: str, array: object, to_write: bool = False) -> DeviceArray:
+        """The same memory as an array of the device's own library, or of NumPy if it is on the host."""
+        if foreign.gpu_of(array) is not None:
+            raise TypeError(
+                f"{name} must be in host memory, as this runs on the CPU; copy with .get() or .cpu()"
+            )
+        return foreign.as_host_array(name, array, to_write)
+
+    def kernel_view(self, name: str, array: object, to_write: bool = False) -> KernelView:
+        """Like `asarray`, but for the next launch only, and so it may be cheaper."""
+        return self.asarray(name, array, to_write)
+
+    def export(self, array: DeviceArray) -> Array:
+        """The same memory as an array of the user's library."""
+        return array
+
+    def clone(self, exported: Any) -> Any:
+        return exported.copy()
+
+    def as_int8(self, exported: Any) -> Any:
+        return exported.view(np.int8)
+
+    def write_notifier(self, exported: Iterable[object]) -> Callable[[], object]:
+        """A call that tells the user's library that a kernel has written these."""
+        return _nothing
+
+
+def _nothing() -> None:
+    pass

@@ -1,0 +1,104 @@
+"""What the two compilers share: joining headers and a kernel into one text, and reporting on it."""
+
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from vecsim.compiler import diagnostics, sources
+from vecsim.compiler.cache import Entry
+from vecsim.compiler.headers import GAMES, Header
+from vecsim.compiler.preprocessor import Preprocessor
+from vecsim.compiler.sources import BuildError, File
+from vecsim.kernels import abi
+
+KERNELS = sources.PACKAGE / "kernels"
+
+
+class OldGpuError(RuntimeError):
+    """The compiler no longer makes code for this card."""
+
+
+@dataclass(frozen=True)
+class Unit:
+    """All that goes into one build."""
+
+    kernel: str | Path  # a file, or the name of one that each back end has its own of
+    defines: Mapping[str, object] = field(default_factory=dict)
+    game: Header | None = None
+    opponent: Header | None = None
+    policy: Header | None = None
+    generated: Mapping[str, str] = field(default_factory=dict)  # texts that the kernel includes by name
+
+    @property
+    def own_files(self) -> dict[str, File]:
+        """The user's, the policy's first."""
+        headers = filter(None, (self.policy, self.opponent, self.game))
+        files = (file for header in headers for file in header.file.family.values())
+        return {file.name: file for file in files if not file.is_built_in}
+
+
+class Compiler(ABC):
+    kernel_pattern: str  # under kernels/
+    epilogue = ""
+
+    @abstractmethod
+    def compile(self, source: str) -> Entry:
+        """Raises a BuildError with the compiler's messages."""
+
+    def build(self, unit: Unit) -> Path:
+        """The machine code, from the cache if it is there."""
+        assembled = self.assemble(unit)
+        try:
+            entry = self.compile(assembled.text)
+        except BuildError as error:
+            entry = self._without_repeats(
+                unit, assembled.repeated, diagnostics.explain(error, unit.own_files)
+            )
+        diagnostics.review(entry.log, unit.own_files)
+        return entry.path
+
+    def assemble(self, unit: Unit, each_once: bool = False) -> Preprocessor:
+        text = Preprocessor(
+            {name: sources.parse(name, text) for name, text in unit.generated.items()}, each_once
+        )
+        for name, value in {**abi.DEFINES, **unit.defines}.items():
+            text.define(name, value)
+        text.include(sources.read(GAMES / "kit" / "portable.h"))
+        if unit.game:
+            _add(text, unit.game)
+            text.include(sources.read(GAMES / "kit" / "policy.h"))
+        if unit.opponent:
+            with text.namespace("opponent"):
+                _add(text, unit.opponent)
+        if unit.policy:
+            _add(text, unit.policy)
+        kernel = (
+            unit.kernel
+            if isinstance(unit.kernel, Path)
+            else KERNELS / self.kernel_pattern.format(unit.kernel)
+        )
+        with text.namespace("vecsim_kernel"):  # so that no name of ours can clash with a header's
+            text.include(sources.read(kernel))
+        text.write(self.epilogue)
+        return text
+
+    def _without_repeats(self, unit: Unit, repeated: set[str], error: BuildError) -> Entry:
+        """Headers written for the first release may count on no file being included twice."""
+        if not repeated:
+            raise error from None
+        try:
+            entry = self.compile(self.assemble(unit, each_once=True).text)
+        except BuildError as other:
+            raise (diagnostics.explain(other, unit.own_files) if "redefin" in str(error) else error) from None
+        warnings.warn(f"{min(repeated)} is included twice, so it needs `#pragma once`", stacklevel=1)
+        return entry
+
+
+def _add(text: Preprocessor, header: Header) -> None:
+    for name, value in header.options.items():
+        text.define(f"OPTION_{name}", repr(value))
+    text.include(header.file, once=True)
+    for name in header.options:
+        text.undefine(f"OPTION_{name}")

@@ -1,0 +1,141 @@
+"""All that a simulator holds on its device, and the one argument through which its kernels find it."""
+
+import dataclasses
+import warnings
+
+import numpy as np
+
+from vecsim import checks
+from vecsim.arrays import DeviceArray
+from vecsim.backends.base import Backend
+from vecsim.engine import buffers, games
+from vecsim.engine.blueprint import Blueprint
+from vecsim.engine.opponent import Opponent
+from vecsim.engine.players import Players
+from vecsim.engine.policy import Policy
+from vecsim.engine.settings import Settings
+from vecsim.history import ledger
+from vecsim.history.rows import History
+from vecsim.kernels import abi
+from vecsim.storage.snapshot import Snapshot
+
+
+class Batch:
+    def __init__(
+        self,
+        backend: Backend,
+        blueprint: Blueprint,
+        settings: Settings,
+        opponent: Policy | None,
+        as_numpy: bool,
+    ) -> None:
+        self.backend, self.blueprint, self.settings = backend, blueprint, settings
+        program = backend.program(blueprint.unit("step"))
+        facts, count = program.facts(), settings.num_games
+        self.spec = blueprint.spec(facts)
+        if opponent and facts.players != 2:
+            raise ValueError(f"{self.spec.name} has one player, so it takes no opponent")
+        self._require_memory(facts)
+
+        self.ledger = ledger.Ledger(backend, settings.history_rows, count)
+        self.history = History(self.ledger, count, settings.first_game)
+        self.chosen = backend.zeros(4 * count).view(np.int32)
+        self.argument = argument = abi.Batch(
+            games=count,
+            history=self.ledger.argument,
+            random_actions=backend.address(self.chosen),
+            first_game=settings.first_game,
+            seat=abi.ALTERNATE if settings.seat == "alternate" else settings.seat,
+        )
+        self.set_max_turns(settings.max_turns)
+        self.buffers = buffers.Buffers(backend, blueprint, self.spec, argument, as_numpy)
+        self.games = games.Games(backend, blueprint, facts, argument)
+        self.players = Players(backend, blueprint, argument)
+        self.opponent = (
+            opponent
+            and blueprint.opponent
+            and Opponent(backend, opponent, blueprint.opponent, facts, argument)
+        )
+        self.reset, self.step, self.choose = (
+            program.bind(kernel, argument, count) for kernel in ("reset", "step", "random_actions")
+        )
+
+    @property
+    def kind(self) -> str:
+        """Games can be copied between two batches of one kind."""
+        game = self.blueprint.game
+        text = f" (text {game.fingerprint[:8]})" if game.fingerprint else ""
+        against = f" against an opponent, on seat {self.settings.seat}" * bool(self.opponent)
+        return f"{game.label}{text} with the options {game.options}{against}"
+
+    def set_max_turns(self, max_turns: int | None) -> None:
+        self.settings = dataclasses.replace(self.settings, max_turns=max_turns)
+        self.argument.max_turns = self.settings.max_turns or self.spec.max_turns or abi.MAX_TURNS
+
+    def clear(self) -> None:
+        """Forgets all but the games, which the next reset replaces."""
+        self.ledger.restart()
+        self.buffers.clear()
+        self.players.write({}, None)
+        if self.opponent:
+            self.opponent.buffers.forget()
+
+    def snapshot(self) -> Snapshot:
+        game, to_host = self.blueprint.game, self.backend.to_host
+        by_game, others = self.buffers.read()
+        by_game |= {f"slot_{name}": words for name, words in self.games.read().items()}
+        by_game |= {name: to_host(memory) for name, memory in self._memories().items()}
+        learned, last = self.players.read()
+        return Snapshot(
+            arguments={"game": game, "options": game.options, **dataclasses.asdict(self.settings)},
+            opponent=self.opponent.read() if self.opponent else None,
+            rules=self.spec.version,
+            fingerprints=self._fingerprints(),
+            arrays=by_game | ({"policy_memory": last.memory} if last else {}),
+            whole_arrays=others,
+            history=self.history.since(0),
+            learned=learned,
+            player=last.player if last else None,
+        )
+
+    def restore(self, saved: Snapshot) -> None:
+        name, arrays = self.spec.name, saved.arrays
+        if saved.rules != self.spec.version:
+            raise ValueError(
+                f"the snapshot is of version {saved.rules} of {name}'s rules, and these are version "
+                f"{self.spec.version}: load it with the vecsim or the header that saved it"
+            )
+        try:
+            self.games.write(
+                {part.removeprefix("slot_"): arrays[part] for part in arrays if part.startswith("slot_")}
+            )
+            self.buffers.write(arrays | saved.whole_arrays)
+            for part, memory in self._memories().items():
+                checks.like(part, arrays[part], memory.dtype, memory.shape)
+                self.backend.write(memory, arrays[part])
+            self.players.write(saved.learned, saved.policy_memory)
+        except (KeyError, TypeError, ValueError) as error:
+            raise ValueError(f"the snapshot is damaged, or is not of this {name} ({error})") from None
+        self.ledger.restore(saved.history.head, saved.history.fields)
+        for role, fingerprint in self._fingerprints().items():
+            if saved.fingerprints.get(role, fingerprint) != fingerprint:
+                warnings.warn(f"the {role}'s header is not the text that saved this snapshot", stacklevel=4)
+
+    def _fingerprints(self) -> dict[str, str | None]:
+        roles = {"game": self.blueprint.game, "opponent": self.blueprint.opponent}
+        return {role: header.fingerprint for role, header in roles.items() if header}
+
+    def _memories(self) -> dict[str, DeviceArray]:
+        memories = {"game_memory": self.games.memory}
+        if self.opponent:
+            memories["opponent_memory"] = self.opponent.buffers.memory
+        return {name: memory for name, memory in memories.items() if memory.size}
+
+    def _require_memory(self, facts: abi.Facts) -> None:
+        count, rows = self.settings.num_games, self.settings.history_rows
+        arrays = [self.spec.array(array, count) for array in self.blueprint.arrays]
+        size = games.size_of(facts, count) + buffers.size_of(arrays) + 4 * count + ledger.size_of(rows)
+        sizes = "".join(f", {name} {number:,}" for name, number in self.blueprint.numbers.items())
+        self.backend.require(
+            size, f"{count:,} games{sizes.replace('_', ' ')} and {rows:,} history rows", "use fewer"
+        )

@@ -1,0 +1,60 @@
+"""What is compiled into all of a simulator's kernels."""
+
+import functools
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from vecsim.compiler import headers
+from vecsim.compiler.base import Unit
+from vecsim.compiler.headers import Header
+from vecsim.engine.sinks import Sink
+from vecsim.kernels import abi
+from vecsim.spec import OUTPUTS, Declared, Spec
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    game: Header
+    opponent: Header | None = None
+    autoreset: str = "same_step"
+    sinks: tuple[Sink, ...] = ()
+
+    @property
+    def arrays(self) -> tuple[Declared, ...]:
+        return (*OUTPUTS, *(array for sink in self.sinks for array in sink.arrays))
+
+    @property
+    def numbers(self) -> dict[str, int]:
+        return {name: number for sink in self.sinks for name, number in sink.numbers.items()}
+
+    def unit(self, kernel: str | Path, policy: Header | None = None) -> Unit:
+        """Unless another is given, the policy is that of `random_actions`."""
+        defines = {"OPPONENT": int(self.opponent is not None), "AUTORESET": self.autoreset}
+        return Unit(kernel, defines, self.game, self.opponent, policy or self._random, self._generated())
+
+    def spec(self, facts: abi.Facts) -> Spec:
+        return Spec(
+            name=self.game.name,
+            version=facts.version,
+            players=facts.players,
+            max_turns=None if facts.max_turns == abi.MAX_TURNS else facts.max_turns,
+            actions=facts.actions,
+            shape=facts.shape,
+            cell_values=range(facts.lowest_cell, facts.highest_cell + 1),
+            has_views=bool(facts.has_views),
+        )
+
+    @functools.cached_property
+    def _random(self) -> Header:
+        return headers.find_policy(headers.POLICIES / "random.h", self.game)
+
+    def _generated(self) -> dict[str, str]:
+        fields = [f"item::{array.item}* {array.name};" for array in self.arrays]
+        fields += [f"u64 {name};" for name in self.numbers]
+        includes = "".join(f"#include {json.dumps(sink.header)}\n" for sink in self.sinks)
+        names = ", ".join(type(sink).__name__ for sink in self.sinks)
+        return {
+            "generated/arrays.h": f"struct Arrays {{ {' '.join(fields)} }};",
+            "generated/sinks.h": f"{includes}using Sinks = SinkList<{names}>;",
+        }

@@ -1,0 +1,141 @@
+"""A simulator's arrays. The outputs share one allocation, so that one copy brings them all to the host."""
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsim import checks
+from vecsim.arrays import Array, DeviceArray
+from vecsim.backends.base import Backend, Launch
+from vecsim.engine.blueprint import Blueprint
+from vecsim.kernels import abi
+from vecsim.spec import ArraySpec, Spec
+
+_ALIGNMENT = 256
+_WIDEST_STORE = 16  # bytes
+
+
+def size_of(arrays: Iterable[ArraySpec]) -> int:
+    return sum(array.nbytes + -array.nbytes % _ALIGNMENT for array in arrays)
+
+
+def _carve(memory: DeviceArray, arrays: list[ArraySpec]) -> dict[str, DeviceArray]:
+    starts = itertools.accumulate((size_of([array]) for array in arrays), initial=0)
+    return {
+        array.name: memory[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+        for array, start in zip(arrays, starts, strict=False)
+    }
+
+
+class Buffers:
+    """Allocates the arrays that a blueprint declares, and enters them into the kernels' argument.
+
+    Attributes:
+        on_device: every array, as the kernels write it.
+        outputs: those that the user sees, in the user's library.
+        refresh: brings the outputs up to date after a launch.
+    """
+
+    def __init__(
+        self, backend: Backend, blueprint: Blueprint, spec: Spec, batch: abi.Batch, as_numpy: bool
+    ) -> None:
+        self._backend, self._batch, self._declared = backend, batch, blueprint.arrays
+        self.specs = {array.name: spec.array(array, batch.games) for array in self._declared}
+        outputs, others = (
+            [self.specs[array.name] for array in self._declared if array.is_output == wanted]
+            for wanted in (True, False)
+        )
+        self._memory = backend.zeros(size_of(outputs))
+        self.on_device = _carve(self._memory, outputs) | _carve(backend.zeros(size_of(others)), others)
+
+        self._is_mirrored = as_numpy and backend.xp is not np
+        seen, fetch = backend.mirror(self._memory) if self._is_mirrored else (self._memory, None)
+        self.outputs = {name: backend.arrays.export(array) for name, array in _carve(seen, outputs).items()}
+        self.refresh = fetch or backend.arrays.write_notifier(self.outputs.values())
+
+        self._slots = {name: slot for slot, name in enumerate(self.specs)}
+        self._addresses = {name: backend.address(self.on_device[name]) for name in self.specs}
+        if spec.players == 1:
+            self._addresses["players"] = 0  # it stays all zeros
+        words = [*self._addresses.values(), *blueprint.numbers.values()]
+        batch.arrays[: len(words)] = words
+        self._final_masks_vary = backend.zeros(2)  # the second is for a caller's array, and always set
+        backend.fill(self._final_masks_vary[1:], 1)
+        batch.final_masks_vary = self._flag_address = backend.address(self._final_masks_vary)
+
+    def clear(self) -> None:
+        for array in self._declared:
+            self._backend.fill(self.on_device[array.name], array.fill)
+        self._backend.fill(self._final_masks_vary[:1])
+
+    def new_output(self, array: DeviceArray) -> Array:
+        """Gives the user an array of the same kind as the outputs."""
+        return self._backend.to_host(array) if self._is_mirrored else self._backend.arrays.export(array)
+
+    def read(self) -> tuple[dict[str, NDArray[Any]], dict[str, NDArray[Any]]]:
+        """The arrays that have a row per game, with that axis first, and the others."""
+        by_game, others = {}, {}
+        for name, array in self.on_device.items():
+            if (axis := self.specs[name].game_axis) is None:
+                others[name] = self._backend.to_host(array)
+            else:
+                by_game[name] = np.moveaxis(self._backend.to_host(array), axis, 0)
+        return by_game, others
+
+    def write(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+        """The reverse of `read`."""
+        for name, array in self.on_device.items():
+            axis = self.specs[name].game_axis
+            values = np.moveaxis(arrays[name], 0, axis) if axis else arrays[name]
+            checks.like(name, values, array.dtype, array.shape)
+            self._backend.write(array, values)
+        self._backend.fill(self._final_masks_vary[:1], not arrays["final_legal"].all())
+        self.refresh()
+
+    def launch_into(self, out: Mapping[str, Array], launch: Launch) -> None:
+        """Launches with the caller's arrays in place of some of the outputs."""
+        if not isinstance(out, Mapping):
+            raise TypeError(
+                f"out must be a dict of arrays, such as {{'boards': array}}, not {type(out).__name__}"
+            )
+        targets = {name: self._checked(name, array) for name, array in out.items()}
+        batch, pointers = self._batch, self._batch.arrays
+        try:
+            if not self._is_mirrored:
+                for name, target in targets.items():
+                    pointers[self._slots[name]] = self._backend.address(target)
+                batch.final_masks_vary += "final_legal" in targets
+            launch()
+        finally:
+            for name in targets:
+                pointers[self._slots[name]] = self._addresses[name]
+            batch.final_masks_vary = self._flag_address
+            self.refresh()
+        if self._is_mirrored:
+            self._copy_on_host(targets)
+        self._backend.arrays.write_notifier(out.values())()
+
+    def _checked(self, name: str, array: Array) -> Any:
+        backend, label = self._backend, f"out[{name!r}]"
+        wanted = self.specs[checks.one_of("a name in out", name, self.outputs)]
+        target = backend.arrays.kernel_view(label, array, to_write=True)
+        if backend.xp is not np and isinstance(target, np.ndarray) != self._is_mirrored:
+            home = "in host memory" if self._is_mirrored else f"on {backend.name}"
+            raise TypeError(f"{label} must be {home}, like the simulator's own arrays")
+        checks.like(label, target, wanted.dtype, wanted.shape)
+        if not target.flags.c_contiguous:
+            raise ValueError(f"{label} must be contiguous, as is `buffer[t]` of a buffer with time first")
+        alignment = math.gcd(wanted.nbytes // wanted.shape[0], _WIDEST_STORE)
+        if backend.xp is not np and not self._is_mirrored and backend.address(target) % alignment:
+            raise ValueError(f"{label} must start at a multiple of {alignment} bytes, as a buffer's rows do")
+        return target
+
+    def _copy_on_host(self, targets: dict[str, NDArray[Any]]) -> None:
+        ended = np.logical_or(self.outputs["terminated"], self.outputs["truncated"])
+        for name, target in targets.items():
+            rows = ended if name.startswith("final_") else ...
+            target[rows] = self.outputs[name][rows]

@@ -1,0 +1,76 @@
+"""What a launch reports beside the outputs. Each kind is a class here and a struct under kernels/sinks/."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from vecsim.spec import GAMES, Declared
+
+
+@dataclass(frozen=True)
+class Sink:
+    header: ClassVar[str]  # as an #include names it; it defines a struct with the class's name
+
+    @property
+    def arrays(self) -> tuple[Declared, ...]:
+        """They are allocated, cleared, saved and loaded with the outputs."""
+        return ()
+
+    @property
+    def numbers(self) -> dict[str, int]:
+        """The kernel gets these at run time."""
+        return {}
+
+
+@dataclass(frozen=True)
+class Statistics(Sink):
+    header = "kernels/sinks/statistics.h"
+
+
+@dataclass(frozen=True)
+class EpisodeFlags(Sink):
+    """Adds `ended` and `final_players`, and sets `truncated` at the limit even if the rules end there."""
+
+    header = "kernels/sinks/episode_flags.h"
+
+    @property
+    def arrays(self) -> tuple[Declared, ...]:
+        return Declared("final_players", "player"), Declared("ended", "flag")
+
+
+@dataclass(frozen=True)
+class KeptActions(Sink):
+    steps: int
+    header = "kernels/sinks/kept_actions.h"
+
+    @property
+    def arrays(self) -> tuple[Declared, ...]:
+        return (Declared("kept_actions", "action", (self.steps, GAMES), is_output=False),)
+
+    @property
+    def numbers(self) -> dict[str, int]:
+        return {"kept_steps": self.steps}
+
+
+@dataclass(frozen=True)
+class Quota(Sink):
+    episodes: int
+    header = "kernels/sinks/quota.h"
+
+    @property
+    def arrays(self) -> tuple[Declared, ...]:
+        scores = Declared("quota_scores", "score", (self.episodes,), is_output=False)
+        return scores, Declared("quota_played", "count", is_output=False)
+
+    @property
+    def numbers(self) -> dict[str, int]:
+        return {"quota": self.episodes}
+
+
+@dataclass(frozen=True)
+class QuotaBoards(Sink):
+    episodes: int
+    header = "kernels/sinks/quota_boards.h"
+
+    @property
+    def arrays(self) -> tuple[Declared, ...]:
+        return (Declared("quota_boards", "board", (self.episodes,), is_output=False),)

@@ -1,0 +1,44 @@
+// The arguments of a simulator's kernels. abi.py mirrors them field by field.
+#pragma once
+#include "kernels/history.h"
+#include "kernels/integers.h"
+#include "kernels/items.h"
+
+// Defines `Arrays`, with a pointer for each output and each array of the sinks, and the sinks' numbers.
+#include "generated/arrays.h"
+
+struct PolicyBuffers {
+  float* parameters;
+  u64 parameter_stride;  // floats from one game's parameters to the next; 0 if shared
+  void* memory;
+};
+
+constexpr u32 alternate = ALTERNATE;  // as a seat
+
+struct Tile;
+
+struct Batch {
+  u32 games, steps;
+  History history;
+  Tile* tiles;
+  void* game_memory;
+  Integers input;  // step: the actions; reset: the mask, if any
+  i32* random_actions;
+  bool* final_masks_vary;  // some row of `final_legal` may not be all true
+  PolicyBuffers policy, opponent;
+  u64 seed, first_game;
+  i32 reseed, max_turns;
+  u32 seat;  // the learner's, against an opponent
+  Arrays arrays;
+};
+
+// For the kernels that visit `count` games between steps.
+struct Visit {
+  u64 parts, count;
+  const u32* words;  // place: of each copy, and the row that it goes to
+  const i64* rows;
+  bool* is_sound;      // inspect: of each game
+  item::board* views;  // observe: what that player sees of each game
+  u64 player;
+  Batch batch;
+};

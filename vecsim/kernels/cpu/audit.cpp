@@ -1,0 +1,76 @@
+// Random play for `check_game`, in a process of its own and with the compiler's checks on. It writes lines of
+// tab-separated fields to standard error: one for each fault, and after each step hashes of what the rules
+// gave.
+#include "kernels/cpu/team.h"
+#include "kernels/turn.h"
+
+extern "C" int dprintf(int file, const char* format, ...);
+extern "C" void* calloc(unsigned long count, unsigned long size);
+extern "C" [[noreturn]] void _exit(int status);
+
+static u32 current_game, current_step;
+
+// Each place in the source is reported once.
+extern "C" void vecsim_report(const char* fault, const char* file, u32 line, i64 value, bool is_fatal) {
+  static bool reported[1 << 16];
+  bool& is_known = reported[u16(line * 31 + u64(fault) + 7 * u64(file))];
+  if (is_fatal || !is_known)
+    dprintf(2, "fault\t%s\t%u\t%u\t%lld\t%u\t%s\n", fault, current_game, current_step, value, line, file);
+  is_known = true;
+  if (is_fatal) _exit(0);
+}
+
+// What the sanitizer's checks call, in place of its run-time library.
+struct Site {
+  const char* file;
+  u32 line;
+};
+extern "C" void __ubsan_handle_out_of_bounds(void* site, void* index) {
+  vecsim_report("index", static_cast<Site*>(site)->file, static_cast<Site*>(site)->line, i32(u64(index)),
+                true);
+}
+extern "C" void __ubsan_handle_divrem_overflow(void* site, void*, void*) {
+  vecsim_report("division", static_cast<Site*>(site)->file, static_cast<Site*>(site)->line, 0, true);
+}
+extern "C" void __ubsan_handle_missing_return(void* site) {
+  vecsim_report("return", static_cast<Site*>(site)->file, static_cast<Site*>(site)->line, 0, true);
+}
+extern "C" void __ubsan_handle_shift_out_of_bounds(void* site, void*, void* distance) {
+  vecsim_report("shift", static_cast<Site*>(site)->file, static_cast<Site*>(site)->line, i32(u64(distance)),
+                false);
+}
+
+struct Hashes {
+  u64 reward, end, board, legal;
+
+  template <class Packed>
+  static void add(u64& hash, const Packed& packed) {
+    for (u32 word : packed.words) hash = scrambled(hash + word);
+  }
+
+  void add(const Slot& slot, Move move) {
+    reward = scrambled(reward + u32(move.reward)), end = scrambled(end + (move.events & terminated));
+    add(board, Game::observe(slot.state)), add(legal, slot.legal);
+  }
+};
+
+EXPORTED void audit(u32 games, u32 steps, u64 seed) {
+  Batch batch{};
+  batch.game_memory = calloc(games, sizeof(Game::Memory));
+  batch.seed = seed, batch.reseed = true, batch.max_turns = Game::max_turns;
+  Slot* slots = static_cast<Slot*>(calloc(games, sizeof(Slot)));
+  for (current_step = 0; current_step <= steps; ++current_step) {
+    Hashes hashes{};
+    for (current_game = 0; current_game < games; ++current_game) {
+      Slot& slot = slots[current_game];
+      Move move{};
+      if (current_step == 0)
+        slot = reset_game(batch, current_game, slot);
+      else if (slot.legal.any())
+        move = play<true>(batch, current_game, slot, Agent(batch, batch.policy, current_game).choose(slot));
+      hashes.add(slot, move);
+      if (restart_if_due(batch, current_game, slot, move.events)) hashes.add(slot, {});
+    }
+    dprintf(2, "step\t%llx\t%llx\t%llx\t%llx\n", hashes.reward, hashes.end, hashes.board, hashes.legal);
+  }
+}

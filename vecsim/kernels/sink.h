@@ -1,0 +1,57 @@
+// A sink is one kind of report that a launch makes. It extends `Sink`, and hides the hooks that it needs.
+// Its class in engine/sinks.py declares its arrays and numbers, which it then finds in `batch.arrays`.
+#pragma once
+#include "kernels/tile.h"
+
+struct Sink {
+  static constexpr bool needs_history = false;     // the launch keeps the ring of rows, and its clock
+  static constexpr bool needs_every_step = false;  // even once all games have stopped
+  static constexpr bool retires_games = false;     // `after_episode` may say no
+
+  // After each step of each game, also one that waits. `step` counts those before, since the seeded reset.
+  static void after_step(const Batch&, u64 /* step */, u32 /* game */, u32 /* action */, Move) {}
+
+  // For a step with events, before any restart. `t` counts the steps of this launch. On a GPU the whole warp
+  // calls it if one lane has events.
+  template <class Tally>
+  static void after_events(const Batch&, Tally&, u32 /* t */, const Report&) {}
+
+  // With an episode's last position. Says whether the game may restart.
+  static bool after_episode(const Batch&, u32 /* game */, const Slot&) { return true; }
+
+  // After the game's outputs are written, and after its final ones.
+  static void write(const Batch&, u32 /* game */, const GameState&, Move) {}
+  static void write_final(const Batch&, u32 /* game */, const GameState&) {}
+};
+
+template <class... Each>
+struct SinkList {
+  static constexpr bool needs_history = (Each::needs_history || ...);
+  static constexpr bool needs_every_step = (Each::needs_every_step || ...);
+  static constexpr bool retires_games = (Each::retires_games || ...);
+
+  static void after_step(const Batch& batch, u64 step, u32 game, u32 action, Move move) {
+    (Each::after_step(batch, step, game, action, move), ...);
+  }
+  template <class Tally>
+  static void after_events(const Batch& batch, Tally& tally, u32 t, const Report& report) {
+    (Each::after_events(batch, tally, t, report), ...);
+  }
+  static bool after_episode(const Batch& batch, u32 game, const Slot& slot) {
+    return (true & ... & Each::after_episode(batch, game, slot));
+  }
+  static void write(const Batch& batch, u32 game, const GameState& state, Move move) {
+    (Each::write(batch, game, state, move), ...);
+  }
+  static void write_final(const Batch& batch, u32 game, const GameState& state) {
+    (Each::write_final(batch, game, state), ...);
+  }
+};
+
+// Includes this simulator's sinks, and defines `Sinks` as their list.
+#include "generated/sinks.h"
+
+// Whether the game's episode is over, and no other has begun.
+inline bool is_waiting(const Slot& slot) {
+  return (autoreset != Autoreset::same_step || Sinks::retires_games) && slot.waiting;
+}

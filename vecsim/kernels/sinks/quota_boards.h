@@ -1,0 +1,11 @@
+// Keeps each episode's final board. It must come before `Quota` in the list, which counts the episode.
+#pragma once
+#include "kernels/sinks/quota.h"
+
+struct QuotaBoards : Sink {
+  static bool after_episode(const Batch& batch, u32 game, const Slot& slot) {
+    copy_bytes(batch.arrays.quota_boards + Quota::next_place(batch, game) * Game::Board::size,
+               Game::observe(slot.state).words, Game::Board::size);
+    return true;
+  }
+};
