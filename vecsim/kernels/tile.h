@@ -22,9 +22,6 @@ using Opponent = Policy;  // never asked
 enum class Autoreset { same_step, next_step, disabled };
 constexpr Autoreset autoreset = Autoreset::AUTORESET;
 
-template <class T>
-constexpr u64 bytes_of = __is_empty(T) ? 0 : sizeof(T);
-
 // Only a game whose rewards could add up that far pays for the check.
 template <class Rules>
 auto outcome_of(Game::State& state, Random& chance, typename Rules::Memory& memory) {
@@ -34,8 +31,8 @@ auto outcome_of(Game::State& state, Random& chance, typename Rules::Memory& memo
     return Rules::step(state, 0u, chance, memory);
 }
 constexpr bool may_wrap =
-    !__is_same(decltype(outcome_of<Game>(some<Game::State>(), some<Random>(), some<Game::Memory>())),
-               GameDefaults::BoundedOutcome);
+    !is_same<decltype(outcome_of<Game>(some<Game::State>(), some<Random>(), some<Game::Memory>())),
+             GameDefaults::BoundedOutcome>;
 
 // What the outputs show of a game.
 struct GameState {

@@ -1,9 +1,7 @@
 // What each player sees, whether or not it is their move.
 #pragma once
 #include "games/kit/policy.h"
-
-template <class T>
-T& some();
+#include "kernels/traits.h"
 
 template <class Rules, class = void>
 constexpr bool observes_players = false;
@@ -12,7 +10,7 @@ constexpr bool observes_players<Rules, decltype(void(Rules::observe(some<const G
 
 // Finds GameDefaults' own `hand_over`, which does nothing, by what it returns.
 constexpr bool hands_over =
-    !__is_same(decltype(Game::hand_over(some<Game::State>())), GameDefaults::Undeclared);
+    !is_same<decltype(Game::hand_over(some<Game::State>())), GameDefaults::Undeclared>;
 
 constexpr bool has_views = Game::players == 1 || observes_players<Game> || hands_over;
 
