@@ -155,7 +155,7 @@ def test_a_worker_that_dies_is_replaced_and_nothing_changes(ray, device, tmp_pat
     assert (learner.parameters != HABITS).all()
     assert_same(whole(cluster.history), whole(expected.history))
     assert_same(saved.arrays, expected.snapshot().arrays)
-    np.testing.assert_array_equal(saved.arguments["opponent"].parameters, rival.parameters)
+    np.testing.assert_array_equal(saved.opponent.parameters, rival.parameters)
 
 
 def test_a_policy_that_writes_shared_parameters_is_stopped(ray, device):
@@ -178,6 +178,14 @@ def test_shared_parameters_may_be_read_or_be_one_workers(ray, games, workers, pa
         expected = alone(CATCH, games, 40, policy)
         assert cluster.parameters() == policy.parameters
     assert_same(whole(cluster.history), whole(expected.history))
+
+
+def test_a_workers_warnings_reach_the_program(ray):
+    """By the way that "running on the CPU" takes from a worker without CuPy."""
+    saved = dataclasses.replace(alone(CATCH, 9, 5).snapshot(), fingerprints={"game": "another"})
+    with pytest.warns(UserWarning, match="not the text that saved") as caught:
+        distributed.Cluster(CATCH, 9, workers=2, device="cpu", resume_from=saved).close()
+    assert [each.filename for each in caught if each.category is UserWarning] == [__file__]
 
 
 def test_a_worker_that_always_dies_ends_the_run(ray, monkeypatch):
@@ -224,13 +232,17 @@ def test_the_command_joins_a_ray_by_its_address(ray, monkeypatch):
     assert json.loads(printed)["sum"] == alone(CATCH, 9, 500).history.totals.sum
 
 
-def test_mistakes_get_the_errors_that_they_get_on_one_machine(ray):
+def test_mistakes_get_the_errors_that_they_get_on_one_machine(ray, tmp_path):
+    learner = tmp_path / "learner.h"
+    learner.write_text(
+        HABIT.read_text().replace("count = 1;", "count = 1; static constexpr bool learns = true;")
+    )
     for arguments, keywords, message in (
         (("chess", 4), {}, "unknown game"),
         ((CATCH, 4), {"max_turns": 0}, "max_turns must be from 1"),
         ((CATCH, 4), {"workers": 0}, "workers must be at least 1"),
         ((CATCH, 4), {"device": "cuda:1"}, "device must be one of"),
-        (("2048", 4, "ntuple"), {}, "cannot learn"),
+        ((CATCH, 4, learner), {}, "cannot learn: give it options"),
         ((CATCH, 4, Policy(HABIT, parameters=[[1]] * 5)), {}, "one per game, not 5"),
     ):
         with pytest.raises(ValueError, match=message):

@@ -2,7 +2,6 @@
 
 import collections
 import contextlib
-import copy
 import dataclasses
 import itertools
 import math
@@ -17,7 +16,7 @@ from vecsim import checks
 from vecsim.compiler import headers
 from vecsim.distributed import connection
 from vecsim.distributed.recipe import Quota, Recipe
-from vecsim.distributed.shard import Backup, Parameters, Status
+from vecsim.distributed.shard import Backup, Status
 from vecsim.distributed.team import Team
 from vecsim.engine.keywords import SimulatorKeywords
 from vecsim.engine.pacer import Pacer
@@ -115,14 +114,19 @@ class Cluster:
         self._catch_up()
         backups: list[Backup] = self._ask("backup")
         parts = [backup.snapshot for backup in backups]
-        whole = {name: self._recipe.arguments[name] for name in ("game", "num_games", "opponent")}
-        if (written := _joined([backup.parameters for backup in backups]).get("opponent")) is not None:
-            whole["opponent"] = copy.copy(whole["opponent"])
-            whole["opponent"].parameters = written
+        first, written = parts[0], _joined([backup.parameters for backup in backups])
+        if first.whole_arrays:
+            raise ValueError(
+                f"the workers' {' and '.join(first.whole_arrays)} cannot be joined in a snapshot"
+            )
+        opponent = first.opponent
+        if opponent and "opponent" in written:
+            opponent = opponent._replace(parameters=written["opponent"])
         return dataclasses.replace(
-            parts[0],
-            arguments=parts[0].arguments | whole | {"history_rows": self.history.rows},
-            arrays={name: np.concatenate([part.arrays[name] for part in parts]) for name in parts[0].arrays},
+            first,
+            arguments=first.arguments | {"num_games": self.num_games, "history_rows": self.history.rows},
+            opponent=opponent,
+            arrays=_joined([part.arrays for part in parts]),
             history=self.history.since(0),
         )
 
@@ -194,9 +198,8 @@ class Cluster:
         self.history.append(merge(self._ask("rows", self.history.totals.steps)))
 
 
-def _joined(parts: list[Parameters]) -> Parameters:
-    """A lone worker's may be one row for all games."""
-    return {role: np.concatenate([part[role] for part in parts]) for role in parts[0]}
+def _joined(parts: list[dict[str, NDArray[_Number]]]) -> dict[str, NDArray[_Number]]:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def _part_of(whole: Snapshot, rows: slice) -> Snapshot:

@@ -1,7 +1,6 @@
 """What the driver sends to a worker."""
 
 import dataclasses
-from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,7 +8,8 @@ import numpy as np
 from vecsim.backends import devices
 from vecsim.compiler import headers
 from vecsim.engine.policy import Policy, as_policy
-from vecsim.engine.quota import Player
+from vecsim.engine.quota import Player, QuotaSimulator
+from vecsim.engine.simulator import Simulator
 
 
 class Quota(NamedTuple):
@@ -19,32 +19,28 @@ class Quota(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Recipe:
-    """All that a worker needs to make its games, even on a machine without the user's files."""
+    """All that a worker needs to make its games, even without the user's files: headers go as their text."""
 
     arguments: dict[str, Any]  # of a Simulator
     policy: Player
     quota: Quota | None
-    files: dict[Path, bytes]  # the user's own headers
     is_whole: bool = True  # no other worker has games of this batch
 
     @classmethod
     def of(cls, arguments: dict[str, Any], policy: Player, quota: Quota | None) -> Self:
         game = headers.find_game(arguments["game"], arguments.get("options"))
-        files = game.files
 
         def copied(player: Policy | headers.Source) -> Policy:
             player = as_policy(player)
-            header = headers.find_policy(player.source, game, player.options)
+            header = player.header(game)
             parameters = None if player.parameters is None else np.array(devices.on_host(player.parameters))
             if parameters is not None and parameters.ndim > 1 and len(parameters) != arguments["num_games"]:
                 raise ValueError(f"parameters must be one row, or one per game, not {len(parameters):,}")
-            files.update(header.files)
-            return Policy(header.source, parameters=parameters, options=header.options)
+            return Policy(header, parameters=parameters, options=header.options)
 
         opponent = None if arguments.get("opponent") is None else copied(arguments["opponent"])
         policy = policy if callable(policy) else copied(policy)
-        own = {file: file.read_bytes() for file in files if not file.is_relative_to(headers.PACKAGE)}
-        return cls(arguments | {"game": game.source, "opponent": opponent}, policy, quota, own)
+        return cls(arguments | {"game": game, "options": game.options, "opponent": opponent}, policy, quota)
 
     @property
     def players(self) -> dict[str, Policy]:
@@ -54,7 +50,7 @@ class Recipe:
 
     def for_rows(self, rows: slice) -> Self:
         games, count, quota = self.arguments["num_games"], rows.stop - rows.start, self.quota
-        players = {role: of_rows(player, rows) for role, player in self.players.items()}
+        players = {role: player.of_rows(rows) for role, player in self.players.items()}
         own = {
             "num_games": count,
             "first_game": self.arguments["first_game"] + rows.start,
@@ -71,6 +67,7 @@ class Recipe:
             is_whole=count == games,
         )
 
-    def may_write(self, player: Policy) -> bool:
-        """Whether its parameters are this worker's alone."""
-        return self.is_whole or np.ndim(player.parameters) > 1
+    def simulator(self) -> Simulator:
+        if self.quota:
+            return QuotaSimulator(**self.arguments, **self.quota._asdict())
+        return Simulator(**self.arguments)

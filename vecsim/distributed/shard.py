@@ -1,9 +1,7 @@
 """What one worker does."""
 
 import copy
-import tempfile
 import warnings
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,36 +35,33 @@ class Shard:
     _policy: Any
 
     def start(self, recipe: Recipe, backup: Backup | None) -> None:
-        self._root = Path("/")
-        if not all(file.is_file() and file.read_bytes() == text for file, text in recipe.files.items()):
-            self._unpack(recipe.files)
         self._policy, self._players = recipe.policy, recipe.players
-        for player in self._players.values():
-            player.source = self._here(player.source)
         given = {role: copy.copy(player.parameters) for role, player in self._players.items()}
-        arguments = recipe.arguments | {"game": self._here(recipe.arguments["game"])}
         with warnings.catch_warnings(record=True) as self._warnings:
-            quota = recipe.quota
-            self._sim = QuotaSimulator(**arguments, **quota._asdict()) if quota else Simulator(**arguments)
+            self._sim = sim = recipe.simulator()
             if backup:
-                self._sim.restore(backup.snapshot)
-            self._sim.run(0, self._policy)  # compiles, and gives parameters to a policy that had none
+                sim.restore(backup.snapshot)
+            sim.run(0, self._policy)  # compiles, and gives parameters to a policy that had none
         # Only now, since an opponent has made the first moves of the games that were then replaced.
         for role, parameters in backup.parameters.items() if backup else ():
-            backend = self._sim.backend
-            backend.write(backend.arrays.asarray("parameters", self._players[role].parameters), parameters)
+            on_device = sim.backend.arrays.asarray("parameters", self._players[role].parameters)
+            sim.backend.write(on_device, parameters)
 
-        self._own: list[str] = []
+        self._own: list[str] = []  # the roles whose parameters no other worker has
         self._shared: dict[str, bytes] = {}  # as they must stay
         for role, player in self._players.items():
             if player.parameters is None:
                 continue
-            learns = (player.options["rate"] > 0) if player.source == "ntuple" else None
-            if learns and np.ndim(player.parameters) < 2:
+            is_one_row = np.ndim(player.parameters) < 2
+            # An opponent is never asked to learn, but it may write as it chooses.
+            learns = sim.learns(player) if is_one_row and role == "policy" else None
+            if learns:
                 raise _cannot_learn(player, "give it options with which it does not learn")
-            if recipe.may_write(player):
+            if learns is False:
+                continue
+            if recipe.is_whole or not is_one_row:
                 self._own.append(role)
-            elif learns is None:
+            else:
                 start = 0 if given[role] is None else given[role]
                 self._shared[role] = np.full(player.parameters.shape, start, np.float32).tobytes()
 
@@ -96,17 +91,6 @@ class Shard:
                     self._players[role], "it wrote to them, so give each game a row of its own"
                 )
         return self._sim
-
-    def _unpack(self, files: dict[Path, bytes]) -> None:
-        """They keep their places beside each other, so that includes find them."""
-        self._folder = tempfile.TemporaryDirectory()
-        self._root = Path(self._folder.name)
-        for file, text in files.items():
-            self._here(file).parent.mkdir(parents=True, exist_ok=True)
-            self._here(file).write_bytes(text)
-
-    def _here(self, source: Any) -> Any:
-        return self._root / source.relative_to("/") if isinstance(source, Path) else source
 
 
 def _parameters_of(player: Policy) -> NDArray[np.float32]:
