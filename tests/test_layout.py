@@ -1,26 +1,113 @@
+"""The architecture that docs/architecture.md describes."""
+
+import ast
+import graphlib
 import re
 
-from helpers import ROOT
+import pytest
+from helpers import GAMES, ROOT
 
-FLOORS = {
-    **dict.fromkeys(["arrays", "checks", "spec", "kernels", "compiler", "backends", "history", "storage"], 0),
-    "engine": 1,
-    "stats": 2,
-    "rendering": 2,
-    "checker": 3,
-    "envs": 3,
-    "training": 3,
-    "distributed": 3,
-    "cli": 4,
-}
+from vecsim.compiler import headers
+
+FLOORS = [
+    ["arrays", "bars", "checks", "spec", "startup", "version"],
+    ["kernels"],
+    ["compiler"],
+    ["backends"],
+    ["history"],
+    ["storage"],
+    ["engine"],
+    ["stats", "rendering"],
+    ["checker", "envs", "training", "distributed"],
+    ["cli"],
+    ["__main__", ""],
+]
+FLOOR_OF = {room: floor for floor, rooms in enumerate(FLOORS) for room in rooms}
+# What other libraries offer under such names.
+FOREIGN = {"_asdict", "_replace", "_fields", "_fields_", "_C", "_cuda_getCurrentRawStream", "_exit"}
 
 
-def test_each_floor_imports_only_from_those_below():
-    for package, floor in FLOORS.items():
-        if floor == 0:
-            continue
-        files = [*(ROOT / "vecsim").glob(f"{package}/*.py"), *(ROOT / "vecsim").glob(f"{package}.py")]
-        assert files
-        for file in files:
-            for imported in re.findall(r"(?:from|import) vecsim(?:\.| import )(\w+)", file.read_text()):
-                assert imported == package or FLOORS[imported] < floor, f"{file} imports {imported}"
+def modules():
+    files = {file: file.relative_to(ROOT) for file in ROOT.glob("vecsim/**/*.py")}
+    for room in ("envs", "stats"):
+        files |= {file: "vecsim" / file.relative_to(ROOT) for file in ROOT.glob(f"{room}/**/*.py")}
+    return {
+        ".".join(path.with_suffix("").parts).removesuffix(".__init__"): ast.parse(file.read_text())
+        for file, path in files.items()
+    }
+
+
+MODULES = modules()
+
+
+def imports(tree):
+    """Also those inside functions, and those for types alone."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            for alias in node.names:
+                yield name if (name := f"{node.module}.{alias.name}") in MODULES else node.module
+
+
+def foreign_private_names(tree):
+    """Those that it uses but does not define. A class may use those of its bases."""
+    nodes = list(ast.walk(tree))
+    own = {node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+    own |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    own |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+    of_others = set()
+    for node in nodes:
+        if isinstance(node, ast.Attribute) and ast.unparse(node.value) in ("self", "super()"):
+            own |= {node.attr} if isinstance(node.ctx, ast.Store) else set()
+        elif isinstance(node, ast.Attribute):
+            of_others.add(node.attr)
+        elif isinstance(node, ast.keyword) and node.arg:
+            of_others.add(node.arg)
+    imported = {alias.name for node in nodes if isinstance(node, ast.ImportFrom) for alias in node.names}
+    return {name for name in (of_others - own) | imported if re.match("_[^_]", name)} - FOREIGN
+
+
+def room_of(module):
+    return [*module.split("."), ""][1]
+
+
+def test_each_room_imports_only_from_the_floors_below():
+    for module, tree in MODULES.items():
+        for imported in set(imports(tree)) & MODULES.keys():
+            ours, theirs = room_of(module), room_of(imported)
+            assert ours == theirs or FLOOR_OF[theirs] < FLOOR_OF[ours], f"{module} imports {imported}"
+
+
+def test_there_is_no_import_circle():
+    graphlib.TopologicalSorter({module: set(imports(tree)) for module, tree in MODULES.items()}).prepare()
+
+
+def test_no_module_uses_anothers_private_names():
+    scripts = {
+        file.name: ast.parse(file.read_text())
+        for file in (*ROOT.glob("benchmarks/*.py"), *ROOT.glob("examples/*.py"))
+    }
+    found = {module: foreign_private_names(tree) for module, tree in (MODULES | scripts).items()}
+    assert {module: names for module, names in found.items() if names} == {}
+
+
+@pytest.mark.parametrize("use", ["sim._batch", "from a import _b", "f(_saved=1)", "self.sim._x = 1"])
+def test_such_a_use_is_noticed(use):
+    assert foreign_private_names(ast.parse(use))
+
+
+def test_the_product_uses_no_mocks():
+    assert not [
+        module for module, tree in MODULES.items() if any("unittest" in name for name in imports(tree))
+    ]
+
+
+def test_generic_code_names_no_game_or_policy():
+    """`random` is every call's default, and the two trainers are each for one game."""
+    names = {*GAMES, *headers.all_policies()} - {"random"}
+    for module, tree in MODULES.items():
+        texts = {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)}
+        assert module in ("vecsim.training.ntuple", "vecsim.training.cross_entropy") or not texts & names, (
+            module
+        )

@@ -8,7 +8,7 @@ import sys
 import gymnasium
 import numpy as np
 import pytest
-from helpers import CATCH, DICE, GAMES, HEADERS, STORED, assert_same, everything, host, whole
+from helpers import CATCH, DICE, DUEL, HEADERS, STORED, assert_same, everything, host, whole
 from numpy.testing import assert_array_equal
 
 import vecsim
@@ -34,17 +34,6 @@ def resaved(path, **changes):
     snapshot.write(path, dataclasses.replace(saved, **changes))
 
 
-@pytest.mark.parametrize("game", GAMES)
-def test_a_run_goes_on_bit_for_bit_from_the_cpu_and_back(game, device, tmp_path):
-    sim = Simulator(game, 333, seed=5, first_game=7, device="cpu")
-    sim.run(77)
-    sim.save(tmp_path / "a.npz")
-    loaded = vecsim.load(tmp_path / "a.npz", device=device)
-    assert_go_on_alike(sim, loaded)
-    loaded.save(tmp_path / "a.npz")
-    assert_go_on_alike(loaded, vecsim.load(tmp_path / "a.npz", device="cpu"))
-
-
 def test_another_process_goes_on(device, tmp_path):
     sim = Simulator("2048", 1000, seed=1, device=device)
     sim.run(100)
@@ -55,16 +44,16 @@ def test_another_process_goes_on(device, tmp_path):
     assert_go_on_alike(sim, vecsim.load(tmp_path / "a.npz", device=device))
 
 
-@pytest.mark.parametrize("autoreset", ["same_step", "next_step", "disabled"])
+@pytest.mark.parametrize("autoreset", ["next_step", "disabled"])
 def test_every_argument_is_kept(autoreset, device, tmp_path):
     opponent = Policy("mcts", options={"simulations": 5})
     sim = Simulator(
-        "connect_four", 70, device=device, options={"width": 5}, opponent=opponent, seat=1, max_turns=6,
+        DUEL, 70, device=device, opponent=opponent, seat=1, max_turns=2,
         autoreset=autoreset, history_rows=9, keep_actions=4,
     )  # fmt: skip
     sim.run(5)
     sim.save(tmp_path / "a.npz")
-    loaded = vecsim.load(tmp_path / "a.npz", device=device, array="numpy")
+    loaded = vecsim.load(tmp_path / "a.npz", device=device, array="numpy", game=DUEL)
     assert_array_equal(loaded.recent_actions(), host(sim.recent_actions()))
     assert_go_on_alike(sim, loaded)
 
@@ -100,24 +89,27 @@ def test_a_learner_that_was_only_named_keeps_its_weights(tmp_path):
     assert_go_on_alike(sim, vecsim.load(tmp_path / "a.npz", device="cpu", threads=1), "ntuple")
 
 
-@pytest.mark.parametrize("game", [*GAMES, "opponent"])
-def test_format_version_1_opens(game, device):
-    """Each was saved after 30 steps of such a simulator. They hold each game's State to its layout."""
-    keywords = {"game": "connect_four", "opponent": "random"} if game == "opponent" else {"game": game}
-    sim = Simulator(**keywords, num_games=3, seed=1, device=device)
+def test_an_opponent_of_format_version_1_opens(device):
+    """It was saved after 30 steps of such a simulator. Each game's own sample is in its conformance test."""
+    sim = Simulator("connect_four", 3, seed=1, device=device, opponent="random")
     sim.run(30)
-    assert_go_on_alike(sim, vecsim.load(STORED / f"snapshot-1-{game}.npz", device=device))
+    assert_go_on_alike(sim, vecsim.load(STORED / "snapshot-1-opponent.npz", device=device))
 
 
 def test_numpy_reads_the_file_and_it_names_the_rules(tmp_path):
-    sim = Simulator("go", 3, device="cpu", options={"size": 5})
+    sim = Simulator("connect_four", 3, device="cpu")
     sim.run(9)
     sim.save(tmp_path / "a.npz")
     with np.load(tmp_path / "a.npz", allow_pickle=False) as file:
         assert all(file[name].dtype != object for name in file)
         about = json.loads(file["about"].item())
         assert_array_equal(file["arrays/boards"], sim.boards)
-    assert (about["version"], about["game"], about["rules"], about["options"]["width"]) == (1, "go", 1, 5)
+    assert (
+        about["version"],
+        about["arguments"]["game"],
+        about["rules"],
+        about["arguments"]["options"]["width"],
+    ) == (2, "connect_four", 1, 7)
     assert [file.name for file in tmp_path.iterdir()] == ["a.npz"]
 
 
@@ -175,15 +167,15 @@ def test_cut_flipped_foreign_and_newer_files_get_clear_errors(tmp_path):
     np.savez(path, **members | {"history/rows": members["history/rows"] + 1})
     with pytest.raises(ValueError, match="checksum is wrong"):
         vecsim.load(path)
-    np.savez(path, **members | {"about": json.dumps(json.loads(members["about"].item()) | {"version": 2})})
-    with pytest.raises(ValueError, match="format version 2, and this vecsim reads up to 1"):
+    np.savez(path, **members | {"about": json.dumps(json.loads(members["about"].item()) | {"version": 3})})
+    with pytest.raises(ValueError, match="format version 3, and this vecsim reads up to 2"):
         vecsim.load(path)
 
 
 def test_an_impossible_game_is_refused(device, tmp_path):
     Simulator("tetris", 100, device="cpu").save(path := tmp_path / "a.npz")
     arrays = snapshot.read(path, None, None).arrays
-    arrays["games"][71, 10] = 1000  # the piece
+    arrays["slot_state"][71, 10] = 1000  # the piece
     resaved(path, arrays=arrays)
     with pytest.raises(ValueError, match="game 71 is in a state that its rules cannot go on from"):
         vecsim.load(path, device=device)

@@ -1,0 +1,73 @@
+import os
+import shutil
+
+import pytest
+from helpers import DUEL, host
+
+from vecsim import Simulator
+from vecsim.compiler import base
+from vecsim.compiler.host import HostCompiler
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("VECSIM_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+def test_a_build_is_cached_and_an_edit_is_noticed(device, cache, tmp_path):
+    header = tmp_path / 'my "odd" gäme.h'
+    header.write_text(DUEL.read_text())
+    Simulator(header, 1, device=device)
+    (built,) = cache.iterdir()
+    made = built.stat().st_mtime_ns
+    Simulator(header, 1, device=device)
+    assert [file.stat().st_mtime_ns for file in cache.iterdir()] == [made]
+    header.write_text(DUEL.read_text().replace("{10, 0}", "{7, 0}"))
+    assert host(Simulator(header, 1, device=device).boards).tolist() == [[7]]
+
+
+@pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
+def test_the_key_covers_the_compiler_behind_a_wrapper(tmp_path, monkeypatch):
+    real = shutil.which("g++")
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("CXX", """sh -c 'exec g++ "$@"' wrapper""")
+    builds = []
+    for version in (12, 12, 13):
+        (tmp_path / "g++").write_text(
+            f'#!/bin/sh\n[ "$1" = --version ] && echo {version} || exec {real} "$@"'
+        )
+        (tmp_path / "g++").chmod(0o755)
+        builds.append(HostCompiler().compile("int x;").path)
+    assert builds[0] == builds[1] != builds[2]
+
+
+def test_modules_in_the_working_folder_do_not_disturb_a_build(tmp_path, monkeypatch):
+    for name in ("types", "os", "ziglang"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit('mine')")
+    monkeypatch.chdir(tmp_path)
+    assert HostCompiler().compile("int x;").path.exists()
+
+
+def test_a_card_newer_than_nvrtc_gets_ptx_and_an_older_one_a_reason():
+    nvrtc = pytest.importorskip("vecsim.compiler.nvrtc", reason="needs the group nvrtc")
+    code = nvrtc.Nvrtc(990).compile('extern "C" __global__ void f() {}').path.read_bytes()
+    assert f".target sm_{max(nvrtc.architectures())}".encode() in code
+    with pytest.raises(base.OldGpuError, match=r"compute capability 3\.5, and NVRTC"):
+        nvrtc.Nvrtc(35)
+
+
+def test_auto_copes_with_a_card_that_nvrtc_does_not_know(cupy, monkeypatch):
+    from vecsim.compiler import nvrtc
+
+    def played(device):
+        sim = Simulator(DUEL, 100, device=device)
+        sim.run(30)
+        return sim.device[:4], sim.history.totals
+
+    _, expected = played("cpu")
+    monkeypatch.setattr(nvrtc, "architectures", lambda: (75,))
+    assert played("auto") == ("cuda", expected)
+    monkeypatch.setattr(nvrtc, "architectures", lambda: (990,))
+    with pytest.warns(RuntimeWarning, match="running on the CPU: this GPU has compute capability"):
+        assert played("auto") == ("cpu", expected)
