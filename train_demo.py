@@ -45,7 +45,9 @@ with cli.plain_errors():
 
     # The same rows give curves, such as stats.ema(sim.history), and exact totals.
     print(training.summary(live))
-    if args.csv:
-        stats.write_csv(live.rows, args.csv)
-    if args.plot:
-        stats.plot(live.rows, args.plot)
+    try:
+        if args.csv:
+            stats.write_csv(live.rows, args.csv)
+    finally:
+        if args.plot:
+            stats.plot(live.rows, args.plot)

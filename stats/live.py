@@ -81,9 +81,18 @@ class Live(Progress):
         ]
         if self.totals.illegal:
             parts.append(f"{bars.short(self.totals.illegal)} illegal")
+        if self.totals.wrapped:
+            parts.append(f"{bars.short(self.totals.wrapped)} scores wrapped")
         if self.lost_rows:
             parts.append(f"{bars.short(self.lost_rows)} rows lost")
         return ", ".join(parts)
+
+
+def describe_wrapped(count: int) -> str:
+    return (
+        f"scores wrapped around the range of int32 {count:,} times, so these figures are wrong: "
+        "use smaller rewards"
+    )
 
 
 def format_score(score: float) -> str:

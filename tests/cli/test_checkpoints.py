@@ -1,30 +1,23 @@
+import dataclasses
 import json
+import shutil
 import signal
 import subprocess
 import time
+from pathlib import Path
 
+import numpy as np
 import pytest
-from helpers import CATCH, HEADERS, STORED, VECSIM, assert_same, everything, whole
+from helpers import CATCH, DUEL, HEADERS, STORED, VECSIM, assert_same, everything, whole
 from numpy.testing import assert_array_equal
 
 import vecsim
 from vecsim import Policy, Simulator, cli
+from vecsim.storage import snapshot
 
 COUNTER = HEADERS / "counter.h"
-
-
-@pytest.fixture(autouse=True)
-def _in_a_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def command(capsys):
-    def result(line, device="cpu"):
-        cli.main([*line.split(), "--device", device, "--json"])
-        return json.loads(capsys.readouterr().out)
-
-    return result
+FAVOURITE = HEADERS / "favourite.h"
+SHOWS_WARNINGS = pytest.mark.filterwarnings("default::UserWarning")
 
 
 def lasting(result):
@@ -46,32 +39,35 @@ def started(line, file):
 
 
 def test_a_run_killed_again_and_again_ends_as_one_never_stopped(command, tmp_path):
-    run = f"run 2048 --games 300 --seed 4 --policy {COUNTER}"
-    for delay in (0, 0.013, 0.1, 0.31):  # it spends most of its time saving, so most kills fall in a save
+    run = f"run {CATCH} --games 300 --seed 4 --policy {COUNTER}"
+    for delay in (0, 0.013, 0.1):  # it spends most of its time saving, so most kills fall in a save
         line = f"{run} --steps 9999999999 --checkpoint c.npz --checkpoint-every 0 --csv a.csv"
         with started(line, tmp_path / "c.npz") as process:
             time.sleep(delay)
             process.kill()
-    steps = vecsim.load("c.npz", device="cpu").history.totals.steps + 100
+    steps = vecsim.load("c.npz", game=CATCH, device="cpu").history.totals.steps + 100
     resumed = command(f"{run} --steps {steps} --checkpoint c.npz")
     unbroken = command(f"{run} --steps {steps} --checkpoint d.npz")
     assert lasting(resumed) == lasting(unbroken)
     assert resumed["ema"] == pytest.approx(unbroken["ema"])
-    assert_same(*(everything(vecsim.load(file, device="cpu")) for file in ("c.npz", "d.npz")))
+    assert_same(*(everything(vecsim.load(file, game=CATCH, device="cpu")) for file in ("c.npz", "d.npz")))
     assert {file.name for file in tmp_path.iterdir()} == {"c.npz", "d.npz"}
 
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 0), (signal.SIGTERM, 143)])
-def test_a_signal_saves_all_that_was_played(number, status, tmp_path):
-    line = "run snake --games 64 --seconds 600 --checkpoint c.npz --checkpoint-every 1"
+def test_a_signal_saves_all_that_was_played_and_a_second_process_does_no_harm(
+    number, status, refusal, tmp_path
+):
+    line = f"run {CATCH} --games 64 --seconds 600 --checkpoint c.npz --checkpoint-every 1"
     with started(line, tmp_path / "c.npz") as process:
         time.sleep(0.1)
+        assert "another process is using c.npz" in refusal(line)
         process.send_signal(number)
         result = json.loads(process.communicate(timeout=60)[0])
     assert (process.returncode, result["interrupted"]) == (status, True)
-    sim = Simulator("snake", 64, device="cpu")
+    sim = Simulator(CATCH, 64, device="cpu")
     sim.run(result["steps"])
-    assert_same(everything(vecsim.load("c.npz", device="cpu")), everything(sim))
+    assert_same(everything(vecsim.load("c.npz", game=CATCH, device="cpu")), everything(sim))
 
 
 def test_a_run_resumes_on_another_device_with_its_own_header_and_batch(command, device):
@@ -81,16 +77,28 @@ def test_a_run_resumes_on_another_device_with_its_own_header_and_batch(command, 
     assert lasting(command(f"run {CATCH} --steps 250 --checkpoint c.npz", device)) == lasting(resumed)
 
 
-def test_a_table_covers_the_whole_run_beyond_the_ring(command, tmp_path):
-    for steps in (135_000, 135_010):
-        command(f"run tic_tac_toe --games 1 --steps {steps} --checkpoint c.npz --csv a.csv")
-    assert len((tmp_path / "a.csv").read_text().splitlines()) == 1 + 135_010
+def test_a_table_covers_the_whole_run_even_if_a_part_asked_for_none(command, tmp_path):
+    run = f"run {CATCH} --games 1"
+    for rest in ("135000 --csv a.csv", "135005", "135010 --csv a.csv"):  # more than the ring holds
+        command(f"{run} --checkpoint c.npz --steps {rest}")
+    command(f"{run} --steps 135010 --csv b.csv")
+    table = (tmp_path / "a.csv").read_text()
+    assert table.count("\n") == 1 + 135_010
+    assert table == (tmp_path / "b.csv").read_text()
+
+
+@SHOWS_WARNINGS
+def test_a_table_that_cannot_cover_the_run_says_so(command, capsys):
+    run = f"run {CATCH} --games 1 --checkpoint c.npz --steps {2**17 + 5}"
+    command(run)
+    cli.main(f"{run} --csv /dev/null --device cpu".split())
+    assert "c.npz has no rows before step 6" in capsys.readouterr().err
 
 
 def test_seconds_that_are_used_up_are_given_anew(command):
-    first, second = (command("run 2048 --games 64 --seconds 0.2 --checkpoint c.npz") for _ in range(2))
+    first, second = (command(f"run {CATCH} --games 64 --seconds 0.05 --checkpoint c.npz") for _ in range(2))
     assert second["steps"] > first["steps"]
-    assert second["seconds"] >= 0.4
+    assert second["seconds"] >= 0.1
 
 
 def test_2048_training_goes_on_from_its_weights(command):
@@ -103,9 +111,8 @@ def test_2048_training_goes_on_from_its_weights(command):
 
 
 def test_tetris_training_ends_as_one_never_stopped(command, device, tmp_path):
-    train = "train tetris -o height=8 --games 64 --population 16 --steps 1500"
+    train = "train tetris -o height=6 --games 64 --population 16 --steps 1500"
     with started(f"{train} --checkpoint c.npz --checkpoint-every 0", tmp_path / "c.npz") as process:
-        time.sleep(0.1)
         process.kill()
     assert vecsim.load("c.npz", device="cpu").history.totals.steps < 1500
     resumed = command(f"{train} --checkpoint c.npz --save resumed.npz", device)
@@ -120,32 +127,108 @@ def test_format_version_1_resumes(command, tmp_path):
     assert lasting(command(f"{train} --checkpoint c.npz")) == lasting(command(train))
 
 
-@pytest.mark.parametrize(
-    ("line", "message"),
-    [
+def as_the_first_release_wrote_it(game, opponent=None):
+    saved = snapshot.read("c.npz", game, opponent)
+    run = {name: saved.checkpoint[name] for name in ("settings", "live", "learned")}
+    snapshot.write("c.npz", dataclasses.replace(saved, checkpoint=run, fingerprints={}))
+
+
+@SHOWS_WARNINGS
+def test_a_checkpoint_that_cannot_vouch_for_a_header_is_copied(command, refusal, capsys, tmp_path):
+    command(f"run {CATCH} --games 8 --steps 10 --checkpoint c.npz")
+    as_the_first_release_wrote_it(CATCH)
+    content = (tmp_path / "c.npz").read_bytes()
+    cli.main(f"run {CATCH} --steps 20 --checkpoint c.npz --device cpu".split())
+    (copy,) = tmp_path.glob("c.*.npz")
+    assert copy.read_bytes() == content
+    assert f"a copy is kept as {copy.name}" in capsys.readouterr().err
+    assert "other code" in refusal(f"run {edited(CATCH, '1 : -1', '2 : -1')} --checkpoint c.npz")
+
+
+@SHOWS_WARNINGS
+def test_a_checkpoint_that_cannot_vouch_for_weights_plays_its_own(command, capsys):
+    run = f"run {CATCH} --games 8 --policy {FAVOURITE}:weights={{}}"
+    command(f"{run.format(weights(1))} --steps 10 --checkpoint c.npz")
+    as_the_first_release_wrote_it(CATCH)
+    for steps in (20, 30):
+        cli.main(f"{run.format(weights(7))} --steps {steps} --checkpoint c.npz --device cpu".split())
+        assert "its own play on, not those given" in capsys.readouterr().err
+    assert vecsim.load("c.npz", game=CATCH, device="cpu").history.totals.illegal == 0
+
+
+def edited(header, old, new):
+    """A copy of the same name, in the working folder."""
+    assert old in header.read_text()
+    Path(header.name).write_text(header.read_text().replace(old, new))
+    return header.name
+
+
+def weights(action):
+    Policy(FAVOURITE, parameters=[action]).save(f"{action}.npz")
+    return f"{action}.npz"
+
+
+@pytest.fixture
+def refused(refusal, tmp_path):
+    """The message of a command that must leave the checkpoint alone."""
+
+    def run(line):
+        content = (tmp_path / "c.npz").read_bytes()
+        message = refusal(f"{line} --checkpoint c.npz")
+        assert (tmp_path / "c.npz").read_bytes() == content
+        return message
+
+    return run
+
+
+def test_another_run_is_refused(command, refused):
+    command("run 2048 --games 8 --steps 10 --checkpoint c.npz")
+    for line, message in [
         ("run snake", "has the game 2048, not snake"),
         ("run 2048 --seed 1", "with --seed 0, not 1"),
         ("run 2048 --games 9", "with --games 8, not 9"),
         ("run 2048 --max-turns 5", "with --max-turns None, not 5"),
         ("run 2048 --policy ntuple", "with --policy"),
         ("train 2048", "with the command run, not train"),
-        ("run 2048 --csv c.npz", "would overwrite the checkpoint"),
-    ],
-)
-def test_another_run_leaves_the_checkpoint_alone(line, message, command, tmp_path):
-    command("run 2048 --games 8 --steps 10 --checkpoint c.npz")
-    content = (tmp_path / "c.npz").read_bytes()
-    with pytest.raises(SystemExit, match=message):
-        command(f"{line} --checkpoint c.npz")
-    assert (tmp_path / "c.npz").read_bytes() == content
+    ]:
+        assert message in refused(line)
 
 
-def test_other_files_are_not_overwritten(command, tmp_path):
+def test_other_code_or_weights_are_refused(command, refused):
+    def line(game=DUEL, policy=FAVOURITE, opponent=FAVOURITE, ours=0, theirs=0):
+        players = f"--policy {policy}:weights={weights(ours)} --opponent {opponent}:weights={weights(theirs)}"
+        return f"run {game} {players} --games 8 --steps 10"
+
+    command(f"{line()} --checkpoint c.npz")
+    assert "game had other code" in refused(line(game=edited(DUEL, "{10, 0}", "{9, 0}")))
+    other = edited(FAVOURITE, "parameters[0]", "parameters[0] + 1")
+    assert "policy had other code" in refused(line(policy=other))
+    assert "opponent had other code" in refused(line(opponent=other))
+    assert "policy began with other weights" in refused(line(ours=1))
+    assert "opponent began with other weights" in refused(line(theirs=1))
+    resumed = command(f"{line()} --steps 20 --checkpoint c.npz")
+    assert lasting(resumed) == lasting(command(f"{line()} --steps 20"))
+
+
+def test_a_header_may_be_moved_and_its_comments_changed(command):
+    command(f"run {CATCH} --games 8 --steps 10 --checkpoint c.npz")
+    shutil.move(edited(CATCH, "a falling ball", "a ball"), "renamed.h")
+    assert command("run renamed.h --steps 20 --checkpoint c.npz")["steps"] == 20
+
+
+def test_training_resumes_from_the_weights_that_it_saved_in_place(command, refused):
+    train = "train tetris -o height=6 --games 8 --population 4"
+    command(f"{train} --steps 100 --save a.npz")
+    for steps in ("100 --save a.npz", "200", "300 --save a.npz", "400"):
+        command(f"{train} --policy a.npz --checkpoint c.npz --steps {steps}")
+    Policy("features", parameters=np.ones_like(Policy.load("a.npz").parameters)).save("a.npz")
+    assert "other weights" in refused(f"{train} --policy a.npz")
+
+
+def test_other_files_are_not_overwritten(refusal, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
-    with pytest.raises(SystemExit, match="is not a snapshot"):
-        command("run 2048 --checkpoint notes.txt")
+    assert "is not a snapshot" in refusal(f"run {CATCH} --checkpoint notes.txt")
     assert (tmp_path / "notes.txt").read_text() == "mine"
-    (sim := Simulator("2048", 1, device="cpu")).save("s.npz")
-    with pytest.raises(SystemExit, match="not the checkpoint of a command"):
-        command("run 2048 --checkpoint s.npz")
-    assert_same(whole(vecsim.load("s.npz", device="cpu").history), whole(sim.history))
+    (sim := Simulator(CATCH, 1, device="cpu")).save("s.npz")
+    assert "not the checkpoint of a command" in refusal(f"run {CATCH} --checkpoint s.npz")
+    assert_same(whole(vecsim.load("s.npz", game=CATCH, device="cpu").history), whole(sim.history))

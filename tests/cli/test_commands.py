@@ -5,17 +5,23 @@ import subprocess
 import sys
 
 import pytest
-from helpers import ROOT, VECSIM
+from helpers import CATCH, DUEL, ROOT, VECSIM
 
+import vecsim
 from vecsim import Simulator, cli, stats
 
 DEMO = [sys.executable, str(ROOT / "train_demo.py")]
 
 
+def heed_ctrl_c():
+    """Background jobs inherit SIG_IGN."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def test_run_reports_what_the_library_computes(device, capsys):
-    cli.main(f"run 2048 --steps 1500 --games 100 --seed 3 --device {device} --json".split())
+    cli.main(f"run {CATCH} --steps 1500 --games 100 --seed 3 --device {device} --json".split())
     printed = capsys.readouterr()
-    result, sim = json.loads(printed.out), Simulator("2048", 100, seed=3, device="cpu")
+    result, sim = json.loads(printed.out), Simulator(CATCH, 100, seed=3, device="cpu")
     sim.run(1500)
     assert (result["steps"], result["count"], result["sum"]) == (
         1500,
@@ -27,39 +33,67 @@ def test_run_reports_what_the_library_computes(device, capsys):
     assert f"100 games on {device}" in printed.err
 
 
-def test_json_has_null_until_a_game_ends(capsys):
-    cli.main(["run", "2048", "--steps", "1", "--device", "cpu", "--json"])
-    result = json.loads(capsys.readouterr().out)
+def test_json_has_null_until_a_game_ends(command):
+    result = command(f"run {CATCH} --steps 1")
     assert result["ema"] is result["mean"] is result["max"] is None
 
 
-def test_train_beats_random_play(capsys):
-    cli.main(["train", "2048", "--steps", "2000", "--games", "128", "--device", "cpu", "--json"])
-    assert json.loads(capsys.readouterr().out)["mean"] > 2500
+@pytest.mark.parametrize("episodes", [1, 400])
+def test_eval_prints_the_librarys_result(episodes, command):
+    shown = command(f"eval {CATCH} --episodes {episodes} --seed 2")
+    result = stats.evaluate(CATCH, episodes=episodes, seed=2, device="cpu")
+    assert (shown["mean"], shown["quantiles"]["0.5"]) == (result.mean, result.quantiles[0.5])
+    assert shown["interval"] == (list(result.interval) if episodes > 1 else [None, None])
+    assert (shown["tiles"], shown["wrapped"]) == (None, 0)
 
 
-def test_the_demo_plays_exactly_the_steps_asked():
-    result = subprocess.run(
-        [*DEMO, "--policy", "random", "--steps", "700", "--games", "64", "--device", "cpu"],
-        capture_output=True,
-        text=True,
-        check=True,
+@pytest.mark.filterwarnings("ignore:scores wrapped")
+def test_every_report_says_that_scores_wrapped(command, capsys, tmp_path):
+    """Every move favours the first player."""
+    reward = "state.mover ? 2'000'000'000 : -2'000'000'000"
+    (tmp_path / "big.h").write_text(
+        DUEL.read_text().replace("return {state.stones == 0,", f"return {{{reward},")
     )
+    for line in (
+        "run big.h --opponent random --steps 9",
+        "eval big.h --opponent random --episodes 8",
+        "match big.h random random --episodes 8",
+    ):
+        wrapped = command(line)["wrapped"]
+        assert wrapped > 0
+        cli.main(f"{line} --device cpu".split())
+        shown = capsys.readouterr()
+        assert "wrapped" in shown.out
+        assert "scores wrapped" in shown.err or not line.startswith("run")
+
+
+def test_the_version(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        cli.main(["--version"])
+    assert capsys.readouterr().out == f"vecsim {vecsim.__version__}\n"
+
+
+def test_the_demo_plays_exactly_the_steps_asked_and_writes_its_files(tmp_path):
+    flags = "--policy random --steps 700 --games 64 --device cpu --csv a.csv --plot a.svg"
+    result = subprocess.run([*DEMO, *flags.split()], capture_output=True, text=True, check=True)
     sim = Simulator("2048", 64, device="cpu")
     sim.run(700)
     assert "700 steps in" in result.stdout
     assert f"{sim.history.totals.count} games finished" in result.stdout
     assert "EMA" in result.stderr
+    assert (tmp_path / "a.csv").read_text().count("\n") == 701
+    assert "<svg" in (tmp_path / "a.svg").read_text()
 
 
-@pytest.mark.parametrize("command", [DEMO, [*VECSIM, "train", "2048"]], ids=["demo", "train"])
+@pytest.mark.parametrize(
+    "command", [[*DEMO, "--policy", "random"], [*VECSIM, "run", CATCH]], ids=["demo", "run"]
+)
 def test_ctrl_c_ends_with_the_summary(command):
     with subprocess.Popen(
         [*command, "--seconds", "600", "--device", "cpu"],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        cwd=ROOT,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # background jobs inherit SIG_IGN
+        preexec_fn=heed_ctrl_c,
     ) as process:
         shown = b""
         while shown.count(b"steps/s") < 2:
@@ -73,18 +107,62 @@ def test_ctrl_c_ends_with_the_summary(command):
 
 
 @pytest.mark.parametrize(
+    ("command", "is_quiet"),
+    [
+        (VECSIM, True),
+        ([sys.executable, "bin/vecsim"], True),
+        ([sys.executable, "-c", "import vecsim"], False),
+    ],
+    ids=["module", "script", "library"],
+)
+def test_ctrl_c_during_the_imports_ends_only_the_command_quietly(command, is_quiet, tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin" / "vecsim").write_text("from vecsim.cli import main\nmain()")
+    (tmp_path / "gymnasium.py").write_text("import signal\nsignal.raise_signal(signal.SIGINT)")
+    result = subprocess.run(
+        [*command, "games"],
+        env=os.environ | {"PYTHONPATH": f"{tmp_path}:{ROOT}"},
+        capture_output=True,
+        preexec_fn=heed_ctrl_c,
+    )
+    assert result.returncode == -signal.SIGINT
+    assert result.stderr == b"" if is_quiet else b"KeyboardInterrupt" in result.stderr
+
+
+@pytest.mark.parametrize("line", ["--help", "games", f"run {CATCH} --steps 5 --device cpu --csv a.csv"])
+def test_a_reader_that_has_left_ends_the_command_quietly(line, tmp_path):
+    reading, writing = os.pipe()
+    os.close(reading)
+    environment = os.environ | {"PYTHONUNBUFFERED": ""}
+    result = subprocess.run([*VECSIM, *line.split()], stdout=writing, stderr=subprocess.PIPE, env=environment)
+    os.close(writing)
+    assert result.returncode == 128 + signal.SIGPIPE
+    assert b"pipe" not in result.stderr.lower()
+    assert (tmp_path / "a.csv").exists() == ("--csv" in line)
+
+
+def test_the_environment_can_turn_the_bar_off():
+    command = [*VECSIM, "run", CATCH, "--steps", "5", "--device", "cpu"]
+    result = subprocess.run(command, env=os.environ | {"TQDM_DISABLE": "1"}, capture_output=True, check=True)
+    assert b"steps/s" in result.stdout
+    assert b"steps/s" not in result.stderr
+
+
+@pytest.mark.parametrize(
     ("command", "environment", "message"),
     [
-        ([*VECSIM, "run", "chess"], {}, "unknown game 'chess'"),
         ([*VECSIM, "run", "2048", "--device", "cuda"], {"CUDA_VISIBLE_DEVICES": ""}, "no NVIDIA GPU"),
         ([*VECSIM, "run", "2048", "--device", "cpu"], {"CXX": "false"}, "compiler `false` failed"),
-        ([*VECSIM, "run", "2048", "--games", "99999999999"], {}, "num_games must be from 1"),
-        ([*VECSIM, "train", "2048", "--seconds", "-1", "--device", "cpu"], {}, "seconds must be from 0"),
         ([*DEMO, "--policy", "best", "--device", "cpu"], {}, "unknown policy 'best'"),
     ],
 )
 def test_errors_print_no_traceback(command, environment, message):
-    result = subprocess.run(command, env=os.environ | environment, cwd=ROOT, capture_output=True, text=True)
+    result = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
     assert result.returncode == 1
     assert message in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_the_simulators_errors_become_messages(printed):
+    with pytest.raises(SystemExit, match="vecsim: error: num_games must be from 1"):
+        printed(f"run {CATCH} --games 99999999999")

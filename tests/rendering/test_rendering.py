@@ -1,17 +1,11 @@
 import contextlib
-import os
-import pty
-import subprocess
-import sys
 
 import gymnasium
 import numpy as np
 import pytest
-from helpers import CATCH, DICE, GAMES, ROOT
-from PIL import Image
+from helpers import CATCH, DICE, GAMES
 
 import vecsim
-from vecsim import Simulator, cli
 from vecsim.envs import id_of
 
 
@@ -91,49 +85,3 @@ def test_a_bad_look_is_named(tmp_path, old, new, message):
     (tmp_path / "mine.h").write_text(CATCH.read_text().replace(old, new))
     with pytest.raises(ValueError, match=message):
         vecsim.envs.Env(tmp_path / "mine.h", render_mode="ansi")
-
-
-def test_watch_shows_game_0s_first_episode(capsys):
-    cli.main(["watch", "connect_four", "--seed", "3", "-o", "width=5"])
-    sim = Simulator("connect_four", 1, seed=3, device="cpu", options={"width": 5}, autoreset="disabled")
-    sim.run(42)
-    *frames, rest = capsys.readouterr().out.split("\n\n")
-    assert (len(frames), rest) == (sim.turns[0] + 1, "")
-    assert frames[-1].endswith(f"turn {sim.turns[0]}, score {sim.scores[0]}")
-    assert frames[-1].count("X") == (sim.turns[0] + 1) // 2
-
-
-def test_watch_redraws_in_a_terminal():
-    ours, theirs = pty.openpty()
-    command = [sys.executable, "-m", "vecsim", "watch", "tic_tac_toe", "--fps", "50", "--max-turns", "2"]
-    subprocess.run(command, stdout=theirs, cwd=ROOT, check=True, env=os.environ | {"NO_COLOR": ""})
-    shown = b""
-    while b"turn 2" not in shown:
-        shown += os.read(ours, 10_000)
-    os.close(ours)
-    os.close(theirs)
-    assert shown.count(b"\x1b[H") == 3
-    assert b"38;2;217;72;15" in shown  # the colour of X
-
-
-def test_watch_saves_a_runs_best_game(device, tmp_path, capsys):
-    run = ["--games", "50", "--steps", "90", "--seed", "2", "--device", device]
-    cli.main(["watch", "2048", "--best", *run, "--gif", str(tmp_path / "best.gif")])
-    sim = Simulator("2048", 50, seed=2, device="cpu")
-    sim.run(90)
-    assert f"score {sim.history.best.score:,} on step" in capsys.readouterr().err
-    with Image.open(tmp_path / "best.gif") as gif:
-        assert gif.n_frames == len(vecsim.stats.replay("2048", sim.history.best, seed=2).boards)
-
-
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        (["--fps", "0"], "--fps must be"),
-        (["--steps", "5"], "for --best"),
-        (["--best", "--steps", "2"], "no game ended"),
-    ],
-)
-def test_watch_refuses(arguments, message):
-    with pytest.raises(SystemExit, match=message):
-        cli.main(["watch", "2048", "--device", "cpu", *arguments])

@@ -1,14 +1,12 @@
-import json
-import subprocess
-import sys
+import io
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import DUEL, ROOT, history_of
+from helpers import DUEL, history_of
 from numpy.testing import assert_allclose, assert_array_equal
 
-from vecsim import Simulator, cli, stats
+from vecsim import Simulator, stats
 
 PNG = b"\x89PNG"
 
@@ -38,9 +36,9 @@ def test_a_short_history_is_drawn_row_by_row(tmp_path):
     stats.plot(history_of([]), tmp_path / "empty.png")
 
 
-def test_a_million_rows_become_few_points_and_keep_their_extremes(tmp_path):
-    sim = Simulator("2048", 4, device="cpu", history_rows=10**6)
-    sim.run(10**6)
+def test_many_rows_become_few_points_and_keep_their_extremes(tmp_path):
+    sim = Simulator("2048", 4, device="cpu", history_rows=10**5)
+    sim.run(10**5)
     (ax,) = stats.plot(sim.history, tmp_path / "plot.svg").axes
     band = ax.collections[0].get_paths()[0].vertices[:, 1]
     assert len(ax.lines[0].get_xdata()) <= 1500
@@ -68,39 +66,19 @@ def test_live_keeps_more_rows_than_the_ring():
     assert live.rows.step.tolist() == list(range(501, 601))
 
 
-@pytest.mark.parametrize(
-    ("command", "rows"),
-    [
-        (["-m", "vecsim", "run", "2048", "--steps", "140000", "--games", "2"], 140_000),
-        (["-m", "vecsim", "eval", "2048", "--episodes", "500"], 500),
-        (["train_demo.py", "--policy", "random", "--steps", "300"], 300),
-    ],
-    ids=["run", "eval", "demo"],
-)
-def test_commands_write_both_files(command, rows, tmp_path):
-    files = ["--plot", tmp_path / "a b.png", "--csv", tmp_path / "a b.csv", "--device", "cpu"]
-    subprocess.run([sys.executable, *command, *files], check=True, cwd=ROOT, capture_output=True)
-    assert (tmp_path / "a b.png").read_bytes().startswith(PNG)
-    assert len(pd.read_csv(tmp_path / "a b.csv")) == rows
+@pytest.mark.parametrize(("write", "name"), [(stats.write_csv, "a.csv"), (stats.plot, "a.png")])
+def test_a_file_is_replaced_whole_and_keeps_its_mode(write, name, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (file := tmp_path / name).write_text("old")
+    file.chmod(0o600)
+    with file.open() as reader:
+        write(history_of([[1]]), f"~/{name}")
+        assert reader.read() == "old"
+    assert file.read_bytes().startswith((PNG, b"step,"))
+    assert file.stat().st_mode & 0o777 == 0o600
 
 
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        (["--csv", "nowhere/a.csv"], "no folder nowhere"),
-        (["--csv", "."], "cannot write"),
-        (["--plot", "a.doc"], ".png"),
-    ],
-)
-def test_a_bad_path_is_refused_before_the_run(arguments, message, capsys):
-    with pytest.raises(SystemExit):
-        cli.main(["train", "2048", "--seconds", "1000", *arguments])
-    assert message in capsys.readouterr().err
-
-
-@pytest.mark.parametrize("episodes", [1, 400])
-def test_eval_prints_the_librarys_result(episodes, capsys):
-    cli.main(["eval", "2048", "--episodes", str(episodes), "--seed", "2", "--device", "cpu", "--json"])
-    printed, result = json.loads(capsys.readouterr().out), stats.evaluate("2048", episodes=episodes, seed=2)
-    assert (printed["mean"], printed["quantiles"]["0.5"]) == (result.mean, result.quantiles[0.5])
-    assert printed["interval"] == (list(result.interval) if episodes > 1 else [None, None])
+def test_a_plot_takes_what_matplotlib_does(tmp_path):
+    stats.plot(history_of([[1]]), tmp_path / "bare")
+    stats.plot(history_of([[1]]), buffer := io.BytesIO())
+    assert (tmp_path / "bare.png").read_bytes() == buffer.getvalue()

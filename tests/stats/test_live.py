@@ -7,10 +7,8 @@ from vecsim import Simulator, stats
 def test_follows_the_ema_and_reads_only_new_rows(device, monkeypatch):
     sim = Simulator("2048", 500, device=device)
     sim.run(2000)
-    live, read, sizes = stats.Live(sim.history, quiet=True), sim.batch.ledger.read, []
-    monkeypatch.setattr(
-        sim.batch.ledger, "read", lambda start, stop: sizes.append(stop - start) or read(start, stop)
-    )
+    live, since, sizes = stats.Live(sim.history, quiet=True), sim.history.since, []
+    monkeypatch.setattr(sim.history, "since", lambda step: sizes.append(len(rows := since(step))) or rows)
     for steps in (1, 0, 50, 7):
         sim.run(steps)
         live.update()

@@ -1,77 +1,134 @@
 """`--checkpoint`: starts a run, or finds it in the file and checks that it is the one asked for."""
 
 import argparse
-from typing import Any
+import contextlib
+import hashlib
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
 
-from vecsim import checks
-from vecsim.cli import common, files
+from vecsim import checks, training
+from vecsim.arrays import ArrayLike
+from vecsim.cli import common, files, locks
+from vecsim.cli.policies import Cast
 from vecsim.compiler import headers
 from vecsim.engine.policy import Policy
-from vecsim.storage import snapshot
+from vecsim.storage import atomic, snapshot
 from vecsim.storage.snapshot import Snapshot, Tree
-from vecsim.training.checkpoints import Checkpoint
+from vecsim.training.checkpoints import Checkpoint, checksum_of
 
 _SECONDS = 60
+_ADVICE = "repeat that run's arguments, or name another file"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--checkpoint",
-        metavar="FILE",
-        type=files.writable,
-        help="save the run at intervals and when it stops, and resume it if the file exists",
-    )
+    description = "save the run at intervals and when it stops, and resume it if the file exists"
+    files.add_output(parser, "--checkpoint", description, _require_file)
     parser.add_argument(
         "--checkpoint-every", metavar="SECONDS", type=float, help=f"that interval (default: {_SECONDS})"
     )
 
 
-def open_checkpoint(
-    chosen: argparse.Namespace, policy: Policy, opponent: Policy | None
-) -> tuple[Checkpoint | None, Snapshot | None]:
-    """The snapshot is there if the run resumes. The policy then gets the weights that it had."""
+@contextlib.contextmanager
+def opened(chosen: argparse.Namespace, cast: Cast) -> Iterator[tuple[Checkpoint | None, Snapshot | None]]:
+    """The snapshot is there if the run resumes. The players then get the weights that they had."""
     path, interval = chosen.checkpoint, chosen.checkpoint_every
     if path is None:
         if interval is not None:
             raise ValueError("--checkpoint-every needs --checkpoint FILE")
-        return None, None
-    for flag in ("save", "csv", "plot"):
-        if (other := vars(chosen).get(flag)) and other.resolve() == path.resolve():
-            raise ValueError(f"--{flag} would overwrite the checkpoint; give it another file")
+        yield None, None
+        return
     interval = _SECONDS if interval is None else checks.real_number("--checkpoint-every", interval, 0, 1e18)
-    checkpoint = Checkpoint(path, interval, _settings(chosen, policy, opponent))
-    if not path.exists():
-        return checkpoint, None
+    weights = {role: [checksum_of(player.parameters)] for role, player in _players(cast).items()}
+    fingerprint = cast.policy.header(cast.game).fingerprint
+    checkpoint = Checkpoint(path, interval, _settings(chosen, cast), fingerprint, weights)
+    with locks.holding(path):
+        atomic.remove_drafts(path)
+        yield checkpoint, _resume(checkpoint, chosen, cast) if path.exists() else None
 
-    saved = snapshot.read(path, chosen.game, opponent.source if opponent else None)
-    if saved.checkpoint is None:
+
+def _resume(checkpoint: Checkpoint, chosen: argparse.Namespace, cast: Cast) -> Snapshot:
+    path = checkpoint.path
+    saved = snapshot.read(path, chosen.game, cast.opponent.source if cast.opponent else None)
+    if (run := saved.checkpoint) is None:
         raise ValueError(f"{path} is a snapshot, but not the checkpoint of a command; name another file")
     games = saved.arguments["num_games"]
-    earlier = saved.checkpoint["settings"] | {"--games": games}
+    earlier = run["settings"] | {"--games": games}
     for name, value in (checkpoint.settings | {"--games": chosen.games or games}).items():
         if earlier.get(name) != value:
-            raise ValueError(
-                f"{path} is of a run with {name} {earlier.get(name)}, not {value}; "
-                "repeat that run's arguments, or name another file"
-            )
-    checkpoint.resumed = saved.checkpoint
-    policy.parameters = checkpoint.learned.get("parameters", policy.parameters)
-    common.announce(f"resuming {path} after step {saved.history.head.steps:,}")
-    return checkpoint, saved
+            raise ValueError(f"{path} is of a run with {name} {earlier.get(name)}, not {value}; {_ADVICE}")
+
+    checkpoint.resumed = run
+    cast.policy.parameters = checkpoint.learned.get("parameters", cast.policy.parameters)
+    playing = {"policy": checkpoint.learned.get("parameters")}
+    if cast.opponent and saved.opponent:
+        playing["opponent"] = cast.opponent.parameters = saved.opponent.parameters
+    for role, parameters in playing.items():
+        _check_weights(checkpoint, role, run.get("weights", {}).get(role), parameters)
+    _check_code(path, saved.fingerprints and saved.fingerprints | {"policy": run["fingerprint"]}, cast)
+
+    steps = saved.history.head.steps
+    rows = saved.history.fields if run["live"]["rows"] is None else run["live"]["rows"]
+    if (chosen.csv or chosen.plot) and len(rows) < steps:
+        _warn(f"{path} has no rows before step {steps - len(rows) + 1:,}, so --csv and --plot start there")
+    common.announce(f"resuming {path} after step {steps:,}")
+    return saved
 
 
-def _settings(chosen: argparse.Namespace, policy: Policy, opponent: Policy | None) -> Tree:
-    game = headers.find_game(chosen.game, dict(chosen.options))
+def _check_weights(
+    checkpoint: Checkpoint, role: str, known: list[int | None] | None, playing: ArrayLike | None
+) -> None:
+    """A file of version 1 knows only those that are playing, which may have been learned since."""
+    path, (given,) = checkpoint.path, checkpoint.weights[role]
+    if given is not None and given not in (known or []) and given != checksum_of(playing):
+        if known:
+            raise ValueError(f"{path} is of a run whose {role} began with other weights; {_ADVICE}")
+        _warn(f"{path} does not say which weights its {role} began with; its own play on, not those given")
+    checkpoint.weights[role] = known
 
-    def described(player: Policy) -> list[Any]:
-        header = headers.find_policy(player.source, game, player.options)
-        return [header.label, header.options]
 
-    flags = ("seed", "seat", "max_turns", "rates", "population")
+def _check_code(path: Path, earlier: Tree, cast: Cast) -> None:
+    """A file of version 1 has no fingerprints. If it may be of other code, a copy of it is kept."""
+    if earlier:
+        for role, header in _headers(cast).items():
+            if earlier[role] != header.fingerprint:
+                raise ValueError(
+                    f"{path} is of a run whose {role} had other code than {header.label} has now; "
+                    "give that run's header, or name another file"
+                )
+    elif own := [header.label for header in _headers(cast).values() if header.fingerprint]:
+        content = path.read_bytes()
+        copy = path.with_stem(f"{path.stem}.{hashlib.sha256(content).hexdigest()[:8]}")
+        with atomic.replacing(copy) as file:
+            file.write(content)
+        _warn(f"{path} does not say if it ran the code of {' and '.join(own)}; a copy is kept as {copy}")
+
+
+def _players(cast: Cast) -> dict[str, Policy]:
+    return {"policy": cast.policy} | ({"opponent": cast.opponent} if cast.opponent else {})
+
+
+def _headers(cast: Cast) -> dict[str, headers.Header]:
+    return {"game": cast.game} | {role: player.header(cast.game) for role, player in _players(cast).items()}
+
+
+def _settings(chosen: argparse.Namespace, cast: Cast) -> Tree:
+    described = {role: [header.label, dict(header.options)] for role, header in _headers(cast).items()}
+    flags = ["seed", "seat", "max_turns"]
+    flags += [flag for trainer in training.TRAINERS.values() for flag in trainer.flags]
     return {
         "the command": chosen.name,
-        "the options": game.options,
-        "--policy": described(policy),
-        "--opponent": opponent and described(opponent),
+        "the options": dict(cast.game.options),
+        "--policy": described["policy"],
+        "--opponent": described.get("opponent"),
         **{f"--{flag.replace('_', '-')}": vars(chosen).get(flag) for flag in flags},
     }
+
+
+def _require_file(path: Path) -> None:
+    if atomic.is_stream(path):
+        raise ValueError(f"a run cannot be resumed from {path}; name a file")
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, stacklevel=2)

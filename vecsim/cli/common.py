@@ -5,15 +5,32 @@ import json
 import os
 import sys
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypedDict
 
 from vecsim.cli import files, policies
 from vecsim.compiler import headers
 from vecsim.engine.policy import Policy
+from vecsim.engine.settings import Seat
 from vecsim.training import loop
 
 Commands = Any  # what `add_subparsers` returns; argparse keeps its type private
 Command = Callable[[argparse.Namespace], None]
+
+
+class SimulatorFlags(TypedDict):
+    """The keywords of a simulator that flags set. The game's options are in its header."""
+
+    seed: int
+    device: str
+    threads: int | None
+    max_turns: int | None
+    opponent: Policy | None
+    seat: Seat
+
+
+class ClusterFlags(TypedDict):
+    workers: int
+    ray_address: str | None
 
 
 def add_command(commands: Commands, name: str, description: str, command: Command) -> argparse.ArgumentParser:
@@ -69,29 +86,31 @@ def add_result_arguments(parser: argparse.ArgumentParser) -> None:
     files.add_file_arguments(parser)
 
 
-def simulator_keywords(chosen: argparse.Namespace) -> dict[str, Any]:
-    keywords = {name: getattr(chosen, name) for name in ("seed", "device", "threads", "max_turns")}
-    if (opponent := vars(chosen).get("opponent")) is not None:
-        keywords["opponent"] = policies.parse(opponent)
-    if (seat := vars(chosen).get("seat")) is not None:
-        keywords["seat"] = seat
-    return keywords | {"options": dict(chosen.options)}
+def simulator_keywords(chosen: argparse.Namespace, cast: policies.Cast) -> SimulatorFlags:
+    return {
+        "seed": chosen.seed,
+        "device": chosen.device,
+        "threads": chosen.threads,
+        "max_turns": chosen.max_turns,
+        "opponent": cast.opponent,
+        "seat": "alternate" if vars(chosen).get("seat") is None else chosen.seat,
+    }
 
 
-def cluster_keywords(chosen: argparse.Namespace) -> dict[str, Any]:
-    """Empty if the games stay in this process."""
-    if chosen.workers is None and chosen.ray_address is not None:
+def cluster_keywords(chosen: argparse.Namespace) -> ClusterFlags | None:
+    """None if the games stay in this process."""
+    if chosen.workers is not None:
+        return {"workers": chosen.workers, "ray_address": chosen.ray_address}
+    if chosen.ray_address is not None:
         raise ValueError("--ray-address needs --workers N")
-    return {} if chosen.workers is None else {"workers": chosen.workers, "ray_address": chosen.ray_address}
+    return None
 
 
-def batch_keywords(chosen: argparse.Namespace, policy: Policy) -> dict[str, Any]:
-    """All the arguments of a Simulator."""
-    keywords, games = simulator_keywords(chosen), chosen.games
-    if games is None:
-        players = (policy, keywords.get("opponent", policy))
-        games = min(loop.suitable_num_games(chosen.device, player) for player in players)
-    return keywords | {"game": chosen.game, "num_games": games}
+def num_games(chosen: argparse.Namespace, cast: policies.Cast) -> int:
+    if chosen.games is not None:
+        return int(chosen.games)
+    players = (cast.policy, cast.opponent or cast.policy)
+    return min(loop.suitable_num_games(chosen.device, player.header(cast.game)) for player in players)
 
 
 def wants_colour() -> bool:
@@ -105,4 +124,4 @@ def announce(what: object) -> None:
 
 def print_json(result: Mapping[str, object]) -> None:
     """JSON has no NaN, so a figure that does not exist is null."""
-    print(json.dumps(json.loads(json.dumps(result), parse_constant=lambda _: None)))
+    print(json.dumps(json.loads(json.dumps(result), parse_constant=lambda _: None)), flush=True)

@@ -33,11 +33,11 @@ def plain_errors() -> Iterator[None]:
         except KeyboardInterrupt:
             sys.exit(128 + signal.SIGINT)
         finally:
-            _drop_unwritable_output()
+            drop_unwritable_output()
 
 
-def _drop_unwritable_output() -> None:
-    """Or Python would try it again on its way out, and complain."""
+def drop_unwritable_output() -> None:
+    """Or the next bar would try it again and fail, and so would Python on its way out."""
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()

@@ -1,15 +1,16 @@
 """`vecsim eval`."""
 
 import argparse
+import functools
 
 from vecsim import distributed, training
 from vecsim.cli import common, files, policies
-from vecsim.compiler import headers
 from vecsim.stats import evaluation
+from vecsim.training.trainer import Rates
 
 _FIGURES = (
     *("device", "mean", "stderr", "confidence", "interval", "quantiles"),
-    *("mean_length", "truncated", "illegal", "win_rate", "draw_rate", "loss_rate"),
+    *("mean_length", "truncated", "illegal", "wrapped", "win_rate", "draw_rate", "loss_rate"),
 )
 
 
@@ -25,27 +26,27 @@ def add_commands(commands: common.Commands) -> None:
 
 
 def _evaluate(chosen: argparse.Namespace) -> None:
-    has_tiles = headers.find_game(chosen.game).label == "2048"
-    cluster = common.cluster_keywords(chosen)
-    result = (distributed.evaluate if cluster else evaluation.evaluate)(
-        chosen.game,
-        policies.parse(chosen.policy),
+    cast, on_ray = policies.cast_of(chosen), common.cluster_keywords(chosen)
+    trainer = training.TRAINERS.get(cast.game.label)
+    rates = trainer.rates if trainer else None
+    evaluate = functools.partial(distributed.evaluate, **on_ray) if on_ray else evaluation.evaluate
+    result = evaluate(
+        cast.game,
+        cast.policy,
         chosen.episodes,
         chosen.games,
-        keep_boards=has_tiles,
+        keep_boards=rates is not None,
         quiet=chosen.json,
-        **common.simulator_keywords(chosen),
-        **cluster,
+        **common.simulator_keywords(chosen, cast),
     )
-    tiles = training.tile_rates(result) if has_tiles else None
-    if chosen.json:
-        asked = {name: getattr(chosen, name) for name in ("game", "policy", "episodes", "seed")}
-        common.print_json(asked | {name: getattr(result, name) for name in _FIGURES} | {"tiles": tiles})
-    else:
-        print(result)
-        if tiles:
-            print(
-                "tiles reached: "
-                + "; ".join(f"{tile} in {rate:.2%}" for tile, rate in list(tiles.items())[-5:])
-            )
-    files.write_files(chosen, result)
+    files.deliver(lambda: _report(chosen, result, rates), *files.exports(chosen, result))
+
+
+def _report(chosen: argparse.Namespace, result: evaluation.Evaluation, rates: Rates | None) -> None:
+    if not chosen.json:
+        print(f"{result}\n{rates.describe(rates.measure(result))}" if rates else result, flush=True)
+        return
+    asked = {name: getattr(chosen, name) for name in ("game", "policy", "episodes", "seed")}
+    known = [trainer.rates for trainer in training.TRAINERS.values() if trainer.rates]
+    further = {each.name: each.measure(result) if each == rates else None for each in known}
+    common.print_json(asked | {name: getattr(result, name) for name in _FIGURES} | further)

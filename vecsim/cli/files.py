@@ -1,45 +1,98 @@
-"""`--plot` and `--csv`. Their paths are checked before the run, so that a mistake costs none of it."""
+"""The files that a command writes. Their paths are checked before the run, so a mistake costs none of it."""
 
 import argparse
-import os
+import functools
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from vecsim.cli.errors import INPUT_ERRORS, drop_unwritable_output
 from vecsim.history.rows import Rows
 from vecsim.stats import export
 from vecsim.stats.evaluation import Evaluation
+from vecsim.storage import atomic
+
+Delivery = Callable[[], object]  # prints or writes one result
+
+_HEADER_SUFFIXES = (".h", ".hpp")
 
 
 def add_file_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--plot", metavar="FILE", type=_picture, help="save a picture of the scores (.png, .svg, .pdf)"
-    )
-    parser.add_argument("--csv", metavar="FILE", type=writable, help="save the scores as a table")
+    add_output(parser, "--plot", "save a picture of the scores (.png, .svg, .pdf)", _require_picture)
+    add_output(parser, "--csv", "save the scores as a table")
 
 
-def write_files(chosen: argparse.Namespace, data: Rows | Evaluation) -> None:
-    if chosen.csv:
-        export.write_csv(data, chosen.csv)
-    if chosen.plot:
-        export.plot(data, chosen.plot)
+def add_output(
+    parser: argparse.ArgumentParser, flag: str, description: str, *checks: Callable[[Path], None]
+) -> None:
+    """A flag for a file to write. Each check raises if the path does not suit it."""
+
+    def checked(text: str) -> Path:
+        try:
+            path = atomic.require_writable(text)
+            for check in (_require_no_header, *checks):
+                check(path)
+        except INPUT_ERRORS as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+        return path
+
+    parser.add_argument(flag, metavar="FILE", type=checked, action=_Output, help=description)
 
 
-def writable(text: str) -> Path:
-    path = Path(text).expanduser()
-    if not path.parent.is_dir():
-        raise argparse.ArgumentTypeError(f"there is no folder {path.parent}")
-    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise argparse.ArgumentTypeError(f"cannot write a file at {path}")
-    return path
+def flags_writing(chosen: argparse.Namespace, path: Path) -> list[str]:
+    """The names of the arguments that would replace this file."""
+    return [
+        name
+        for name, other in vars(chosen).items()
+        if isinstance(other, Path) and other.resolve() == path.resolve() and not atomic.is_stream(path)
+    ]
 
 
-def _picture(text: str) -> Path:
-    try:
-        export.require_matplotlib()
-    except RuntimeError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
+def exports(chosen: argparse.Namespace, data: Rows | Evaluation) -> list[Delivery]:
+    writers = ((export.write_csv, chosen.csv), (export.plot, chosen.plot))
+    return [functools.partial(write, data, path) for write, path in writers if path]
+
+
+def deliver(*deliveries: Delivery) -> None:
+    """Tries them all before it raises, so that one failure loses no other result."""
+    failures: list[Exception] = []
+    for delivery in deliveries:
+        try:
+            delivery()
+        except INPUT_ERRORS as error:
+            failures.append(error)
+            drop_unwritable_output()
+    if serious := [str(error) for error in failures if not isinstance(error, BrokenPipeError)]:
+        raise OSError("; ".join(serious))
+    if failures:
+        raise failures[0]
+
+
+class _Output(argparse.Action):
+    """Refuses a file that an earlier argument has named."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: str | Sequence[object] | None,
+        option_string: str | None = None,
+    ) -> None:
+        assert isinstance(values, Path)
+        for name in flags_writing(namespace, values):
+            if name != self.dest:
+                raise argparse.ArgumentError(self, f"--{name} names {values} too; give each its own file")
+        setattr(namespace, self.dest, values)
+
+
+def _require_no_header(path: Path) -> None:
+    """Any header, since a game or policy may include it."""
+    if path.resolve().suffix.lower() in _HEADER_SUFFIXES and path.exists():
+        raise ValueError(f"it would overwrite the header {path}; name another file")
+
+
+def _require_picture(path: Path) -> None:
+    export.require_matplotlib()
     from matplotlib.backend_bases import FigureCanvasBase
 
-    path, kinds = writable(text), FigureCanvasBase.get_supported_filetypes()
-    if path.suffix[1:].lower() not in kinds:
-        raise argparse.ArgumentTypeError(f"{path} must end in one of .{', .'.join(kinds)}")
-    return path
+    if path.suffix[1:].lower() not in (kinds := FigureCanvasBase.get_supported_filetypes()):
+        raise ValueError(f"{path} must end in one of .{', .'.join(kinds)}")

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from vecsim import checks
 from vecsim.cli import common, policies
 from vecsim.stats import evaluation
+from vecsim.stats.live import describe_wrapped
 
 _CONFIDENCE = 0.95
 
@@ -29,8 +30,9 @@ def _match(chosen: argparse.Namespace) -> None:
     games = min(checks.whole_number("--games", chosen.games, 1), episodes)
     if episodes % 2:
         raise ValueError(f"--episodes must be even, so that both seats get as many, not {episodes}")
-    policy, keywords = policies.parse(chosen.policy), common.simulator_keywords(chosen)
-    result = evaluation.evaluate(chosen.game, policy, episodes, games, quiet=chosen.json, **keywords)
+    cast = policies.cast_of(chosen)
+    keywords = common.simulator_keywords(chosen, cast)
+    result = evaluation.evaluate(cast.game, cast.policy, episodes, games, quiet=chosen.json, **keywords)
     rounds, indices = np.divmod(np.arange(episodes), games)
     by_seat = [_tally(result.scores[(rounds + indices) % 2 == seat]) for seat in (0, 1)]
     score = float(np.sign(result.scores).mean() + 1) / 2
@@ -38,12 +40,14 @@ def _match(chosen: argparse.Namespace) -> None:
     if chosen.json:
         asked = {name: getattr(chosen, name) for name in ("game", "policy", "opponent", "episodes", "seed")}
         figures = {"device": result.device, "score": score, "interval": (low, high), "by_seat": by_seat}
-        common.print_json(asked | figures | _tally(result.scores))
+        common.print_json(asked | figures | _tally(result.scores) | {"wrapped": result.wrapped})
         return
     interval = f"{_CONFIDENCE:.0%} interval {low:.2%} to {high:.2%}"
     print(f"{chosen.policy} scores {score:.2%} against {chosen.opponent}; {interval}")
     for seat, tally in zip(("first", "second"), by_seat, strict=True):
         print(f"moving {seat}: " + ", ".join(f"{count:,} {name}" for name, count in tally.items()))
+    if result.wrapped:
+        print(describe_wrapped(result.wrapped))
 
 
 def wilson_interval(score: float, episodes: int) -> tuple[float, float]:

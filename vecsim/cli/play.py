@@ -1,38 +1,35 @@
 """`vecsim play`."""
 
 import argparse
+import functools
 import secrets
 import string
 
 import numpy as np
 
 from vecsim.cli import common, policies
+from vecsim.compiler import headers
+from vecsim.engine.policy import Policy
 from vecsim.engine.simulator import Simulator
 from vecsim.rendering.style import Style
 from vecsim.rendering.text import as_text
-
-_DIRECTIONS = ["up", "right", "down", "left"]
 
 
 def add_commands(commands: common.Commands) -> None:
     parser = common.add_command(commands, "play", "play a game yourself, in the terminal", _play)
     common.add_game_arguments(parser)
-    parser.add_argument("--opponent", help=f"{policies.HELP} (default: mcts)")
+    parser.add_argument("--opponent", help=f"{policies.HELP} (default: a built-in search)")
     parser.add_argument("--seat", type=int, choices=(0, 1), default=0, help="0 (default) moves first")
     parser.add_argument("--seed", type=int, default=secrets.randbits(63), help="(default: a new one)")
 
 
 def _play(chosen: argparse.Namespace) -> None:
-    keywords = {
-        "device": "cpu",
-        "seed": chosen.seed,
-        "options": dict(chosen.options),
-        "autoreset": "disabled",
-    }
-    sim = Simulator(chosen.game, 1, **keywords)
-    if sim.num_players == 2 or chosen.opponent:
-        opponent = policies.parse(chosen.opponent or "mcts")
-        sim = Simulator(chosen.game, 1, opponent=opponent, seat=chosen.seat, **keywords)
+    game = headers.find_game(chosen.game, dict(chosen.options))
+    start = functools.partial(Simulator, game, 1, device="cpu", seed=chosen.seed, autoreset="disabled")
+    if chosen.opponent:
+        sim = start(opponent=policies.parse(chosen.opponent, game, chosen), seat=chosen.seat)
+    elif (sim := start()).num_players == 2:
+        sim = start(opponent=_default_opponent(game), seat=chosen.seat)
     view = _View(sim)
     print(view.introduction())
     while not (sim.terminated[0] or sim.truncated[0]):
@@ -47,12 +44,17 @@ def _play(chosen: argparse.Namespace) -> None:
     print(f"\n{view.board()}{verdict}")
 
 
+def _default_opponent(game: headers.Header) -> Policy:
+    candidates = map(Policy, headers.built_in(headers.POLICIES))
+    return next(policy for policy in candidates if "default_opponent" in policy.header(game).hints)
+
+
 def _ask(names: list[str], legal: list[bool]) -> int | None:
     """None if the player quits."""
-    choices = {name.lower(): action for action, name in enumerate(names) if legal[action]}
+    choices = {_plain(name): action for action, name in enumerate(names) if legal[action]}
     while True:
         try:
-            typed = "".join(input("your move: ").lower().split())
+            typed = _plain(input("your move: "))
         except EOFError:
             return None
         if typed == "quit":
@@ -60,6 +62,10 @@ def _ask(names: list[str], legal: list[bool]) -> int | None:
         if typed in choices:
             return choices[typed]
         print(f"{typed!r} is not a legal move; choose from {' '.join(choices)}, or quit")
+
+
+def _plain(move: str) -> str:
+    return "".join(move.lower().split())
 
 
 class _View:
@@ -76,8 +82,8 @@ class _View:
         joint = "" if columns <= 26 else ","
         self.names = [str(action) for action in range(actions)]
         self._has_columns = self._has_rows = False
-        if sim.spec.name in ("2048", "snake"):
-            self.names = _DIRECTIONS
+        if len(names := sim.header.hints.get("action_names", [])) == actions:
+            self.names = [str(name) for name in names]
         elif rows > 1 and actions - rows * columns in (0, 1):
             cells = [f"{column}{joint}{row + 1}" for row in range(rows) for column in self._columns]
             self.names, self._has_columns, self._has_rows = [*cells, "pass"][:actions], True, True

@@ -1,29 +1,56 @@
-"""Policies as they are typed: `mcts`, `mcts:simulations=100`, `mine.h`, `agent.npz:depth=2`."""
+"""Policies as they are typed: `NAME`, `NAME:OPTION=VALUE`, `mine.h:weights=FILE`, `agent.npz`."""
 
 import argparse
 from pathlib import Path
+from typing import NamedTuple
 
 from vecsim.cli import files
+from vecsim.compiler import headers
 from vecsim.engine.policy import Policy
 
-HELP = "a name, a header or saved weights, with any options as in mcts:simulations=100"
+HELP = "a name, a header or saved weights, with any options as in NAME:OPTION=VALUE,OPTION=VALUE"
+
+_WEIGHTS = "weights="
 
 
-def parse(text: str) -> Policy:
+class Cast(NamedTuple):
+    """What a command was asked to play, found and checked with nothing compiled."""
+
+    game: headers.Header
+    policy: Policy
+    opponent: Policy | None
+
+
+def cast_of(chosen: argparse.Namespace) -> Cast:
+    game = headers.find_game(chosen.game, dict(chosen.options))
+    opponent = vars(chosen).get("opponent")
+    return Cast(
+        game,
+        parse(chosen.policy, game, chosen),
+        None if opponent is None else parse(opponent, game, chosen),
+    )
+
+
+def parse(text: str, game: headers.Header, chosen: argparse.Namespace) -> Policy:
     source, colon, tail = text.rpartition(":")
     if not colon or Path(text).expanduser().is_file():
         source, tail = text, ""
     settings = [part.strip() for part in tail.split(",") if part.strip()]
-    saved = [part.partition("=")[2] for part in settings if part.startswith("weights=")]
+    saved = [part.removeprefix(_WEIGHTS) for part in settings if part.startswith(_WEIGHTS)]
     try:
-        options = dict(option(part) for part in settings if not part.startswith("weights="))
+        options = dict(option(part) for part in settings if not part.startswith(_WEIGHTS))
     except argparse.ArgumentTypeError as error:
         raise ValueError(f"in the policy {text!r}: {error}") from None
-    if saved:
-        return Policy.load(saved[-1], source=source, options=options)
-    if Path(source).suffix.lower() == ".npz":
-        return Policy.load(source, options=options)
-    return Policy(source, options=options)
+    if saved or Path(source).suffix.lower() == ".npz":
+        weights = saved[-1] if saved else source
+        for flag in files.flags_writing(chosen, Path(weights).expanduser()):
+            if flag != "save":  # which updates them
+                raise ValueError(f"--{flag} would overwrite the weights {weights}; name another file")
+        policy = Policy.load(weights, source=source if saved else None, options=options)
+    else:
+        policy = Policy(source, options=options)
+    policy.header(game)  # checks its options
+    return policy
 
 
 def option(text: str) -> tuple[str, float]:
@@ -35,9 +62,3 @@ def option(text: str) -> tuple[str, float]:
             f"expected a name and a number, as in width=10, not {text!r}"
         ) from None
     return name.strip(), int(number) if number.is_integer() else number
-
-
-def weights_file(text: str) -> Path:
-    if (path := files.writable(text)).suffix.lower() != ".npz":
-        raise argparse.ArgumentTypeError(f"{path} must end in .npz")
-    return path

@@ -2,34 +2,40 @@
 
 import argparse
 import dataclasses
+import functools
 import signal
 import sys
+from pathlib import Path
 from typing import Any
 
-from vecsim import training
+from vecsim import checks, training
 from vecsim.cli import checkpoints, common, files, policies
+from vecsim.cli.policies import Cast
 from vecsim.compiler import headers
 from vecsim.distributed import Cluster
-from vecsim.engine.policy import Policy
-from vecsim.engine.simulator import Simulator, arguments_of
+from vecsim.engine import simulator
+from vecsim.engine.simulator import Simulator
 from vecsim.stats.live import Live
 from vecsim.storage.snapshot import Snapshot
 from vecsim.training import loop
 from vecsim.training.checkpoints import Checkpoint, Playing
+from vecsim.training.trainer import Trainer
 
 _TRAIN_SECONDS = 30
-_LEARNERS = {"2048": "ntuple", "tetris": "features"}
 
 
 def add_commands(commands: common.Commands) -> None:
     run = common.add_game_command(commands, "run", "play a policy and report the scores", _run)
     common.add_play_arguments(run)
     common.add_cluster_arguments(run)
-    train = common.add_game_command(commands, "train", "learn to play 2048 or tetris", _train)
+    train = common.add_game_command(
+        commands, "train", f"learn to play {' or '.join(training.TRAINERS)}", _train
+    )
     train.add_argument("--policy", help="to give it options, or saved weights to go on from")
-    train.add_argument("--save", metavar="FILE", type=policies.weights_file, help="save the weights (.npz)")
-    train.add_argument("--rates", type=_numbers, help="2048: a schedule in equal shares, as in 0.1,0.1,0.01")
-    train.add_argument("--population", type=int, help="tetris: candidates in a generation (default: 128)")
+    files.add_output(train, "--save", "save the weights (.npz)", _require_npz)
+    for trainer in training.TRAINERS.values():
+        for name, flag in trainer.flags.items():
+            train.add_argument(f"--{name}", type=flag.parse, help=f"{trainer.game}: {flag.help}")
     common.add_play_arguments(train, with_policy=False)
     for parser, default in ((run, f"{loop.RUN_STEPS} steps"), (train, f"{_TRAIN_SECONDS} seconds")):
         checkpoints.add_arguments(parser)
@@ -42,89 +48,96 @@ def add_commands(commands: common.Commands) -> None:
 
 
 def _run(chosen: argparse.Namespace) -> None:
-    if chosen.steps is None and chosen.seconds is None:
-        chosen.steps = loop.RUN_STEPS
-    policy = policies.parse(chosen.policy)
-    on_ray = common.cluster_keywords(chosen)
-    keywords, checkpoint, saved = _prepare(chosen, policy)
-    if on_ray:
-        with Cluster(policy=policy, resume_from=saved, **keywords, **on_ray) as cluster:
-            common.announce(cluster)
-            live = loop.follow(
-                cluster,
-                lambda _, steps: cluster.run(steps),
-                learned=lambda: loop.parameters_of(policy),
-                **_loop_keywords(chosen, checkpoint),
-            )
-        _report(chosen, cluster, live)
-    else:
-        sim = _start_simulator(keywords, saved)
-        _report(chosen, sim, loop.play(sim, policy, **_loop_keywords(chosen, checkpoint)))
-    _exit_if_terminated(checkpoint)
+    limits = _limits(chosen) or loop.Limits(steps=loop.RUN_STEPS, seconds=None)
+    cast, on_ray = policies.cast_of(chosen), common.cluster_keywords(chosen)
+    sim: Playing
+    with checkpoints.opened(chosen, cast) as (checkpoint, saved):
+        keywords = _loop_keywords(chosen, checkpoint)
+        if on_ray:
+            arguments = _arguments(chosen, cast, saved)
+            with Cluster(policy=cast.policy, resume_from=saved, **arguments, **on_ray) as cluster:
+                common.announce(sim := cluster)
+                live = loop.follow(
+                    cluster,
+                    lambda _, steps: cluster.run(steps),
+                    learned=lambda: loop.parameters_of(cast.policy),
+                    **limits,
+                    **keywords,
+                )
+        else:
+            sim = _start_simulator(chosen, cast, saved)
+            live = loop.play(sim, cast.policy, **limits, **keywords)
+        _finish(chosen, sim, live, checkpoint)
 
 
 def _train(chosen: argparse.Namespace) -> None:
+    limits = _limits(chosen) or loop.Limits(steps=None, seconds=_TRAIN_SECONDS)
+    trainer = _trainer_of(chosen)
+    own = {name: value for name in trainer.flags if (value := getattr(chosen, name)) is not None}
+    own |= {"seed": chosen.seed} if trainer.takes_seed else {}
+    chosen.policy = chosen.policy or trainer.policy
+    cast = policies.cast_of(chosen)
+    with checkpoints.opened(chosen, cast) as (checkpoint, saved):
+        sim = _start_simulator(chosen, cast, saved)
+        policy, live = trainer.train(sim, cast.policy, **own, **limits, **_loop_keywords(chosen, checkpoint))
+        results: list[files.Delivery] = []
+        if trainer.describe and not chosen.json:
+            results.append(functools.partial(print, trainer.describe(policy), flush=True))
+        if chosen.save:
+            results.append(functools.partial(policy.save, chosen.save))
+        _finish(chosen, sim, live, checkpoint, *results)
+
+
+def _trainer_of(chosen: argparse.Namespace) -> Trainer:
+    if (game := headers.find_game(chosen.game).name) not in training.TRAINERS:
+        raise ValueError(f"there is no learner for {game}; there is for {', '.join(training.TRAINERS)}")
+    trainer = training.TRAINERS[game]
+    for other in training.TRAINERS.values():
+        for name in other.flags.keys() - trainer.flags.keys():
+            if getattr(chosen, name) is not None:
+                raise ValueError(f"--{name} is for {other.game}, not {game}")
+    return trainer
+
+
+def _limits(chosen: argparse.Namespace) -> loop.Limits | None:
+    """Checked here too, since the loop starts only after the compiler."""
     if chosen.steps is None and chosen.seconds is None:
-        chosen.seconds = _TRAIN_SECONDS
-    if (game := headers.find_game(chosen.game).name) not in _LEARNERS:
-        raise ValueError(f"there is no learner for {game}; there is for {', '.join(_LEARNERS)}")
-    if (chosen.population if game == "2048" else chosen.rates) is not None:
-        raise ValueError("--rates is for 2048, and --population for tetris")
-    chosen.policy = chosen.policy or _LEARNERS[game]
-    policy = policies.parse(chosen.policy)
-    keywords, checkpoint, saved = _prepare(chosen, policy)
-    sim = _start_simulator(keywords, saved)
-    keywords = _loop_keywords(chosen, checkpoint)
-    if game == "2048":
-        trained = training.train_2048(sim, policy, rates=chosen.rates, **keywords)
-    else:
-        keywords |= {} if chosen.population is None else {"population": chosen.population}
-        trained = training.train_tetris(sim, policy, seed=chosen.seed, **keywords)
-    if chosen.save:
-        trained.policy.save(chosen.save)
-    _report(chosen, sim, trained.live)
-    if game == "tetris" and not chosen.json:
-        print("weights:", ", ".join(f"{weight:.2f}" for weight in trained.policy.parameters))
-    _exit_if_terminated(checkpoint)
+        return None
+    checks.whole_number("--steps", chosen.steps or 0, 0)
+    checks.real_number("--seconds", chosen.seconds or 0, 0, 1e18)
+    return {"steps": chosen.steps, "seconds": chosen.seconds}
 
 
-def _prepare(
-    chosen: argparse.Namespace, policy: Policy
-) -> tuple[dict[str, Any], Checkpoint | None, Snapshot | None]:
-    """A simulator's arguments, any checkpoint, and the snapshot if the run resumes."""
-    keywords = common.batch_keywords(chosen, policy)
-    checkpoint, saved = checkpoints.open_checkpoint(chosen, policy, keywords.get("opponent"))
-    return keywords | (arguments_of(saved) if saved else {}), checkpoint, saved
+def _loop_keywords(chosen: argparse.Namespace, checkpoint: Checkpoint | None) -> loop.LoopKeywords:
+    return {"quiet": chosen.json, "keep_rows": bool(chosen.plot or chosen.csv), "checkpoint": checkpoint}
 
 
-def _start_simulator(keywords: dict[str, Any], saved: Snapshot | None) -> Simulator:
-    sim = Simulator(**keywords)
+def _arguments(chosen: argparse.Namespace, cast: Cast, saved: Snapshot | None) -> dict[str, Any]:
+    """Of a simulator or a cluster."""
+    asked = {"num_games": common.num_games(chosen, cast), **common.simulator_keywords(chosen, cast)}
+    stored = simulator.arguments_of(saved) if saved else {}
+    return asked | stored | {"game": cast.game, "opponent": cast.opponent}
+
+
+def _start_simulator(chosen: argparse.Namespace, cast: Cast, saved: Snapshot | None) -> Simulator:
+    sim = Simulator(**_arguments(chosen, cast, saved))
     if saved:
         sim.restore(saved)
     common.announce(sim)
     return sim
 
 
-def _exit_if_terminated(checkpoint: Checkpoint | None) -> None:
-    """So that a scheduler does not take the run for finished."""
-    if checkpoint and checkpoint.signal == signal.SIGTERM:
+def _finish(
+    chosen: argparse.Namespace, sim: Playing, live: Live, checkpoint: Checkpoint | None, *more: files.Delivery
+) -> None:
+    files.deliver(
+        lambda: _report(chosen, sim, live),
+        *more,
+        *(files.exports(chosen, live.rows) if chosen.plot or chosen.csv else []),
+        *([checkpoint.raise_if_failed] if checkpoint else []),
+    )
+    if checkpoint and checkpoint.signal == signal.SIGTERM:  # or a scheduler takes the run for finished
         sys.exit(128 + signal.SIGTERM)
-
-
-def _numbers(text: str) -> list[float]:
-    try:
-        return [float(part) for part in text.split(",")]
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"expected numbers with commas between, not {text!r}") from None
-
-
-def _loop_keywords(chosen: argparse.Namespace, checkpoint: Checkpoint | None) -> dict[str, Any]:
-    limits = {"steps": chosen.steps, "seconds": chosen.seconds}
-    return limits | {
-        "quiet": chosen.json,
-        "keep_rows": bool(chosen.plot or chosen.csv),
-        "checkpoint": checkpoint,
-    }
 
 
 def _report(chosen: argparse.Namespace, sim: Playing, live: Live) -> None:
@@ -132,9 +145,7 @@ def _report(chosen: argparse.Namespace, sim: Playing, live: Live) -> None:
         asked = {name: getattr(chosen, name) for name in ("game", "policy", "seed")}
         common.print_json(asked | {"device": sim.device, "num_games": sim.num_games} | _figures(sim, live))
     else:
-        print(loop.summary(live))
-    if chosen.plot or chosen.csv:
-        files.write_files(chosen, live.rows)
+        print(loop.summary(live), flush=True)
 
 
 def _figures(sim: Playing, live: Live) -> dict[str, object]:
@@ -148,3 +159,8 @@ def _figures(sim: Playing, live: Live) -> dict[str, object]:
         "steps_per_second": live.steps_per_second,
         "interrupted": not live.done,
     }
+
+
+def _require_npz(path: Path) -> None:
+    if path.suffix.lower() != ".npz":
+        raise ValueError(f"{path} must end in .npz")

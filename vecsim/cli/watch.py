@@ -25,7 +25,7 @@ def add_commands(commands: common.Commands) -> None:
         commands, "watch", "show one episode, in the terminal or as a GIF", _watch
     )
     common.add_play_arguments(parser)
-    parser.add_argument("--gif", metavar="FILE", type=files.writable, help="save it instead of showing it")
+    files.add_output(parser, "--gif", "save it instead of showing it")
     parser.add_argument("--fps", type=float, default=8, help="turns per second (default: 8)")
     parser.add_argument("--best", action="store_true", help="first do `vecsim run`, and show its best game")
     parser.add_argument("--steps", type=int, help=f"of that run (default: {loop.RUN_STEPS})")
@@ -37,25 +37,21 @@ def _watch(chosen: argparse.Namespace) -> None:
         raise ValueError("--steps and --games describe the run for --best; --max-turns shortens an episode")
     if chosen.gif:
         pictures.require_pillow()
-    policy, keywords = policies.parse(chosen.policy), common.simulator_keywords(chosen)
+    cast = policies.cast_of(chosen)
+    game, policy, keywords = cast.game, cast.policy, common.simulator_keywords(chosen, cast)
     if chosen.best:
-        sim = Simulator(**common.batch_keywords(chosen, policy))
+        sim = Simulator(game, common.num_games(chosen, cast), **keywords)
         common.announce(sim)
         style = Style(sim)
-        loop.play(
-            sim,
-            policy,
-            steps=loop.RUN_STEPS if chosen.steps is None else chosen.steps,
-            seconds=None,
-        )
+        loop.play(sim, policy, steps=loop.RUN_STEPS if chosen.steps is None else chosen.steps, seconds=None)
         if (best := sim.history.best) is None:
             raise ValueError("no game ended in that run; give it more --steps")
         common.announce(f"the best game is number {best.game:,}: score {best.score:,} on step {best.step:,}")
         keywords["device"] = "cpu"
-        episode = replays.replay(chosen.game, best, policy=policy, **keywords)
+        episode = replays.replay(game, best, policy=policy, **keywords)
     else:
         keywords["device"] = "cpu" if chosen.device == "auto" else chosen.device  # the faster for one game
-        sim = replays.lone_game(chosen.game, **keywords)
+        sim = replays.lone_game(game, **keywords)
         sim.limit_if_endless(_MOST_TURNS)
         common.announce(sim)
         style = Style(sim)

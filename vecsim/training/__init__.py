@@ -1,7 +1,10 @@
 """Loops that play or train a policy under the live bar."""
 
+from vecsim.training import cross_entropy, ntuple
 from vecsim.training.cross_entropy import train_tetris
 from vecsim.training.loop import suitable_num_games, summary
 from vecsim.training.ntuple import tile_rates, train_2048
 
 __all__ = ["suitable_num_games", "summary", "tile_rates", "train_2048", "train_tetris"]
+
+TRAINERS = {trainer.game: trainer for trainer in (ntuple.TRAINER, cross_entropy.TRAINER)}

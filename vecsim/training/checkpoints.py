@@ -4,13 +4,18 @@ import contextlib
 import dataclasses
 import signal
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Protocol
 
+import numpy as np
+
+from vecsim.arrays import ArrayLike
+from vecsim.backends import devices
 from vecsim.history.rows import Rows
-from vecsim.stats.live import Live
-from vecsim.storage import atomic, snapshot
+from vecsim.stats.progress import Progress
+from vecsim.storage import snapshot
 from vecsim.storage.snapshot import Snapshot, Tree
 
 
@@ -26,36 +31,60 @@ class Playing(Protocol):
     def snapshot(self) -> Snapshot: ...
 
 
+def checksum_of(parameters: ArrayLike | None) -> int | None:
+    if parameters is None:
+        return None
+    return zlib.crc32(np.ascontiguousarray(devices.on_host(parameters), np.float32).data)
+
+
 @dataclasses.dataclass
 class Checkpoint:
     path: Path
     interval: float  # in seconds
     settings: Tree  # what decides the run's result, and so cannot change on the way
+    fingerprint: str | None  # of the policy's code; the snapshot has those of the game and any opponent
+    # For each player, the checksums of the weights that name this run: those that it began with, and those
+    # that it has stopped with, which `--save` may have put in their place. None if they are not known.
+    weights: Tree
     resumed: Tree | None = None  # the `checkpoint` of the snapshot that the run goes on from
     signal: int | None = None  # that stopped the run
+    failure: OSError | None = None  # of a save, which stops the run too
 
     @property
     def learned(self) -> Tree:
         return self.resumed["learned"] if self.resumed else {}
 
     def follow(
-        self, sim: Playing, live: Live, go_on: Callable[[], None], learned: Callable[[], Tree]
+        self, sim: Playing, progress: Progress, go_on: Callable[[], None], learned: Callable[[], Tree]
     ) -> None:
         """Calls `go_on` until the run is done or told to stop, and saves at intervals and at the end."""
-        atomic.remove_drafts(self.path)
         if self.resumed:
-            live.resume(self.resumed["live"])
+            progress.resume(self.resumed["live"])
         with self._deferring_signals():
             due = time.monotonic() + self.interval
-            while not live.done:
+            while not progress.done:
                 go_on()
-                is_last = live.done or self.signal  # one that comes during the save waits for the next
+                is_last = progress.done or bool(self.signal)  # one during the save waits for the next
                 if is_last or time.monotonic() >= due:
-                    run = {"settings": self.settings, "live": live.state(), "learned": learned()}
-                    snapshot.write(self.path, dataclasses.replace(sim.snapshot(), checkpoint=run))
+                    self._save(sim, progress, learned(), is_last)
                     due = time.monotonic() + self.interval
-                if is_last:
+                if is_last or self.failure:
                     break
+
+    def raise_if_failed(self) -> None:
+        """For when the run's other results are safe."""
+        if self.failure:
+            raise self.failure
+
+    def _save(self, sim: Playing, progress: Progress, learned: Tree, is_last: bool) -> None:
+        if is_last and (known := self.weights["policy"]):
+            self.weights["policy"] = list(dict.fromkeys([*known, checksum_of(learned.get("parameters"))]))
+        identity = {"settings": self.settings, "fingerprint": self.fingerprint, "weights": self.weights}
+        run = identity | {"live": progress.state(), "learned": learned}
+        try:
+            snapshot.write(self.path, dataclasses.replace(sim.snapshot(), checkpoint=run))
+        except OSError as error:
+            self.failure = error
 
     @contextlib.contextmanager
     def _deferring_signals(self) -> Iterator[None]:

@@ -5,7 +5,7 @@ episodes cost alike and nothing idles. Episode lengths are close to exponential,
 a game's last restart. That gives each candidate's mean length from `sim.turns` alone.
 """
 
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +15,12 @@ from vecsim.backends import devices
 from vecsim.compiler import headers
 from vecsim.engine.policy import Policy, as_policy
 from vecsim.engine.simulator import Simulator
-from vecsim.stats.live import Live
+from vecsim.stats.progress import Progress
 from vecsim.storage.snapshot import Tree
 from vecsim.training import loop
+from vecsim.training.trainer import Flag, Trained, Trainer
 
+_POPULATION = 128
 _FIRST_DEVIATION = 10
 _ELITE_SHARE = 0.1
 _LOSSES = 32  # that a generation should show of a good candidate
@@ -29,13 +31,13 @@ def train_tetris(
     sim: Simulator,
     policy: Policy | headers.Source = "features",
     *,
-    population: int = 128,
+    population: int = _POPULATION,
     noise: float = 4,
     seed: int = 0,
     steps: int | None = None,
     seconds: float | None = None,
-    **for_live: Any,
-) -> loop.Trained:
+    **keywords: Unpack[loop.LoopKeywords],
+) -> Trained:
     """Searches for the parameters that survive longest, and returns a policy with the last mean of them.
 
     Args:
@@ -46,7 +48,7 @@ def train_tetris(
         seed: of the candidates.
         steps: of each game.
         seconds: training stops at the first of the two limits, or on Ctrl-C.
-        **for_live: for the `stats.Live`.
+        **keywords: for the `stats.Live`.
     """
     population = checks.whole_number("population (at most the number of games)", population, 2, sim.num_games)
     noise = checks.real_number("noise", noise, 0, 1e12)
@@ -55,12 +57,10 @@ def train_tetris(
     if np.ndim(policy.parameters) != 1:
         raise ValueError(f"{policy.source} needs one row of parameters to be trained, as 'features' has")
     search = _Search(sim, policy, population, noise, np.random.default_rng(seed))
-    if (checkpoint := for_live.get("checkpoint")) and checkpoint.learned:
+    if (checkpoint := keywords.get("checkpoint")) and checkpoint.learned:
         search.resume(checkpoint.learned)
-    live = loop.follow(sim, search.advance, steps=steps, seconds=seconds, learned=search.state, **for_live)
-    return loop.Trained(
-        Policy(policy.source, parameters=search.mean.astype(np.float32), options=policy.options), live
-    )
+    live = loop.follow(sim, search.advance, steps=steps, seconds=seconds, learned=search.state, **keywords)
+    return Trained(policy.replace(parameters=search.mean.astype(np.float32)), live)
 
 
 class _Search:
@@ -68,19 +68,19 @@ class _Search:
         self, sim: Simulator, policy: Policy, population: int, noise: float, rng: np.random.Generator
     ) -> None:
         self._sim, self._noise, self._rng, self._population = sim, noise, rng, population
-        self._players = Policy(policy.source, options=policy.options)
+        self._players = policy.replace()
         self._owners = np.arange(sim.num_games) * population // sim.num_games
         self.mean: NDArray[np.float64] = devices.on_host(policy.parameters).astype(float)
         # Only the weights' direction matters, so a search that goes on takes its scale from theirs.
         deviation = float(np.linalg.norm(self.mean)) / 10 or _FIRST_DEVIATION
         self._start_generation(np.full(len(self.mean), deviation**2), _FEWEST_STEPS)
 
-    def advance(self, live: Live, most_steps: int) -> None:
+    def advance(self, run: Progress, most_steps: int) -> None:
         if self._steps_left == 0:
             lengths = self._mean_lengths()
             elite = np.argsort(-lengths, kind="stable")[: max(1, round(_ELITE_SHARE * self._population))]
             self.mean = self._candidates[elite].mean(axis=0)
-            variance = self._candidates[elite].var(axis=0) + self._noise * (1 - live.progress)
+            variance = self._candidates[elite].var(axis=0) + self._noise * (1 - run.progress)
             share = min(1, _LOSSES * self._population / self._sim.num_games)
             self._start_generation(variance, max(_FEWEST_STEPS, int(share * np.median(lengths[elite]))))
         steps = min(most_steps, self._steps_left)
@@ -90,6 +90,7 @@ class _Search:
     def state(self) -> Tree:
         return {
             "mean": self.mean,
+            "parameters": self.mean.astype(np.float32),  # the result so far
             "candidates": self._candidates,
             "steps": [self._steps, self._steps_left],
             "rng": self._rng.bit_generator.state,
@@ -113,3 +114,17 @@ class _Search:
         survived = np.minimum(devices.on_host(self._sim.turns), self._steps)
         losses = np.bincount(self._owners, survived < self._steps)
         return np.asarray(np.bincount(self._owners, survived) / (losses + 0.5))
+
+
+def _describe(policy: Policy) -> str:
+    return "weights: " + ", ".join(f"{weight:.2f}" for weight in devices.on_host(policy.parameters))
+
+
+TRAINER = Trainer(
+    "tetris",
+    "features",
+    train_tetris,
+    {"population": Flag(int, f"candidates in a generation (default: {_POPULATION})")},
+    takes_seed=True,
+    describe=_describe,
+)

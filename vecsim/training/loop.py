@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TypedDict, Unpack
 
 from vecsim.backends import devices
 from vecsim.backends.cpu import CpuBackend
@@ -10,31 +10,60 @@ from vecsim.compiler import headers
 from vecsim.engine.pacer import Pacer
 from vecsim.engine.policy import Policy, as_policy
 from vecsim.engine.simulator import Simulator
-from vecsim.stats.live import Live, format_score
+from vecsim.stats.live import Live, LiveKeywords, describe_wrapped, format_score
+from vecsim.stats.progress import Progress
 from vecsim.storage.snapshot import Tree
 from vecsim.training.checkpoints import Checkpoint, Playing
 
 RUN_STEPS = 10_000  # of `vecsim run`, unless told
+_USUAL_BATCH = (65_536, 0, 128)  # for a policy with no hint `batch`
 
 
-class Trained(NamedTuple):
-    policy: Policy  # frozen, ready to evaluate or save
-    live: Live  # the run's figures
+class Limits(TypedDict):
+    """A loop stops at the first."""
+
+    steps: int | None
+    seconds: float | None
+
+
+class LoopKeywords(LiveKeywords, total=False):
+    checkpoint: Checkpoint | None
 
 
 def suitable_num_games(device: str = "auto", policy: Policy | headers.Source = "random") -> int:
-    """A batch that keeps the device busy. A learner gets a smaller one: it learns from finished games."""
-    source = as_policy(policy).source
+    """A batch that keeps the device busy. A learner hints at a smaller one: it learns from finished games."""
+    on_gpu, on_cpu, per_thread = map(int, _batch_hint(as_policy(policy)) or _USUAL_BATCH)
     # A GPU that is asked for by name may be another machine's.
     if not str(device).startswith("cuda") and isinstance(backend := devices.open_device(device), CpuBackend):
-        return 4096 if source == "random" else 128 * backend.threads
-    return {"random": 2**20, "ntuple": 8192}.get(str(source), 65_536)
+        return on_cpu + per_thread * backend.threads
+    return on_gpu
 
 
-def play(sim: Simulator, policy: Policy, **limits_and_more: Any) -> Live:
+def _batch_hint(policy: Policy) -> list[float] | None:
+    source = policy.source
+    if not isinstance(source, headers.Header):
+        source = headers.all_policies().get(str(source), source)
+        if not headers.is_path(source):
+            return None
+    return headers.find_game(source, policy.options).hints.get("batch")  # which reads a header on its own
+
+
+def play(
+    sim: Simulator,
+    policy: Policy,
+    *,
+    steps: int | None,
+    seconds: float | None,
+    **keywords: Unpack[LoopKeywords],
+) -> Live:
     sim.run(0, policy)  # compiles, which is no part of the speed
     return follow(
-        sim, lambda _, steps: sim.run(steps, policy), learned=lambda: parameters_of(policy), **limits_and_more
+        sim,
+        lambda _, most_steps: sim.run(most_steps, policy),
+        steps=steps,
+        seconds=seconds,
+        learned=lambda: parameters_of(policy),
+        **keywords,
     )
 
 
@@ -44,15 +73,15 @@ def parameters_of(policy: Policy) -> Tree:
 
 def follow(
     sim: Playing,
-    advance: Callable[[Live, int], None],
+    advance: Callable[[Progress, int], None],
     *,
     steps: int | None,
     seconds: float | None,
     checkpoint: Checkpoint | None = None,
     learned: Callable[[], Tree] = dict,
-    **for_live: Any,
+    **keywords: Unpack[LiveKeywords],
 ) -> Live:
-    """Calls `advance(live, most_steps)` until the steps or the seconds are up, or Ctrl-C. Returns the bar.
+    """Calls `advance(progress, most_steps)` until the steps or the seconds are up, or Ctrl-C.
 
     A checkpoint keeps the games, the bar's figures, and what `learned()` gives.
     """
@@ -63,7 +92,7 @@ def follow(
         live.update()
 
     with (
-        Live(sim.history, steps=steps, seconds=seconds, **for_live) as live,
+        Live(sim.history, steps=steps, seconds=seconds, **keywords) as live,
         contextlib.suppress(KeyboardInterrupt),
     ):
         if checkpoint:
@@ -89,4 +118,6 @@ def summary(live: Live) -> str:
         )
     if totals.truncated or totals.illegal:
         lines.append(f"{totals.truncated:,} games truncated, {totals.illegal:,} illegal moves")
+    if totals.wrapped:
+        lines.append(describe_wrapped(totals.wrapped))
     return "\n".join(lines)

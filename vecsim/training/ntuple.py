@@ -1,8 +1,9 @@
 """Training the n-tuple network for 2048."""
 
+import argparse
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
@@ -11,8 +12,9 @@ from vecsim.compiler import headers
 from vecsim.engine.policy import Policy, as_policy
 from vecsim.engine.simulator import Simulator
 from vecsim.stats.evaluation import Evaluation
-from vecsim.stats.live import Live
+from vecsim.stats.progress import Progress
 from vecsim.training import loop
+from vecsim.training.trainer import Flag, Rates, Trained, Trainer
 
 
 def train_2048(
@@ -22,8 +24,8 @@ def train_2048(
     rates: Sequence[float] | None = None,
     steps: int | None = None,
     seconds: float | None = None,
-    **for_live: Any,
-) -> loop.Trained:
+    **keywords: Unpack[loop.LoopKeywords],
+) -> Trained:
     """Lets the policy learn in place, from the weights that it has, and returns it frozen.
 
     Args:
@@ -33,11 +35,11 @@ def train_2048(
             rate, or for a frozen one the usual rate.
         steps: of each game.
         seconds: training stops at the first of the two limits, or on Ctrl-C.
-        **for_live: for the `stats.Live`.
+        **keywords: for the `stats.Live`.
     """
     policy = as_policy(policy)
     options = {name: value for name, value in policy.options.items() if (name, value) != ("rate", 0)}
-    options = dict(headers.find_policy(policy.source, sim.header, options).options)
+    options = dict(policy.replace(options=options).header(sim.header).options)
     if "rate" not in options:
         raise ValueError(f"{policy.source} has no option 'rate', so it cannot be trained; ntuple can")
     rates = (
@@ -48,26 +50,24 @@ def train_2048(
 
     def at_rate(rate: float) -> Policy:
         """Compiled before the clock starts. All share one array of weights."""
-        stage = Policy(policy.source, parameters=policy.parameters, options=options | {"rate": rate})
+        stage = policy.replace(options=options | {"rate": rate})
         sim.run(0, stage)
         policy.parameters = stage.parameters
         return stage
 
     stages = {rate: at_rate(rate) for rate in rates}
 
-    def advance(live: Live, most_steps: int) -> None:
-        stage = int(live.progress * len(rates))
+    def advance(run: Progress, most_steps: int) -> None:
+        stage = int(run.progress * len(rates))
         if steps is not None:
-            left = math.ceil(steps * ((stage + 1) / len(rates) - live.progress) - 1e-6)
+            left = math.ceil(steps * ((stage + 1) / len(rates) - run.progress) - 1e-6)
             most_steps = min(most_steps, max(left, 1))
         sim.run(most_steps, stages[rates[stage]])
 
     live = loop.follow(
-        sim, advance, steps=steps, seconds=seconds, learned=lambda: loop.parameters_of(policy), **for_live
+        sim, advance, steps=steps, seconds=seconds, learned=lambda: loop.parameters_of(policy), **keywords
     )
-    return loop.Trained(
-        Policy(policy.source, parameters=policy.parameters, options=options | {"rate": 0}), live
-    )
+    return Trained(policy.replace(options=options | {"rate": 0}), live)
 
 
 def tile_rates(result: Evaluation) -> dict[int, float]:
@@ -76,3 +76,23 @@ def tile_rates(result: Evaluation) -> dict[int, float]:
         raise ValueError("tile rates need the final boards: evaluate with keep_boards=True")
     largest = result.final_boards.max(axis=(1, 2))
     return {2**power: float(np.mean(largest >= power)) for power in range(largest.min(), largest.max() + 1)}
+
+
+def _describe_tiles(rates: dict[int, float]) -> str:
+    return "tiles reached: " + "; ".join(f"{tile} in {rate:.2%}" for tile, rate in list(rates.items())[-5:])
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected numbers with commas between, not {text!r}") from None
+
+
+TRAINER = Trainer(
+    "2048",
+    "ntuple",
+    train_2048,
+    {"rates": Flag(_numbers, "a schedule in equal shares, as in 0.1,0.1,0.01")},
+    rates=Rates("tiles", tile_rates, _describe_tiles),
+)

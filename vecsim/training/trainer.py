@@ -1,0 +1,40 @@
+"""How a trainer describes itself, so that the commands need not know any."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from vecsim.engine.policy import Policy
+from vecsim.stats.evaluation import Evaluation
+from vecsim.stats.live import Live
+
+
+class Trained(NamedTuple):
+    policy: Policy  # frozen, ready to evaluate or save
+    live: Live  # the run's figures
+
+
+class Flag(NamedTuple):
+    """A keyword of the training function, as a flag of `vecsim train`."""
+
+    parse: Callable[[str], object]
+    help: str
+
+
+class Rates(NamedTuple):
+    """Shares of episodes, from their final boards, that `vecsim eval` adds for the trainer's game."""
+
+    name: str  # in the JSON
+    measure: Callable[[Evaluation], dict[int, float]]
+    describe: Callable[[dict[int, float]], str]
+
+
+@dataclass(frozen=True)
+class Trainer:
+    game: str
+    policy: str  # that it trains unless told
+    train: Callable[..., Trained]  # takes a simulator, a policy, its flags and `loop.LoopKeywords`
+    flags: Mapping[str, Flag]
+    takes_seed: bool = False
+    describe: Callable[[Policy], str] | None = None  # the result, in a line after the summary
+    rates: Rates | None = None
