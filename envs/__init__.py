@@ -9,8 +9,10 @@ from vecsim.envs.vector import VectorEnv
 __all__ = ["Env", "VectorEnv"]
 
 
-def id_of(game: str) -> str:
-    return f"vecsim/{game.title().replace('_', '')}-v0"
+def id_of(game: headers.Source) -> str:
+    """A game's versions count from 1, and gymnasium's from 0."""
+    header = headers.find_game(game)
+    return f"vecsim/{header.name.title().replace('_', '')}-v{header.version - 1}"
 
 
 for _game in headers.built_in(headers.GAMES):

@@ -2,17 +2,34 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
-import gymnasium
 import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
 from stable_baselines3.common import vec_env
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from vecsim.arrays import Array
 from vecsim.compiler import headers
-from vecsim.envs.common import METADATA, EnvSimulator, renderer
+from vecsim.envs.common import EnvKeywords, EnvSimulator, Info
+from vecsim.envs.rendering import METADATA, Renderer
+
+
+class FloatBox(spaces.Box):
+    """A game's observation space as float32. Saved models name this class, so it must stay here.
+
+    Stable-Baselines3 stores observations in their space's type, even once VecNormalize has made fractions of
+    them. It also refuses a model whose space is not the environment's, so this equals the int8 one too.
+    """
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, spaces.Box)
+            and np.can_cast(other.dtype, self.dtype)
+            and np.array_equal(self.low, other.low)
+            and np.array_equal(self.high, other.high)
+        )
 
 
 class VecEnv(vec_env.VecEnv):
@@ -30,37 +47,48 @@ class VecEnv(vec_env.VecEnv):
         max_episode_steps: int | None = None,
         render_mode: str | None = None,
         device: str = "cpu",
-        **keywords: Any,
+        **keywords: Unpack[EnvKeywords],
     ) -> None:
-        if max_episode_steps is not None:
-            keywords["max_turns"] = max_episode_steps
-        sim = EnvSimulator(game, num_envs, device=device, array="numpy", autoreset="same_step", **keywords)
+        sim = EnvSimulator(
+            game,
+            num_envs,
+            device=device,
+            array="numpy",
+            autoreset="same_step",
+            max_episode_steps=max_episode_steps,
+            **keywords,
+        )
         if sim.num_players == 2 and keywords.get("opponent") is None:
             raise ValueError(
                 "Stable-Baselines3 trains one player, so give an opponent, as in opponent='random'"
             )
-        self.simulator = sim
-        self.render_mode, self._draw = render_mode, renderer(sim, render_mode)
-        super().__init__(sim.num_games, sim.observation_space(), gymnasium.spaces.Discrete(sim.num_actions))
+        self.simulator, self.render_mode = sim, render_mode
+        cells = sim.spec.cell_values
+        super().__init__(sim.num_games, FloatBox(cells[0], cells[-1], sim.spec.shape), sim.spec.action_space)
         self.metadata["render_fps"] = METADATA["render_fps"]
+        self._renderer = Renderer(sim, render_mode, self.metadata)
         self._started = time.time()
 
-    def reset(self) -> Array:
-        self.simulator.begin(self._seeds[0], np.random.default_rng())  # one seed serves all games
+    def reset(self) -> NDArray[np.int8]:
+        self.simulator.begin(self._seeds[0])  # one seed serves all games
         self._reset_seeds()
-        self._reset_options()
-        return self.simulator.boards.copy()
+        self._renderer.update()
+        return np.array(self.simulator.boards)
 
-    def step_async(self, actions: Array) -> None:
+    def set_options(self, options: list[Info] | Info | None = None) -> None:
+        each = [options] if isinstance(options, dict) else options or []
+        self.simulator.configure({name: value for settings in each for name, value in settings.items()})
+
+    def step_async(self, actions: NDArray[np.integer[Any]]) -> None:
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
         """Returns copies: PPO keeps them beyond the next step, and writes into the rewards."""
         sim = self.simulator
-        if not sim.has_begun:
-            raise gymnasium.error.ResetNeeded("call reset before step")
+        sim.require_begun()
         sim.step(self._actions)
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        self._renderer.update()
+        infos: list[Info] = [{} for _ in range(self.num_envs)]
         ended, seconds = np.flatnonzero(sim.ended), round(time.time() - self._started, 6)
         for game, board, by_rules, score, turns in zip(
             ended.tolist(),
@@ -75,30 +103,34 @@ class VecEnv(vec_env.VecEnv):
                 "TimeLimit.truncated": not by_rules,
                 "episode": {"r": score, "l": turns, "t": seconds},
             }
-        return sim.boards.copy(), sim.rewards.copy(), sim.ended.copy(), infos
+        return np.array(sim.boards), np.array(sim.rewards), np.array(sim.ended), infos
 
-    def action_masks(self) -> Array:
+    def action_masks(self) -> NDArray[np.bool_]:
         """Bool (N, actions), for the boards last returned."""
-        return self.simulator.legal.copy()
+        return np.array(self.simulator.legal)
 
-    def get_images(self) -> Sequence[Any]:
+    def get_images(self) -> Sequence[NDArray[np.uint8] | None]:
         return self.env_method("render") if self.render_mode == "rgb_array" else [None] * self.num_envs
 
-    def env_method(self, method_name: str, *_: Any, indices: VecEnvIndices = None, **__: Any) -> list[Any]:
+    def env_method(
+        self, method_name: str, *_: object, indices: VecEnvIndices = None, **__: object
+    ) -> list[Any]:
         sim, games = self.simulator, list(self._get_indices(indices))
         if method_name == "action_masks":
             return list(sim.legal[games])
         if method_name == "render":
-            return [self._draw and self._draw(sim.boards[game], sim.players[game]) for game in games]
+            return list(self._renderer.render(games) or [None] * len(games))
         raise AttributeError(f"the games have the methods 'action_masks' and 'render', not {method_name!r}")
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         """There is no object per game, so all share this one's attributes."""
         return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
 
-    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+    def set_attr(self, attr_name: str, value: object, indices: VecEnvIndices = None) -> None:
         if set(self._get_indices(indices)) != set(range(self.num_envs)):
             raise ValueError(f"the games share their attributes, so {attr_name!r} can only be set for all")
+        if self.simulator.is_setting(attr_name):
+            self.simulator.configure({attr_name: value})
         setattr(self, attr_name, value)
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Unpack, cast
 
 import gymnasium
 import numpy as np
@@ -10,18 +10,17 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
 from vecsim import checks
-from vecsim.arrays import Array
+from vecsim.arrays import Array, ArrayLike
 from vecsim.backends import devices, foreign
 from vecsim.compiler import headers
-from vecsim.envs.common import METADATA, EnvSimulator, renderer
-
-Info = dict[str, Any]
+from vecsim.envs.common import EnvKeywords, EnvSimulator, Info, check_seed
+from vecsim.envs.rendering import METADATA, Frame, Renderer
 
 _MODES = {spelling: mode for mode in AutoresetMode for spelling in (mode.value, mode.name.lower())}
 _CONNECTED = ("_own", "_about_boards", "_about_finals", "_everyone")
 
 
-class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
+class VectorEnv(gymnasium.vector.VectorEnv[Array, ArrayLike, Array]):
     """Many games behind gymnasium's vector interface, with the legal actions in `info["action_mask"]`.
 
     A game for two is self-play unless it has an `opponent`, and `info["player"]` says who moves next.
@@ -30,10 +29,11 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         game: a built-in game's name, or a header's path.
         num_envs: how many games.
         autoreset_mode: one of gymnasium's three.
-        max_episode_steps: truncates an episode at this length.
+        max_episode_steps: truncates an episode, in place of the game's own limit; -1 for no limit.
         array: "numpy", "cupy" or "torch", the kind of every array returned.
         copy: if False, the simulator's own arrays are returned, and the next step overwrites them.
-        render_mode: "ansi" or "rgb_array", for `render`.
+        render_mode: "human", "ansi" or "rgb_array".
+        device: "cpu", "cuda", "cuda:N", or "auto" for a GPU if there is one.
         **keywords: for the `Simulator`, which is `self.simulator`.
     """
 
@@ -47,20 +47,27 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         array: str = "numpy",
         copy: bool = True,
         render_mode: str | None = None,
-        **keywords: Any,
+        device: str = "auto",
+        **keywords: Unpack[EnvKeywords],
     ) -> None:
         if not isinstance(autoreset_mode, AutoresetMode):
             autoreset_mode = _MODES[checks.one_of("autoreset_mode", autoreset_mode, _MODES)]
-        if max_episode_steps is not None:
-            keywords["max_turns"] = max_episode_steps
-        sim = EnvSimulator(game, num_envs, array=array, autoreset=autoreset_mode.name.lower(), **keywords)
-        self.simulator = sim
+        self.simulator = sim = EnvSimulator(
+            game,
+            num_envs,
+            device=device,
+            array=array,
+            autoreset=autoreset_mode.name.lower(),
+            max_episode_steps=max_episode_steps,
+            **keywords,
+        )
         self.num_envs = sim.num_games
         self.autoreset_mode = autoreset_mode
         self.metadata = METADATA | {"autoreset_mode": autoreset_mode}
-        self.render_mode, self._draw = render_mode, renderer(sim, render_mode)
-        self.single_observation_space = sim.observation_space()
-        self.single_action_space = gymnasium.spaces.Discrete(sim.num_actions)
+        self.render_mode, self._renderer = render_mode, Renderer(sim, render_mode, self.metadata)
+        self.single_observation_space = sim.spec.observation_space
+        self.single_action_space = sim.spec.action_space
+        super().reset(seed=sim.first_seed)
 
         self._is_numpy, self._copies = array == "numpy", copy
         self._connect()
@@ -101,18 +108,19 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
             if len(seed) != self.num_envs or len(set(seed)) > 1:
                 raise ValueError("give one seed for all: each game draws from it and its own index")
             seed = seed[0]
-        if seed is not None:
-            super().reset(seed=checks.whole_number("seed", seed, 0))
-        mask = (options or {}).get("reset_mask")
+        super().reset(seed=check_seed(seed))
+        settings = dict(options or {})  # wrappers read the caller's dict after this
+        mask = settings.pop("reset_mask", None)
+        sim.configure(settings)
         # The mask may be an output array, which the reset is about to overwrite.
         restarted = self._everyone if mask is None else self._as_output(mask)
-        sim.begin(seed, self.np_random, mask)
+        sim.begin(seed, self, mask)
+        self._renderer.update()
         return own(sim.boards), self._info(self._about_boards, restarted)
 
-    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
+    def step(self, actions: ArrayLike) -> tuple[Array, Array, Array, Array, Info]:
         sim, own, mode = self.simulator, self._own, self.autoreset_mode
-        if not sim.has_begun:
-            raise gymnasium.error.ResetNeeded("call reset before step")
+        sim.require_begun()
         # On a GPU, looking at the flags would mean waiting for it. Tensors behave alike on every device.
         if mode is AutoresetMode.DISABLED and self._is_numpy and sim.ended.any():
             raise gymnasium.error.ResetNeeded(
@@ -120,6 +128,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
                 "reset(options={'reset_mask': terminated | truncated})"
             )
         sim.step(actions)
+        self._renderer.update()
         info = self._info(self._about_boards, self._everyone)
         if mode is AutoresetMode.SAME_STEP and (not self._is_numpy or sim.ended.any()):
             info |= {
@@ -130,14 +139,11 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
             }
         return own(sim.boards), own(sim.rewards), own(sim.terminated), own(sim.truncated), info
 
-    def render(self) -> tuple[Any, ...] | None:
+    def render(self) -> tuple[Frame, ...] | None:
         """A frame for each game."""
-        if self._draw is None:
-            return None
-        sim = self.simulator
-        return tuple(map(self._draw, devices.on_host(sim.boards), devices.on_host(sim.players)))
+        return self._renderer.render(range(self.num_envs))
 
-    def _info(self, arrays: Info, valid_rows: Array) -> Info:
+    def _info(self, arrays: dict[str, Array], valid_rows: Array) -> Info:
         info = {}
         for key, array in arrays.items():
             info[key], info["_" + key] = self._own(array), self._own(valid_rows)
@@ -145,15 +151,13 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
 
     def _as_output(self, array: Array) -> Array:
         """A copy of the kind that this environment returns."""
-        backend = self.simulator.backend
+        backend, like = self.simulator.backend, self.simulator.boards
         if self._is_numpy:
             return devices.on_host(array).copy()
-        if (
-            foreign.is_tensor(array)
-            and foreign.is_tensor(like := self.simulator.boards)
-            and like.device == array.device
-        ):
-            return array.clone()  # by torch's allocator, which a captured graph needs
+        if all(map(foreign.is_tensor, (array, like))) and foreign.gpu_of(array) == foreign.gpu_of(like):
+            return cast(
+                Array, backend.arrays.clone(array)
+            )  # by torch's allocator, which a captured graph needs
         with backend.current():
             return backend.arrays.export(
                 backend.to_device(backend.arrays.asarray("reset_mask", array).copy())

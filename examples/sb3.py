@@ -17,7 +17,7 @@ model = MaskablePPO(
     device="cpu",
     verbose=1,
 )
-model.learn(150_000, log_interval=10)
+model.learn(60_000, log_interval=5)
 
 result = stats.evaluate(
     "tic_tac_toe",

@@ -1,0 +1,58 @@
+"""gymnasium's render modes."""
+
+import functools
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsim import checks
+from vecsim.backends import devices
+from vecsim.engine.simulator import Simulator
+from vecsim.rendering.pictures import Painter
+from vecsim.rendering.style import Style
+from vecsim.rendering.text import as_text
+
+Frame = str | NDArray[np.uint8]
+
+METADATA: dict[str, Any] = {"render_modes": ["human", "ansi", "rgb_array"], "render_fps": 8}
+
+
+class Renderer:
+    """Draws a simulator's games in one mode. It reads `metadata` at each frame, as users change the rate."""
+
+    def __init__(self, sim: Simulator, mode: str | None, metadata: Mapping[str, Any]) -> None:
+        self._sim, self._mode, self._metadata = sim, mode, metadata
+        if mode is not None:
+            checks.one_of("render_mode", mode, METADATA["render_modes"])
+            self._style = style = Style(sim)
+            self._draw: Callable[[NDArray[np.int8], int], Frame] = (
+                Painter(style).paint if mode == "rgb_array" else functools.partial(as_text, style)
+            )
+
+    def render(self, games: Iterable[int]) -> tuple[Frame, ...] | None:
+        """A frame for each of those games, unless the mode is "human", which prints them, or None."""
+        if self._mode is None:
+            return None
+        boards, players = devices.on_host(self._sim.boards), devices.on_host(self._sim.players)
+        if self._mode != "human":
+            return tuple(self._draw(boards[game], players[game]) for game in games)
+        is_terminal = sys.stdout.isatty()
+        coloured = is_terminal and not os.environ.get("NO_COLOR")
+        print(*(as_text(self._style, boards[g], players[g], coloured) for g in games), sep="\n", flush=True)
+        if is_terminal:
+            time.sleep(1 / self._metadata["render_fps"])
+        return None
+
+    def render_first(self) -> Frame | None:
+        frames = self.render([0])
+        return frames[0] if frames else None
+
+    def update(self) -> None:
+        """For after each reset and step, which in the mode "human" render by themselves."""
+        if self._mode == "human":
+            self.render(range(self._sim.num_games))
