@@ -1,6 +1,6 @@
 """One game as a gymnasium Env."""
 
-import sys
+import inspect
 from types import FrameType
 from typing import Any, Unpack
 
@@ -34,7 +34,7 @@ class Env(gymnasium.Env[Board, Action]):
         **keywords: Unpack[EnvKeywords],
     ) -> None:
         self.metadata = dict(METADATA)  # SyncVectorEnv writes its mode into it
-        if (outer_limit := _limit_given_to_make(sys._getframe(1))) is not None:
+        if (outer_limit := _limit_given_to_make(inspect.currentframe())) is not None:
             own_limit = keywords.get("max_turns") if max_episode_steps is None else max_episode_steps
             max_episode_steps = min(max_turns_for(n) for n in (outer_limit, own_limit) if n is not None)
         keywords.setdefault("history_rows", 1024)  # these are made by the hundred
@@ -89,13 +89,14 @@ class Env(gymnasium.Env[Board, Action]):
         return info | {"player": sim.players[0]} if sim.num_players == 2 else info
 
 
-def _limit_given_to_make(caller: FrameType) -> int | None:
-    """The `max_episode_steps` of `gymnasium.make`, if that is the caller.
+def _limit_given_to_make(constructor: FrameType | None) -> int | None:
+    """The `max_episode_steps` of `gymnasium.make`, if that called the constructor.
 
     `make` keeps it for a TimeLimit wrapper, and has no way to tell the environment. Yet the kernel must know
     it, to drop the game's own limit and to record the episodes that it cuts.
     """
-    if caller.f_code is not gymnasium.make.__code__:
+    caller = constructor.f_back if constructor else None
+    if caller is None or caller.f_code is not gymnasium.make.__code__:
         return None
     limit: int | None = caller.f_locals.get("max_episode_steps")
     return getattr(caller.f_locals.get("env_spec"), "max_episode_steps", None) if limit is None else limit
