@@ -2,11 +2,35 @@
 #include "kernels/cuda/digests.h"
 #include "kernels/cuda/share.h"
 
+// Only the last episode to end shows in the outputs, so it is kept, and written once. Short games pay for every
+// word of it on every step, so unless an opponent may have changed the mask, that is worked out again.
+class LastEnding {
+ public:
+  void keep(const Slot& slot, u32 events) {
+    static_assert(terminated == 1);
+    last_ = slot, last_.turns += events << 31;
+  }
+
+  bool exists() const { return last_.turns != 0; }
+
+  GameState state() const {
+    GameState last = last_;
+    last.turns &= largest_i32;
+    if (OPPONENT) return last;
+    last.legal = last_.turns > 0 ? legal_in(last.state) : Legal{};
+    if (!last.legal.any()) last.legal = Legal::all();
+    return last;
+  }
+
+ private:
+  GameState last_{};  // the sign of `turns` says that the rules ended it
+};
+
 inline void run_game(const Batch& batch, Place place, ManyRowsTally& tally, const u64& now) {
   Slot slot = place.tile.load(place.lane);
   Agent agent(batch, batch.policy, place.game);
   Move move{};
-  GameState last_ended{};  // only the last episode to end shows in the outputs, so it is written once
+  LastEnding last;
   for (u32 t = 0; t < batch.steps; ++t) {
     if (place.is_taken) {
       u32 action = agent.choose(slot);
@@ -17,7 +41,7 @@ inline void run_game(const Batch& batch, Place place, ManyRowsTally& tally, cons
     if (__any_sync(whole_warp, move.events & eventful)) {
       Sinks::after_events(batch, tally, t, {move.events, place.game, slot.score, slot.turns});
       end_if_over(slot, move.events);
-      if (move.events & ended) last_ended = slot;
+      if (move.events & ended) last.keep(slot, move.events);
       restart_if_due(batch, place.game, slot, move.events);
     }
     if (may_stop_early && __all_sync(whole_warp, move.events & waited || !place.is_taken)) break;
@@ -25,7 +49,7 @@ inline void run_game(const Batch& batch, Place place, ManyRowsTally& tally, cons
   tally.flush();
   place.tile.store(place.lane, slot);
   warp_write_games(batch, place.game, slot, move);
-  warp_write_finals(batch, place.game, last_ended, last_ended.turns > 0);
+  warp_write_finals(batch, place.game, last.state(), last.exists(), *batch.final_masks_vary);
 }
 
 extern "C" __global__ void __launch_bounds__(block_threads, 1) run(const Batch batch) {

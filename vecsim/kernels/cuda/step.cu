@@ -36,6 +36,7 @@ inline void prefetch_final(const Arrays& out, u32 game) {
 }
 
 extern "C" __global__ void __launch_bounds__(block_threads, 1) step(const Batch batch) {
+  bool masks_vary = *batch.final_masks_vary;
   with_history<OneRowTally<block_threads>, Sinks::needs_history>(
       batch.history, 1, [&](auto& tally, u32 block, u32 blocks) {
         each_game(batch, block, blocks, [&](Place place) {
@@ -52,7 +53,7 @@ extern "C" __global__ void __launch_bounds__(block_threads, 1) step(const Batch 
             if (move.events & ended) prefetch_final(batch.arrays, place.game);
             Sinks::after_events(batch, tally, 0, {move.events, place.game, slot.score, slot.turns});
             end_if_over(slot, move.events);
-            warp_write_finals(batch, place.game, slot, move.events & ended);
+            warp_write_finals(batch, place.game, slot, move.events & ended, masks_vary);
             if (restart_if_due(batch, place.game, slot, move.events)) place.tile.store_key(place.lane, slot);
           }
           place.tile.store_move(place.lane, slot);

@@ -85,12 +85,10 @@ inline void warp_write_games(const Batch& batch, u32 game, const GameState& now,
   if (game < batch.games) write_scalars(batch, game, now, move);
 }
 
-// All lanes call it.
-inline void warp_write_finals(const Batch& batch, u32 game, const GameState& last, bool has_ended) {
+// All lanes call it. A terminated game's mask is all true, as `final_legal` is at the start. So until some game
+// is truncated and `masks_vary`, that needs no writing, which spares short games a twentieth of their traffic.
+inline void warp_write_finals(const Batch& batch, u32 game, const GameState& last, bool has_ended, bool masks_vary) {
   if (!__any_sync(whole_warp, has_ended)) return;
-  // A terminated game's mask is all true, as the array is at the start. So until some game is truncated
-  // there is nothing to write, which spares short games a twentieth of their memory traffic.
-  bool masks_vary = *batch.final_masks_vary;
   warp_write(batch.arrays.final_boards, game, Game::observe(last.state), has_ended);
   if (has_ended) write_final_scalars(batch, game, last);
   if (__any_sync(whole_warp, masks_vary || (has_ended && last.legal != Legal::all()))) {
