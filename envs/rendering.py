@@ -1,7 +1,6 @@
 """gymnasium's render modes."""
 
 import functools
-import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -15,7 +14,7 @@ from vecsim.backends import devices
 from vecsim.engine.simulator import Simulator
 from vecsim.rendering.pictures import Painter
 from vecsim.rendering.style import Style
-from vecsim.rendering.text import as_text
+from vecsim.rendering.text import as_text, wants_colour
 
 Frame = str | NDArray[np.uint8]
 
@@ -41,10 +40,9 @@ class Renderer:
         boards, players = devices.on_host(self._sim.boards), devices.on_host(self._sim.players)
         if self._mode != "human":
             return tuple(self._draw(boards[game], players[game]) for game in games)
-        is_terminal = sys.stdout.isatty()
-        coloured = is_terminal and not os.environ.get("NO_COLOR")
+        coloured = wants_colour()
         print(*(as_text(self._style, boards[g], players[g], coloured) for g in games), sep="\n", flush=True)
-        if is_terminal:
+        if sys.stdout.isatty():
             time.sleep(1 / self._metadata["render_fps"])
         return None
 

@@ -18,14 +18,11 @@ from vecsim.engine.policy import as_policy
 from vecsim.engine.quota import Player, QuotaSimulator, Results
 from vecsim.history.rows import Rows, Totals
 from vecsim.kernels import abi
-from vecsim.stats.live import format_score
+from vecsim.stats.live import describe_wrapped, format_score
 
 DEFAULT_GAMES = 65_536  # the same on every device, since it decides which episodes are played
 QUANTILES = (0, 0.05, 0.25, 0.5, 0.75, 0.95, 1)
 
-_WRAPPED = (
-    "scores wrapped around the range of int32 {:,} times, so these figures are wrong: use smaller rewards"
-)
 _PYTHON_STEPS = 16  # of a function, between two looks at the history, each of which waits for the device
 
 
@@ -89,7 +86,7 @@ class Evaluation:
                 "quantiles: " + "; ".join(f"{at:.0%} {score:,.0f}" for at, score in self.quantiles.items())
             )
         if self.wrapped:
-            lines.append(_WRAPPED.format(self.wrapped))
+            lines.append(describe_wrapped(self.wrapped))
         return "\n".join(lines)
 
     def _rate(self, compare: np.ufunc) -> float | None:
@@ -163,7 +160,7 @@ def play_quota(
 def result_of(totals: Totals, kept: Results, confidence: float, device: str) -> Evaluation:
     episodes = totals.count
     if totals.wrapped:
-        warnings.warn(_WRAPPED.format(totals.wrapped), RuntimeWarning, stacklevel=3)
+        warnings.warn(describe_wrapped(totals.wrapped), RuntimeWarning, stacklevel=3)
     return Evaluation(
         mean=totals.mean,
         stderr=math.sqrt(totals.variance / (episodes - 1)) if episodes > 1 else math.nan,

@@ -7,6 +7,6 @@ from vecsim import envs, stats
 from vecsim.checker import check_game
 from vecsim.engine.policy import Policy
 from vecsim.engine.simulator import Simulator, load
+from vecsim.version import __version__ as __version__
 
-__version__ = "0.1.0"
 __all__ = ["Policy", "Simulator", "check_game", "envs", "load", "stats"]

@@ -8,6 +8,7 @@ import sys
 import gymnasium
 import numpy as np
 import pytest
+from editing import edited
 from helpers import CATCH, DICE, DUEL, HEADERS, STORED, assert_same, everything, host, whole
 from numpy.testing import assert_array_equal
 
@@ -80,6 +81,13 @@ def test_an_opponents_parameters_are_kept(device, tmp_path):
     opponent.parameters[:10] = 3
     sim.save(tmp_path / "a.npz")
     assert_go_on_alike(sim, vecsim.load(tmp_path / "a.npz", device=device, opponent=FAVOURITE))
+
+
+def test_an_opponent_that_writes_its_parameters_goes_on_alike(device, tmp_path):
+    header = edited(tmp_path, "u32(parameters[0])", "u32(++parameters[0]) % 2", original=FAVOURITE)
+    sim = Simulator(DUEL, 50, device=device, opponent=Policy(header, parameters=np.zeros((50, 1))))
+    sim.save(tmp_path / "a.npz")
+    assert_go_on_alike(sim, vecsim.load(tmp_path / "a.npz", device=device, game=DUEL, opponent=header))
 
 
 def test_a_learner_that_was_only_named_keeps_its_weights(tmp_path):

@@ -3,11 +3,11 @@
 import argparse
 from collections.abc import Sequence
 
-import vecsim
 from vecsim import startup
 from vecsim.cli import evaluate, games, match, play, run, watch
 from vecsim.cli.errors import plain_errors
 from vecsim.cli.files import add_file_arguments
+from vecsim.version import __version__
 
 __all__ = ["add_file_arguments", "main", "plain_errors"]
 
@@ -24,7 +24,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="vecsim", description="Millions of games at once, on the GPU or the CPU."
     )
-    parser.add_argument("--version", action="version", version=f"vecsim {vecsim.__version__}")
+    parser.add_argument("--version", action="version", version=f"vecsim {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in (run, evaluate, match, play, watch, games):
         module.add_commands(commands)

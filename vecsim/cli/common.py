@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import sys
 from collections.abc import Callable, Mapping
 from typing import Any, TypedDict
@@ -111,10 +110,6 @@ def num_games(chosen: argparse.Namespace, cast: policies.Cast) -> int:
         return int(chosen.games)
     players = (cast.policy, cast.opponent or cast.policy)
     return min(loop.suitable_num_games(chosen.device, player.header(cast.game)) for player in players)
-
-
-def wants_colour() -> bool:
-    return sys.stdout.isatty() and not os.environ.get("NO_COLOR")
 
 
 def announce(what: object) -> None:

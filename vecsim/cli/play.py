@@ -12,7 +12,7 @@ from vecsim.compiler import headers
 from vecsim.engine.policy import Policy
 from vecsim.engine.simulator import Simulator
 from vecsim.rendering.style import Style
-from vecsim.rendering.text import as_text
+from vecsim.rendering.text import as_text, wants_colour
 
 
 def add_commands(commands: common.Commands) -> None:
@@ -99,7 +99,7 @@ class _View:
 
     def board(self) -> str:
         sim, style = self._sim, self._style
-        lines = as_text(style, sim.boards[0], sim.players[0], common.wants_colour()).splitlines()
+        lines = as_text(style, sim.boards[0], sim.players[0], wants_colour()).splitlines()
         if self._has_rows:
             lines = [f"{row + 1:2} {line}" for row, line in enumerate(lines)]
         if self._has_columns:

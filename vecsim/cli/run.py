@@ -60,7 +60,7 @@ def _run(chosen: argparse.Namespace) -> None:
                 live = loop.follow(
                     cluster,
                     lambda _, steps: cluster.run(steps),
-                    learned=lambda: loop.parameters_of(cast.policy),
+                    learned=lambda: loop.parameters_of(cast.policy.replace(parameters=cluster.parameters())),
                     **limits,
                     **keywords,
                 )

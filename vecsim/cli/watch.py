@@ -11,7 +11,7 @@ from vecsim.cli import common, files, policies
 from vecsim.engine.simulator import Simulator
 from vecsim.rendering import pictures
 from vecsim.rendering.style import Style
-from vecsim.rendering.text import as_text
+from vecsim.rendering.text import as_text, wants_colour
 from vecsim.stats import replays
 from vecsim.training import loop
 
@@ -70,7 +70,7 @@ def _watch(chosen: argparse.Namespace) -> None:
 
 def _show(style: Style, episode: replays.Episode, fps: float, is_self_play: bool) -> None:
     """Into a pipe or a file, the boards follow each other at once."""
-    is_terminal, coloured = sys.stdout.isatty(), common.wants_colour()
+    is_terminal, coloured = sys.stdout.isatty(), wants_colour()
     rewards = np.where(episode.players[:-1] * is_self_play, -episode.rewards, episode.rewards)
     scores = np.cumsum([0, *rewards.astype(int)])
     for turn, (board, player, score) in enumerate(zip(episode.boards, episode.players, scores, strict=True)):

@@ -89,9 +89,10 @@ def find_game(source: Source, options: Options | None = None) -> Header:
     return _find("game", source, [GAMES], options, None)
 
 
-def find_policy(source: Source | File, game: Header, options: Options | None = None) -> Header:
-    """Policies that suit one game only stand in a folder of its name."""
-    return _find("policy", source, [POLICIES, POLICIES / game.name], options, game)
+def find_policy(source: Source | File, game: Header | None, options: Options | None = None) -> Header:
+    """Policies that suit one game only stand in a folder of its name. With no game, any is found."""
+    folders = [POLICIES / game.name] if game else POLICIES.glob("*/")
+    return _find("policy", source, [POLICIES, *folders], options, game)
 
 
 def _find(

@@ -114,6 +114,8 @@ class Batch:
                 checks.like(part, arrays[part], memory.dtype, memory.shape)
                 self.backend.write(memory, arrays[part])
             self.players.write(saved.learned, saved.policy_memory)
+            if self.opponent and saved.opponent:
+                self.opponent.write(saved.opponent)
         except (KeyError, TypeError, ValueError) as error:
             raise ValueError(f"the snapshot is damaged, or is not of this {name} ({error})") from None
         self.ledger.restore(saved.history.head, saved.history.fields)

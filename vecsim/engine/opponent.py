@@ -17,6 +17,11 @@ class Opponent:
         self.buffers.use_parameters_of(policy)
         batch.opponent = self.buffers.argument
 
+    def write(self, saved: SavedPolicy) -> None:
+        """It may have changed its parameters since, as it opened the games that a snapshot replaces."""
+        if self.buffers.parameters is not None and saved.parameters is not None:
+            self._backend.write(self.buffers.parameters, saved.parameters)
+
     def read(self) -> SavedPolicy:
         """The policy as it now plays."""
         parameters = self.buffers.parameters

@@ -60,7 +60,7 @@ class Policy:
             repr(self.options),
         )
 
-    def header(self, game: Header) -> Header:
+    def header(self, game: Header | None) -> Header:
         """Finds it for that game, and checks the options. Nothing is compiled."""
         return headers.find_policy(self._file or self._source, game, self.options)
 

@@ -1,5 +1,6 @@
 """A batch of games on one device."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -306,5 +307,5 @@ def arguments_of(saved: Snapshot) -> dict[str, Any]:
     """Those of a simulator that can go on from the snapshot."""
     if (opponent := saved.opponent) is None:
         return saved.arguments | {"opponent": None}
-    policy = Policy(opponent.source, parameters=opponent.parameters, options=opponent.options)
+    policy = Policy(opponent.source, parameters=copy.copy(opponent.parameters), options=opponent.options)
     return saved.arguments | {"opponent": policy}

@@ -1,10 +1,16 @@
 """Boards as text."""
 
+import os
+import sys
 from typing import Any
 
 from numpy.typing import NDArray
 
 from vecsim.rendering.style import Style
+
+
+def wants_colour() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR")
 
 
 def as_text(style: Style, board: NDArray[Any], player: int, coloured: bool = False) -> str:

@@ -41,11 +41,10 @@ def suitable_num_games(device: str = "auto", policy: Policy | headers.Source = "
 
 def _batch_hint(policy: Policy) -> list[float] | None:
     source = policy.source
-    if not isinstance(source, headers.Header):
-        source = headers.all_policies().get(str(source), source)
-        if not headers.is_path(source):
-            return None
-    return headers.find_game(source, policy.options).hints.get("batch")  # which reads a header on its own
+    is_known = (
+        isinstance(source, headers.Header) or headers.is_path(source) or source in headers.all_policies()
+    )
+    return policy.header(None).hints.get("batch") if is_known else None  # `run` will name the mistake
 
 
 def play(

@@ -2,8 +2,8 @@
 #include "kernels/cuda/digests.h"
 #include "kernels/cuda/share.h"
 
-// Only the last episode to end shows in the outputs, so it is kept, and written once. Short games pay for every
-// word of it on every step, so unless an opponent may have changed the mask, that is worked out again.
+// Only the last episode to end shows in the outputs, so it is kept, and written once. Short games pay for
+// every word of it on every step, so unless an opponent may have changed the mask, that is worked out again.
 class LastEnding {
  public:
   void keep(const Slot& slot, u32 events) {

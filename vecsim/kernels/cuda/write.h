@@ -85,9 +85,11 @@ inline void warp_write_games(const Batch& batch, u32 game, const GameState& now,
   if (game < batch.games) write_scalars(batch, game, now, move);
 }
 
-// All lanes call it. A terminated game's mask is all true, as `final_legal` is at the start. So until some game
-// is truncated and `masks_vary`, that needs no writing, which spares short games a twentieth of their traffic.
-inline void warp_write_finals(const Batch& batch, u32 game, const GameState& last, bool has_ended, bool masks_vary) {
+// All lanes call it. A terminated game's mask is all true, as `final_legal` is at the start. So until some
+// game is truncated and `masks_vary`, that needs no writing, which spares short games a twentieth of their
+// traffic.
+inline void warp_write_finals(const Batch& batch, u32 game, const GameState& last, bool has_ended,
+                              bool masks_vary) {
   if (!__any_sync(whole_warp, has_ended)) return;
   warp_write(batch.arrays.final_boards, game, Game::observe(last.state), has_ended);
   if (has_ended) write_final_scalars(batch, game, last);
