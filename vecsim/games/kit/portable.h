@@ -75,7 +75,7 @@ inline void racing_store(FloatPair* to, FloatPair pair) {
 
 // A loop over games is vectorised only if every call in it is inlined. GCC's `flatten` on the loop's
 // function does that at any depth; Clang's reaches one level, so there we mark every function.
-#ifdef VECSIM_AUDIT
+#if defined(VECSIM_AUDIT) || !defined(__OPTIMIZE__)
 #define END_OF_UNIT
 #define UNROLL
 #elif defined(__clang__)
