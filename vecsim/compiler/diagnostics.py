@@ -11,6 +11,7 @@ _MOST_ERRORS = 3  # later ones mostly follow from these
 # Clang and GCC write file:line:column, and NVRTC file(line).
 _START = re.compile(r"^(.+?)(?::(\d+)(?::\d+)?|\((\d+)\)): (?:fatal )?(warning|error)\b", re.MULTILINE)
 _NO_RETURN = re.compile(r"-Wreturn-type|-Wreturn-mismatch|#940-D|#117-D")
+_LOOP_KEPT = "-Wpass-failed"  # a loop was not vectorised or unrolled, which is no fault in the code
 
 
 class _Message(NamedTuple):
@@ -22,7 +23,7 @@ class _Message(NamedTuple):
 
 def review(log: str, own: Mapping[str, File]) -> None:
     """Passes on a successful build's warnings about these files. A missing return is an error."""
-    messages = [message for message in _messages(log) if message.file in own]
+    messages = [each for each in _messages(log) if each.file in own and _LOOP_KEPT not in each.text]
     for message in messages:
         if _NO_RETURN.search(message.text) and not _ends_in_switch(own[message.file], message.line):
             place = f"{message.file}:{message.line}"

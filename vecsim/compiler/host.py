@@ -37,7 +37,7 @@ _FLAGS = (
     ),
 )
 # These would warn of code that is right.
-_CLANG_FLAGS = ("-Wno-pass-failed", "-Wno-unused-const-variable", "-Wno-unused-function")
+_CLANG_FLAGS = ("-Wno-unused-const-variable", "-Wno-unused-function")
 _GCC_FLAGS = ("-Wno-maybe-uninitialized",)
 
 
