@@ -1,12 +1,15 @@
 import os
+import shlex
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from vecsim.backends import devices
+from vecsim.compiler import host
 
 os.environ.setdefault("VECSIM_CACHE", str(Path(__file__).parents[1] / ".pytest_cache" / "kernels"))
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # or the threads of each worker's libraries would spin
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -38,9 +41,36 @@ def xp(device):
     return devices.open_device(device).xp
 
 
+@pytest.fixture(scope="session")
+def hasty_compiler():
+    """A value for CXX: the usual compiler with -O0 last. vecsim often asks its version, so a shell says."""
+    usual = host.toolchain()
+    # Given to zig itself, -O0 would turn on its sanitizer.
+    version, level = ("clang", "-Xclang -O0") if usual.is_clang else ("gcc", "-O0")
+    answer = shlex.join(["echo", version, usual.identity])
+    script = f'if [ "$1" = --version ]; then {answer}; else exec {shlex.join(usual.command)} "$@" {level}; fi'
+    return shlex.join(["sh", "-c", script, "sh"])
+
+
+@pytest.fixture(autouse=True)
+def _optimisation(request, monkeypatch):
+    if request.node.get_closest_marker("unoptimised") and not request.config.getoption("optimised"):
+        monkeypatch.setenv("CXX", request.getfixturevalue("hasty_compiler"))
+
+
+def pytest_addoption(parser):
+    parser.addoption("--optimised", action="store_true", help="ignore the mark `unoptimised`")
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """`-m gpu` selects every test that runs on a GPU."""
+    """`-m gpu` selects every test that runs on a GPU.
+
+    A file's tests go to one worker unless they name a group, or two workers would compile the same kernels.
+    """
     for item in items:
         on_cuda = hasattr(item, "callspec") and item.callspec.params.get("device") == "cuda"
         if on_cuda or "cupy" in item.fixturenames:
             item.add_marker("gpu")
+        if not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from vecsim import stats
+from vecsim import spec, stats
 from vecsim.compiler import headers
 
 ROOT = Path(__file__).parents[1]
@@ -16,10 +16,7 @@ STORED = Path(__file__).parent / "stored"
 DICE, DUEL = HEADERS / "dice.h", HEADERS / "duel.h"
 VECSIM = [sys.executable, "-m", "vecsim"]
 
-OUTPUTS = (
-    *("boards", "legal", "players", "scores", "turns", "rewards", "terminated", "truncated"),
-    *("final_boards", "final_scores", "final_turns"),
-)
+OUTPUTS = tuple(output.name for output in spec.OUTPUTS)
 COLUMNS = ("step", "count", "sum", "min", "max", "squares", "turns", "truncated", "illegal")
 
 
@@ -54,6 +51,16 @@ def assert_same(actual, expected):
     assert actual.keys() == expected.keys()
     for name in expected:
         assert_array_equal(actual[name], expected[name], err_msg=name)
+
+
+def assert_go_on_alike(one, other, policy="random"):
+    assert_same(everything(other), everything(one))
+    for sim in (one, other):
+        sim.run(150, policy)
+        sim.step(sim.random_actions())
+        sim.reset(mask=np.arange(sim.num_games) % 3 == 0)
+        sim.run(20)
+    assert_same(everything(other) | whole(other.history), everything(one) | whole(one.history))
 
 
 def drawn(picture, symbols):

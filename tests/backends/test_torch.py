@@ -34,6 +34,7 @@ def stepped_on_the_cpu(*actions):
     return everything(sim)
 
 
+@pytest.mark.unoptimised
 def test_tensors_are_the_kernels_own_memory(device):
     sim = Simulator("2048", 50, device=device, array="torch", keep_actions=2)
     plain = Simulator("2048", 50, device="cpu", keep_actions=2)
@@ -85,6 +86,7 @@ def test_autograd_notices_that_a_step_overwrote_its_mask(device):
         Simulator("2048", 3, device=device, array="torch").step([0] * 3, out={"legal": row.clone()})
 
 
+@pytest.mark.unoptimised
 def test_a_tensor_of_parameters_is_used_in_place(device):
     sim = Simulator(DICE, 4, device=device, array="torch", keep_actions=1)
     weights = torch.nn.Parameter(torch.ones(1, device=device))
@@ -100,6 +102,7 @@ def test_a_tensor_of_parameters_is_used_in_place(device):
 
 
 @pytest.mark.parametrize("copy", [True, False])
+@pytest.mark.unoptimised
 def test_the_vector_env_returns_tensors(device, copy):
     def as_numpy(result):
         if isinstance(result, dict):
@@ -248,7 +251,7 @@ def test_the_env_neither_waits_nor_allocates(cupy):
     assert_same(everything(envs.simulator), stepped_on_the_cpu(1, 1))
 
 
-@pytest.mark.parametrize("first", ["import torch", "pass"])
+@pytest.mark.parametrize("first", [pytest.param("import torch", marks=pytest.mark.slow), "pass"])
 def test_torch_may_be_imported_before_or_after(device, first):
     program = f"""
 {first}

@@ -75,6 +75,7 @@ def test_bad_arguments(keywords, error, message):
         Simulator(**{"game": "2048", "num_games": 4, "device": "cpu", **keywords})
 
 
+@pytest.mark.unoptimised
 def test_a_batch_too_large_for_memory_is_refused(device):
     with pytest.raises(MemoryError, match=r"2,000,000,000 games .* GiB of memory, but .*; use fewer"):
         Simulator(DICE, 2_000_000_000, device=device, options={"cells": 1024, "actions": 32, "length": 3})

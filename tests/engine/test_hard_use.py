@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from helpers import DICE, OUTPUTS, VECSIM, assert_same, everything, host, outputs
+from helpers import CATCH, DICE, OUTPUTS, VECSIM, assert_same, everything, host, outputs
 from numpy.testing import assert_array_equal
 
 import vecsim
@@ -68,12 +68,14 @@ def test_a_child_process_goes_on_or_is_told_why_not(method, device, tmp_path):
     assert in_child == 2 * [devices.AFTER_FORK if (method, device) == ("fork", "cuda") else in_parent]
 
 
+@pytest.mark.unoptimised
 def test_several_processes_on_one_cold_cache(device, tmp_path):
     for process in [run_2048(device, tmp_path) for _ in range(3)]:
         assert_right(process)
     assert len(list(tmp_path.iterdir())) == 2  # `step` and `run`
 
 
+@pytest.mark.unoptimised
 def test_a_damaged_cache_is_mended(device, tmp_path):
     assert_right(run_2048(device, tmp_path))
     cut, flipped = tmp_path.iterdir()
@@ -83,6 +85,7 @@ def test_a_damaged_cache_is_mended(device, tmp_path):
     assert_right(run_2048(device, tmp_path))
 
 
+@pytest.mark.unoptimised
 def test_a_read_only_cache_serves_what_it_has_and_says_what_to_do(tmp_path):
     # Root would write anywhere.
     as_anyone = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
@@ -104,14 +107,15 @@ def test_another_processor_does_not_get_this_ones_build(tmp_path, monkeypatch):
     builds = []
     for speed, flags in ((2000, "avx2"), (3000, "avx2"), (2000, "avx2 avx512f")):
         info.write_text(f"model : 1\ncpu MHz : {speed}\nflags : {flags}\n")
-        builds.append(host_compiler.compile_library("int x;"))
+        builds.append(host_compiler.HostCompiler().compile("int x;").path)
     assert builds[0] == builds[1] != builds[2]
 
 
+@pytest.mark.unoptimised
 def test_two_simulators_in_two_threads(device, xp, tmp_path, monkeypatch):
     def play(seed):
-        sim, recorder = Simulator("2048", 10_000, seed=seed, device=device), stats.Recorder()
-        for _ in range(200):
+        sim, recorder = Simulator(CATCH, 10_000, seed=seed, device=device), stats.Recorder()
+        for _ in range(10):
             sim.step(sim.random_actions())
             recorder.record(sim.final_scores, sim.terminated, reset=False)
             sim.run(2)
@@ -144,6 +148,7 @@ def test_arrays_past_two_to_the_31_elements(device, xp):
     assert stats.nearest(sim.boards, sim.boards[-1]) == (games - 1, 0)
 
 
+@pytest.mark.unoptimised
 def test_environments_and_bars_still_work_after_close(device):
     closed, untouched = (vecsim.envs.VectorEnv("2048", 50, device=device) for _ in range(2))
     single, live = vecsim.envs.Env("2048"), stats.Live(closed.simulator.history, quiet=True)
@@ -166,7 +171,7 @@ def test_noise_in_every_array_that_a_user_is_given_harms_no_game(game, device, x
             array.view(np.uint8)[...] = xp.asarray(rng.integers(256, size=array.view(np.uint8).shape))
         for sim in (scribbled, clean):
             sim.step(sim.random_actions())
-    seldom_written = {"final_boards", "final_scores", "final_turns"} | (
+    seldom_written = {name for name in OUTPUTS if name.startswith("final_")} | (
         {"players"} if game == "2048" else set()
     )
     results = [everything(sim) for sim in (scribbled, clean)]

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
-from helpers import DUEL, HEADERS, assert_mean, assert_same, everything, host, outputs
+from helpers import DUEL, HEADERS, assert_mean, host, outputs
 from numpy.testing import assert_array_equal
 
 from vecsim import Policy, Simulator, stats
 from vecsim.envs import VectorEnv
+
+pytestmark = pytest.mark.unoptimised
 
 FAVOURITE, EXTRA_TURNS = HEADERS / "favourite.h", HEADERS / "extra_turns.h"
 
@@ -27,8 +29,8 @@ def episodes_of_self_play(game, games, steps, **keywords):
 @pytest.mark.parametrize(
     ("game", "seat", "options"),
     [
-        ("connect_four", 0, {}),
-        ("connect_four", 1, {}),
+        ("tic_tac_toe", 0, {}),
+        ("tic_tac_toe", 1, {}),
         ("connect_four", "alternate", {}),
         ("go", "alternate", {"size": 4}),
         (EXTRA_TURNS, "alternate", {}),
@@ -66,21 +68,6 @@ def test_the_learner_sees_its_half_of_the_same_games_as_in_self_play(device, gam
                 episode[i], turn[i], gained[i] = episode[i] + 1, 0, 0
     assert episode.min() >= 2
     assert (sim.history.totals.count, sim.history.totals.sum) == (len(scores), sum(scores))
-
-
-@pytest.mark.parametrize("autoreset", ["same_step", "next_step"])
-def test_run_on_any_device_equals_steps_on_the_cpu(device, autoreset):
-    ran, stepped = (
-        Simulator("connect_four", 333, device=where, opponent="random", autoreset=autoreset)
-        for where in (device, "cpu")
-    )
-    for _ in range(2):
-        ran.run(75)
-        for _ in range(75):
-            stepped.step(stepped.random_actions())
-        assert_same(everything(ran), everything(stepped))
-        for sim in (ran, stepped):
-            sim.reset(mask=np.arange(333) % 3 == 0)
 
 
 def test_a_reset_takes_the_next_seat_and_a_seed_the_first(device):

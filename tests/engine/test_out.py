@@ -8,6 +8,7 @@ from vecsim import Simulator
 
 @pytest.mark.parametrize(("cells", "actions"), [(1, 2), (6, 24), (12, 8), (43, 65), (64, 16)])
 @pytest.mark.parametrize("array", [None, "numpy"])
+@pytest.mark.unoptimised
 def test_every_output_goes_to_a_row_of_a_buffer(device, xp, array, cells, actions):
     """With 301 games, most rows start off a 16-byte boundary. The rows around them must stay untouched."""
     options = {"cells": cells, "actions": actions, "length": 3}

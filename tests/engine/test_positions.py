@@ -1,27 +1,11 @@
 import numpy as np
 import pytest
-from helpers import GAMES, assert_same, assert_uniform, everything, host, outputs
+from helpers import assert_same, assert_uniform, everything, host
 from numpy.testing import assert_array_equal
 
 from vecsim import Simulator
 
-SHOWN = ("boards", "legal", "players", "scores", "turns")
-
-
-@pytest.mark.parametrize("game", GAMES)
-def test_games_swap_places_and_play_on_alike_on_both_devices(game, device, xp):
-    order = np.random.default_rng(0).permutation(200)
-    sims = [Simulator(game, 200, device=where) for where in (device, "cpu")]
-    for sim, rows in zip(sims, (xp.asarray(order), order), strict=True):
-        sim.run(40)
-        before, totals = outputs(sim), sim.history.totals
-        sim.copy_games(rows)
-        for name in SHOWN:
-            assert_array_equal(host(getattr(sim, name)), before[name][order])
-        assert not np.any([host(sim.rewards), host(sim.terminated)])
-        assert sim.history.totals == totals
-        sim.run(100)
-    assert_same(*map(everything, sims))
+pytestmark = pytest.mark.unoptimised
 
 
 def test_a_copy_has_gos_earlier_boards(device):
@@ -34,7 +18,7 @@ def test_a_copy_has_gos_earlier_boards(device):
     for _ in range(9):
         for sim in (twin, original):
             sim.step(original.random_actions())
-        for name in (*SHOWN, "terminated", "rewards"):
+        for name in ("boards", "legal", "players", "scores", "turns", "terminated", "rewards"):
             assert_array_equal(host(getattr(twin, name)), getattr(original, name))
     assert np.count_nonzero(original.scores == 0) > 10  # with a komi of 7.5, only a repetition draws
 

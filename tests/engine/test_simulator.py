@@ -27,7 +27,7 @@ def test_arrays_have_the_documented_types_and_are_reused(device, xp):
         **dict.fromkeys(["boards", "final_boards"], ("int8", (4, 4))),
         **dict.fromkeys(["scores", "turns", "final_scores", "final_turns"], ("int32", ())),
         **dict.fromkeys(["terminated", "truncated"], ("bool", ())),
-        "legal": ("bool", (4,)),
+        **dict.fromkeys(["legal", "final_legal"], ("bool", (4,))),
         "players": ("int8", ()),
         "rewards": ("float32", ()),
     }
@@ -135,6 +135,7 @@ def test_a_game_takes_at_most_128_bytes_of_device_memory(cupy):
 @pytest.mark.parametrize(
     ("cells", "actions"), [(1, 2), (3, 8), (6, 24), (12, 25), (43, 65), (361, 362), (1024, 32)]
 )
+@pytest.mark.unoptimised
 def test_boards_and_masks_of_any_size(device, cells, actions):
     sim = Simulator(DICE, 301, device=device, options={"cells": cells, "actions": actions, "length": 3})
 
@@ -185,6 +186,7 @@ def test_two_players_score_from_the_first_seat_and_an_illegal_action_loses(devic
     assert sim.history.illegal.tolist() == [0, 0, 0, 1]
 
 
+@pytest.mark.unoptimised
 def test_the_rules_end_outranks_the_limit(device):
     sim = Simulator(DICE, 4, device=device, options={"length": 3}, max_turns=3)
     sim.run(3)
@@ -192,6 +194,7 @@ def test_the_rules_end_outranks_the_limit(device):
     assert not host(sim.truncated).any()
 
 
+@pytest.mark.unoptimised
 def test_without_autoreset_a_finished_game_waits_for_its_mask(device):
     sim = Simulator("2048", 40, device=device, autoreset="disabled")
     sim.run(600)

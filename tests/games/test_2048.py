@@ -44,6 +44,7 @@ def test_agrees_with_plain_rules_move_by_move(device, ignore_mask):
     assert (sim.history.totals.illegal > 0) == ignore_mask
 
 
+@pytest.mark.unoptimised
 def test_tiles_reach_131072(device):
     sim = Simulator(HEADERS / "late_2048.h", 2000, device=device)
     before, actions = outputs(sim), host(sim.random_actions())
@@ -53,11 +54,11 @@ def test_tiles_reach_131072(device):
 
 
 def test_random_play_gives_the_reference_score_and_length(device):
-    """Each game's first episode only, since short games would be over-counted otherwise."""
-    sim = Simulator("2048", 100_000, device=device, autoreset="disabled")
-    sim.run(700)
+    """Few games play many episodes each, since those that the end cuts off are long ones."""
+    sim = Simulator("2048", 128, device=device)
+    sim.run(100_000)
     totals = sim.history.totals
-    assert totals.count == 100_000
+    assert totals.count >= 100_000
     assert totals.mean == pytest.approx(1095.6, abs=4 * np.hypot(0.8, 534 / 100_000**0.5))
     assert totals.turns / totals.count == pytest.approx(118.43, abs=4 * np.hypot(0.05, 37.7 / 100_000**0.5))
     assert totals.variance**0.5 == pytest.approx(534, abs=8)
@@ -76,7 +77,8 @@ def test_random_actions_are_uniform_over_the_legal_ones(device):
     sim = Simulator("2048", 100_000, device=device)
     sim.run(60)
     legal, actions = host(sim.legal), host(sim.random_actions())
-    for mask in np.unique(legal, axis=0):
-        counts = np.bincount(actions[(legal == mask).all(axis=1)], minlength=4)
+    kinds = legal @ [1, 2, 4, 8]
+    for kind, first in zip(*np.unique(kinds, return_index=True), strict=True):
+        mask, counts = legal[first], np.bincount(actions[kinds == kind], minlength=4)
         expected = mask * counts.sum() / mask.sum()
         assert (np.abs(counts - expected) <= 4.5 * expected**0.5).all()

@@ -21,6 +21,7 @@ def cell_of(board, value):
 
 
 @pytest.mark.parametrize("shape", [(12, 12), (2, 2), (3, 5), (24, 23)], ids=str)
+@pytest.mark.unoptimised
 def test_snake_agrees_with_plain_rules(device, shape):
     sim = simulator("snake", 6, device, options={"height": shape[0], "width": shape[1]})
     bodies, rng, longest = [None] * 6, np.random.default_rng(0), 0
@@ -55,6 +56,7 @@ def test_random_snake_has_the_reference_figures(device):
     assert result.illegal == 0 < result.truncated
 
 
+@pytest.mark.unoptimised
 def test_a_snake_fills_the_board(device):
     tour = drawn("> > > v\n^ v < <\n^ > > v\n^ < < <", {"^": 0, ">": 1, "v": 2, "<": 3})
     sim = simulator("snake", 1, device, options={"width": 4, "height": 4})
@@ -66,6 +68,7 @@ def test_a_snake_fills_the_board(device):
     assert (sim.final_scores[0], sim.rewards[0], sim.history.totals.illegal) == (15, 1, 0)
 
 
+@pytest.mark.unoptimised
 def test_heads_and_fruit_are_uniform(device):
     sim = simulator("snake", 40_000, device, options={"height": 3, "width": 5})
     heads, fruits = ((sim.boards == value).reshape(-1, 15).argmax(axis=1) for value in (2, 1))
@@ -76,6 +79,7 @@ def test_heads_and_fruit_are_uniform(device):
 
 
 @pytest.mark.parametrize(("height", "width"), [(20, 10), (10, 10), (4, 4), (28, 16), (9, 5)])
+@pytest.mark.unoptimised
 def test_tetris_agrees_with_plain_rules(device, height, width):
     sim = simulator("tetris", 4, device, options={"height": height, "width": width})
     stacks, rng, lines = [[] for _ in range(4)], np.random.default_rng(0), 0
@@ -139,6 +143,7 @@ def test_tetris_agrees_with_plain_rules(device, height, width):
     ],
     ids=["four", "apart", "saved"],
 )
+@pytest.mark.unoptimised
 def test_an_upright_i_clears_lines(device, tmp_path, before, lines, after):
     before, after = (drawn(picture, {".": 0, "#": 1}) for picture in (before, after))
     columns = ", ".join(str(int("".join(map(str, column)), 2)) for column in before.T)
@@ -166,6 +171,7 @@ def test_pieces_are_uniform_and_independent(device):
 
 
 @pytest.mark.parametrize(("height", "width", "count"), [(9, 9, 10), (16, 16, 40), (16, 30, 99), (2, 3, 5)])
+@pytest.mark.unoptimised
 def test_minesweeper_agrees_with_plain_rules(device, height, width, count):
     options, shape = {"height": height, "width": width, "mines": count}, (height, width)
     sim, bare = (
@@ -197,6 +203,7 @@ def test_minesweeper_agrees_with_plain_rules(device, height, width, count):
 
 
 @pytest.mark.parametrize("click", [0, 4, 8])
+@pytest.mark.unoptimised
 def test_every_set_of_mines_is_equally_likely(device, click):
     sim = simulator(
         HEADERS / "bare_mines.h",
@@ -213,6 +220,7 @@ def test_every_set_of_mines_is_equally_likely(device, click):
 
 
 @pytest.mark.parametrize("game", [HEADERS / "bare_mines.h", "snake"], ids=["mines", "fruit"])
+@pytest.mark.unoptimised
 def test_chance_differs_between_games_and_episodes(device, game):
     sim, seen = simulator(game, 30, device, autoreset="disabled"), []
     for _ in range(3):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from helpers import drawn
 
-from vecsim import Simulator, stats
+from vecsim import Simulator
 
 STONES = {".": 0, "X": 1, "O": -1}
 
@@ -57,12 +57,16 @@ def test_perft(device, game, counts):
     ],
 )
 def test_random_play_has_the_reference_figures(device, game, rates, reference_games, length, spread):
-    result = stats.evaluate(game, episodes=100_000, device=device, quiet=True)
-    reach = 4 * np.sqrt(1 / 100_000 + 1 / reference_games)
-    for rate, expected in zip((result.win_rate, result.draw_rate, result.loss_rate), rates, strict=True):
-        assert rate == pytest.approx(expected, abs=reach * np.sqrt(expected * (1 - expected)))
-    assert result.mean_length == pytest.approx(length, abs=reach * spread)
-    assert result.truncated == result.illegal == 0
+    """Few games play many episodes each, since those that the end cuts off are long ones."""
+    sim = Simulator(game, 128, device=device)
+    sim.run(int(400 * length))
+    totals = sim.history.totals
+    reach = 4 * np.sqrt(1 / totals.count + 1 / reference_games)
+    wins, losses = (totals.squares + totals.sum) // 2, (totals.squares - totals.sum) // 2
+    for count, expected in zip((wins, totals.count - wins - losses, losses), rates, strict=True):
+        assert count / totals.count == pytest.approx(expected, abs=reach * np.sqrt(expected * (1 - expected)))
+    assert totals.turns / totals.count == pytest.approx(length, abs=reach * spread)
+    assert totals.truncated == totals.illegal == 0
 
 
 def stones_of(game, state, shape):
@@ -93,13 +97,15 @@ def stones_of(game, state, shape):
     ],
     ids=lambda value: str(value).replace(" ", ""),
 )
+@pytest.mark.unoptimised
 def test_whole_games_agree_with_openspiel(device, game, options, theirs, steps):
     rules = pytest.importorskip("pyspiel").load_game(game, theirs)
-    sim = simulator(game, 24, device, options=options)
-    states = [rules.new_initial_state() for _ in range(24)]
+    games = 24 if rules.num_distinct_actions() < 200 else 8
+    sim = simulator(game, games, device, options=options)
+    states = [rules.new_initial_state() for _ in range(games)]
     assert sim.num_actions == rules.num_distinct_actions()
     for _ in range(steps):
-        assert sim.legal.tolist() == [list(map(bool, state.legal_actions_mask())) for state in states]
+        assert sim.legal.tolist() == [state.legal_actions_mask() for state in states]
         movers, actions = sim.players.tolist(), sim.random_actions().tolist()
         assert movers == [state.current_player() for state in states]
         assert np.array_equal(
@@ -112,7 +118,7 @@ def test_whole_games_agree_with_openspiel(device, game, options, theirs, steps):
             if state.is_terminal():
                 assert sim.final_scores[i] == state.returns()[0]
                 states[i] = rules.new_initial_state()
-    assert sim.history.totals.count >= 24
+    assert sim.history.totals.count >= games
 
 
 def go_position(picture, device):
@@ -132,6 +138,7 @@ KO = """. X O . .
         X . . . ."""
 
 
+@pytest.mark.unoptimised
 def test_a_ko_is_banned_for_one_move(device):
     sim = go_position(KO, device)
     sim.step([7])
@@ -148,6 +155,7 @@ def test_a_ko_is_banned_for_one_move(device):
     assert sim.legal[0, 6]
 
 
+@pytest.mark.unoptimised
 def test_a_snapback_is_no_ko(device):
     sim = go_position(
         """O . X O .
@@ -168,6 +176,7 @@ def test_a_snapback_is_no_ko(device):
     )
 
 
+@pytest.mark.unoptimised
 def test_suicide_is_illegal_unless_it_captures(device):
     sim = go_position(
         """. O . X O
@@ -188,6 +197,7 @@ def test_suicide_is_illegal_unless_it_captures(device):
     assert sim.boards[0].tolist() == [[-1, 0, 0, 0, 0], [0] * 5, [-1] * 5, [-1] * 4 + [0]]
 
 
+@pytest.mark.unoptimised
 def test_sending_two_and_returning_one_repeats_the_board_and_draws(device):
     position = """. X . X .
                   O O X . .
@@ -203,14 +213,15 @@ def test_sending_two_and_returning_one_repeats_the_board_and_draws(device):
     assert (sim.terminated[0], sim.rewards[0]) == (True, 0)
 
 
-@pytest.mark.parametrize(("height", "width"), [(2, 2), (2, 3), (3, 4), (9, 9)])
+@pytest.mark.parametrize(
+    ("height", "width"),
+    [(9, 9), *(pytest.param(*size, marks=pytest.mark.unoptimised) for size in [(2, 2), (2, 3), (3, 4)])],
+)
 def test_go_draws_exactly_when_a_stone_repeats_a_board(device, height, width):
     """Passes are rare here, which makes for long cycles. With a komi of 7.5, only they draw."""
-    sim, rng = (
-        simulator("go", 300, device, options={"height": height, "width": width}),
-        np.random.default_rng(0),
-    )
-    seen, draws = [set() for _ in range(300)], 0
+    games, rng = 300 if height == 9 else 64, np.random.default_rng(0)
+    sim = simulator("go", games, device, options={"height": height, "width": width})
+    seen, draws = [set() for _ in range(games)], 0
     for _ in range(500):
         weights = rng.random(sim.legal.shape) * sim.legal
         weights[:, -1] *= 0.2
@@ -272,12 +283,14 @@ def dropping_order(board, last):
     ],
     ids=["draw", "win"],
 )
+@pytest.mark.unoptimised
 def test_connect_four_on_move_42(device, picture, last, reward):
     sim = played("connect_four", dropping_order(drawn(picture, STONES), last), device)
     assert_board(sim, picture)
     assert (sim.terminated[0], sim.turns[0], sim.rewards[0], sim.scores[0]) == (True, 42, reward, -reward)
 
 
+@pytest.mark.unoptimised
 def test_an_othello_wipe_out_ends_at_once(device):
     squares = ["d3", "c3", "b3", "d2", "e1", "d6", "d7", "e3", "f4"]
     sim = played("othello", [8 * (int(row) - 1) + "abcdefgh".index(file) for file, row in squares], device)

@@ -44,7 +44,7 @@ def assert_history_is(history, expected):
 @pytest.mark.parametrize("games", [1, 33, 1000, 100_003])
 def test_rows_equal_a_recount(device, games):
     sim = Simulator("2048", games, device=device, max_turns=140)
-    assert_history_is(sim.history, play_and_recount(sim, 200, careless=True))
+    assert_history_is(sim.history, play_and_recount(sim, 150, careless=True))
 
 
 @pytest.mark.parametrize("games", [1, 33, 1000, 100_003])
@@ -122,6 +122,7 @@ def test_totals_pass_the_limits_of_a_word_exactly(device, xp, start):
 
 
 @pytest.mark.parametrize("shift", [16, 17, 18, 19, 31])
+@pytest.mark.unoptimised
 def test_run_records_what_step_does_for_scores_of_any_size(device, shift):
     """On the GPU, `run` has a shorter way for scores within 2^13."""
     keywords = {"device": device, "options": {"shift": shift, "length": 3}, "first_game": 5}

@@ -1,18 +1,19 @@
 """Gives every kernel the worst input that can reach it. test_sanitizers.py runs this under each checker.
 
-python tests/hostile.py DEVICE PART, where a part is a game, `opponent` or `statistics`.
+python tests/kernels/hostile.py DEVICE PART, where a part is a game, `opponent` or `statistics`.
 """
 
 import dataclasses
 import re
 import sys
+from pathlib import Path
 
 import numpy as np
 
 from vecsim import Policy, Simulator, stats
 from vecsim.backends import devices
-from vecsim.engine import saving
 
+HEADERS = Path(__file__).parents[1] / "headers"
 GAMES = 133  # tiles and warps, both whole and in part
 SEARCH = Policy("mcts", options={"simulations": 20})
 AGENTS = {"2048": Policy("ntuple", options={"coherence": 1}), "tetris": "dt10", "go": SEARCH}
@@ -41,20 +42,25 @@ def play(sim):
 def restore_damaged(sim, saved):
     """A bit or a word is wrong in every game, and all else is noise. Games that are refused are mended."""
     arrays = {name: array.copy() for name, array in saved.arrays.items()}
-    for name in arrays.keys() - {"games"}:
+    slots = [name for name in arrays if name.startswith("slot_")]
+    for name in arrays.keys() - slots:
         arrays[name].view(np.uint8)[...] = rng.integers(256, size=arrays[name].view(np.uint8).shape)
-    words = arrays["games"].view(np.uint32)
+    words = np.hstack([arrays[name] for name in slots])
     noise = np.where(
         rng.random(GAMES) < 0.5, 1 << rng.integers(32, size=GAMES), rng.integers(2**32, size=GAMES)
     )
     words[np.arange(GAMES), rng.integers(words.shape[1], size=GAMES)] ^= noise.astype(np.uint32)
+    arrays |= zip(
+        slots, np.hsplit(words, np.cumsum([arrays[name].shape[1] for name in slots[:-1]])), strict=True
+    )
     for refused in range(GAMES):
         try:
-            saving.restore(sim, dataclasses.replace(saved, arrays=arrays))
+            sim.restore(dataclasses.replace(saved, arrays=arrays))
             return GAMES - refused
         except ValueError as error:
             game = int(re.search(r"game (\d+) is in a state", str(error))[1])
-            arrays["games"][game] = saved.arrays["games"][game]
+            for name in slots:
+                arrays[name][game] = saved.arrays[name][game]
     return 0
 
 
@@ -64,11 +70,11 @@ if part == "statistics":
     stats.repetition(xp.asarray(rng.integers(-(2**63), 2**63, size=(7, 300)) >> 61), 5)
     scores = xp.asarray(rng.integers(-(2**31), 2**31, 10_007, np.int32))
     stats.Recorder().record(scores, xp.asarray(rng.random(10_007) < 0.3))
-    stats.evaluate("2048", "random", 100, 33, device=device, keep_boards=True, quiet=True)
+    stats.evaluate(HEADERS / "recall.h", "random", 100, 33, device=device, keep_boards=True, quiet=True)
 else:
     keywords = {"game": part}
     if part == "opponent":
-        keywords = {"game": "connect_four", "opponent": SEARCH, "autoreset": "next_step"}
+        keywords = {"game": HEADERS / "coins.h", "opponent": SEARCH, "autoreset": "next_step"}
     sim = Unguarded(**keywords, num_games=GAMES, device=device, keep_actions=3, history_rows=5)
     play(sim)
     for _ in range(4):

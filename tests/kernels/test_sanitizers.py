@@ -5,16 +5,15 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import GAMES, slow_if
+from helpers import GAMES, HEADERS, slow_if
 
-from vecsim.compiler import headers
-
+RECALL = HEADERS / "recall.h"
 HOSTILE = [sys.executable, str(Path(__file__).with_name("hostile.py"))]
 PARTS = pytest.mark.parametrize(
     "part",
     [
-        pytest.param(part, marks=slow_if(part not in ("2048", "connect_four", "statistics")))
-        for part in (*GAMES, "opponent", "statistics")
+        pytest.param(part, marks=slow_if(part in GAMES), id=Path(part).stem)
+        for part in (*GAMES, RECALL, "opponent", "statistics")
     ],
 )
 
@@ -28,7 +27,7 @@ def sanitizing():
     if not Path(runtime).is_file():
         pytest.skip("needs g++'s sanitizers")
     # The last -O counts. Optimising these builds would take minutes.
-    flags = "-O0 -fsanitize=address,undefined -fno-sanitize-recover=all"
+    flags = "-O0 -fsanitize=address,undefined,bounds-strict -fno-sanitize-recover=all"
     compiler = f"""sh -c 'env -u LD_PRELOAD g++ "$@" {flags}' g++"""
     return os.environ | {"CXX": compiler, "LD_PRELOAD": runtime, "ASAN_OPTIONS": "detect_leaks=0"}
 
@@ -47,7 +46,7 @@ def test_the_cpu_kernels_under_the_address_and_undefined_behaviour_sanitizers(pa
 
 def test_those_sanitizers_do_notice_a_fault(sanitizing, tmp_path):
     header = tmp_path / "careless.h"
-    header.write_text(headers.find_game("tetris").path.read_text().replace("is_sound", "is_never_asked"))
+    header.write_text(RECALL.read_text().replace("is_sound", "is_never_asked"))
     result = run([*HOSTILE, "cpu", header], sanitizing)
     assert result.returncode != 0
     assert "careless.h" in result.stdout.partition("runtime error")[0]

@@ -1,6 +1,9 @@
+import functools
+
 UP, RIGHT, DOWN, LEFT = range(4)
 
 
+@functools.cache
 def slide_line(line):
     """Towards index 0. Returns the line and the points."""
     tiles, result, points = [tile for tile in line if tile], [], 0
@@ -19,7 +22,7 @@ def slide(grid, direction):
         cells = [(j, i) if direction in (UP, DOWN) else (i, j) for j in range(4)]
         if direction in (RIGHT, DOWN):
             cells.reverse()
-        line, gained = slide_line([grid[row][column] for row, column in cells])
+        line, gained = slide_line(tuple(grid[row][column] for row, column in cells))
         points += gained
         for (row, column), tile in zip(cells, line, strict=True):
             moved[row][column] = tile

@@ -1,9 +1,12 @@
 """Minesweeper on sets of (row, column) cells."""
 
+import functools
 
+
+@functools.cache
 def neighbours(cell, shape):
     near = {(cell[0] + r, cell[1] + c) for r in (-1, 0, 1) for c in (-1, 0, 1)} - {cell}
-    return {(r, c) for r, c in near if 0 <= r < shape[0] and 0 <= c < shape[1]}
+    return frozenset((r, c) for r, c in near if 0 <= r < shape[0] and 0 <= c < shape[1])
 
 
 def click(opened, mines, cell, shape):

@@ -1,5 +1,6 @@
 """Tetris on a list of rows, the floor's first."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -15,6 +16,7 @@ PIECES = [
 ]
 
 
+@functools.cache
 def rotations(piece):
     distinct = []
     for turns in range(4):

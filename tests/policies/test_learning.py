@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import pytest
 from helpers import host
@@ -8,15 +10,20 @@ from vecsim import Policy, Simulator, stats, training
 NETWORKS = {4: "012345 456789 012456 45689a", 8: "012456 456789 012345 234569 01259a 345678 134567 01489a"}
 
 
+@functools.cache
+def cells_read(tuples):
+    """By view of the grid, table, and place in the tuple."""
+    grid = np.arange(16).reshape(4, 4)
+    views = [np.rot90(side, turns).ravel() for side in (grid, np.fliplr(grid)) for turns in range(4)]
+    return np.array(views)[:, [[int(cell, 16) for cell in cells] for cells in NETWORKS[tuples].split()]]
+
+
 def features(grid, tuples=4):
-    views = [np.rot90(side, turns).ravel().tolist() for side in (grid, np.fliplr(grid)) for turns in range(4)]
-    return [
-        (table << 24) + sum(min(view[int(cell, 16)], 15) << 4 * place for place, cell in enumerate(cells))
-        for view in views
-        for table, cells in enumerate(NETWORKS[tuples].split())
-    ]
+    tiles = np.minimum(grid, 15).ravel()[cells_read(tuples)]
+    return (tiles @ 16 ** np.arange(6) + (np.arange(tuples) << 24)).ravel().tolist()
 
 
+@pytest.mark.unoptimised
 def test_each_update_is_td0_on_afterstates(device, xp):
     """One game, so that nothing races. Follows it to its end, with the weights read as it goes."""
     sim = Simulator("2048", 1, device=device, autoreset="disabled")
@@ -47,6 +54,7 @@ def test_each_update_is_td0_on_afterstates(device, xp):
     assert sim.history.totals.turns > 30
 
 
+@pytest.mark.unoptimised
 def test_the_last_afterstate_is_pulled_towards_zero(device, xp):
     sim = Simulator("2048", 1, device=device, autoreset="disabled")
     policy = Policy("ntuple", parameters=xp.full(4 << 24, 1e6, np.float32))
@@ -67,6 +75,7 @@ def test_it_learns_and_frozen_weights_keep_what_it_learnt(device):
     assert np.array_equal(host(learner.parameters), learnt)
 
 
+@pytest.mark.unoptimised
 def test_each_coherent_update_is_scaled_by_the_weights_own_errors(device, xp):
     count = 8 << 24
     sim = Simulator("2048", 1, device=device, autoreset="disabled", keep_actions=1)
@@ -108,6 +117,7 @@ def test_each_coherent_update_is_scaled_by_the_weights_own_errors(device, xp):
 
 
 @pytest.mark.parametrize(("depth", "skipped", "moves"), [(2, 0, 40), (3, 80, 3)])
+@pytest.mark.unoptimised
 def test_expectimax_agrees_with_a_plain_search(device, depth, skipped, moves):
     table = np.random.default_rng(0).random(4 << 24, np.float32) * 20
 
@@ -137,6 +147,7 @@ def test_expectimax_agrees_with_a_plain_search(device, depth, skipped, moves):
             assert expected[move] == pytest.approx(max(expected.values()), rel=1e-5)
 
 
+@pytest.mark.unoptimised
 def test_a_schedule_takes_its_rates_in_turn(device):
     def trained(rates, steps):
         sim = Simulator("2048", 1, device=device)

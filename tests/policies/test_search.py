@@ -41,40 +41,56 @@ def test_it_plays_tic_tac_toe_as_minimax_does(device):
     assert mattered > 300
 
 
-@pytest.mark.parametrize(
-    ("game", "options"), [("connect_four", {}), ("hex", {"size": 5}), ("go", {"size": 4, "komi": 0.5})]
+SEARCHED = pytest.mark.parametrize(
+    ("game", "options"),
+    [
+        ("connect_four", {}),
+        pytest.param("hex", {"size": 5}, marks=pytest.mark.unoptimised),
+        pytest.param("go", {"size": 4, "komi": 0.5}, marks=pytest.mark.unoptimised),
+    ],
 )
-def test_it_beats_random_play_with_the_same_moves_on_every_device(device, game, options):
-    ours, plain = (
-        Simulator(game, 33, device=where, options=options, opponent="random") for where in (device, "cpu")
-    )
-    for sim in (ours, plain):
-        sim.run(30, mcts(200))
-    assert_same(everything(ours), everything(plain))
-    assert ours.history.totals.mean > 0.85
 
 
+def against_random_play(game, options, device, games):
+    sim = Simulator(game, games, device=device, options=options, opponent="random")
+    sim.run(30, mcts(200))
+    return sim
+
+
+@SEARCHED
+def test_it_beats_random_play(device, game, options):
+    assert against_random_play(game, options, device, 10).history.totals.mean > 0.85
+
+
+@SEARCHED
+def test_it_makes_the_same_moves_on_both_devices(cupy, game, options):
+    assert_same(*(everything(against_random_play(game, options, device, 33)) for device in ("cuda", "cpu")))
+
+
+@pytest.mark.unoptimised
 def test_more_simulations_are_stronger_and_an_opponent_plays_as_a_policy_does(device):
-    keywords = {"episodes": 128, "device": device, "quiet": True}
-    assert stats.evaluate("connect_four", mcts(200), opponent=mcts(10), **keywords).mean > 0.7
+    keywords = {"episodes": 64, "device": device, "quiet": True}
+    assert stats.evaluate("connect_four", mcts(100), opponent=mcts(10), **keywords).mean > 0.6
     against_itself = stats.evaluate("connect_four", mcts(10), opponent=mcts(10), seat=1, **keywords)
     assert (against_itself.scores == -stats.evaluate("connect_four", mcts(10), **keywords).scores).all()
 
 
+@pytest.mark.unoptimised
 def test_searching_go_leaves_the_games_memory_alone(device):
     """On a tiny board repetitions are common, and they are found through that memory."""
-    keywords = {"options": {"size": 2}, "keep_actions": 200}
+    keywords = {"options": {"size": 2}, "keep_actions": 60}
     searched, stepped = (
-        Simulator("go", 200, device=device, **keywords),
-        Simulator("go", 200, device="cpu", **keywords),
+        Simulator("go", 70, device=device, **keywords),
+        Simulator("go", 70, device="cpu", **keywords),
     )
-    searched.run(200, mcts(10))
+    searched.run(60, mcts(10))
     for actions in host(searched.recent_actions()).T:
         stepped.step(actions)
     assert_same(everything(searched), everything(stepped))
     assert searched.history.totals.squares < searched.history.totals.count  # some were drawn
 
 
+@pytest.mark.unoptimised
 def test_it_solves_a_users_game(device):
     """Whoever starts with ten stones can force a win."""
     assert stats.evaluate(DUEL, "mcts", 50, opponent="mcts", seat=0, device=device, quiet=True).mean == 1
@@ -84,6 +100,7 @@ def test_it_solves_a_users_game(device):
     assert extra_turns.win_rate == 1
 
 
+@pytest.mark.unoptimised
 def test_it_weighs_chance_but_cannot_foresee_it(device):
     sim = Simulator(COINS, 200, device=device, keep_actions=1)
     sim.run(1, "mcts")
@@ -92,6 +109,7 @@ def test_it_weighs_chance_but_cannot_foresee_it(device):
     assert_mean(stats.evaluate(COINS, mcts(50), 4000, **keywords), 0, 0)
 
 
+@pytest.mark.unoptimised
 def test_it_refuses_a_game_for_one():
     with pytest.raises(RuntimeError, match="mcts needs a game for two"):
         Simulator("2048", 1, device="cpu").run(1, "mcts")

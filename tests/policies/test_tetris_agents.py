@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import assert_mean, assert_same, everything, host
+from helpers import assert_mean, assert_same, everything, host, slow_if
 from numpy.testing import assert_array_equal
 from plain import tetris as plain
 
@@ -17,6 +17,7 @@ NAMED = {
 
 
 @pytest.mark.parametrize(("width", "height"), [(10, 10), (10, 20), (7, 8), (4, 12)])
+@pytest.mark.unoptimised
 def test_each_game_plays_the_best_placement_by_its_own_weights(device, width, height):
     """Whole weights, so that sums are exact. The first games follow one feature each, in either direction."""
     sensible = np.random.default_rng(0).integers(-2, 3, (4, 9)) + np.round(NAMED["dt10"][0]) * 2
@@ -24,10 +25,11 @@ def test_each_game_plays_the_best_placement_by_its_own_weights(device, width, he
     options = {"width": width, "height": height}
     sim = Simulator("tetris", len(weights), device=device, options=options, keep_actions=1)
     policy = Policy("features", parameters=weights)
-    for _ in range(24):
+    for step in range(24):
         boards = host(sim.boards)
         sim.run(1, policy)
-        for board, row_weights, (action,) in zip(boards, weights, host(sim.recent_actions()), strict=True):
+        games = list(zip(boards, weights, host(sim.recent_actions()), strict=True))
+        for board, row_weights, (action,) in games[step % 3 :: 3]:  # in turn, as the plain features are slow
             rows, piece = [row for row in board[:1:-1].tolist() if any(row)], board[:2].max() - 2
             worths = {}
             for placement in np.flatnonzero(plain.legal(piece, width)).tolist():
@@ -38,23 +40,36 @@ def test_each_game_plays_the_best_placement_by_its_own_weights(device, width, he
 
 
 @pytest.mark.parametrize("name", NAMED)
-def test_a_named_controller_has_its_weights_and_its_mean(device, name):
-    weights, mean, error = NAMED[name]
-    named, plain_run = (Simulator("tetris", 40, device=where, options=SMALL) for where in (device, "cpu"))
-    named.run(500, name)
-    plain_run.run(500, Policy("features", parameters=weights))
+@pytest.mark.unoptimised
+def test_a_named_controller_has_its_weights(device, name):
+    weights = NAMED[name][0]
+    named, plain_run = (Simulator("tetris", 20, device=where, options=SMALL) for where in (device, "cpu"))
+    named.run(200, name)
+    plain_run.run(200, Policy("features", parameters=weights))
     assert_same(everything(named), everything(plain_run))
-    assert_mean(stats.evaluate("tetris", name, 128, device=device, options=SMALL, quiet=True), mean, error)
 
 
-def test_cross_entropy_learns_from_zeros_alike_on_every_device_and_goes_on(device):
-    def train(where, policy, steps):
-        sim = Simulator("tetris", 128, device=where, options=SMALL)
-        return training.train_tetris(sim, policy, population=64, steps=steps, quiet=True)
+@pytest.mark.parametrize(
+    ("weights", "mean", "error"),
+    [pytest.param(*row, id=name, marks=slow_if(name != "dellacherie")) for name, row in NAMED.items()],
+)
+def test_those_weights_have_the_reference_mean(device, weights, mean, error):
+    policy = Policy("features", parameters=weights)
+    assert_mean(stats.evaluate("tetris", policy, 128, device=device, options=SMALL, quiet=True), mean, error)
 
+
+def train(device, policy, steps):
+    sim = Simulator("tetris", 128, device=device, options=SMALL)
+    return training.train_tetris(sim, policy, population=64, steps=steps, quiet=True)
+
+
+def test_cross_entropy_gives_the_same_weights_on_both_devices(cupy):
+    assert_array_equal(*(train(device, "features", 6000).policy.parameters for device in ("cuda", "cpu")))
+
+
+def test_cross_entropy_learns_from_zeros_and_goes_on(device):
     policy, live = train(device, "features", 6000)
     assert live.totals.steps == 6000
-    assert_array_equal(policy.parameters, train("cpu", "features", 6000).policy.parameters)
     for agent in (policy, train(device, policy, 200).policy):
         assert stats.evaluate("tetris", agent, 64, seed=1, options=SMALL, quiet=True).mean > 500
 

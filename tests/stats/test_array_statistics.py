@@ -137,6 +137,7 @@ def test_repetition_of_long_and_of_many_sequences(xp, batch, length, window):
 
 
 @pytest.mark.parametrize("mode", ["same_step", "disabled"])
+@pytest.mark.unoptimised
 def test_recent_actions_are_those_played(device, mode):
     sim = Simulator("2048", 70, device=device, keep_actions=50, autoreset=mode)
     twin, played = Simulator("2048", 70, device="cpu", autoreset=mode), []
@@ -151,6 +152,7 @@ def test_recent_actions_are_those_played(device, mode):
         assert_array_equal(host(sim.recent_actions()), np.array(played[-50:]).T)
 
 
+@pytest.mark.unoptimised
 def test_a_loop_has_no_entropy_and_random_play_has(device):
     sim = Simulator("2048", 20, device=device, keep_actions=400)
     sim.run(400)

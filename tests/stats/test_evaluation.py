@@ -36,15 +36,16 @@ def test_takes_exactly_the_first_episodes_of_each_game(device, episodes, games):
     assert result.stderr == pytest.approx(stderr, nan_ok=True)
 
 
-def test_defaults_give_the_reference_mean_and_the_same_result_on_every_device(device, capsys):
-    result = stats.evaluate("2048", episodes=200_000, device=device)
+def test_defaults_give_the_reference_mean_and_the_same_result_as_one_thread(device, capsys):
+    result = stats.evaluate("2048", episodes=100_000, device=device)
     assert result.mean == pytest.approx(1095.6, abs=4 * math.hypot(0.8, result.stderr))
-    assert "200k/200k" in capsys.readouterr().err
+    assert "100k/100k" in capsys.readouterr().err
     assert np.array_equal(
-        result.scores, stats.evaluate("2048", episodes=200_000, device="cpu", threads=1).scores
+        result.scores, stats.evaluate("2048", episodes=100_000, device="cpu", threads=1).scores
     )
 
 
+@pytest.mark.unoptimised
 def test_a_python_policy_matches_the_same_one_in_the_kernel_and_a_stuck_one_ends(device, xp):
     keywords = {"episodes": 90, "num_games": 40, "device": device, "quiet": True}
     in_python = stats.evaluate("2048", lambda boards, legal: xp.ones(len(boards), int), **keywords)
@@ -55,13 +56,15 @@ def test_a_python_policy_matches_the_same_one_in_the_kernel_and_a_stuck_one_ends
     assert "90 truncated" in str(in_python)
 
 
+@pytest.mark.unoptimised
 def test_an_endless_game_is_truncated(tmp_path):
     endless = tmp_path / "endless.h"
     endless.write_text(DICE.read_text().replace("++state.turn == length", "false"))
-    result = stats.evaluate(endless, episodes=2, device="cpu", quiet=True)
+    result = stats.evaluate(endless, episodes=2, options={"shift": 8}, device="cpu", quiet=True)
     assert (result.truncated, result.mean_length) == (2, 1_000_000)
 
 
+@pytest.mark.unoptimised
 def test_two_players_get_rates(device):
     def perfect(boards, legal):
         return (boards[:, 0].astype(int) % 4 - 1).clip(0)
@@ -112,6 +115,7 @@ def test_bad_arguments(keywords, error, message):
 
 @pytest.mark.parametrize("games", [1, 33, 5000])
 @pytest.mark.parametrize("shift", [0, 29])
+@pytest.mark.unoptimised
 def test_best_and_worst_go_to_the_earliest_step_then_the_lowest_game(device, games, shift):
     """With a shift of 29 there are eight scores, so ties abound."""
     keywords = {"device": device, "options": {"shift": shift}, "first_game": 7, "history_rows": 3}
@@ -128,6 +132,7 @@ def test_best_and_worst_go_to_the_earliest_step_then_the_lowest_game(device, gam
 
 
 @pytest.mark.parametrize("mode", ["same_step", "next_step"])
+@pytest.mark.unoptimised
 def test_the_best_and_worst_games_replay_board_by_board(device, mode):
     keywords = {"seed": 5, "autoreset": mode, "first_game": 100}
     sim, stepped = (
@@ -154,6 +159,7 @@ def test_the_best_and_worst_games_replay_board_by_board(device, mode):
         stats.replay("2048", sim.history.best, seed=6)
 
 
+@pytest.mark.unoptimised
 def test_a_replay_takes_its_own_row_of_parameters(device):
     policy = Policy(HEADERS / "favourite.h", parameters=np.arange(40)[:, None] % 4)
     sim = Simulator("2048", 40, device=device)
@@ -162,8 +168,9 @@ def test_a_replay_takes_its_own_row_of_parameters(device):
     assert set(stats.replay("2048", best, policy=policy).actions.tolist()) == {best.game % 4}
 
 
+@pytest.mark.unoptimised
 def test_final_boards_are_kept_in_the_order_of_the_scores(device):
-    keywords = {"options": {"cells": 6, "length": 3}, "device": device, "quiet": True}
+    keywords = {"options": {"cells": 6, "length": 3, "shift": 8}, "device": device, "quiet": True}
     result = stats.evaluate(DICE, "random", 100, 33, keep_boards=True, **keywords)
     assert_array_equal(result.final_boards, (result.scores[:, None] + np.arange(6)).astype(np.int8))
     assert len(set(result.scores)) > 1

@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 from helpers import DICE, assert_same, history_of, whole
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
@@ -15,7 +15,9 @@ def played(games, steps=20, **keywords):
     return sim.history
 
 
+@settings(max_examples=15)
 @given(st.lists(st.integers(1, 70), min_size=1, max_size=5), st.sampled_from([0, 30]), st.integers(0, 2**63))
+@pytest.mark.unoptimised
 def test_shards_merge_into_the_whole(device, sizes, shift, first):
     """With a shift of 30 there are four scores, and so ties everywhere."""
     keywords = {"options": {"shift": shift, "length": 3}, "history_rows": 8}

@@ -1,0 +1,163 @@
+"""What every built-in game must do. A new game is found by its file, and these tests share its few builds."""
+
+import hashlib
+import os
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from helpers import GAMES, ROOT, STORED, assert_go_on_alike, assert_same, columns, everything, host, outputs
+from numpy.testing import assert_array_equal
+
+import vecsim
+from vecsim import Simulator
+from vecsim.compiler import headers
+from vecsim.compiler.host import HostCompiler
+from vecsim.envs import id_of
+
+HASHES = {
+    "2048": "3b498b0541ca3a29",
+    "connect_four": "443b7fe0f3016ab5",
+    "go": "509ab9896ac1cb13",
+    "hex": "716173089f756644",
+    "minesweeper": "8a47e197f39e0974",
+    "othello": "0cd0e552aee88ae0",
+    "snake": "368eb946aba06473",
+    "tetris": "66a228b83556ea15",
+    "tic_tac_toe": "740c03f07baded7f",
+}
+HASHED = (
+    *("boards", "legal", "players", "scores", "turns", "rewards", "terminated", "truncated"),
+    *("final_boards", "final_scores", "final_turns"),
+)
+NEVER_VECTORISED = {"go", "hex", "minesweeper"}  # a move floods an area, in a loop of unknown length
+
+needs_the_bundled_compiler = pytest.mark.skipif(bool(os.environ.get("CXX")), reason="CXX names another")
+
+
+@pytest.fixture(params=[pytest.param(game, marks=pytest.mark.xdist_group(game)) for game in GAMES])
+def game(request):
+    return request.param
+
+
+def scalar_kernels(game):
+    """Clang warns if it cannot vectorise the loop that lanes.h asks it to, and the cache keeps the log."""
+    blueprint, compiler = Simulator(game, 1, device="cpu").batch.blueprint, HostCompiler()
+    return [
+        kernel
+        for kernel in ("step", "run")
+        if "loop not vectorized" in compiler.compile(compiler.assemble(blueprint.unit(kernel)).text).log
+    ]
+
+
+def test_a_seeded_run_has_the_recorded_hash(game, device):
+    """A speed-up must keep these. A change of rules or randomness breaks users' seeds."""
+    sim = Simulator(game, 1000, seed=2048, device=device)
+    sim.run(500)
+    digest = hashlib.sha256(b"".join(host(getattr(sim, name)).tobytes() for name in HASHED))
+    digest.update(repr([column.tolist() for column in columns(sim.history).values()]).encode())
+    assert digest.hexdigest()[:16] == HASHES[game]
+
+
+@needs_the_bundled_compiler
+def test_the_compiler_vectorises_it(game):
+    assert not scalar_kernels(game) or game in NEVER_VECTORISED
+
+
+@needs_the_bundled_compiler
+@pytest.mark.xdist_group("2048")
+def test_one_line_can_stop_the_vectorising_and_is_noticed(tmp_path):
+    text, slide = (headers.GAMES / "2048.h").read_text(), "Random& random) {\n"
+    start = text.index(slide, text.index(" step(")) + len(slide)
+    (tmp_path / "slow.h").write_text(f"{text[:start]}while (random.below(2)) {{}}\n{text[start:]}")
+    assert scalar_kernels(tmp_path / "slow.h") == ["step", "run"]
+
+
+def test_run_equals_steps_on_the_cpu(game, device):
+    ran, stepped = (Simulator(game, 133, device=where) for where in (device, "cpu"))
+    ran.run(300)
+    for _ in range(300):
+        stepped.step(stepped.random_actions())
+    assert_same(everything(ran), everything(stepped))
+
+
+def test_steps_with_some_illegal_actions_agree_on_both_back_ends(game, cupy):
+    sims = [Simulator(game, 3003, device=device, array="numpy") for device in ("cpu", "cuda")]
+    for sim in sims:
+        rng = np.random.default_rng(0)
+        for _ in range(200):
+            anything = rng.integers(sim.num_actions, size=3003)
+            sim.step(np.where(rng.random(3003) < 0.01, anything, sim.random_actions()))
+        sim.run(200)
+    assert_same(*map(everything, sims))
+
+
+def test_a_saved_run_goes_on_bit_for_bit_from_the_cpu_and_back(game, device, tmp_path):
+    sim = Simulator(game, 333, seed=5, first_game=7, device="cpu")
+    sim.run(77)
+    sim.save(tmp_path / "a.npz")
+    loaded = vecsim.load(tmp_path / "a.npz", device=device)
+    assert_go_on_alike(sim, loaded)
+    loaded.save(tmp_path / "a.npz")
+    assert_go_on_alike(loaded, vecsim.load(tmp_path / "a.npz", device="cpu"))
+
+
+def test_its_stored_snapshots_open(game, device):
+    """Each was saved after 30 steps of such a simulator. They hold the game's State to its layout."""
+    samples = sorted(STORED.glob(f"snapshot-*-{game}.npz"))
+    assert samples
+    for sample in samples:
+        sim = Simulator(game, 3, seed=1, device=device)
+        sim.run(30)
+        assert_go_on_alike(sim, vecsim.load(sample, device=device))
+
+
+def test_games_swap_places_and_play_on_alike_on_both_devices(game, device, xp):
+    order = np.random.default_rng(0).permutation(200)
+    sims = [Simulator(game, 200, device=where) for where in (device, "cpu")]
+    for sim, rows in zip(sims, (xp.asarray(order), order), strict=True):
+        sim.run(40)
+        before, totals = outputs(sim), sim.history.totals
+        sim.copy_games(rows)
+        for name in ("boards", "legal", "players", "scores", "turns"):
+            assert_array_equal(host(getattr(sim, name)), before[name][order])
+        assert not np.any([host(sim.rewards), host(sim.terminated)])
+        assert sim.history.totals == totals
+        sim.run(100)
+    assert_same(*map(everything, sims))
+
+
+def test_it_keeps_its_promises(game, device):
+    report = vecsim.check_game(game, device=device, num_games=40, steps=200)
+    assert ("not compared" in report) == (device == "cpu")
+
+
+@pytest.mark.unoptimised
+def test_it_passes_gymnasiums_checker(game):
+    check_env(gymnasium.make(id_of(game)).unwrapped)
+
+
+def test_the_reference_states_its_facts(game):
+    spec = Simulator(game, 1, device="cpu").spec
+    cells = f"{spec.cell_values[0]} to {spec.cell_values[-1]}"
+    row = f"| `{game}` | `{id_of(game)}` | {spec.players} | {spec.actions} | {spec.shape} | {cells} |"
+    assert row in (ROOT / "docs" / "games.md").read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("snake", {"width": 24, "height": 24}),
+        ("tetris", {"width": 16, "height": 28}),
+        ("minesweeper", {"width": 30, "height": 2, "mines": 59}),
+        ("hex", {"size": 2}),
+        ("go", {"size": 2}),
+        ("go", {"width": 19, "height": 2}),
+        ("go", {"size": 19}),
+    ],
+    ids=lambda value: str(value).replace(" ", ""),
+)
+def test_extreme_sizes_keep_their_promises(device, name, options):
+    assert "kept" in vecsim.check_game(name, options=options, device=device, num_games=40, steps=750)

@@ -1,0 +1,112 @@
+"""The CUDA kernels compile, and keep their values in registers. This needs NVRTC, but no GPU."""
+
+import re
+
+import pytest
+from helpers import CATCH, DICE, GAMES, slow_if
+from variants import VARIANTS
+
+from vecsim.compiler import headers
+from vecsim.compiler.base import KERNELS, Unit
+from vecsim.engine.blueprint import Blueprint
+from vecsim.engine.settings import AUTORESET_MODES
+from vecsim.engine.sinks import EpisodeFlags, KeptActions, Quota, QuotaBoards, Statistics
+from vecsim.stats import arrays
+
+nvrtc = pytest.importorskip("vecsim.compiler.nvrtc", reason="needs the nvrtc dependency group")
+
+QUOTA = (Statistics(), QuotaBoards(1), Quota(1), KeptActions(1))
+ON_GAMES = sorted(KERNELS.glob("*.cpp"))
+
+
+def blueprint(game, options=None, opponent=None, autoreset="same_step", sinks=None, keep_actions=0):
+    game, kept = headers.find_game(game, options), [KeptActions(keep_actions)] * bool(keep_actions)
+    opponent = opponent and headers.find_policy(opponent, game)
+    return Blueprint(game, opponent, autoreset, (*(sinks or [Statistics()]), *kept))
+
+
+def with_policy(plan, policy, options=None):
+    return plan.unit("run", headers.find_policy(policy, plan.game, options))
+
+
+def is_for_two(game):
+    return "StoneGame" in headers.find_game(game).code
+
+
+def assert_no_spills(unit):
+    compiler = nvrtc.Nvrtc(90)
+    log = compiler.compile(compiler.assemble(unit).text).log
+    assert set(re.findall(r"(\d+) bytes spill", log)) == {"0"}, log
+
+
+def assert_compiles(unit, capability=90):
+    assert nvrtc.Nvrtc(capability).build(unit).read_bytes().startswith(b"\x7fELF")
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_a_games_usual_kernels(game):
+    for kernel in ("step", "run"):
+        assert_no_spills(blueprint(game).unit(kernel))
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_variant_steps(variant):
+    assert_no_spills(blueprint(**variant).unit("step"))
+
+
+@pytest.mark.parametrize(
+    "game", [CATCH, *(pytest.param(game, marks=pytest.mark.slow) for game in GAMES)], ids=headers.label_of
+)
+def test_quotas_copies_and_snapshots(game):
+    for kernel in ("step", "run"):
+        assert_no_spills(blueprint(game, sinks=QUOTA).unit(kernel))
+    for kernel in ON_GAMES:
+        assert_no_spills(blueprint(game).unit(kernel))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mode", AUTORESET_MODES)
+@pytest.mark.parametrize("game", GAMES)
+def test_a_games_environment(game, mode):
+    assert_no_spills(blueprint(game, autoreset=mode, sinks=(Statistics(), EpisodeFlags())).unit("step"))
+
+
+@pytest.mark.parametrize(
+    "game", [pytest.param(game, marks=slow_if(game != "tic_tac_toe")) for game in filter(is_for_two, GAMES)]
+)
+def test_an_opponent_and_the_search(game):
+    plan = blueprint(game, opponent="random", sinks=(Statistics(), EpisodeFlags()))
+    for unit in (plan.unit("step"), plan.unit("run"), with_policy(blueprint(game), "mcts")):
+        assert_no_spills(unit)
+
+
+@pytest.mark.parametrize(
+    ("game", "policy"),
+    [
+        pytest.param(game, policy, marks=slow_if(place > 0))
+        for game in GAMES
+        for place, policy in enumerate(headers.built_in(headers.POLICIES / game))
+    ],
+)
+def test_a_games_own_policy(game, policy):
+    assert_no_spills(with_policy(blueprint(game), policy))
+
+
+def test_the_kernels_of_the_statistics():
+    assert_no_spills(Unit("record"))
+    types = {"VECTOR": "float", "QUERY": "i8", "VALUE": "float", "SYMBOL": "i64"}
+    for file in sorted(arrays.KERNELS.glob("*.cpp")):
+        assert_no_spills(Unit(file, types | {"DIMENSIONS": 644, "FAST_WORDS": 6144}))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("options", [{"tuples": 8, "coherence": 1}, {"tuples": 8, "rate": 0, "depth": 3}])
+def test_the_large_network_compiles(options):
+    assert_compiles(with_policy(blueprint("2048", sinks=QUOTA[:3]), "ntuple", options))
+
+
+@pytest.mark.parametrize(
+    "cells", [pytest.param(cells, marks=slow_if(cells < 1024)) for cells in (136, 288, 600, 1024)]
+)
+def test_the_oldest_gpus_have_room_at_each_block_size(cells):
+    assert_compiles(blueprint(DICE, {"cells": cells}, autoreset="next_step").unit("run"), 75)
