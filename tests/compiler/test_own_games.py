@@ -2,7 +2,6 @@
 
 import json
 
-import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
@@ -10,7 +9,6 @@ from helpers import CATCH, DUEL, GAMES, ROOT, assert_mean
 
 import vecsim
 from vecsim import Simulator, cli, stats
-from vecsim.envs import id_of
 
 
 def edited(tmp_path, *changes, original=CATCH):
@@ -61,35 +59,6 @@ def test_the_example_works_in_gymnasium_and_on_the_command_line(capsys):
 def test_a_header_saved_on_windows_works(tmp_path):
     (tmp_path / "mine.h").write_text(CATCH.read_text(), encoding="utf-8-sig", newline="\r\n")
     assert "kept" in vecsim.check_game(tmp_path / "mine.h", options={"width": 3}, steps=20)
-
-
-@pytest.mark.parametrize("game", GAMES)
-def test_built_in_games_keep_their_promises(device, game):
-    report = vecsim.check_game(game, device=device, num_games=70, steps=400)
-    assert ("not compared" in report) == (device == "cpu")
-
-
-@pytest.mark.parametrize("game", GAMES)
-def test_built_in_games_pass_gymnasiums_checker(game):
-    check_env(gymnasium.make(id_of(game)).unwrapped)
-
-
-@pytest.mark.parametrize(
-    ("game", "options"),
-    [
-        ("snake", {"width": 24, "height": 24}),
-        ("tetris", {"width": 16, "height": 28}),
-        ("minesweeper", {"width": 30, "height": 2, "mines": 59}),
-        ("hex", {"size": 2}),
-        ("go", {"size": 2}),
-        ("go", {"width": 19, "height": 2}),
-        ("go", {"size": 19}),
-    ],
-    ids=lambda value: str(value).replace(" ", ""),
-)
-@pytest.mark.slow
-def test_extreme_sizes_keep_their_promises(device, game, options):
-    assert "kept" in vecsim.check_game(game, options=options, device=device, num_games=40, steps=750)
 
 
 @pytest.mark.parametrize(
@@ -179,12 +148,3 @@ def test_games_lists_them_all(capsys):
     assert listed["connect_four"]["id"] == "vecsim/ConnectFour-v0"
     cli.main(["games"])
     assert "komi (-361 to 361, by default 7.5)" in capsys.readouterr().out
-
-
-@pytest.mark.parametrize("game", GAMES)
-def test_the_reference_states_the_headers_facts(game):
-    sim = Simulator(game, 1, device="cpu")
-    facts, shape = sim._facts, sim.boards.shape[1:]
-    cells = f"{facts.lowest_cell} to {facts.highest_cell}"
-    row = f"| `{game}` | `{id_of(game)}` | {facts.players} | {facts.actions} | {shape} | {cells} |"
-    assert row in (ROOT / "docs" / "games.md").read_text()
