@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import agents, engine, games, statistics, trainers
+from benchmarks import agents, engine, games, statistics, timing, trainers
 from vecsim.backends import devices
 
 SUITES = {
@@ -21,7 +21,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)} (default: all)")
     parser.add_argument("--device", default="auto")
+    parser.add_argument("--quick", action="store_true", help="only try the code: the figures mean nothing")
     chosen = parser.parse_args()
+    timing.Mode.is_quick = chosen.quick
     if unknown := set(chosen.suites) - set(SUITES):
         parser.error(f"there is no suite {unknown.pop()!r}")
     backend = devices.open_device(chosen.device)

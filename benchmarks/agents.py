@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks import open_spiel
-from benchmarks.timing import Row, rate, seconds, times
+from benchmarks.timing import Row, rate, seconds, sized, times
 from vecsim import Policy, Simulator, stats, training
 from vecsim.backends.base import Backend
 from vecsim.cli.match import wilson_interval
@@ -23,15 +23,15 @@ _FROM_ANOTHER_PROGRAM = {
 }
 
 
-def measure_2048(backend: Backend, training_seconds: float = 60) -> Iterator[Row]:
+def measure_2048(backend: Backend) -> Iterator[Row]:
     on_gpu = backend.name != "cpu"
     sim = Simulator("2048", training.suitable_num_games(backend.name, "ntuple"), device=backend.name)
-    live = training.train_2048(sim, seconds=5, quiet=True).live
+    live = training.train_2048(sim, seconds=sized(5, 0.01), quiet=True).live
     yield f"4x6 TD(0), {sim.num_games:,} games, 5 s", rate(live.steps_per_second), "", ""
 
     sim.reset(seed=0)
-    network = Policy("ntuple", options={"tuples": 8, "coherence": 1})
-    policy, live = training.train_2048(sim, network, rates=(1, 1, 1, 0.5), seconds=training_seconds)
+    network = Policy("ntuple", options=sized({"tuples": 8, "coherence": 1}, {}))
+    policy, live = training.train_2048(sim, network, rates=(1, 1, 1, 0.5), seconds=sized(60, 0.01))
     yield f"8x6 with coherence, {live.elapsed:.0f} s", rate(live.steps_per_second), "", ""
     for depth, episodes in ((1, 4096), (2, 512)) if on_gpu else ((1, 1024), (2, 128)):
         policy.options["depth"] = depth
@@ -41,10 +41,10 @@ def measure_2048(backend: Backend, training_seconds: float = 60) -> Iterator[Row
         yield f"depth {depth}, {episodes:,} episodes, {taken:.0f} s", _mean(result), reached, ""
 
 
-def measure_tetris(backend: Backend, training_seconds: float = 4) -> Iterator[Row]:
+def measure_tetris(backend: Backend) -> Iterator[Row]:
     on_gpu = backend.name != "cpu"
     episodes = 100_000 if on_gpu else 2000
-    for name, (mean, error) in _FROM_ANOTHER_PROGRAM.items():
+    for name, (mean, error) in list(_FROM_ANOTHER_PROGRAM.items())[: sized(None, 1)]:
         result, taken = _evaluate(backend, "tetris", name, episodes, num_games=episodes, options=_SMALL_WELL)
         distance = f"{(result.mean - mean) / np.hypot(error, result.stderr):+.1f} standard errors"
         yield (
@@ -53,8 +53,10 @@ def measure_tetris(backend: Backend, training_seconds: float = 4) -> Iterator[Ro
             f"{mean:,} ± {error}",
             distance,
         )
-    for height in (10, 20):
-        sim = Simulator("tetris", 2**18 if on_gpu else 1024, device=backend.name, options={"height": height})
+    for height in sized([10, 20], [10]):
+        sim = Simulator(
+            "tetris", sized(2**18 if on_gpu else 1024, 2), device=backend.name, options={"height": height}
+        )
         (taken,) = seconds(backend, functools.partial(sim.run, 256, "dt10"), rounds=3)
         yield (
             f"dt10, 10x{height}, {sim.num_games:,} games",
@@ -65,7 +67,7 @@ def measure_tetris(backend: Backend, training_seconds: float = 4) -> Iterator[Ro
 
     games = training.suitable_num_games(backend.name, "features")
     sim = Simulator("tetris", games, device=backend.name, options=_SMALL_WELL)
-    policy, live = training.train_tetris(sim, seconds=training_seconds)
+    policy, live = training.train_tetris(sim, seconds=sized(4, 0.01))
     result, _ = _evaluate(backend, "tetris", policy, 10_000 if on_gpu else 1000, options=_SMALL_WELL)
     yield (
         f"cross-entropy, 10x10, {live.elapsed:.0f} s",
@@ -77,8 +79,9 @@ def measure_tetris(backend: Backend, training_seconds: float = 4) -> Iterator[Ro
 
 def measure_search(backend: Backend) -> Iterator[Row]:
     on_gpu, has_peer = backend.name != "cpu", importlib.util.find_spec("pyspiel")
-    for game in ("connect_four", "othello", "hex"):
-        result, taken = _evaluate(backend, game, "mcts", 2000 if on_gpu else 256, opponent="random")
+    search = Policy("mcts", options={"simulations": open_spiel.simulations()})
+    for game in sized(["connect_four", "othello", "hex"], ["connect_four"]):
+        result, taken = _evaluate(backend, game, search, 2000 if on_gpu else 256, opponent="random")
         yield (
             f"{game} against random play, {len(result.scores):,} episodes, {taken:.0f} s",
             f"{result.win_rate:.2%} wins",
@@ -87,25 +90,26 @@ def measure_search(backend: Backend) -> Iterator[Row]:
         )
         # From the first position, where nothing is proven and so every simulation is made.
         sim = Simulator(game, training.suitable_num_games(backend.name, "mcts"), device=backend.name)
-        (taken,) = seconds(backend, functools.partial(_search_once, sim), rounds=2)
-        speed = open_spiel.SIMULATIONS * sim.num_games / taken
+        (taken,) = seconds(backend, functools.partial(_search_once, sim, search), rounds=2)
+        speed = open_spiel.simulations() * sim.num_games / taken
         peer = open_spiel.simulations_per_second(game) if has_peer else np.nan
         beside = f"OpenSpiel on one core {rate(peer, 'simulations/s')}"
         yield f"{game}, {sim.num_games:,} games", rate(speed, "simulations/s"), beside, times(speed / peer)
         if has_peer and not on_gpu:
-            score = open_spiel.score_against(game, Policy("mcts"), 200)
+            score = open_spiel.score_against(game, search, sized(200, 2))
             interval = "95% interval {:.1%} to {:.1%}".format(*wilson_interval(score, 200))
             yield f"{game} against OpenSpiel's search, 200 episodes", f"{score:.1%}", interval, ""
 
 
-def _search_once(sim: Simulator) -> None:
+def _search_once(sim: Simulator, search: Policy) -> None:
     sim.reset()
-    sim.run(1, "mcts")
+    sim.run(1, search)
 
 
 def _evaluate(backend: Backend, game: str, policy: Any, episodes: int, **keywords: Any) -> tuple[Any, float]:
+    keywords |= sized({}, {"max_turns": 50})
     started = time.perf_counter()
-    result = stats.evaluate(game, policy, episodes, seed=1, device=backend.name, **keywords)
+    result = stats.evaluate(game, policy, sized(episodes, 2), seed=1, device=backend.name, **keywords)
     return result, time.perf_counter() - started
 
 

@@ -11,7 +11,7 @@ import gymnasium
 import numpy as np
 
 from benchmarks import peers
-from benchmarks.timing import Row, copy_bandwidth, duration, medians, rate, seconds, stopwatch, times
+from benchmarks.timing import Row, copy_bandwidth, duration, medians, rate, seconds, sized, stopwatch, times
 from vecsim import Policy, Simulator, stats, training
 from vecsim.backends.base import Backend
 
@@ -24,7 +24,7 @@ if sys.argv[1] != "cpu":
     import cupy
 started = time.perf_counter()
 sim = vecsim.Simulator("2048", 4096, device=sys.argv[1])
-sim.run(1000)
+sim.run(int(sys.argv[2]))
 vecsim.stats.ema(sim.history)
 print(time.perf_counter() - started)
 """
@@ -55,9 +55,9 @@ def measure_learning(backend: Backend) -> Iterator[Row]:
     policy = Policy("ntuple")
     sim.run(0, policy)
     live = stats.Live(sim.history, quiet=True)
-    for mark in (5, 15, 30):
+    for mark in sized((5, 15, 30), (0.01, 0.02, 0.03)):
         while live.elapsed < mark:
-            sim.run(256, policy)
+            sim.run(sized(256, 4), policy)
             live.update()
         yield (
             f"TD learning, {sim.num_games:,} games, {mark} s",
@@ -117,9 +117,9 @@ def _statistics_cost(work: str, with_them: float, without: float) -> Row:
 
 
 def _gpu_step(backend: Backend) -> Iterator[Row]:
-    for millions in (16, 1):
+    for millions in sized([16, 1], [1]):
         sims = _with_and_without_statistics(backend, millions * MILLION)
-        full, bare = medians(*(step_trial(backend, sim, 512 // millions) for sim in sims), rounds=5)
+        full, bare = medians(*(step_trial(backend, sim, sized(512 // millions, 2)) for sim in sims), rounds=5)
         speed, size, copy = millions * MILLION / full, bytes_per_step(sims[0]), copy_bandwidth(backend)
         work = f"`step`, {millions}M games"
         figure = f"{rate(speed)}; {rate(speed * size, 'B/s')} at {size} B a game"
@@ -151,11 +151,12 @@ def _launch(backend: Backend) -> Iterator[Row]:
 
 def _recorder(backend: Backend) -> Iterator[Row]:
     xp, rng, recorder = backend.xp, np.random.default_rng(0), stats.Recorder()
+    games = sized(16 * MILLION, 4096)
     # Four sets in turn, so that none stays in the cache.
     sets = [
         (
-            xp.asarray(rng.integers(5000, size=16 * MILLION, dtype=np.int32)),
-            xp.asarray(rng.random(16 * MILLION) < 0.01),
+            xp.asarray(rng.integers(5000, size=games, dtype=np.int32)),
+            xp.asarray(rng.random(games) < 0.01),
         )
         for _ in range(4)
     ]
@@ -184,9 +185,10 @@ def _memory(backend: Backend) -> Iterator[Row]:
 
 def _cpu_run(backend: Backend) -> Iterator[Row]:
     sims = [Simulator("2048", 4096, device="cpu", threads=threads) for threads in (1, 2)]
+    steps = sized(16384, 4)
     one, two = (
-        4096 * 16384 / taken
-        for taken in seconds(backend, *(functools.partial(sim.run, 16384) for sim in sims))
+        4096 * steps / taken
+        for taken in seconds(backend, *(functools.partial(sim.run, steps) for sim in sims))
     )
     yield beside_peers("`run`, 4,096 games, one thread", one, peers.speeds(backend, "2048", 4096))
     yield "`run`, 4,096 games, two threads", rate(two), f"one thread {rate(one)}", times(two / one)
@@ -206,7 +208,7 @@ def _first_result(backend: Backend) -> Iterator[Row]:
         environment = os.environ | {"VECSIM_CACHE": cache, "CUDA_CACHE_DISABLE": "1"}
         for state in ("cold", "warm"):
             taken = subprocess.check_output(
-                [sys.executable, "-c", _FIRST_RESULT, backend.name], env=environment
+                [sys.executable, "-c", _FIRST_RESULT, backend.name, sized("1000", "10")], env=environment
             )
             yield (
                 f"first result in a new process, imports aside, {state} cache",

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from benchmarks import peers
 from benchmarks.engine import MILLION, beside_peers, bytes_per_step
-from benchmarks.timing import Row, copy_bandwidth, rate, seconds
+from benchmarks.timing import Row, copy_bandwidth, rate, seconds, sized
 from vecsim import Simulator
 from vecsim.backends.base import Backend
 from vecsim.compiler import headers
@@ -15,12 +15,12 @@ _MIXING_STEPS = 2048  # after these, the games are at all stages
 
 
 def measure(backend: Backend) -> Iterator[Row]:
-    games = 4096 if backend.name == "cpu" else MILLION
+    games = sized(4096 if backend.name == "cpu" else MILLION, 4)
     for game in headers.built_in(headers.GAMES):
         sim = Simulator(game, games, device=backend.name)
-        sim.run(_MIXING_STEPS)
+        sim.run(sized(_MIXING_STEPS, 1000))
         others = peers.speeds(backend, game, games)
-        steps = 512 if backend.name != "cpu" else 2048
+        steps = sized(512 if backend.name != "cpu" else 2048, 4)
         (taken,) = seconds(backend, functools.partial(sim.run, steps), rounds=3)
         yield beside_peers(f"{game}, `run`", games * steps / taken, others)
         if backend.name != "cpu":

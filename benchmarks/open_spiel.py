@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from benchmarks.timing import sized
 from vecsim import Policy, Simulator
 
-SIMULATIONS = 1000
+
+def simulations() -> int:
+    return sized(1000, 10)
 
 
 def _bot(name: str) -> tuple[Any, Any]:
@@ -17,17 +20,17 @@ def _bot(name: str) -> tuple[Any, Any]:
 
     game = pyspiel.load_game(name)
     return game, pyspiel.MCTSBot(
-        game, pyspiel.RandomRolloutEvaluator(1, 0), 2.0, SIMULATIONS, 1000, True, 0, False
+        game, pyspiel.RandomRolloutEvaluator(1, 0), 2.0, simulations(), 1000, True, 0, False
     )
 
 
 def simulations_per_second(name: str) -> float:
     game, bot = _bot(name)
     searches, started = 0, time.perf_counter()
-    while (elapsed := time.perf_counter() - started) < 0.5:
+    while (elapsed := time.perf_counter() - started) < sized(0.5, 0.01):
         bot.step(game.new_initial_state())
         searches += 1
-    return searches * SIMULATIONS / elapsed
+    return searches * simulations() / elapsed
 
 
 def score_against(name: str, policy: Policy, episodes: int) -> float:

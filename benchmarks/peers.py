@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.timing import sized
 from vecsim.backends.base import Backend
 
 # The same game's name at each peer.
@@ -103,7 +104,7 @@ def _time_scan(start: Any, advance: Callable[[Any, Any], Any], games: int, platf
         for _ in range(2):  # the second call may compile again, for the types that the first returned
             state = jax.block_until_ready(compiled(state, key))
         calls, started = 0, time.perf_counter()
-        while (elapsed := time.perf_counter() - started) < _SECONDS:
+        while (elapsed := time.perf_counter() - started) < sized(_SECONDS, 0.01):
             calls += 1
             state = jax.block_until_ready(compiled(state, jax.random.PRNGKey(calls)))
     return calls * _SCAN_STEPS * games / elapsed
@@ -115,7 +116,7 @@ def _envpool(name: str, games: int, _platform: str) -> float:
 
     env, rng = envpool.make(name, env_type="gymnasium", num_envs=games), np.random.default_rng(0)
     (observation, info), spent, steps = env.reset(), 0.0, 0
-    while spent < _SECONDS:
+    while spent < sized(_SECONDS, 0.01):
         mask = observation["action_mask"] if isinstance(observation, dict) else info["legal_action_mask"]
         action = (rng.random(mask.shape) + mask).reshape(games, -1).argmax(axis=1)
         if mask.ndim > 2:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.timing import Call, Row, copy_bandwidth, duration, seconds, times
+from benchmarks.timing import Call, Row, copy_bandwidth, duration, seconds, sized, times
 from vecsim import Simulator, stats
 from vecsim.arrays import DeviceArray
 from vecsim.backends.base import Backend
@@ -15,7 +15,7 @@ from vecsim.backends.base import Backend
 
 def measure(backend: Backend) -> Iterator[Row]:
     # On the CPU, two sizes show how the time grows.
-    for scale in (100, 10) if backend.name == "cpu" else (1,):
+    for scale in sized([100, 10] if backend.name == "cpu" else [1], [10_000]):
         for count in sorted({1000, 1_000_000 // scale}):
             yield _nearest(backend, count)
         yield _minmax(backend, 256_000_000 // scale)
@@ -35,7 +35,8 @@ def _compare(backend: Backend, work: str, ours: Call, plain: Call, calls: int = 
 
 
 def _uniform(backend: Backend, *shape: int) -> DeviceArray:
-    return backend.xp.random.default_rng(0).random(shape, dtype=np.float32)
+    values: DeviceArray = backend.xp.random.default_rng(0).random(shape, dtype=np.float32)
+    return values
 
 
 def _nearest(backend: Backend, count: int) -> Row:
@@ -113,7 +114,7 @@ def _bias(backend: Backend) -> Row:
     for steps in (128, 512, 4096):
         sim.run(steps - sim.history.totals.steps)
         readings.append(f"{sim.history.totals.mean:,.1f} after {steps:,} steps")
-    fair = stats.evaluate("2048", episodes=2**25, device=backend.name, quiet=True)
+    fair = stats.evaluate("2048", episodes=sized(2**25, 100), device=backend.name, quiet=True)
     beside = "all finished games of 1M: " + ", ".join(readings)
     return (
         "mean of random 2048 by `evaluate`, 32M episodes",

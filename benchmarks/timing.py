@@ -1,16 +1,26 @@
-"""Clocks and units."""
+"""Clocks, sizes and units."""
 
 import functools
 import statistics
 import time
 from collections.abc import Callable
+from typing import TypeVar
 
 from tqdm import tqdm
 
 from vecsim.backends.base import Backend
 
+_Size = TypeVar("_Size")
 Call = Callable[[], object]
 Row = tuple[str, str, str, str]  # the work, vecsim's figure, what it stands beside, and their ratio
+
+
+class Mode:
+    is_quick = False  # if so, all the code runs at tiny sizes, and the figures mean nothing
+
+
+def sized(full: _Size, quick: _Size) -> _Size:
+    return quick if Mode.is_quick else full
 
 
 def stopwatch(backend: Backend, call: Call, calls: int = 1) -> float:
@@ -25,20 +35,21 @@ def stopwatch(backend: Backend, call: Call, calls: int = 1) -> float:
 
 def medians(*trials: Callable[[], float], rounds: int = 7) -> list[float]:
     """Each trial's median. They take turns, so that drift hits all alike; the first round only warms up."""
-    results = [[trial() for trial in trials] for _ in range(rounds + 1)]
+    results = [[trial() for trial in trials] for _ in range(sized(rounds, 1) + 1)]
     return [statistics.median(column) for column in zip(*results[1:], strict=True)]
 
 
 def seconds(backend: Backend, *works: Call, calls: int = 1, rounds: int = 7) -> list[float]:
+    calls = sized(calls, 1)
     return medians(*(functools.partial(stopwatch, backend, work, calls) for work in works), rounds=rounds)
 
 
 @functools.cache
 def copy_bandwidth(backend: Backend) -> float:
     """Bytes read plus bytes written per second, in a copy of 1 GiB."""
-    source = backend.xp.ones(2**30, "uint8")
+    source = backend.xp.ones(sized(2**30, 2**20), "uint8")
     target = source.copy()
-    return 2 * 2**30 / seconds(backend, lambda: backend.xp.copyto(target, source), calls=10)[0]
+    return 2 * len(source) / seconds(backend, lambda: backend.xp.copyto(target, source), calls=10)[0]
 
 
 def rate(per_second: float, unit: str = "steps/s") -> str:

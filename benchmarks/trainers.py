@@ -14,7 +14,7 @@ from unittest import mock
 
 import numpy as np
 
-from benchmarks.timing import Row, duration, medians, rate, seconds, stopwatch, times
+from benchmarks.timing import Row, duration, medians, rate, seconds, sized, stopwatch, times
 from vecsim.backends.base import Backend
 from vecsim.envs import Env, VectorEnv
 
@@ -28,7 +28,7 @@ def measure(backend: Backend) -> Iterator[Row]:
     elif backend.name != "cpu" and importlib.util.find_spec("torch"):
         yield from _env_step(backend)
         for game in ("snake", "connect_four"):
-            yield from _ppo(backend, game, "--seconds", "8")
+            yield from _ppo(backend, game, *sized("--seconds 8", "--steps 64 --episodes 100").split())
     else:
         yield "trainers", "they need the extras `torch` and `sb3`", "", ""
 
@@ -126,10 +126,11 @@ def _sb3(backend: Backend) -> Iterator[Row]:
 
     from vecsim.envs.sb3 import VecEnv
 
+    games = sized(1024, 2)
     for game, opponent in (("2048", None), ("connect_four", "random")):
         keywords: dict[str, Any] = {"opponent": opponent, "seed": 0}
-        ours = VecEnv(game, 1024, **keywords)
-        dummy = DummyVecEnv([functools.partial(Env, game, first_game=i, **keywords) for i in range(1024)])
+        ours = VecEnv(game, games, **keywords)
+        dummy = DummyVecEnv([functools.partial(Env, game, first_game=i, **keywords) for i in range(games)])
         ours.reset()
         dummy.reset()
         script = []
@@ -140,9 +141,9 @@ def _sb3(backend: Backend) -> Iterator[Row]:
         ours.reset()
         fast, slow = seconds(backend, *(_player(envs, script) for envs in (ours, dummy)), calls=25)
         yield (
-            f"`VecEnv`, {game}, 1,024 games",
-            rate(1024 / fast),
-            f"`DummyVecEnv` {rate(1024 / slow)}",
+            f"`VecEnv`, {game}, {games:,} games",
+            rate(games / fast),
+            f"`DummyVecEnv` {rate(games / slow)}",
             times(slow / fast),
         )
 
