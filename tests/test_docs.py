@@ -1,4 +1,6 @@
+import contextlib
 import importlib.util
+import io
 import re
 import shlex
 import subprocess
@@ -6,39 +8,83 @@ import sys
 import tomllib
 
 import pytest
-from helpers import ROOT, VECSIM
+from helpers import ROOT
+
+from vecsim import cli
+from vecsim.distributed import connection
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
-# Added to a command, to keep it short: the last value of a flag counts.
+# Added to a command that has the word, to keep it short: the last value of a flag counts.
 BRIEFLY = {
     "run": "--games 8 --steps 100",
-    "train": "--games 128 --seconds 0.2",
+    "train": "--games 128 --seconds 0.05",
     "eval": "--episodes 2",
     "match": "--episodes 2",
-    "watch": "--max-turns 10",
-    "train_demo.py": "--seconds 0.2",
-    "pytest": "--collect-only tests/test_layout.py",
-    "python": "--help",  # the benchmarks take minutes
+    "watch": "--max-turns 10 --fps 50",
+    "--best": "--games 8 --steps 20",
+    "check": "--steps 20",
+    "train_demo.py": "--games 8 --steps 10",
+    "pytest": "--collect-only -n 0 tests/test_layout.py",
+    "python": "--help",  # test_benchmarks.py runs them
 }
+# In place of what no flag can shorten: a long search, and a file of 1.6 GB.
+SMALLER = {
+    "episodes=100, opponent": "episodes=4, opponent",
+    "episodes=16,": "episodes=2,",
+    "tuples=8,coherence=1": "tuples=4,coherence=0",
+}
+
+
+def marks_of(language, code):
+    """Snippets on these two games play for long, with builds that others share."""
+    if language == "sh" or not re.search("2048|tetris", code):
+        yield pytest.mark.unoptimised
+    if "workers" in code:  # Ray leaves files and processes to the collector
+        yield pytest.mark.filterwarnings(
+            "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
+        )
+
+
+def smaller(code):
+    for full, small in SMALLER.items():
+        code = code.replace(full, small)
+    return code
 
 
 def snippets(language):
     return [
-        pytest.param(code, id=f"{page.stem}-{number}")
+        pytest.param(smaller(code), id=f"{page.stem}-{number}", marks=[*marks_of(language, code)])
         for page in PAGES
         for number, code in enumerate(re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL))
     ]
 
 
+@pytest.fixture(scope="module")
+def one_ray(hasty_compiler):
+    """Each start takes seconds."""
+    with contextlib.ExitStack() as stack:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("CXX", hasty_compiler)
+            stack.enter_context(connection.connected(None))
+        yield
+
+
 @pytest.fixture
-def folder(code, tmp_path):
-    """For a snippet whose extras are installed."""
+def folder(code, tmp_path, monkeypatch, request):
+    """The working folder of a snippet whose extras are installed."""
     for extra in re.findall(r"\b(torch|sb3_contrib|pettingzoo|ray)\b", code.replace("--workers", "ray")):
         if not importlib.util.find_spec(extra):
             pytest.skip(f"needs {extra}")
+    if "workers" in code:
+        request.getfixturevalue("one_ray")
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     return tmp_path
+
+
+def briefly(words):
+    return [*words, *(more for word in words for more in BRIEFLY.get(word, "").split())]
 
 
 def without_uv(words):
@@ -53,22 +99,22 @@ def without_uv(words):
 
 @pytest.mark.parametrize("code", snippets("python"))
 def test_a_snippet_runs(code, folder):
-    subprocess.run([sys.executable, "-W", "error", "-c", code], cwd=folder, check=True)
+    exec(code, {"__name__": "__main__"})
 
 
 @pytest.mark.parametrize("code", snippets("sh"))
-def test_commands_run(code, folder):
+def test_commands_run(code, folder, monkeypatch):
     for line in code.splitlines():
         match shlex.split(line, comments=True):
             case ["vecsim", *words]:
-                command, where = [*VECSIM, *words], folder
+                monkeypatch.setattr(sys, "stdin", io.StringIO("quit\n"))
+                assert cli.main(briefly(words)) == 0
             case ["uv", "run", *words]:
-                words = without_uv(words)
+                words = briefly(without_uv(words))
                 start = {"python": [], "pytest": ["-m", "pytest"]}.get(words[0], words[:1])
-                command, where = [sys.executable, *start, *words[1:]], ROOT
+                subprocess.run([sys.executable, *start, *words[1:]], cwd=ROOT, check=True)
             case _:
                 pytest.fail(f"cannot run {line}")
-        subprocess.run([*command, *BRIEFLY.get(words[0], "").split()], cwd=where, input=b"quit\n", check=True)
 
 
 @pytest.mark.parametrize("package", ["", ".cli", ".distributed", ".envs", ".stats", ".training"])
