@@ -17,7 +17,7 @@ from vecsim.envs.common import EnvKeywords, EnvSimulator, Info, check_seed
 from vecsim.envs.rendering import METADATA, Frame, Renderer
 
 _MODES = {spelling: mode for mode in AutoresetMode for spelling in (mode.value, mode.name.lower())}
-_CONNECTED = ("_own", "_about_boards", "_about_finals", "_everyone")
+_CONNECTED = ("_own", "_step_info", "_final_info", "_finals", "_everyone")
 
 
 class VectorEnv(gymnasium.vector.VectorEnv[Array, ArrayLike, Array]):
@@ -83,12 +83,14 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, ArrayLike, Array]):
         """Sets what leads into the simulator's memory, and so cannot be pickled."""
         sim, backend = self.simulator, self.simulator.backend
         self._own: Callable[[Array], Array] = backend.arrays.clone if self._copies else lambda shared: shared
-        # Masks are int8, which is what `Discrete.sample` takes.
-        self._about_boards = {"action_mask": backend.arrays.as_int8(sim.legal)}
-        self._about_finals = {"action_mask": backend.arrays.as_int8(sim.final_legal)}
-        if sim.num_players == 2:
-            self._about_boards["player"], self._about_finals["player"] = sim.players, sim.final_players
         self._everyone = self._as_output(np.ones(self.num_envs, np.bool_))
+        self._step_info = self._info(sim.legal, sim.players, self._everyone)
+        self._final_info = self._info(sim.final_legal, sim.final_players, sim.ended)
+        self._finals: Info = {
+            "final_obs": sim.final_boards,
+            "_final_obs": sim.ended,
+            "_final_info": sim.ended,
+        }
 
     # Batched spaces take ten bytes per cell of every board, so they are built only when asked for.
     @functools.cached_property
@@ -116,7 +118,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, ArrayLike, Array]):
         restarted = self._everyone if mask is None else self._as_output(mask)
         sim.begin(seed, self, mask)
         self._renderer.update()
-        return own(sim.boards), self._info(self._about_boards, restarted)
+        return own(sim.boards), self._own_all(self._info(sim.legal, sim.players, restarted))
 
     def step(self, actions: ArrayLike) -> tuple[Array, Array, Array, Array, Info]:
         sim, own, mode = self.simulator, self._own, self.autoreset_mode
@@ -129,25 +131,23 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, ArrayLike, Array]):
             )
         sim.step(actions)
         self._renderer.update()
-        info = self._info(self._about_boards, self._everyone)
+        info = self._own_all(self._step_info)
         if mode is AutoresetMode.SAME_STEP and (not self._is_numpy or sim.ended.any()):
-            info |= {
-                "final_obs": own(sim.final_boards),
-                "_final_obs": own(sim.ended),
-                "final_info": self._info(self._about_finals, sim.ended),
-                "_final_info": own(sim.ended),
-            }
+            info |= self._own_all(self._finals)
+            info["final_info"] = self._own_all(self._final_info)
         return own(sim.boards), own(sim.rewards), own(sim.terminated), own(sim.truncated), info
 
     def render(self) -> tuple[Frame, ...] | None:
         """A frame for each game."""
         return self._renderer.render(range(self.num_envs))
 
-    def _info(self, arrays: dict[str, Array], valid_rows: Array) -> Info:
-        info = {}
-        for key, array in arrays.items():
-            info[key], info["_" + key] = self._own(array), self._own(valid_rows)
-        return info
+    def _info(self, legal: Array, players: Array, valid_rows: Array) -> Info:
+        # Masks are int8, which is what `Discrete.sample` takes.
+        info = {"action_mask": self.simulator.backend.arrays.as_int8(legal), "_action_mask": valid_rows}
+        return info | {"player": players, "_player": valid_rows} if self.simulator.num_players == 2 else info
+
+    def _own_all(self, info: Info) -> Info:
+        return {key: self._own(array) for key, array in info.items()} if self._copies else info.copy()
 
     def _as_output(self, array: Array) -> Array:
         """A copy of the kind that this environment returns."""
@@ -155,9 +155,8 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, ArrayLike, Array]):
         if self._is_numpy:
             return devices.on_host(array).copy()
         if all(map(foreign.is_tensor, (array, like))) and foreign.gpu_of(array) == foreign.gpu_of(like):
-            return cast(
-                Array, backend.arrays.clone(array)
-            )  # by torch's allocator, which a captured graph needs
+            # By torch's allocator, which a captured graph needs.
+            return cast(Array, backend.arrays.clone(array))
         with backend.current():
             return backend.arrays.export(
                 backend.to_device(backend.arrays.asarray("reset_mask", array).copy())

@@ -2,7 +2,7 @@ import os
 import shutil
 
 import pytest
-from helpers import DUEL, host
+from helpers import DUEL, assert_same, everything, host
 
 from vecsim import Simulator
 from vecsim.compiler import base
@@ -71,3 +71,16 @@ def test_auto_copes_with_a_card_that_nvrtc_does_not_know(cupy, monkeypatch):
     monkeypatch.setattr(nvrtc, "architectures", lambda: (990,))
     with pytest.warns(RuntimeWarning, match="running on the CPU: this GPU has compute capability"):
         assert played("auto") == ("cpu", expected)
+
+
+@pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
+def test_another_compiler_gives_the_same_bits(monkeypatch):
+    def result():
+        sim = Simulator(DUEL, 1000, device="cpu")
+        sim.run(300)
+        sim.step([1] * 1000)
+        return everything(sim)
+
+    usual = result()
+    monkeypatch.setenv("CXX", "g++")
+    assert_same(result(), usual)

@@ -40,9 +40,13 @@ inline void run_game(const Batch& batch, Place place, ManyRowsTally& tally, cons
     }
     if (__any_sync(whole_warp, move.events & eventful)) {
       Sinks::after_events(batch, tally, t, {move.events, place.game, slot.score, slot.turns});
-      end_if_over(slot, move.events);
-      if (move.events & ended) last.keep(slot, move.events);
-      restart_if_due(batch, place.game, slot, move.events);
+      if (move.events & ended) {  // in one branch, so that a restart makes the ending's stores dead
+        end_if_over(slot, move.events);
+        last.keep(slot, move.events);
+        restart_if_due(batch, place.game, slot, ended);
+      } else {
+        restart_if_due(batch, place.game, slot, move.events & waited);
+      }
     }
     if (may_stop_early && __all_sync(whole_warp, move.events & waited || !place.is_taken)) break;
   }
