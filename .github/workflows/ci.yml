@@ -11,10 +11,10 @@ permissions:
 jobs:
   check:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 45
     strategy:
       matrix:
-        tests: [not slow, slow]
+        tests: ["", '-m "slow or unoptimised" --optimised']
     steps:
       - uses: actions/checkout@v4
         with:
@@ -22,4 +22,4 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - run: .ci/run -m "${{ matrix.tests }}"
+      - run: .ci/run ${{ matrix.tests }}
