@@ -28,9 +28,10 @@ BRIEFLY = {
     "pytest": "--collect-only -n 0 tests/test_layout.py",
     "python": "--help",  # test_benchmarks.py runs them
 }
-# In place of what no flag can shorten: a long search, and a file of 1.6 GB.
+# In place of what no flag can shorten: long runs, and a file of 1.6 GB.
 SMALLER = {
     "episodes=100, opponent": "episodes=4, opponent",
+    'Cluster("2048", 10_000': 'Cluster("2048", 100',
     "episodes=16,": "episodes=2,",
     "tuples=8,coherence=1": "tuples=4,coherence=0",
 }

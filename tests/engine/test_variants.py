@@ -52,16 +52,24 @@ def test_a_snapshot_goes_on_alike(variant, device):
         assert_same(reports(twin), reports(sim))
 
 
+def swapped(variant, device):
+    sim, order = Simulator(**variant, num_games=100, device=device), np.random.default_rng(0).permutation(100)
+    sim.run(9)
+    before = outputs(sim)
+    sim.copy_games(order)
+    return sim, {name: array[order] for name, array in before.items()}
+
+
 def test_games_swap_places_and_play_on(variant, device):
-    order = np.random.default_rng(0).permutation(100)
-    sims = [Simulator(**variant, num_games=100, device=where) for where in {device, "cpu"}]
+    sim, expected = swapped(variant, device)
+    for name in ("boards", "legal", "players", "scores", "turns"):
+        assert_array_equal(host(getattr(sim, name)), expected[name])
+    sim.run(50)
+    assert sim.history.totals.illegal == 0
+
+
+def test_copies_play_on_alike_on_both_devices(variant, cupy):
+    sims = [swapped(variant, device)[0] for device in ("cuda", "cpu")]
     for sim in sims:
-        sim.run(9)
-        before = outputs(sim)
-        sim.copy_games(order)
-        for name in ("boards", "legal", "players", "scores", "turns"):
-            assert_array_equal(host(getattr(sim, name)), before[name][order])
         sim.run(50)
-        assert sim.history.totals.illegal == 0
-    for other in sims[1:]:
-        assert_same(reports(other), reports(sims[0]))
+    assert_same(*map(reports, sims))

@@ -82,13 +82,14 @@ def test_run_equals_steps_on_the_cpu(game, device):
     assert_same(everything(ran), everything(stepped))
 
 
-def test_steps_with_some_illegal_actions_agree_on_both_back_ends(game, cupy):
+def test_illegal_actions_and_copies_agree_on_both_back_ends(game, cupy):
     sims = [Simulator(game, 3003, device=device, array="numpy") for device in ("cpu", "cuda")]
     for sim in sims:
         rng = np.random.default_rng(0)
         for _ in range(200):
             anything = rng.integers(sim.num_actions, size=3003)
             sim.step(np.where(rng.random(3003) < 0.01, anything, sim.random_actions()))
+        sim.copy_games(rng.permutation(3003))
         sim.run(200)
     assert_same(*map(everything, sims))
 
@@ -113,19 +114,17 @@ def test_its_stored_snapshots_open(game, device):
         assert_go_on_alike(sim, vecsim.load(sample, device=device))
 
 
-def test_games_swap_places_and_play_on_alike_on_both_devices(game, device, xp):
-    order = np.random.default_rng(0).permutation(200)
-    sims = [Simulator(game, 200, device=where) for where in (device, "cpu")]
-    for sim, rows in zip(sims, (xp.asarray(order), order), strict=True):
-        sim.run(40)
-        before, totals = outputs(sim), sim.history.totals
-        sim.copy_games(rows)
-        for name in ("boards", "legal", "players", "scores", "turns"):
-            assert_array_equal(host(getattr(sim, name)), before[name][order])
-        assert not np.any([host(sim.rewards), host(sim.terminated)])
-        assert sim.history.totals == totals
-        sim.run(100)
-    assert_same(*map(everything, sims))
+def test_games_swap_places_and_play_on(game, device, xp):
+    sim, order = Simulator(game, 200, device=device), np.random.default_rng(0).permutation(200)
+    sim.run(40)
+    before, totals = outputs(sim), sim.history.totals
+    sim.copy_games(xp.asarray(order))
+    for name in ("boards", "legal", "players", "scores", "turns"):
+        assert_array_equal(host(getattr(sim, name)), before[name][order])
+    assert not np.any([host(sim.rewards), host(sim.terminated)])
+    assert sim.history.totals == totals
+    sim.run(100)
+    assert sim.history.totals.illegal == 0
 
 
 def test_it_keeps_its_promises(game, device):

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from helpers import HEADERS, assert_mean, assert_uniform, drawn
+from helpers import HEADERS, assert_uniform, drawn
 from plain import minesweeper, snake, tetris
 
-from vecsim import Simulator, stats
+from vecsim import Simulator
 
 
 def simulator(game, games, device, **keywords):
@@ -50,9 +50,15 @@ def test_snake_agrees_with_plain_rules(device, shape):
 
 
 def test_random_snake_has_the_reference_figures(device):
-    result = stats.evaluate("snake", episodes=20_000, device=device, quiet=True)
-    assert_mean(result, 6.173, 0.008)
-    assert result.mean_length == pytest.approx(1541, abs=4 * np.hypot(3, 3 * 2.5**0.5))
+    """Few games play many episodes each, since those that the end cuts off are long ones."""
+    sim = Simulator("snake", 64, device=device)
+    sim.run(500_000)
+    result = sim.history.totals
+    assert result.count > 20_000
+    assert result.mean == pytest.approx(
+        6.173, abs=4 * np.hypot(0.008, (result.variance / result.count) ** 0.5)
+    )
+    assert result.turns / result.count == pytest.approx(1541, abs=4 * np.hypot(3, 3 * 2.5**0.5))
     assert result.illegal == 0 < result.truncated
 
 
