@@ -84,8 +84,6 @@ def _env_step(backend: Backend, game: str = "2048") -> Iterator[Row]:
 
 
 def _ppo(backend: Backend, game: str, *flags: str) -> Iterator[Row]:
-    import torch
-
     gc.collect()  # freeing an earlier run's graph during a capture would break that
     started = time.perf_counter()
     with (
@@ -96,14 +94,11 @@ def _ppo(backend: Backend, game: str, *flags: str) -> Iterator[Row]:
     whole = time.perf_counter() - started
     sim, live, result = example["sim"], example["live"], example["result"]
 
-    # One more iteration, in which torch's profiler times the simulator's kernel.
-    with torch.profiler.profile(
-        activities=[torch.profiler.ProfilerActivity.CUDA], acc_events=True
-    ) as profile:
-        example["advance"]()
-        backend.wait()
-    (kernel,) = (event for event in profile.key_averages() if event.key == "step")
-    step, in_all = kernel.device_time * 1e-6, sim.num_games / live.steps_per_second
+    # The rollout's steps again, alone in a graph. torch's profiler is not reliable beside graphs.
+    actions = example["actions"]
+    replay = _captured(lambda: [sim.step(row) for row in actions])
+    step = seconds(backend, replay)[0] / len(actions)
+    in_all = sim.num_games / live.steps_per_second
     yield (
         f"`ppo.py {game} {' '.join(flags)}`, with learning",
         rate(live.steps_per_second),

@@ -120,10 +120,11 @@ def test_tetris_training_ends_as_one_never_stopped(command, device, tmp_path):
     assert_array_equal(*(Policy.load(file).parameters for file in ("resumed.npz", "unbroken.npz")))
 
 
-def test_format_version_1_resumes(command, tmp_path):
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_format_version_resumes(version, command, tmp_path):
     """It was saved after 100 of these steps."""
     train = "train tetris -o height=6 --games 8 --population 4 --steps 200"
-    (tmp_path / "c.npz").write_bytes((STORED / "checkpoint-1.npz").read_bytes())
+    (tmp_path / "c.npz").write_bytes((STORED / f"checkpoint-{version}.npz").read_bytes())
     assert lasting(command(f"{train} --checkpoint c.npz")) == lasting(command(train))
 
 

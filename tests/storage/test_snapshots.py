@@ -97,11 +97,12 @@ def test_a_learner_that_was_only_named_keeps_its_weights(tmp_path):
     assert_go_on_alike(sim, vecsim.load(tmp_path / "a.npz", device="cpu", threads=1), "ntuple")
 
 
-def test_an_opponent_of_format_version_1_opens(device):
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_opponent_of_each_format_version_opens(version, device):
     """It was saved after 30 steps of such a simulator. Each game's own sample is in its conformance test."""
     sim = Simulator("connect_four", 3, seed=1, device=device, opponent="random")
     sim.run(30)
-    assert_go_on_alike(sim, vecsim.load(STORED / "snapshot-1-opponent.npz", device=device))
+    assert_go_on_alike(sim, vecsim.load(STORED / f"snapshot-{version}-opponent.npz", device=device))
 
 
 def test_numpy_reads_the_file_and_it_names_the_rules(tmp_path):
