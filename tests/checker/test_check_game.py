@@ -7,6 +7,8 @@ from helpers import DUEL
 import vecsim
 from vecsim import cli
 
+pytestmark = pytest.mark.unoptimised
+
 RESET = "{ return {0, int(random.below(width)), width / 2}; }"
 SET = "board.set(ball, 1);"
 # Catch, whose reward has a bonus that `reset` forgets.

@@ -64,7 +64,8 @@ def test_a_scripts_own_parser_gets_the_checks(capsys):
 
 def test_failed_writes_lose_no_earlier_file_and_no_other_result(command, tmp_path):
     train = "train tetris -o height=6 --games 8 --population 4 --save a.npz --checkpoint c.npz --csv a.csv"
-    command(f"{train} --steps 1")
+    for _ in range(2):  # resuming needs a kernel, which could not be built under the limit
+        command(f"{train} --steps 1")
     before = {name: (tmp_path / name).read_bytes() for name in ("a.npz", "c.npz")}
     result = subprocess.run(
         [*VECSIM, *f"{train} --steps 2 --device cpu --json".split()],

@@ -8,6 +8,8 @@ from PIL import Image
 
 from vecsim import Simulator, cli, stats
 
+pytestmark = pytest.mark.unoptimised
+
 
 def test_watch_shows_game_0s_first_episode(printed):
     *frames, rest = printed("watch tic_tac_toe --seed 3").split("\n\n")

@@ -13,6 +13,8 @@ from hypothesis import strategies as st
 from vecsim.compiler import headers, sources
 from vecsim.compiler.preprocessor import Preprocessor
 
+pytestmark = pytest.mark.unoptimised
+
 HEIGHT = "OPTION(int, height, 10, 2, 30);"
 OTHER = "\nOPTION(int, height, 4, 2, 30);\n"
 

@@ -10,6 +10,8 @@ import vecsim
 from vecsim import Policy, Simulator, stats
 from vecsim.compiler import base
 
+pytestmark = pytest.mark.unoptimised
+
 
 def test_a_simulator_keeps_its_rules_when_the_file_changes_or_goes(device, tmp_path):
     sim, expected = Simulator(edited(tmp_path), 70, device=device), Simulator(CATCH, 70, device=device)

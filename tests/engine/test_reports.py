@@ -13,6 +13,8 @@ from vecsim import Simulator, stats
 from vecsim.engine.sinks import Sink, Statistics
 from vecsim.spec import Declared
 
+pytestmark = pytest.mark.unoptimised
+
 SECRETS = HEADERS / "secrets.h"
 
 

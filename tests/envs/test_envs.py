@@ -14,6 +14,8 @@ from numpy.testing import assert_array_equal
 
 from vecsim.envs import Env, VectorEnv, id_of
 
+pytestmark = pytest.mark.unoptimised
+
 
 def spec_of(game, **keywords):
     """What `gymnasium.register` would hold for a game of one's own."""
@@ -278,7 +280,7 @@ def test_the_zero_copy_path_is_the_simulators_memory_and_never_waits(cupy):
         stream.begin_capture()
         boards, rewards, _, _, info = envs.step(envs.simulator.random_actions())
         graph = stream.end_capture()
-        for _ in range(120):
+        while not reference.simulator.terminated.any():
             graph.launch()
             expected = reference.step(reference.simulator.random_actions())
         assert boards is envs.simulator.boards

@@ -8,6 +8,8 @@ from helpers import CATCH, DICE, GAMES
 import vecsim
 from vecsim.envs import id_of
 
+pytestmark = pytest.mark.unoptimised
+
 
 def test_stones_keep_their_look_whoever_is_to_move():
     text, picture = (

@@ -9,6 +9,8 @@ from vecsim import Simulator
 from vecsim.storage import snapshot, weights
 from vecsim.storage.archive import Format
 
+pytestmark = pytest.mark.unoptimised
+
 
 def test_each_version_of_each_format_has_a_sample():
     for name, kind in (

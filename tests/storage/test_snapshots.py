@@ -16,6 +16,8 @@ import vecsim
 from vecsim import Policy, Simulator, stats
 from vecsim.storage import snapshot
 
+pytestmark = pytest.mark.unoptimised
+
 COUNTER, FAVOURITE = HEADERS / "counter.h", HEADERS / "favourite.h"
 
 
