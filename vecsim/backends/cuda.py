@@ -24,6 +24,11 @@ _BLOCKS_PER_PROCESSOR = 8
 _FLAGS_PER_THREAD = 16  # in record.cu
 _LIGHT_TILE = 48 * abi.TILE_GAMES  # bytes; beside a larger state, a block's report is nothing
 _KEEP_BOOKS = ("step", "run", "record")  # kernels whose first block does that, and plays no games
+_QUICK_COPY = 2**16  # bytes; copying these is faster than asking the driver what kind of memory they are in
+
+
+def _is_pinned(array: NDArray[Any]) -> bool:
+    return bool(runtime.pointerGetAttributes(array.ctypes.data).type != runtime.memoryTypeUnregistered)
 
 
 class _Launch:
@@ -153,10 +158,7 @@ class CudaBackend(Backend):
             return array
         with self.current():
             # The driver takes a copy of ordinary memory at once, but reads pinned memory in its own time.
-            if (
-                array.size
-                and runtime.pointerGetAttributes(array.ctypes.data).type != runtime.memoryTypeUnregistered
-            ):
+            if array.nbytes <= _QUICK_COPY or _is_pinned(array):
                 array = array.copy()
             sent = cupy.empty(array.shape, array.dtype)
             sent.set(array)

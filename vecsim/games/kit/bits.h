@@ -129,7 +129,7 @@ struct Bits {
       UNROLL
       for (int half = 16; half > 0; half /= 2) {
         if (half >= N) continue;
-        u32 here = popcount(word & ((1u << half) - 1));
+        u32 here = half == 1 ? word & 1 : popcount(word & ((1u << half) - 1));
         if (rank >= here) rank -= here, word >>= half, member += half;
       }
       return member;
