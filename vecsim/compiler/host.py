@@ -28,6 +28,7 @@ _FLAGS = (
     "-fno-rtti",
     "-ffp-contract=off",  # no fused multiply-add: floats must match the GPU's
     "-fno-math-errno",  # a square root is then one instruction
+    "-fno-trapping-math",  # or GCC will not vectorise a choice between floats
     "-fwrapv",  # as on the GPU
     "-Wuninitialized",
     *(

@@ -338,10 +338,10 @@ inline float log1p(float x) {
 inline float pow(float x, float y) {
   using namespace detail;
   float size = wide_exp2(y * wide_log2(abs(x)));
-  bool is_whole = round(y) == y, is_odd = is_whole && 2 * round(y / 2) != y;
-  bool is_one = y == 0 || x == 1 || (x == -1 && isinf(y));
-  bool is_complex = x < 0 && isfinite(x) && !is_whole;
-  return is_one ? 1 : is_complex ? nan : flipped(size, is_odd ? bits(x) : 0);
+  size = abs(x) == 1 && isinf(y) ? 1 : size;
+  float of_whole = flipped(size, 2 * round(y / 2) != y ? bits(x) : 0);
+  float of_fraction = x < 0 && isfinite(x) ? nan : size;
+  return y == 0 || x == 1 ? 1 : round(y) == y ? of_whole : of_fraction;
 }
 
 inline float cbrt(float x) {
@@ -359,3 +359,7 @@ inline float hypot(float x, float y) {
 }
 
 }  // namespace vecsim::math
+
+// The two come together. An opponent's header has a namespace of its own, where one alone would hide the
+// other.
+#include "games/kit/draws.h"
