@@ -24,15 +24,14 @@ from vecsim.stats import arrays
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")  # NumPy's, on the special values
 
 HEADERS = Path(__file__).parents[1] / "headers"
-HASH = "8ce78693fb3448a3"
+HASH = "2c307582a5ec340e"
 SAMPLES, DRAWS = 40_000, 400_000
 # The most ulp between a result and NumPy's in float64, as docs/mathematics.md gives them.
 ULP = {
     **dict.fromkeys(("sqrt", "cbrt", "log10", "pow"), 0.51),
-    **dict.fromkeys(("acos", "tanh", "exp", "exp2", "log", "hypot"), 1.5),
-    **dict.fromkeys(("atan", "atan2", "sinh", "cosh", "expm1", "log1p"), 2),
-    **dict.fromkeys(("sin", "cos", "asin", "log2"), 2.5),
-    "tan": 3,
+    **{"sin": 2.1, "cos": 2.1, "tan": 2.3, "asin": 2.5, "acos": 1.3, "atan": 2.1, "atan2": 2.1},
+    **{"sinh": 1.7, "cosh": 1.5, "tanh": 1.4, "exp": 1.1, "exp2": 1.1, "expm1": 1.6},
+    **{"log": 1.2, "log2": 2.2, "log1p": 1.7, "hypot": 1},
 }
 EXACT = ["floor", "ceil", "trunc", "round", "abs", "sign", "isnan", "isinf", "isfinite", "to_i32"]
 EXACT += ["copysign", "fmod", "mod", "minimum", "maximum", "clip", "fma"]
@@ -239,7 +238,8 @@ def assert_uniform(values):
 
 def assert_counts(counts, chances):
     """Pearson's test, with the rare outcomes as one. The cube root of its statistic is nearly normal."""
-    assert counts.sum() == DRAWS and not counts[chances == 0].any()
+    assert counts.sum() == DRAWS
+    assert not counts[chances == 0].any()
     expected = chances / chances.sum() * DRAWS
     groups = np.where(expected < 10, expected.argmax(), np.arange(len(counts)))
     counts, expected = (np.bincount(groups, each)[np.unique(groups)] for each in (counts, expected))

@@ -244,9 +244,12 @@ inline float cos(float x) {
 inline float tan(float x) {
   using namespace detail;
   Reduced angle = quarter_turns(x);
-  float tangent = odd_series(angle.rest, 0.33333352f, 0.13332577f, 0.05406992f, 0.021229362f, 0.0109756505f,
-                             -9.125349e-05f, 0.0044671022f);
-  float turned = -1 / tangent;
+  float square = angle.rest * angle.rest;
+  float excess = angle.rest * square *
+                 polynomial(square, 0.33333352f, 0.13332577f, 0.05406992f, 0.021229362f, 0.0109756505f,
+                            -9.125349e-05f, 0.0044671022f);
+  float tangent = angle.rest + excess, lost = excess - (tangent - angle.rest), turned = -1 / tangent;
+  turned = fma(fma(turned, lost, fma(turned, tangent, 1)), turned, turned);  // undoes both roundings
   return angle.count & 1 ? turned : tangent;
 }
 
