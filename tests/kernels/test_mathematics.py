@@ -24,7 +24,7 @@ from vecsim.stats import arrays
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")  # NumPy's, on the special values
 
 HEADERS = Path(__file__).parents[1] / "headers"
-HASH = "2c307582a5ec340e"
+HASH = "8662717d0567c4ab"
 SAMPLES, DRAWS = 40_000, 400_000
 # The most ulp between a result and NumPy's in float64, as docs/mathematics.md gives them.
 ULP = {
@@ -175,7 +175,7 @@ def bits(name, device="cpu", launch=None):
 
 def test_the_recorded_hash():
     """A change breaks the seeded results of users' games."""
-    digest = hashlib.sha256(b"".join(bits(name).tobytes() for name in VECTORISED | SCALAR))
+    digest = hashlib.sha256(b"".join(bits(name).tobytes() for name in sorted(VECTORISED | SCALAR)))
     assert digest.hexdigest()[:16] == HASH
 
 
