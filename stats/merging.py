@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from vecsim.history import ledger
+from vecsim.history.layout import EXTREMES
 from vecsim.history.rows import Excerpt, Rows
 from vecsim.kernels import abi
 from vecsim.stats.averages import excerpt_of
@@ -20,21 +21,24 @@ def merge(histories: Iterable[Rows]) -> Excerpt:
     shards = sorted(map(excerpt_of, histories), key=lambda shard: shard.first_game)
     _check(shards)
     first_game, rows = shards[0].first_game, min(map(len, shards))
-    fields = np.zeros((rows, ledger.FIELDS), np.uint64)
-    sums, extremes = fields[:, : ledger.BEST], fields[:, ledger.BEST :]
+    layout = shards[0].head.layout
+    fields = np.zeros((rows, layout.fields), np.uint64)
     records = []
     for shard in shards:
         # An extreme's word ends in its game's inverted index, so a later game is a subtraction.
         offset, own = shard.first_game - first_game, shard.fields[len(shard) - rows :]
-        words = own[:, ledger.BEST :]
-        sums += own[:, : ledger.BEST]
-        np.maximum(extremes, np.where(words, words - np.uint64(offset), 0), out=extremes)
+        words = own[:, EXTREMES]
+        fields[:, layout.sums] += own[:, layout.sums]
+        fields[:, EXTREMES] = np.maximum(fields[:, EXTREMES], np.where(words, words - np.uint64(offset), 0))
         records.append([(word and word - offset, step) for word, step in shard.head.extremes])
     head = ledger.Head(
         shards[0].head.steps,
         [sum(totals) for totals in zip(*(shard.head.sums for shard in shards), strict=True)],
         [max(candidates, key=_rank) for candidates in zip(*records, strict=True)],
         sum(shard.head.wrapped for shard in shards),
+        sum(shard.head.non_finite for shard in shards),
+        sum(shard.head.excluded for shard in shards),
+        layout,
     )
     return Excerpt(fields, head, sum(shard.num_games for shard in shards), first_game)
 
@@ -50,6 +54,10 @@ def _check(shards: list[Excerpt]) -> None:
         raise ValueError("there are no histories to merge")
     if len(steps := {shard.head.steps for shard in shards}) > 1:
         raise ValueError(f"the histories must be at one step, not at {min(steps):,} and {max(steps):,}")
+    if len({shard.head.layout for shard in shards}) > 1:
+        raise ValueError(
+            "the histories must be of one game, but their kinds of score or their measures differ"
+        )
     games = sum(shard.num_games for shard in shards)
     reach = max(shard.first_game + shard.num_games for shard in shards) - shards[0].first_game
     if max(games, reach) > abi.MAX_GAMES:

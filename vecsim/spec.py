@@ -1,11 +1,13 @@
 """What a game is, as data. Buffers, kernel arguments, snapshots, shards and adapters all derive from it."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 
 GAMES = -1  # among an array's extents: as many as there are games
 
@@ -48,6 +50,63 @@ class ArraySpec(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Values:
+    """One player's observation or action."""
+
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+    is_box: bool  # or else discrete
+    lows: tuple[float, ...] = field(repr=False)  # one for each value, or one for all
+    highs: tuple[float, ...] = field(repr=False)
+
+    @property
+    def low(self) -> NDArray[Any]:
+        return np.resize(np.array(self.lows, self.dtype), self.shape)
+
+    @property
+    def high(self) -> NDArray[Any]:
+        return np.resize(np.array(self.highs, self.dtype), self.shape)
+
+    @property
+    def space(self) -> spaces.Space[Any]:
+        if self.is_box:
+            return spaces.Box(self.low, self.high, self.shape, self.dtype.type)
+        counts = self.high.astype(np.int64) - self.low + 1
+        return spaces.MultiDiscrete(counts, start=self.low) if self.shape else spaces.Discrete(int(counts))
+
+
+class ParameterSpec(NamedTuple):
+    name: str
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]  # of a table's row
+    is_table: bool
+
+    @property
+    def rank(self) -> int:
+        """Of a value that all games share. One with a row for each game has a dimension more."""
+        return self.is_table + len(self.shape)
+
+    def check(self, given: NDArray[Any], num_games: int) -> None:
+        """Only on the host are the numbers looked at, as that would wait for a GPU."""
+        label, kind = f"parameter {self.name!r}", self.dtype.kind
+        if given.dtype.kind not in ("biuf" if kind == "f" else "biu"):
+            raise TypeError(f"{label} must be {'numbers' if kind == 'f' else 'integers'}, not {given.dtype}")
+        length = given.shape[-self.rank] if self.is_table and given.ndim >= self.rank else 0
+        shared = (length,) * self.is_table + self.shape
+        if given.shape not in (shared, (num_games, *shared)) or (self.is_table and not 0 < length < 2**31):
+            extents = ("length",) * self.is_table + self.shape
+            wanted = f"{extents}, or {(num_games, *extents)} with a row for each game".replace("'", "")
+            limits = "; a table has from 1 to 2^31 - 1 rows" * self.is_table
+            raise ValueError(f"{label} must have shape {wanted}, not {given.shape}{limits}")
+        if kind != "f" and isinstance(given, np.ndarray) and given.dtype != self.dtype:
+            low, high = (0, 1) if kind == "b" else (np.iinfo(self.dtype).min, np.iinfo(self.dtype).max)
+            if outside := [end for end in (int(given.min()), int(given.max())) if not low <= end <= high]:
+                raise ValueError(
+                    f"{label} is {self.dtype}, so it must be from {low:,} to {high:,}, not {outside[0]:,}"
+                )
+
+
+@dataclass(frozen=True)
 class Spec:
     """A game with its options. Spaces are those of one player in one game, and new on each access."""
 
@@ -55,35 +114,71 @@ class Spec:
     version: int
     players: int
     max_turns: int | None  # the game's own limit
-    actions: int
-    shape: tuple[int, ...]  # of an observation
-    cell_values: range
+    board: Values
+    action: Values
     has_views: bool  # whether it can show any player's view, not only the mover's
-    simultaneous: bool = False
+    simultaneous: bool
+    hidden_information: bool
+    has_float_rewards: bool
+    has_reward_each: bool  # or else it has one player, or two and is zero-sum
+    has_opponent: bool  # the arrays are then the learner's alone
+    own_measures: tuple[str, ...]
+    parameters: tuple[ParameterSpec, ...]
 
     @property
     def observation_space(self) -> spaces.Space[Any]:
-        return spaces.Box(self.cell_values[0], self.cell_values[-1], self.shape, np.int8)
+        return self.board.space
 
     @property
     def action_space(self) -> spaces.Space[Any]:
-        return spaces.Discrete(self.actions)
+        return self.action.space
+
+    @property
+    def actions(self) -> int:
+        """How many, if an action is one number; otherwise 0, and there are no masks."""
+        return 0 if self.action.shape else int(self.action.highs[0]) + 1
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.board.shape
+
+    @property
+    def cell_values(self) -> range:
+        """Empty if they are floats."""
+        if self.board.dtype.kind == "f":
+            return range(0)
+        return range(int(min(self.board.lows)), int(max(self.board.highs)) + 1)
 
     @property
     def is_signed(self) -> bool:
         """Whether the two players' pieces differ in sign, with the viewer's positive."""
-        return self.players == 2 and self.cell_values[0] == -self.cell_values[-1]
+        cells = self.cell_values
+        return self.players == 2 and bool(cells) and cells[0] == -cells[-1]
+
+    @property
+    def views(self) -> tuple[int, ...]:
+        """The players' dimension in a game's boards, masks and actions, if they have one."""
+        return (self.players,) * (self.simultaneous and not self.has_opponent)
+
+    @property
+    def reward_shape(self) -> tuple[int, ...]:
+        return (self.players,) * (self.has_reward_each and not self.has_opponent)
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        """The game's own, and then the scores of the players after the first."""
+        return (*self.own_measures, *(f"score_{player}" for player in range(1, math.prod(self.reward_shape))))
 
     @property
     def items(self) -> dict[str, tuple[type, tuple[int, ...]]]:
-        """The type and shape of each thing that an array can hold. kernels/items.h has the same in C++."""
+        """The type and shape of each thing that this game's arrays can hold, as in kernels/items.h."""
         return {
-            "board": (np.int8, self.shape),
-            "mask": (np.bool_, (self.actions,)),
-            "action": (np.int16, ()),
+            "board": (self.board.dtype.type, self.views + self.shape),
+            **({"mask": (np.bool_, (*self.views, self.actions))} if self.actions else {}),
+            "action": (np.int16 if self.actions else self.action.dtype.type, self.views + self.action.shape),
             "player": (np.int8, ()),
-            "score": (np.int32, ()),
-            "reward": (np.float32, ()),
+            "score": (np.float32 if self.has_float_rewards else np.int32, self.reward_shape),
+            "reward": (np.float32, self.reward_shape),
             "count": (np.int32, ()),
             "flag": (np.bool_, ()),
         }
@@ -94,6 +189,10 @@ class Spec:
         game_axis = declared.extents.index(GAMES) if GAMES in declared.extents else None
         return ArraySpec(declared.name, extents + item_shape, np.dtype(dtype), game_axis)
 
+    def arrays(self, declared: Iterable[Declared], num_games: int) -> dict[str, ArraySpec]:
+        """Those that this game has."""
+        return {each.name: self.array(each, num_games) for each in declared if each.item in self.items}
+
     def outputs(self, num_games: int) -> dict[str, ArraySpec]:
         """The arrays of a simulator of that many games."""
-        return {declared.name: self.array(declared, num_games) for declared in OUTPUTS}
+        return self.arrays(OUTPUTS, num_games)

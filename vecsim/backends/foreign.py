@@ -36,11 +36,15 @@ def gpu_of(array: Any) -> int | None:
 
 
 def without_gradient(array: Any, to_write: bool) -> Any:
-    """torch shares no tensor that has a gradient, and NumPy and CuPy have no bfloat16."""
+    """torch shares no tensor that has a gradient, and NumPy and CuPy have no bfloat16 or float8."""
     if not is_tensor(array):
         return array
     tensor = array.detach()
-    return tensor.float() if str(tensor.dtype) == "torch.bfloat16" and not to_write else tensor
+    return (
+        tensor.float()
+        if str(tensor.dtype).startswith(("torch.bfloat16", "torch.float8")) and not to_write
+        else tensor
+    )
 
 
 def as_host_array(name: str, array: object, to_write: bool = False) -> NDArray[Any]:

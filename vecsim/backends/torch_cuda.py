@@ -17,8 +17,21 @@ from vecsim.backends.torch_cpu import TorchInterop
 
 _DTYPES = {
     getattr(torch, name): np.dtype(name)
-    for name in ("bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float32")
-}
+    for name in (
+        "bool",
+        "int8",
+        "uint8",
+        "int16",
+        "uint16",
+        "int32",
+        "uint32",
+        "int64",
+        "uint64",
+        "float16",
+        "float32",
+        "float64",
+    )
+} | {torch.bfloat16: np.dtype(np.float16, metadata={"name": "bfloat16"})}  # which NumPy lacks
 
 
 class _TensorView:
@@ -35,8 +48,10 @@ class _TensorView:
 
     @property
     def strides(self) -> tuple[int, ...]:
-        """Of the first dimension only."""
-        return (self._tensor.stride(0) * self.dtype.itemsize,)
+        tensor, size = self._tensor, self.dtype.itemsize
+        if tensor.ndim == 1:  # most are, and the loop is a twentieth of a small step
+            return (tensor.stride(0) * size,)
+        return tuple(stride * size for stride in tensor.stride())
 
     @property
     def flags(self) -> Self:

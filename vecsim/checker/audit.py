@@ -19,9 +19,9 @@ from vecsim.engine.blueprint import Blueprint
 _PROGRAM = """
 import ctypes, sys
 games, steps, seed = map(int, sys.argv[2:])
-ctypes.CDLL(sys.argv[1]).audit(games, steps, ctypes.c_uint64(seed))
+ctypes.CDLL(sys.argv[1]).audit(games, steps, ctypes.c_uint64(seed), None)
 """
-_HASHED = ("the reward", "the episode's end", "the board", "the legal actions")
+_HASHED = ("the reward", "the episode's end", "the board", "the legal actions", "a measure")
 
 # By their names in kernels/cpu/audit.cpp and games/kit/cells.h.
 _FAULTS = {

@@ -54,7 +54,9 @@ class Compiler(ABC):
             entry = self.compile(assembled.text)
         except BuildError as error:
             entry = self._without_repeats(
-                unit, assembled.repeated, diagnostics.explain(error, unit.own_files)
+                unit,
+                assembled.repeated,
+                diagnostics.explain(error, unit.own_files, unit.game.label if unit.game else ""),
             )
         diagnostics.review(entry.log, unit.own_files)
         return entry.path
@@ -79,7 +81,7 @@ class Compiler(ABC):
             if isinstance(unit.kernel, Path)
             else KERNELS / self.kernel_pattern.format(unit.kernel)
         )
-        with text.namespace("vecsim_kernel"):  # so that no name of ours can clash with a header's
+        with text.namespace("vecsim::engine"):  # so that no name of ours can clash with a header's
             text.include(sources.read(kernel))
         text.write(self.epilogue)
         return text

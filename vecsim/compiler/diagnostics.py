@@ -11,6 +11,9 @@ _MOST_ERRORS = 3  # later ones mostly follow from these
 # Clang and GCC write file:line:column, and NVRTC file(line).
 _START = re.compile(r"^(.+?)(?::(\d+)(?::\d+)?|\((\d+)\)): (?:fatal )?(warning|error)\b", re.MULTILINE)
 _NO_RETURN = re.compile(r"-Wreturn-type|-Wreturn-mismatch|#940-D|#117-D")
+_ASSERTION = re.compile(
+    r"""static assertion failed(?: due to requirement '.*?': |: | with ")(.*?)"?$""", re.MULTILINE
+)
 _LOOP_KEPT = "-Wpass-failed"  # a loop was not vectorised or unrolled, which is no fault in the code
 
 
@@ -32,9 +35,12 @@ def review(log: str, own: Mapping[str, File]) -> None:
         warnings.warn(text, stacklevel=1)
 
 
-def explain(error: BuildError, own: Mapping[str, File]) -> BuildError:
-    """The first errors in these files, which may be where a later one in ours began."""
+def explain(error: BuildError, own: Mapping[str, File], subject: str = "") -> BuildError:
+    """The first errors in these files, which may be where a later one in ours began. A limit of ours that the
+    `subject` has passed needs no more than its message."""
     errors = [message for message in _messages(str(error)) if message.is_error]
+    if errors and errors[0].file not in own and (limit := _ASSERTION.search(errors[0].text)):
+        return BuildError(f"{subject}: {limit[1]}" if subject else limit[1])
     if not (errors and own):
         return error
     for file in own.values():

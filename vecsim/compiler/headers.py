@@ -48,6 +48,35 @@ class Header:
         return declarations.options_in(self.code)
 
     @property
+    def parameters(self) -> tuple[str, ...]:
+        """Of a game, with its tables."""
+        return self._names(
+            "parameter", [use[1] for use in self._general("(?:PARAMETER|TABLE)") if len(use) > 1]
+        )
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        names = self._names("measure", [name for use in self._general("MEASURES") for name in use])
+        if taken := [name for name in names if re.fullmatch(r"score(_\d+)?", name)]:
+            raise ValueError(
+                f"{self.name} cannot name a measure {taken[0]!r}, which is kept for the players' scores"
+            )
+        return names
+
+    def _general(self, macro: str) -> list[list[str]]:
+        """Other games may have macros of their own with these names."""
+        return declarations.find(macro, self.code) if "games/kit/general.h" in self.file.family else []
+
+    def _names(self, kind: str, names: list[str]) -> tuple[str, ...]:
+        for name in names:
+            if not name.isidentifier() or names.count(name) > 1:
+                raise ValueError(
+                    f"each {kind} of {self.name} needs a plain name of its own, not {name!r}; "
+                    "a type with a comma in it needs an alias"
+                )
+        return tuple(names)
+
+    @property
     def version(self) -> int:
         """Of a game that states it as a number. `Spec.version` is the compiler's answer, for any game."""
         return int(re.findall(r"\bversion = (\d+)", self.code)[-1])

@@ -204,9 +204,13 @@ def _joined(parts: list[dict[str, NDArray[_Number]]]) -> dict[str, NDArray[_Numb
 
 def _part_of(whole: Snapshot, rows: slice) -> Snapshot:
     """The first part carries the totals so far, and the cluster the rows."""
-    head = whole.history.head if rows.start == 0 else EMPTY.head._replace(steps=whole.history.head.steps)
+    head = (
+        whole.history.head
+        if rows.start == 0
+        else ledger.Head.empty(whole.history.head.layout, whole.history.head.steps)
+    )
     arrays = {name: array[rows] for name, array in whole.arrays.items()}
-    return dataclasses.replace(whole, arrays=arrays, history=Excerpt(EMPTY.fields, head), checkpoint=None)
+    return dataclasses.replace(whole, arrays=arrays, history=Excerpt.empty(head), checkpoint=None)
 
 
 class _MergedHistory(Rows):

@@ -3,20 +3,24 @@
 import dataclasses
 import warnings
 
-import numpy as np
-
 from vecsim import checks
 from vecsim.arrays import DeviceArray
 from vecsim.backends.base import Backend
 from vecsim.engine import buffers, games
+from vecsim.engine.actions import ActionInput
 from vecsim.engine.blueprint import Blueprint
+from vecsim.engine.description import describe
 from vecsim.engine.opponent import Opponent
+from vecsim.engine.parameters import Parameters, ParameterValues
 from vecsim.engine.players import Players
 from vecsim.engine.policy import Policy
 from vecsim.engine.settings import Settings
 from vecsim.history import ledger
+from vecsim.history.layout import Layout
 from vecsim.history.rows import History
 from vecsim.kernels import abi
+from vecsim.spec import ArraySpec
+from vecsim.storage import snapshot
 from vecsim.storage.snapshot import Snapshot
 
 
@@ -27,19 +31,28 @@ class Batch:
         blueprint: Blueprint,
         settings: Settings,
         opponent: Policy | None,
+        parameters: ParameterValues,
         as_numpy: bool,
     ) -> None:
         self.backend, self.blueprint, self.settings = backend, blueprint, settings
         program = backend.program(blueprint.unit("step"))
         facts, count = program.facts(), settings.num_games
-        self.spec = blueprint.spec(facts)
-        if opponent and facts.players != 2:
+        self.spec, defaults = describe(backend, program, blueprint)
+        if opponent and facts.players == 1:
             raise ValueError(f"{self.spec.name} has one player, so it takes no opponent")
-        self._require_memory(facts)
+        if settings.seat not in (*range(facts.players), "alternate"):
+            raise ValueError(
+                f"seat must be from 0 to {facts.players - 1}, or 'alternate', not {settings.seat}"
+            )
+        layout = Layout(self.spec.has_float_rewards, self.spec.measures)
+        choices = ArraySpec(
+            "choices", (count, *self.spec.views, *self.spec.action.shape), self.spec.action.dtype, 0
+        )
+        self._require_memory(facts, choices, layout)
 
-        self.ledger = ledger.Ledger(backend, settings.history_rows, count)
+        self.ledger = ledger.Ledger(backend, settings.history_rows, count, layout)
         self.history = History(self.ledger, count, settings.first_game)
-        self.chosen = backend.zeros(4 * count).view(np.int32)
+        self.chosen = backend.zeros(choices.nbytes).view(choices.dtype).reshape(choices.shape)
         self.argument = argument = abi.Batch(
             games=count,
             history=self.ledger.argument,
@@ -50,14 +63,18 @@ class Batch:
         self.set_max_turns(settings.max_turns)
         self.buffers = buffers.Buffers(backend, blueprint, self.spec, argument, as_numpy)
         self.games = games.Games(backend, blueprint, facts, argument)
-        self.players = Players(backend, blueprint, argument)
+        self.actions = ActionInput(backend, self.spec, argument)
+        self.parameters = Parameters(backend, self.spec, argument, as_numpy)
+        self.parameters.update({**defaults, **parameters})
+        self.players = Players(backend, blueprint, argument, layout.launch_steps(backend.launch_steps))
         self.opponent = (
             opponent
             and blueprint.opponent
             and Opponent(backend, opponent, blueprint.opponent, facts, argument)
         )
         self.reset, self.step, self.choose = (
-            program.bind(kernel, argument, count) for kernel in ("reset", "step", "random_actions")
+            self.parameters.before(program.bind(kernel, argument, count))
+            for kernel in ("reset", "step", "random_actions")
         )
 
     @property
@@ -85,6 +102,8 @@ class Batch:
         by_game, others = self.buffers.read()
         by_game |= {f"slot_{name}": words for name, words in self.games.read().items()}
         by_game |= {name: to_host(memory) for name, memory in self._memories().items()}
+        for name, values in self.parameters.read().items():
+            (by_game if self.parameters.is_per_game(name) else others)[snapshot.PARAMETER + name] = values
         learned, last = self.players.read()
         return Snapshot(
             arguments={"game": game, "options": game.options, **dataclasses.asdict(self.settings)},
@@ -106,6 +125,9 @@ class Batch:
                 f"{self.spec.version}: load it with the vecsim or the header that saved it"
             )
         try:
+            if (layout := saved.history.head.layout) != self.ledger.layout:
+                raise ValueError(f"its history has the {layout}")
+            self.parameters.update(saved.parameters)
             self.games.write(
                 {part.removeprefix("slot_"): arrays[part] for part in arrays if part.startswith("slot_")}
             )
@@ -133,10 +155,10 @@ class Batch:
             memories["opponent_memory"] = self.opponent.buffers.memory
         return {name: memory for name, memory in memories.items() if memory.size}
 
-    def _require_memory(self, facts: abi.Facts) -> None:
+    def _require_memory(self, facts: abi.Facts, choices: ArraySpec, layout: Layout) -> None:
         count, rows = self.settings.num_games, self.settings.history_rows
-        arrays = [self.spec.array(array, count) for array in self.blueprint.arrays]
-        size = games.size_of(facts, count) + buffers.size_of(arrays) + 4 * count + ledger.size_of(rows)
+        arrays = [*self.spec.arrays(self.blueprint.arrays, count).values(), choices]
+        size = games.size_of(facts, count) + buffers.size_of(arrays) + ledger.size_of(rows, layout)
         sizes = "".join(f", {name} {number:,}" for name, number in self.blueprint.numbers.items())
         self.backend.require(
             size, f"{count:,} games{sizes.replace('_', ' ')} and {rows:,} history rows", "use fewer"

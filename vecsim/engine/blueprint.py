@@ -9,8 +9,7 @@ from vecsim.compiler import headers
 from vecsim.compiler.base import Unit
 from vecsim.compiler.headers import Header
 from vecsim.engine.sinks import Sink
-from vecsim.kernels import abi
-from vecsim.spec import OUTPUTS, Declared, Spec
+from vecsim.spec import OUTPUTS, Declared
 
 
 @dataclass(frozen=True)
@@ -30,20 +29,12 @@ class Blueprint:
 
     def unit(self, kernel: str | Path, policy: Header | None = None) -> Unit:
         """Unless another is given, the policy is that of `random_actions`."""
-        defines = {"OPPONENT": int(self.opponent is not None), "AUTORESET": self.autoreset}
+        defines = {
+            "OPPONENT": int(self.opponent is not None),
+            "AUTORESET": self.autoreset,
+            "MEASURE_COUNT": len(self.game.measures),
+        }
         return Unit(kernel, defines, self.game, self.opponent, policy or self._random, self._generated())
-
-    def spec(self, facts: abi.Facts) -> Spec:
-        return Spec(
-            name=self.game.name,
-            version=facts.version,
-            players=facts.players,
-            max_turns=None if facts.max_turns == abi.MAX_TURNS else facts.max_turns,
-            actions=facts.actions,
-            shape=facts.shape,
-            cell_values=range(facts.lowest_cell, facts.highest_cell + 1),
-            has_views=bool(facts.has_views),
-        )
 
     @functools.cached_property
     def _random(self) -> Header:
@@ -54,7 +45,10 @@ class Blueprint:
         fields += [f"u64 {name};" for name in self.numbers]
         includes = "".join(f"#include {json.dumps(sink.header)}\n" for sink in self.sinks)
         names = ", ".join(type(sink).__name__ for sink in self.sinks)
+        visits = " ".join(f"visit({index}, rules.{name});" for index, name in enumerate(self.game.parameters))
         return {
+            "generated/parameters.h": "template <class Visit> void each_parameter(Game& rules, Visit visit) "
+            f"{{ {visits} }}",
             "generated/arrays.h": f"struct Arrays {{ {' '.join(fields)} }};",
             "generated/sinks.h": f"{includes}using Sinks = SinkList<{names}>;",
         }

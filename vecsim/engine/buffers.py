@@ -43,8 +43,9 @@ class Buffers:
     def __init__(
         self, backend: Backend, blueprint: Blueprint, spec: Spec, batch: abi.Batch, as_numpy: bool
     ) -> None:
-        self._backend, self._batch, self._declared = backend, batch, blueprint.arrays
-        self.specs = {array.name: spec.array(array, batch.games) for array in self._declared}
+        self._backend, self._batch = backend, batch
+        self.specs = spec.arrays(blueprint.arrays, batch.games)
+        self._declared = [array for array in blueprint.arrays if array.name in self.specs]
         outputs, others = (
             [self.specs[array.name] for array in self._declared if array.is_output == wanted]
             for wanted in (True, False)
@@ -57,8 +58,9 @@ class Buffers:
         self.outputs = {name: backend.arrays.export(array) for name, array in _carve(seen, outputs).items()}
         self.refresh = fetch or backend.arrays.write_notifier(self.outputs.values())
 
-        self._slots = {name: slot for slot, name in enumerate(self.specs)}
-        self._addresses = {name: backend.address(self.on_device[name]) for name in self.specs}
+        self._slots = {array.name: slot for slot, array in enumerate(blueprint.arrays)}
+        self._addresses = dict.fromkeys(self._slots, 0)
+        self._addresses |= {name: backend.address(array) for name, array in self.on_device.items()}
         if spec.players == 1:
             self._addresses["players"] = 0  # it stays all zeros
         words = [*self._addresses.values(), *blueprint.numbers.values()]
@@ -93,7 +95,7 @@ class Buffers:
             values = np.moveaxis(arrays[name], 0, axis) if axis else arrays[name]
             checks.like(name, values, array.dtype, array.shape)
             self._backend.write(array, values)
-        self._backend.fill(self._final_masks_vary[:1], not arrays["final_legal"].all())
+        self._backend.fill(self._final_masks_vary[:1], not np.all(arrays.get("final_legal", True)))
         self.refresh()
 
     def launch_into(self, out: Mapping[str, Array], launch: Launch) -> None:

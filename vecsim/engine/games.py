@@ -1,5 +1,6 @@
 """The games' own state on a device, of which the output arrays are copies. kernels/tile.h has its layout."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,6 +17,7 @@ from vecsim.kernels import abi
 _GAMES_PER_PART = 256
 _ELEMENTS_PER_GAME = 128  # as `run_parts` counts work
 _WAITING, _STALLS = 24, 25  # their lowest bits in the last word of `legal`
+_SEATS = 256  # a seat shares its word with the early end
 
 Fields = dict[str, NDArray[np.uint32]]  # words of each game, by a name that does not depend on the layout
 
@@ -36,11 +38,11 @@ class Games:
         self.memory = backend.zeros(count * facts.game_memory_bytes).reshape(count, facts.game_memory_bytes)
         batch.tiles, batch.game_memory = backend.address(self._tiles), backend.address(self.memory)
         self.bytes_each: int = facts.tile_bytes // abi.TILE_GAMES
-        self._legal_words = -(-facts.actions // 32)
+        self._legal_words = -(-facts.legal_bits // 32)
         self._widths = {
             "state": facts.state_words,
-            "legal": -(-(facts.actions + 8) // 32),
-            "score": 1,
+            "legal": -(-(facts.legal_bits + 8) // 32),
+            "score": math.prod(facts.reward.shape),
             "turns": 1,
             "key": 2,
             **({"seat": 1, "replies": 1} if blueprint.opponent else {}),
@@ -58,7 +60,7 @@ class Games:
         waiting = status >> _WAITING & 1
         fields |= {"stalls": (status >> _STALLS) * (1 - waiting), "ending": (status >> _STALLS) * waiting}
         if "seat" in fields:
-            fields["early_end"], fields["seat"] = np.divmod(fields["seat"], 2)
+            fields["early_end"], fields["seat"] = np.divmod(fields["seat"], _SEATS)
         return fields
 
     def write(self, saved: Mapping[str, NDArray[Any]]) -> None:
@@ -71,7 +73,7 @@ class Games:
         legal[:, -1:] |= (saved["stalls"] | saved["ending"]) << _STALLS | np.sign(saved["ending"]) << _WAITING
         fields = {**saved, "legal": legal}
         if "seat" in widths:
-            fields["seat"] = saved["seat"] + 2 * saved["early_end"]
+            fields["seat"] = saved["seat"] + _SEATS * saved["early_end"]
         words = np.pad(
             np.hstack([fields[name] for name in self._widths]), ((0, -count % abi.TILE_GAMES), (0, 0))
         )

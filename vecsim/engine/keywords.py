@@ -3,6 +3,7 @@
 from typing import TypedDict
 
 from vecsim.compiler.headers import Options, Source
+from vecsim.engine.parameters import ParameterValues
 from vecsim.engine.policy import Policy
 from vecsim.engine.settings import Seat
 
@@ -11,6 +12,7 @@ class PlayKeywords(TypedDict, total=False):
     """Those that every such call hands on. Extend it with the others that a call does not name itself."""
 
     options: Options | None
+    parameters: ParameterValues | None
     opponent: Policy | Source | None
     seat: Seat
     max_turns: int | None

@@ -23,8 +23,10 @@ _FIRST_STINT_MOVES = 2**20
 class Runner:
     """One policy, compiled for one simulator."""
 
-    def __init__(self, backend: Backend, blueprint: Blueprint, batch: abi.Batch, policy: Policy) -> None:
-        self._backend, self._batch = backend, batch
+    def __init__(
+        self, backend: Backend, blueprint: Blueprint, batch: abi.Batch, policy: Policy, launch_steps: int
+    ) -> None:
+        self._backend, self._batch, self._launch_steps = backend, batch, launch_steps
         header = policy.header(blueprint.game)
         self.player = {"policy": header.label, "options": header.options}
         program = backend.program(blueprint.unit("run", header))
@@ -33,7 +35,7 @@ class Runner:
         self.buffers = PolicyBuffers(backend, facts.policy, batch.games)
         # Whole launches only: short ones are less efficient.
         first = max(1, _FIRST_STINT_MOVES // (batch.games * facts.step_effort))
-        self._pacer = Pacer(first, most=abi.MAX_TURNS, multiple=backend.launch_steps)
+        self._pacer = Pacer(first, most=abi.MAX_TURNS, multiple=launch_steps)
 
     def run(self, steps: int) -> None:
         """Waits for the device between stints, so that Ctrl-C and progress bars respond."""
@@ -47,16 +49,17 @@ class Runner:
         self._queue(steps)
 
     def _queue(self, steps: int) -> None:
-        for left in range(steps, 0, -self._backend.launch_steps):
-            self._batch.steps = min(left, self._backend.launch_steps)
+        for left in range(steps, 0, -self._launch_steps):
+            self._batch.steps = min(left, self._launch_steps)
             self._launch()
 
 
 class Players:
     """`last` is the policy that made the latest move, if one did, or its Memory from a snapshot."""
 
-    def __init__(self, backend: Backend, blueprint: Blueprint, batch: abi.Batch) -> None:
+    def __init__(self, backend: Backend, blueprint: Blueprint, batch: abi.Batch, launch_steps: int) -> None:
         self._backend, self._blueprint, self._batch = backend, blueprint, batch
+        self._launch_steps = launch_steps
         self._runners: dict[Hashable, Runner] = {}
         self._named: dict[Hashable, Policy] = {}
         self._restored: dict[str, NDArray[Any]] = {}
@@ -64,7 +67,9 @@ class Players:
 
     def runner(self, policy: Policy) -> Runner:
         if (key := policy.build_key) not in self._runners:
-            self._runners[key] = Runner(self._backend, self._blueprint, self._batch, policy)
+            self._runners[key] = Runner(
+                self._backend, self._blueprint, self._batch, policy, self._launch_steps
+            )
         return self._runners[key]
 
     def hand_to(self, player: Policy | headers.Source) -> Runner:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, Unpack
 
-import numpy as np
 from numpy.typing import NDArray
 
 from vecsim.arrays import ArrayLike
@@ -20,8 +19,8 @@ Player = Policy | headers.Source | Callable[[Any, Any], ArrayLike]
 
 
 class Results(NamedTuple):
-    scores: NDArray[np.int32]
-    final_boards: NDArray[np.int8] | None
+    scores: NDArray[Any]
+    final_boards: NDArray[Any] | None
     players: int
     has_opponent: bool
 

@@ -30,8 +30,10 @@ class Settings:
         checks.one_of("autoreset", self.autoreset, AUTORESET_MODES)
         if self.max_turns is not None:
             self.max_turns = checks.whole_number("max_turns", self.max_turns, 1, abi.MAX_TURNS)
-        if self.seat not in (0, 1, "alternate"):
-            raise ValueError(f"seat must be 0, 1 or 'alternate', not {self.seat!r}")
+        if self.seat not in (*range(abi.MAX_PLAYERS), "alternate"):
+            raise ValueError(
+                f"seat must be a player's number, such as 0 or 1, or 'alternate', not {self.seat!r}"
+            )
         if self.seat != "alternate":
             self.seat = int(self.seat)
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vecsim import checks
 from vecsim.arrays import Array, ArrayLike
@@ -13,10 +12,12 @@ from vecsim.backends import devices
 from vecsim.compiler import headers
 from vecsim.engine.batch import Batch
 from vecsim.engine.blueprint import Blueprint
+from vecsim.engine.parameters import Parameters, ParameterValues, check_names
 from vecsim.engine.policy import Policy, as_policy
 from vecsim.engine.settings import Seat, Settings, check_seed
 from vecsim.engine.sinks import KeptActions, Sink, Statistics
 from vecsim.history import ledger
+from vecsim.spec import OUTPUTS, ArraySpec
 from vecsim.storage import snapshot
 from vecsim.storage.atomic import File
 from vecsim.storage.snapshot import Snapshot
@@ -33,9 +34,11 @@ class Simulator:
         array: "numpy", "cupy" or "torch", the kind of the arrays; by default the device's own.
             With "numpy" on a GPU, every call waits and copies them to the host.
         options: values for the options that the game declares.
-        opponent: in a game for two, a policy that replies within each step. Rewards, scores, turns and the
-            history are then the learner's.
-        seat: the learner's, against an opponent: 0, 1, or "alternate" from episode to episode.
+        parameters: first values for its parameters, each for all games or with a row for each. They are
+            copied, and `sim.parameters` changes them later.
+        opponent: a policy that fills every seat but the learner's, within each step. The arrays and the
+            history are then the learner's alone.
+        seat: the learner's, against an opponent: a player's number, or "alternate" from episode to episode.
         max_turns: truncates an episode at this length, in place of the game's own limit.
         autoreset: when a finished game restarts: on the "same_step", on the "next_step" (which ignores its
             action), or, if "disabled", only by `reset`.
@@ -46,10 +49,12 @@ class Simulator:
         sinks: what each launch reports beside the outputs. This one is for vecsim's own modules.
     """
 
-    boards: Array  # int8 (N, ...): what the player to move sees
-    legal: Array  # bool (N, actions)
+    # In a simultaneous game, boards, masks and actions have the players as their second dimension. So do
+    # scores and rewards in any game with a reward for each.
+    boards: Array  # (N, ...): what the player to move sees
+    legal: Array  # bool (N, actions); None, like `final_legal`, unless an action is one number
     players: Array  # int8 (N,): who moves next
-    scores: Array  # int32 (N,): of the episode in progress
+    scores: Array  # int32 or float32 (N,): of the episode in progress
     turns: Array
     rewards: Array  # float32 (N,): for the player who just moved
     terminated: Array  # bool (N,): the rules ended the episode on this step
@@ -68,6 +73,7 @@ class Simulator:
         device: str = "auto",
         array: str | None = None,
         options: headers.Options | None = None,
+        parameters: ParameterValues | None = None,
         opponent: Policy | headers.Source | None = None,
         seat: Seat = "alternate",
         max_turns: int | None = None,
@@ -81,6 +87,9 @@ class Simulator:
         self.header = headers.find_game(game, options)
         settings = Settings(num_games, seat, max_turns, autoreset, first_game, history_rows, keep_actions)
         seed = check_seed(seed)
+        check_names(
+            self.header.name, self.header.parameters, parameters := {} if parameters is None else parameters
+        )
         if opponent is None and seat != "alternate":
             raise ValueError("seat is the learner's side against an opponent, so give an opponent too")
         opponent = None if opponent is None else as_policy(opponent)
@@ -90,7 +99,7 @@ class Simulator:
         )
 
         self.backend = devices.open_device(device, threads, array)
-        self.batch = Batch(self.backend, blueprint, settings, opponent, as_numpy=array == "numpy")
+        self.batch = Batch(self.backend, blueprint, settings, opponent, parameters, as_numpy=array == "numpy")
         self.device, self.num_games = self.backend.name, settings.num_games
         self.spec, self.history = self.batch.spec, self.batch.history
         self.num_actions, self.num_players = self.spec.actions, self.spec.players
@@ -104,7 +113,8 @@ class Simulator:
     def _connect(self, as_numpy: bool) -> None:
         """Sets the outputs, and short ways to what every step needs."""
         batch, backend = self.batch, self.backend
-        vars(self).update(batch.buffers.outputs)
+        vars(self).update({output.name: None for output in OUTPUTS} | batch.buffers.outputs)
+        self._take_actions = batch.actions.take
         self._input, self._refresh = batch.argument.input, batch.buffers.refresh
         self._chosen: Array
         if as_numpy:
@@ -112,6 +122,11 @@ class Simulator:
         else:
             self._chosen = backend.arrays.export(batch.chosen)
             self._refresh_chosen = backend.arrays.write_notifier([self._chosen])
+
+    @property
+    def parameters(self) -> Parameters:
+        """The game's parameters by name. A change acts on the next step."""
+        return self.batch.parameters
 
     def __repr__(self) -> str:
         return f"{self.spec.name}: {self.num_games:,} games on {self.backend.description}"
@@ -147,20 +162,11 @@ class Simulator:
 
         Actions in a device array, of any integer type or stride, are read in place with no wait, and one
         outside the action space counts as illegal. In a host array or list it raises, and nothing changes.
+        A `Box` also takes any float type. Its bounds are left to the rules, and NaN counts as illegal.
 
         `out` names outputs that go to the caller's arrays, such as rows of a buffer, instead of to ours.
         """
-        batch, backend = self.batch, self.backend
-        view = backend.arrays.kernel_view("actions", actions)
-        checks.one_per_game("actions", view, self.num_games)
-        if view.dtype.kind not in "iu":
-            raise TypeError(
-                f"actions must be integers, not {view.dtype}; convert them with .astype(int) or .long()"
-            )
-        if isinstance(view, np.ndarray):
-            self._check_range(view)
-            view = backend.to_device(view)
-        self._input.point_at(view, backend.address(view))
+        batch, _kept = self.batch, self._take_actions(actions)
         if out is None:
             batch.step()
             self._refresh()
@@ -171,7 +177,7 @@ class Simulator:
     def random_actions(self) -> Array:
         """A uniformly random legal action for each game: the very ones that `run` would play next.
 
-        The result is int32 (N,), and the next call overwrites it.
+        The result is int32, or float32 for a `Box`, and the next call overwrites it.
         """
         self.batch.choose()
         self._refresh_chosen()
@@ -184,34 +190,37 @@ class Simulator:
         """
         steps = checks.whole_number("steps", steps, 0)
         runner = self.batch.players.hand_to(policy)
+        self.parameters.upload()
         try:
             runner.run(steps)
         finally:  # Ctrl-C falls between two launches, and the arrays must show where the games stand
             self._refresh()
 
     def observe(self, player: int) -> Array:
-        """What that player sees of each game now, whoever is to move, in a new array like `boards`."""
+        """What that player sees of each game now, whoever is to move, in a new array of one board each."""
         player = checks.whole_number("player", player, 0, self.num_players - 1)
         if not self.spec.has_views:
             raise ValueError(
                 f"{self.spec.name} shows only what the player to move sees: declare `hand_over` or "
                 "`observe(const State&, int player)` in its header"
             )
-        boards = self.batch.buffers.specs["boards"]
+        boards = ArraySpec("views", (self.num_games, *self.spec.shape), self.spec.board.dtype, 0)
         views = self.backend.zeros(boards.nbytes).view(boards.dtype).reshape(boards.shape)
+        self.parameters.upload()
         self.batch.games.observe(player, views)
         return self.batch.buffers.new_output(views)
 
     def recent_actions(self) -> Array:
-        """Each game's latest `keep_actions` actions, oldest first, in a new int16 array (N, steps).
+        """Each game's latest `keep_actions` actions, oldest first, in a new array (N, steps, ...).
 
-        They run on across episodes. -1 stands for a step without a move, or an action outside the space.
+        They run on across episodes. -1, or NaN among floats, stands for a step without a move, or an action
+        outside the space.
         """
         if (ring := self.batch.buffers.on_device.get("kept_actions")) is None:
             raise ValueError("no actions are kept: make the simulator with keep_actions=100, say")
         steps = self.history.totals.steps
         with self.backend.current():
-            actions = self.backend.xp.roll(ring[:steps], -(steps % len(ring)), axis=0).T.copy()
+            actions = self.backend.xp.roll(ring[:steps], -(steps % len(ring)), axis=0).swapaxes(0, 1).copy()
         return self.batch.buffers.new_output(actions)
 
     def copy_games(
@@ -223,6 +232,8 @@ class Simulator:
     ) -> None:
         """Copies games, with their scores and turns, into other rows. Each copy draws its own future chance.
 
+        Parameters stay with their rows.
+
         Args:
             from_rows: the games to copy: one for each of `to_rows`, or one for them all.
             to_rows: where they go, by default every row. The episodes cut off there are not recorded.
@@ -233,6 +244,7 @@ class Simulator:
             raise TypeError(f"source must be a Simulator, not {type(source).__name__}")
         if source.batch.kind != self.batch.kind:
             raise ValueError(f"cannot copy games of {source.batch.kind} among games of {self.batch.kind}")
+        self.parameters.upload()
         self.batch.games.copy(source.batch.games, from_rows, to_rows)
         self.batch.players.last = None
         self._refresh()
@@ -276,13 +288,6 @@ class Simulator:
         if self.batch.settings.max_turns is None and self.spec.max_turns is None:
             self.set_max_turns(max_turns)
 
-    def _check_range(self, actions: NDArray[Any]) -> None:
-        if actions.min() < 0 or actions.max() >= self.num_actions:
-            game = np.flatnonzero((actions < 0) | (actions >= self.num_actions))[0]
-            raise ValueError(
-                f"actions must be from 0 to {self.num_actions - 1}, but game {game} was given {actions[game]}"
-            )
-
 
 def load(
     path: File,
@@ -305,7 +310,8 @@ def load(
 
 def arguments_of(saved: Snapshot) -> dict[str, Any]:
     """Those of a simulator that can go on from the snapshot."""
-    if (opponent := saved.opponent) is None:
-        return saved.arguments | {"opponent": None}
-    policy = Policy(opponent.source, parameters=copy.copy(opponent.parameters), options=opponent.options)
-    return saved.arguments | {"opponent": policy}
+    arguments = saved.arguments | {"parameters": saved.parameters, "opponent": None}
+    if opponent := saved.opponent:
+        weights = copy.copy(opponent.parameters)
+        arguments["opponent"] = Policy(opponent.source, parameters=weights, options=opponent.options)
+    return arguments

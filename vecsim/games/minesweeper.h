@@ -10,6 +10,7 @@ struct Game : GameDefaults {
   OPTION(int, height, 9, 2, 24);
   OPTION(int, mines, 10, 1, (width * height - 1));
   static constexpr int actions = height * width;
+  static constexpr bool hidden_information = true;
   static constexpr Illegal illegal_action = Illegal::wastes_turn;
 
   // -1 is closed, 0 to 8 count the neighbouring mines, and 9 is the mine that was opened.

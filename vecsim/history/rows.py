@@ -1,32 +1,35 @@
 """The history as users read it: one row per step, about the games that ended on that step."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vecsim import checks
-from vecsim.history import ledger
+from vecsim.history import layout
 from vecsim.history.ledger import Head, Ledger
 
 
 @dataclass(frozen=True)
 class Totals:
-    """The whole run in exact integers, rows that the ring has dropped included."""
+    """The whole run, rows that the ring has dropped included. Figures on integer scores are exact."""
 
     steps: int = 0
     count: int = 0
-    sum: int = 0
-    squares: int = 0
+    sum: float = 0
+    squares: float = 0
     turns: int = 0
     truncated: int = 0
     illegal: int = 0
-    min: int | None = None
-    max: int | None = None
+    min: float | None = None
+    max: float | None = None
     wrapped: int = 0  # how often a score left the range of int32; if ever, the figures on scores are wrong
+    non_finite: int = 0  # moves with a NaN or infinite reward
+    excluded: int = 0  # episodes in no other figure, as a score or measure was not finite, or reached 2^31
+    measures: dict[str, float] = field(default_factory=dict, hash=False)  # their sums
 
     @property
     def mean(self) -> float:
@@ -35,13 +38,14 @@ class Totals:
     @property
     def variance(self) -> float:
         """Of the scores, dividing by their number."""
-        return (self.count * self.squares - self.sum**2) / self.count**2 if self.count else float("nan")
+        spread = max(self.count * self.squares - self.sum**2, 0)  # rounding floats could leave less
+        return spread / self.count**2 if self.count else float("nan")
 
 
 class Record(NamedTuple):
     """Names one finished episode. With the seed, that is enough to replay it."""
 
-    score: int
+    score: float  # an int, if the game's rewards are
     game: int  # its row plus the simulator's `first_game`
     step: int  # on which it ended
 
@@ -62,12 +66,12 @@ class Rows(ABC):
     @property
     def best(self) -> Record | None:
         """The whole run's highest score. Ties go to the earliest step, then the lowest game."""
-        return self._record(0, _highest_score)
+        return self._record(layout.BEST)
 
     @property
     def worst(self) -> Record | None:
         """The whole run's lowest score, with ties as in `best`."""
-        return self._record(1, _lowest_score)
+        return self._record(layout.WORST)
 
     def __len__(self) -> int:
         return len(self.since(0).fields)
@@ -81,59 +85,87 @@ class Rows(ABC):
     @property
     def count(self) -> NDArray[np.int64]:
         """Games that ended, by the rules or by a limit."""
-        return self._sum_column(ledger.COUNT)
+        return self._sum_column(layout.COUNT)
 
     @property
-    def sum(self) -> NDArray[np.int64]:
-        return self._sum_column(ledger.SUM)
+    def sum(self) -> NDArray[Any]:
+        """Of the scores. Like `min` and `max`, it is int64, or float64 if the game's rewards are floats."""
+        rows = self.since(0)
+        if not rows.head.layout.has_floats:
+            return rows._sum_column(layout.SUM)
+        return np.array(rows.head.layout.sum(_Exact(rows.fields)), np.float64)
 
     @property
-    def min(self) -> NDArray[np.int64]:
-        """The lowest score; 2^31 - 1 where no game ended, so that a minimum over rows is right."""
-        return _lowest_score((self.since(0).fields[:, ledger.WORST] >> 32).astype(np.int64))  # type: ignore[no-any-return]
+    def min(self) -> NDArray[Any]:
+        """The lowest score; 2^31 - 1 or infinity where no game ended, so a minimum over rows is right."""
+        rows = self.since(0)
+        return rows.head.layout.scores(layout.WORST, rows.fields[:, layout.WORST])
 
     @property
-    def max(self) -> NDArray[np.int64]:
-        """The highest score; -2^31 where no game ended."""
-        return _highest_score((self.since(0).fields[:, ledger.BEST] >> 32).astype(np.int64))  # type: ignore[no-any-return]
+    def max(self) -> NDArray[Any]:
+        """The highest score; -2^31 or minus infinity where no game ended."""
+        rows = self.since(0)
+        return rows.head.layout.scores(layout.BEST, rows.fields[:, layout.BEST])
 
     @property
-    def squares(self) -> NDArray[np.object_]:
-        """The sum of squared scores, as Python ints: three large scores pass 2^63."""
-        fields = self.since(0).fields
-        high, low = (fields[:, half].astype(object) for half in (ledger.SQUARES_HIGH, ledger.SQUARES_LOW))
-        return np.asarray(high * 2**32 + low)
+    def squares(self) -> NDArray[Any]:
+        """The sum of squared scores, as float64 or as Python ints: three large integer scores pass 2^63."""
+        rows = self.since(0)
+        squares = rows.head.layout.squares(_Exact(rows.fields))
+        return np.array(squares, np.float64 if rows.head.layout.has_floats else object)
+
+    @property
+    def measures(self) -> dict[str, NDArray[np.float64]]:
+        """The sums of each measure over the games that ended, with the other players' scores."""
+        rows = self.since(0)
+        sums = rows.head.layout.measure_sums(_Exact(rows.fields))
+        return {name: np.array(column, np.float64) for name, column in sums.items()}
 
     @property
     def turns(self) -> NDArray[np.int64]:
         """The summed lengths of the episodes that ended."""
-        return self._sum_column(ledger.TURNS)
+        return self._sum_column(layout.TURNS)
 
     @property
     def truncated(self) -> NDArray[np.int64]:
         """How many of `count` a limit ended."""
-        return self._sum_column(ledger.TRUNCATED)
+        return self._sum_column(layout.TRUNCATED)
 
     @property
     def illegal(self) -> NDArray[np.int64]:
         """Games, ended or not, that played an illegal action."""
-        return self._sum_column(ledger.ILLEGAL)
+        return self._sum_column(layout.ILLEGAL)
 
     def to_dict(self) -> dict[str, NDArray[Any]]:
-        """The columns and `mean`, for pandas. Where no game ended, `mean`, `min` and `max` are NaN."""
+        """The columns, `mean`, and each measure's mean as `mean_NAME`, for pandas.
+
+        Where no game ended, the means, `min` and `max` are NaN.
+        """
         rows = self.since(0)
         table = {name: getattr(rows, name) for name in _COLUMNS}
         missing = np.where(table["count"] > 0, 0, np.nan)
-        mean = table["sum"] / (table["count"] + missing)
-        return table | {"min": table["min"] + missing, "max": table["max"] + missing, "mean": mean}
+        sums = {"mean": table["sum"]} | {f"mean_{name}": column for name, column in rows.measures.items()}
+        means = {name: column / (table["count"] + missing) for name, column in sums.items()}
+        return table | {"min": table["min"] + missing, "max": table["max"] + missing} | means
 
-    def _record(self, which: int, score_of: Callable[[int], int]) -> Record | None:
+    def _record(self, which: int) -> Record | None:
         rows = self.since(_NEVER)
-        word, step = rows.head.extremes[which]
-        return Record(score_of(word >> 32), rows.first_game + (~word & 0xFFFFFFFF), step) if word else None
+        word, step = rows.head.extremes[layout.EXTREMES.index(which)]
+        score = rows.head.layout.scores(which, np.array([word], np.uint64)).item()
+        return Record(score, rows.first_game + (~word & 0xFFFFFFFF), step) if word else None
 
-    def _sum_column(self, field: int) -> NDArray[np.int64]:
-        return self.since(0).fields[:, field].astype(np.int64)
+    def _sum_column(self, which: int) -> NDArray[np.int64]:
+        return self.since(0).fields[:, which].astype(np.int64)
+
+
+@dataclass
+class _Exact:
+    """Gives each field that is asked for as a column of Python ints."""
+
+    fields: NDArray[np.uint64]
+
+    def __getitem__(self, which: int) -> NDArray[np.object_]:
+        return self.fields[:, which].astype(np.int64).astype(object)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -152,20 +184,28 @@ class Excerpt(Rows):
 
     @property
     def totals(self) -> Totals:
-        count, total, turns, squares_low, squares_high, truncated, illegal = self.head.sums
-        best, worst = self.best, self.worst
+        head, best, worst = self.head, self.best, self.worst
+        sums = dict(zip(head.layout.sums, head.sums, strict=True))
         return Totals(
-            steps=self.head.steps,
-            count=count,
-            sum=total,
-            squares=(squares_high << 32) + squares_low,
-            turns=turns,
-            truncated=truncated,
-            illegal=illegal,
+            steps=head.steps,
+            count=sums[layout.COUNT],
+            sum=head.layout.sum(sums),
+            squares=head.layout.squares(sums),
+            turns=sums[layout.TURNS],
+            truncated=sums[layout.TRUNCATED],
+            illegal=sums[layout.ILLEGAL],
             min=worst.score if worst else None,
             max=best.score if best else None,
-            wrapped=self.head.wrapped,
+            wrapped=head.wrapped,
+            non_finite=head.non_finite,
+            excluded=head.excluded,
+            measures=head.layout.measure_sums(sums),
         )
+
+    @classmethod
+    def empty(cls, head: Head) -> "Excerpt":
+        """With no rows."""
+        return cls(np.zeros((0, head.layout.fields), np.uint64), head)
 
 
 class History(Rows):
@@ -210,12 +250,4 @@ def joined(excerpts: Sequence[Excerpt]) -> Excerpt:
 
 _COLUMNS = ("step", "count", "sum", "min", "max", "squares", "turns", "truncated", "illegal")
 _NEVER = 2**64
-EMPTY = Excerpt(np.zeros((0, ledger.FIELDS), np.uint64), Head(0, [0] * ledger.BEST, [(0, 0)] * 2))
-
-
-def _highest_score(ordered: Any) -> Any:
-    return ordered - 2**31
-
-
-def _lowest_score(ordered: Any) -> Any:
-    return 2**31 - 1 - ordered
+EMPTY = Excerpt.empty(Head.empty())

@@ -1,7 +1,7 @@
 """The constants that the kernels are built with, and mirrors of the structs in the headers here."""
 
 from ctypes import Structure, c_int32, c_int64, c_uint32, c_uint64
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -13,7 +13,9 @@ GPU_LAUNCH_STEPS = 128  # a GPU block holds one history row per step in shared m
 MAX_BLOCKS = 16384
 MAX_THREADS = 1024
 MAX_ARRAYS = 64
-ALTERNATE = 2  # as a seat
+MAX_RANK = 4
+MAX_PLAYERS = 64
+ALTERNATE = MAX_PLAYERS  # as a seat
 
 DEFINES: dict[str, object] = {
     "TILE_GAMES": TILE_GAMES,
@@ -48,6 +50,12 @@ class PolicyBuffers(Structure):
     _fields_ = (("parameters", Pointer), ("parameter_stride", c_uint64), ("memory", Pointer))
 
 
+class ActionLayout(Structure):
+    _fields_ = (("kind", c_uint64), ("player_stride", c_int64), ("strides", c_int64 * MAX_RANK))
+
+    KINDS: ClassVar = {"u": 0, "i": 1, "f": 2, "bfloat16": 3}
+
+
 class Batch(Structure):
     _fields_ = (
         ("games", c_uint32),
@@ -55,7 +63,9 @@ class Batch(Structure):
         ("history", HistoryArgument),
         ("tiles", Pointer),
         ("game_memory", Pointer),
+        ("parameters", Pointer),  # to three words for each: its address, its stride and its length
         ("input", Integers),
+        ("layout", ActionLayout),
         ("random_actions", Pointer),
         ("final_masks_vary", Pointer),
         ("policy", PolicyBuffers),
@@ -102,6 +112,26 @@ class PolicyFacts(Structure):
     )
 
 
+class ShapeFacts(Structure):
+    _fields_ = (("kind", c_int32), ("width", c_int32), ("extents", c_int32 * MAX_RANK))
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(f"{chr(self.kind)}{self.width}")
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(extent for extent in self.extents if extent)
+
+
+class ParameterFacts(Structure):
+    _fields_ = (("row", ShapeFacts), ("length", c_int32))
+
+
+class Description(Structure):
+    _fields_ = (("bounds", Pointer), ("parameters", Pointer), ("defaults", Pointer))
+
+
 class Facts(Structure):
     _fields_ = (
         ("version", c_int32),
@@ -111,8 +141,15 @@ class Facts(Structure):
         ("highest_cell", c_int32),
         ("max_turns", c_int32),
         ("has_views", c_int32),
-        ("extents", c_int32 * 3),
+        ("is_general", c_int32),
+        ("has_discrete_board", c_int32),
+        ("simultaneous", c_int32),
+        ("hidden_information", c_int32),
+        ("board", ShapeFacts),
+        ("action", ShapeFacts),
+        ("reward", ShapeFacts),
         ("state_words", c_int32),
+        ("legal_bits", c_int32),
         ("tile_bytes", c_int32),
         ("game_memory_bytes", c_int32),
         ("policy", PolicyFacts),
@@ -123,7 +160,3 @@ class Facts(Structure):
     def step_effort(self) -> int:
         """Of one game's step, roughly, in moves."""
         return max(1, int(self.policy.effort), int(self.opponent.effort))
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return tuple(extent for extent in self.extents if extent)

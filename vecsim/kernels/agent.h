@@ -10,22 +10,45 @@ class Agent {
         memory_(static_cast<typename Rule::Memory*>(buffers.memory) + game),
         game_memory_(memory_of(batch, game)) {}
 
-  u32 choose(const Slot& slot) const {
-    if (is_waiting(slot) || slot.early_end) return 0;
-    Random random(slot.key, slot.moves() + 1, Random::for_policy);
-    return Rule::choose(as_in_self_play(slot), random, parameters_, *memory_);
+  Action choose_for(const Slot& slot, u32 player) const {
+    if (is_waiting(slot) || slot.early_end) return idle_action();
+    // Players who choose at once each have a stream.
+    auto stream = Random::Stream(Random::for_policy + (simultaneous ? player * 0xbb67ae85 : 0));
+    Random random(slot.key, slot.moves() + 1, stream);
+    return with_position(slot, player, [&](const Position& position) -> Action {
+      return Rule::choose(position, random, parameters_, *memory_);
+    });
   }
 
-  void learn(const Slot& slot, Move move) const {
-    if (!(move.events & waited))
-      Rule::learn(as_in_self_play(slot), {move.reward, (move.events & terminated) != 0}, parameters_,
-                  *memory_);
+  Choices choose(const Slot& slot) const {
+    Choices choices;
+    for (int view = 0; view < views; ++view) choices.values[view] = choose_for(slot, slot.viewer(view));
+    return choices;
+  }
+
+  void learn(const Slot& slot, const Move& move) const {
+    if (move.events & waited) return;
+    with_position(slot, slot.viewer(0), [&](const Position& position) {
+      Rule::learn(position, {move.reward, (move.events & terminated) != 0}, parameters_, *memory_);
+    });
   }
 
  private:
-  // So a policy plays alike on either side of `opponent=`, and without one.
-  Position as_in_self_play(const Slot& slot) const {
-    return {slot.state, slot.legal, slot.seat ? -slot.score : slot.score, slot.moves(), game_memory_};
+  // It is ignored, but must be in the action space.
+  static Action idle_action() {
+    Action action{};
+    for (int i = 0; is_same<ActionShape::Value, i32> && i < ActionShape::size; ++i)
+      value_at(action, i) = bounds_of_action(i).low;
+    return action;
+  }
+
+  // The position is as in self-play, so a policy plays alike on either side of `opponent=`, and without one.
+  template <class Use>
+  auto with_position(const Slot& slot, u32 player, Use use) const {
+    const Position position{slot.state,   slot.legal_for(player), for_other_if(slot.seat, slot.score),
+                            slot.moves(), game_memory_,           int(player),
+                            slot.rules};
+    return use(position);
   }
 
   float* parameters_;

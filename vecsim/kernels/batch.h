@@ -1,8 +1,9 @@
 // The arguments of a simulator's kernels. abi.py mirrors them field by field.
 #pragma once
+#include "kernels/items.h"
+// These need the items.
 #include "kernels/history.h"
 #include "kernels/integers.h"
-#include "kernels/items.h"
 
 // Defines `Arrays`, with a pointer for each output and each array of the sinks, and the sinks' numbers.
 #include "generated/arrays.h"
@@ -11,6 +12,19 @@ struct PolicyBuffers {
   float* parameters;
   u64 parameter_stride;  // floats from one game's parameters to the next; 0 if shared
   void* memory;
+};
+
+// Where a parameter of the game is. These stand in device memory, so that a replayed graph sees them change.
+struct Parameter {
+  const char* data;
+  u64 stride;  // bytes from one game's to the next; 0 if shared
+  u64 length;  // of a table
+};
+
+// What `Batch::input` does not say of actions that are more than one integer.
+struct ActionLayout {
+  enum Kind : u64 { as_unsigned, as_signed, as_float, as_bfloat } kind;
+  i64 player_stride, strides[max_rank];  // in bytes
 };
 
 constexpr u32 alternate = ALTERNATE;  // as a seat
@@ -22,8 +36,10 @@ struct Batch {
   History history;
   Tile* tiles;
   void* game_memory;
+  const Parameter* parameters;
   Integers input;  // step: the actions; reset: the mask, if any
-  i32* random_actions;
+  ActionLayout layout;
+  Choices* random_actions;
   bool* final_masks_vary;  // some row of `final_legal` may not be all true
   PolicyBuffers policy, opponent;
   u64 seed, first_game;

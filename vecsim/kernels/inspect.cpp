@@ -2,17 +2,24 @@
 #include "kernels/parts.h"
 #include "kernels/turn.h"
 
-inline bool is_sound(const Slot& slot) {
+inline bool is_sound(Slot& slot) {
   bool is_over = slot.waiting || slot.early_end;
-  if (!Game::is_sound(slot.state, is_over)) return false;
-  return u32(Game::mover(slot.state)) < Game::players && slot.turns >= 0 && slot.replies >= 0 &&
-         (slot.early_end & ~ended) == 0 && bool(slot.waiting) == is_waiting(slot) && slot.legal.any() &&
-         slot.legal == (is_over ? slot.legal & Legal::all() : legal_in(slot.state));
+  if (!slot.rules.is_sound(slot.state, is_over)) return false;
+  bool is_in_order = slot.mover() < players && slot.seat < players && slot.turns >= 0 && slot.replies >= 0 &&
+                     (slot.early_end & ~ended) == 0 && bool(slot.waiting) == is_waiting(slot);
+  if constexpr (!stores_legal) return is_in_order && (is_over || !slot.allows_all);
+  if (!is_in_order || !slot.legal.any()) return false;
+  Legal stored = slot.legal;
+  is_over ? void(slot.legal &= Legal::all()) : slot.update_legal();
+  return slot.legal == stored;
 }
 
 inline void inspect_part(const Visit& visit, u32 part) {
   each_item(visit.count, visit.parts, part, [&](u64 game) {
-    visit.is_sound[game] = is_sound(visit.batch.tiles[game / TILE_GAMES].load(game % TILE_GAMES));
+    Slot slot;
+    visit.batch.tiles[game / TILE_GAMES].load(game % TILE_GAMES, slot);
+    if constexpr (has_parameters) slot.rules = rules_of(visit.batch, game);
+    visit.is_sound[game] = is_sound(slot);
   });
 }
 

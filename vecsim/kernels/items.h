@@ -1,14 +1,22 @@
 // The element type of each thing that an array can hold. `Spec.items` has the same in Python.
 #pragma once
-#include "games/kit/portable.h"
 
 namespace item {
-using board = i8;
+using board = i8;  // as bytes
 using mask = i8;
-using action = i16;
+using action = Either<is_discrete, i16, ActionShape::Value>;
 using player = i8;
-using score = i32;
+using score = Score;
 using reward = float;
 using count = i32;
 using flag = bool;
 }  // namespace item
+
+// How many players' boards, masks and actions, and how many rewards, the arrays hold of each game.
+constexpr int views = OPPONENT ? 1 : movers, shown_rewards = OPPONENT ? 1 : reward_count;
+
+using Choices = Tensor<Action, views>;  // what a step is given for one game
+
+// The history's columns, beside the usual ones: the game's measures, and then the other players' scores.
+constexpr int own_measures = MEASURE_COUNT, measure_count = own_measures + shown_rewards - 1;
+static_assert(own_measures <= 16, "a game has at most 16 measures");

@@ -6,23 +6,62 @@ inline Game::Memory* memory_of(const Batch& batch, u32 game) {
   return static_cast<Game::Memory*>(batch.game_memory) + game;
 }
 
-// The caller has counted the move already. The reward is the mover's.
+// For a move with an illegal action. Among several players it costs whoever played one.
+inline Reward penalties(const Slot& slot, const Actions& actions) {
+  Reward reward{};
+  UNROLL_IF_SHORT(reward_count)
+  for (int player = 0; player < reward_count; ++player) {
+    bool offends = simultaneous ? !slot.allows(player, actions.values[player % movers])
+                                : players > 1 && (!has_reward_each || player == slot.mover());
+    if (offends) value_at(reward, player) -= Score(Declarations::illegal_penalty);
+  }
+  return reward;
+}
+
+// Returns the events of it.
+inline u32 add_to_score(i32& score, i32 gain) {
+  i32 before = score;
+  score = plus(score, gain);
+  return may_wrap ? (before ^ score) & (gain ^ score) & wrapped : 0;
+}
+inline u32 add_to_score(float& score, float gain) {
+  score += gain;
+  return magnitude(gain) <= 0x1.fffffep127f ? 0u : not_finite;
+}
+
+template <class Each>
+const Played& as_played(const Each& actions) {
+  if constexpr (simultaneous)
+    return actions;
+  else
+    return actions.values[0];
+}
+
+// The caller has counted the move already.
 template <bool known_legal>
-Move make_move(const Batch& batch, u32 game, Slot& slot, u32 action) {
-  bool is_legal = known_legal || slot.legal.has(action);
-  bool by_scorer = Game::players == 1 || Game::mover(slot.state) == slot.seat;
-  constexpr bool illegal_ends = Game::players == 2 || Game::illegal_action == Illegal::ends_episode;
-  Move move = {Game::players == 2 ? -1 : 0, illegal | (illegal_ends ? terminated : 0u)};
+Move make_move(const Batch& batch, u32 game, Slot& slot, const Actions& actions) {
+  constexpr bool is_trusted = known_legal && !(has_legal && has_parameters);  // a change may leave no action
+  bool is_legal = true;
+  for (int player = 0; !is_trusted && player < movers; ++player)
+    is_legal &= slot.allows(player, actions.values[player]);
+  bool by_other = players > 1 && slot.mover() != slot.seat;
+  constexpr bool illegal_ends = players > 1 || Game::illegal_action == Illegal::ends_episode;
+  Move move = {{}, illegal | (illegal_ends ? terminated : 0u)};
   ++slot.stalls;
   if (is_legal) {
     Random chance(slot.key, slot.moves(), Random::for_game);
-    Outcome outcome = follow_rules(slot.state, action, chance, memory_of(batch, game));
+    Either<is_general, Returned, Outcome> outcome =
+        call_step(slot.rules, slot.state, as_played(actions), chance, memory_of(batch, game));
     move = {outcome.reward, outcome.over ? terminated : 0u};
-    slot.legal = legal_in(slot.state);
+    slot.update_legal();
     slot.stalls = 0;
+  } else {
+    move.reward = penalties(slot, actions);
   }
-  i32 before = slot.score, gain = by_scorer ? move.reward : -move.reward;
-  slot.score = u32(before) + u32(gain);
-  if (may_wrap) move.events |= (before ^ slot.score) & (gain ^ slot.score) & wrapped;
+  Reward gain = for_other_if(by_other, move.reward);
+  UNROLL_IF_SHORT(reward_count)
+  for (int i = 0; i < reward_count; ++i)
+    move.events |= add_to_score(value_at(slot.score, i), value_at(gain, i));
+  if (OPPONENT) move.reward = gain;
   return move;
 }

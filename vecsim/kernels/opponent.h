@@ -1,4 +1,4 @@
-// With OPPONENT, a turn is the learner's move and all the replies to it.
+// With OPPONENT, a turn is the learner's move and those of all the other seats.
 #pragma once
 #include "kernels/agent.h"
 
@@ -6,41 +6,68 @@ constexpr u32 max_replies = 1000;  // in a row; a game that never hands the move
 
 // Neighbours start on different seats, so that a batch is always balanced.
 inline u32 first_seat(const Batch& batch, u32 game) {
-  return batch.seat == alternate ? (batch.first_game + game) % 2 : batch.seat;
+  return batch.seat == alternate ? (batch.first_game + game) % players : batch.seat;
 }
 
-inline u32 next_seat(const Batch& batch, const Slot& slot) { return slot.seat ^ (batch.seat == alternate); }
+inline u32 next_seat(const Batch& batch, const Slot& slot) {
+  return (slot.seat + (batch.seat == alternate)) % players;
+}
 
-// Plays until the learner is to move or the episode is over. `events` are those so far; returns them all.
-inline u32 reply(const Batch& batch, u32 game, Slot& slot, u32 events) {
-  for (u32 count = 0; !(events & ended); ++count) {
-    if (slot.moves() >= Game::max_turns || count == max_replies || !slot.legal.any()) {
-      events |= truncated;
-    } else if (Game::mover(slot.state) == slot.seat) {
+// The actions of the next move: the opponent's, but for the learner's own where all move at once.
+inline Actions with_opponents(const Batch& batch, u32 game, const Slot& slot, const Action& own) {
+  Actions actions;
+  Agent<Opponent> opponent(batch, batch.opponent, game);
+  for (u32 i = 0; i < movers; ++i)
+    actions.values[i] =
+        simultaneous && i == slot.seat ? own : opponent.choose_for(slot, simultaneous ? i : slot.mover());
+  return actions;
+}
+
+// Plays until the learner is to move or the episode is over, and adds what happens to the turn.
+inline void reply(const Batch& batch, u32 game, Slot& slot, Move& turn) {
+  if constexpr (simultaneous) return;
+  for (u32 count = 0; !(turn.events & ended); ++count) {
+    if (slot.moves() >= Game::max_turns || count == max_replies || !slot.can_move()) {
+      turn.events |= truncated;
+    } else if (slot.mover() == slot.seat) {
       break;
     } else {
-      u32 action = Agent<Opponent>(batch, batch.opponent, game).choose(slot);
+      Actions actions = with_opponents(batch, game, slot, {});
       ++slot.replies;
-      events |= make_move<Opponent::always_legal>(batch, game, slot, action).events & (terminated | wrapped);
+      Move move = make_move<Opponent::always_legal>(batch, game, slot, actions);
+      add_reward(turn.reward, move.reward);
+      turn.events |= move.events & ~illegal;
     }
   }
-  if (Game::mover(slot.state) != slot.seat) {  // even the last board is the learner's
-    Game::hand_over(slot.state);
-    slot.legal = Legal::all();
+  if (slot.mover() != slot.seat) {  // even the last board is the learner's
+    if constexpr (!is_general) slot.rules.hand_over(slot.state);
+    slot.allow_all();
   }
-  return events;
 }
 
 inline void let_opponent_open(const Batch& batch, u32 game, Slot& slot) {
-  slot.early_end = reply(batch, game, slot, 0) & ended;
-  if (slot.early_end) slot.legal = Legal::all();
+  Move opening{};
+  reply(batch, game, slot, opening);
+  slot.early_end = opening.events & ended;
+  if (slot.early_end) slot.allow_all();
 }
 
-// The first turn's reward includes what the opening brought, so that rewards add up to the score.
+// Only a simultaneous game needs the opponent's actions for the learner's move.
+inline Actions with_learner(const Batch& batch, u32 game, const Slot& slot, const Action& own) {
+  if constexpr (simultaneous) return with_opponents(batch, game, slot, own);
+  return {own};
+}
+
 template <bool known_legal>
-Move exchange_moves(const Batch& batch, u32 game, Slot& slot, u32 action) {
-  i32 before = slot.turns == 1 ? 0 : slot.score;
-  u32 events = slot.early_end;
-  if (!events) events = reply(batch, game, slot, make_move<known_legal>(batch, game, slot, action).events);
-  return {slot.score - before, events};
+Move exchange_moves(const Batch& batch, u32 game, Slot& slot, const Action& own) {
+  Actions actions = with_learner(batch, game, slot, own);
+  // The first turn's reward includes what the opening brought, so that rewards add up to the score.
+  Move turn = {slot.turns++ == 0 ? slot.score : Reward{}, slot.early_end};
+  if (turn.events) return turn;
+  Move move =
+      make_move < known_legal && (!simultaneous || Opponent::always_legal) > (batch, game, slot, actions);
+  add_reward(turn.reward, move.reward);
+  turn.events = move.events;
+  reply(batch, game, slot, turn);
+  return turn;
 }

@@ -7,9 +7,9 @@ inline void place_part(const Visit& visit, u32 part) {
   each_item(visit.count, visit.parts, part, [&](u64 i) {
     u32 game = visit.rows[i], lane = game % TILE_GAMES;
     Tile& tile = batch.tiles[game / TILE_GAMES];
-    Key own = tile.load(lane).key;
+    Key own = {tile.key_low[lane], tile.key_high[lane]};
     tile.store_words(lane, visit.words + i * Tile::words());
-    Slot slot = tile.load(lane);
+    OpenSlot slot(batch, game);
     slot.key = own.for_copy_of(slot.key);
     u32 ending = slot.waiting ? slot.stalls : 0;  // a finished game shows as on the step that ended it
     if (slot.waiting) {
@@ -18,7 +18,7 @@ inline void place_part(const Visit& visit, u32 part) {
       if (autoreset == Autoreset::same_step) restart(batch, game, slot);
     }
     tile.store(lane, slot);
-    write_game_alone(batch, game, slot, {0, ending});
+    write_game_alone(batch, game, slot, {{}, ending});
   });
 }
 

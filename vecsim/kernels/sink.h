@@ -1,6 +1,7 @@
 // A sink is one kind of report that a launch makes. It extends `Sink`, and hides the hooks that it needs.
 // Its class in engine/sinks.py declares its arrays and numbers, which it then finds in `batch.arrays`.
 #pragma once
+#include "kernels/rows.h"
 #include "kernels/tile.h"
 
 struct Sink {
@@ -9,7 +10,7 @@ struct Sink {
   static constexpr bool retires_games = false;     // `after_episode` may say no
 
   // After each step of each game, also one that waits. `step` counts those before, since the seeded reset.
-  static void after_step(const Batch&, u64 /* step */, u32 /* game */, u32 /* action */, Move) {}
+  static void after_step(const Batch&, u64 /* step */, u32 /* game */, const Choices&, const Move&) {}
 
   // For a step with events, before any restart. `t` counts the steps of this launch. On a GPU the whole warp
   // calls it if one lane has events.
@@ -20,7 +21,7 @@ struct Sink {
   static bool after_episode(const Batch&, u32 /* game */, const Slot&) { return true; }
 
   // After the game's outputs are written, and after its final ones.
-  static void write(const Batch&, u32 /* game */, const GameState&, Move) {}
+  static void write(const Batch&, u32 /* game */, const GameState&, const Move&) {}
   static void write_final(const Batch&, u32 /* game */, const GameState&) {}
 };
 
@@ -30,8 +31,8 @@ struct SinkList {
   static constexpr bool needs_every_step = (Each::needs_every_step || ...);
   static constexpr bool retires_games = (Each::retires_games || ...);
 
-  static void after_step(const Batch& batch, u64 step, u32 game, u32 action, Move move) {
-    (Each::after_step(batch, step, game, action, move), ...);
+  static void after_step(const Batch& batch, u64 step, u32 game, const Choices& choices, const Move& move) {
+    (Each::after_step(batch, step, game, choices, move), ...);
   }
   template <class Tally>
   static void after_events(const Batch& batch, Tally& tally, u32 t, const Report& report) {
@@ -40,7 +41,7 @@ struct SinkList {
   static bool after_episode(const Batch& batch, u32 game, const Slot& slot) {
     return (true & ... & Each::after_episode(batch, game, slot));
   }
-  static void write(const Batch& batch, u32 game, const GameState& state, Move move) {
+  static void write(const Batch& batch, u32 game, const GameState& state, const Move& move) {
     (Each::write(batch, game, state, move), ...);
   }
   static void write_final(const Batch& batch, u32 game, const GameState& state) {

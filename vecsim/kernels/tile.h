@@ -1,119 +1,98 @@
 // How games are stored between launches: the same bytes on both back ends.
 #pragma once
-#include "kernels/batch.h"
-#include "kernels/views.h"
+#include "kernels/slot.h"
 
-static_assert(Game::players == 1 || Game::players == 2, "a game has one or two players");
-static_assert(1 <= Game::actions && Game::actions <= 1024, "a game has 1 to 1024 actions");
-static_assert(1 <= Game::Board::size && Game::Board::size <= 1024, "a Board has 1 to 1024 cells");
-static_assert(-128 <= Game::lowest_cell && Game::lowest_cell <= Game::highest_cell &&
-                  Game::highest_cell <= 127,
-              "lowest_cell and highest_cell must be in order, from -128 to 127");
-static_assert(Game::max_turns >= 1, "max_turns must be at least 1");
-static_assert(sizeof(Game::State) <= 1024, "a State has at most 1024 bytes; put the rest in a Memory");
-static_assert(__is_trivially_copyable(Game::State), "a State must be plain data");
+// A value for each of TILE_GAMES games, word by word. Neighbouring games are neighbours in memory, which is
+// what both a warp's loads and a CPU's vector loads want.
+template <class Value>
+struct Striped {
+  static constexpr int whole_words = sizeof(Value) / 4, rest = sizeof(Value) % 4;
+  static constexpr int word_count = whole_words + (rest > 0);
+  u32 words[word_count][TILE_GAMES];
 
-#if OPPONENT
-using Opponent = ::opponent::Policy;
-#else
-using Opponent = Policy;  // never asked
-#endif
+  // It moves a word at a time: GCC turns one longer copy into a type that it cannot vectorise.
+  void load(u32 lane, Value& value) const {
+    each_word([&](int w, int bytes) {
+      u32 word = words[w][lane];
+      copy_bytes(reinterpret_cast<char*>(&value) + 4 * w, &word, bytes);
+    });
+  }
 
-enum class Autoreset { same_step, next_step, disabled };
-constexpr Autoreset autoreset = Autoreset::AUTORESET;
+  Value at(u32 lane) const {
+    Value value;
+    load(lane, value);
+    return value;
+  }
 
-// Only a game whose rewards could add up that far pays for the check.
-template <class Rules>
-auto outcome_of(Game::State& state, Random& chance, typename Rules::Memory& memory) {
-  if constexpr (__is_empty(typename Rules::Memory))
-    return Rules::step(state, 0u, chance);
-  else
-    return Rules::step(state, 0u, chance, memory);
-}
-constexpr bool may_wrap =
-    !is_same<decltype(outcome_of<Game>(some<Game::State>(), some<Random>(), some<Game::Memory>())),
-             GameDefaults::BoundedOutcome>;
+  void store(u32 lane, const Value& value) {
+    each_word([&](int w, int bytes) {
+      u32 word = 0;
+      copy_bytes(&word, reinterpret_cast<const char*>(&value) + 4 * w, bytes);
+      words[w][lane] = word;
+    });
+  }
 
-// What the outputs show of a game.
-struct GameState {
-  Game::State state;
-  Legal legal;
-  i32 score, turns;
+ private:
+  template <class Visit>
+  static void each_word(Visit visit) {
+    UNROLL_BY(word_count <= 256 ? word_count : 16)
+    for (int w = 0; w < whole_words; ++w) visit(w, 4);
+    if constexpr (rest > 0) visit(whole_words, rest);
+  }
 };
 
-// One game, as it lives in registers. The output arrays are copies, so writing to them harms no game.
-struct Slot : GameState {
-  Key key;
-  u32 stalls;   // illegal actions in a row; or while it waits, the events that ended the episode
-  u32 waiting;  // 1 from the end of an episode until the restart
+// Otherwise the legal actions are worked out again: there are many, or they may have changed with a
+// parameter.
+constexpr bool stores_legal = has_legal && !has_large_mask && !simultaneous && !has_parameters;
 
-  // These are zero without an opponent. With one, `score` and `turns` are the learner's.
-  u32 seat;
-  i32 replies;
-  u32 early_end;  // the event, if the episode ended before the learner's first move; that turn will report it
-
-  i32 moves() const { return turns + replies; }
-};
-
-// TILE_GAMES games, word by word. Neighbouring games are neighbours in memory, which is what both a
-// warp's loads and a CPU's vector loads want. engine/games.py packs and unpacks it.
+// engine/games.py packs and unpacks it.
 struct Tile {
-  static constexpr int state_words = (sizeof(Game::State) + 3) / 4;
   // `step` is bound by memory, so `stalls` and `waiting` share the last word of `legal`:
-  //   | 31  stalls  25 | 24 waiting | 23  legal  0 |
-  static constexpr int legal_words = (Game::actions + 8 + 31) / 32;
+  //   | 31  stalls  25 | 24 waiting | 23  legal, or if that is not stored, `allows_all`  0 |
+  static constexpr int legal_bits = stores_legal ? Legal::size : 1, legal_words = (legal_bits + 8 + 31) / 32;
 
-  u32 state[state_words][TILE_GAMES];
+  Striped<State> state;
   u32 legal[legal_words][TILE_GAMES];
-  i32 score[TILE_GAMES], turns[TILE_GAMES];
+  Striped<Reward> score;
+  i32 turns[TILE_GAMES];
   u32 key_low[TILE_GAMES], key_high[TILE_GAMES];
 #if OPPONENT
-  u32 seat_and_early_end[TILE_GAMES];
+  u32 seat_and_early_end[TILE_GAMES];  // | 31  early end  8 | 7  seat  0 |
   i32 replies[TILE_GAMES];
 #endif
 
-  // The state moves a word at a time: GCC turns one longer copy into a type that it cannot vectorise.
-  static constexpr int bytes_in_word(int w) { return smaller<int>(4, sizeof(Game::State) - 4 * w); }
-
-  Slot load(u32 lane) const {
-    Slot slot;
-    UNROLL
-    for (int w = 0; w < state_words; ++w) {
-      u32 word = state[w][lane];
-      copy_bytes(reinterpret_cast<char*>(&slot.state) + 4 * w, &word, bytes_in_word(w));
+  // This asks nothing of the rules, so it is safe on any bytes. `open` makes the slot fit to play.
+  void load(u32 lane, Slot& slot) const {
+    state.load(lane, slot.state);
+    if constexpr (stores_legal) {
+      UNROLL
+      for (int w = 0; w < Legal::word_count; ++w)
+        slot.legal.words[w] = legal[w][lane] & (w == legal_words - 1 ? 0x00ffffff : ~0u);
     }
-    UNROLL
-    for (int w = 0; w < Legal::word_count; ++w)
-      slot.legal.words[w] = legal[w][lane] & (w == legal_words - 1 ? 0x00ffffff : ~0u);
+    slot.allows_all = !stores_legal && has_legal ? legal[0][lane] & 1 : 0;
     slot.stalls = legal[legal_words - 1][lane] >> 25;
     slot.waiting = legal[legal_words - 1][lane] >> 24 & 1;
-    slot.score = score[lane], slot.turns = turns[lane];
+    score.load(lane, slot.score), slot.turns = turns[lane];
     slot.key = {key_low[lane], key_high[lane]};
 #if OPPONENT
-    slot.seat = seat_and_early_end[lane] % 2, slot.early_end = seat_and_early_end[lane] / 2;
+    slot.seat = seat_and_early_end[lane] % 256, slot.early_end = seat_and_early_end[lane] / 256;
     slot.replies = replies[lane];
 #else
     slot.seat = slot.early_end = slot.replies = 0;
 #endif
-    return slot;
   }
 
   // All but the key, which changes only at a restart.
   void store_move(u32 lane, const Slot& slot) {
-    UNROLL
-    for (int w = 0; w < state_words; ++w) {
-      u32 word = 0;
-      copy_bytes(&word, reinterpret_cast<const char*>(&slot.state) + 4 * w, bytes_in_word(w));
-      state[w][lane] = word;
-    }
+    state.store(lane, slot.state);
     UNROLL
     for (int w = 0; w < legal_words; ++w) {
       u32 status = w == legal_words - 1 ? slot.stalls << 25 | slot.waiting << 24 : 0;
-      legal[w][lane] = (w < Legal::word_count ? slot.legal.words[w] : 0) | status;
+      legal[w][lane] = (stores_legal ? slot.legal.word(w) : has_legal ? slot.allows_all : 0) | status;
     }
-    score[lane] = slot.score, turns[lane] = slot.turns;
+    score.store(lane, slot.score), turns[lane] = slot.turns;
 #if OPPONENT
-    seat_and_early_end[lane] = slot.seat + 2 * slot.early_end, replies[lane] = slot.replies;
+    seat_and_early_end[lane] = slot.seat + 256 * slot.early_end, replies[lane] = slot.replies;
 #endif
   }
 
@@ -129,5 +108,19 @@ struct Tile {
 
   void store_words(u32 lane, const u32* game) {
     for (int w = 0; w < words(); ++w) reinterpret_cast<u32*>(this)[w * TILE_GAMES + lane] = game[w];
+  }
+};
+
+// Gives a loaded slot what a tile does not hold.
+inline void open(Slot& slot, const Game& rules) {
+  if constexpr (has_parameters) slot.rules = rules;
+  if constexpr (!stores_legal) slot.allows_all ? slot.allow_all() : slot.update_legal();
+}
+
+// A game of the batch, fit to play.
+struct OpenSlot : Slot {
+  OpenSlot(const Batch& batch, u32 game) {
+    batch.tiles[game / TILE_GAMES].load(game % TILE_GAMES, *this);
+    open(*this, rules_of(batch, game));
   }
 };

@@ -1,25 +1,25 @@
 // What each player sees, whether or not it is their move.
 #pragma once
-#include "games/kit/policy.h"
-#include "kernels/traits.h"
+#include "kernels/rows.h"
 
 template <class Rules, class = void>
 constexpr bool observes_players = false;
 template <class Rules>
-constexpr bool observes_players<Rules, decltype(void(Rules::observe(some<const Game::State>(), 0)))> = true;
+constexpr bool observes_players<Rules, decltype(void(Rules::observe(some<const State>(), 0)))> = true;
 
 // Finds GameDefaults' own `hand_over`, which does nothing, by what it returns.
 constexpr bool hands_over =
-    !is_same<decltype(Game::hand_over(some<Game::State>())), GameDefaults::Undeclared>;
+    !is_same<decltype(some<Game>().hand_over(some<State>())), GameDefaults::Undeclared>;
 
-constexpr bool has_views = Game::players == 1 || observes_players<Game> || hands_over;
+constexpr bool has_views = is_general || players == 1 || observes_players<Game> || hands_over;
 
+// It may change `now`.
 template <class Rules = Game>
-Game::Board view_of(Game::State state, int player) {
-  if constexpr (observes_players<Rules>) {
-    return Rules::observe(state, player);
+void write_view(i8* view, GameState& now, int player) {
+  if constexpr (!is_general && observes_players<Rules>) {
+    copy_bytes(view, Rules::observe(now.state, player).words, board_bytes);
   } else {
-    if (Rules::mover(state) != player) Rules::hand_over(state);
-    return Rules::observe(state);
+    if (!is_general && now.mover() != player) now.rules.hand_over(now.state);
+    Boards::write(view, now, player);
   }
 }

@@ -6,7 +6,10 @@
 #pragma once
 #include "games/kit/policy.h"
 
+static_assert(!Game::hidden_information, "mcts would peek: this game has hidden information");
 static_assert(Game::players == 2, "mcts needs a game for two players");
+static_assert(vecsim::engine::is_discrete && !vecsim::engine::has_reward_each,
+              "mcts needs a zero-sum game in turns, with discrete actions");
 
 HINT(default_opponent, 1);
 
@@ -41,7 +44,7 @@ struct Policy : PolicyDefaults {
 
  private:
   // Turns a result of player 0 into one of the player to move.
-  static i32 sign_of(const Position& position) { return Game::mover(position.state) ? -1 : 1; }
+  static i32 sign_of(const Position& position) { return position.player ? -1 : 1; }
 
   static i32 result_of(const Position& position) { return (position.score > 0) - (position.score < 0); }
 

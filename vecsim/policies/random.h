@@ -5,8 +5,16 @@
 struct Policy : PolicyDefaults {
   static constexpr bool always_legal = true;
 
-  static u32 choose(const Position& position, Random& random, float*, Memory&) {
-    return any_of(position.legal, random);
+  template <class Rules = Game>
+  static auto choose(const Position& position, Random& random, float*, Memory&) {
+    if constexpr (vecsim::engine::is_discrete) {
+      return any_of(position.legal, random);
+    } else {
+      typename Rules::Action action;
+      UNROLL_IF_SHORT(Rules::Action::size)
+      for (int i = 0; i < action.size; ++i) Rules::sample(action[i], Rules::action_bounds(i), random);
+      return action;
+    }
   }
 };
 

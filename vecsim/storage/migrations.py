@@ -14,7 +14,7 @@ Migration = Callable[[Tree], Tree]
 
 
 def snapshot_1_to_2(tree: Tree) -> Tree:
-    """Names the words of a game, gathers the arguments, and adds `final_legal`, fingerprints and wraps."""
+    """Names the words of a game, gathers the arguments, and adds `final_legal`, fingerprints and counters."""
     names = ("game", "num_games", "options", "seat", "max_turns")
     arguments = {
         name: tree.pop(name) for name in (*names, "autoreset", "first_game", "history_rows", "keep_actions")
@@ -33,7 +33,7 @@ def snapshot_1_to_2(tree: Tree) -> Tree:
 
     arrays |= {f"slot_{name}": words for name, words in slots.items()}
     arrays.setdefault("final_legal", arrays["legal"] | ~waiting[:, None])
-    tree["history"]["wrapped"] = 0
+    tree["history"] |= {"wrapped": 0, "non_finite": 0, "excluded": 0, "layout": [False, []]}
     return tree | {"arguments": arguments, "fingerprints": {}, "whole_arrays": {}}
 
 

@@ -23,6 +23,8 @@ _ARGUMENTS = (
     *("autoreset", "first_game", "history_rows", "keep_actions"),
 )
 
+PARAMETER = "parameter_"  # before its name, among the arrays
+
 
 class SavedPolicy(NamedTuple):
     source: headers.Source
@@ -49,6 +51,12 @@ class Snapshot:
     learned: dict[str, NDArray[Any]]  # the parameters of policies that `run` was given by name
     player: Tree | None  # names the policy whose Memory is `arrays["policy_memory"]`
     checkpoint: Tree | None = None  # what a command needs to resume
+
+    @property
+    def parameters(self) -> dict[str, NDArray[Any]]:
+        """The game's."""
+        arrays = self.arrays | self.whole_arrays
+        return {name.removeprefix(PARAMETER): arrays[name] for name in arrays if name.startswith(PARAMETER)}
 
     @property
     def policy_memory(self) -> PolicyMemory | None:
@@ -99,7 +107,9 @@ def _from_tree(tree: Tree) -> Snapshot:
     }:  # before that many are allocated
         raise ValueError("its games are not as many as it says")
     head, rows = ledger.checked_head(tree["history"]), tree["history"]["rows"]
-    checks.like("its history", rows, np.uint64, (min(head.steps, arguments["history_rows"]), ledger.FIELDS))
+    checks.like(
+        "its history", rows, np.uint64, (min(head.steps, arguments["history_rows"]), head.layout.fields)
+    )
     return Snapshot(
         arguments=arguments,
         opponent=opponent

@@ -9,7 +9,8 @@ struct VecsimCaller {
   const char* file;
   u32 line;
 
-  VecsimCaller(const char* file = __builtin_FILE(), u32 line = __builtin_LINE()) : file(file), line(line) {}
+  constexpr VecsimCaller(const char* file = __builtin_FILE(), u32 line = __builtin_LINE())
+      : file(file), line(line) {}
 
   void expect(bool holds, const char* fault, i64 value, bool is_fatal = false) const {
     if (!holds) vecsim_report(fault, file, line, value, is_fatal);

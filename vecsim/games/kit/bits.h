@@ -3,6 +3,7 @@
 #include "games/kit/portable.h"
 
 // Members visit every word rather than index one: a computed index would move the set out of registers.
+// A set of more than 1,024 numbers lives in memory anyway.
 template <int N>
 struct Bits {
   static constexpr int size = N, word_count = (N + 31) / 32;
@@ -12,7 +13,7 @@ struct Bits {
   template <class Word>
   static constexpr Bits from_words(Word word) {
     Bits result{};
-    UNROLL
+    UNROLL_IF_SHORT(word_count)
     for (int w = 0; w < word_count; ++w) result.words[w] = word(w);
     return result;
   }
@@ -88,17 +89,27 @@ struct Bits {
   // For a constant w. Zero beyond either end.
   constexpr u32 word(int w) const { return w >= 0 && w < word_count ? words[w] : 0; }
 
+  // Does nothing for any i from N up.
+  void add(u32 i) {
+    if constexpr (is_huge) {
+      if (i < N) words[i / 32] |= 1u << i % 32;
+    } else {
+      *this |= of(i).only_if(i < N);
+    }
+  }
+
   // False for any i from N up.
   bool has(u32 i) const {
+    if constexpr (is_huge) return i < N && words[i / 32] >> i % 32 & 1;
     u32 word = 0;
-    UNROLL
+    UNROLL_IF_SHORT(word_count)
     for (int w = 0; w < word_count; ++w) word |= words[w] & -u32(i / 32 == w);
     return i32(word << (~i % 32)) < 0;  // as a sign test, GCC can vectorise it
   }
 
   bool any() const {
     u32 seen = 0;
-    UNROLL
+    UNROLL_IF_SHORT(word_count)
     for (int w = 0; w < word_count; ++w) seen |= words[w];
     return seen != 0;
   }
@@ -108,7 +119,7 @@ struct Bits {
     if constexpr (is_tiny) {
       total = running_counts() >> 4 * (N - 1) & 15;
     } else {
-      UNROLL
+      UNROLL_IF_SHORT(word_count)
       for (int w = 0; w < word_count; ++w) total += popcount(words[w]);
     }
     return total;
@@ -121,7 +132,7 @@ struct Bits {
       return not_yet_past * 0x1111 >> 12 & 15;
     } else {
       u32 word = words[0], member = 0;
-      UNROLL
+      UNROLL_IF_SHORT(word_count)
       for (int w = 1; w < word_count; ++w) {
         u32 here = popcount(word), next = words[w];
         if (rank >= here) rank -= here, word = next, member += 32;
@@ -138,7 +149,7 @@ struct Bits {
 
  private:
   // Up to four members are counted by multiplying, which every CPU can do in vectors.
-  static constexpr bool is_tiny = N <= 4;
+  static constexpr bool is_tiny = N <= 4, is_huge = N > 1024;
 
   // Nibble i counts the members up to and including i.
   u32 running_counts() const {

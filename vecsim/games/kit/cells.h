@@ -20,7 +20,7 @@ struct Cells {
   }
 
   void set(const Bits<size>& cells, int value, VecsimCaller caller = {}) {
-    UNROLL
+    UNROLL_BY(word_count <= 256 ? word_count : 8)
     for (int w = 0; w < word_count; ++w) {
       u32 ones = (cells.words[w / 8] >> w % 8 * 4 & 15) * 0x00204081 & 0x01010101;
       combine(w, ones, ones * u8(value), value, caller);

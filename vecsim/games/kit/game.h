@@ -19,7 +19,7 @@ struct Outcome {
   bool over;   // the rules end the episode
 };
 
-// With two players an illegal action always loses. With one, the game declares what it does.
+// With several players an illegal action always loses. With one, the game declares what it does.
 enum class Illegal { ends_episode, wastes_turn };
 
 struct GameDefaults {
@@ -27,6 +27,7 @@ struct GameDefaults {
   static constexpr int players = 1;
   static constexpr i32 max_turns = largest_i32;
   static constexpr Illegal illegal_action = Illegal::ends_episode;
+  static constexpr bool hidden_information = false;  // the State holds more than a player may know
 
   // Room for what does not fit in registers. A game that declares it gets it as `step`'s last argument.
   // It starts as zero bytes, and is not cleared between episodes.

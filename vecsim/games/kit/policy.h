@@ -1,16 +1,19 @@
 // What a policy header builds on. It follows the game's header, and defines `struct Policy : PolicyDefaults`;
 // see docs/your-own-policy.md.
 #pragma once
-#include "games/kit/game.h"
+#include "games/kit/rules.h"
 
-using Legal = Bits<Game::actions>;
+using Legal = vecsim::engine::Legal;
 
 // All that a policy may see of a game. The episode's key is not here, so future chance stays hidden.
 struct Position {
   Game::State state;
   Legal legal;
-  i32 score, turns;  // player 0's score, and both players' moves
+  vecsim::engine::Reward score;  // player 0's, or with a reward each, every player's
+  i32 turns;                     // all players' moves
   const Game::Memory* memory;
+  int player;  // who is to choose
+  Game rules;  // with this game's parameters
 };
 
 struct PolicyDefaults {
@@ -26,21 +29,27 @@ struct PolicyDefaults {
 
   // Called after each move, with the position that it led to.
   template <class AnyMemory>
-  static void learn(const Position&, Outcome, float* /* parameters */, AnyMemory&) {}
+  static void learn(const Position&, vecsim::engine::Ending, float* /* parameters */, AnyMemory&) {}
 };
-
-// Stray bits from a careless game must not become actions.
-inline Legal legal_in(const Game::State& state) { return Game::legal(state) & Legal::all(); }
 
 inline u32 any_of(const Legal& actions, Random& random) { return actions.nth(random.below(actions.count())); }
 
-// Only a game that declares a Memory is given one.
+// These two ask the rules directly, which a game with parameters does not allow.
+template <class Rules = Game>
+Legal legal_in(const Game::State& state) {
+  static_assert(!vecsim::engine::has_parameters || !sizeof(Rules),
+                "ask `position.rules`, which has the parameters");
+  Legal legal;
+  vecsim::engine::call_legal(Rules{}, state, 0, legal);
+  return legal;
+}
+
 template <class Rules = Game>
 Outcome follow_rules(Game::State& state, u32 action, Random& chance, Game::Memory* memory) {
-  if constexpr (__is_empty(typename Rules::Memory))
-    return Rules::step(state, action, chance);
-  else
-    return Rules::step(state, action, chance, *memory);
+  static_assert(!vecsim::engine::has_parameters || !sizeof(Rules),
+                "ask `position.rules`, which has the parameters");
+  return vecsim::engine::call_step(
+      Rules{}, state, vecsim::engine::Either<sizeof(Rules) != 0, u32, void>(action), chance, memory);
 }
 
 // A copy of a game, to play ahead in. Its Memory stands apart, so that the rest can stay in registers.
@@ -52,12 +61,14 @@ struct Lookahead : Position {
     memory = &scratch;
   }
 
-  // A legal action, with chance from the policy's own stream.
-  void play(u32 action, Random& random) {
-    bool by_first_player = Game::mover(state) == 0;
-    Outcome outcome = follow_rules(state, action, random, scratch_);
-    legal = legal_in(state);
-    score += by_first_player ? outcome.reward : -outcome.reward;
+  // A legal action, or in a simultaneous game each player's, with chance from the policy's own stream.
+  void play(const vecsim::engine::Played& action, Random& random) {
+    namespace engine = vecsim::engine;
+    bool by_second_player = rules.mover(state) != 0;
+    auto outcome = engine::call_step(rules, state, action, random, scratch_);
+    if (!engine::simultaneous) player = rules.mover(state);
+    engine::call_legal(rules, state, player, legal);
+    engine::add_reward(score, engine::for_other_if(by_second_player, outcome.reward));
     over = outcome.over || !legal.any();
     ++turns;
   }

@@ -30,10 +30,15 @@ struct alignas(8) FloatPair {
   float first, second;
 };
 
+// For a loop of `count` passes. An array too long for the registers gains only compile time from unrolling.
+#define UNROLL_IF_SHORT(count) UNROLL_BY((count) <= 32 ? (count) : 4)
+#define VECSIM_PRAGMA(text) _Pragma(#text)
+
 #ifdef __CUDACC__
 
 // Put before a short loop over an array: with constant indices, the array stays in registers.
 #define UNROLL _Pragma("unroll")
+#define UNROLL_BY(count) VECSIM_PRAGMA(unroll(count))
 
 inline int popcount(u32 x) { return __popc(x); }
 inline int lowest_bit(u32 x) { return __ffs(x) - 1; }
@@ -78,13 +83,16 @@ inline void racing_store(FloatPair* to, FloatPair pair) {
 #if defined(VECSIM_AUDIT) || !defined(__OPTIMIZE__)
 #define END_OF_UNIT
 #define UNROLL
+#define UNROLL_BY(count)
 #elif defined(__clang__)
 #pragma clang attribute push(__attribute__((always_inline)), apply_to = function)
 #define END_OF_UNIT _Pragma("clang attribute pop")
 #define UNROLL _Pragma("unroll")
+#define UNROLL_BY(count) VECSIM_PRAGMA(clang loop unroll_count(count))
 #else
 #define END_OF_UNIT
 #define UNROLL _Pragma("GCC unroll 64")
+#define UNROLL_BY(count) _Pragma("GCC unroll 32")  // before GCC 14, the count cannot depend on a template
 #endif
 
 inline int popcount(u32 x) { return __builtin_popcount(x); }

@@ -41,21 +41,31 @@ extern "C" void __ubsan_handle_shift_out_of_bounds(void* site, void*, void* dist
 }
 
 struct Hashes {
-  u64 reward, end, board, legal;
+  u64 reward, end, board, legal, measures;
 
-  template <class Packed>
-  static void add(u64& hash, const Packed& packed) {
-    for (u32 word : packed.words) hash = scrambled(hash + word);
+  static void add(u64& hash, const void* data, u64 size) {
+    for (u64 start = 0, word; start < size; start += 8) {
+      copy_bytes(&(word = 0), static_cast<const char*>(data) + start, smaller<u64>(8, size - start));
+      hash = scrambled(hash + word);
+    }
   }
 
-  void add(const Slot& slot, Move move) {
-    reward = scrambled(reward + u32(move.reward)), end = scrambled(end + (move.events & terminated));
-    add(board, Game::observe(slot.state)), add(legal, slot.legal);
+  void add(const Slot& slot, const Move& move) {
+    add(reward, &move.reward, sizeof(Reward)), end = scrambled(end + (move.events & terminated));
+    for (int view = 0; view < views; ++view) {
+      alignas(16) static i8 part[board_bytes];
+      Boards::write(part, slot, slot.viewer(view));
+      add(board, part, board_bytes);
+      if (!simultaneous || !(move.events & terminated)) add(legal, slot.legal_for(view).words, sizeof(Legal));
+    }
+    Report report = report_of(slot, 0, move.events);
+    add(measures, &report, 4 * own_measures);
   }
 };
 
-EXPORTED void audit(u32 games, u32 steps, u64 seed) {
+EXPORTED void audit(u32 games, u32 steps, u64 seed, const Parameter* parameters) {
   Batch batch{};
+  batch.parameters = parameters;
   batch.game_memory = calloc(games, sizeof(Game::Memory));
   batch.seed = seed, batch.reseed = true, batch.max_turns = Game::max_turns;
   Slot* slots = static_cast<Slot*>(calloc(games, sizeof(Slot)));
@@ -65,12 +75,13 @@ EXPORTED void audit(u32 games, u32 steps, u64 seed) {
       Slot& slot = slots[current_game];
       Move move{};
       if (current_step == 0)
-        slot = reset_game(batch, current_game, slot);
-      else if (slot.legal.any())
+        reset_game(batch, current_game, slot);
+      else if (slot.can_move())
         move = play<true>(batch, current_game, slot, Agent(batch, batch.policy, current_game).choose(slot));
       hashes.add(slot, move);
       if (restart_if_due(batch, current_game, slot, move.events)) hashes.add(slot, {});
     }
-    dprintf(2, "step\t%llx\t%llx\t%llx\t%llx\n", hashes.reward, hashes.end, hashes.board, hashes.legal);
+    dprintf(2, "step\t%llx\t%llx\t%llx\t%llx\t%llx\n", hashes.reward, hashes.end, hashes.board, hashes.legal,
+            hashes.measures);
   }
 }

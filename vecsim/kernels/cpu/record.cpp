@@ -1,12 +1,13 @@
 // One history row from the scores and flags of someone else's simulator.
-#include "kernels/cpu/reduce.h"
 #include "kernels/recording.h"
+// This needs the layout of a row.
+#include "kernels/cpu/reduce.h"
 
 EXPORTED void record(const Recording& recording, u32 threads) {
   with_history(recording.history, recording.games, 1, threads, [&](Tally& tally, u32 first, u32 count) {
     for (u32 game = first; game < first + count; ++game) {
       if (!recording.flags.at<u8>(game)) continue;
-      tally.add(0, {terminated, game, recording.scores.at<i32>(game), 0});
+      tally.add(0, {{}, terminated, game, recording.scores.at<i32>(game), 0});
       if (recording.reset) recording.scores.at<i32>(game) = 0;
     }
   });

@@ -5,14 +5,14 @@
 
 // A thread's own rows, one for each step of the launch.
 struct Tally {
-  Row rows[MAX_LAUNCH_STEPS];
+  Row rows[launch_steps(MAX_LAUNCH_STEPS)];
 
   void add(u32 t, const Report& report) {
     Row one = Row::of(report);
     UNROLL
     for (int which = 0; which < field::number; ++which) {
       u64& value = rows[t].fields[which];
-      value = which < field::best ? value + one.fields[which] : larger(value, one.fields[which]);
+      value = field::is_sum(which) ? value + one.fields[which] : larger(value, one.fields[which]);
     }
   }
 };
@@ -20,8 +20,8 @@ struct Tally {
 inline void merge_atomically(Row& shared, const Row& row) {
   for (int which = 0; which < field::number; ++which) {
     u64 *target = shared.fields + which, value = row.fields[which], seen = 0;
-    if (which < field::best && value) __atomic_fetch_add(target, value, __ATOMIC_RELAXED);
-    while (which >= field::best && seen < value &&
+    if (field::is_sum(which) && value) __atomic_fetch_add(target, value, __ATOMIC_RELAXED);
+    while (!field::is_sum(which) && seen < value &&
            !__atomic_compare_exchange_n(target, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
     }
   }

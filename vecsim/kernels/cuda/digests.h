@@ -1,4 +1,5 @@
-// The tally for a launch of many steps, where short games report on every one. All lanes make each call.
+// The tally for a launch of many steps with integer scores and no measures, where short games report on every
+// one. All lanes make each call.
 //
 // While scores are small, a step's reports reduce to a few words, which wait in the warp's stage. When there
 // is such a digest for every lane, each adds one to its step's row. Flush before the stage is used for
@@ -6,11 +7,11 @@
 #pragma once
 #include "kernels/cuda/write.h"
 
-class ManyRowsTally {
+class DigestTally {
  public:
   static constexpr int max_steps = GPU_LAUNCH_STEPS;
 
-  explicit ManyRowsTally(Row* rows) : rows_(rows) {}
+  explicit DigestTally(Row* rows) : rows_(rows) {}
 
   // The lanes' games must be consecutive.
   void add(u32 step, const Report& report) {

@@ -1,6 +1,7 @@
 // One history row from the scores and flags of someone else's simulator.
-#include "kernels/cuda/reduce.h"
 #include "kernels/recording.h"
+// This needs the layout of a row.
+#include "kernels/cuda/reduce.h"
 
 constexpr int block_threads = 256;
 
@@ -24,7 +25,7 @@ extern "C" __global__ void __launch_bounds__(block_threads) record(const Recordi
           i32& score = recording.scores.at<i32>(game);
           // One exchange: a store behind a load that is still missing the cache made this kernel 6 times
           // slower.
-          report = {terminated, game, recording.reset ? atomicExch(&score, 0) : score, 0};
+          report = {{}, terminated, game, recording.reset ? atomicExch(&score, 0) : score, 0};
         }
         tally.add(0, report);
       }

@@ -1,48 +1,65 @@
 // Many steps of the compiled-in policy in one launch, with the game in registers throughout.
+constexpr bool writes_every_step = false;
+
 #include "kernels/cuda/digests.h"
+#include "kernels/cuda/queue.h"
 #include "kernels/cuda/share.h"
+
+using ManyRowsTally = Either<field::number == field::usual, DigestTally, QueueTally>;
 
 // Only the last episode to end shows in the outputs, so it is kept, and written once. Short games pay for
 // every word of it on every step, so unless an opponent may have changed the mask, that is worked out again.
 class LastEnding {
  public:
-  void keep(const Slot& slot, u32 events) {
+  explicit LastEnding(const Slot& slot) { last_.rules = slot.rules; }
+
+  void keep(const Batch&, u32, const Slot& slot, u32 events) {
     static_assert(terminated == 1);
     last_ = slot, last_.turns += events << 31;
   }
 
-  bool exists() const { return last_.turns != 0; }
-
-  GameState state() const {
-    GameState last = last_;
-    last.turns &= largest_i32;
-    if (OPPONENT) return last;
-    last.legal = last_.turns > 0 ? legal_in(last.state) : Legal{};
-    if (!last.legal.any()) last.legal = Legal::all();
-    return last;
+  // All lanes call it.
+  void write(const Batch& batch, u32 game) {
+    bool exists = last_.turns != 0, was_cut = last_.turns > 0;
+    last_.turns &= largest_i32;
+    if (!OPPONENT && was_cut) last_.update_legal();
+    if (!OPPONENT && !(was_cut && last_.can_move())) last_.allow_all();
+    warp_write_finals(batch, game, last_, exists, *batch.final_masks_vary);
   }
 
  private:
   GameState last_{};  // the sign of `turns` says that the rules ended it
 };
 
+// A large state is not worth a copy.
+struct EveryEnding {
+  explicit EveryEnding(const Slot&) {}
+
+  void keep(const Batch& batch, u32 game, const Slot& slot, u32 events) {
+    write_finals_alone(batch, game, slot);
+    if (events & truncated) *batch.final_masks_vary = true;
+  }
+
+  void write(const Batch&, u32) {}
+};
+
 inline void run_game(const Batch& batch, Place place, ManyRowsTally& tally, const u64& now) {
-  Slot slot = place.tile.load(place.lane);
+  PlacedSlot slot(batch, place);
   Agent agent(batch, batch.policy, place.game);
   Move move{};
-  LastEnding last;
+  Either<has_large_state, EveryEnding, LastEnding> last(slot);
   for (u32 t = 0; t < batch.steps; ++t) {
     if (place.is_taken) {
-      u32 action = agent.choose(slot);
-      move = play<Policy::always_legal>(batch, place.game, slot, action);
+      Choices choices = agent.choose(slot);
+      move = play<Policy::always_legal>(batch, place.game, slot, choices);
       agent.learn(slot, move);
-      Sinks::after_step(batch, now + t, place.game, action, move);
+      Sinks::after_step(batch, now + t, place.game, choices, move);
     }
     if (__any_sync(whole_warp, move.events & eventful)) {
-      Sinks::after_events(batch, tally, t, {move.events, place.game, slot.score, slot.turns});
+      Sinks::after_events(batch, tally, t, report_of(slot, place.game, move.events));
       if (move.events & ended) {  // in one branch, so that a restart makes the ending's stores dead
         end_if_over(slot, move.events);
-        last.keep(slot, move.events);
+        last.keep(batch, place.game, slot, move.events);
         restart_if_due(batch, place.game, slot, ended);
       } else {
         restart_if_due(batch, place.game, slot, move.events & waited);
@@ -53,7 +70,7 @@ inline void run_game(const Batch& batch, Place place, ManyRowsTally& tally, cons
   tally.flush();
   place.tile.store(place.lane, slot);
   warp_write_games(batch, place.game, slot, move);
-  warp_write_finals(batch, place.game, last.state(), last.exists(), *batch.final_masks_vary);
+  last.write(batch, place.game);
 }
 
 extern "C" __global__ void __launch_bounds__(block_threads, 1) run(const Batch batch) {

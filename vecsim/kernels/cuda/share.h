@@ -11,6 +11,15 @@ struct Place {
   bool has_next;  // this warp has another round, blockDim.x games further on
 };
 
+// Padding gets no more than its bytes, which the rules of a general game may not be able to look at.
+struct PlacedSlot : Slot {
+  PlacedSlot(const Batch& batch, const Place& place) {
+    place.tile.load(place.lane, *this);
+    if (has_parameters) rules = rules_of(batch, smaller(place.game, batch.games - 1));
+    if (place.is_taken || !has_legal) open(*this, rules);
+  }
+};
+
 // Gives each block a stretch of games, and calls `visit(place)` with whole warps, round by round.
 template <class Visit>
 void each_game(const Batch& batch, u32 block, u32 blocks, Visit visit) {
@@ -24,4 +33,4 @@ void each_game(const Batch& batch, u32 block, u32 blocks, Visit visit) {
   }
 }
 
-extern "C" __device__ const Facts facts = describe(Game::Board{});
+extern "C" __device__ const Facts facts = all_facts();

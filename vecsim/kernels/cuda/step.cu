@@ -1,10 +1,20 @@
 // The kernels that every simulator has. The policy compiled in here is random play.
+constexpr bool writes_every_step = true;
+
 #include "kernels/cuda/share.h"
+#include "kernels/describe.h"
+#include "kernels/input.h"
+
+extern "C" __global__ void __launch_bounds__(warp_size) describe(const Description description) {
+  if (threadIdx.x == 0) fill_description(description);
+}
 
 extern "C" __global__ void __launch_bounds__(block_threads, 1) reset(const Batch batch) {
   each_game(batch, blockIdx.x, gridDim.x, [&](Place place) {
     if (!place.is_taken || (batch.input.data && !batch.input.at<u8>(place.game))) return;
-    Slot slot = reset_game(batch, place.game, place.tile.load(place.lane));
+    Slot slot;
+    place.tile.load(place.lane, slot);
+    reset_game(batch, place.game, slot);
     place.tile.store(place.lane, slot);
     write_game_alone(batch, place.game, slot, {});
   });
@@ -14,7 +24,7 @@ extern "C" __global__ void __launch_bounds__(block_threads, 1) random_actions(co
   each_game(batch, blockIdx.x, gridDim.x, [&](Place place) {
     if (place.is_taken)
       batch.random_actions[place.game] =
-          Agent(batch, batch.policy, place.game).choose(place.tile.load(place.lane));
+          Agent(batch, batch.policy, place.game).choose(PlacedSlot(batch, place));
   });
 }
 
@@ -30,8 +40,8 @@ inline void prefetch_next_round(const Batch& batch, const Place& place) {
 
 // A lone game's write fills part of a sector. L2 handles that faster when the rest is already on its way.
 inline void prefetch_final(const Arrays& out, u32 game) {
-  prefetch(out.final_boards + u64(game) * Game::Board::size);
-  prefetch(out.final_scores + game);
+  prefetch(out.final_boards + u64(game) * Boards::size);
+  prefetch(out.final_scores + u64(game) * shown_rewards);
   prefetch(out.final_turns + game);
 }
 
@@ -40,18 +50,22 @@ extern "C" __global__ void __launch_bounds__(block_threads, 1) step(const Batch 
   with_history<OneRowTally<block_threads>, Sinks::needs_history>(
       batch.history, 1, [&](auto& tally, u32 block, u32 blocks) {
         each_game(batch, block, blocks, [&](Place place) {
-          u64 bits = batch.input.bits_at(smaller(place.game, batch.games - 1));
-          Slot slot = place.tile.load(place.lane);
+          u64 bits = has_plain_input ? batch.input.bits_at(smaller(place.game, batch.games - 1)) : 0;
+          PlacedSlot slot(batch, place);
           if (place.has_next) prefetch_next_round(batch, place);
           Move move{};
           if (place.is_taken) {
-            u32 action = batch.input.action_of(bits);
-            move = play<false>(batch, place.game, slot, action);
-            Sinks::after_step(batch, batch.history.ledger->clocks[block], place.game, action, move);
+            Choices choices;
+            if constexpr (has_plain_input)
+              value_at(choices.values[0], 0) = batch.input.action_of(bits);
+            else
+              choices = read_choices(batch, place.game);
+            move = play<false>(batch, place.game, slot, choices);
+            Sinks::after_step(batch, batch.history.ledger->clocks[block], place.game, choices, move);
           }
           if (__any_sync(whole_warp, move.events & eventful)) {
             if (move.events & ended) prefetch_final(batch.arrays, place.game);
-            Sinks::after_events(batch, tally, 0, {move.events, place.game, slot.score, slot.turns});
+            Sinks::after_events(batch, tally, 0, report_of(slot, place.game, move.events));
             end_if_over(slot, move.events);
             warp_write_finals(batch, place.game, slot, move.events & ended, masks_vary);
             if (restart_if_due(batch, place.game, slot, move.events)) place.tile.store_key(place.lane, slot);

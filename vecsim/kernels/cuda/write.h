@@ -1,100 +1,45 @@
-// Writes a warp's boards and masks as consecutive words, whatever the size of a row.
+// A warp's outputs. All lanes make each call, also those past the last game.
 #pragma once
-#include "kernels/cuda/reduce.h"
-#include "kernels/outputs.h"
+#include "kernels/cuda/large_rows.h"
+#include "kernels/cuda/small_rows.h"
 
-// A row that fits one store needs no help: the warp's stores are consecutive as they are.
-constexpr bool needs_staging(int size) { return size > 4 && size != 8 && size != 16; }
-
-// For each lane. Between writes, digests.h borrows the stage.
-constexpr int staged_bytes = larger(32, larger(Game::Board::size, Mask::size));
-
-// As many threads as leave room for their staged rows in 48 KiB of shared memory, beside the history's.
-constexpr int block_threads = staged_bytes <= 136   ? 256
-                              : staged_bytes <= 288 ? 128
-                              : staged_bytes <= 600 ? 64
-                                                    : 32;
-
-// The warp's own shared memory.
-inline uint4* warp_stage() {
-  __shared__ uint4 stages[block_threads / warp_size][2 * staged_bytes];
-  return stages[threadIdx.x / warp_size];
-}
-
-// Lays the warp's rows end to end in its stage. A row may start inside a word: each lane stages the words
-// that end in its row, so it borrows the last bytes of the lane before it.
-template <class Packed>
-void stage_rows(const Packed& cells) {
-  constexpr int size = Packed::size, last = Packed::word_count - 1;
-  u32 start = lane_in_warp() * size, shift = start % 4 * 8, whole_words = (start % 4 + size) / 4;
-  u32 tail = size % 4 ? __funnelshift_r(cells.words[last - 1], cells.words[last], size % 4 * 8) : 0;
-  u32 before = size % 4 ? __shfl_up_sync(whole_warp, tail, 1) : 0;
-  u32* words = reinterpret_cast<u32*>(warp_stage()) + start / 4;
-  __syncwarp();
-  UNROLL
-  for (int w = 0; w <= last; ++w) {
-    if (w < last || w < whole_words) words[w] = __funnelshift_l(before, cells.words[w], shift);
-    before = cells.words[w];
-  }
-  __syncwarp();
-}
-
-// Copies one staged row, a `Unit` per lane at a time.
-template <class Unit, u32 size>
-void copy_staged_row(i8* rows, u32 row) {
-  constexpr u32 units = size / sizeof(Unit);
-  u32 place = row * units + lane_in_warp();
-  UNROLL
-  for (u32 i = 0; i < units; i += warp_size)
-    if (i + lane_in_warp() < units)
-      (reinterpret_cast<Unit*>(rows) + place)[i] = (reinterpret_cast<Unit*>(warp_stage()) + place)[i];
-}
-
-// Writes the rows of the lanes that have one. All lanes call it.
-template <class Packed>
-void warp_write(i8* array, u32 game, const Packed& cells, bool has_row) {
-  constexpr int size = Packed::size;
-  if constexpr (!needs_staging(size)) {
-    if (has_row) write_alone(array, game, cells);
+// Writes the boards or masks of the lanes that have a row.
+template <class Kind>
+void warp_write(i8* array, u32 game, const GameState& now, bool has_row) {
+  if constexpr (Kind::is_small) {
+    // Only the rules of the first kind of game are known to be safe on a state of zeros.
+    warp_write_packed(array, game, has_row || !is_general ? Kind::packed(now) : typename Kind::Packed{},
+                      has_row);
+  } else if constexpr (is_same<Kind, Boards> && !has_canvas) {
+    if (has_row) write_alone<Kind>(array, game, now);
   } else {
-    u32 lane = lane_in_warp(), writers = __ballot_sync(whole_warp, has_row);
-    // A row of a caller's buffer may start off a 16-byte boundary.
-    bool in_one_piece = writers == whole_warp && (size % 16 == 0 || reinterpret_cast<u64>(array) % 16 == 0);
-    if (size < 16 && !in_one_piece) {
-      if (has_row) write_alone(array, game, cells);
-      return;
-    }
-    stage_rows(cells);
-    i8* rows = array + u64(game - lane) * size;
-    if (in_one_piece) {
-      UNROLL
-      for (u32 i = 0; i < 2 * size; i += warp_size)
-        if (i + lane < 2 * size) reinterpret_cast<uint4*>(rows)[i + lane] = warp_stage()[i + lane];
-    } else {
-      for (; writers; writers &= writers - 1)
-        size % 4 ? copy_staged_row<u8, size>(rows, lowest_bit(writers))
-                 : copy_staged_row<u32, size>(rows, lowest_bit(writers));
-    }
+    u32 writers = __ballot_sync(whole_warp, has_row);
+    i8* rows = array + u64(game - lane_in_warp()) * Kind::size;
+    UNROLL_BY(1)
+    for (int view = 0; view < views; ++view)
+      warp_write_part(Kind{}, rows + view * Kind::part_size, now, has_row ? now.viewer(view) : 0, writers);
   }
 }
 
-// Writes every output but the final ones. All lanes call it, also those past the last game.
-inline void warp_write_games(const Batch& batch, u32 game, const GameState& now, Move move) {
-  warp_write(batch.arrays.boards, game, Game::observe(now.state), game < batch.games);
-  warp_write(batch.arrays.legal, game, mask_of(now.legal), game < batch.games);
+// Every output but the final ones.
+inline void warp_write_games(const Batch& batch, u32 game, const GameState& now, const Move& move) {
+  warp_write<Boards>(batch.arrays.boards, game, now, game < batch.games);
+  if constexpr (is_discrete) warp_write<Masks>(batch.arrays.legal, game, now, game < batch.games);
   if (game < batch.games) write_scalars(batch, game, now, move);
 }
 
-// All lanes call it. A terminated game's mask is all true, as `final_legal` is at the start. So until some
-// game is truncated and `masks_vary`, that needs no writing, which spares short games a twentieth of their
-// traffic.
+// A terminated game's mask is all true, as `final_legal` is at the start. So until some game is truncated and
+// `masks_vary`, that needs no writing, which spares short games a twentieth of their traffic.
 inline void warp_write_finals(const Batch& batch, u32 game, const GameState& last, bool has_ended,
                               bool masks_vary) {
   if (!__any_sync(whole_warp, has_ended)) return;
-  warp_write(batch.arrays.final_boards, game, Game::observe(last.state), has_ended);
+  warp_write<Boards>(batch.arrays.final_boards, game, last, has_ended);
   if (has_ended) write_final_scalars(batch, game, last);
-  if (__any_sync(whole_warp, masks_vary || (has_ended && last.legal != Legal::all()))) {
-    if (!masks_vary) *batch.final_masks_vary = true;
-    warp_write(batch.arrays.final_legal, game, mask_of(last.legal), has_ended);
+  if constexpr (is_discrete) {
+    bool differs = has_ended && (stores_legal ? last.legal != Legal::all() : has_legal && !last.allows_all);
+    if (__any_sync(whole_warp, masks_vary || differs)) {
+      if (!masks_vary) *batch.final_masks_vary = true;
+      warp_write<Masks>(batch.arrays.final_legal, game, last, has_ended);
+    }
   }
 }

@@ -2,12 +2,12 @@
 #pragma once
 
 struct EpisodeFlags : Sink {
-  static void write(const Batch& batch, u32 game, const GameState&, Move move) {
+  static void write(const Batch& batch, u32 game, const GameState&, const Move& move) {
     batch.arrays.ended[game] = move.events & ended;
     if (move.events & at_limit) batch.arrays.truncated[game] = true;  // even if the rules ended it too
   }
 
   static void write_final(const Batch& batch, u32 game, const GameState& last) {
-    if (Game::players > 1) batch.arrays.final_players[game] = Game::mover(last.state);
+    if (players > 1) batch.arrays.final_players[game] = last.viewer(0);
   }
 };

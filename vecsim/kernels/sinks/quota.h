@@ -11,7 +11,7 @@ struct Quota : Sink {
   static bool after_episode(const Batch& batch, u32 game, const Slot& slot) {
     u64 place = next_place(batch, game);
     ++batch.arrays.quota_played[game];
-    batch.arrays.quota_scores[place] = slot.score;
+    write_rewards(batch.arrays.quota_scores, place, slot, slot.score);
     return place + batch.games < batch.arrays.quota;
   }
 };

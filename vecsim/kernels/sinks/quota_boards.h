@@ -4,8 +4,7 @@
 
 struct QuotaBoards : Sink {
   static bool after_episode(const Batch& batch, u32 game, const Slot& slot) {
-    copy_bytes(batch.arrays.quota_boards + Quota::next_place(batch, game) * Game::Board::size,
-               Game::observe(slot.state).words, Game::Board::size);
+    write_alone<Boards>(batch.arrays.quota_boards, Quota::next_place(batch, game), slot);
     return true;
   }
 };

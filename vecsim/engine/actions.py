@@ -1,0 +1,75 @@
+"""Checks the caller's actions, and tells the kernel where they are. kernels/input.h reads them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsim.backends.base import Backend
+from vecsim.backends.interop import KernelView
+from vecsim.kernels import abi
+from vecsim.spec import Spec
+
+
+class ActionInput:
+    def __init__(self, backend: Backend, spec: Spec, batch: abi.Batch) -> None:
+        self._backend, self._input, self._layout = backend, batch.input, batch.layout
+        self._shape = (batch.games, *spec.views, *spec.action.shape)
+        self._has_views, self._is_plain = bool(spec.views), len(self._shape) == 1
+        self._takes_floats = spec.action.is_box
+        self._low, self._high = spec.action.low, spec.action.high
+        self._least, self._most = self._low.max(), self._high.min()  # between these, every value is fine
+
+    def take(self, actions: object) -> object:
+        """For the next launch, until which the result must be kept."""
+        backend = self._backend
+        view = backend.arrays.kernel_view("actions", actions)
+        if view.shape != self._shape:
+            each = "player of each game" if self._has_views else "game"
+            raise ValueError(f"actions must have shape {self._shape}, one per {each}, not {view.shape}")
+        if view.dtype.kind not in "iu":
+            self._check_type(view.dtype)
+        if isinstance(view, np.ndarray):
+            if not self._takes_floats and (view.min() < self._least or view.max() > self._most):
+                self._check_range(view)
+            view = backend.to_device(view)
+        if self._is_plain:
+            self._input.point_at(view, backend.address(view))
+        else:
+            self._lay_out(view)
+        return view
+
+    def _lay_out(self, view: KernelView) -> None:
+        place, layout, strides = self._input, self._layout, list(view.strides)
+        place.data, place.stride, place.width = (
+            self._backend.address(view),
+            strides.pop(0),
+            view.dtype.itemsize,
+        )
+        layout.kind = layout.KINDS[_kind(view.dtype)]
+        layout.player_stride = strides.pop(0) if self._has_views else 0
+        layout.strides[: len(strides)] = strides
+
+    def _check_type(self, dtype: np.dtype[Any]) -> None:
+        if not self._takes_floats:
+            name = "bfloat16" if _kind(dtype) == "bfloat16" else dtype
+            raise TypeError(
+                f"actions must be integers, not {name}; convert them with .astype(int) or .long()"
+            )
+        if _kind(dtype) not in self._layout.KINDS or dtype.itemsize > 8:
+            raise TypeError(f"actions must be integers, or floats of 16, 32 or 64 bits, not {dtype}")
+
+    def _check_range(self, actions: NDArray[Any]) -> None:
+        if len(wrong := np.argwhere((actions < self._low) | (actions > self._high))):
+            place = tuple(wrong[0][: 1 + self._has_views])
+            who = f"player {place[1]} of game {place[0]}" if self._has_views else f"game {place[0]}"
+            raise ValueError(
+                f"actions must be from {self._low} to {self._high}, but {who} was given {actions[place]}"
+            )
+
+
+def _kind(dtype: np.dtype[Any]) -> str:
+    """NumPy has no bfloat16: ml_dtypes adds one, and our view of a tensor names it in the metadata."""
+    if dtype.metadata:
+        return str(dtype.metadata.get("name", dtype.kind))
+    return "bfloat16" if dtype.type.__name__ == "bfloat16" else dtype.kind

@@ -1,0 +1,55 @@
+// The games that a thread plays together: a tile's abreast, or one that is too large for that by itself.
+#pragma once
+#include "kernels/cpu/lanes.h"
+#include "kernels/facts.h"
+
+// It has the members of `Lanes`.
+class LoneGame {
+ public:
+  LoneGame(const Batch& batch, u32 game) : batch_(batch), game_(game), slot_(batch, game) {}
+
+  void choose() { choices_ = Agent(batch_, batch_.policy, game_).choose(slot_); }
+  void read_input() { choices_ = read_choices(batch_, game_); }
+  void write_choices() const { batch_.random_actions[game_] = choices_; }
+
+  template <bool known_legal>
+  void play_actions() {
+    move_ = play<known_legal>(batch_, game_, slot_, choices_);
+  }
+
+  void learn() { Agent(batch_, batch_.policy, game_).learn(slot_, move_); }
+
+  void settle_events(Tally& tally, u32 t) {
+    Sinks::after_step(batch_, batch_.history.ledger->steps + t, game_, choices_, move_);
+    if (!(move_.events & eventful)) return;
+    Sinks::after_events(batch_, tally, t, report_of(slot_, game_, move_.events));
+    end_if_over(slot_, move_.events);
+    if (move_.events & ended) write_finals_alone(batch_, game_, slot_);
+    restart_if_due(batch_, game_, slot_, move_.events);
+  }
+
+  bool all_waited() const { return move_.events & waited; }
+
+  void finish() const {
+    batch_.tiles[game_ / TILE_GAMES].store(game_ % TILE_GAMES, slot_);
+    write_game_alone(batch_, game_, slot_, move_);
+  }
+
+ private:
+  const Batch& batch_;
+  u32 game_;
+  OpenSlot slot_;
+  Choices choices_;
+  Move move_;
+};
+
+// Calls `visit(group)` until it has had each of these games of one tile.
+template <class Visit>
+void each_group(const Batch& batch, u32 first, u32 count, Visit visit) {
+  if constexpr (has_large_state || has_large_mask || players > 8 || sizeof(Actions) + sizeof(Game) > 512)
+    for (u32 game = first; game < first + count; ++game) visit(LoneGame(batch, game));
+  else
+    visit(Lanes(batch, first, count));
+}
+
+EXPORTED const Facts facts = all_facts();

@@ -1,0 +1,31 @@
+// Each warp's own shared memory, through which its stores become consecutive. It decides a block's size.
+#pragma once
+#include "kernels/outputs.h"
+// This needs the layout of a row.
+#include "kernels/cuda/reduce.h"
+
+// Large boards are drawn in the stage, a few at a time. That leaves room for only a few warps, so a kernel
+// that seldom writes does without, as does a board too large for it. The kernel defines `writes_every_step`.
+constexpr int canvas_bytes = (board_bytes + 15) / 16 * 16;
+constexpr bool has_canvas = writes_every_step && !Boards::is_small && canvas_bytes <= 36 * 1024;
+constexpr int canvases = smaller<int>(warp_size, larger(1, 24 * 1024 / canvas_bytes));
+
+// Large masks pass through as bits, so many words of each lane's at a time.
+constexpr int mask_chunk = 32;
+
+// For each lane. Between writes, the tallies of `run` borrow the stage.
+constexpr int staged_bytes = larger(larger(32, Masks::is_small ? Masks::size : 4 * (mask_chunk + 1)),
+                                    Boards::is_small ? Boards::size
+                                    : has_canvas     ? (canvases * canvas_bytes - 1) / int(warp_size) + 1
+                                                     : 0);
+
+// As many threads as leave room for their staged rows in 48 KiB of shared memory, beside the history's.
+constexpr int block_threads = staged_bytes <= 136   ? 256
+                              : staged_bytes <= 288 ? 128
+                              : staged_bytes <= 600 ? 64
+                                                    : 32;
+
+inline uint4* warp_stage() {
+  __shared__ uint4 stages[block_threads / warp_size][2 * staged_bytes];
+  return stages[threadIdx.x / warp_size];
+}

@@ -1,0 +1,128 @@
+// One game's row of boards, masks or rewards, and how a thread writes it by itself.
+#pragma once
+#include "kernels/slot.h"
+
+// The widest store that a row of this size allows. engine/buffers.py checks where a caller's rows start.
+constexpr int alignment_for(int size) { return smaller(16, size & -size); }
+
+template <int size>
+i8* aligned_for(i8* row) {
+#ifdef __CUDACC__
+  row = static_cast<i8*>(__builtin_assume_aligned(row, alignment_for(size)));
+#endif
+  return row;
+}
+
+template <int size>
+void write_zeros(i8* row) {
+#ifdef __CUDACC__  // its memset goes byte by byte
+  struct alignas(alignment_for(size)) Unit {
+    u8 bytes[alignment_for(size)];
+  };
+  UNROLL_BY(4)
+  for (int i = 0; i < size / sizeof(Unit); ++i) reinterpret_cast<Unit*>(row)[i] = {};
+#else
+  __builtin_memset(row, 0, size);
+#endif
+}
+
+// A row has a part for each view. A small one is packed in registers, and a large one is written in place.
+template <int bytes>
+struct Parts {
+  static constexpr int part_size = bytes, size = views * bytes;
+  static constexpr bool is_small = size <= 1024 && views <= 8;
+  using Packed = Cells<is_small ? size : 1>;
+
+  // `part(view)` gives each.
+  template <class Part>
+  static Packed joined(Part part) {
+    Packed row{};
+    UNROLL
+    for (int view = 0; view < views; ++view) {
+      auto value = part(view);
+      i8* place = reinterpret_cast<i8*>(row.words) + view * bytes;
+      if constexpr (views == 1 && sizeof value % 4 == 0) {
+        UNROLL  // as in `Striped`
+        for (int w = 0; w < sizeof value / 4; ++w)
+          copy_bytes(place + 4 * w, reinterpret_cast<i8*>(&value) + 4 * w, 4);
+      } else {
+        copy_bytes(place, &value, bytes);
+      }
+    }
+    return row;
+  }
+};
+
+struct Boards : Parts<board_bytes> {
+  template <class Now>
+  static Packed packed(const Now& now) {
+    return joined([&](int view) {
+      Board board;
+      if constexpr (draws) board = {};
+      call_observe(now.rules, now.state, now.viewer(view), board);
+      return board;
+    });
+  }
+
+  // A part that is to be drawn on must be zeros.
+  static void fill(i8* part, const GameState& now, int player) {
+    if constexpr (draws) return call_observe(now.rules, now.state, player, *reinterpret_cast<Board*>(part));
+    Board board;
+    call_observe(now.rules, now.state, player, board);
+    copy_bytes(aligned_for<part_size>(part), &board, part_size);
+  }
+
+  static void write(i8* part, const GameState& now, int player) {
+    if constexpr (draws) write_zeros<part_size>(part);
+    fill(part, now, player);
+  }
+};
+
+// A byte for each of the lowest four bits.
+inline u32 as_bytes(u32 bits) { return (bits & 15) * 0x00204081 & 0x01010101; }
+
+struct Masks : Parts<Legal::size> {
+  template <class Now>
+  static Packed packed(const Now& now) {
+    return joined([&](int view) {
+      Cells<Legal::size> mask{};
+      mask.set(now.legal_for(view), 1);
+      return mask;
+    });
+  }
+
+  static void write(i8* part, const GameState& now, int player) {
+    const Legal& legal = now.legal_for(player);
+    part = aligned_for<part_size>(part);
+    auto word = [&](int w) { return as_bytes(legal.words[w / 8] >> w % 8 * 4); };
+    UNROLL_BY(8)
+    for (int w = 0; w < part_size / 4; ++w) {
+      u32 bytes = word(w);
+      copy_bytes(part + 4 * w, &bytes, 4);
+    }
+    for (int i = part_size / 4 * 4; i < part_size; ++i) part[i] = legal.has(i);
+  }
+};
+
+template <class Packed>
+void write_packed(i8* array, u64 row, const Packed& cells) {
+  copy_bytes(aligned_for<Packed::size>(array + row * Packed::size), cells.words, Packed::size);
+}
+
+template <class Kind>
+void write_alone(i8* array, u64 row, const GameState& now) {
+  if constexpr (Kind::is_small) {
+    write_packed(array, row, Kind::packed(now));
+  } else {
+    UNROLL_BY(1)
+    for (int view = 0; view < views; ++view)
+      Kind::write(array + row * Kind::size + view * Kind::part_size, now, now.viewer(view));
+  }
+}
+
+template <class Item>
+void write_rewards(Item* array, u64 row, const GameState& now, const Reward& rewards) {
+  UNROLL_IF_SHORT(shown_rewards)
+  for (int i = 0; i < shown_rewards; ++i)
+    array[row * shown_rewards + i] = OPPONENT ? now.own(rewards) : value_at(rewards, i);
+}

@@ -1,0 +1,85 @@
+// One game, as it lives in registers. The output arrays are copies, so writing to them harms no game.
+#pragma once
+#include "kernels/parameters.h"
+
+#if OPPONENT
+using Opponent = ::opponent::Policy;
+#else
+using Opponent = Policy;  // never asked
+#endif
+
+enum class Autoreset { same_step, next_step, disabled };
+constexpr Autoreset autoreset = Autoreset::AUTORESET;
+
+struct Move {
+  Reward reward;  // in a zero-sum game the mover's, or against an opponent the learner's
+  u32 events;
+};
+
+// What the outputs show of a game.
+struct GameState {
+  State state;
+  Legal legal;     // the mover's. A simultaneous game's are worked out when they are needed
+  Reward score;    // in a zero-sum game player 0's, or the learner's
+  i32 turns;       // against an opponent, the learner's
+  u32 seat;        // the learner's, or else zero
+  u32 allows_all;  // nobody is to move, so every mask is all true
+  Game rules;
+
+  u32 mover() const { return simultaneous ? seat : rules.mover(state); }
+
+  // Whose board, mask and action stand at that place in the arrays.
+  u32 viewer(int view) const { return views > 1 ? view : OPPONENT && is_general ? seat : mover(); }
+
+  void update_legal() {
+    if (!simultaneous) call_legal(rules, state, 0, legal);
+    allows_all = false;
+  }
+
+  void allow_all() { legal = Legal::all(), allows_all = true; }
+
+  template <bool is_kept = !simultaneous>
+  Either<is_kept, const Legal&, Legal> legal_for(int player) const {
+    if constexpr (!is_kept) {
+      Legal own = Legal::all();
+      if (!allows_all) call_legal(rules, state, player, own);
+      return own;
+    } else {
+      return legal;
+    }
+  }
+
+  bool allows(int player, const Action& action) const {
+    return is_discrete ? legal_for(player).has(value_at(action, 0)) : is_in_space(action);
+  }
+
+  bool can_move() const {
+    bool all_can = true;
+    for (int player = 0; has_legal && player < movers; ++player) all_can &= legal_for(player).any();
+    return all_can;
+  }
+
+  // The learner's part, or else player 0's.
+  Score own(const Reward& rewards) const {
+    Score result = value_at(rewards, 0);
+    UNROLL_IF_SHORT(reward_count)
+    for (int player = 0; player < reward_count; ++player)
+      if (player == seat) result = value_at(rewards, player);
+    return result;
+  }
+};
+
+struct Slot : GameState {
+  Key key;
+  u32 stalls;   // illegal actions in a row; or while it waits, the events that ended the episode
+  u32 waiting;  // 1 from the end of an episode until the restart
+
+  // These are zero without an opponent.
+  i32 replies;
+  u32 early_end;  // the event, if the episode ended before the learner's first move; that turn will report it
+
+  i32 moves() const { return turns + replies; }
+};
+
+// Such a game lives in memory, where copies of it are dear.
+constexpr bool has_large_state = sizeof(State) > 1024, has_large_mask = Legal::size > 1024;
