@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import agents, engine, games, statistics, timing, trainers
+from benchmarks import agents, engine, games, general, statistics, timing, trainers
 from vecsim.backends import devices
 
 SUITES = {
@@ -10,6 +10,7 @@ SUITES = {
     "learning": engine.measure_learning,
     "statistics": statistics.measure,
     "games": games.measure,
+    "general": general.measure,
     "trainers": trainers.measure,
     "2048": agents.measure_2048,
     "tetris": agents.measure_tetris,

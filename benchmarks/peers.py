@@ -15,6 +15,7 @@ from vecsim.backends.base import Backend
 # The same game's name at each peer.
 NAMES = {
     "2048": {"Pgx": "2048", "Jumanji": "Game2048-v1", "EnvPool": "Play2048-v1"},
+    "cartpole": {"gymnax": "CartPole-v1"},
     "connect_four": {"Pgx": "connect_four", "EnvPool": "ConnectFour-v1"},
     "go": {"Pgx": "go_9x9", "EnvPool": "Go9x9-v1"},
     "hex": {"Pgx": "hex", "EnvPool": "Hex-v1"},
@@ -36,7 +37,7 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")  # and would print notes on c
 def speeds(backend: Backend, game: str, games: int) -> dict[str, float]:
     """Of the peers that are installed, have the game and run on this device."""
     on_cpu = backend.name == "cpu"
-    timers = {"Pgx": _pgx, "Jumanji": _jumanji, **({"EnvPool": _envpool} if on_cpu else {})}
+    timers = {"Pgx": _pgx, "Jumanji": _jumanji, "gymnax": _gymnax, **({"EnvPool": _envpool} if on_cpu else {})}
     return {
         peer: timers[peer](name, games, "cpu" if on_cpu else "gpu")
         for peer, name in NAMES[game].items()
@@ -84,18 +85,33 @@ def _jumanji(name: str, games: int, platform: str) -> float:
     )
 
 
+def _gymnax(name: str, games: int, platform: str) -> float:
+    import gymnax
+    import jax
+
+    env, parameters = gymnax.make(name)
+
+    def advance(carried: Any, key: Any) -> Any:
+        for_actions, for_games = jax.random.split(key, (2, games))
+        actions = jax.vmap(env.action_space(parameters).sample)(for_actions)
+        return jax.vmap(env.step, (0, 0, 0, None))(for_games, carried[1], actions, parameters)[:2]
+
+    # Its steps are so short that it takes more of them to hide a call.
+    return _time_scan(lambda key: env.reset(key, parameters), advance, games, platform, 8 * _SCAN_STEPS)
+
+
 def _pick(key: Any, mask: Any) -> Any:
     import jax
 
     return jax.numpy.argmax(jax.random.uniform(key, mask.shape) + mask, axis=-1)
 
 
-def _time_scan(start: Any, advance: Callable[[Any, Any], Any], games: int, platform: str) -> float:
+def _time_scan(start: Any, advance: Callable[[Any, Any], Any], games: int, platform: str, steps: int = _SCAN_STEPS) -> float:
     """Jitted, with many steps per call, so that Python costs the peer nothing."""
     import jax
 
     def play(state: Any, key: Any) -> Any:
-        keys = jax.random.split(key, _SCAN_STEPS)
+        keys = jax.random.split(key, steps)
         return jax.lax.scan(lambda state, key: (advance(state, key), None), state, keys)[0]
 
     with jax.default_device(jax.devices(platform)[0]):
@@ -107,7 +123,7 @@ def _time_scan(start: Any, advance: Callable[[Any, Any], Any], games: int, platf
         while (elapsed := time.perf_counter() - started) < sized(_SECONDS, 0.01):
             calls += 1
             state = jax.block_until_ready(compiled(state, jax.random.PRNGKey(calls)))
-    return calls * _SCAN_STEPS * games / elapsed
+    return calls * steps * games / elapsed
 
 
 def _envpool(name: str, games: int, _platform: str) -> float:

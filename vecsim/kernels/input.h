@@ -36,8 +36,7 @@ inline Choices read_choices(const Batch& batch, u32 game) {
     value_at(choices.values[0], 0) = batch.input.action_of(batch.input.bits_at(game));
     return choices;
   }
-  UNROLL_IF_SHORT(views * ActionShape::size)
-  for (int i = 0; i < views * ActionShape::size; ++i) {
+  each_index<views * ActionShape::size>([&](int i) {
     int view = i / ActionShape::size, value = i % ActionShape::size, rest = value;
     i64 offset = game * batch.input.stride + view * batch.layout.player_stride;
     UNROLL
@@ -46,6 +45,6 @@ inline Choices read_choices(const Batch& batch, u32 game) {
       rest /= ActionShape::extent(axis);
     }
     value_at(choices.values[view], value) = read_value<ActionShape::Value>(batch, offset);
-  }
+  });
   return choices;
 }

@@ -9,12 +9,11 @@ inline Game::Memory* memory_of(const Batch& batch, u32 game) {
 // For a move with an illegal action. Among several players it costs whoever played one.
 inline Reward penalties(const Slot& slot, const Actions& actions) {
   Reward reward{};
-  UNROLL_IF_SHORT(reward_count)
-  for (int player = 0; player < reward_count; ++player) {
+  each_index<reward_count>([&](int player) {
     bool offends = simultaneous ? !slot.allows(player, actions.values[player % movers])
                                 : players > 1 && (!has_reward_each || player == slot.mover());
     if (offends) value_at(reward, player) -= Score(Declarations::illegal_penalty);
-  }
+  });
   return reward;
 }
 
@@ -59,9 +58,8 @@ Move make_move(const Batch& batch, u32 game, Slot& slot, const Actions& actions)
     move.reward = penalties(slot, actions);
   }
   Reward gain = for_other_if(by_other, move.reward);
-  UNROLL_IF_SHORT(reward_count)
-  for (int i = 0; i < reward_count; ++i)
-    move.events |= add_to_score(value_at(slot.score, i), value_at(gain, i));
+  each_index<reward_count>(
+      [&](int i) { move.events |= add_to_score(value_at(slot.score, i), value_at(gain, i)); });
   if (OPPONENT) move.reward = gain;
   return move;
 }

@@ -122,7 +122,6 @@ void write_alone(i8* array, u64 row, const GameState& now) {
 
 template <class Item>
 void write_rewards(Item* array, u64 row, const GameState& now, const Reward& rewards) {
-  UNROLL_IF_SHORT(shown_rewards)
-  for (int i = 0; i < shown_rewards; ++i)
-    array[row * shown_rewards + i] = OPPONENT ? now.own(rewards) : value_at(rewards, i);
+  each_index<shown_rewards>(
+      [&](int i) { array[row * shown_rewards + i] = OPPONENT ? now.own(rewards) : value_at(rewards, i); });
 }

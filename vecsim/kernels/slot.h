@@ -62,9 +62,9 @@ struct GameState {
   // The learner's part, or else player 0's.
   Score own(const Reward& rewards) const {
     Score result = value_at(rewards, 0);
-    UNROLL_IF_SHORT(reward_count)
-    for (int player = 0; player < reward_count; ++player)
+    each_index<reward_count>([&](int player) {
       if (player == seat) result = value_at(rewards, player);
+    });
     return result;
   }
 };

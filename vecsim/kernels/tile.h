@@ -35,8 +35,7 @@ struct Striped {
  private:
   template <class Visit>
   static void each_word(Visit visit) {
-    UNROLL_BY(word_count <= 256 ? word_count : 16)
-    for (int w = 0; w < whole_words; ++w) visit(w, 4);
+    each_index<whole_words, 256>([&](int w) { visit(w, 4); });
     if constexpr (rest > 0) visit(whole_words, rest);
   }
 };

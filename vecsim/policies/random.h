@@ -11,8 +11,8 @@ struct Policy : PolicyDefaults {
       return any_of(position.legal, random);
     } else {
       typename Rules::Action action;
-      UNROLL_IF_SHORT(Rules::Action::size)
-      for (int i = 0; i < action.size; ++i) Rules::sample(action[i], Rules::action_bounds(i), random);
+      vecsim::each_index<Rules::Action::size>(
+          [&](int i) { Rules::sample(action[i], Rules::action_bounds(i), random); });
       return action;
     }
   }

@@ -13,8 +13,7 @@ struct Bits {
   template <class Word>
   static constexpr Bits from_words(Word word) {
     Bits result{};
-    UNROLL_IF_SHORT(word_count)
-    for (int w = 0; w < word_count; ++w) result.words[w] = word(w);
+    vecsim::each_index<word_count>([&](int w) { result.words[w] = word(w); });
     return result;
   }
 
@@ -102,15 +101,13 @@ struct Bits {
   bool has(u32 i) const {
     if constexpr (is_huge) return i < N && words[i / 32] >> i % 32 & 1;
     u32 word = 0;
-    UNROLL_IF_SHORT(word_count)
-    for (int w = 0; w < word_count; ++w) word |= words[w] & -u32(i / 32 == w);
+    vecsim::each_index<word_count>([&](int w) { word |= words[w] & -u32(i / 32 == w); });
     return i32(word << (~i % 32)) < 0;  // as a sign test, GCC can vectorise it
   }
 
   bool any() const {
     u32 seen = 0;
-    UNROLL_IF_SHORT(word_count)
-    for (int w = 0; w < word_count; ++w) seen |= words[w];
+    vecsim::each_index<word_count>([&](int w) { seen |= words[w]; });
     return seen != 0;
   }
 
@@ -119,8 +116,7 @@ struct Bits {
     if constexpr (is_tiny) {
       total = running_counts() >> 4 * (N - 1) & 15;
     } else {
-      UNROLL_IF_SHORT(word_count)
-      for (int w = 0; w < word_count; ++w) total += popcount(words[w]);
+      vecsim::each_index<word_count>([&](int w) { total += popcount(words[w]); });
     }
     return total;
   }
@@ -132,18 +128,17 @@ struct Bits {
       return not_yet_past * 0x1111 >> 12 & 15;
     } else {
       u32 word = words[0], member = 0;
-      UNROLL_IF_SHORT(word_count)
-      for (int w = 1; w < word_count; ++w) {
-        u32 here = popcount(word), next = words[w];
+      vecsim::each_index<word_count - 1>([&](int w) {
+        u32 here = popcount(word), next = words[w + 1];
         if (rank >= here) rank -= here, word = next, member += 32;
-      }
+      });
       UNROLL
-      for (int half = 16; half > 0; half /= 2) {
+      for (int half = 16; half > 1; half /= 2) {
         if (half >= N) continue;
-        u32 here = half == 1 ? word & 1 : popcount(word & ((1u << half) - 1));
+        u32 here = popcount(word & ((1u << half) - 1));
         if (rank >= here) rank -= here, word >>= half, member += half;
       }
-      return member;
+      return member + (rank >= (word & 1));
     }
   }
 

@@ -20,11 +20,10 @@ struct Cells {
   }
 
   void set(const Bits<size>& cells, int value, VecsimCaller caller = {}) {
-    UNROLL_BY(word_count <= 256 ? word_count : 8)
-    for (int w = 0; w < word_count; ++w) {
+    vecsim::each_index<word_count, 256>([&](int w) {
       u32 ones = (cells.words[w / 8] >> w % 8 * 4 & 15) * 0x00204081 & 0x01010101;
       combine(w, ones, ones * u8(value), value, caller);
-    }
+    });
   }
 
   // Only float and double have a `Float(0.5)` that is not zero, and more than one byte.

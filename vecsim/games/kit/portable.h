@@ -30,8 +30,6 @@ struct alignas(8) FloatPair {
   float first, second;
 };
 
-// For a loop of `count` passes. An array too long for the registers gains only compile time from unrolling.
-#define UNROLL_IF_SHORT(count) UNROLL_BY((count) <= 32 ? (count) : 4)
 #define VECSIM_PRAGMA(text) _Pragma(#text)
 
 #ifdef __CUDACC__
@@ -92,7 +90,7 @@ inline void racing_store(FloatPair* to, FloatPair pair) {
 #else
 #define END_OF_UNIT
 #define UNROLL _Pragma("GCC unroll 64")
-#define UNROLL_BY(count) _Pragma("GCC unroll 32")  // before GCC 14, the count cannot depend on a template
+#define UNROLL_BY(count) VECSIM_PRAGMA(GCC unroll count)
 #endif
 
 inline int popcount(u32 x) { return __builtin_popcount(x); }
@@ -126,3 +124,22 @@ void racing_store(T* to, T value) {
 }
 
 #endif
+
+namespace vecsim {
+
+// Calls `visit(i)` for each i below `count`. It unrolls no more than `most`, since an array that is too long
+// for the registers gains only compile time from that.
+template <int count, int most = 32, class Visit>
+constexpr void each_index(Visit visit) {
+  if constexpr (count <= most) {
+    UNROLL
+    for (int i = 0; i < count; ++i) visit(i);
+  } else {
+#ifdef __CUDACC__
+    UNROLL_BY(4)
+#endif
+    for (int i = 0; i < count; ++i) visit(i);
+  }
+}
+
+}  // namespace vecsim

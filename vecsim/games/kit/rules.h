@@ -124,8 +124,8 @@ inline i32 plus(i32 one, i32 other) { return u32(one) + u32(other); }
 inline float plus(float one, float other) { return one + other; }
 
 inline void add_reward(Reward& total, const Reward& reward) {
-  UNROLL_IF_SHORT(reward_count)
-  for (int i = 0; i < reward_count; ++i) value_at(total, i) = plus(value_at(total, i), value_at(reward, i));
+  each_index<reward_count>(
+      [&](int i) { value_at(total, i) = plus(value_at(total, i), value_at(reward, i)); });
 }
 
 // In a zero-sum game, one player's reward or score as the other's. With a reward each there is no need.
@@ -184,14 +184,13 @@ constexpr Bounds bounds_of_action(int value) {
 inline bool is_in_space(const Action& action) {
   using Value = ActionShape::Value;
   bool holds = true;
-  UNROLL_IF_SHORT(ActionShape::size)
-  for (int i = 0; i < ActionShape::size; ++i) {
+  each_index<ActionShape::size>([&](int i) {
     Value value = value_at(action, i);
     if constexpr (is_same<Value, float>)
       holds &= value == value;
     else
       holds &= Value(bounds_of_action(i).low) <= value && value <= Value(bounds_of_action(i).high);
-  }
+  });
   return holds;
 }
 
