@@ -86,7 +86,7 @@ struct Masks : Parts<Legal::size> {
   static Packed packed(const Now& now) {
     return joined([&](int view) {
       Cells<Legal::size> mask{};
-      mask.set(now.legal_for(view), 1);
+      mask.set(now.legal_for(simultaneous ? now.viewer(view) : 0), 1);
       return mask;
     });
   }
