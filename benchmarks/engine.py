@@ -82,7 +82,8 @@ def bytes_per_step(sim: Simulator) -> int:
         for name in outputs
         if not name.startswith("final_") and (name != "players" or sim.num_players > 1)
     ]
-    return 2 * sim.batch.games.bytes_each - 8 + 4 + sum(outputs[name].nbytes for name in written)
+    action = sim.batch.chosen[0].nbytes
+    return 2 * sim.batch.games.bytes_each - 8 + action + sum(outputs[name].nbytes for name in written)
 
 
 def step_trial(backend: Backend, sim: Simulator, steps: int) -> Callable[[], float]:

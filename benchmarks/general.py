@@ -52,7 +52,12 @@ def _step(backend: Backend, name: str, header: Path, games: int) -> Row:
     (taken,) = medians(step_trial(backend, sim, sized(32, 2)), rounds=5)
     speed, size, copy = games / taken, bytes_per_step(sim), copy_bandwidth(backend)
     figure = f"{rate(speed)}; {rate(speed * size, 'B/s')} at {size:,} B a game"
-    return f"{name}, `step`, {games:,} games", figure, f"copy {rate(copy, 'B/s')}", f"{speed * size / copy:.0%}"
+    return (
+        f"{name}, `step`, {games:,} games",
+        figure,
+        f"copy {rate(copy, 'B/s')}",
+        f"{speed * size / copy:.0%}",
+    )
 
 
 def _vector_env(backend: Backend) -> Row:

@@ -37,7 +37,12 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")  # and would print notes on c
 def speeds(backend: Backend, game: str, games: int) -> dict[str, float]:
     """Of the peers that are installed, have the game and run on this device."""
     on_cpu = backend.name == "cpu"
-    timers = {"Pgx": _pgx, "Jumanji": _jumanji, "gymnax": _gymnax, **({"EnvPool": _envpool} if on_cpu else {})}
+    timers = {
+        "Pgx": _pgx,
+        "Jumanji": _jumanji,
+        "gymnax": _gymnax,
+        **({"EnvPool": _envpool} if on_cpu else {}),
+    }
     return {
         peer: timers[peer](name, games, "cpu" if on_cpu else "gpu")
         for peer, name in NAMES[game].items()
@@ -106,7 +111,9 @@ def _pick(key: Any, mask: Any) -> Any:
     return jax.numpy.argmax(jax.random.uniform(key, mask.shape) + mask, axis=-1)
 
 
-def _time_scan(start: Any, advance: Callable[[Any, Any], Any], games: int, platform: str, steps: int = _SCAN_STEPS) -> float:
+def _time_scan(
+    start: Any, advance: Callable[[Any, Any], Any], games: int, platform: str, steps: int = _SCAN_STEPS
+) -> float:
     """Jitted, with many steps per call, so that Python costs the peer nothing."""
     import jax
 

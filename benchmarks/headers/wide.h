@@ -20,10 +20,8 @@ struct Game : GeneralGame {
     return {i32(action % 2), random.below(100) == 0};
   }
 
-  static Bits<actions> legal(const State& state) {
-    Bits<actions> set{};
+  static void legal(const State& state, Bits<actions>& set) {
     for (u32 i = 1; i <= 30; ++i) set.add((state.place * i + 37 * i * i) % actions);
-    return set;
   }
 
   static Board observe(const State& state) {

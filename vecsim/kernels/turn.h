@@ -5,10 +5,11 @@
 
 constexpr u32 max_stalls = 100;  // illegal actions in a row that truncate an episode
 
-// The slot must have its rules.
-inline void start_episode(const Batch& batch, u32 game, Slot& slot, Key key, u32 seat) {
+// The slot must have its rules. `first` is the state that the key leads to, if that is known.
+inline void start_episode(const Batch& batch, u32 game, Slot& slot, Key key, u32 seat,
+                          const State* first = nullptr) {
   Random chance(key, 0, Random::for_game);
-  call_reset(slot.rules, slot.state, chance);
+  first ? void(slot.state = *first) : call_reset(slot.rules, slot.state, chance);
   slot.update_legal();
   slot.score = {}, slot.key = key, slot.seat = OPPONENT ? seat : 0;
   slot.turns = slot.replies = slot.stalls = slot.waiting = slot.early_end = 0;
@@ -84,15 +85,16 @@ inline void end_if_over(Slot& slot, u32 events) {
   slot.waiting = 1, slot.stalls = events & (ended | at_limit);
 }
 
-inline void restart(const Batch& batch, u32 game, Slot& slot) {
-  start_episode(batch, game, slot, slot.key.of_next_episode(), next_seat(batch, slot));
+inline void restart(const Batch& batch, u32 game, Slot& slot, const State* first = nullptr) {
+  start_episode(batch, game, slot, slot.key.of_next_episode(), next_seat(batch, slot), first);
 }
 
-inline bool restart_if_due(const Batch& batch, u32 game, Slot& slot, u32 events) {
+inline bool restart_if_due(const Batch& batch, u32 game, Slot& slot, u32 events,
+                           const State* first = nullptr) {
   static_assert(!Sinks::retires_games || autoreset == Autoreset::same_step);
   bool may_restart = events & ended && Sinks::after_episode(batch, game, slot);
   bool is_due =
       autoreset == Autoreset::same_step ? may_restart : autoreset == Autoreset::next_step && events & waited;
-  if (is_due) restart(batch, game, slot);
+  if (is_due) restart(batch, game, slot, first);
   return is_due;
 }

@@ -7,7 +7,9 @@ struct Policy : PolicyDefaults {
 
   template <class Rules = Game>
   static auto choose(const Position& position, Random& random, float*, Memory&) {
-    if constexpr (vecsim::engine::is_discrete) {
+    if constexpr (vecsim::engine::is_discrete && !vecsim::engine::has_legal) {
+      return random.below(Legal::size);
+    } else if constexpr (vecsim::engine::is_discrete) {
       return any_of(position.legal, random);
     } else {
       typename Rules::Action action;

@@ -147,15 +147,36 @@ void call_reset(const Rules& rules, State& state, Random& chance) {
     rules.reset(*new (Spot{&state}) typename Rules::State{}, chance);
 }
 
+template <class Rules, class... Player>
+constexpr auto fills_legal(int)
+    -> decltype(some<Rules>().legal(some<State>(), Player{}..., some<Legal>()), true) {
+  return is_general;
+}
+template <class Rules, class... Player>
+constexpr bool fills_legal(...) {
+  return false;
+}
+
+// A large set is better filled where it stands than returned.
+template <class Rules, class... Player>
+void find_legal(Legal& legal, const Rules& rules, const State& state, Player... player) {
+  if constexpr (fills_legal<Rules, Player...>(0)) {
+    each_index<Legal::word_count>([&](int w) { legal.words[w] = 0; });
+    rules.legal(state, player..., legal);
+  } else {
+    legal = rules.legal(state, player...);
+  }
+}
+
 // `player` matters only in a simultaneous game. Stray bits from a careless game must not become actions.
 template <class Rules>
 void call_legal(const Rules& rules, const State& state, int player, Legal& legal) {
   if constexpr (!has_legal)
     legal = Legal::all();
   else if constexpr (simultaneous)
-    legal = rules.legal(state, player);
+    find_legal(legal, rules, state, player);
   else
-    legal = rules.legal(state);
+    find_legal(legal, rules, state);
   legal.words[Legal::word_count - 1] &= ~0u >> -Legal::size % 32u;
 }
 

@@ -23,12 +23,23 @@ class QueueTally {
     Report report = dequeue(queue(), queued_);
     Row row = Row::of(report);
     UNROLL
-    for (int which = 0; which < field::number; ++which)
-      add_atomically(rows_[report.events >> 8], which, row.fields[which]);
+    for (int which = 0; which < field::number; ++which) {
+      Row& target = rows_[report.events >> 8];
+      field::is_sum(which) ? add_in_halves(target.fields[which], row.fields[which])
+                           : add_atomically(target, which, row.fields[which]);
+    }
   }
 
  private:
   static constexpr int most_queued = 6;  // of one step: their atomics take turns
+
+  // Shared memory adds 32 bits in hardware, but 64 in a loop, which the reports of one step would repeat.
+  static void add_in_halves(u64& sum, u64 value) {
+    u32* halves = reinterpret_cast<u32*>(&sum);
+    u32 low = value, high = value >> 32;
+    if (low) high += atomicAdd(halves, low) > ~low;
+    if (high) atomicAdd(halves + 1, high);
+  }
 
   static Report* queue() { return reinterpret_cast<Report*>(warp_stage()); }
 

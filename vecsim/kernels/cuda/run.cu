@@ -43,11 +43,37 @@ struct EveryEnding {
   void write(const Batch&, u32) {}
 };
 
+// A restart keeps the whole warp waiting for a lane or two. So all lanes work out their next first state
+// together, and again only when one needs a second.
+class SpareState {
+ public:
+  static constexpr bool is_worth_it =
+      is_general && sizeof(State) <= 32 && !OPPONENT && autoreset == Autoreset::same_step;
+
+  // All lanes call it.
+  void prepare(const Slot& slot, u32 events) {
+    if (!is_worth_it || !__any_sync(whole_warp, events & ended && !is_fresh_)) return;
+    Random chance(slot.key.of_next_episode(), 0, Random::for_game);
+    call_reset(slot.rules, state_, chance);
+    is_fresh_ = true;
+  }
+
+  const State* take() {
+    is_fresh_ = false;
+    return is_worth_it ? &state_ : nullptr;
+  }
+
+ private:
+  State state_;
+  bool is_fresh_ = false;
+};
+
 inline void run_game(const Batch& batch, Place place, ManyRowsTally& tally, const u64& now) {
   PlacedSlot slot(batch, place);
   Agent agent(batch, batch.policy, place.game);
   Move move{};
   Either<has_large_state, EveryEnding, LastEnding> last(slot);
+  SpareState spare;
   for (u32 t = 0; t < batch.steps; ++t) {
     if (place.is_taken) {
       Choices choices = agent.choose(slot);
@@ -57,10 +83,11 @@ inline void run_game(const Batch& batch, Place place, ManyRowsTally& tally, cons
     }
     if (__any_sync(whole_warp, move.events & eventful)) {
       Sinks::after_events(batch, tally, t, report_of(slot, place.game, move.events));
+      spare.prepare(slot, move.events);
       if (move.events & ended) {  // in one branch, so that a restart makes the ending's stores dead
         end_if_over(slot, move.events);
         last.keep(batch, place.game, slot, move.events);
-        restart_if_due(batch, place.game, slot, ended);
+        restart_if_due(batch, place.game, slot, ended, spare.take());
       } else {
         restart_if_due(batch, place.game, slot, move.events & waited);
       }

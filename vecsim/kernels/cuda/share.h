@@ -20,6 +20,17 @@ struct PlacedSlot : Slot {
   }
 };
 
+// The same in shared memory, if `shares_slots`. An odd stride spreads the lanes over the banks.
+inline decltype(auto) slot_at(const Batch& batch, const Place& place) {
+  if constexpr (shares_slots) {
+    struct alignas(Slot) Unit {};
+    __shared__ Unit rooms[shares_slots ? block_threads : 1][sizeof(Slot) / alignof(Slot) | 1];
+    return *new (Spot{rooms[threadIdx.x]}) PlacedSlot(batch, place);
+  } else {
+    return PlacedSlot(batch, place);
+  }
+}
+
 // Gives each block a stretch of games, and calls `visit(place)` with whole warps, round by round.
 template <class Visit>
 void each_game(const Batch& batch, u32 block, u32 blocks, Visit visit) {

@@ -19,8 +19,13 @@ constexpr int staged_bytes = larger(larger(32, Masks::is_small ? Masks::size : 4
                                     : has_canvas     ? (canvases * canvas_bytes - 1) / int(warp_size) + 1
                                                      : 0);
 
+// A large mask in a thread's own memory would double a step's traffic, as the caches cannot hold them all.
+constexpr bool shares_slots =
+    writes_every_step && has_large_mask && !simultaneous && sizeof(Slot) + staged_bytes <= 1280;
+
 // As many threads as leave room for their staged rows in 48 KiB of shared memory, beside the history's.
-constexpr int block_threads = staged_bytes <= 136   ? 256
+constexpr int block_threads = shares_slots          ? 32
+                              : staged_bytes <= 136 ? 256
                               : staged_bytes <= 288 ? 128
                               : staged_bytes <= 600 ? 64
                                                     : 32;

@@ -30,6 +30,15 @@ extern "C" __global__ void __launch_bounds__(block_threads, 1) random_actions(co
 
 inline void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
 
+// This spares the rest of the line, but the lanes take turns.
+inline void prefetch_sector(const void* address) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], 16;" ::"l"(u64(address) & ~15ull));
+#else
+  prefetch(address);
+#endif
+}
+
 // Asks for what the warp will read in its next round, a line per lane, so that it arrives during this one.
 inline void prefetch_next_round(const Batch& batch, const Place& place) {
   u32 next = place.game - lane_in_warp() + blockDim.x;
@@ -39,10 +48,14 @@ inline void prefetch_next_round(const Batch& batch, const Place& place) {
 }
 
 // A lone game's write fills part of a sector. L2 handles that faster when the rest is already on its way.
-inline void prefetch_final(const Arrays& out, u32 game) {
-  prefetch(out.final_boards + u64(game) * Boards::size);
-  prefetch(out.final_scores + u64(game) * shown_rewards);
-  prefetch(out.final_turns + game);
+// All lanes call it.
+inline void prefetch_final(const Arrays& out, u32 game, bool has_ended) {
+  bool are_few = is_general && __popc(__ballot_sync(whole_warp, has_ended)) <= 4;
+  auto ask = [&](const void* address) { are_few ? prefetch_sector(address) : prefetch(address); };
+  if (!has_ended) return;
+  ask(out.final_boards + u64(game) * Boards::size);
+  ask(out.final_scores + u64(game) * shown_rewards);
+  ask(out.final_turns + game);
 }
 
 extern "C" __global__ void __launch_bounds__(block_threads, 1) step(const Batch batch) {
@@ -51,7 +64,7 @@ extern "C" __global__ void __launch_bounds__(block_threads, 1) step(const Batch 
       batch.history, 1, [&](auto& tally, u32 block, u32 blocks) {
         each_game(batch, block, blocks, [&](Place place) {
           u64 bits = has_plain_input ? batch.input.bits_at(smaller(place.game, batch.games - 1)) : 0;
-          PlacedSlot slot(batch, place);
+          auto&& slot = slot_at(batch, place);
           if (place.has_next) prefetch_next_round(batch, place);
           Move move{};
           if (place.is_taken) {
@@ -64,7 +77,7 @@ extern "C" __global__ void __launch_bounds__(block_threads, 1) step(const Batch 
             Sinks::after_step(batch, batch.history.ledger->clocks[block], place.game, choices, move);
           }
           if (__any_sync(whole_warp, move.events & eventful)) {
-            if (move.events & ended) prefetch_final(batch.arrays, place.game);
+            prefetch_final(batch.arrays, place.game, move.events & ended);
             Sinks::after_events(batch, tally, 0, report_of(slot, place.game, move.events));
             end_if_over(slot, move.events);
             warp_write_finals(batch, place.game, slot, move.events & ended, masks_vary);
