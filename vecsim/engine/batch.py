@@ -60,6 +60,7 @@ class Batch:
             first_game=settings.first_game,
             seat=abi.ALTERNATE if settings.seat == "alternate" else settings.seat,
         )
+        argument.policy.memory = argument.random_actions  # random play has none, but C++ wants an address
         self.set_max_turns(settings.max_turns)
         self.buffers = buffers.Buffers(backend, blueprint, self.spec, argument, as_numpy)
         self.games = games.Games(backend, blueprint, facts, argument)

@@ -12,6 +12,8 @@ class Agent {
 
   Action choose_for(const Slot& slot, u32 player) const {
     if (is_waiting(slot) || slot.early_end) return idle_action();
+    // A change of parameters may leave no action, and a policy counts on having one.
+    if (has_legal && has_parameters && !slot.legal_for(player).any()) return idle_action();
     // Players who choose at once each have a stream.
     auto stream = Random::Stream(Random::for_policy + (simultaneous ? player * 0xbb67ae85 : 0));
     Random random(slot.key, slot.moves() + 1, stream);

@@ -58,6 +58,13 @@ inline Actions with_learner(const Batch& batch, u32 game, const Slot& slot, cons
   return {own};
 }
 
+// Every place gets the learner's reward, as a restart may change its seat before that is written.
+inline Move as_learners(const Slot& slot, Move turn) {
+  Score own = slot.own(turn.reward);
+  each_index<reward_count>([&](int i) { value_at(turn.reward, i) = own; });
+  return turn;
+}
+
 template <bool known_legal>
 Move exchange_moves(const Batch& batch, u32 game, Slot& slot, const Action& own) {
   Actions actions = with_learner(batch, game, slot, own);

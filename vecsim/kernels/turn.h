@@ -39,7 +39,7 @@ Move play(const Batch& batch, u32 game, Slot& slot, const Given& choices) {
   if (is_waiting(slot)) return {{}, waited};
   Move move;
   if constexpr (OPPONENT)
-    move = exchange_moves<known_legal>(batch, game, slot, choices.values[0]);
+    move = as_learners(slot, exchange_moves<known_legal>(batch, game, slot, choices.values[0]));
   else
     ++slot.turns, move = make_move<known_legal>(batch, game, slot, choices);
 
