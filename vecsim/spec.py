@@ -98,11 +98,18 @@ class ParameterSpec(NamedTuple):
             wanted = f"{extents}, or {(num_games, *extents)} with a row for each game".replace("'", "")
             limits = "; a table has from 1 to 2^31 - 1 rows" * self.is_table
             raise ValueError(f"{label} must have shape {wanted}, not {given.shape}{limits}")
-        if kind != "f" and isinstance(given, np.ndarray) and given.dtype != self.dtype:
-            low, high = (0, 1) if kind == "b" else (np.iinfo(self.dtype).min, np.iinfo(self.dtype).max)
-            if outside := [end for end in (int(given.min()), int(given.max())) if not low <= end <= high]:
+        if isinstance(given, np.ndarray) and not np.can_cast(given.dtype, self.dtype):
+            self._check_range(label, given[np.isfinite(given)])
+
+    def _check_range(self, label: str, values: NDArray[Any]) -> None:
+        if self.dtype.kind == "f":
+            low, high = -(most := float(np.finfo(self.dtype).max)), most
+        else:
+            low, high = (0, 1) if self.dtype == bool else (np.iinfo(self.dtype).min, np.iinfo(self.dtype).max)
+        for end in (values.min(initial=0).item(), values.max(initial=0).item()):
+            if not low <= end <= high:
                 raise ValueError(
-                    f"{label} is {self.dtype}, so it must be from {low:,} to {high:,}, not {outside[0]:,}"
+                    f"{label} is {self.dtype}, so it must be from {low:,} to {high:,}, not {end:,}"
                 )
 
 

@@ -14,6 +14,8 @@ _NO_RETURN = re.compile(r"-Wreturn-type|-Wreturn-mismatch|#940-D|#117-D")
 _ASSERTION = re.compile(
     r"""static assertion failed(?: due to requirement '.*?': |: | with ")(.*?)"?$""", re.MULTILINE
 )
+# Clang, at each call of a template whose own error it has reported.
+_KNOCK_ON = re.compile(r"substitution failure \[with [^\]]*\]$", re.MULTILINE)
 _LOOP_KEPT = "-Wpass-failed"  # a loop was not vectorised or unrolled, which is no fault in the code
 
 
@@ -46,6 +48,7 @@ def explain(error: BuildError, own: Mapping[str, File], subject: str = "") -> Bu
     for file in own.values():
         if problem := _unmatched_brace(file):
             return BuildError(problem)
+    errors[1:] = [message for message in errors[1:] if not _KNOCK_ON.search(message.text)]
     theirs = [message for message in errors if any(name in message.text for name in own)]
     shown = "\n".join(message.text for message in (theirs or errors)[:_MOST_ERRORS])
     return BuildError(shown if theirs else f"{next(iter(own))} does not declare what vecsim needs:\n{shown}")

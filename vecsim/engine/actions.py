@@ -61,11 +61,12 @@ class ActionInput:
 
     def _check_range(self, actions: NDArray[Any]) -> None:
         if len(wrong := np.argwhere((actions < self._low) | (actions > self._high))):
-            place = tuple(wrong[0][: 1 + self._has_views])
+            place = tuple(wrong[0].tolist())
+            value = place[1 + self._has_views :]
+            what = f"value {list(value)} of the actions" if value else "actions"
             who = f"player {place[1]} of game {place[0]}" if self._has_views else f"game {place[0]}"
-            raise ValueError(
-                f"actions must be from {self._low} to {self._high}, but {who} was given {actions[place]}"
-            )
+            low, high = self._low[value], self._high[value]
+            raise ValueError(f"{what} must be from {low} to {high}, but {who} was given {actions[place]}")
 
 
 def _kind(dtype: np.dtype[Any]) -> str:
