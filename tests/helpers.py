@@ -14,6 +14,11 @@ CATCH = ROOT / "examples" / "catch.h"
 GAMES = list(headers.built_in(headers.GAMES))
 STORED = Path(__file__).parent / "stored"
 DICE, DUEL = HEADERS / "dice.h", HEADERS / "duel.h"
+CARTPOLE = ROOT / "examples" / "cartpole.h"
+DIALS, ECHO, FORAGE, KUHN_THREE, LANDER, LIMITS, MARKET = (
+    HEADERS / f"{name}.h" for name in ("dials", "echo", "forage", "kuhn_three", "lander", "limits", "market")
+)
+GENERAL_GAMES = [CARTPOLE, DIALS, ECHO, FORAGE, KUHN_THREE, LANDER, LIMITS, MARKET]
 VECSIM = [sys.executable, "-m", "vecsim"]
 
 OUTPUTS = tuple(output.name for output in spec.OUTPUTS)
@@ -35,7 +40,7 @@ def outputs(sim):
 
 
 def columns(history):
-    return {name: getattr(history, name) for name in COLUMNS}
+    return {name: getattr(history, name) for name in COLUMNS} | history.measures
 
 
 def everything(sim):

@@ -96,5 +96,5 @@ def test_a_headers_names_cannot_clash_with_the_engines(device, tmp_path):
 
 
 def test_a_limit_is_named(tmp_path):
-    with pytest.raises(RuntimeError, match="1 to 1024 actions"):
-        Simulator(edited(tmp_path, "actions = 3", "actions = 2000"), 1, device="cpu")
+    with pytest.raises(RuntimeError, match="1 to 16,384 actions"):
+        Simulator(edited(tmp_path, "actions = 3", "actions = 20000"), 1, device="cpu")

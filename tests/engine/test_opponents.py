@@ -145,7 +145,7 @@ def test_the_best_game_against_an_opponent_replays():
     [
         ("2048", {"opponent": "random"}, "one player, so it takes no opponent"),
         ("go", {"opponent": "nobody"}, "unknown policy 'nobody'"),
-        ("go", {"opponent": "random", "seat": 2}, "seat must be 0, 1 or 'alternate'"),
+        ("go", {"opponent": "random", "seat": 2}, "seat must be from 0 to 1, or 'alternate'"),
         ("go", {"seat": 0}, "give an opponent"),
     ],
 )

@@ -1,6 +1,7 @@
 """Gives every kernel the worst input that can reach it. test_sanitizers.py runs this under each checker.
 
-python tests/kernels/hostile.py DEVICE PART, where a part is a game, `opponent` or `statistics`.
+python tests/kernels/hostile.py DEVICE PART, where a part is a game,
+`largest`, `opponent`, `opponents` or `statistics`.
 """
 
 import dataclasses
@@ -12,11 +13,19 @@ import numpy as np
 
 from vecsim import Policy, Simulator, stats
 from vecsim.backends import devices
+from vecsim.engine.actions import ActionInput
 
 HEADERS = Path(__file__).parents[1] / "headers"
 GAMES = 133  # tiles and warps, both whole and in part
 SEARCH = Policy("mcts", options={"simulations": 20})
-AGENTS = {"2048": Policy("ntuple", options={"coherence": 1}), "tetris": "dt10", "go": SEARCH}
+AGENTS = {
+    "2048": Policy("ntuple", options={"coherence": 1}),
+    "tetris": "dt10",
+    "go": SEARCH,
+    str(HEADERS / "market.h"): SEARCH,
+}
+# These declare no `is_sound`, so their own rules would overflow on forged words.
+TRUSTING = ("dials", "forage", "kuhn_three", "lander", "market")
 
 device, part = sys.argv[1:]
 rng, xp = np.random.default_rng(0), devices.open_device(device).xp
@@ -24,16 +33,22 @@ if xp is not np:
     xp.cuda.set_allocator(None)  # a pool would hide the ends of arrays
 
 
-class Unguarded(Simulator):
-    def _check_range(self, actions):
-        """Actions in host memory then reach the kernel as those on a GPU do."""
+# Actions in host memory then reach the kernel as those on a GPU do.
+ActionInput._check_range = lambda self, actions: None
 
 
 def play(sim):
-    for dtype in (np.int8, np.uint16, np.int32, np.int64):
-        wild = rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, 2 * GAMES, dtype)
-        sim.step(xp.asarray(wild)[::-2])
-        sim.step(xp.asarray(rng.integers(-2, sim.num_actions + 2, GAMES)))
+    shape, action = sim.random_actions().shape, sim.spec.action
+    for dtype in (
+        np.int8,
+        np.uint16,
+        np.int32,
+        np.int64,
+        *[np.float16, np.float32, np.float64] * action.is_box,
+    ):
+        wild = rng.integers(256, size=(2 * GAMES, *shape[1:], np.dtype(dtype).itemsize), dtype=np.uint8)
+        sim.step(xp.asarray(wild.view(dtype)[..., 0])[::-2])
+        sim.step(xp.asarray(rng.integers(-2, (sim.num_actions or 7) + 2, shape)))
     sim.run(40)
     sim.reset(mask=rng.random(GAMES) < 0.1)
     sim.copy_games(rng.integers(GAMES, size=GAMES))
@@ -64,6 +79,12 @@ def restore_damaged(sim, saved):
     return 0
 
 
+def redrawn(parameter):
+    """For each game, with zeros among them, and a table of another length."""
+    shape = (GAMES, *[rng.integers(1, 4)] * parameter.is_table, *parameter.shape)
+    return rng.integers(2 if parameter.dtype == bool else 5, size=shape)
+
+
 if part == "statistics":
     stats.nearest(xp.asarray(rng.random((1001, 33), np.float32)), xp.asarray(rng.random((3, 33), np.float32)))
     stats.minmax(xp.asarray(rng.random(300_003))[1:])
@@ -73,13 +94,26 @@ if part == "statistics":
     stats.evaluate(HEADERS / "recall.h", "random", 100, 33, device=device, keep_boards=True, quiet=True)
 else:
     keywords = {"game": part}
+    if part == "largest":
+        keywords = {
+            "game": HEADERS / "limits.h",
+            "options": {"seats": 9, "values": 5001, "choices": 4673, "words": 300},
+        }
+    if part == "opponents":
+        keywords = {"game": HEADERS / "forage.h", "opponent": "random", "options": {"animals": 9}}
     if part == "opponent":
         keywords = {"game": HEADERS / "coins.h", "opponent": SEARCH, "autoreset": "next_step"}
-    sim = Unguarded(**keywords, num_games=GAMES, device=device, keep_actions=3, history_rows=5)
+    sim = Simulator(**keywords, num_games=GAMES, device=device, keep_actions=3, history_rows=5)
     play(sim)
     for _ in range(4):
         sim.run(0, AGENTS.get(part, "random"))
-        assert restore_damaged(sim, sim.snapshot()) > 0
+        if Path(keywords["game"]).stem in TRUSTING:
+            sim.restore(sim.snapshot())
+        else:
+            assert restore_damaged(sim, sim.snapshot()) > 0
+        sim.parameters.update({parameter.name: redrawn(parameter) for parameter in sim.spec.parameters})
+        for player in range(sim.num_players * sim.spec.has_views):
+            sim.observe(player)
         sim.run(2, AGENTS.get(part, "random"))
         sim.run(5)
         play(sim)

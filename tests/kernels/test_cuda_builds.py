@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from helpers import CATCH, DICE, GAMES, slow_if
+from helpers import CARTPOLE, CATCH, DICE, FORAGE, GAMES, GENERAL_GAMES, KUHN_THREE, LIMITS, MARKET, slow_if
 from variants import VARIANTS
 
 from vecsim.compiler import headers
@@ -90,6 +90,42 @@ def test_an_opponent_and_the_search(game):
 )
 def test_a_games_own_policy(game, policy):
     assert_no_spills(with_policy(blueprint(game), policy))
+
+
+@pytest.mark.parametrize(
+    "game",
+    [pytest.param(game, marks=slow_if(game not in (CARTPOLE, FORAGE))) for game in GENERAL_GAMES],
+    ids=headers.label_of,
+)
+def test_a_general_games_usual_kernels(game):
+    for kernel in ("step", "run"):
+        assert_no_spills(blueprint(game).unit(kernel))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("game", GENERAL_GAMES, ids=headers.label_of)
+def test_a_general_games_other_kernels(game):
+    assert_compiles(blueprint(game, sinks=QUOTA).unit("run"))
+    assert_compiles(blueprint(game, autoreset="next_step", sinks=(Statistics(), EpisodeFlags())).unit("step"))
+    for kernel in ON_GAMES:
+        assert_compiles(blueprint(game).unit(kernel))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("game", "opponent"), [(FORAGE, "random"), (KUHN_THREE, "random"), (MARKET, "mcts")], ids=headers.label_of
+)
+def test_a_general_games_opponent(game, opponent):
+    for kernel in ("step", "run"):
+        assert_compiles(blueprint(game, opponent=opponent).unit(kernel))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("at_once", [0, 1])
+def test_the_oldest_gpus_have_room_at_every_limit(at_once):
+    options = {"seats": 64, "values": 32_768, "choices": 16_384, "words": 4096, "at_once": at_once}
+    for kernel in ("step", "run"):
+        assert_compiles(blueprint(LIMITS, options).unit(kernel), 75)
 
 
 def test_the_kernels_of_the_statistics():

@@ -5,15 +5,15 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import GAMES, HEADERS, slow_if
+from helpers import GAMES, GENERAL_GAMES, HEADERS, LANDER, slow_if
 
 RECALL = HEADERS / "recall.h"
 HOSTILE = [sys.executable, str(Path(__file__).with_name("hostile.py"))]
 PARTS = pytest.mark.parametrize(
     "part",
     [
-        pytest.param(part, marks=slow_if(part not in (RECALL, "statistics")), id=Path(part).stem)
-        for part in (*GAMES, RECALL, "opponent", "statistics")
+        pytest.param(part, marks=slow_if(part not in (RECALL, LANDER, "statistics")), id=Path(part).stem)
+        for part in (*GAMES, *GENERAL_GAMES, RECALL, "largest", "opponent", "opponents", "statistics")
     ],
 )
 
