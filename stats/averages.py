@@ -1,12 +1,17 @@
-"""Mean scores over time. Each function gives one float per row of a history, NaN where it has no games."""
+"""Mean scores over time. Each function gives one float per row of a history, NaN where it has no games.
+
+With `measure`, it is of the measure of that name instead of the score.
+"""
 
 import math
+from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vecsim import checks
-from vecsim.history.rows import Excerpt, Rows
+from vecsim.history.rows import Excerpt, Rows, Totals
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -14,17 +19,20 @@ Integers = NDArray[np.int64]
 SHORTEST_DEFAULT_SPAN = 3999
 
 
-def ema(history: Rows, span: float | None = None) -> Floats:
+def ema(history: Rows, span: float | None = None, *, measure: str | None = None) -> Floats:
     """The exponential moving average of finished games' scores.
 
     It counts episodes, not steps: with alpha = 2 / (span + 1), a row of c games moves the average towards
     their mean by 1 - (1 - alpha)^c. It is corrected for its start, the oldest row kept. The default span
     is the larger of 3,999 and the number of games.
     """
-    return MovingAverage(span).extend(excerpt_of(history))
+    rows = excerpt_of(history)
+    return MovingAverage(span).extend(rows, sums_of(rows, measure))
 
 
-def windowed(history: Rows, steps: int | None = None, *, episodes: int | None = None) -> Floats:
+def windowed(
+    history: Rows, steps: int | None = None, *, episodes: int | None = None, measure: str | None = None
+) -> Floats:
     """The mean score over the last so many `steps` (by default 100), or the last so many `episodes`.
 
     Games of one step have no order, so a row at the edge of a window of episodes counts in part, at its mean.
@@ -32,7 +40,7 @@ def windowed(history: Rows, steps: int | None = None, *, episodes: int | None = 
     if steps is not None and episodes is not None:
         raise ValueError("give the window in steps or in episodes, not both")
     rows = excerpt_of(history)
-    counts, sums = rows.count, rows.sum
+    counts, sums = rows.count, sums_of(rows, measure)
     games_before, stops = _running_total(counts), np.arange(1, len(rows) + 1)
     if episodes is None:
         steps = 100 if steps is None else checks.whole_number("steps", steps, 1)
@@ -46,16 +54,15 @@ def windowed(history: Rows, steps: int | None = None, *, episodes: int | None = 
     return _mean(_sums_between(sums, starts, stops) + edge_sums, games)
 
 
-def running_mean(history: Rows) -> Floats:
+def running_mean(history: Rows, *, measure: str | None = None) -> Floats:
     """The mean score of all games so far, those of rows that the ring has dropped included."""
     rows = excerpt_of(history)
-    counts, sums, totals = rows.count, rows.sum, rows.totals
+    counts, sums, earlier = rows.count, sums_of(rows, measure), _dropped(rows)
     stops = np.arange(1, len(rows) + 1)
-    earlier_games = totals.count - int(counts.sum())
-    earlier_sum = totals.sum - (int((sums >> 32).sum()) << 32) - int((sums & 0xFFFFFFFF).sum())
+    earlier_sum = earlier.sum if measure is None else earlier.measures[measure]
     return _mean(
         float(earlier_sum) + _sums_between(sums, np.zeros_like(stops), stops),
-        earlier_games + np.cumsum(counts, dtype=np.float64),
+        earlier.count + np.cumsum(counts, dtype=np.float64),
     )
 
 
@@ -70,17 +77,15 @@ class MovingAverage:
     def value(self) -> float:
         return self.level / self.weight if self.weight else math.nan
 
-    def extend(self, rows: Excerpt) -> Floats:
-        """Takes in the rows, and returns the average after each."""
+    def extend(self, rows: Excerpt, sums: NDArray[Any]) -> Floats:
+        """Takes in the rows, with their sums of what it averages, and returns the average after each."""
         span = self._span or max(SHORTEST_DEFAULT_SPAN, rows.num_games)
         log_decay = math.log1p(-2 / (span + 1)) if span > 1 else -math.inf
         all_counts = rows.count
         has_games = all_counts > 0
         counts = all_counts[has_games]
         pull = -np.expm1(counts * log_decay)
-        levels = _solve_recurrence(
-            self.level, np.exp(counts * log_decay), pull * rows.sum[has_games] / counts
-        )
+        levels = _solve_recurrence(self.level, np.exp(counts * log_decay), pull * sums[has_games] / counts)
         weights = self.weight - (1 - self.weight) * np.expm1(np.cumsum(counts) * log_decay)
         averages = np.concatenate([[self.value], levels / weights])
         if len(counts):
@@ -92,6 +97,25 @@ def excerpt_of(history: Rows) -> Excerpt:
     if not isinstance(history, Rows):
         raise TypeError(f"expected a history, such as sim.history, not {type(history).__name__}")
     return history.since(0)
+
+
+def sums_of(rows: Excerpt, measure: str | None) -> NDArray[Any]:
+    """Each row's sum of that measure, or with None, of the scores."""
+    return rows.sum if measure is None else rows.measures[check_measure(measure, rows.head.layout.measures)]
+
+
+def check_measure(measure: str, known: Collection[str]) -> str:
+    if not isinstance(measure, str) or measure not in known:
+        raise ValueError(f"there is no measure {measure!r}; the measures: {', '.join(known) or 'none'}")
+    return measure
+
+
+def _dropped(rows: Excerpt) -> Totals:
+    """The sums of the rows before these. They are subtracted as integers, since floats would cancel."""
+    head, fields = rows.head, rows.fields[:, rows.head.layout.sums].view(np.int64)
+    highs, lows = (fields >> 32).sum(axis=0).tolist(), (fields & 0xFFFFFFFF).sum(axis=0).tolist()
+    sums = [total - (high << 32) - low for total, high, low in zip(head.sums, highs, lows, strict=True)]
+    return Excerpt.empty(head._replace(sums=sums)).totals
 
 
 def _solve_recurrence(start: float, factors: Floats, terms: Floats) -> Floats:
@@ -113,8 +137,14 @@ def _running_total(values: Integers) -> Integers:
     return np.concatenate([[0], np.cumsum(values)])
 
 
-def _sums_between(values: Integers, starts: Integers, stops: Integers) -> Floats:
+def _sums_between(values: NDArray[Any], starts: Integers, stops: Integers) -> Floats:
     """Sums of values[start:stop]. Totalled in halves, they neither overflow nor cancel."""
+    if values.dtype.kind == "f":  # multiples of 2^-32
+        fractions, wholes = np.modf(values)
+        ones, rest = (
+            _sums_between(part.astype(np.int64), starts, stops) for part in (wholes, fractions * 2**32)
+        )
+        return ones + rest / 2**32
     high, low = _running_total(values >> 32), _running_total(values & 0xFFFFFFFF)
     highs, lows = high[stops] - high[starts], low[stops] - low[starts]
     return np.asarray((highs + (lows >> 32)) * 2.0**32 + (lows & 0xFFFFFFFF))

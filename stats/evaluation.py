@@ -18,7 +18,7 @@ from vecsim.engine.policy import as_policy
 from vecsim.engine.quota import Player, QuotaSimulator, Results
 from vecsim.history.rows import Rows, Totals
 from vecsim.kernels import abi
-from vecsim.stats.live import describe_wrapped, format_score
+from vecsim.stats.wording import format_mean, format_measures, troubles
 
 DEFAULT_GAMES = 65_536  # the same on every device, since it decides which episodes are played
 QUANTILES = (0, 0.05, 0.25, 0.5, 0.75, 0.95, 1)
@@ -28,10 +28,9 @@ _PYTHON_STEPS = 16  # of a function, between two looks at the history, each of w
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """The result of `evaluate`. With two players, scores and rates are player 0's, or, against an
-    opponent, the policy's."""
+    """The result of `evaluate`. Its figures are player 0's, or, against an opponent, the policy's."""
 
-    scores: NDArray[np.int32] = field(repr=False)  # of every episode, truncated ones too
+    scores: NDArray[Any] = field(repr=False)  # of every episode; a column per player if each has a reward
     mean: float
     stderr: float  # of the mean; NaN for one episode
     confidence: float
@@ -41,18 +40,34 @@ class Evaluation:
     players: int
     device: str
     has_opponent: bool = False
-    final_boards: NDArray[np.int8] | None = field(default=None, repr=False)  # in the order of `scores`
+    final_boards: NDArray[Any] | None = field(default=None, repr=False)  # in the order of `scores`
     wrapped: int = 0  # how often a score left the range of int32
+    non_finite: int = field(default=0, repr=False)  # these two are as in `Totals`
+    excluded: int = field(default=0, repr=False)
+    measures: dict[str, float] = field(default_factory=dict, repr=False)  # their means
+    has_reward_each: bool = field(default=False, repr=False)
+
+    @property
+    def has_floats(self) -> bool:
+        return self.scores.dtype.kind == "f"
+
+    @property
+    def is_usable(self) -> NDArray[np.bool_]:
+        """For each episode, whether its scores are within the history's range."""
+        table = self.scores.reshape(len(self.scores), -1)
+        return np.asarray((abs(table) < 2**31).all(axis=1)) if self.has_floats else np.ones(len(table), bool)
 
     @property
     def interval(self) -> tuple[float, float]:
         """For the mean, at the level `confidence`, by Student's t."""
-        reach = self.stderr * _student_quantile(self.confidence, max(len(self.scores) - 1, 1))
+        reach = self.stderr * _student_quantile(self.confidence, max(len(self.scores) - self.excluded - 1, 1))
         return self.mean - reach, self.mean + reach
 
     @functools.cached_property
     def quantiles(self) -> dict[float, float]:
-        return dict(zip(QUANTILES, np.quantile(self.scores.astype(float), QUANTILES).tolist(), strict=True))
+        scores = self.usable_scores().astype(float)
+        levels = np.quantile(scores, QUANTILES).tolist() if len(scores) else [math.nan] * len(QUANTILES)
+        return dict(zip(QUANTILES, levels, strict=True))
 
     @property
     def win_rate(self) -> float | None:
@@ -67,30 +82,42 @@ class Evaluation:
         return self._rate(np.less)
 
     def to_dict(self) -> dict[str, NDArray[Any]]:
-        return {"episode": np.arange(len(self.scores)), "score": self.scores}
+        first, *others = self.scores.reshape(len(self.scores), -1).T
+        columns = {f"score_{player}": scores for player, scores in enumerate(others, 1)}
+        return {"episode": np.arange(len(first)), "score": first} | columns
+
+    def usable_scores(self, column: str = "score") -> NDArray[Any]:
+        return np.asarray(self.to_dict()[column][self.is_usable])
 
     def __str__(self) -> str:
-        mean, low, high, stderr = map(format_score, (self.mean, *self.interval, self.stderr))
+        figures = (self.mean, *self.interval, self.stderr)
+        mean, low, high, stderr = (format_mean(figure, self.has_floats) for figure in figures)
         lines = [
             f"{len(self.scores):,} episodes of {self.mean_length:,.1f} turns on average; "
             f"{self.truncated:,} truncated, {self.illegal:,} illegal moves",
             f"mean {mean}, standard error {stderr}, {100 * self.confidence:g}% interval {low} to {high}",
         ]
-        if self.players == 2:
+        if self.win_rate is not None:
             lines.append(
                 f"{'the policy' if self.has_opponent else 'player 0'} "
                 f"wins {self.win_rate:.2%}, draws {self.draw_rate:.2%}, loses {self.loss_rate:.2%}"
             )
         else:
+            written = format_mean if self.has_floats else "{:,.0f}".format
             lines.append(
-                "quantiles: " + "; ".join(f"{at:.0%} {score:,.0f}" for at, score in self.quantiles.items())
+                "quantiles: "
+                + "; ".join(f"{at:.0%} {written(score)}" for at, score in self.quantiles.items())
             )
-        if self.wrapped:
-            lines.append(describe_wrapped(self.wrapped))
-        return "\n".join(lines)
+        if self.measures:
+            lines.append(f"means of measures: {format_measures(self.measures)}")
+        return "\n".join([*lines, *troubles(self)])
 
     def _rate(self, compare: np.ufunc) -> float | None:
-        return float(compare(self.scores, 0).mean()) if self.players == 2 else None
+        """Only in a zero-sum game does a score's sign say who won."""
+        if self.players != 2 or self.has_reward_each:
+            return None
+        scores = self.usable_scores()
+        return float(compare(scores, 0).mean()) if len(scores) else math.nan
 
 
 def evaluate(
@@ -110,14 +137,15 @@ def evaluate(
     Args:
         game: a built-in game's name, or a header's path.
         policy: anything that `Simulator.run` takes, or a function from `(boards, legal)` to actions.
+            `legal` is None unless an action is one number.
         episodes: how many in all.
         num_games: how many play side by side, if there are that many episodes.
         seed: with the other arguments, it gives the same result on every device.
         confidence: the level of the result's `interval`.
         keep_boards: keeps each episode's final board.
         quiet: draws no progress bar.
-        **keywords: for the `Simulator`. Unless they or the game set a limit, episodes are truncated after
-            a million turns.
+        **keywords: for the `Simulator`, such as `parameters`. Unless they or the game set a limit, episodes
+            are truncated after a million turns.
     """
     num_games = check_request(episodes, num_games, confidence, keywords)
     game = headers.find_game(game, keywords.get("options"))
@@ -127,10 +155,16 @@ def evaluate(
         policy.header(game)  # a mistake shows now, and not after the game is compiled
     keywords.setdefault("history_rows", 1)
     sim = QuotaSimulator(game, num_games, episodes, keep_boards, seed=seed, **keywords)
+    return evaluate_on(sim, policy, episodes, confidence, quiet)
+
+
+def evaluate_on(
+    sim: QuotaSimulator, policy: Player, episodes: int, confidence: float, quiet: bool
+) -> Evaluation:
     totals = play_quota(
         sim.history, lambda steps: sim.run(steps, policy), episodes, sim.device, quiet, callable(policy)
     )
-    return result_of(totals, sim.results(), confidence, sim.device)
+    return result_of(totals, sim.results(), confidence, sim.device, stacklevel=4)
 
 
 def check_request(episodes: int, num_games: int, confidence: float, keywords: Mapping[str, object]) -> int:
@@ -150,26 +184,37 @@ def play_quota(
     with bars.bar(
         total=int(episodes), desc=title, unit=" episodes", unit_scale=True, miniters=0, quiet=quiet
     ) as bar:
-        while totals.count < episodes:
+        while (played := totals.count + totals.excluded) < episodes:
             advance(_PYTHON_STEPS if is_function else pace.next_steps())
             totals = history.totals
-            bar.update(totals.count - bar.n)
+            if totals.excluded:
+                bar.set_postfix_str(f"{bars.short(totals.excluded)} excluded", refresh=False)
+            bar.update(totals.count + totals.excluded - played)
     return totals
 
 
-def result_of(totals: Totals, kept: Results, confidence: float, device: str) -> Evaluation:
+def mean_measures(totals: Totals) -> dict[str, float]:
+    return {name: total / (totals.count or math.nan) for name, total in totals.measures.items()}
+
+
+def result_of(
+    totals: Totals, kept: Results, confidence: float, device: str, stacklevel: int = 3
+) -> Evaluation:
     episodes = totals.count
-    if totals.wrapped:
-        warnings.warn(describe_wrapped(totals.wrapped), RuntimeWarning, stacklevel=3)
+    if lines := troubles(totals):
+        warnings.warn("; ".join(lines), RuntimeWarning, stacklevel=stacklevel)
     return Evaluation(
         mean=totals.mean,
         stderr=math.sqrt(totals.variance / (episodes - 1)) if episodes > 1 else math.nan,
         confidence=confidence,
-        mean_length=totals.turns / episodes,
+        mean_length=totals.turns / (episodes or math.nan),
         truncated=totals.truncated,
         illegal=totals.illegal,
         device=device,
         wrapped=totals.wrapped,
+        non_finite=totals.non_finite,
+        excluded=totals.excluded,
+        measures=mean_measures(totals),
         **kept._asdict(),
     )
 

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from vecsim import bars
 from vecsim.history.rows import Excerpt, Rows
-from vecsim.stats.averages import ema
+from vecsim.stats.averages import MovingAverage, check_measure, ema, sums_of
 from vecsim.stats.evaluation import Evaluation
+from vecsim.stats.wording import format_mean
 from vecsim.storage import atomic
 from vecsim.storage.atomic import File
 
@@ -28,12 +29,17 @@ _DPI = 130
 _BLUE, _ORANGE = "#2a6fb0", "#d9640a"
 
 
-def plot(data: Rows | Evaluation, path: File | None = None, *, ax: "Axes | None" = None) -> "Figure":
+def plot(
+    data: Rows | Evaluation, path: File | None = None, *, ax: "Axes | None" = None, measure: str | None = None
+) -> "Figure":
     """Draws a history's means, EMA and min-max band, or an evaluation's histogram. Returns the figure.
 
     It draws on `ax` if given, and saves to `path` if given. With neither, the figure is pyplot's, to show.
+    With `measure`, it draws that instead of the score, and no band.
     """
     data = _frozen(data)
+    if measure is not None:
+        _require_measure(data, measure)
     require_matplotlib()
     if ax is None:
         from matplotlib import figure, pyplot
@@ -42,9 +48,9 @@ def plot(data: Rows | Evaluation, path: File | None = None, *, ax: "Axes | None"
             figsize=(8, 4.5), layout="constrained"
         ).subplots()
     if isinstance(data, Evaluation):
-        _draw_histogram(ax, data)
+        _draw_histogram(ax, data, measure)
     else:
-        _draw_curves(ax, data)
+        _draw_curves(ax, data, measure)
     ax.spines[["top", "right"]].set_visible(False)
     ax.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
     drawn = ax.get_figure(root=True)
@@ -55,9 +61,13 @@ def plot(data: Rows | Evaluation, path: File | None = None, *, ax: "Axes | None"
 
 
 def write_csv(data: Rows | Evaluation, path: File) -> None:
-    """Writes `data.to_dict()`, and a history's EMA. A figure that does not exist is an empty cell."""
+    """Writes `data.to_dict()`, and a history's EMAs. A figure that does not exist is an empty cell."""
     data = _frozen(data)
-    table = data.to_dict() | ({} if isinstance(data, Evaluation) else {"ema": ema(data)})
+    table = data.to_dict()
+    if isinstance(data, Excerpt):
+        table["ema"] = ema(data)
+        for name, sums in data.measures.items():
+            table[f"ema_{name}"] = MovingAverage(None).extend(data, sums)
     rows = len(next(iter(table.values())))
     with atomic.replacing(path) as file:
         writer = csv.writer(codecs.getwriter("utf-8")(file))
@@ -92,6 +102,13 @@ def _frozen(data: object) -> Excerpt | Evaluation:
     raise TypeError(f"expected a history or an evaluation, not {type(data).__name__}")
 
 
+def _require_measure(data: Excerpt | Evaluation, measure: str) -> None:
+    if isinstance(data, Excerpt):
+        check_measure(measure, data.head.layout.measures)
+    elif check_measure(measure, data.measures) not in data.to_dict().keys() - {"episode"}:
+        raise ValueError(f"an evaluation has only the mean of {measure!r}, in `measures`; plot a history")
+
+
 def _cells(column: NDArray[Any]) -> list[Any]:
     if column.dtype.kind != "f":
         return list(column.tolist())
@@ -101,7 +118,7 @@ def _cells(column: NDArray[Any]) -> list[Any]:
     ]
 
 
-def _draw_curves(ax: "Axes", rows: Excerpt) -> None:
+def _draw_curves(ax: "Axes", rows: Excerpt, measure: str | None) -> None:
     """Rows are pooled into at most _MOST_POINTS, with no extreme lost."""
     pooled = max(1, -(-len(rows) // _MOST_POINTS))
     starts = np.arange(0, len(rows), pooled)
@@ -109,22 +126,33 @@ def _draw_curves(ax: "Axes", rows: Excerpt) -> None:
     shown = counts > 0
     lasts = np.minimum(starts + pooled, len(rows))[shown] - 1
     steps = rows.step[lasts]
-    lows, highs = np.minimum.reduceat(rows.min, starts)[shown], np.maximum.reduceat(rows.max, starts)[shown]
-    means = np.add.reduceat(rows.sum.astype(float), starts)[shown] / counts[shown]
-    ax.fill_between(steps, lows, highs, color=_BLUE, alpha=0.15, linewidth=0, label="min to max")
+    means = np.add.reduceat(sums_of(rows, measure).astype(float), starts)[shown] / counts[shown]
+    if measure is None:
+        lows, highs = np.minimum.reduceat(rows.min, starts), np.maximum.reduceat(rows.max, starts)
+        ax.fill_between(
+            steps, lows[shown], highs[shown], color=_BLUE, alpha=0.15, linewidth=0, label="min to max"
+        )
     label = "mean of each step" if pooled == 1 else f"mean of every {pooled:,} steps"
     ax.plot(steps, means, ".", color=_BLUE, markersize=2.5, label=label)
-    ax.plot(steps, ema(rows)[lasts], color=_ORANGE, linewidth=1.8, label="EMA")
-    ax.set(xlabel="step", ylabel="score of finished games")
+    ax.plot(steps, ema(rows, measure=measure)[lasts], color=_ORANGE, linewidth=1.8, label="EMA")
+    ax.set(xlabel="step", ylabel=f"{measure or 'score'} of finished games")
 
 
-def _draw_histogram(ax: "Axes", result: Evaluation) -> None:
+def _draw_histogram(ax: "Axes", result: Evaluation, measure: str | None) -> None:
+    scores = result.usable_scores(measure or "score")
+    ax.stairs(*_bars_of(scores), fill=True, color=_BLUE, alpha=0.7, label=f"{len(scores):,} episodes")
+    mean = result.mean if measure is None else result.measures[measure]
+    label = f"mean {format_mean(mean)}" if result.has_floats else f"mean {mean:,.2f}"
+    ax.axvline(mean, color=_ORANGE, label=label if measure else f"{label} ± {result.stderr:,.2g}")
+    ax.set(xlabel=measure or "score", ylabel="episodes")
+
+
+def _bars_of(scores: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """Every bar covers equally many possible scores, or the bars would show a comb that is not there."""
-    low, high = int(result.scores.min()), int(result.scores.max())
-    spacing = int(np.gcd.reduce(result.scores.astype(np.int64) - low)) or 1
+    if not len(scores) or (scores != scores.round()).any():
+        return np.histogram(scores.astype(float), _MOST_BARS)
+    low, high = int(scores.min()), int(scores.max())
+    spacing = int(np.gcd.reduce(scores.astype(np.int64) - low)) or 1
     width = spacing * ((high - low) // spacing // _MOST_BARS + 1)
-    counts = np.bincount((result.scores.astype(np.int64) - low) // width)
-    edges = low - spacing / 2 + width * np.arange(len(counts) + 1)
-    ax.stairs(counts, edges, fill=True, color=_BLUE, alpha=0.7, label=f"{len(result.scores):,} episodes")
-    ax.axvline(result.mean, color=_ORANGE, label=f"mean {result.mean:,.2f} ± {result.stderr:,.2g}")
-    ax.set(xlabel="score", ylabel="episodes")
+    counts = np.bincount((scores.astype(np.int64) - low) // width)
+    return counts, low - spacing / 2 + width * np.arange(len(counts) + 1)

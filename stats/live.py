@@ -1,11 +1,15 @@
 """The live progress bar."""
 
+import itertools
 import math
 from typing import Self, TypedDict
 
 from vecsim import bars
 from vecsim.history.rows import Rows
 from vecsim.stats.progress import Progress
+from vecsim.stats.wording import format_mean, format_measures
+
+_MOST_MEASURES = 4  # that a line has room for
 
 
 class LiveKeywords(TypedDict, total=False):
@@ -17,7 +21,7 @@ class LiveKeywords(TypedDict, total=False):
 
 
 class Live(Progress):
-    """A bar with the EMA score, games finished and steps/s. Call `update` in your loop.
+    """A bar with the EMA score, games finished, steps/s and measures. Call `update` in your loop.
 
     Args:
         history: a simulator's or a recorder's.
@@ -29,6 +33,7 @@ class Live(Progress):
 
     Attributes:
         ema: the same as `stats.ema(history)[-1]` at the last update.
+        measures: the same for each measure, by name.
         totals: `history.totals` at the last update.
         lost_rows: rows that the ring dropped between two updates. The EMA misses them; the totals do not.
     """
@@ -75,7 +80,7 @@ class Live(Progress):
 
     def _status(self) -> str:
         parts = [
-            "EMA -" if math.isnan(self.ema) else f"EMA {format_score(self.ema)}",
+            "EMA -" if math.isnan(self.ema) else f"EMA {format_mean(self.ema, self.has_floats)}",
             f"{bars.short(self.totals.count)} games",
             f"{bars.short(self.steps_per_second)} steps/s",
         ]
@@ -83,17 +88,12 @@ class Live(Progress):
             parts.append(f"{bars.short(self.totals.illegal)} illegal")
         if self.totals.wrapped:
             parts.append(f"{bars.short(self.totals.wrapped)} scores wrapped")
+        if self.totals.non_finite:
+            parts.append(f"{bars.short(self.totals.non_finite)} rewards not finite")
+        if self.totals.excluded:
+            parts.append(f"{bars.short(self.totals.excluded)} games excluded")
         if self.lost_rows:
             parts.append(f"{bars.short(self.lost_rows)} rows lost")
+        if self.measures and not math.isnan(self.ema):  # last, as a narrow terminal cuts the line
+            parts.append(format_measures(dict(itertools.islice(self.measures.items(), _MOST_MEASURES))))
         return ", ".join(parts)
-
-
-def describe_wrapped(count: int) -> str:
-    return (
-        f"scores wrapped around the range of int32 {count:,} times, so these figures are wrong: "
-        "use smaller rewards"
-    )
-
-
-def format_score(score: float) -> str:
-    return f"{score:,.1f}" if abs(score) >= 100 else f"{score:.3f}"

@@ -20,9 +20,8 @@ class Progress:
         self._steps = None if steps is None else checks.whole_number("steps", steps, 0)
         self._seconds = None if seconds is None else checks.real_number("seconds", seconds, 0, 1e18)
         rows = excerpt_of(history)
-        self._average = MovingAverage(span)
-        self._average.extend(rows)
-        self._restarts = rows.restarts
+        self._start(rows)
+        self._average_in(rows)
         self._kept = [rows] if keep_rows else None
         self.totals = rows.totals
         self.lost_rows = 0
@@ -33,6 +32,14 @@ class Progress:
     @property
     def ema(self) -> float:
         return self._average.value
+
+    @property
+    def measures(self) -> dict[str, float]:
+        return {name: average.value for name, average in self._measures.items()}
+
+    @property
+    def has_floats(self) -> bool:
+        return isinstance(self.totals.sum, float)
 
     @property
     def rows(self) -> Excerpt:
@@ -68,8 +75,8 @@ class Progress:
         rows = self._history.since(seen)
         if rows.restarts != self._restarts:  # the simulator was reset with a seed
             seen, rows = 0, self._history.since(0)
-            self._restarts, self._average = rows.restarts, MovingAverage(self._span)
-        self._average.extend(rows)
+            self._start(rows)
+        self._average_in(rows)
         self.totals = rows.totals
         new_steps = self.totals.steps - seen
         self.lost_rows += new_steps - len(rows)
@@ -93,6 +100,7 @@ class Progress:
             "seconds": self.elapsed,
             "earlier_seconds": self.elapsed if is_time_up else self._earlier_seconds,
             "average": [self._average.level, self._average.weight],
+            "measures": [[average.level, average.weight] for average in self._measures.values()],
             "rows": None if self._kept is None else self.rows.fields,
         }
 
@@ -101,5 +109,16 @@ class Progress:
         self._steps_seen, self._moves_seen = state["steps"], state["steps"] * self._history.num_games
         self._started, self._earlier_seconds = self._updated - state["seconds"], state["earlier_seconds"]
         self._average.level, self._average.weight = state["average"]
+        for average, saved in zip(self._measures.values(), state.get("measures", ()), strict=False):
+            average.level, average.weight = saved
         if state["rows"] is not None:
             self._kept = [dataclasses.replace(excerpt_of(self._history), fields=state["rows"])]
+
+    def _start(self, rows: Excerpt) -> None:
+        self._restarts, self._average = rows.restarts, MovingAverage(self._span)
+        self._measures = {name: MovingAverage(self._span) for name in rows.head.layout.measures}
+
+    def _average_in(self, rows: Excerpt) -> None:
+        self._average.extend(rows, rows.sum)
+        for name, sums in rows.measures.items():
+            self._measures[name].extend(rows, sums)

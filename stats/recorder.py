@@ -1,6 +1,6 @@
 """A history for someone else's simulator."""
 
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from vecsim.backends.base import Backend
 from vecsim.backends.interop import KernelView
 from vecsim.compiler.base import Unit
 from vecsim.history import ledger
+from vecsim.history.layout import Layout
 from vecsim.history.rows import History
 from vecsim.kernels import abi
 
@@ -18,7 +19,8 @@ from vecsim.kernels import abi
 class Recorder:
     """Builds a history, with the engine's own reduction, from arrays of scores and flags.
 
-    The first call of `record` decides the device. Episode lengths are unknown, so `history.turns` is zero.
+    The first call of `record` decides the device and the scores' type. Episode lengths are unknown, so
+    `history.turns` is zero.
     """
 
     def __init__(self, *, history_rows: int = ledger.DEFAULT_ROWS) -> None:
@@ -34,7 +36,7 @@ class Recorder:
         """Appends one row, for the games whose flag is not zero, in one launch and with no wait.
 
         Args:
-            scores: int32 (N,), of NumPy, CuPy or torch.
+            scores: int32 or float32 (N,), of NumPy, CuPy or torch.
             flags: int8, uint8 or bool (N,), on the same device.
             reset: whether to set the finished games' scores to zero, in place.
         """
@@ -54,7 +56,11 @@ class Recorder:
         recording = self._recording
         is_first = self._backend is None
         if is_first:
-            self._start(backend)
+            self._start(backend, values.dtype)
+        elif values.dtype != self._dtype:
+            raise TypeError(
+                f"scores must be {self._dtype}, as this recorder's first were, not {values.dtype}"
+            )
         if is_first or recording.games != games:
             recording.games = self.history.num_games = games
             self._launch = self._program.bind("record", recording, games)
@@ -65,18 +71,19 @@ class Recorder:
         if reset:
             backend.arrays.write_notifier([scores])()
 
-    def _start(self, backend: Backend) -> None:
-        self._program = backend.program(Unit("record"))
-        backend.require(ledger.size_of(self._rows), f"{self._rows:,} history rows", "use fewer")
-        self.history.start(books := ledger.Ledger(backend, self._rows))
+    def _start(self, backend: Backend, dtype: np.dtype[Any]) -> None:
+        self._dtype, layout = dtype, Layout(has_floats=dtype.kind == "f")
+        self._program = backend.program(Unit("record", {"SCORE": "float"} if layout.has_floats else {}))
+        backend.require(ledger.size_of(self._rows, layout), f"{self._rows:,} history rows", "use fewer")
+        self.history.start(books := ledger.Ledger(backend, self._rows, layout=layout))
         self._recording.history = books.argument
         self._backend = backend
 
 
 def _check(scores: KernelView, flags: KernelView) -> int:
     """Returns how many games there are."""
-    if scores.dtype != np.int32:
-        raise TypeError(f"scores must be int32, not {scores.dtype}")
+    if scores.dtype not in (np.int32, np.float32):
+        raise TypeError(f"scores must be int32 or float32, not {scores.dtype}")
     if flags.dtype.kind not in "biu" or flags.dtype.itemsize != 1:
         raise TypeError(f"flags must be int8, uint8 or bool, not {flags.dtype}; compare them with 0 first")
     if len(scores.shape) != 1 or scores.shape[0] > abi.MAX_GAMES:

@@ -1,6 +1,6 @@
 """Replays one episode of a run from its record."""
 
-from typing import NamedTuple, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +9,11 @@ from vecsim import bars, checks
 from vecsim.backends import devices
 from vecsim.compiler import headers
 from vecsim.engine.keywords import DeviceKeywords, SimulatorKeywords
+from vecsim.engine.parameters import ParameterValues, check_names
 from vecsim.engine.policy import Policy, as_policy
 from vecsim.engine.simulator import Simulator
 from vecsim.history.rows import Record
+from vecsim.spec import Spec
 
 _STINT = 2**16
 
@@ -21,15 +23,15 @@ class _RunKeywords(DeviceKeywords, total=False):
 
 
 class Episode(NamedTuple):
-    boards: NDArray[np.int8]  # (turns + 1, ...), from the first to the final one
-    actions: NDArray[np.int16]  # (turns,)
-    rewards: NDArray[np.float32]  # (turns,)
+    boards: NDArray[Any]  # (turns + 1, ...), from the first to the final one
+    actions: NDArray[Any]  # (turns, ...)
+    rewards: NDArray[np.float32]  # (turns,), or (turns, players) with a reward each
     players: NDArray[np.int8]  # (turns + 1,): who sees each board
 
 
 def replay(
     game: headers.Source,
-    record: Record | tuple[int, int, int],
+    record: Record | tuple[float, int, int],
     seed: int = 0,
     policy: Policy | headers.Source = "random",
     **keywords: Unpack[_RunKeywords],
@@ -52,18 +54,22 @@ def replay(
     keywords.setdefault("device", devices.device_of(policy.parameters, opponent and opponent.parameters).name)
     keywords["first_game"] = index
     keywords.setdefault("autoreset", "same_step")
+    if parameters := keywords.get("parameters"):
+        del keywords["parameters"]  # which of them have rows, only the compiled game can say
+        keywords["parameters"] = _of_row(parameters, row, lone_game(game, **keywords).spec)
     sim = lone_game(game, seed=seed, **keywords)
     _skip(sim, step, policy)
-    if not (sim.terminated[0] or sim.truncated[0]) or sim.final_scores[0] != score:
+    if not (sim.terminated[0] or sim.truncated[0]) or np.ravel(sim.final_scores)[0] != score:
         raise ValueError(
             f"game {index} does not end on step {step} with score {score}: the seed, policy or keywords "
             "differ from the run's, or that run was learning, stepped or reset"
         )
     # Again, now with a step between episodes: only then does the simulator show who sees the last board.
     totals, turns = sim.history.totals, int(sim.final_turns[0])
+    pauses = totals.count + totals.excluded - 1 if keywords["autoreset"] == "same_step" else 0
     keywords["autoreset"] = "next_step"
     sim = lone_game(game, seed=seed, **keywords)
-    _skip(sim, totals.turns - turns + totals.count - 1, policy)
+    _skip(sim, step - turns + pauses, policy)
     return play_episode(sim, policy)
 
 
@@ -77,8 +83,8 @@ def lone_game(game: headers.Source, **keywords: Unpack[SimulatorKeywords]) -> Si
 def play_episode(sim: Simulator, policy: Policy | headers.Source) -> Episode:
     """From where the game stands to the episode's end."""
     boards, players = [sim.boards[0].copy()], [sim.players[0]]
-    actions: list[np.int16] = []
-    rewards: list[np.float32] = []
+    actions: list[NDArray[Any]] = []
+    rewards: list[NDArray[np.float32]] = []
     policy = as_policy(policy)
     sim.run(0, policy)  # compiles, which is no part of the progress
     with bars.passing("playing", unit=" turns") as bar:
@@ -87,9 +93,21 @@ def play_episode(sim: Simulator, policy: Policy | headers.Source) -> Episode:
             boards.append(sim.boards[0].copy())
             players.append(sim.players[0])
             actions.append(sim.recent_actions()[0, 0])
-            rewards.append(sim.rewards[0])
+            rewards.append(sim.rewards[0].copy())
             bar.update()
     return Episode(np.array(boards), np.array(actions), np.array(rewards), np.array(players))
+
+
+def _of_row(parameters: ParameterValues, row: int, spec: Spec) -> ParameterValues:
+    """Of those that have a row for each game, only that one."""
+    check_names(spec.name, tuple(ranks := {each.name: each.rank for each in spec.parameters}), parameters)
+    own = {name: devices.on_host(values) for name, values in parameters.items()}
+    for name, values in own.items():
+        if values.ndim == ranks[name] + 1:
+            if not 0 <= row < len(values):
+                raise ValueError(f"parameter {name!r} has rows for {len(values):,} games, but no row {row:,}")
+            own[name] = values[row]
+    return own
 
 
 def _skip(sim: Simulator, steps: int, policy: Policy | headers.Source) -> None:

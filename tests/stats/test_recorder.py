@@ -62,7 +62,7 @@ def test_record_does_not_wait_so_a_graph_can_replay_it(cupy):
 @pytest.mark.parametrize(
     ("scores", "flags", "error", "message"),
     [
-        (np.ones(3, np.int64), np.ones(3, bool), TypeError, "scores must be int32, not int64"),
+        (np.ones(3, np.int64), np.ones(3, bool), TypeError, "scores must be int32 or float32, not int64"),
         (np.ones(3, np.int32), np.ones(3, np.int32), TypeError, "flags must be int8, uint8 or bool"),
         (np.ones(3, np.int32), np.ones(2, bool), ValueError, r"flags must have shape \(3,\)"),
         (np.ones((3, 1), np.int32), np.ones(3, bool), ValueError, "one dimension"),

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from vecsim import checks, training
 from vecsim.arrays import ArrayLike
-from vecsim.cli import common, files, locks
+from vecsim.cli import common, files, locks, parameters
 from vecsim.cli.policies import Cast
 from vecsim.compiler import headers
 from vecsim.engine.policy import Policy
@@ -63,8 +63,8 @@ def _resume(checkpoint: Checkpoint, chosen: argparse.Namespace, cast: Cast) -> S
     playing = {"policy": checkpoint.learned.get("parameters")}
     if cast.opponent and saved.opponent:
         playing["opponent"] = cast.opponent.parameters = saved.opponent.parameters
-    for role, parameters in playing.items():
-        _check_weights(checkpoint, role, run.get("weights", {}).get(role), parameters)
+    for role, weights in playing.items():
+        _check_weights(checkpoint, role, run.get("weights", {}).get(role), weights)
     _check_code(path, saved.fingerprints and saved.fingerprints | {"policy": run["fingerprint"]}, cast)
 
     steps = saved.history.head.steps
@@ -116,12 +116,14 @@ def _settings(chosen: argparse.Namespace, cast: Cast) -> Tree:
     described = {role: [header.label, dict(header.options)] for role, header in _headers(cast).items()}
     flags = ["seed", "seat", "max_turns"]
     flags += [flag for trainer in training.TRAINERS.values() for flag in trainer.flags]
+    values = {name: parameters.describe(given) for name, given in cast.parameters.items()}
     return {
         "the command": chosen.name,
         "the options": dict(cast.game.options),
         "--policy": described["policy"],
         "--opponent": described.get("opponent"),
         **{f"--{flag.replace('_', '-')}": vars(chosen).get(flag) for flag in flags},
+        **{f"--parameter {name}": values.get(name, "at its default") for name in cast.game.parameters},
     }
 
 

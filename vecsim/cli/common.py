@@ -6,14 +6,18 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any, TypedDict
 
-from vecsim.cli import files, policies
+from vecsim.cli import files, parameters, policies
 from vecsim.compiler import headers
+from vecsim.engine.parameters import ParameterValues
 from vecsim.engine.policy import Policy
 from vecsim.engine.settings import Seat
+from vecsim.stats.evaluation import Evaluation
 from vecsim.training import loop
 
 Commands = Any  # what `add_subparsers` returns; argparse keeps its type private
 Command = Callable[[argparse.Namespace], None]
+
+GENERAL_FIGURES = ("non_finite", "excluded", "measures")  # in the JSON of games with floats or measures only
 
 
 class SimulatorFlags(TypedDict):
@@ -25,6 +29,7 @@ class SimulatorFlags(TypedDict):
     max_turns: int | None
     opponent: Policy | None
     seat: Seat
+    parameters: ParameterValues | None
 
 
 class ClusterFlags(TypedDict):
@@ -50,8 +55,12 @@ def add_game_command(
     return parser
 
 
-def add_game_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("game", help=f"{', '.join(headers.built_in(headers.GAMES))}, or a header's path")
+def add_game_arguments(parser: argparse.ArgumentParser, *, is_optional: bool = False) -> None:
+    parser.add_argument(
+        "game",
+        nargs="?" if is_optional else None,
+        help=f"{', '.join(headers.built_in(headers.GAMES))}, or a header's path",
+    )
     parser.add_argument(
         "-o",
         "--option",
@@ -67,10 +76,9 @@ def add_game_arguments(parser: argparse.ArgumentParser) -> None:
 def add_play_arguments(parser: argparse.ArgumentParser, *, with_policy: bool = True) -> None:
     if with_policy:
         parser.add_argument("--policy", default="random", help=f"{policies.HELP} (default: random)")
-        parser.add_argument(
-            "--opponent", help="in a game for two, the policy that replies (default: self-play)"
-        )
-        parser.add_argument("--seat", type=int, choices=(0, 1), help="against it (default: alternate)")
+        parser.add_argument("--opponent", help="the policy on every other seat (default: self-play)")
+        parser.add_argument("--seat", type=int, help="against it, from 0 (default: alternate)")
+    parameters.add_argument(parser)
     parser.add_argument("--threads", type=int, help="on the CPU (default: one per core)")
     parser.add_argument("--max-turns", type=int, help="truncate episodes at this length")
 
@@ -93,6 +101,7 @@ def simulator_keywords(chosen: argparse.Namespace, cast: policies.Cast) -> Simul
         "max_turns": chosen.max_turns,
         "opponent": cast.opponent,
         "seat": "alternate" if vars(chosen).get("seat") is None else chosen.seat,
+        "parameters": cast.parameters or None,
     }
 
 
@@ -110,6 +119,10 @@ def num_games(chosen: argparse.Namespace, cast: policies.Cast) -> int:
         return int(chosen.games)
     players = (cast.policy, cast.opponent or cast.policy)
     return min(loop.suitable_num_games(chosen.device, player.header(cast.game)) for player in players)
+
+
+def general_figures(result: Evaluation) -> dict[str, object]:
+    return {name: getattr(result, name) for name in GENERAL_FIGURES if result.has_floats or result.measures}
 
 
 def announce(what: object) -> None:

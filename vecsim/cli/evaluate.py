@@ -49,4 +49,5 @@ def _report(chosen: argparse.Namespace, result: evaluation.Evaluation, rates: Ra
     asked = {name: getattr(chosen, name) for name in ("game", "policy", "episodes", "seed")}
     known = [trainer.rates for trainer in training.TRAINERS.values() if trainer.rates]
     further = {each.name: each.measure(result) if each == rates else None for each in known}
-    common.print_json(asked | {name: getattr(result, name) for name in _FIGURES} | further)
+    figures = {name: getattr(result, name) for name in _FIGURES} | common.general_figures(result)
+    common.print_json(asked | figures | further)

@@ -3,14 +3,16 @@
 import argparse
 import math
 import statistics
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vecsim import checks
 from vecsim.cli import common, policies
+from vecsim.engine.quota import QuotaSimulator
 from vecsim.stats import evaluation
-from vecsim.stats.live import describe_wrapped
+from vecsim.stats.wording import format_measures, troubles
 
 _CONFIDENCE = 0.95
 
@@ -32,22 +34,34 @@ def _match(chosen: argparse.Namespace) -> None:
         raise ValueError(f"--episodes must be even, so that both seats get as many, not {episodes}")
     cast = policies.cast_of(chosen)
     keywords = common.simulator_keywords(chosen, cast)
-    result = evaluation.evaluate(cast.game, cast.policy, episodes, games, quiet=chosen.json, **keywords)
+    sim = QuotaSimulator(cast.game, games, episodes, history_rows=1, **keywords)
+    if sim.spec.has_reward_each:
+        raise ValueError(
+            f"a match needs a zero-sum game for two, but {sim.spec.name} has a reward for each of "
+            f"{sim.spec.players} players; compare mean scores with `vecsim eval GAME --policy A --opponent B`"
+        )
+    result = evaluation.evaluate_on(sim, cast.policy, episodes, _CONFIDENCE, chosen.json)
     rounds, indices = np.divmod(np.arange(episodes), games)
-    by_seat = [_tally(result.scores[(rounds + indices) % 2 == seat]) for seat in (0, 1)]
-    score = float(np.sign(result.scores).mean() + 1) / 2
-    low, high = wilson_interval(score, episodes)
+    scores = np.where(result.is_usable, result.scores, np.nan)
+    by_seat = [_tally(scores[(rounds + indices) % 2 == seat]) for seat in (0, 1)]
+    if not len(signs := np.sign(result.usable_scores())):
+        raise ValueError("no episode has a winner, as every score was NaN, infinite, or of size 2^31 or more")
+    score = float(signs.mean(dtype=float) + 1) / 2
+    low, high = wilson_interval(score, len(signs))
     if chosen.json:
         asked = {name: getattr(chosen, name) for name in ("game", "policy", "opponent", "episodes", "seed")}
         figures = {"device": result.device, "score": score, "interval": (low, high), "by_seat": by_seat}
-        common.print_json(asked | figures | _tally(result.scores) | {"wrapped": result.wrapped})
+        further = {"wrapped": result.wrapped} | common.general_figures(result)
+        common.print_json(asked | figures | _tally(scores) | further)
         return
     interval = f"{_CONFIDENCE:.0%} interval {low:.2%} to {high:.2%}"
     print(f"{chosen.policy} scores {score:.2%} against {chosen.opponent}; {interval}")
     for seat, tally in zip(("first", "second"), by_seat, strict=True):
         print(f"moving {seat}: " + ", ".join(f"{count:,} {name}" for name, count in tally.items()))
-    if result.wrapped:
-        print(describe_wrapped(result.wrapped))
+    if result.measures:
+        print(f"means of measures: {format_measures(result.measures)}")
+    for line in troubles(result):
+        print(line)
 
 
 def wilson_interval(score: float, episodes: int) -> tuple[float, float]:
@@ -57,7 +71,7 @@ def wilson_interval(score: float, episodes: int) -> tuple[float, float]:
     return max(0, (centre - reach) / (1 + pull)), min(1, (centre + reach) / (1 + pull))
 
 
-def _tally(scores: NDArray[np.int32]) -> dict[str, int]:
+def _tally(scores: NDArray[Any]) -> dict[str, int]:
     return {
         "wins": int((scores > 0).sum()),
         "draws": int((scores == 0).sum()),

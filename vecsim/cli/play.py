@@ -1,67 +1,99 @@
 """`vecsim play`."""
 
 import argparse
+import contextlib
 import functools
 import secrets
 import string
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from vecsim.cli import common, policies
+from vecsim.cli import common, parameters, policies
 from vecsim.compiler import headers
 from vecsim.engine.policy import Policy
 from vecsim.engine.simulator import Simulator
 from vecsim.rendering.style import Style
 from vecsim.rendering.text import as_text, wants_colour
+from vecsim.spec import Spec, Values
+from vecsim.stats.wording import describe_scores
 
 
 def add_commands(commands: common.Commands) -> None:
     parser = common.add_command(commands, "play", "play a game yourself, in the terminal", _play)
     common.add_game_arguments(parser)
-    parser.add_argument("--opponent", help=f"{policies.HELP} (default: a built-in search)")
-    parser.add_argument("--seat", type=int, choices=(0, 1), default=0, help="0 (default) moves first")
+    parser.add_argument(
+        "--opponent", help=f"{policies.HELP} (default: a built-in search if one suits, or random)"
+    )
+    parser.add_argument("--seat", type=int, default=0, help="which player you are; 0 (default) moves first")
+    parameters.add_argument(parser)
     parser.add_argument("--seed", type=int, default=secrets.randbits(63), help="(default: a new one)")
 
 
 def _play(chosen: argparse.Namespace) -> None:
     game = headers.find_game(chosen.game, dict(chosen.options))
-    start = functools.partial(Simulator, game, 1, device="cpu", seed=chosen.seed, autoreset="disabled")
+    values = parameters.given(chosen, game)
+    start = functools.partial(
+        Simulator, game, 1, device="cpu", seed=chosen.seed, parameters=values, autoreset="disabled"
+    )
     if chosen.opponent:
         sim = start(opponent=policies.parse(chosen.opponent, game, chosen), seat=chosen.seat)
-    elif (sim := start()).num_players == 2:
-        sim = start(opponent=_default_opponent(game), seat=chosen.seat)
+    elif (sim := start()).num_players > 1:
+        sim = start(opponent=_default_opponent(game, sim.spec), seat=chosen.seat)
     view = _View(sim)
     print(view.introduction())
     while not (sim.terminated[0] or sim.truncated[0]):
         print(f"\n{view.board()}", end="")
-        if (action := _ask(view.names, sim.legal[0].tolist())) is None:
+        if (action := _ask(view.action_of)) is None:
             print("stopped")
             return
-        sim.step([action])
-    verdict = (
-        ("a draw", "you win", "you lose")[np.sign(sim.scores[0])] if sim.num_players == 2 else "game over"
-    )
+        sim.step(action[None])
+    verdict = "game over"
+    if _is_zero_sum(sim.spec) and not np.isnan(score := sim.scores[0]):
+        verdict = ("a draw", "you win", "you lose")[int(np.sign(score))]
     print(f"\n{view.board()}{verdict}")
 
 
-def _default_opponent(game: headers.Header) -> Policy:
+def _is_zero_sum(spec: Spec) -> bool:
+    return spec.players == 2 and not spec.has_reward_each
+
+
+def _default_opponent(game: headers.Header, spec: Spec) -> Policy:
+    if not (_is_zero_sum(spec) and spec.actions) or spec.hidden_information:  # as a search needs
+        return Policy("random")
     candidates = map(Policy, headers.built_in(headers.POLICIES))
     return next(policy for policy in candidates if "default_opponent" in policy.header(game).hints)
 
 
-def _ask(names: list[str], legal: list[bool]) -> int | None:
+def _ask(action_of: Callable[[str], NDArray[Any]]) -> NDArray[Any] | None:
     """None if the player quits."""
-    choices = {_plain(name): action for action, name in enumerate(names) if legal[action]}
     while True:
         try:
-            typed = _plain(input("your move: "))
+            typed = input("your move: ")
         except EOFError:
             return None
-        if typed == "quit":
+        if _plain(typed) == "quit":
             return None
-        if typed in choices:
-            return choices[typed]
-        print(f"{typed!r} is not a legal move; choose from {' '.join(choices)}, or quit")
+        try:
+            return action_of(typed)
+        except ValueError as error:
+            print(f"{error}, or quit")
+
+
+def _describe(action: Values) -> str:
+    ranges = [f"{low:g} to {high:g}" for low, high in zip(action.low.flat, action.high.flat, strict=True)]
+    kind = ("number" if action.is_box else "integer") + "s" * (len(ranges) > 1)
+    return f"{len(ranges)} {kind}: {ranges[0] if len(set(ranges)) == 1 else ', '.join(ranges)}"
+
+
+def _numbers_of(typed: str, action: Values) -> NDArray[Any]:
+    with contextlib.suppress(ValueError, ArithmeticError), np.errstate(over="raise"):
+        numbers = np.array(typed.replace(",", " ").split(), action.dtype).reshape(action.shape)
+        if ((action.low <= numbers) & (numbers <= action.high)).all():
+            return numbers
+    raise ValueError(f"{typed.strip()!r} is not a legal move; type {_describe(action)}")
 
 
 def _plain(move: str) -> str:
@@ -82,20 +114,32 @@ class _View:
         joint = "" if columns <= 26 else ","
         self.names = [str(action) for action in range(actions)]
         self._has_columns = self._has_rows = False
+        is_grid = rows > 1 and self._style.kind == "cells"
         if len(names := sim.header.hints.get("action_names", [])) == actions:
             self.names = [str(name) for name in names]
-        elif rows > 1 and actions - rows * columns in (0, 1):
+        elif is_grid and actions - rows * columns in (0, 1):
             cells = [f"{column}{joint}{row + 1}" for row in range(rows) for column in self._columns]
             self.names, self._has_columns, self._has_rows = [*cells, "pass"][:actions], True, True
-        elif rows > 1 and actions == columns:
+        elif is_grid and actions == columns:
             self.names, self._has_columns = self._columns, True
+
+    def action_of(self, typed: str) -> NDArray[Any]:
+        sim = self._sim
+        if not self.names:
+            return _numbers_of(typed, sim.spec.action)
+        choices = {_plain(self.names[action]): action for action in np.flatnonzero(sim.legal[0])}
+        if (move := _plain(typed)) not in choices:
+            raise ValueError(f"{move!r} is not a legal move; choose from {' '.join(choices)}")
+        return np.array(choices[move])
 
     def introduction(self) -> str:
         sim, names = self._sim, self.names
         stone = self._style.look(-1 if sim.players[0] else 1).text
         side = f"You are {stone}. " if sim.spec.is_signed else ""
+        if sim.spec.has_reward_each:
+            side = f"You are player {sim.players[0]}. "
         moves = ", ".join(names) if len(names) <= 8 else f"{names[0]}, {names[1]} ... {names[-1]}"
-        return f"{side}Type a move ({moves}), or quit."
+        return f"{side}Type a move ({moves or _describe(sim.spec.action)}), or quit."
 
     def board(self) -> str:
         sim, style = self._sim, self._style
@@ -103,8 +147,9 @@ class _View:
         if self._has_rows:
             lines = [f"{row + 1:2} {line}" for row, line in enumerate(lines)]
         if self._has_columns:
-            heads = (column[-1].rjust(style.text_width) for column in self._columns)
+            width = style.text_width(sim.boards[0])
+            heads = (column[-1].rjust(width) for column in self._columns)
             lines.insert(0, " " * 3 * self._has_rows + " ".join(heads))
-        if sim.num_players == 1:
-            lines.append(f"score {sim.scores[0]:,}")
+        if not _is_zero_sum(sim.spec):
+            lines.append(describe_scores(sim.scores[0]))
         return "\n".join(lines) + "\n"

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import NamedTuple
 
-from vecsim.cli import files
+from vecsim.cli import files, parameters
 from vecsim.compiler import headers
 from vecsim.engine.policy import Policy
 
@@ -19,6 +19,7 @@ class Cast(NamedTuple):
     game: headers.Header
     policy: Policy
     opponent: Policy | None
+    parameters: parameters.Given  # the game's
 
 
 def cast_of(chosen: argparse.Namespace) -> Cast:
@@ -28,6 +29,7 @@ def cast_of(chosen: argparse.Namespace) -> Cast:
         game,
         parse(chosen.policy, game, chosen),
         None if opponent is None else parse(opponent, game, chosen),
+        parameters.given(chosen, game),
     )
 
 

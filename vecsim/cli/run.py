@@ -15,6 +15,7 @@ from vecsim.compiler import headers
 from vecsim.distributed import Cluster
 from vecsim.engine import simulator
 from vecsim.engine.simulator import Simulator
+from vecsim.stats.evaluation import mean_measures
 from vecsim.stats.live import Live
 from vecsim.storage.snapshot import Snapshot
 from vecsim.training import loop
@@ -150,8 +151,14 @@ def _report(chosen: argparse.Namespace, sim: Playing, live: Live) -> None:
 
 def _figures(sim: Playing, live: Live) -> dict[str, object]:
     records = {"best": sim.history.best, "worst": sim.history.worst}
+    totals = dataclasses.asdict(live.totals)
+    totals |= {"measures": mean_measures(live.totals), "measure_emas": live.measures}
+    if not (live.has_floats or live.measures):
+        totals = {
+            name: totals[name] for name in totals if name not in (*common.GENERAL_FIGURES, "measure_emas")
+        }
     return {
-        **dataclasses.asdict(live.totals),
+        **totals,
         **{name: record._asdict() if record else None for name, record in records.items()},
         "mean": live.totals.mean,
         "ema": live.ema,

@@ -3,8 +3,10 @@
 import argparse
 import sys
 import time
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vecsim import checks
 from vecsim.cli import common, files, policies
@@ -12,7 +14,9 @@ from vecsim.engine.simulator import Simulator
 from vecsim.rendering import pictures
 from vecsim.rendering.style import Style
 from vecsim.rendering.text import as_text, wants_colour
+from vecsim.spec import Spec
 from vecsim.stats import replays
+from vecsim.stats.wording import describe_scores, format_score, troubles
 from vecsim.training import loop
 
 _MOST_FRAMES = 2000  # of a GIF, whose writer holds them all in memory
@@ -45,8 +49,11 @@ def _watch(chosen: argparse.Namespace) -> None:
         style = Style(sim)
         loop.play(sim, policy, steps=loop.RUN_STEPS if chosen.steps is None else chosen.steps, seconds=None)
         if (best := sim.history.best) is None:
+            if lines := troubles(sim.history.totals):
+                raise ValueError(f"that run has no best game: {'; '.join(lines)}")
             raise ValueError("no game ended in that run; give it more --steps")
-        common.announce(f"the best game is number {best.game:,}: score {best.score:,} on step {best.step:,}")
+        score = format_score(best.score)
+        common.announce(f"the best game is number {best.game:,}: score {score} on step {best.step:,}")
         keywords["device"] = "cpu"
         episode = replays.replay(game, best, policy=policy, **keywords)
     else:
@@ -65,16 +72,24 @@ def _watch(chosen: argparse.Namespace) -> None:
         )
         print(f"{chosen.gif}: {len(turns):,} of the episode's {count:,} boards")
     else:
-        _show(style, episode, fps, is_self_play=chosen.opponent is None)
+        _show(style, episode, fps, sim.spec)
 
 
-def _show(style: Style, episode: replays.Episode, fps: float, is_self_play: bool) -> None:
+def _show(style: Style, episode: replays.Episode, fps: float, spec: Spec) -> None:
     """Into a pipe or a file, the boards follow each other at once."""
     is_terminal, coloured = sys.stdout.isatty(), wants_colour()
-    rewards = np.where(episode.players[:-1] * is_self_play, -episode.rewards, episode.rewards)
-    scores = np.cumsum([0, *rewards.astype(int)])
+    scores = _running_scores(episode, spec)
     for turn, (board, player, score) in enumerate(zip(episode.boards, episode.players, scores, strict=True)):
         if is_terminal and turn:
             time.sleep(1 / fps)
         frame = as_text(style, board, player, coloured)
-        print(f"{_CLEAR_SCREEN * is_terminal}{frame}turn {turn:,}, score {score:,}\n", flush=True)
+        print(f"{_CLEAR_SCREEN * is_terminal}{frame}turn {turn:,}, {describe_scores(score)}\n", flush=True)
+
+
+def _running_scores(episode: replays.Episode, spec: Spec) -> NDArray[Any]:
+    """With each board. Float rewards add up as in the kernel."""
+    rewards = episode.rewards if spec.has_float_rewards else episode.rewards.astype(int)
+    if not (spec.has_reward_each or spec.has_opponent):  # each is the mover's
+        rewards = np.where(episode.players[:-1], -rewards, rewards)
+    with np.errstate(all="ignore"):
+        return np.cumsum(np.insert(rewards, 0, 0, axis=0), axis=0)

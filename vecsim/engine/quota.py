@@ -23,6 +23,7 @@ class Results(NamedTuple):
     final_boards: NDArray[Any] | None
     players: int
     has_opponent: bool
+    has_reward_each: bool
 
 
 class QuotaSimulator(Simulator):
@@ -57,4 +58,5 @@ class QuotaSimulator(Simulator):
     def results(self) -> Results:
         arrays, to_host = self.batch.buffers.on_device, self.backend.to_host
         boards = to_host(arrays["quota_boards"]) if "quota_boards" in arrays else None
-        return Results(to_host(arrays["quota_scores"]), boards, self.num_players, bool(self.batch.opponent))
+        scores, spec = to_host(arrays["quota_scores"]), self.spec
+        return Results(scores, boards, spec.players, spec.has_opponent, spec.has_reward_each)

@@ -2,7 +2,10 @@
 #pragma once
 #include "games/kit/portable.h"
 
-using Score = i32;
+#ifndef SCORE
+#define SCORE i32
+#endif
+using Score = SCORE;
 constexpr int own_measures = 0, measure_count = 0;
 
 #include "kernels/history.h"
@@ -12,4 +15,11 @@ struct Recording {
   u32 games, reset;
   History history;
   Integers scores, flags;
+
+  // Of a finished game. A score that would spoil the others' figures is only counted.
+  Report report(u32 game, Score score) const {
+    if (is_in_range(score)) return {{}, terminated, game, score, 0};
+    count_atomically(history.ledger->excluded);
+    return {};
+  }
 };

@@ -2,7 +2,8 @@
 
 import colorsys
 import math
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,12 +11,17 @@ from numpy.typing import NDArray
 from vecsim import checks
 from vecsim.compiler import declarations
 from vecsim.engine.simulator import Simulator
+from vecsim.rendering import shades
+from vecsim.spec import Values
 
 Colour = tuple[int, int, int]
+Kind = Literal["cells", "pixels", "numbers"]
 
 LAYOUTS = ("plain", "squares", "lines", "rhombus")
 ARROWS = ("up", "right", "down", "left")
 SHAPES = ("blank", "tile", "disc", "hexagon", "ring", "cross", *ARROWS)
+
+_MOST_VALUES = 400  # that are shown one by one, unless the game has looks or its board is int8
 
 
 class Look(NamedTuple):
@@ -50,18 +56,42 @@ class Style:
             )
             for value, label, shape, colour in declarations.find("LOOK", text, "value, text, shape, colour")
         }
-        self.text_width = max(len(self.look(value).text) for value in sim.cell_values)
-        self.shape = math.prod(spec.shape[:-1]), spec.shape[-1]
-        self._is_signed = spec.is_signed
+        self.values, self.kind = spec.board, _kind_of(spec.board, bool(self._looks))
+        self.shape = math.prod(spec.shape[:-1]), math.prod(spec.shape[-1:])
+        self._is_signed = spec.is_signed and not spec.simultaneous
+        self._zero = "." if len(spec.shape) > 1 or spec.board.dtype in (np.int8, np.bool_) else "0"
+        self._width = self._widest(sim.cell_values) if len(sim.cell_values) <= 256 else None
+
+    def text_width(self, board: NDArray[Any]) -> int:
+        """Of a cell. It is the same for every board, unless a cell has more values than a byte."""
+        return self._width or self._widest(np.unique(board).astype(int).tolist())
+
+    def has_views(self, board: NDArray[Any]) -> bool:
+        """Whether this is a board for each player, as a simultaneous game has them."""
+        return np.ndim(board) > len(self.values.shape)
 
     def look(self, value: int) -> Look:
         if value in self._looks:
             return self._looks[value]
         # Hues a golden angle apart stay distinct for many values.
         red, green, blue = (round(255 * part) for part in colorsys.hsv_to_rgb(value * 0.382 % 1, 0.45, 0.95))
-        return Look(str(value), "tile", (red, green, blue)) if value else Look(".", "tile", (244, 241, 234))
+        if value:
+            return Look(str(value), "tile", (red, green, blue))
+        return Look(self._zero, "tile", (244, 241, 234))
 
     def cells(self, board: NDArray[Any], player: int) -> list[list[int]]:
         """Rows of values. Planes go one below the other, and stones keep their sign whoever is to move."""
         sign = -1 if self._is_signed and player else 1
         return (sign * board.astype(int)).reshape(self.shape).tolist()  # type: ignore[no-any-return]
+
+    def _widest(self, values: Iterable[int]) -> int:
+        return max((len(self.look(value).text) for value in values), default=0)
+
+
+def _kind_of(board: Values, has_looks: bool) -> Kind:
+    is_float = board.dtype.kind == "f"
+    if board.dtype == np.int8 or (has_looks and not is_float):
+        return "cells"
+    if math.prod(board.shape) > _MOST_VALUES or (board.dtype == np.uint8 and shades.is_rgb(board.shape)):
+        return "pixels"
+    return "numbers" if is_float else "cells"

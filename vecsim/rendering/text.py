@@ -4,9 +4,15 @@ import os
 import sys
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
+from vecsim.rendering import shades
 from vecsim.rendering.style import Style
+
+_RAMP = np.array(list(".:-=+*#%@"))  # from dark to bright
+_MOST_COLUMNS = 100
+_MOST_LINES = 50
 
 
 def wants_colour() -> bool:
@@ -15,22 +21,41 @@ def wants_colour() -> bool:
 
 def as_text(style: Style, board: NDArray[Any], player: int, coloured: bool = False) -> str:
     """A line per row. With `coloured`, it has a terminal's escape codes."""
-    lines = []
-    for number, row in enumerate(style.cells(board, player)):
-        indent = " " * number if style.layout == "rhombus" else ""
-        if coloured:
-            lines.append(indent + "".join(_in_colour(style, value) for value in row) + "\x1b[0m")
-        else:
-            lines.append(indent + " ".join(style.look(value).text.rjust(style.text_width) for value in row))
+    if style.has_views(board):
+        return "".join(f"player {p}\n{as_text(style, view, p, coloured)}" for p, view in enumerate(board))
+    if style.kind == "pixels":
+        lines = _pixel_lines(shades.pixels(style.values, board))
+    elif style.kind == "numbers":
+        lines = [" ".join(f"{value:10.4g}" for value in row) for row in board.reshape(style.shape).tolist()]
+    else:
+        lines = _cell_lines(style, board, player, coloured)
     return "\n".join(lines) + "\n"
 
 
-def _in_colour(style: Style, value: int) -> str:
+def _pixel_lines(pixels: shades.Floats) -> list[str]:
+    """A character is twice as high as wide. It shows the brightest of its pixels, so small things stay."""
+    rows, columns, _ = pixels.shape
+    across = max(-(-columns // _MOST_COLUMNS), -(-rows // (2 * _MOST_LINES)))
+    grey = np.maximum.reduceat(pixels.mean(axis=2), np.arange(0, rows, 2 * across))
+    grey = np.maximum.reduceat(grey, np.arange(0, columns, across), axis=1)
+    return ["".join(row) for row in _RAMP[np.ceil(grey * (len(_RAMP) - 1)).astype(int)]]
+
+
+def _cell_lines(style: Style, board: NDArray[Any], player: int, coloured: bool) -> list[str]:
+    lines, width = [], style.text_width(board)
+    for number, row in enumerate(style.cells(board, player)):
+        indent = " " * number if style.layout == "rhombus" else ""
+        if coloured:
+            lines.append(indent + "".join(_in_colour(style, value, width) for value in row) + "\x1b[0m")
+        else:
+            lines.append(indent + " ".join(style.look(value).text.rjust(width) for value in row))
+    return lines
+
+
+def _in_colour(style: Style, value: int, width: int) -> str:
     look = style.look(value)
     if look.shape in ("disc", "ring", "cross"):
         ink, paper = look.colour, style.look(0).colour if style.layout == "squares" else style.background
     else:
         ink, paper = look.ink, look.colour
-    return (
-        "\x1b[1;38;2;{};{};{};48;2;{};{};{}m".format(*ink, *paper) + look.text.rjust(style.text_width) + " "
-    )
+    return "\x1b[1;38;2;{};{};{};48;2;{};{};{}m".format(*ink, *paper) + look.text.rjust(width) + " "

@@ -10,8 +10,10 @@ from vecsim.compiler import headers
 from vecsim.engine.pacer import Pacer
 from vecsim.engine.policy import Policy, as_policy
 from vecsim.engine.simulator import Simulator
-from vecsim.stats.live import Live, LiveKeywords, describe_wrapped, format_score
+from vecsim.stats.evaluation import mean_measures
+from vecsim.stats.live import Live, LiveKeywords
 from vecsim.stats.progress import Progress
+from vecsim.stats.wording import format_mean, format_score, troubles
 from vecsim.storage.snapshot import Tree
 from vecsim.training.checkpoints import Checkpoint, Playing
 
@@ -109,14 +111,16 @@ def summary(live: Live) -> str:
         f"{totals.steps:,} steps in {live.elapsed:.1f} s: {live.steps_per_second:,.0f} steps/s in all",
         f"{totals.count:,} games finished",
     ]
-    if totals.count:
+    if totals.min is not None and totals.max is not None:
         lines[-1] += f", after {totals.turns / totals.count:,.1f} turns on average"
+        ema, mean = (format_mean(figure, live.has_floats) for figure in (live.ema, totals.mean))
         lines.append(
-            f"score: EMA {format_score(live.ema)}, mean {format_score(totals.mean)}, "
-            f"min {totals.min:,}, max {totals.max:,}"
+            f"score: EMA {ema}, mean {mean}, min {format_score(totals.min)}, max {format_score(totals.max)}"
         )
+        lines += [
+            f"{name}: EMA {format_mean(live.measures[name])}, mean {format_mean(average)}"
+            for name, average in mean_measures(totals).items()
+        ]
     if totals.truncated or totals.illegal:
         lines.append(f"{totals.truncated:,} games truncated, {totals.illegal:,} illegal moves")
-    if totals.wrapped:
-        lines.append(describe_wrapped(totals.wrapped))
-    return "\n".join(lines)
+    return "\n".join([*lines, *troubles(totals)])

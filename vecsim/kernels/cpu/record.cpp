@@ -7,8 +7,8 @@ EXPORTED void record(const Recording& recording, u32 threads) {
   with_history(recording.history, recording.games, 1, threads, [&](Tally& tally, u32 first, u32 count) {
     for (u32 game = first; game < first + count; ++game) {
       if (!recording.flags.at<u8>(game)) continue;
-      tally.add(0, {{}, terminated, game, recording.scores.at<i32>(game), 0});
-      if (recording.reset) recording.scores.at<i32>(game) = 0;
+      tally.add(0, recording.report(game, recording.scores.at<Score>(game)));
+      if (recording.reset) recording.scores.at<Score>(game) = 0;
     }
   });
 }

@@ -22,10 +22,10 @@ extern "C" __global__ void __launch_bounds__(block_threads) record(const Recordi
         Report report{};
         if (finished) {
           u32 game = first + lowest_bit(finished) * warp_size;
-          i32& score = recording.scores.at<i32>(game);
+          Score& score = recording.scores.at<Score>(game);
           // One exchange: a store behind a load that is still missing the cache made this kernel 6 times
           // slower.
-          report = {{}, terminated, game, recording.reset ? atomicExch(&score, 0) : score, 0};
+          report = recording.report(game, recording.reset ? atomicExch(&score, Score(0)) : score);
         }
         tally.add(0, report);
       }

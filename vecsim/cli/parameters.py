@@ -1,0 +1,79 @@
+"""A game's parameters as they are typed: `NAME=1.5`, `NAME=1,2,3`, `NAME=[[1,2],[3,4]]`, `NAME=FILE.npy`."""
+
+import argparse
+import json
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsim.cli import files
+from vecsim.compiler import headers
+from vecsim.engine.parameters import check_names
+
+Given = dict[str, NDArray[Any]]
+
+_MOST_SHOWN = 8
+
+
+def add_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-p",
+        "--parameter",
+        dest="parameters",
+        metavar="NAME=VALUE",
+        action="append",
+        default=[],
+        help="one of the game's parameters: a number, a list such as 1,2,3, or a .npy file; may be repeated",
+    )
+
+
+def given(chosen: argparse.Namespace, game: headers.Header) -> Given:
+    """Their shapes and types are checked by the simulator, as only the compiler knows them."""
+    texts = {
+        name.strip(): text.strip() for name, _, text in (each.partition("=") for each in chosen.parameters)
+    }
+    check_names(game.name, game.parameters, texts)
+    return {
+        name: _loaded(text, chosen) if text.lower().endswith(".npy") else _parsed(name, text)
+        for name, text in texts.items()
+    }
+
+
+def describe(values: NDArray[Any]) -> str:
+    """The same for the same numbers, however they were given."""
+    numbers = np.array(values, np.float64, order="C")
+    if numbers.size <= _MOST_SHOWN:
+        return str(numbers.tolist())
+    return f"of shape {numbers.shape} and checksum {zlib.crc32(numbers.data):08x}"
+
+
+def _parsed(name: str, text: str) -> NDArray[Any]:
+    try:
+        if text.startswith("[") or text in ("true", "false"):
+            numbers = np.array(json.loads(text), float)
+        else:
+            numbers = np.array([float(part) for part in text.split(",")]).squeeze()
+    except (ValueError, TypeError, OverflowError):
+        raise ValueError(
+            f"--parameter {name} needs a number, a list such as 1,2,3 or [[1,2],[3,4]], or a .npy file, "
+            f"not {text!r}"
+        ) from None
+    is_whole = ((abs(numbers) < 2**53) & (numbers == numbers.round())).all()
+    return numbers.astype(np.int64) if is_whole else numbers
+
+
+def _loaded(text: str, chosen: argparse.Namespace) -> NDArray[Any]:
+    path = Path(text).expanduser()
+    for flag in files.flags_writing(chosen, path):
+        raise ValueError(f"--{flag} would overwrite the parameter file {text}; name another file")
+    with path.open("rb") as file:
+        try:
+            values: NDArray[Any] = np.lib.format.read_array(file, allow_pickle=False)
+        except ValueError as error:
+            raise ValueError(f"{text} is not an array as numpy.save writes it ({error})") from None
+    if values.dtype.kind not in "biuf":
+        raise ValueError(f"{text} must hold numbers, not {values.dtype}")
+    return values
