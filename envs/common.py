@@ -1,9 +1,7 @@
-"""What the environments share: a simulator that follows gymnasium's rules for limits, seeds and options."""
+"""What the environments share: a simulator that follows gymnasium's rules for limits and seeds."""
 
-import inspect
-import warnings
-from collections.abc import Mapping
-from typing import Any, Unpack
+import math
+from typing import Any, Unpack, cast
 
 import gymnasium
 import numpy as np
@@ -19,7 +17,15 @@ from vecsim.kernels import abi
 Info = dict[str, Any]
 GymnasiumEnv = gymnasium.Env[Any, Any] | gymnasium.vector.VectorEnv[Any, Any, Any]
 
-_KEYWORDS = {*inspect.signature(Simulator).parameters, "max_episode_steps", "render_mode"}
+_INFO_KEYS = {
+    "action_mask",
+    "player",
+    "rewards",
+    "episode",
+    "final_obs",
+    "final_info",
+    "terminal_observation",
+}
 
 
 class EnvKeywords(PlayKeywords, total=False):
@@ -34,6 +40,7 @@ class EnvSimulator(Simulator):
 
     final_players: Array
     ended: Array  # terminated or truncated
+    final_measures: Array  # float32 (N, ..., measures), if the game has any
 
     def __init__(
         self,
@@ -60,14 +67,58 @@ class EnvSimulator(Simulator):
             sinks=(Statistics(), EpisodeFlags()),
             **keywords,
         )
+        if taken := _INFO_KEYS.intersection(self.spec.own_measures):
+            raise ValueError(
+                f"info has a key {min(taken)!r} already, so rename that measure of {self.spec.name}"
+            )
         self.first_seed = seed
         self.has_begun = False
+
+    @property
+    def envs_per_game(self) -> int:
+        """Each player of a simultaneous game is an environment, unless an opponent plays the others."""
+        return math.prod(self.spec.views)
+
+    @property
+    def num_envs(self) -> int:
+        return self.num_games * self.envs_per_game
+
+    def by_env(self, name: str) -> Array:
+        """A view of that output with a row for each environment. It must have one for each view."""
+        if not self.spec.views:
+            return cast(Array, getattr(self, name))
+        array: Array = getattr(self, f"view_{name}" if name in ("terminated", "truncated", "ended") else name)
+        return cast(Array, array.reshape((-1, *array.shape[2:])))
+
+    def by_game(self, name: str, given: Any, shape: tuple[int, ...] = ()) -> Any:
+        """The reverse, for the caller's array with a row of that shape for each environment."""
+        if not hasattr(given, "reshape"):
+            given = self.backend.arrays.asarray(name, given)
+        if (found := tuple(given.shape)) != (wanted := (self.num_envs, *shape)):
+            each = "player of each game" if self.spec.views else "game"
+            raise ValueError(f"{name} must have shape {wanted}, one per {each}, not {found}")
+        return given.reshape((self.num_games, self.envs_per_game, *shape))
+
+    def step_envs(self, actions: ArrayLike) -> None:
+        """Takes an action for each environment."""
+        self.require_begun()
+        self.step(self.by_game("actions", actions, self.spec.action.shape) if self.spec.views else actions)
+
+    def measures_by_env(self) -> dict[str, Array]:
+        """Views, which mean something where an episode has ended."""
+        return {name: self.by_env("final_measures")[:, i] for i, name in enumerate(self.spec.own_measures)}
+
+    def observation(self, board: Any) -> Any:
+        """A copy of one player's board, of the type that gymnasium wants for its space."""
+        return board.copy() if self.spec.board.is_box else np.int64(board)
+
+    def require_masks(self) -> None:
+        if not self.num_actions:
+            raise TypeError(f"{self.spec.name} has no action masks, as its actions are not Discrete")
 
     def begin(self, seed: int | None, env: GymnasiumEnv | None = None, mask: ArrayLike | None = None) -> None:
         """Resets as gymnasium does: if nobody gave a seed, the first reset takes that of `env`."""
         if not self.has_begun:
-            if mask is not None:
-                raise ValueError("the first reset must start every game, so it cannot have a reset_mask")
             seed = self.first_seed if seed is None else seed
             seed = _seed_of(env) if seed is None else seed
         seed = check_seed(seed)
@@ -77,24 +128,6 @@ class EnvSimulator(Simulator):
     def require_begun(self) -> None:
         if not self.has_begun:
             raise gymnasium.error.ResetNeeded("call reset before step")
-
-    def is_setting(self, name: str) -> bool:
-        """Whether an attribute of this name can only be meant to change the games."""
-        return name in self.header.options or name in _KEYWORDS
-
-    def configure(self, settings: Mapping[str, object]) -> None:
-        """Takes what an environment is given after it was made, as options of a reset or as attributes."""
-        for name, value in settings.items():
-            if name in self.header.options:
-                advice = f"options are compiled in, so make the environment with options={ {name: value} }"
-            elif name in _KEYWORDS:
-                advice = f"make the environment with {name}={value!r}"
-            else:
-                known = ", ".join(self.header.options) or "none"
-                advice = (
-                    f"{self.spec.name} has no such option (it has {known}, set by options= when it is made)"
-                )
-            warnings.warn(f"setting {name!r} has no effect: {advice}", stacklevel=3)
 
 
 def check_seed(seed: int | None) -> int | None:

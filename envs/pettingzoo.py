@@ -1,26 +1,27 @@
-"""A game for two as a PettingZoo AEC environment. It needs the extra `pettingzoo`."""
+"""A game for several players as a PettingZoo environment. It needs the extra `pettingzoo`."""
 
+from collections.abc import Mapping
 from typing import Any, Unpack
 
 import gymnasium
 import numpy as np
 import pettingzoo
 from gymnasium import spaces
-from numpy.typing import NDArray
 
 from vecsim.compiler import headers
-from vecsim.envs.common import EnvKeywords, EnvSimulator, Info
+from vecsim.envs import settings
+from vecsim.envs.common import EnvKeywords, EnvSimulator, Info, check_seed
 from vecsim.envs.rendering import METADATA, Frame, Renderer
 from vecsim.envs.single import Action
 
-Observation = dict[str, NDArray[np.int8]]
+Observation = Any
+ByAgent = dict[str, Any]
 
 
-class AECEnv(pettingzoo.AECEnv[str, Observation, Action | None]):  # type: ignore[misc]
-    """One game between "player_0" and "player_1", observed as in PettingZoo's own board games.
+class _Table:
+    """What the two interfaces share: one game, with an agent in every seat."""
 
-    Further keywords go to the `Simulator`, which is `self.simulator`.
-    """
+    is_simultaneous: bool
 
     def __init__(
         self,
@@ -32,17 +33,19 @@ class AECEnv(pettingzoo.AECEnv[str, Observation, Action | None]):  # type: ignor
     ) -> None:
         super().__init__()
         if keywords.get("opponent") is not None:
-            raise ValueError("both players are agents here; for one against an opponent, use vecsim.envs.Env")
+            raise ValueError("all players are agents here; for one against an opponent, use vecsim.envs.Env")
         keywords.setdefault("history_rows", 1024)
         sim = EnvSimulator(game, 1, device=device, array="numpy", autoreset="disabled", **keywords)
-        if sim.num_players != 2:
+        if sim.num_players == 1:
             raise ValueError(f"{sim.spec.name} has one player, so use vecsim.envs.Env")
+        if sim.spec.simultaneous != self.is_simultaneous:
+            how = "move at once, so use ParallelEnv" if sim.spec.simultaneous else "take turns, so use AECEnv"
+            raise ValueError(f"the players of {sim.spec.name} {how}")
         self.simulator = sim
         name = f"vecsim_{sim.spec.name}_v{sim.spec.version - 1}"
-        self.metadata = METADATA | {"name": name, "is_parallelizable": False}
+        self.metadata = METADATA | {"name": name, "is_parallelizable": self.is_simultaneous}
         self.render_mode, self._renderer = render_mode, Renderer(sim, render_mode, self.metadata)
-        self.possible_agents = ["player_0", "player_1"]
-        self._has_stones = sim.cell_values == range(-1, 2)
+        self.possible_agents = [f"player_{player}" for player in range(sim.num_players)]
         # Each agent has spaces of its own, as they hold its sampler's seed.
         self.observation_spaces = {agent: self._new_observation_space() for agent in self.possible_agents}
         self.action_spaces = {agent: sim.spec.action_space for agent in self.possible_agents}  # noqa: C420
@@ -53,67 +56,146 @@ class AECEnv(pettingzoo.AECEnv[str, Observation, Action | None]):  # type: ignor
     def action_space(self, agent: str) -> spaces.Space[Any]:
         return self.action_spaces[agent]
 
-    def reset(self, seed: int | None = None, options: Info | None = None) -> None:
-        sim = self.simulator
-        # PettingZoo's api_test passes {"options": 1}, only to see that the argument exists.
-        sim.configure({name: value for name, value in (options or {}).items() if name != "options"})
-        sim.begin(seed)
-        self.agents = list(self.possible_agents)
-        self.rewards = dict.fromkeys(self.agents, 0.0)
-        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
-        self.terminations = dict.fromkeys(self.agents, False)
-        self.truncations = dict.fromkeys(self.agents, False)
-        self.infos: dict[str, Info] = {agent: {} for agent in self.agents}
-        blank = np.zeros_like(sim.boards[0]).clip(sim.cell_values[0], sim.cell_values[-1])
-        self._boards = dict.fromkeys(self.agents, blank)
-        self._pass_turn()
-
-    def step(self, action: Action | None) -> None:
-        sim = self.simulator
-        if not sim.has_begun or not self.agents:
-            raise gymnasium.error.ResetNeeded("call reset before step")
-        if sim.ended[0]:
-            self._was_dead_step(action)
-            return
-        mover = self.agent_selection
-        sim.step([action])
-        reward = float(sim.rewards[0])
-        self.rewards = {agent: reward if agent == mover else 0 - reward for agent in self.agents}
-        self._cumulative_rewards[mover] = 0.0
-        self._accumulate_rewards()
-        self.terminations = dict.fromkeys(self.agents, bool(sim.terminated[0]))
-        self.truncations = dict.fromkeys(self.agents, bool(sim.truncated[0]))
-        self._pass_turn()
-
-    def observe(self, agent: str) -> Observation:
-        """The mover's board may hold secrets, so the other gets its own view, or else its own last board."""
-        sim, player = self.simulator, self.possible_agents.index(agent)
-        is_waiting = player != sim.players[0]
-        board = sim.observe(player)[0] if is_waiting and sim.spec.has_views else self._boards[agent]
-        may_move = agent == self.agent_selection and not sim.ended[0]
-        return {
-            "observation": (np.stack([board > 0, board < 0], axis=-1) if self._has_stones else board).astype(
-                np.int8
-            ),
-            "action_mask": (sim.legal[0] & may_move).astype(np.int8),
-        }
-
     def render(self) -> Frame | None:
         return self._renderer.render_first()
 
     def close(self) -> None:
         """There is nothing to release but memory."""
 
+    def _new_observation_space(self) -> spaces.Space[Any]:
+        return self.simulator.spec.observation_space
+
+    def _begin(self, seed: int | None, parameters: Info) -> None:
+        seed = check_seed(seed)
+        self.simulator.parameters.update(parameters)
+        self.simulator.begin(seed)
+        self.agents = list(self.possible_agents)
+
+    def _require_agents(self) -> None:
+        if not self.simulator.has_begun or not self.agents:
+            raise gymnasium.error.ResetNeeded("call reset before step")
+
+    def _by_agent(self, values: Any) -> ByAgent:
+        return dict(zip(self.possible_agents, values, strict=True))
+
+    def _flags(self) -> tuple[ByAgent, ByAgent]:
+        sim, agents = self.simulator, self.possible_agents
+        return dict.fromkeys(agents, bool(sim.terminated[0])), dict.fromkeys(agents, bool(sim.truncated[0]))
+
+    def _measures(self) -> Info:
+        sim = self.simulator
+        return {name: float(values[0]) for name, values in sim.measures_by_env().items() if sim.ended[0]}
+
+
+class AECEnv(_Table, pettingzoo.AECEnv[str, Observation, Action | None]):  # type: ignore[misc]
+    """One game in turns between "player_0", "player_1" and so on, observed as PettingZoo's board games are.
+
+    Further keywords go to the `Simulator`, which is `self.simulator`.
+    """
+
+    is_simultaneous = False
+
+    def reset(self, seed: int | None = None, options: Info | None = None) -> None:
+        sim = self.simulator
+        self._begin(seed, settings.parameters_in(sim, _without_probe(options)))
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        blank = np.clip(np.zeros_like(sim.boards[0]), sim.spec.board.low, sim.spec.board.high)
+        self._boards = dict.fromkeys(self.agents, blank)
+        self._pass_turn()
+
+    def step(self, action: Action | None) -> None:
+        sim = self.simulator
+        self._require_agents()
+        if sim.ended[0]:
+            self._was_dead_step(action)
+            return
+        mover = self.agent_selection
+        sim.step([action])
+        reward = sim.rewards[0].tolist()
+        if sim.spec.has_reward_each:
+            self.rewards = self._by_agent(reward)
+        else:
+            self.rewards = {agent: reward if agent == mover else 0 - reward for agent in self.agents}
+        self._cumulative_rewards[mover] = 0.0
+        self._accumulate_rewards()
+        self._pass_turn()
+
+    def observe(self, agent: str) -> Observation:
+        """The mover's board may hold secrets, so another gets its own view, or else its own last board."""
+        sim, player = self.simulator, self.possible_agents.index(agent)
+        is_waiting = player != sim.players[0]
+        board = sim.observe(player)[0] if is_waiting and sim.spec.has_views else self._boards[agent]
+        if self._has_stones:
+            board = np.stack([board > 0, board < 0], axis=-1).astype(np.int8)
+        observation = np.asarray(sim.observation(board))
+        if not sim.num_actions:
+            return observation
+        may_move = agent == self.agent_selection and not sim.ended[0]
+        return {"observation": observation, "action_mask": (sim.legal[0] & may_move).astype(np.int8)}
+
+    @property
+    def _has_stones(self) -> bool:
+        spec = self.simulator.spec
+        return spec.is_signed and spec.board.dtype == np.int8 and spec.cell_values == range(-1, 2)
+
     def _pass_turn(self) -> None:
         sim = self.simulator
+        self.terminations, self.truncations = self._flags()
+        self.infos = {agent: self._measures() for agent in self.agents}
         self.agent_selection = self.possible_agents[sim.players[0]]
         self._boards[self.agent_selection] = sim.boards[0].copy()
         self._renderer.update()
 
-    def _new_observation_space(self) -> spaces.Dict:
+    def _new_observation_space(self) -> spaces.Space[Any]:
         sim = self.simulator
-        planes = spaces.Box(0, 1, (*sim.spec.shape, 2), np.int8)
-        return spaces.Dict(
-            observation=planes if self._has_stones else sim.spec.observation_space,
-            action_mask=spaces.Box(0, 1, (sim.num_actions,), np.int8),
+        board = (
+            spaces.Box(0, 1, (*sim.spec.shape, 2), np.int8)
+            if self._has_stones
+            else sim.spec.observation_space
         )
+        if not sim.num_actions:
+            return board
+        return spaces.Dict(observation=board, action_mask=spaces.Box(0, 1, (sim.num_actions,), np.int8))
+
+
+class ParallelEnv(_Table, pettingzoo.ParallelEnv[str, Observation, Action]):  # type: ignore[misc]
+    """One game in which "player_0", "player_1" and so on move at once. Each agent's info has its mask.
+
+    Further keywords go to the `Simulator`, which is `self.simulator`.
+    """
+
+    is_simultaneous = True
+
+    def reset(self, seed: int | None = None, options: Info | None = None) -> tuple[ByAgent, ByAgent]:
+        self._begin(seed, settings.parameters_in(self.simulator, _without_probe(options)))
+        self._renderer.update()
+        return self._observations(), self._infos()
+
+    def step(self, actions: Mapping[str, Action]) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        sim = self.simulator
+        self._require_agents()
+        if not isinstance(actions, Mapping):
+            raise TypeError(f"actions must be a dict by agent, not {type(actions).__name__}")
+        if set(actions) != set(self.agents):
+            raise ValueError(f"actions must have the keys {self.agents}, not {list(actions)}")
+        sim.step([[actions[agent] for agent in self.possible_agents]])
+        if sim.ended[0]:
+            self.agents = []
+        self._renderer.update()
+        return self._observations(), self._by_agent(sim.rewards[0].tolist()), *self._flags(), self._infos()
+
+    def _observations(self) -> ByAgent:
+        sim = self.simulator
+        return self._by_agent(np.asarray(sim.observation(board)) for board in sim.boards[0])
+
+    def _infos(self) -> ByAgent:
+        sim, measures = self.simulator, self._measures()
+        if not sim.num_actions:
+            return {agent: dict(measures) for agent in self.possible_agents}
+        return self._by_agent({"action_mask": mask.astype(np.int8), **measures} for mask in sim.legal[0])
+
+
+def _without_probe(options: Info | None) -> Info:
+    """PettingZoo's own tests pass {"options": 1}, only to see that the argument exists."""
+    return {name: value for name, value in (options or {}).items() if name != "options"}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from vecsim import checks
 from vecsim.backends import devices
-from vecsim.engine.simulator import Simulator
+from vecsim.envs.common import EnvSimulator
 from vecsim.rendering.pictures import Painter
 from vecsim.rendering.style import Style
 from vecsim.rendering.text import as_text, wants_colour
@@ -24,24 +24,28 @@ METADATA: dict[str, Any] = {"render_modes": ["human", "ansi", "rgb_array"], "ren
 class Renderer:
     """Draws a simulator's games in one mode. It reads `metadata` at each frame, as users change the rate."""
 
-    def __init__(self, sim: Simulator, mode: str | None, metadata: Mapping[str, Any]) -> None:
+    def __init__(self, sim: EnvSimulator, mode: str | None, metadata: Mapping[str, Any]) -> None:
         self._sim, self._mode, self._metadata = sim, mode, metadata
         if mode is not None:
             checks.one_of("render_mode", mode, METADATA["render_modes"])
             self._style = style = Style(sim)
-            self._draw: Callable[[NDArray[np.int8], int], Frame] = (
+            self._draw: Callable[[NDArray[Any], int], Frame] = (
                 Painter(style).paint if mode == "rgb_array" else functools.partial(as_text, style)
             )
 
-    def render(self, games: Iterable[int]) -> tuple[Frame, ...] | None:
-        """A frame for each of those games, unless the mode is "human", which prints them, or None."""
+    def render(self, envs: Iterable[int]) -> tuple[Frame, ...] | None:
+        """A frame for each of those environments, unless the mode is "human", which prints them, or None."""
         if self._mode is None:
             return None
-        boards, players = devices.on_host(self._sim.boards), devices.on_host(self._sim.players)
+        sim = self._sim
+        boards = devices.on_host(sim.by_env("boards"))
+        players = (
+            np.arange(sim.num_envs) % sim.num_players if sim.spec.views else devices.on_host(sim.players)
+        )
         if self._mode != "human":
-            return tuple(self._draw(boards[game], players[game]) for game in games)
+            return tuple(self._draw(boards[env], players[env]) for env in envs)
         coloured = wants_colour()
-        print(*(as_text(self._style, boards[g], players[g], coloured) for g in games), sep="\n", flush=True)
+        print(*(as_text(self._style, boards[e], players[e], coloured) for e in envs), sep="\n", flush=True)
         if sys.stdout.isatty():
             time.sleep(1 / self._metadata["render_fps"])
         return None
@@ -51,6 +55,6 @@ class Renderer:
         return frames[0] if frames else None
 
     def update(self) -> None:
-        """For after each reset and step, which in the mode "human" render by themselves."""
+        """For after each reset and step, which in the mode "human" show each game once by themselves."""
         if self._mode == "human":
-            self.render(range(self._sim.num_games))
+            self.render(range(0, self._sim.num_envs, self._sim.envs_per_game))

@@ -1,7 +1,8 @@
 """A batch of games as a Stable-Baselines3 VecEnv. It needs the extra `sb3`."""
 
+import copy
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 import numpy as np
@@ -9,34 +10,38 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from stable_baselines3.common import vec_env
 from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.preprocessing import is_image_space
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from vecsim.compiler import headers
-from vecsim.envs.common import EnvKeywords, EnvSimulator, Info
+from vecsim.envs import settings
+from vecsim.envs.common import EnvKeywords, EnvSimulator, Info, check_seed
 from vecsim.envs.rendering import METADATA, Renderer
+from vecsim.spec import Values
 
 
 class FloatBox(spaces.Box):
     """A game's observation space as float32. Saved models name this class, so it must stay here.
 
     Stable-Baselines3 stores observations in their space's type, even once VecNormalize has made fractions of
-    them. It also refuses a model whose space is not the environment's, so this equals the int8 one too.
+    them. It also refuses a model whose space is not the environment's, so this equals the game's own too.
     """
 
     def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, spaces.Box)
-            and np.can_cast(other.dtype, self.dtype)
-            and np.array_equal(self.low, other.low)
-            and np.array_equal(self.high, other.high)
+            and other.dtype != np.float64
+            and np.array_equal(self.low, other.low.astype(np.float32))
+            and np.array_equal(self.high, other.high.astype(np.float32))
         )
 
 
 class VecEnv(vec_env.VecEnv):
-    """For PPO, MaskablePPO and `evaluate_policy`, with episode logging built in.
+    """For PPO, SAC, MaskablePPO and `evaluate_policy`, with episode logging built in.
 
     It runs on the CPU unless given a `device`, since Stable-Baselines3 takes NumPy arrays. Further keywords
-    go to the `Simulator`, which is `self.simulator`. A game for two needs an `opponent`.
+    go to the `Simulator`, which is `self.simulator`. A game in turns needs an `opponent`. In a
+    simultaneous game without one, player p of game g is environment g * players + p.
     """
 
     def __init__(
@@ -58,56 +63,75 @@ class VecEnv(vec_env.VecEnv):
             max_episode_steps=max_episode_steps,
             **keywords,
         )
-        if sim.num_players == 2 and keywords.get("opponent") is None:
+        if sim.num_players > 1 and not (sim.spec.has_opponent or sim.spec.simultaneous):
             raise ValueError(
                 "Stable-Baselines3 trains one player, so give an opponent, as in opponent='random'"
             )
         self.simulator, self.render_mode = sim, render_mode
-        cells = sim.spec.cell_values
-        super().__init__(sim.num_games, FloatBox(cells[0], cells[-1], sim.spec.shape), sim.spec.action_space)
+        super().__init__(sim.num_envs, _observation_space(sim.spec.board), _action_space(sim.spec.action))
         self.metadata["render_fps"] = METADATA["render_fps"]
         self._renderer = Renderer(sim, render_mode, self.metadata)
         self._started = time.time()
 
-    def reset(self) -> NDArray[np.int8]:
-        self.simulator.begin(self._seeds[0])  # one seed serves all games
+    def reset(self) -> NDArray[Any]:
+        sim = self.simulator
+        seed = check_seed(self._seeds[0])  # one seed serves all games
+        sim.parameters.update(self._parameters_of(self._options))
+        sim.begin(seed)
         self._reset_seeds()
+        self._reset_options()
         self._renderer.update()
-        return np.array(self.simulator.boards)
+        return np.array(sim.by_env("boards"))
 
     def set_options(self, options: list[Info] | Info | None = None) -> None:
-        each = [options] if isinstance(options, dict) else options or []
-        self.simulator.configure({name: value for settings in each for name, value in settings.items()})
+        """Parameters for the next `reset`: a dict for all environments, or a list with one for each."""
+        if isinstance(options, Mapping):
+            each = [copy.deepcopy(settings.parameters_in(self.simulator, options))] * self.num_envs
+        else:
+            each = []
+            for given in options or [{}] * self.num_envs:
+                each.append(copy.deepcopy(settings.parameters_in(self.simulator, given)))
+        if any(each) and len(each) != self.num_envs:
+            raise ValueError(f"options must be a dict, or a list of {self.num_envs}, not of {len(each)}")
+        self._parameters_of(each)  # a mistake is better reported now
+        self._options = each
 
-    def step_async(self, actions: NDArray[np.integer[Any]]) -> None:
+    def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
         """Returns copies: PPO keeps them beyond the next step, and writes into the rewards."""
-        sim = self.simulator
-        sim.require_begun()
-        sim.step(self._actions)
+        sim, actions, action = self.simulator, self._actions, self.simulator.spec.action
+        if isinstance(self.action_space, spaces.MultiDiscrete):
+            flat = sim.by_game("actions", actions, self.action_space.shape)
+            actions = flat.reshape(-1, *action.shape) + action.low
+        sim.step_envs(actions)
         self._renderer.update()
         infos: list[Info] = [{} for _ in range(self.num_envs)]
-        ended, seconds = np.flatnonzero(sim.ended), round(time.time() - self._started, 6)
-        for game, board, by_rules, score, turns in zip(
+        dones, seconds = np.array(sim.by_env("ended")), round(time.time() - self._started, 6)
+        ended = np.flatnonzero(dones)
+        for env, board, by_rules, score, turns in zip(
             ended.tolist(),
-            sim.final_boards[ended],
-            sim.terminated[ended].tolist(),
-            sim.final_scores[ended].astype(float).tolist(),
-            sim.final_turns[ended].tolist(),
+            sim.by_env("final_boards")[ended],
+            sim.by_env("terminated")[ended].tolist(),
+            sim.by_env("final_scores")[ended].astype(float).tolist(),
+            sim.final_turns[ended // sim.envs_per_game].tolist(),
             strict=True,
         ):
-            infos[game] = {
+            infos[env] = {
                 "terminal_observation": board,
                 "TimeLimit.truncated": not by_rules,
                 "episode": {"r": score, "l": turns, "t": seconds},
             }
-        return np.array(sim.boards), np.array(sim.rewards), np.array(sim.ended), infos
+        for name, values in sim.measures_by_env().items():
+            for env, value in zip(ended.tolist(), values[ended].tolist(), strict=True):
+                infos[env][name] = value
+        return np.array(sim.by_env("boards")), np.array(sim.by_env("rewards")), dones, infos
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Bool (N, actions), for the boards last returned."""
-        return np.array(self.simulator.legal)
+        self.simulator.require_masks()
+        return np.array(self.simulator.by_env("legal"))
 
     def get_images(self) -> Sequence[NDArray[np.uint8] | None]:
         return self.env_method("render") if self.render_mode == "rgb_array" else [None] * self.num_envs
@@ -115,22 +139,34 @@ class VecEnv(vec_env.VecEnv):
     def env_method(
         self, method_name: str, *_: object, indices: VecEnvIndices = None, **__: object
     ) -> list[Any]:
-        sim, games = self.simulator, list(self._get_indices(indices))
+        envs = list(self._get_indices(indices))
         if method_name == "action_masks":
-            return list(sim.legal[games])
+            return list(self.action_masks()[envs])
         if method_name == "render":
-            return list(self._renderer.render(games) or [None] * len(games))
+            return list(self._renderer.render(envs) or [None] * len(envs))
         raise AttributeError(f"the games have the methods 'action_masks' and 'render', not {method_name!r}")
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """There is no object per game, so all share this one's attributes."""
-        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+        """There is no object per game, so all share this one's attributes, but for the game's parameters."""
+        envs = list(self._get_indices(indices))
+        if attr_name in self.simulator.header.parameters:
+            values = settings.read(self.simulator, attr_name)
+            return [values[env] for env in envs]
+        return [getattr(self, attr_name)] * len(envs)
 
     def set_attr(self, attr_name: str, value: object, indices: VecEnvIndices = None) -> None:
-        if set(self._get_indices(indices)) != set(range(self.num_envs)):
+        """A parameter takes one value for all those environments, or one for each."""
+        sim, envs = self.simulator, list(self._get_indices(indices))
+        if attr_name in sim.header.parameters:
+            if indices is None:
+                sim.parameters.update(settings.of_games(sim, {attr_name: value}))
+            elif envs:
+                sim.parameters[attr_name] = settings.of_some(sim, attr_name, value, envs)
+            return
+        if settings.is_for_games(sim, self, attr_name):
+            settings.parameters_in(sim, {attr_name: value})  # which warns or raises
+        if set(envs) != set(range(self.num_envs)):
             raise ValueError(f"the games share their attributes, so {attr_name!r} can only be set for all")
-        if self.simulator.is_setting(attr_name):
-            self.simulator.configure({attr_name: value})
         setattr(self, attr_name, value)
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
@@ -139,3 +175,26 @@ class VecEnv(vec_env.VecEnv):
 
     def close(self) -> None:
         """There is nothing to release but memory."""
+
+    def _parameters_of(self, options: list[Info]) -> Info:
+        sim = self.simulator
+        if all(given is options[0] for given in options):
+            return settings.of_games(sim, options[0])
+        parameters = {}
+        for name in {name for given in options for name in given}:
+            envs = [env for env, given in enumerate(options) if name in given]
+            parameters[name] = settings.of_rows(sim, name, [options[env][name] for env in envs], envs)
+        return parameters
+
+
+def _observation_space(board: Values) -> spaces.Space[Any]:
+    """Pictures stay bytes, by which Stable-Baselines3 knows them."""
+    if not board.is_box or board.dtype == np.float32 or is_image_space(board.space):
+        return board.space
+    return FloatBox(board.low.astype(np.float32), board.high.astype(np.float32), board.shape)
+
+
+def _action_space(action: Values) -> spaces.Space[Any]:
+    """Stable-Baselines3 takes a MultiDiscrete only if it is flat and starts at 0."""
+    space = action.space
+    return spaces.MultiDiscrete(space.nvec.ravel()) if isinstance(space, spaces.MultiDiscrete) else space

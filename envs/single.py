@@ -8,18 +8,20 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
+from vecsim.arrays import ArrayLike
 from vecsim.compiler import headers
+from vecsim.envs import settings
 from vecsim.envs.common import EnvKeywords, EnvSimulator, Info, check_seed, max_turns_for
 from vecsim.envs.rendering import METADATA, Frame, Renderer
 
-Board = NDArray[np.int8]
-Action = int | np.integer[Any]
+Board = Any  # an array, or a number if the space is Discrete
+Action = int | np.integer[Any] | ArrayLike
 
 
 class Env(gymnasium.Env[Board, Action]):
     """One game, by default on the CPU. With `first_game=i` it plays row i of a `VectorEnv` of the same seed.
 
-    Further keywords go to the `Simulator`, which is `self.simulator`.
+    Further keywords go to the `Simulator`, which is `self.simulator`. The game's parameters are attributes.
     """
 
     metadata = METADATA
@@ -38,7 +40,7 @@ class Env(gymnasium.Env[Board, Action]):
             own_limit = keywords.get("max_turns") if max_episode_steps is None else max_episode_steps
             max_episode_steps = min(max_turns_for(n) for n in (outer_limit, own_limit) if n is not None)
         keywords.setdefault("history_rows", 1024)  # these are made by the hundred
-        self.simulator = sim = EnvSimulator(
+        sim = EnvSimulator(
             game,
             1,
             device=device,
@@ -47,31 +49,52 @@ class Env(gymnasium.Env[Board, Action]):
             max_episode_steps=max_episode_steps,
             **keywords,
         )
+        if sim.spec.views:
+            raise ValueError(
+                f"the players of {sim.spec.name} move at once, so give an opponent, "
+                "or use VectorEnv or vecsim.envs.pettingzoo.ParallelEnv"
+            )
         self.observation_space, self.action_space = sim.spec.observation_space, sim.spec.action_space
         self.render_mode, self._renderer = render_mode, Renderer(sim, render_mode, self.metadata)
         self._flags = (False, False)
         super().reset(seed=sim.first_seed)
+        self.simulator = sim
+
+    def __getattr__(self, name: str) -> Any:
+        if self._is_parameter(name):
+            return settings.read(self.simulator, name)[0]
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if self._is_parameter(name):
+            self.simulator.parameters[name] = value
+        else:
+            super().__setattr__(name, value)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Board, Info]:
-        super().reset(seed=check_seed(seed))
-        self.simulator.configure(options or {})
-        self.simulator.begin(seed, self)
+        sim, seed = self.simulator, check_seed(seed)
+        sim.parameters.update(settings.parameters_in(sim, options or {}))
+        super().reset(seed=seed)
+        sim.begin(seed, self)
         self._flags = (False, False)
         self._renderer.update()
-        return self.simulator.boards[0].copy(), self._info()
+        return sim.observation(sim.boards[0]), self._info()
 
     def step(self, action: Action) -> tuple[Board, float, bool, bool, Info]:
         """After the episode's end, a step changes nothing and repeats the flags."""
         sim = self.simulator
         sim.require_begun()
+        mover = sim.players[0]
         sim.step([action])
         if sim.ended[0]:
             self._flags = bool(sim.terminated[0]), bool(sim.truncated[0])
         self._renderer.update()
-        return sim.boards[0].copy(), float(sim.rewards[0]), *self._flags, self._info()
+        reward = sim.rewards[0, mover] if sim.spec.reward_shape else sim.rewards[0]
+        return sim.observation(sim.boards[0]), float(reward), *self._flags, self._info()
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions, under the name that MaskablePPO asks for."""
+        self.simulator.require_masks()
         return np.array(self.simulator.legal[0])
 
     def render(self) -> Frame | None:
@@ -79,14 +102,26 @@ class Env(gymnasium.Env[Board, Action]):
 
     def set_wrapper_attr(self, name: str, value: object, *, force: bool = True) -> bool:
         """Where the `set_attr` of gymnasium's own vector environments arrives."""
-        if self.simulator.is_setting(name):
-            self.simulator.configure({name: value})
+        if not self._is_parameter(name) and settings.is_for_games(self.simulator, self, name):
+            settings.parameters_in(self.simulator, {name: value})  # which warns or raises
         return super().set_wrapper_attr(name, value, force=force)
 
     def _info(self) -> Info:
         sim = self.simulator
-        info = {"action_mask": sim.legal[0].astype(np.int8)}
-        return info | {"player": sim.players[0]} if sim.num_players == 2 else info
+        info: Info = {"action_mask": sim.legal[0].astype(np.int8)} if sim.num_actions else {}
+        if sim.num_players > 1:
+            info["player"] = sim.players[0]
+        if sim.spec.reward_shape:
+            info["rewards"] = sim.rewards[0].copy()
+        if any(self._flags):
+            info |= {name: values[0] for name, values in sim.measures_by_env().items()}
+        return info
+
+    def _is_parameter(self, name: str) -> bool:
+        """Its own attributes go first. It has no simulator while it is being made or unpickled."""
+        own = vars(self)
+        is_named = "simulator" in own and name in own["simulator"].header.parameters
+        return is_named and name not in own and not hasattr(type(self), name)
 
 
 def _limit_given_to_make(constructor: FrameType | None) -> int | None:

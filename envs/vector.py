@@ -13,17 +13,29 @@ from vecsim import checks
 from vecsim.arrays import Array, ArrayLike
 from vecsim.backends import devices, foreign
 from vecsim.compiler import headers
+from vecsim.envs import settings
 from vecsim.envs.common import EnvKeywords, EnvSimulator, Info, check_seed
 from vecsim.envs.rendering import METADATA, Frame, Renderer
 
 _MODES = {spelling: mode for mode in AutoresetMode for spelling in (mode.value, mode.name.lower())}
-_CONNECTED = ("_own", "_step_info", "_final_info", "_finals", "_everyone")
+_CONNECTED = (
+    "_own",
+    "_everyone",
+    "_results",
+    "_ended",
+    "_now",
+    "_last",
+    "_measures",
+    "_final_obs",
+    "_movers",
+)
 
 
 class VectorEnv(gymnasium.vector.VectorEnv[Array, ArrayLike, Array]):
     """Many games behind gymnasium's vector interface, with the legal actions in `info["action_mask"]`.
 
-    A game for two is self-play unless it has an `opponent`, and `info["player"]` says who moves next.
+    A game for several is self-play unless it has an `opponent`, and `info["player"]` says who moves next.
+    If they move at once, each is an environment: player p of game g is row g * players + p.
 
     Args:
         game: a built-in game's name, or a header's path.
@@ -61,7 +73,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, ArrayLike, Array]):
             max_episode_steps=max_episode_steps,
             **keywords,
         )
-        self.num_envs = sim.num_games
+        self.num_envs = sim.num_envs
         self.autoreset_mode = autoreset_mode
         self.metadata = METADATA | {"autoreset_mode": autoreset_mode}
         self.render_mode, self._renderer = render_mode, Renderer(sim, render_mode, self.metadata)
@@ -84,13 +96,30 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, ArrayLike, Array]):
         sim, backend = self.simulator, self.simulator.backend
         self._own: Callable[[Array], Array] = backend.arrays.clone if self._copies else lambda shared: shared
         self._everyone = self._as_output(np.ones(self.num_envs, np.bool_))
-        self._step_info = self._info(sim.legal, sim.players, self._everyone)
-        self._final_info = self._info(sim.final_legal, sim.final_players, sim.ended)
-        self._finals: Info = {
-            "final_obs": sim.final_boards,
-            "_final_obs": sim.ended,
-            "_final_info": sim.ended,
-        }
+        self._results = [sim.by_env(name) for name in ("boards", "rewards", "terminated", "truncated")]
+        self._ended, self._final_obs = sim.by_env("ended"), sim.by_env("final_boards")
+        self._now, self._last, self._measures = self._shown(""), self._shown("final_"), sim.measures_by_env()
+        self._movers: tuple[Array, Array] | None = None  # an index that picks the movers' rewards
+        if "rewards" in self._now:
+            self._movers = (
+                self._as_output(np.arange(self.num_envs)),
+                self._as_output(np.zeros(self.num_envs, int)),
+            )
+
+    def _shown(self, prefix: str) -> dict[str, Array]:
+        """What an info says of a position."""
+        sim, shown = self.simulator, {}
+        if sim.num_actions:  # masks are int8, which is what `Discrete.sample` takes
+            shown["action_mask"] = sim.backend.arrays.as_int8(sim.by_env(f"{prefix}legal"))
+        if sim.spec.views:
+            shown["player"] = self._as_output(
+                np.tile(np.arange(sim.num_players, dtype=np.int8), sim.num_games)
+            )
+        elif sim.num_players > 1:
+            shown["player"] = getattr(sim, f"{prefix}players")
+            if sim.spec.reward_shape:
+                shown["rewards"] = sim.rewards
+        return shown
 
     # Batched spaces take ten bytes per cell of every board, so they are built only when asked for.
     @functools.cached_property
@@ -104,50 +133,100 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, ArrayLike, Array]):
     def reset(
         self, *, seed: int | Sequence[int] | None = None, options: Info | None = None
     ) -> tuple[Array, Info]:
-        """Restarts every game, or those in `options["reset_mask"]`. One seed serves them all."""
-        sim, own = self.simulator, self._own
+        """Restarts every game, or those in `options["reset_mask"]`. One seed serves them all.
+
+        The other options are parameters, for the games that restart.
+        """
+        sim = self.simulator
         if isinstance(seed, Sequence):
             if len(seed) != self.num_envs or len(set(seed)) > 1:
                 raise ValueError("give one seed for all: each game draws from it and its own index")
             seed = seed[0]
-        super().reset(seed=check_seed(seed))
-        settings = dict(options or {})  # wrappers read the caller's dict after this
-        mask = settings.pop("reset_mask", None)
-        sim.configure(settings)
-        # The mask may be an output array, which the reset is about to overwrite.
-        restarted = self._everyone if mask is None else self._as_output(mask)
-        sim.begin(seed, self, mask)
+        seed = check_seed(seed)
+        given = dict(options or {})  # wrappers read the caller's dict after this
+        mask = given.pop("reset_mask", None)
+        games, restarted = (None, self._everyone) if mask is None else self._restarted(mask)
+        given = settings.parameters_in(sim, given)
+        sim.parameters.update(
+            settings.of_games(sim, given) if mask is None else settings.of_restarted(sim, given, restarted)
+        )
+        super().reset(seed=seed)
+        sim.begin(seed, self, games)
         self._renderer.update()
-        return own(sim.boards), self._own_all(self._info(sim.legal, sim.players, restarted))
+        return self._own(self._results[0]), self._info(self._now, restarted)
 
     def step(self, actions: ArrayLike) -> tuple[Array, Array, Array, Array, Info]:
-        sim, own, mode = self.simulator, self._own, self.autoreset_mode
-        sim.require_begun()
+        sim, own, mode, ended = self.simulator, self._own, self.autoreset_mode, self._ended
         # On a GPU, looking at the flags would mean waiting for it. Tensors behave alike on every device.
         if mode is AutoresetMode.DISABLED and self._is_numpy and sim.ended.any():
             raise gymnasium.error.ResetNeeded(
                 "with autoreset disabled, restart finished games first: "
                 "reset(options={'reset_mask': terminated | truncated})"
             )
-        sim.step(actions)
+        boards, rewards, terminated, truncated = self._results
+        if self._movers is None:
+            sim.step_envs(actions)
+            rewards = own(rewards)
+        else:
+            with sim.backend.current():
+                self._movers[1][...] = sim.players
+            sim.step_envs(actions)
+            with sim.backend.current():
+                rewards = rewards[self._movers]
         self._renderer.update()
-        info = self._own_all(self._step_info)
-        if mode is AutoresetMode.SAME_STEP and (not self._is_numpy or sim.ended.any()):
-            info |= self._own_all(self._finals)
-            info["final_info"] = self._own_all(self._final_info)
-        return own(sim.boards), own(sim.rewards), own(sim.terminated), own(sim.truncated), info
+        info = self._info(self._now, self._everyone)
+        if mode is not AutoresetMode.SAME_STEP:
+            if self._measures and (not self._is_numpy or ended.any()):
+                info |= self._info(self._measures, ended)
+        elif not self._is_numpy or ended.any():
+            info |= self._info({"final_obs": self._final_obs}, ended)
+            info["final_info"], info["_final_info"] = (
+                self._info(self._last | self._measures, ended),
+                own(ended),
+            )
+        return own(boards), rewards, own(terminated), own(truncated), info
 
     def render(self) -> tuple[Frame, ...] | None:
-        """A frame for each game."""
+        """A frame for each environment."""
         return self._renderer.render(range(self.num_envs))
 
-    def _info(self, legal: Array, players: Array, valid_rows: Array) -> Info:
-        # Masks are int8, which is what `Discrete.sample` takes.
-        info = {"action_mask": self.simulator.backend.arrays.as_int8(legal), "_action_mask": valid_rows}
-        return info | {"player": players, "_player": valid_rows} if self.simulator.num_players == 2 else info
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """A parameter's value in each environment, on the host. They share any other attribute."""
+        if name in self.simulator.header.parameters:
+            return tuple(settings.read(self.simulator, name))
+        return (getattr(self, name),) * self.num_envs
 
-    def _own_all(self, info: Info) -> Info:
-        return {key: self._own(array) for key, array in info.items()} if self._copies else info.copy()
+    def set_attr(self, name: str, values: Any) -> None:
+        """Sets a parameter for the next step: to one value for all, or to one for each environment."""
+        sim = self.simulator
+        if settings.is_for_games(sim, self, name):
+            sim.parameters.update(settings.of_games(sim, settings.parameters_in(sim, {name: values})))
+        else:
+            setattr(self, name, values)
+
+    def _info(self, arrays: dict[str, Array], valid_rows: Array) -> Info:
+        info, own = {}, self._own
+        for key, array in arrays.items():
+            info[key], info["_" + key] = own(array), own(valid_rows)
+        return info
+
+    def _restarted(self, mask: Any) -> tuple[Array, Array]:
+        """The games and the environments that a `reset_mask` names."""
+        sim = self.simulator
+        if not sim.has_begun:
+            raise ValueError("the first reset must start every game, so it cannot have a reset_mask")
+        if (dtype := sim.backend.arrays.kernel_view("reset_mask", mask).dtype) != np.bool_:
+            raise TypeError(f"reset_mask must be bool, not {dtype}; compare it with 0 first")
+        envs = self._as_output(mask)  # the mask may be an output array, which the reset is about to overwrite
+        players = sim.by_game("reset_mask", envs)
+        if not sim.spec.views:
+            return envs, envs
+        with sim.backend.current():
+            games = players.any(1)
+            if self._is_numpy and (players != games[:, None]).any():
+                raise ValueError("reset_mask must name all the players of a game, or none of them")
+            players[...] = games[:, None]
+        return games, envs
 
     def _as_output(self, array: Array) -> Array:
         """A copy of the kind that this environment returns."""

@@ -179,6 +179,7 @@ class Spec:
     @property
     def items(self) -> dict[str, tuple[type, tuple[int, ...]]]:
         """The type and shape of each thing that this game's arrays can hold, as in kernels/items.h."""
+        count = len(self.own_measures)
         return {
             "board": (self.board.dtype.type, self.views + self.shape),
             **({"mask": (np.bool_, (*self.views, self.actions))} if self.actions else {}),
@@ -188,6 +189,8 @@ class Spec:
             "reward": (np.float32, self.reward_shape),
             "count": (np.int32, ()),
             "flag": (np.bool_, ()),
+            **({"view_flag": (np.bool_, self.views)} if self.views else {}),
+            **({"view_measure": (np.float32, (*self.views, count))} if count else {}),
         }
 
     def array(self, declared: Declared, num_games: int) -> ArraySpec:

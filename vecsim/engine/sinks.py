@@ -28,13 +28,21 @@ class Statistics(Sink):
 
 @dataclass(frozen=True)
 class EpisodeFlags(Sink):
-    """Adds `ended` and `final_players`, and sets `truncated` at the limit even if the rules end there."""
+    """Adds `ended` and `final_players`, and sets `truncated` at the limit even if the rules end there.
+
+    A game with measures also gets `final_measures`, and one with several views a copy of the flags for each.
+    """
 
     header = "kernels/sinks/episode_flags.h"
 
     @property
     def arrays(self) -> tuple[Declared, ...]:
-        return Declared("final_players", "player"), Declared("ended", "flag")
+        return (
+            Declared("final_players", "player"),
+            Declared("ended", "flag"),
+            Declared("final_measures", "view_measure"),
+            *(Declared(f"view_{flag}", "view_flag") for flag in ("terminated", "truncated", "ended")),
+        )
 
 
 @dataclass(frozen=True)

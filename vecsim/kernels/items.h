@@ -10,6 +10,8 @@ using score = Score;
 using reward = float;
 using count = i32;
 using flag = bool;
+using view_flag = bool;
+using view_measure = float;
 }  // namespace item
 
 // How many players' boards, masks and actions, and how many rewards, the arrays hold of each game.
