@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vecsim import checks
+from vecsim.arrays import Array
 from vecsim.backends import devices
 from vecsim.envs.common import EnvSimulator
 from vecsim.rendering.pictures import Painter
@@ -35,26 +36,30 @@ class Renderer:
 
     def render(self, envs: Iterable[int]) -> tuple[Frame, ...] | None:
         """A frame for each of those environments, unless the mode is "human", which prints them, or None."""
-        if self._mode is None:
-            return None
         sim = self._sim
-        boards = devices.on_host(sim.by_env("boards"))
-        players = (
-            np.arange(sim.num_envs) % sim.num_players if sim.spec.views else devices.on_host(sim.players)
-        )
-        if self._mode != "human":
-            return tuple(self._draw(boards[env], players[env]) for env in envs)
-        coloured = wants_colour()
-        print(*(as_text(self._style, boards[e], players[e], coloured) for e in envs), sep="\n", flush=True)
-        if sys.stdout.isatty():
-            time.sleep(1 / self._metadata["render_fps"])
-        return None
+        if sim.spec.views:
+            return self._frames(sim.by_env("boards"), np.arange(sim.num_envs) % sim.num_players, envs)
+        return self._frames(sim.boards, sim.players, envs)
 
     def render_first(self) -> Frame | None:
-        frames = self.render([0])
+        """The first game, with all its views."""
+        frames = self._frames(self._sim.boards, self._sim.players, [0])
         return frames[0] if frames else None
 
     def update(self) -> None:
-        """For after each reset and step, which in the mode "human" show each game once by themselves."""
+        """For after each reset and step, which in the mode "human" render by themselves."""
         if self._mode == "human":
-            self.render(range(0, self._sim.num_envs, self._sim.envs_per_game))
+            self._frames(self._sim.boards, self._sim.players, range(self._sim.num_games))
+
+    def _frames(self, boards: Array, players: Array, rows: Iterable[int]) -> tuple[Frame, ...] | None:
+        if self._mode is None:
+            return None
+        all_boards, movers = devices.on_host(boards), devices.on_host(players)
+        positions = [(all_boards[row], movers[row]) for row in rows]
+        if self._mode != "human":
+            return tuple(self._draw(*position) for position in positions)
+        coloured = wants_colour()
+        print(*(as_text(self._style, *position, coloured) for position in positions), sep="\n", flush=True)
+        if sys.stdout.isatty():
+            time.sleep(1 / self._metadata["render_fps"])
+        return None

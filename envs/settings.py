@@ -59,7 +59,7 @@ def read(sim: EnvSimulator, name: str) -> NDArray[Any]:
 
 
 def of_games(sim: EnvSimulator, parameters: Info) -> Info:
-    """Checks values that are shared, or have a row for each game or environment. The simulator takes these."""
+    """Checks values, each shared or with a row per game or environment, and gives the simulator's."""
     result = {}
     for name, value in parameters.items():
         spec, given = _spec(sim, name), sim.backend.arrays.asarray(f"parameter {name!r}", value)

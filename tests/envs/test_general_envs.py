@@ -415,6 +415,15 @@ def test_each_environment_is_drawn_with_its_own_view():
     ] == boards.tolist()
 
 
+def test_a_parallel_env_is_drawn_with_every_view(zoo):
+    env, envs = (
+        zoo.ParallelEnv(FORAGE, render_mode="ansi"),
+        VectorEnv(FORAGE, render_mode="ansi", **SAME_STEP),
+    )
+    env.reset(seed=0), envs.reset(seed=0)
+    assert [frame.strip() in env.render() for frame in envs.render()] == [True] * 3
+
+
 def test_the_wrong_adapter_names_the_right_one(sb3, zoo):
     for make, game, advice in (
         (Env, FORAGE, "give an opponent, or use VectorEnv"),
