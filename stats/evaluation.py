@@ -4,7 +4,7 @@ import functools
 import math
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -203,7 +203,7 @@ def result_of(
     episodes = totals.count
     if lines := troubles(totals):
         warnings.warn("; ".join(lines), RuntimeWarning, stacklevel=stacklevel)
-    return Evaluation(
+    result = Evaluation(
         mean=totals.mean,
         stderr=math.sqrt(totals.variance / (episodes - 1)) if episodes > 1 else math.nan,
         confidence=confidence,
@@ -217,6 +217,10 @@ def result_of(
         measures=mean_measures(totals),
         **kept._asdict(),
     )
+    # The totals' rounded sums cancel if large scores differ little. The scores themselves do not.
+    if result.has_floats and len(scores := result.usable_scores()) == episodes > 1:
+        return replace(result, stderr=math.sqrt(scores.var(dtype=float, ddof=1) / episodes))
+    return result
 
 
 def _student_quantile(confidence: float, freedom: int) -> float:

@@ -65,7 +65,7 @@ class Recorder:
             recording.games = self.history.num_games = games
             self._launch = self._program.bind("record", recording, games)
         recording.reset = bool(reset)
-        recording.scores.point_at(values, backend.address(values))
+        recording.scores.data, recording.scores.stride = backend.address(values), values.strides[0]
         recording.flags.point_at(marks, backend.address(marks))
         self._launch()
         if reset:

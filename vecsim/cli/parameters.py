@@ -53,7 +53,7 @@ def describe(values: NDArray[Any]) -> str:
 def _parsed(name: str, text: str) -> NDArray[Any]:
     try:
         if text.startswith("[") or text in ("true", "false"):
-            numbers = np.array(json.loads(text), float)
+            numbers = np.array(json.loads(text)).astype(float, casting="same_kind")
         else:
             numbers = np.array([float(part) for part in text.split(",")]).squeeze()
     except (ValueError, TypeError, OverflowError):
