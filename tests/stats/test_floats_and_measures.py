@@ -134,6 +134,7 @@ def test_the_recorder_takes_floats(xp, device):
     for row, end in zip(scores, ends, strict=True):
         recorder.record(on_device := xp.asarray(row.copy()), xp.asarray(end))
         assert_array_equal(host(on_device), np.where(end, 0, row))
+    scores[0, 0] = np.inf  # as an action, NaN would be illegal
     expected = columns(echoed(scores, measures, ends, device)) | {"turns": 0}
     del expected["third"]
     assert_same(columns(recorder.history), expected)
@@ -211,7 +212,12 @@ def test_evaluate_a_simultaneous_game(device):
 def test_evaluate_multi_discrete_actions_and_a_zero_sum_game_of_floats():
     never = evaluated(DIALS, lambda boards, _: np.tile([[1, 3], [5, 7]], (len(boards), 1, 1)), 5)
     assert (never.scores.tolist(), never.truncated) == ([12 * (3 - 1)] * 5, 5)
-    duel = evaluated(MARKET, lambda boards, _: np.zeros(len(boards), int), 5, parameters={"gains": [[0.5] * 4, [0.25] * 4] * 2})
+    duel = evaluated(
+        MARKET,
+        lambda boards, _: np.zeros(len(boards), int),
+        5,
+        parameters={"gains": [[0.5] * 4, [0.25] * 4] * 2},
+    )
     assert (duel.mean, duel.win_rate) == (2 * (0.5 - 0.25), 1)
 
 
