@@ -1,14 +1,16 @@
 import shutil
 
+import numpy as np
 import pytest
 from editing import edited
-from helpers import DUEL
+from helpers import DUEL, HEADERS
 
 import vecsim
 from vecsim import cli
 
 pytestmark = pytest.mark.unoptimised
 
+LANDER, FORAGE, KUHN = (HEADERS / f"{name}.h" for name in ("lander", "forage", "kuhn_three"))
 RESET = "{ return {0, int(random.below(width)), width / 2}; }"
 SET = "board.set(ball, 1);"
 # Catch, whose reward has a bonus that `reset` forgets.
@@ -25,8 +27,13 @@ PAST_THE_END = (
 )
 
 
-def check(tmp_path, *changes, **keywords):
-    return vecsim.check_game(edited(tmp_path, *changes, **keywords), num_games=32, steps=30, device="cpu")
+def check(tmp_path, *changes, parameters=None, **keywords):
+    header = edited(tmp_path, *changes, **keywords)
+    return vecsim.check_game(header, parameters=parameters, num_games=32, steps=30, device="cpu")
+
+
+def only_in_game_7(usual, odd):
+    return np.array([odd if game == 7 else usual for game in range(32)])
 
 
 @pytest.mark.parametrize(
@@ -89,7 +96,7 @@ def test_what_may_have_been_meant_gets_a_warning(tmp_path):
             ),
             [
                 "no legal action, yet step did not end",
-                "highest_cell (0 to 1)",
+                "is 2, not from 0 to 1",
                 "two runs of one seed differ",
                 "scores wrapped",
             ],
@@ -98,7 +105,7 @@ def test_what_may_have_been_meant_gets_a_warning(tmp_path):
             ("return 0 <= paddle", "return state.ball_column && 0 <= paddle"),
             ["from reset has no legal action"],
         ),
-        (("(ball, 1)", "(ball, state.ball_row == height - 1 ? -1 : 1)"), ["outside lowest_cell"]),
+        (("(ball, 1)", "(ball, state.ball_row == height - 1 ? -1 : 1)"), ["is -1, not from 0 to 2"]),
     ],
     ids=["several", "stuck-at-once", "final-bounds"],
 )
@@ -110,7 +117,7 @@ def test_each_broken_promise_is_listed(changes, messages, tmp_path):
 
 def test_a_third_player_is_found_and_the_command_fails(tmp_path):
     header = edited(tmp_path, "1 - state.mover", "1 + state.mover", original=DUEL)
-    with pytest.raises(SystemExit, match="player outside 0 to 1"):
+    with pytest.raises(SystemExit, match="mover gives 2, which is not a player"):
         cli.main(["check", str(header), "--device", "cpu", "--steps", "9"])
 
 
@@ -118,3 +125,72 @@ def test_a_difference_between_back_ends_is_found(cupy, tmp_path):
     header = edited(tmp_path, "state.ball_row += 1;", "#ifndef __CUDACC__\n state.ball_row += 1;\n#endif\n")
     with pytest.raises(ValueError, match=r"the CPU and cuda:\d differ"):
         vecsim.check_game(header, steps=5)
+
+
+@pytest.mark.parametrize("game", ["lander", "forage", "dials"])
+def test_a_sound_general_game_passes(device, game):
+    assert "kept its promises" in vecsim.check_game(
+        HEADERS / f"{game}.h", num_games=33, steps=30, device=device
+    )
+
+
+# A lander with a fault for each of these parameters to bring out. So one build serves all.
+FRAGILE = (
+    *("  MEASURES", "  PARAMETER(float, drift, 0); PARAMETER(float, glare, 0); MEASURES"),
+    *(
+        "  using Action",
+        "  static constexpr Bounds board_bounds(int i) { return {-99 - i, 99}; } using Action",
+    ),
+    *("bool landed =", "state.x += 0 * heights[i32(winds[winds.length - 1])]; bool landed ="),
+    *("state.speed, state.x}", "state.speed + glare, state.x}"),
+    *("-1.2f), state.x}", "-1.2f), state.x + drift}"),
+)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"winds": [0, 0, 0, 0, 2]}, r"mine\.h:32: index 2 is outside its array; first in game 0 after 1 "),
+        ({"winds": only_in_game_7([0, 1], [0, -1])}, r"mine\.h:32: index -1 .* game 7 after 1 "),
+        ({"glare": only_in_game_7(0, np.nan)}, "observe gives NaN: value 1 is nan.* game 7 after 0 "),
+        ({"glare": only_in_game_7(0, -101)}, "value 1 is -101.0, not from -100.0 to 99.0; first in game 7 "),
+        ({"scale": only_in_game_7(1, np.inf)}, "a NaN or infinite reward; first in game 7 after 1 "),
+        ({"scale": only_in_game_7(1, 1e12)}, "a score is not within .* game 7 "),
+        ({"drift": only_in_game_7(0, np.nan)}, "the measure 'drift' is NaN.* game 7 "),
+        ({"drift": 3e9}, "the measure 'drift' is .* not within"),
+        ({"wind": 1}, "mine has no parameter 'wind'"),
+        ({"heights": [1, 2, 3]}, r"'heights' must have shape \(2,\)"),
+    ],
+)
+def test_faults_that_parameters_bring_out(parameters, message, tmp_path):
+    with pytest.raises(ValueError, match=message) as caught:
+        check(tmp_path, *FRAGILE, original=LANDER, parameters=parameters)
+    assert "differ" not in str(caught.value)  # as NaN does from itself
+
+
+@pytest.mark.parametrize(
+    ("original", "changes", "message"),
+    [
+        (
+            KUHN,
+            ("moves % players;", "moves % players + 256 * (state.moves == 2);"),
+            "mover gives 258.* after 2 ",
+        ),
+        (
+            KUHN,
+            ("    return board;", "board[-(player != mover(state))] = true; return board;"),
+            r"mine\.h:\d+: index -1 .* after 0 ",
+        ),
+        (FORAGE, ("? 5u : 7u", "&& player == 2 ? 0u : 7u"), "no legal action, yet step did not end"),
+    ],
+    ids=["mover", "view-of-one-who-waits", "last-player-stuck"],
+)
+def test_faults_of_many_players(original, changes, message, tmp_path):
+    with pytest.raises(ValueError, match=message):
+        check(tmp_path, *changes, original=original)
+
+
+def test_a_float_that_no_integer_holds_gets_a_warning(tmp_path):
+    changes = "bool landed =", "state.time += 0 * i32(scale * 1e20f); bool landed ="
+    with pytest.warns(UserWarning, match=r"mine\.h:32: a float that is NaN or too large becomes an integer"):
+        check(tmp_path, *changes, original=LANDER)

@@ -4,9 +4,11 @@ Two builds start unset variables with different bytes. Whatever then differs has
 """
 
 import contextlib
+import pickle
 import signal
 import subprocess
 import sys
+import tempfile
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,11 +17,14 @@ from vecsim import bars
 from vecsim.compiler import host
 from vecsim.compiler.headers import Header
 from vecsim.engine.blueprint import Blueprint
+from vecsim.engine.parameters import Parameters
 
 _PROGRAM = """
-import ctypes, sys
-games, steps, seed = map(int, sys.argv[2:])
-ctypes.CDLL(sys.argv[1]).audit(games, steps, ctypes.c_uint64(seed), None)
+import ctypes, pickle, sys
+with open(sys.argv[2], "rb") as file:
+    games, steps, seed, parameters = pickle.load(file)
+words = [word for data, *rest in parameters for word in (ctypes.cast(data, ctypes.c_void_p).value, *rest)]
+ctypes.CDLL(sys.argv[1]).audit(games, steps, ctypes.c_uint64(seed), (ctypes.c_uint64 * len(words))(*words))
 """
 _HASHED = ("the reward", "the episode's end", "the board", "the legal actions", "a measure")
 
@@ -29,26 +34,35 @@ _FAULTS = {
     "index": "index {} is outside its array",
     "division": "an integer is divided by zero, or the lowest by -1",
     "return": "this function ends without returning a value",
+    "mover": "mover gives {}, which is not a player's number",
+    "measure": "the measure {} is NaN, infinite, or not within ±2^31",
 }
 _SLIPS = {
     "twice": "a cell is set to {} after another value, and the two are combined by bitwise or",
     "value": "a cell is set to {}, which is outside -128 to 127",
     "shift": "a shift by {} passes the width of its type, which gives different results on different devices",
+    "cast": "a float that is NaN or too large becomes an integer, which differs from device to device",
 }
 
 
-def audit(game: Header, games: int, steps: int, seed: int) -> list[str]:
+def audit(game: Header, parameters: Parameters, games: int, steps: int, seed: int) -> list[str]:
     """The faults that it finds. What may have been meant gets a warning."""
     with contextlib.ExitStack() as stack:
         libraries = [_build(game, filling) for filling in ("zero", "pattern")]
-        runs = [stack.enter_context(_lines(library, games, steps, seed)) for library in libraries]
+        request = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "request"
+        request.write_bytes(pickle.dumps((games, steps, seed, list(_places(parameters)))))
+        runs = [stack.enter_context(_lines(library, request)) for library in libraries]
         for step in bars.over(range(steps + 1), "auditing"):
             hashes = []
             for lines in runs:
                 while (fields := next(lines))[0] == "fault":
                     fault, index, _, value, line, file = fields[1:]
-                    where = f"; first in game {index} after {step} steps"
-                    text = f"{file}:{line}: {(_FAULTS | _SLIPS)[fault].format(value)}{where}"
+                    if fault == "measure":
+                        if lines is not runs[0]:  # the pattern is a NaN, and the hashes will name the cause
+                            continue
+                        value = repr(game.measures[int(value)])
+                    place, when = f"{file}:{line}: " * bool(file), f"first in game {index} after {step} steps"
+                    text = f"{place}{(_FAULTS | _SLIPS)[fault].format(value)}; {when}"
                     if fault in _FAULTS:
                         return [text]
                     if lines is runs[0]:
@@ -64,8 +78,16 @@ def audit(game: Header, games: int, steps: int, seed: int) -> list[str]:
     return []
 
 
+def _places(parameters: Parameters) -> Iterator[tuple[bytes, int, int]]:
+    """As `Parameter` in kernels/batch.h, with the data in place of its address."""
+    for name, array in parameters.read().items():
+        one_games = array[0] if parameters.is_per_game(name) else array
+        stride = one_games.nbytes * parameters.is_per_game(name)
+        yield array.tobytes(), stride, len(one_games) if one_games.ndim else 0
+
+
 def _build(game: Header, filling: str) -> Path:
-    checks = "integer-divide-by-zero,return,shift-exponent"
+    checks = "integer-divide-by-zero,return,shift-exponent,float-cast-overflow"
     if host.toolchain().is_clang:  # asking its driver would link a run-time library
         checks += ",array-bounds"
         sanitizer = [
@@ -82,9 +104,9 @@ def _build(game: Header, filling: str) -> Path:
 
 
 @contextlib.contextmanager
-def _lines(library: Path, *arguments: int) -> Iterator[Iterator[list[str]]]:
+def _lines(library: Path, request: Path) -> Iterator[Iterator[list[str]]]:
     """The fields of each line that the audit writes, and then of one on why it stopped."""
-    command = [sys.executable, "-I", "-S", "-c", _PROGRAM, str(library), *map(str, arguments)]
+    command = [sys.executable, "-I", "-S", "-c", _PROGRAM, str(library), str(request)]
     with subprocess.Popen(
         command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, encoding="utf-8", errors="replace"
     ) as process:

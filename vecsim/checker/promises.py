@@ -1,7 +1,7 @@
 """Compares what a game shows in random play with what its header declares."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,22 +9,30 @@ from numpy.typing import NDArray
 from vecsim import bars, checks
 from vecsim.checker.audit import audit
 from vecsim.compiler import headers
+from vecsim.engine.host_parameters import default_parameters, on_host
+from vecsim.engine.parameters import ParameterValues
 from vecsim.engine.settings import check_seed
 from vecsim.engine.simulator import Simulator
 from vecsim.kernels import abi
 from vecsim.rendering.style import Style
 from vecsim.rendering.text import as_text
-from vecsim.spec import OUTPUTS
+from vecsim.spec import Spec
 
 Outputs = dict[str, NDArray[Any]]
-# A broken promise, the games that break it, and the boards that show it.
-Finding = tuple[str, NDArray[Any], NDArray[Any]]
+
+
+class Finding(NamedTuple):
+    promise: str
+    breaks: NDArray[Any]  # whether each game does
+    boards: NDArray[Any]  # that show it
+    detail: str = ""  # about the first such game
 
 
 def check_game(
     game: headers.Source,
     *,
     options: headers.Options | None = None,
+    parameters: ParameterValues | None = None,
     num_games: int = 256,
     steps: int = 2000,
     seed: int = 0,
@@ -36,11 +44,15 @@ def check_game(
     """
     steps = checks.whole_number("steps", steps, 1)
     num_games = checks.whole_number("num_games", num_games, 1, abi.MAX_GAMES)
-    header = headers.find_game(game, options)
+    header, seed = headers.find_game(game, options), check_seed(seed)
+    given, checked = on_host(header, parameters), default_parameters(header, num_games)
+    checked.update(given)
     # The audit comes first, since only it survives a fault.
-    _raise_if_any(header, audit(header, num_games, steps, check_seed(seed)))
+    _raise_if_any(header, audit(header, checked, num_games, steps, seed))
     sim, twin = (
-        Simulator(header, num_games, seed=seed, device=place, array="numpy", history_rows=1)
+        Simulator(
+            header, num_games, seed=seed, device=place, array="numpy", parameters=checked, history_rows=1
+        )
         for place in ("cpu", device)
     )
     _raise_if_any(header, _play(sim, twin, steps))
@@ -62,15 +74,24 @@ def _raise_if_any(header: headers.Header, problems: list[str]) -> None:
 
 
 def _play(sim: Simulator, twin: Simulator, steps: int) -> list[str]:
-    style = Style(sim)
-    ours, theirs = ({array.name: getattr(each, array.name) for array in OUTPUTS} for each in (sim, twin))
+    spec = sim.spec
+    ours, theirs = ({name: getattr(each, name) for name in spec.outputs(1)} for each in (sim, twin))
+    bounds = spec.board.low, spec.board.high
+    waiters = range(spec.players if spec.players > 1 and spec.has_views and not spec.simultaneous else 0)
     problems: dict[str, str] = {}
     for step in bars.over(range(steps + 1), "checking"):
-        for promise, breaks, boards in (*_bad_values(sim, ours), _differences(ours, theirs, twin.device)):
+        ended = ours["terminated"] | ours["truncated"]
+        shown = [(ours["boards"], True), (ours["final_boards"], ended)]
+        shown += [(np.asarray(sim.observe(player)), True) for player in waiters]
+        for promise, breaks, boards, detail in (
+            *(each for boards, written in shown for each in _bad_boards(boards, written, *bounds)),
+            *_bad_play(spec, ours, ended),
+            _differences(ours, theirs, twin.device),
+        ):
             if promise not in problems and breaks.any():
-                board = as_text(style, boards[breaks.argmax()], 0)
-                problems[promise] = f"{promise}; first in game {breaks.argmax()} after {step} steps:\n{board}"
-        if step == steps or not ours["legal"].any(axis=1).all():
+                where = f"first in game {breaks.argmax()} after {step} steps"
+                problems[promise] = f"{promise}{detail}; {where}:\n{_text(sim, boards[breaks.argmax()])}"
+        if step == steps or _cannot_move(ours).any():
             break
         sim.step(sim.random_actions())
         twin.run(1)
@@ -81,25 +102,58 @@ def _play(sim: Simulator, twin: Simulator, steps: int) -> list[str]:
     return list(problems.values())
 
 
+def _text(sim: Simulator, board: NDArray[Any]) -> str:
+    """With the game's looks, if it is a board of cells."""
+    if board.dtype == np.int8 and not sim.spec.simultaneous:
+        return as_text(Style(sim), board, 0)
+    return f"{np.array2string(np.asarray(board), threshold=200)}\n"
+
+
 def _anywhere(flags: NDArray[Any]) -> NDArray[Any]:
     return np.asarray(flags.reshape(len(flags), -1).any(axis=1))
 
 
-def _bad_values(sim: Simulator, now: Outputs) -> Iterator[Finding]:
-    low, high, players = sim.cell_values[0], sim.cell_values[-1], sim.num_players
-    ended = now["terminated"] | now["truncated"]
-    for boards, are_written in ((now["boards"], True), (now["final_boards"], ended)):
-        outside = _anywhere((boards < low) | (boards > high)) & are_written
-        yield f"observe gives a cell outside lowest_cell to highest_cell ({low} to {high})", outside, boards
-    outside = (now["players"] < 0) | (now["players"] >= players)
-    yield f"mover gives a player outside 0 to {players - 1}", outside, now["boards"]
-    yield "a state from reset has no legal action", ~_anywhere(now["legal"]), now["boards"]
+def _cannot_move(now: Outputs) -> NDArray[Any]:
+    return _anywhere(~now["legal"].any(axis=-1)) if "legal" in now else np.zeros_like(now["terminated"])
+
+
+def _bad_boards(
+    boards: NDArray[Any], are_written: NDArray[Any] | bool, low: NDArray[Any], high: NDArray[Any]
+) -> Iterator[Finding]:
+    for promise, wrong in (
+        ("observe gives NaN", np.isnan(boards)),
+        ("observe gives a value outside its bounds", (boards < low) | (boards > high)),
+    ):
+        if (breaks := _anywhere(wrong) & are_written).any():
+            place = wrong[breaks.argmax()].argmax()
+            index, value = place % low.size, boards[breaks.argmax()].flat[place]
+            detail = f": value {index} is {value!s}, not from {low.flat[index]!s} to {high.flat[index]!s}"
+            yield Finding(promise, breaks, boards, detail)
+
+
+def _bad_play(spec: Spec, now: Outputs, ended: NDArray[Any]) -> Iterator[Finding]:
+    boards, final_boards = now["boards"], now["final_boards"]
+    yield Finding("a state from reset has no legal action", _cannot_move(now), boards)
     # Only legal actions are played, so nothing else makes the engine truncate before the limit.
-    is_stuck = now["truncated"] & (now["final_turns"] < (sim.spec.max_turns or abi.MAX_TURNS))
-    yield "a state has no legal action, yet step did not end the episode", is_stuck, now["final_boards"]
+    is_stuck = now["truncated"] & (now["final_turns"] < (spec.max_turns or abi.MAX_TURNS))
+    yield Finding("a state has no legal action, yet step did not end the episode", is_stuck, final_boards)
+    if spec.has_float_rewards:
+        promise, not_finite = "step gives a NaN or infinite reward", _anywhere(~np.isfinite(now["rewards"]))
+        yield Finding(promise, not_finite & ~ended, boards)
+        yield Finding(promise, not_finite & ended, final_boards)
+        too_large = _anywhere(np.isfinite(now["final_scores"]) & (abs(now["final_scores"]) >= 2**31)) & ended
+        yield Finding("a score is not within ±2^31, so the history leaves it out", too_large, final_boards)
 
 
 def _differences(ours: Outputs, theirs: Outputs, device: str) -> Finding:
-    differs = np.any([_anywhere(ours[name] != theirs[name]) for name in ours], axis=0)
+    differs = np.any([_anywhere(_differ(ours[name], theirs[name])) for name in ours], axis=0)
     subject = "two runs of one seed" if device == "cpu" else f"the CPU and {device}"
-    return f"{subject} differ, as with a static variable, or undefined behaviour", differs, ours["boards"]
+    promise = f"{subject} differ, as with a static variable, or undefined behaviour"
+    return Finding(promise, differs, ours["boards"])
+
+
+def _differ(one: NDArray[Any], other: NDArray[Any]) -> NDArray[Any]:
+    """In their bits, but for those of a NaN, which each device chooses."""
+    if one.dtype.kind != "f":
+        return np.asarray(one != other)
+    return np.asarray((one.view(np.uint32) != other.view(np.uint32)) & ~(np.isnan(one) & np.isnan(other)))

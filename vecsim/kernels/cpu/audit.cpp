@@ -3,6 +3,7 @@
 // gave.
 #include "kernels/cpu/team.h"
 #include "kernels/turn.h"
+#include "kernels/views.h"
 
 extern "C" int dprintf(int file, const char* format, ...);
 extern "C" void* calloc(unsigned long count, unsigned long size);
@@ -39,6 +40,9 @@ extern "C" void __ubsan_handle_shift_out_of_bounds(void* site, void*, void* dist
   vecsim_report("shift", static_cast<Site*>(site)->file, static_cast<Site*>(site)->line, i32(u64(distance)),
                 false);
 }
+extern "C" void __ubsan_handle_float_cast_overflow(void* site, void*) {
+  vecsim_report("cast", static_cast<Site*>(site)->file, static_cast<Site*>(site)->line, 0, false);
+}
 
 struct Hashes {
   u64 reward, end, board, legal, measures;
@@ -52,14 +56,30 @@ struct Hashes {
 
   void add(const Slot& slot, const Move& move) {
     add(reward, &move.reward, sizeof(Reward)), end = scrambled(end + (move.events & terminated));
+    // Before `observe` takes it for an index. Only a general game's is given the mover of a final state.
+    bool is_over = move.events & ended;
+    if (slot.mover() >= players && (is_general || !is_over))
+      vecsim_report("mover", "", 0, i32(slot.mover()), true);
+
+    alignas(16) static i8 part[board_bytes];
     for (int view = 0; view < views; ++view) {
-      alignas(16) static i8 part[board_bytes];
       Boards::write(part, slot, slot.viewer(view));
       add(board, part, board_bytes);
       if (!simultaneous || !(move.events & terminated)) add(legal, slot.legal_for(view).words, sizeof(Legal));
     }
+    for (int player = 0; has_views && views < players && !is_over && player < players; ++player) {
+      GameState copy = slot;
+      write_view(part, copy, player);
+      add(board, part, board_bytes);
+    }
+
     Report report = report_of(slot, 0, move.events);
     add(measures, &report, 4 * own_measures);
+    for (int index = 0; index < own_measures; ++index) {
+      float value;
+      copy_bytes(&value, reinterpret_cast<const char*>(&report) + 4 * index, 4);
+      if (!(magnitude(value) < 0x1p31f)) vecsim_report("measure", "", 0, index, false);
+    }
   }
 };
 
