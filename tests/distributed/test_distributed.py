@@ -26,6 +26,7 @@ pytestmark = [
 
 COUNTER, HABIT = HEADERS / "counter.h", Path(__file__).with_name("habit.h")
 HABITS = np.arange(101)[:, None] % 7
+LANDER, FORAGE = HEADERS / "lander.h", HEADERS / "forage.h"
 HAS_GPU = Path("/dev/nvidiactl").exists()
 
 
@@ -150,12 +151,52 @@ def test_a_worker_that_dies_is_replaced_and_nothing_changes(ray, device, tmp_pat
         ray.get(cluster._team.workers[0].__ray_call__.remote(die))  # at work
         with pytest.warns(RuntimeWarning, match="worker 0 died"):
             cluster.run(30)
-        np.testing.assert_array_equal(cluster.parameters(), learner.parameters)
+        np.testing.assert_array_equal(cluster.policy_parameters(), learner.parameters)
         saved = cluster.snapshot()
     assert (learner.parameters != HABITS).all()
     assert_same(whole(cluster.history), whole(expected.history))
     assert_same(saved.arrays, expected.snapshot().arrays)
     np.testing.assert_array_equal(saved.opponent.parameters, rival.parameters)
+
+
+def test_parameters_reach_the_shards_and_outlive_a_worker(ray, device, tmp_path, monkeypatch):
+    """The first table is as long as there are games, yet it is shared."""
+    spread = np.linspace(1, 3, 101)
+    first = {"gravity": spread, "winds": spread - 2, "heights": [0.5, 1]}
+    sim = alone(LANDER, 101, 0, parameters=first)
+    monkeypatch.setattr(team, "_BACKUP_SECONDS", 1e9)
+    with distributed.Cluster(LANDER, 101, workers=2, device=device, parameters=first) as cluster:
+        for each in (sim, cluster):
+            each.run(30)
+            each.parameters["gravity"][60:] = 5
+            each.run(30)
+            each.parameters["winds"] = np.outer(spread, [1, -1, 0])
+            with pytest.raises(ValueError, match="'heights' must have shape"):
+                each.parameters.update({"scale": 9, "heights": [1, 2, 3]})
+            each.run(30)
+        for scale in (0.001, 1000):  # before any backup, and after one that the changes have called for
+            os.kill(process_of(ray, cluster, 1), signal.SIGKILL)
+            monkeypatch.setattr(team, "_MOST_LOGGED_BYTES", 0)
+            sim.parameters["scale"] = cluster.parameters["scale"] = scale
+            sim.run(30)
+            with pytest.warns(RuntimeWarning, match="worker 1 died"):
+                cluster.run(30)
+            assert all(cluster._team._backups)
+        sim.parameters["scale"] = cluster.parameters["scale"] = spread
+        cluster.save(tmp_path / "a.npz")
+        saved = cluster.snapshot()
+    assert_same(whole(cluster.history), whole(sim.history))
+    assert_same(cluster.history.measures, sim.history.measures)
+    loaded = vecsim.load(tmp_path / "a.npz", device="cpu", game=LANDER)
+    assert_same(dict(loaded.parameters), dict(sim.parameters))
+    assert_same(everything(loaded), everything(sim))
+
+    keywords = {"workers": 3, "device": device, "resume_from": saved, "parameters": {"gravity": 2}}
+    with distributed.Cluster(LANDER, 101, **keywords) as resumed:
+        resumed.run(50)
+    sim.parameters["gravity"] = 2
+    sim.run(50)
+    assert_same(whole(resumed.history), whole(sim.history))
 
 
 def test_a_policy_that_writes_shared_parameters_is_stopped(ray, device):
@@ -176,7 +217,7 @@ def test_shared_parameters_may_be_read_or_be_one_workers(ray, games, workers, pa
     with distributed.Cluster(CATCH, games, policy, workers=workers, device="cpu") as cluster:
         cluster.run(40)
         expected = alone(CATCH, games, 40, policy)
-        assert cluster.parameters() == policy.parameters
+        assert cluster.policy_parameters() == policy.parameters
     assert_same(whole(cluster.history), whole(expected.history))
 
 
@@ -199,6 +240,7 @@ def test_a_worker_that_always_dies_ends_the_run(ray, monkeypatch):
     [
         (CATCH, lambda boards, legal: legal.argmax(axis=1), {"keep_boards": True}),
         (DUEL, Policy(HABIT, parameters=-1 - HABITS[:100]), {"opponent": "random"}),
+        (FORAGE, "random", {"parameters": {"meals": 1 + np.arange(100) % 4}, "keep_boards": True}),
     ],
 )
 def test_an_evaluation_is_the_same_as_on_one_machine(ray, device, game, policy, keywords):
@@ -242,6 +284,8 @@ def test_mistakes_get_the_errors_that_they_get_on_one_machine(ray, tmp_path):
         ((CATCH, 4), {"max_turns": 0}, "max_turns must be from 1"),
         ((CATCH, 4), {"workers": 0}, "workers must be at least 1"),
         ((CATCH, 4), {"device": "cuda:1"}, "device must be one of"),
+        ((CATCH, 4), {"parameters": {"gravity": 1}}, "has no parameter 'gravity'"),
+        ((LANDER, 4), {"parameters": {"gravity": [1, 2]}, "workers": 2}, r"or \(4,\) with a row for each"),
         ((CATCH, 4, learner), {}, "cannot learn: give it options"),
         ((CATCH, 4, Policy(HABIT, parameters=[[1]] * 5)), {}, "one per game, not 5"),
     ):

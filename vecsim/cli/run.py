@@ -61,7 +61,9 @@ def _run(chosen: argparse.Namespace) -> None:
                 live = loop.follow(
                     cluster,
                     lambda _, steps: cluster.run(steps),
-                    learned=lambda: loop.parameters_of(cast.policy.replace(parameters=cluster.parameters())),
+                    learned=lambda: loop.parameters_of(
+                        cast.policy.replace(parameters=cluster.policy_parameters())
+                    ),
                     **limits,
                     **keywords,
                 )

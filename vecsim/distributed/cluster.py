@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import dataclasses
+import functools
 import itertools
 import math
 import warnings
@@ -15,11 +16,13 @@ from numpy.typing import NDArray
 from vecsim import checks
 from vecsim.compiler import headers
 from vecsim.distributed import connection
-from vecsim.distributed.recipe import Quota, Recipe
+from vecsim.distributed.recipe import GameParameters, Quota, Recipe
 from vecsim.distributed.shard import Backup, Status
 from vecsim.distributed.team import Team
+from vecsim.engine.host_parameters import default_parameters, on_host
 from vecsim.engine.keywords import SimulatorKeywords
 from vecsim.engine.pacer import Pacer
+from vecsim.engine.parameters import Parameters, ParameterValues
 from vecsim.engine.quota import Player, Results
 from vecsim.history import ledger
 from vecsim.history.rows import EMPTY, Excerpt, Rows, Totals, joined
@@ -44,7 +47,7 @@ class Cluster:
             any that games share.
         workers: how many actors. With fewer GPUs than that, they share.
         ray_address: of a running Ray. By default the one that this program has joined, or else a new one.
-        resume_from: a snapshot of these games to go on from.
+        resume_from: a snapshot of these games to go on from. `parameters` take the place of its own.
         quota: stops the games after that many episodes in all, and keeps their `results`.
         **keywords: for the `Simulator`. `device` is "cpu", "cuda", or "auto" for those of Ray's GPUs that
             vecsim can use. `threads` are each worker's; by default an equal share of Ray's cores.
@@ -73,6 +76,8 @@ class Cluster:
         self._recipe = Recipe.of(
             {**keywords, "game": game, "num_games": games, "first_game": first_game}, policy, quota
         )
+        self._header: headers.Header = self._recipe.arguments["game"]
+        self._sent = self._take_parameters(on_host(self._header, keywords.get("parameters")), resume_from)
         bounds = (games * index // workers for index in range(workers + 1))
         self._shards = list(itertools.starmap(slice, itertools.pairwise(bounds)))
         self._step, self._pace = self.history.totals.steps, Pacer()
@@ -92,8 +97,13 @@ class Cluster:
             self._closing = stack.pop_all()
 
     def __repr__(self) -> str:
-        name, workers = headers.label_of(self._recipe.arguments["game"]), len(self._shards)
+        name, workers = headers.label_of(self._header), len(self._shards)
         return f"{name}: {self.num_games:,} games on {workers} worker{'s' * (workers > 1)} ({self.device})"
+
+    @functools.cached_property
+    def parameters(self) -> Parameters:
+        """The game's, as NumPy arrays. As with a simulator's, a change acts on the next step."""
+        return default_parameters(self._header, self.num_games)
 
     def run(self, steps: int) -> None:
         """Plays that many steps of every game."""
@@ -101,6 +111,7 @@ class Cluster:
         team = self._open_team()
         if self.history.totals.steps < self._step:  # Ctrl-C fell between a question and its answers
             self._catch_up()
+        self._send_changes()
         while self._step < last:
             self._step = min(last, self._step + self._pace.next_steps())
             self._catch_up()
@@ -112,13 +123,12 @@ class Cluster:
 
     def snapshot(self) -> Snapshot:
         self._catch_up()
+        self._send_changes()
         backups: list[Backup] = self._ask("backup")
         parts = [backup.snapshot for backup in backups]
         first, written = parts[0], _joined([backup.parameters for backup in backups])
-        if first.whole_arrays:
-            raise ValueError(
-                f"the workers' {' and '.join(first.whole_arrays)} cannot be joined in a snapshot"
-            )
+        if apart := [name for name in first.whole_arrays if not name.startswith(snapshot.PARAMETER)]:
+            raise ValueError(f"the workers' {' and '.join(apart)} cannot be joined in a snapshot")
         opponent = first.opponent
         if opponent and "opponent" in written:
             opponent = opponent._replace(parameters=written["opponent"])
@@ -130,8 +140,8 @@ class Cluster:
             history=self.history.since(0),
         )
 
-    def parameters(self) -> NDArray[np.float32] | None:
-        """The policy's, as they are now."""
+    def policy_parameters(self) -> NDArray[np.float32] | None:
+        """As they are now."""
         policy = self._recipe.players.get("policy")
         given = None if policy is None or policy.parameters is None else np.asarray(policy.parameters)
         return _joined(self._ask("parameters")).get("policy", given)
@@ -164,7 +174,7 @@ class Cluster:
         placed = dataclasses.replace(self._recipe, arguments=arguments | place)
         self._team = Team(
             ray,
-            [placed.for_rows(rows) for rows in self._shards],
+            [placed.for_rows(rows, self._sent) for rows in self._shards],
             [Backup(_part_of(saved, rows), {}) if saved else None for rows in self._shards],
             gpus and math.floor(1e4 / math.ceil(workers / gpus)) / 1e4,  # Ray counts in these units
         )
@@ -173,6 +183,24 @@ class Cluster:
             warnings.warn(message, category, stacklevel=3)
         self._catch_up()
         return "cpu" if all(status.device == "cpu" for status in statuses) else "cuda"
+
+    def _take_parameters(self, given: ParameterValues, saved: Snapshot | None) -> GameParameters:
+        """Returns those that the workers start with."""
+        if not self._header.parameters:  # which spares this machine a compile
+            return GameParameters({}, frozenset())
+        if saved:
+            self.parameters.update(saved.parameters)
+        restored = GameParameters.of(self.parameters)
+        self.parameters.update(given)
+        return restored if saved else GameParameters.of(self.parameters)
+
+    def _send_changes(self) -> None:
+        if not self._header.parameters:
+            return
+        now = GameParameters.of(self.parameters)
+        if (changes := now.changes_from(self._sent.values)).values:
+            self._open_team().assign(self._step, [changes.of_rows(rows) for rows in self._shards])
+        self._sent = now
 
     def _stop_workers(self) -> None:
         team, self._team = self._team, None

@@ -1,15 +1,41 @@
 """What the driver sends to a worker."""
 
 import dataclasses
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vecsim.backends import devices
 from vecsim.compiler import headers
+from vecsim.engine.parameters import Parameters
 from vecsim.engine.policy import Policy, as_policy
 from vecsim.engine.quota import Player, QuotaSimulator
 from vecsim.engine.simulator import Simulator
+
+
+@dataclasses.dataclass(frozen=True)
+class GameParameters:
+    """Values for some or all of them."""
+
+    values: dict[str, NDArray[Any]]
+    per_game: frozenset[str]
+
+    @classmethod
+    def of(cls, parameters: Parameters) -> Self:
+        return cls(parameters.read(), frozenset(filter(parameters.is_per_game, parameters)))
+
+    def of_rows(self, rows: slice) -> dict[str, NDArray[Any]]:
+        return {name: array[rows] if name in self.per_game else array for name, array in self.values.items()}
+
+    def changes_from(self, earlier: Mapping[str, NDArray[Any]]) -> Self:
+        changed = {
+            name: array
+            for name, array in self.values.items()
+            if array.shape != earlier[name].shape or array.tobytes() != earlier[name].tobytes()
+        }
+        return dataclasses.replace(self, values=changed)
 
 
 class Quota(NamedTuple):
@@ -48,13 +74,14 @@ class Recipe:
         players = {"policy": self.policy, "opponent": self.arguments["opponent"]}
         return {role: player for role, player in players.items() if isinstance(player, Policy)}
 
-    def for_rows(self, rows: slice) -> Self:
+    def for_rows(self, rows: slice, parameters: GameParameters) -> Self:
         games, count, quota = self.arguments["num_games"], rows.stop - rows.start, self.quota
         players = {role: player.of_rows(rows) for role, player in self.players.items()}
         own = {
             "num_games": count,
             "first_game": self.arguments["first_game"] + rows.start,
             "opponent": players.get("opponent"),
+            "parameters": parameters.of_rows(rows),
         }
         if quota:
             rounds, extra = divmod(quota.episodes, games)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from vecsim.backends import devices
 from vecsim.compiler import headers
 from vecsim.distributed.recipe import Recipe
+from vecsim.engine.parameters import ParameterValues
 from vecsim.engine.policy import Policy
 from vecsim.engine.quota import QuotaSimulator, Results
 from vecsim.engine.simulator import Simulator
@@ -64,6 +65,10 @@ class Shard:
             else:
                 start = 0 if given[role] is None else given[role]
                 self._shared[role] = np.full(player.parameters.shape, start, np.float32).tobytes()
+
+    def assign(self, step: int, values: ParameterValues) -> None:
+        """To the game's parameters, for the steps after that one."""
+        self._at(step).parameters.update(values)
 
     def status(self, step: int) -> Status:
         return Status(self._at(step).device, [(str(each.message), each.category) for each in self._warnings])
