@@ -1,7 +1,7 @@
-"""Masked PPO for any vecsim game, with all data on the device: `python examples/ppo.py snake`.
+"""PPO for any vecsim game, with all data on the device: `python examples/ppo.py snake`.
 
 On a GPU, a whole iteration (rollout, advantages and learning) is one CUDA graph.
-A game for two is learned against an opponent that replies inside the simulator's kernel.
+Among several players, one network plays every seat, or an opponent replies inside the simulator's kernel.
 """
 
 import argparse
@@ -16,18 +16,18 @@ from vecsim import stats, training
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("game", nargs="?", default="snake", help="a name or a header's path (default: snake)")
-parser.add_argument("--opponent", default="random", help="for a game for two (default: random)")
+parser.add_argument("--opponent", help="a policy, or self (default: random in a game for two, else self)")
 parser.add_argument("--seconds", type=float, help="of training (default: 30)")
 parser.add_argument("--steps", type=int, help="of each game, in place of --seconds")
 parser.add_argument("--device", default="auto")
 parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--games", type=int, help="side by side (default: 16384 on a GPU, 256 on a CPU)")
-parser.add_argument("--width", type=int, help="of the hidden layers (default: 512 on a GPU, 128 on a CPU)")
+parser.add_argument("--width", type=int, help="of each layer (default: 512; 128 on a CPU or for few floats)")
 parser.add_argument("--depth", type=int, default=3)
 parser.add_argument("--horizon", type=int, default=32, help="steps in a rollout")
 parser.add_argument("--minibatches", type=int, default=16)
 parser.add_argument("--rate", type=float, default=1e-3, help="at the start; it falls to zero")
-parser.add_argument("--gamma", type=float, default=0.997)
+parser.add_argument("--gamma", type=float, help="(default: 0.99 with float rewards, else 0.997)")
 parser.add_argument("--gae-lambda", type=float, default=0.9)
 parser.add_argument("--clip", type=float, default=0.2)
 parser.add_argument("--entropy", type=float, default=0.01)
@@ -36,85 +36,157 @@ args = parser.parse_args()
 
 probe = vecsim.Simulator(args.game, 1, device=args.device, array="torch")
 device, on_gpu = probe.device, probe.device != "cpu"
-opponent = args.opponent if probe.num_players == 2 else None
-setup: dict[str, Any] = {"device": device, "array": "torch", "opponent": opponent}
-sim = vecsim.Simulator(args.game, args.games or (16384 if on_gpu else 256), seed=args.seed, **setup)
-width = args.width or (512 if on_gpu else 128)
+opponent = args.opponent or ("random" if probe.num_players == 2 else "self")
+opponent = None if opponent == "self" or probe.num_players == 1 else opponent
+setup: dict[str, Any] = {"device": device, "array": "torch"}
+games = args.games or (16384 if on_gpu else 256)
+sim = vecsim.Simulator(args.game, games, seed=args.seed, opponent=opponent, **setup)
+spec = sim.spec
+rows = (games, *spec.views)  # of boards and actions: players who move at once each have one
+in_turns = spec.players > 1 and not spec.simultaneous and not opponent
+has_planes = 1 < len(sim.cell_values) <= 64 or not spec.board.is_box
+width = args.width or (512 if on_gpu and (has_planes or math.prod(spec.shape) > 32) else 128)
+discount = args.gamma if args.gamma is not None else 0.99 if spec.has_float_rewards else 0.997
 print(sim)
 torch.manual_seed(args.seed)
 torch.set_float32_matmul_precision("high")
 
-# The network sees a plane for each value that a cell can have, but for 0.
-cell_values = torch.tensor([value for value in sim.cell_values if value], dtype=torch.int8, device=device)
-layers = [nn.Linear(len(cell_values) * sim.boards[0].numel(), width), nn.ReLU()]
+
+class Moments:
+    """The mean and the variance of all batches so far. They change in place, as a graph needs."""
+
+    def __init__(self, *shape: int) -> None:
+        self.batches = torch.zeros((), device=device)
+        self.mean, self.variance = torch.zeros(shape, device=device), torch.ones(shape, device=device)
+        self.deviation = torch.ones(shape, device=device)
+
+    def add(self, batch: Tensor) -> None:
+        share = 1 / self.batches.add_(1)
+        variance, mean = torch.var_mean(batch.reshape(-1, *self.mean.shape).float(), 0, correction=0)
+        self.variance.lerp_(variance + (1 - share) * (mean - self.mean).square(), share)
+        self.mean.lerp_(mean, share)
+        self.deviation.copy_(self.variance.sqrt() + 1e-8)
+
+
+# The network sees a plane for each value that a cell can have, but for 0. Of many, it sees a standard score.
+board_moments, reward_moments = Moments(math.prod(spec.shape)), Moments()
+cell_values = torch.tensor([value for value in sim.cell_values if value] if has_planes else [0])
+cell_values = cell_values.to(torch.as_tensor(sim.boards))
+layers = [nn.Linear(len(cell_values) * math.prod(spec.shape), width), nn.ReLU()]
 for _ in range(args.depth - 1):
     layers += [nn.Linear(width, width), nn.ReLU()]
 body = nn.Sequential(*layers).to(device)
-head = nn.Linear(width, 8 * math.ceil((sim.num_actions + 1) / 8), device=device)  # tensor cores like eights
+
+# For each part of an action, it gives a Gaussian's mean, or the odds of each choice.
+is_box = spec.action.is_box
+low, high = (torch.tensor(end, device=device).flatten() for end in (spec.action.low, spec.action.high))
+parts, choices = len(low), 1 if is_box else int((high - low).max()) + 1
+in_range = torch.arange(choices, device=device) <= (high - low)[:, None]
+middle, reach = ((high + low) / 2).nan_to_num(0, 0, 0), ((high - low) / 2).nan_to_num(1, 1)
+log_deviation = torch.zeros(parts, device=device, requires_grad=True)
+head = nn.Linear(width, 8 * math.ceil((parts * choices + 1) / 8), device=device)  # tensor cores like eights
 nn.init.zeros_(head.weight)
-weights = [*body.parameters(), *head.parameters()]
+weights = [*body.parameters(), *head.parameters(), log_deviation]
 rate = torch.tensor(args.rate, device=device)  # a tensor, so that a captured graph sees it change
 optimiser = torch.optim.Adam(weights, lr=rate, fused=True)
 
 
+def scaled(rewards: Tensor) -> Tensor:
+    """Keeps values small, whatever the game's unit."""
+    if not spec.has_float_rewards:
+        return rewards.sign() * (1 + rewards.abs()).log2()  # one scale for Snake's 1 and 2048's thousands
+    reward_moments.add(rewards)
+    return rewards / (10 * reward_moments.mean.hypot(reward_moments.deviation))  # as many add up to a value
+
+
 def think(boards: Tensor, legal: Tensor) -> tuple[Tensor, Tensor]:
-    """Each action's log-probability, and each board's value."""
-    cells = boards.flatten(1)[:, None]
-    planes = cells.new_empty(
-        len(cells), len(cell_values), cells.shape[2], dtype=torch.bfloat16 if on_gpu else torch.float32
-    )
-    torch.eq(cells, cell_values[:, None], out=planes)
-    with torch.autocast("cuda", torch.bfloat16, enabled=on_gpu, cache_enabled=False):
-        features = body(planes.flatten(1))
+    """For each board, the policy (means, or log-probabilities) and the value."""
+    cells = boards.reshape(-1, 1, math.prod(spec.shape))
+    if has_planes:
+        kind = torch.bfloat16 if on_gpu else torch.float32
+        seen = cells.new_empty(len(cells), len(cell_values), cells.shape[2], dtype=kind)
+        torch.eq(cells, cell_values[:, None], out=seen)
+    else:
+        seen = ((cells.float() - board_moments.mean) / board_moments.deviation).clamp(-5, 5)
+    with torch.autocast("cuda", torch.bfloat16, enabled=on_gpu and has_planes, cache_enabled=False):
+        features = body(seen.flatten(1))
     output = head(features.float())  # bfloat16 is too coarse for values
-    return torch.where(legal, output[:, : sim.num_actions], -1e4).log_softmax(1), output[:, -1]
+    policy = output[:, : parts * choices]
+    if not is_box:
+        allowed = legal.reshape(-1, 1, choices) if spec.actions else in_range
+        policy = torch.where(allowed, policy.view(-1, parts, choices), -1e4).log_softmax(2)
+    return policy, output[:, -1]
 
 
-def sample(log_odds: Tensor) -> Tensor:
-    return (log_odds - torch.empty_like(log_odds).exponential_().log()).argmax(1)
+def sample(policy: Tensor) -> Tensor:
+    if is_box:
+        return policy + log_deviation.exp() * torch.randn_like(policy)
+    return (policy - torch.empty_like(policy).exponential_().log()).argmax(2)
+
+
+def log_odds(policy: Tensor, drawn: Tensor) -> Tensor:
+    """This and the entropy leave out a Gaussian's constants."""
+    if is_box:
+        return (-0.5 * ((drawn - policy) / log_deviation.exp()).square() - log_deviation).sum(1)
+    return policy.gather(2, drawn[..., None]).sum((1, 2))
+
+
+def entropy(policy: Tensor) -> Tensor:
+    return log_deviation.sum() if is_box else -(policy.exp() * policy).sum((1, 2))
+
+
+def played(drawn: Tensor, *rows: int) -> Tensor:
+    """As actions within the game's bounds."""
+    actions = (middle + reach * drawn).clamp(low, high) if is_box else low + drawn
+    return actions.view(*rows, *spec.action.shape)
 
 
 def buffer(like: Any, steps: int = args.horizon) -> Tensor:
     return torch.zeros(steps, *like.shape, dtype=like.dtype, device=device)
 
 
-# The kernel writes straight into these. Boards and masks have a row more, for the step after the last.
-boards, legal = buffer(sim.boards, args.horizon + 1), buffer(sim.legal, args.horizon + 1)
-rewards, terminated, truncated = buffer(sim.rewards), buffer(sim.terminated), buffer(sim.truncated)
-actions, old_log_odds = buffer(sim.turns).long(), buffer(sim.rewards)
-values = buffer(sim.rewards, args.horizon + 1)
-boards[-1], legal[-1] = torch.as_tensor(sim.boards), torch.as_tensor(sim.legal)
+# The kernel writes straight into these. What the players see has a row more, for the step after the last.
+shown = {name: array for name in ("boards", "legal", "players") if (array := getattr(sim, name)) is not None}
+before = {name: torch.stack([array] * (args.horizon + 1)) for name, array in shown.items()}
+after = {name: buffer(getattr(sim, name)) for name in ("rewards", "terminated", "truncated")}
+boards, legal = before["boards"], before.get("legal", torch.zeros(args.horizon + 1, *rows, device=device))
+draws = buffer(torch.empty(math.prod(rows), parts, dtype=torch.float32 if is_box else torch.int64))
+old_log_odds, values = buffer(torch.empty(math.prod(rows))), buffer(torch.empty(math.prod(rows)), len(boards))
 
 
 @torch.no_grad()
 def roll_out() -> None:
-    boards[0], legal[0] = boards[-1], legal[-1]
+    for column in before.values():
+        column[0] = column[-1]
     for t in range(args.horizon):
-        log_odds, values[t] = think(boards[t], legal[t])
-        actions[t] = sample(log_odds)
-        old_log_odds[t] = log_odds.gather(1, actions[t, :, None])[:, 0]
-        sim.step(
-            actions[t],
-            out={
-                "boards": boards[t + 1],
-                "legal": legal[t + 1],
-                "rewards": rewards[t],
-                "terminated": terminated[t],
-                "truncated": truncated[t],
-            },
-        )
+        policy, values[t] = think(boards[t], legal[t])
+        draws[t] = sample(policy)
+        old_log_odds[t] = log_odds(policy, draws[t])
+        out = {name: before[name][t + 1] for name in before} | {name: after[name][t] for name in after}
+        sim.step(played(draws[t], *rows), out=out)
     _, values[-1] = think(boards[-1], legal[-1])
 
 
 def estimate_advantages() -> Tensor:
-    gains = rewards.sign() * (1 + rewards.abs()).log2()  # one scale for Snake's 1 and 2048's thousands
+    """Its arrays are by step, game and player."""
+    gains = scaled(after["rewards"]).view(args.horizon, games, -1)
+    worth = values.view(len(values), games, -1)
+    terminated, truncated = after["terminated"][..., None], after["truncated"][..., None]
+    gamma, decay = discount, discount * args.gae_lambda
+    if in_turns:  # Time stands still for those who wait: they keep their last value, with no discount.
+        moves = before["players"][..., None] == torch.arange(spec.players, device=device)
+        gains = gains if spec.has_reward_each else torch.where(moves[:-1], gains, -gains)
+        worth = worth * moves
+        for t in range(args.horizon):
+            worth[t + 1].addcmul_(worth[t], ~moves[t + 1])
+        gamma, decay = 1 - (1 - gamma) * moves[1:], 1 - (1 - decay) * moves[1:]
     # After a truncation, the value of the board before it stands in for that of the final one.
-    futures = torch.where(truncated, values[:-1], values[1:]) * ~terminated
-    advantages: Tensor = gains + args.gamma * futures - values[:-1]
-    carried = args.gamma * args.gae_lambda * ~(terminated | truncated)
+    futures = torch.where(truncated, worth[:-1], worth[1:]) * ~terminated
+    advantages: Tensor = gains + gamma * futures - worth[:-1]
+    carried = decay * ~(terminated | truncated)
     for t in reversed(range(args.horizon - 1)):
         advantages[t].addcmul_(carried[t], advantages[t + 1])
-    return advantages
+    return (advantages * moves[:-1]).sum(2) if in_turns else advantages.flatten(1)
 
 
 def learn(advantages: Tensor) -> None:
@@ -122,14 +194,14 @@ def learn(advantages: Tensor) -> None:
     returns = advantages + values[:-1]
     advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
     order = torch.rand(advantages.numel(), device=device).argsort()
-    columns = boards, legal, actions, old_log_odds, advantages, returns
+    seen = boards.flatten(1, len(rows)), legal.flatten(1, len(rows))
+    columns = *seen, draws, old_log_odds, advantages, returns
     shuffled = (column.flatten(0, 1)[order].chunk(args.minibatches) for column in columns)
-    for board, mask, action, old, advantage, target in zip(*shuffled, strict=True):
-        log_odds, value = think(board, mask)
-        ratio = (log_odds.gather(1, action[:, None])[:, 0] - old).exp()
+    for board, mask, drawn, old, advantage, target in zip(*shuffled, strict=True):
+        policy, value = think(board, mask)
+        ratio = (log_odds(policy, drawn) - old).exp()
         gain = torch.minimum(ratio * advantage, ratio.clamp(1 - args.clip, 1 + args.clip) * advantage)
-        entropy = -(log_odds.exp() * log_odds).sum(1)
-        loss = (0.5 * (value - target).square() - gain - args.entropy * entropy).mean()
+        loss = (0.5 * (value - target).square() - gain - args.entropy * entropy(policy)).mean()
         optimiser.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(weights, 0.5)
@@ -139,6 +211,8 @@ def learn(advantages: Tensor) -> None:
 def iterate() -> None:
     roll_out()
     learn(estimate_advantages())
+    if not has_planes:  # only now, so that learning saw the boards as the rollout did
+        board_moments.add(boards)
 
 
 advance = iterate
@@ -162,8 +236,13 @@ with stats.Live(sim.history, seconds=seconds, steps=args.steps) as live:
         live.update()
 print(training.summary(live))
 
-with torch.no_grad():
-    result = stats.evaluate(
-        args.game, lambda *seen: sample(think(*seen)[0]), args.episodes, seed=args.seed + 1, **setup
-    )
+
+@torch.no_grad()
+def choose(boards: Tensor, legal: Tensor) -> Tensor:
+    policy, _ = think(boards, legal)
+    return played(policy if is_box else sample(policy), -1)  # a Gaussian's noise was only for exploring
+
+
+rival = opponent or ("random" if spec.players > 1 else None)  # a score against itself would say little
+result = stats.evaluate(args.game, choose, args.episodes, seed=args.seed + 1, opponent=rival, **setup)
 print(result)
