@@ -139,7 +139,7 @@ FRAGILE = (
     *("  MEASURES", "  PARAMETER(float, drift, 0); PARAMETER(float, glare, 0); MEASURES"),
     *(
         "  using Action",
-        "  static constexpr Bounds board_bounds(int i) { return {-99 - i, 99}; } using Action",
+        "static Bounds board_bounds(int i) { return {-99 - i, 99}; } using Action",
     ),
     *("bool landed =", "state.x += 0 * heights[i32(winds[winds.length - 1])]; bool landed ="),
     *("state.speed, state.x}", "state.speed + glare, state.x}"),

@@ -27,6 +27,7 @@ pytestmark = [
 COUNTER, HABIT = HEADERS / "counter.h", Path(__file__).with_name("habit.h")
 HABITS = np.arange(101)[:, None] % 7
 LANDER, FORAGE = HEADERS / "lander.h", HEADERS / "forage.h"
+SPREAD = np.linspace(1, 3, 101)
 HAS_GPU = Path("/dev/nvidiactl").exists()
 
 
@@ -159,44 +160,46 @@ def test_a_worker_that_dies_is_replaced_and_nothing_changes(ray, device, tmp_pat
     np.testing.assert_array_equal(saved.opponent.parameters, rival.parameters)
 
 
-def test_parameters_reach_the_shards_and_outlive_a_worker(ray, device, tmp_path, monkeypatch):
+def test_parameters_reach_the_shards_and_their_snapshot(ray, device, tmp_path):
     """The first table is as long as there are games, yet it is shared."""
-    spread = np.linspace(1, 3, 101)
-    first = {"gravity": spread, "winds": spread - 2, "heights": [0.5, 1]}
+    first = {"gravity": SPREAD, "winds": SPREAD - 2, "heights": [0.5, 1]}
     sim = alone(LANDER, 101, 0, parameters=first)
-    monkeypatch.setattr(team, "_BACKUP_SECONDS", 1e9)
     with distributed.Cluster(LANDER, 101, workers=2, device=device, parameters=first) as cluster:
         for each in (sim, cluster):
             each.run(30)
             each.parameters["gravity"][60:] = 5
             each.run(30)
-            each.parameters["winds"] = np.outer(spread, [1, -1, 0])
+            each.parameters["winds"] = np.outer(SPREAD, [1, -1, 0])
             with pytest.raises(ValueError, match="'heights' must have shape"):
                 each.parameters.update({"scale": 9, "heights": [1, 2, 3]})
             each.run(30)
-        for scale in (0.001, 1000):  # before any backup, and after one that the changes have called for
-            os.kill(process_of(ray, cluster, 1), signal.SIGKILL)
-            monkeypatch.setattr(team, "_MOST_LOGGED_BYTES", 0)
-            sim.parameters["scale"] = cluster.parameters["scale"] = scale
-            sim.run(30)
-            with pytest.warns(RuntimeWarning, match="worker 1 died"):
-                cluster.run(30)
-            assert all(cluster._team._backups)
-        sim.parameters["scale"] = cluster.parameters["scale"] = spread
+            each.parameters["scale"] = SPREAD
         cluster.save(tmp_path / "a.npz")
-        saved = cluster.snapshot()
     assert_same(whole(cluster.history), whole(sim.history))
     assert_same(cluster.history.measures, sim.history.measures)
     loaded = vecsim.load(tmp_path / "a.npz", device="cpu", game=LANDER)
     assert_same(dict(loaded.parameters), dict(sim.parameters))
     assert_same(everything(loaded), everything(sim))
 
-    keywords = {"workers": 3, "device": device, "resume_from": saved, "parameters": {"gravity": 2}}
-    with distributed.Cluster(LANDER, 101, **keywords) as resumed:
-        resumed.run(50)
-    sim.parameters["gravity"] = 2
-    sim.run(50)
-    assert_same(whole(resumed.history), whole(sim.history))
+
+@pytest.mark.slow
+def test_parameters_outlive_a_checkpoint_and_a_worker(ray, device, monkeypatch):
+    sim = alone(LANDER, 101, 30, parameters={"gravity": SPREAD, "winds": [1, 2], "scale": 5})
+    keywords = {"device": device, "resume_from": sim.snapshot(), "parameters": {"scale": SPREAD}}
+    sim.parameters["scale"] = SPREAD
+    monkeypatch.setattr(team, "_BACKUP_SECONDS", 1e9)
+    with distributed.Cluster(LANDER, 101, workers=2, **keywords) as cluster:
+        for each in (sim, cluster):
+            each.run(30)
+        monkeypatch.setattr(team, "_MOST_LOGGED_BYTES", 0)
+        for scale in (0.001, 1000):  # before any backup, and after one that the changes have called for
+            os.kill(process_of(ray, cluster, 1), signal.SIGKILL)
+            sim.parameters["scale"] = cluster.parameters["scale"] = scale
+            sim.run(30)
+            with pytest.warns(RuntimeWarning, match="worker 1 died"):
+                cluster.run(30)
+            assert cluster._team._log == [[], []]
+    assert_same(whole(cluster.history), whole(sim.history))
 
 
 def test_a_policy_that_writes_shared_parameters_is_stopped(ray, device):

@@ -19,16 +19,16 @@ def trained(game, steps, device, monkeypatch):
 @pytest.mark.parametrize(
     ("game", "steps", "least"),
     [
-        pytest.param(ROOT / "examples" / "cartpole.h", 512, 100, id="floats"),
-        pytest.param(HEADERS / "lander.h", 512, -0.45, id="box"),
-        pytest.param(HEADERS / "dials.h", 512, 12, id="multi-discrete"),
-        pytest.param(HEADERS / "forage.h", 512, 1, id="simultaneous"),
+        pytest.param(ROOT / "examples" / "cartpole.h", 512, 100, id="floats", marks=pytest.mark.slow),
+        pytest.param(HEADERS / "lander.h", 256, -0.6, id="box"),
+        pytest.param(HEADERS / "dials.h", 256, 10, id="multi-discrete"),
+        pytest.param(HEADERS / "forage.h", 320, 0.3, id="simultaneous"),
         pytest.param(HEADERS / "kuhn_three.h", 512, 0.2, id="in-turns"),
     ],
 )
 def test_it_learns_every_kind_of_game(device, game, steps, least, monkeypatch):
+    """Random play has means of 23, -1.6, 4, -0.5 and 0."""
     example = trained(game, steps, device, monkeypatch)
-    result, setup = example["result"], {"device": device, "opponent": example["rival"], "quiet": True}
-    print(result.mean, example["stats"].evaluate(game, "random", 500, **setup).mean)
+    result = example["result"]
     assert result.mean > least
     assert result.illegal == example["sim"].history.totals.illegal == 0

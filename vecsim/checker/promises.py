@@ -49,12 +49,8 @@ def check_game(
     checked.update(given)
     # The audit comes first, since only it survives a fault.
     _raise_if_any(header, audit(header, checked, num_games, steps, seed))
-    sim, twin = (
-        Simulator(
-            header, num_games, seed=seed, device=place, array="numpy", parameters=checked, history_rows=1
-        )
-        for place in ("cpu", device)
-    )
+    setup: dict[str, Any] = {"seed": seed, "array": "numpy", "parameters": given, "history_rows": 1}
+    sim, twin = (Simulator(header, num_games, device=place, **setup) for place in ("cpu", device))
     _raise_if_any(header, _play(sim, twin, steps))
     finished = sim.history.totals.count
     return "\n".join(
@@ -84,7 +80,7 @@ def _play(sim: Simulator, twin: Simulator, steps: int) -> list[str]:
         shown = [(ours["boards"], True), (ours["final_boards"], ended)]
         shown += [(np.asarray(sim.observe(player)), True) for player in waiters]
         for promise, breaks, boards, detail in (
-            *(each for boards, written in shown for each in _bad_boards(boards, written, *bounds)),
+            *(each for seen, written in shown for each in _bad_boards(seen, written, *bounds)),
             *_bad_play(spec, ours, ended),
             _differences(ours, theirs, twin.device),
         ):
@@ -114,7 +110,9 @@ def _anywhere(flags: NDArray[Any]) -> NDArray[Any]:
 
 
 def _cannot_move(now: Outputs) -> NDArray[Any]:
-    return _anywhere(~now["legal"].any(axis=-1)) if "legal" in now else np.zeros_like(now["terminated"])
+    if "legal" not in now:
+        return np.zeros_like(now["terminated"])
+    return _anywhere(np.asarray(~now["legal"].any(axis=-1)))
 
 
 def _bad_boards(
