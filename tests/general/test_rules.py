@@ -1,10 +1,12 @@
 """General games against versions that share no code with them, and the arrays of several players."""
 
+import re
+
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium import spaces
-from helpers import CARTPOLE, DIALS, FORAGE, HEADERS, KUHN_THREE, MARKET, assert_uniform, host
+from helpers import CARTPOLE, DIALS, FORAGE, HEADERS, KUHN_THREE, MARKET, ROOT, assert_uniform, host
 from numpy.testing import assert_allclose, assert_array_equal
 from plain import forage
 
@@ -42,6 +44,19 @@ def test_cartpole_is_gymnasiums(changes, device):
             assert_allclose(board, expected, rtol=1e-6, atol=1e-6)
             assert (sim.rewards[game], sim.terminated[game]) == (reward, terminated)
     assert sim.history.totals.count > 37
+
+
+def test_the_manual_shows_the_example_and_a_game_that_works(device, tmp_path):
+    example, game = re.findall(
+        r"```cpp\n(.*?)```", (ROOT / "docs" / "general-games.md").read_text(), re.DOTALL
+    )
+    assert example == CARTPOLE.read_text()
+    (tmp_path / "lowest.h").write_text(game)
+    sim = Simulator(tmp_path / "lowest.h", 3, device=device)
+    for _ in range(5):
+        sim.step([[0, 3, 0], [2, 2, 2], [3, 2, 1]])
+    assert host(sim.final_scores).tolist() == [[0, 20, 0], [0, 0, 0], [0, 0, 7.5]]
+    assert sim.history.totals.measures == {"ties": 5, "score_1": 20, "score_2": 7.5}
 
 
 def test_a_world_for_three_at_once_is_its_plain_twin(device):
