@@ -5,7 +5,7 @@ import copy
 import numpy as np
 import pytest
 from editing import edited
-from helpers import ECHO, LIMITS, assert_same, everything
+from helpers import CARTPOLE, DIALS, ECHO, LIMITS, assert_same, everything
 from numpy.testing import assert_array_equal
 
 from vecsim import Simulator
@@ -102,6 +102,24 @@ def test_a_game_at_every_limit_is_saved_and_copied(device):
     assert_same(everything(other), everything(sim))
 
 
+@pytest.mark.slow
+def test_an_action_at_the_limit_arrives_whole(device, tmp_path):
+    changes = ("Tensor<float, 2, 3>", "Tensor<float, 4, 8, 16, 32>", "each[value]", "each[value % 6]")
+    changes += (
+        "Board observe(const State& state) { return state; }",
+        "void draw(const State& state, Board& board) { for (int i = 0; i < 4096; ++i) board[i] = state[i]; }",
+        "State = Action",
+        "State = Tensor<float, 4096>",
+        "state = action;",
+        "for (int i = 0; i < 4096; ++i) state[i] = action[4 * i + 3];",
+    )
+    sim = Simulator(edited(tmp_path, *changes, original=ECHO), 35, device=device, array="numpy")
+    actions = -np.random.default_rng(0).random((32, 16, 8, 4, 35), np.float32).T
+    sim.step(actions)
+    assert_array_equal(sim.boards.reshape(35, -1)[:, :4096], actions.reshape(35, -1)[:, 3::4])
+    assert all(map(sim.spec.action_space.contains, sim.random_actions()))
+
+
 @pytest.mark.parametrize(
     ("name", "message"),
     [
@@ -127,9 +145,13 @@ def test_one_past_a_limit_is_named_in_one_line(name, message, device):
             ("Board = Action", "Board = Tensor<double, 2>", "return state;", "return {};"),
             "a Tensor of bool, i8, u8, i16, i32 or float",
         ),
+        (ECHO, ("Tensor<float, 2, 3>", "Tensor<float, 1, 1, 1, 2, 3>"), "at most four dimensions"),
+        (DIALS, ("Tensor<i32, 2, 2>", "Tensor<i32, 5, 3277>"), "at most 16,384 values"),
+        (DIALS, ("2 * dial + 1}", "math::infinity}"), "`action_bounds` must be finite"),
+        (CARTPOLE, ("Tensor<float, 4>", "Tensor<float, 4097>"), "needs `draw`"),
         (ECHO, ("{7, 7}", "{7, 6}"), "leave value 5 no room"),
     ],
-    ids=["measures", "twice", "taken", "double", "bounds"],
+    ids=["measures", "twice", "taken", "double", "rank", "action", "endless", "draw", "bounds"],
 )
 def test_a_wrong_declaration_is_named(original, changes, message, tmp_path):
     with pytest.raises((RuntimeError, ValueError), match=message):
