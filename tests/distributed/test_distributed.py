@@ -250,6 +250,7 @@ def test_an_evaluation_is_the_same_as_on_one_machine(ray, device, game, policy, 
     arguments, keywords = (game, policy, 341, 100, 7), {"quiet": True, "device": device, **keywords}
     results = distributed.evaluate(*arguments, workers=2, **keywords), stats.evaluate(*arguments, **keywords)
     assert_same(*(dataclasses.asdict(result) | {"device": None} for result in results))
+    assert list(results[0].measures) == ["eaten", "score_1", "score_2"] * (game == FORAGE)
 
 
 def test_the_commands_share_out_and_resume_with_other_workers(ray, capsys, tmp_path):
