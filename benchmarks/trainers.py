@@ -19,6 +19,7 @@ from vecsim.backends.base import Backend
 from vecsim.envs import Env, VectorEnv
 
 _PPO = Path(__file__).resolve().parents[1] / "examples" / "ppo.py"
+_CARTPOLE = _PPO.with_name("cartpole.h")
 _SCRIPT_STEPS = 512
 
 
@@ -29,6 +30,7 @@ def measure(backend: Backend) -> Iterator[Row]:
         yield from _env_step(backend)
         for game in ("snake", "connect_four"):
             yield from _ppo(backend, game, *sized("--seconds 8", "--steps 64 --episodes 100").split())
+        yield from _ppo(backend, str(_CARTPOLE), *sized("--seconds 3", "--steps 64 --episodes 100").split())
     else:
         yield "trainers", "they need the extras `torch` and `sb3`", "", ""
 
@@ -100,7 +102,7 @@ def _ppo(backend: Backend, game: str, *flags: str) -> Iterator[Row]:
     step = seconds(backend, replay)[0] / len(actions)
     in_all = sim.num_games / live.steps_per_second
     yield (
-        f"`ppo.py {game} {' '.join(flags)}`, with learning",
+        f"`ppo.py {Path(game).name} {' '.join(flags)}`, with learning",
         rate(live.steps_per_second),
         f"the simulator {duration(step)} of {duration(in_all)} a step",
         f"{step / in_all:.1%}",

@@ -194,3 +194,10 @@ def test_a_float_that_no_integer_holds_gets_a_warning(tmp_path):
     changes = "bool landed =", "state.time += 0 * i32(scale * 1e20f); bool landed ="
     with pytest.warns(UserWarning, match=r"mine\.h:32: a float that is NaN or too large becomes an integer"):
         check(tmp_path, *changes, original=LANDER)
+
+
+def test_the_command_takes_parameters(tmp_path):
+    np.save(tmp_path / "scale.npy", only_in_game_7(1, np.inf))
+    flags = "--device", "cpu", "--steps", "9", "--games", "32", "-p", f"scale={tmp_path}/scale.npy"
+    with pytest.raises(SystemExit, match="infinite reward; first in game 7"):
+        cli.main(["check", str(LANDER), *flags])

@@ -5,7 +5,7 @@ import argparse
 import numpy as np
 
 from vecsim import checker
-from vecsim.cli import common
+from vecsim.cli import common, parameters
 from vecsim.compiler import headers
 from vecsim.engine.simulator import Simulator
 from vecsim.envs import id_of
@@ -18,6 +18,7 @@ def add_commands(commands: common.Commands) -> None:
 
     check = common.add_game_command(commands, "check", "play a game and report broken promises", _check)
     check.add_argument("--steps", type=int, default=2000, help="of each game (default: 2000)")
+    parameters.add_argument(check)
     check.set_defaults(games=256)
 
 
@@ -74,4 +75,6 @@ def _describe(chosen: argparse.Namespace) -> None:
 
 def _check(chosen: argparse.Namespace) -> None:
     keywords = {name: getattr(chosen, name) for name in ("steps", "seed", "device")}
-    print(checker.check_game(chosen.game, options=dict(chosen.options), num_games=chosen.games, **keywords))
+    game = headers.find_game(chosen.game, dict(chosen.options))
+    keywords |= {"options": game.options, "parameters": parameters.given(chosen, game)}
+    print(checker.check_game(game, num_games=chosen.games, **keywords))
