@@ -79,8 +79,7 @@ class MovingAverage:
 
     def extend(self, rows: Excerpt, sums: NDArray[Any]) -> Floats:
         """Takes in the rows, with their sums of what it averages, and returns the average after each."""
-        span = self._span or max(SHORTEST_DEFAULT_SPAN, rows.num_games)
-        log_decay = math.log1p(-2 / (span + 1)) if span > 1 else -math.inf
+        log_decay = self._log_decay(rows)
         all_counts = rows.count
         has_games = all_counts > 0
         counts = all_counts[has_games]
@@ -91,6 +90,20 @@ class MovingAverage:
         if len(counts):
             self.level, self.weight = float(levels[-1]), float(weights[-1])
         return averages[np.cumsum(has_games)]
+
+    def follow(self, rows: Excerpt, sums: NDArray[Any]) -> None:
+        """Takes them in one by one. That is slower, but no bit depends on where the instalments end."""
+        has_games = rows.count > 0
+        counts = rows.count[has_games]
+        pulls = -np.expm1(counts * self._log_decay(rows))
+        level, weight = self.level, self.weight
+        for pull, mean in zip(pulls.tolist(), (sums[has_games] / counts).tolist(), strict=True):
+            level, weight = (1 - pull) * level + pull * mean, (1 - pull) * weight + pull
+        self.level, self.weight = level, weight
+
+    def _log_decay(self, rows: Excerpt) -> float:
+        span = self._span or max(SHORTEST_DEFAULT_SPAN, rows.num_games)
+        return math.log1p(-2 / (span + 1)) if span > 1 else -math.inf
 
 
 def excerpt_of(history: Rows) -> Excerpt:

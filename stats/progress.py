@@ -119,6 +119,7 @@ class Progress:
         self._measures = {name: MovingAverage(self._span) for name in rows.head.layout.measures}
 
     def _average_in(self, rows: Excerpt) -> None:
-        self._average.extend(rows, rows.sum)
+        take_in = self._average.follow if rows.head.layout.has_floats else self._average.extend
+        take_in(rows, rows.sum)
         for name, sums in rows.measures.items():
-            self._measures[name].extend(rows, sums)
+            self._measures[name].follow(rows, sums)

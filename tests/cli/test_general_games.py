@@ -84,7 +84,12 @@ def test_a_checkpoint_keeps_and_guards_parameters(command, refusal):
     np.save("winds.npy", np.arange(20))
     resumed, unbroken = command(f"{run} {resume}"), command(f"{run} --steps 120")
     assert (resumed["sum"], resumed["measures"]) == (unbroken["sum"], unbroken["measures"])
-    assert resumed["measure_emas"] == pytest.approx(unbroken["measure_emas"], rel=1e-12)
+    assert resumed["measure_emas"] == unbroken["measure_emas"]
+
+
+def test_check_takes_parameters(printed):
+    with pytest.raises(SystemExit, match="NaN"):
+        printed(f"check {LANDER} --device cpu --steps 5 -p scale=nan")
 
 
 def test_match_refuses_a_reward_each(printed):

@@ -109,6 +109,17 @@ def test_the_bar_shows_any_scale_with_measures_and_nans(score, shown, capsys):
     assert live.measures == {"third": pytest.approx(0.5)}
 
 
+def test_the_bars_emas_do_not_depend_on_when_it_updates(device):
+    sim = Simulator(LANDER, 50, device=device)
+    often, once = (stats.Live(sim.history, quiet=True) for _ in range(2))
+    for steps in range(25):
+        sim.run(steps)
+        often.update()
+    once.update()
+    assert (often.ema, often.measures) == (once.ema, once.measures)
+    assert once.ema == pytest.approx(stats.ema(sim.history)[-1], rel=1e-12)
+
+
 def test_csv_and_plots_have_the_measures(tmp_path):
     scores, measures, ends = sample(0.001)
     history = echoed(scores, measures, ends)
