@@ -24,7 +24,9 @@ class Agent {
 
   Choices choose(const Slot& slot) const {
     Choices choices;
-    for (int view = 0; view < views; ++view) choices.values[view] = choose_for(slot, slot.viewer(view));
+    each_mover([&](int view) {
+      if (view < views) choices.values[view] = choose_for(slot, slot.viewer(view));
+    });
     return choices;
   }
 

@@ -41,8 +41,8 @@ template <bool known_legal>
 Move make_move(const Batch& batch, u32 game, Slot& slot, const Actions& actions) {
   constexpr bool is_trusted = known_legal && !(has_legal && has_parameters);  // a change may leave no action
   bool is_legal = true;
-  for (int player = 0; !is_trusted && player < movers; ++player)
-    is_legal &= slot.allows(player, actions.values[player]);
+  if constexpr (!is_trusted)
+    each_mover([&](int player) { is_legal &= slot.allows(player, actions.values[player]); });
   bool by_other = players > 1 && slot.mover() != slot.seat;
   constexpr bool illegal_ends = players > 1 || Game::illegal_action == Illegal::ends_episode;
   Move move = {{}, illegal | (illegal_ends ? terminated : 0u)};

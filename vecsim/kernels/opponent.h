@@ -17,9 +17,10 @@ inline u32 next_seat(const Batch& batch, const Slot& slot) {
 inline Actions with_opponents(const Batch& batch, u32 game, const Slot& slot, const Action& own) {
   Actions actions;
   Agent<Opponent> opponent(batch, batch.opponent, game);
-  for (u32 i = 0; i < movers; ++i)
+  each_mover([&](u32 i) {
     actions.values[i] =
         simultaneous && i == slot.seat ? own : opponent.choose_for(slot, simultaneous ? i : slot.mover());
+  });
   return actions;
 }
 

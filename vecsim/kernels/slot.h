@@ -16,6 +16,17 @@ struct Move {
   u32 events;
 };
 
+// Unrolled, a loop over many players' masks would take minutes to compile for a GPU.
+template <class Visit>
+void each_mover(Visit visit) {
+  if constexpr (movers > 8 || (simultaneous && Legal::size > 1024)) {
+    UNROLL_BY(1)
+    for (int player = 0; player < movers; ++player) visit(player);
+  } else {
+    for (int player = 0; player < movers; ++player) visit(player);
+  }
+}
+
 // What the outputs show of a game.
 struct GameState {
   State state;
@@ -55,7 +66,7 @@ struct GameState {
 
   bool can_move() const {
     bool all_can = true;
-    for (int player = 0; has_legal && player < movers; ++player) all_can &= legal_for(player).any();
+    if constexpr (has_legal) each_mover([&](int player) { all_can &= legal_for(player).any(); });
     return all_can;
   }
 
