@@ -82,7 +82,7 @@ def bytes_per_step(sim: Simulator) -> int:
         for name in outputs
         if not name.startswith("final_") and (name != "players" or sim.num_players > 1)
     ]
-    action = sim.batch.chosen[0].nbytes
+    action = sim.batch.chosen.nbytes // sim.num_games
     return 2 * sim.batch.games.bytes_each - 8 + action + sum(outputs[name].nbytes for name in written)
 
 

@@ -66,7 +66,7 @@ def _vector_env(backend: Backend) -> Row:
     script = np.random.default_rng(0).integers(2, size=(sized(200, 2), games))
     both = VectorEnv(_CARTPOLE, games, device="cpu"), gymnasium.make_vec("CartPole-v1", games)
 
-    def play(envs: gymnasium.vector.VectorEnv) -> None:  # type: ignore[type-arg]
+    def play(envs: gymnasium.vector.VectorEnv) -> None:
         envs.reset(seed=0)
         for actions in script:
             envs.step(actions)

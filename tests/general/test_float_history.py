@@ -98,3 +98,24 @@ def test_the_same_bits_on_any_device_thread_count_and_split(device):
     assert_same(outputs(many) | whole(many.history), outputs(one) | whole(one.history))
     shards = [played(*ends, device=device) for ends in ((0, 33), (33, 3001), (3001, games))]
     assert_same(whole(stats.merge([shard.history for shard in shards])), whole(one.history))
+
+
+@pytest.mark.unoptimised
+def test_an_opponents_opening_counts_too(device, tmp_path):
+    (tmp_path / "opening.h").write_text("""#include "games/kit/general.h"
+using namespace vecsim;
+struct Game : GeneralGame {
+  static constexpr int players = 2, actions = 1;
+  struct State { i32 moves; };
+  using Board = Discrete<1>;
+  static int mover(const State& state) { return state.moves % 2; }
+  static void reset(State&, Random&) {}
+  static Result<float> step(State& state, u32, Random&) {
+    return {state.moves++ ? 1 : math::nan, state.moves == 4};
+  }
+  static Board observe(const State&, int) { return {}; }
+};""")
+    sim = Simulator(tmp_path / "opening.h", 5, device=device, opponent="random", seat=1)
+    for _ in range(2):
+        sim.step([0] * 5)
+    assert (sim.history.totals.non_finite, sim.history.totals.excluded) == (5, 5)

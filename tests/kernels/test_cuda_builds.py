@@ -130,6 +130,7 @@ def test_the_oldest_gpus_have_room_at_every_limit(at_once):
 
 def test_the_kernels_of_the_statistics():
     assert_no_spills(Unit("record"))
+    assert_no_spills(Unit("record", {"SCORE": "float"}))
     types = {"VECTOR": "float", "QUERY": "i8", "VALUE": "float", "SYMBOL": "i64"}
     for file in sorted(arrays.KERNELS.glob("*.cpp")):
         assert_no_spills(Unit(file, types | {"DIMENSIONS": 644, "FAST_WORDS": 6144}))

@@ -18,7 +18,7 @@ class ActionInput:
         self._has_views, self._is_plain = bool(spec.views), len(self._shape) == 1
         self._takes_floats = spec.action.is_box
         self._low, self._high = spec.action.low, spec.action.high
-        self._least, self._most = self._low.max(), self._high.min()  # between these, every value is fine
+        self._least, self._most = self._low.max().item(), self._high.min().item()  # all between are fine
 
     def take(self, actions: object) -> object:
         """For the next launch, until which the result must be kept."""
@@ -30,7 +30,10 @@ class ActionInput:
         if view.dtype.kind not in "iu":
             self._check_type(view.dtype)
         if isinstance(view, np.ndarray):
-            if not self._takes_floats and (view.min() < self._least or view.max() > self._most):
+            # These take half the time of `min` and `max`, on a small batch.
+            if not self._takes_floats and (
+                view.item(view.argmin()) < self._least or view.item(view.argmax()) > self._most
+            ):
                 self._check_range(view)
             view = backend.to_device(view)
         if self._is_plain:

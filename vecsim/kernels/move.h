@@ -17,6 +17,8 @@ inline Reward penalties(const Slot& slot, const Actions& actions) {
   return reward;
 }
 
+inline u32 check_finite(float reward) { return magnitude(reward) <= 0x1.fffffep127f ? 0u : not_finite; }
+
 // Returns the events of it.
 inline u32 add_to_score(i32& score, i32 gain) {
   i32 before = score;
@@ -25,7 +27,7 @@ inline u32 add_to_score(i32& score, i32 gain) {
 }
 inline u32 add_to_score(float& score, float gain) {
   score += gain;
-  return magnitude(gain) <= 0x1.fffffep127f ? 0u : not_finite;
+  return check_finite(gain);
 }
 
 template <class Each>

@@ -71,11 +71,12 @@ Move exchange_moves(const Batch& batch, u32 game, Slot& slot, const Action& own)
   Actions actions = with_learner(batch, game, slot, own);
   // The first turn's reward includes what the opening brought, so that rewards add up to the score.
   Move turn = {slot.turns++ == 0 ? slot.score : Reward{}, slot.early_end};
-  if (turn.events) return turn;
+  for (int i = 0; has_floats && i < reward_count; ++i) turn.events |= check_finite(value_at(turn.reward, i));
+  if (slot.early_end) return turn;
   Move move =
       make_move < known_legal && (!simultaneous || Opponent::always_legal) > (batch, game, slot, actions);
   add_reward(turn.reward, move.reward);
-  turn.events = move.events;
+  turn.events |= move.events;
   reply(batch, game, slot, turn);
   return turn;
 }

@@ -4,7 +4,7 @@
 #include "kernels/turn.h"
 
 // Everything but the board and the mask, which each back end writes in its own way.
-inline void write_scalars(const Batch& batch, u32 game, const GameState& now, const Move& move) {
+inline void write_scalars(const Batch& batch, GameIndex game, const GameState& now, const Move& move) {
   const Arrays& out = batch.arrays;
   if (players > 1 || out.players) out.players[game] = now.viewer(0);
   write_rewards(out.scores, game, now, now.score);
@@ -21,9 +21,13 @@ inline void write_final_scalars(const Batch& batch, u32 game, const GameState& l
   Sinks::write_final(batch, game, last);
 }
 
-inline void write_game_alone(const Batch& batch, u32 game, const GameState& now, const Move& move) {
+inline void write_rows_alone(const Batch& batch, GameIndex game, const GameState& now) {
   write_alone<Boards>(batch.arrays.boards, game, now);
   if constexpr (is_discrete) write_alone<Masks>(batch.arrays.legal, game, now);
+}
+
+inline void write_game_alone(const Batch& batch, u32 game, const GameState& now, const Move& move) {
+  write_rows_alone(batch, game, now);
   write_scalars(batch, game, now, move);
 }
 

@@ -4,6 +4,13 @@
 #include "kernels/rows.h"
 #include "kernels/tile.h"
 
+// In a CPU's loop over games, an index that might wrap would keep the stores from being vectorised.
+#ifdef __CUDACC__
+using GameIndex = u32;
+#else
+using GameIndex = u64;
+#endif
+
 struct Sink {
   static constexpr bool needs_history = false;     // the launch keeps the ring of rows, and its clock
   static constexpr bool needs_every_step = false;  // even once all games have stopped
@@ -21,7 +28,7 @@ struct Sink {
   static bool after_episode(const Batch&, u32 /* game */, const Slot&) { return true; }
 
   // After the game's outputs are written, and after its final ones.
-  static void write(const Batch&, u32 /* game */, const GameState&, const Move&) {}
+  static void write(const Batch&, GameIndex /* game */, const GameState&, const Move&) {}
   static void write_final(const Batch&, u32 /* game */, const GameState&) {}
 };
 
@@ -41,7 +48,7 @@ struct SinkList {
   static bool after_episode(const Batch& batch, u32 game, const Slot& slot) {
     return (true & ... & Each::after_episode(batch, game, slot));
   }
-  static void write(const Batch& batch, u32 game, const GameState& state, const Move& move) {
+  static void write(const Batch& batch, GameIndex game, const GameState& state, const Move& move) {
     (Each::write(batch, game, state, move), ...);
   }
   static void write_final(const Batch& batch, u32 game, const GameState& state) {

@@ -13,12 +13,26 @@
 #define INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
+// Row by row, in vectors. A library that is linked with no C library gets its oldest and slowest `memcpy`.
+inline void copy_tile(Tile& to, const Tile& from) {
+  constexpr int row = 4 * TILE_GAMES;
+  for (int start = 0; start < sizeof(Tile); start += row) {
+    copy_bytes(reinterpret_cast<char*>(&to) + start, reinterpret_cast<const char*>(&from) + start, row);
+    asm volatile("");  // or the compiler would join the rows again
+  }
+}
+
 class Lanes {
  public:
-  Lanes(const Batch& batch, u32 first, u32 count)
-      : batch_(batch), tile_(batch.tiles[first / TILE_GAMES]), first_(first), count_(count) {
-    for (u64 lane = 0; has_parameters && lane < count_; ++lane)
-      rules_.store(lane, rules_of(batch_, first_ + lane));
+  Lanes(const Batch& batch, u32 first, u32 count) : batch_(batch), first_(first), count_(count) {
+    copy_tile(tile_, batch.tiles[first / TILE_GAMES]);
+    if constexpr (has_parameters) {
+      Game rules = rules_of(batch_, first_);
+      for (u64 lane = 0; lane < TILE_GAMES; ++lane) rules_.store(lane, rules);
+      bool differ = false;
+      each_parameter(rules, [&](int index, auto&) { differ |= batch_.parameters[index].stride != 0; });
+      for (u64 lane = 1; differ && lane < count_; ++lane) rules_.store(lane, rules_of(batch_, first_ + lane));
+    }
   }
 
   void choose() {
@@ -75,9 +89,13 @@ class Lanes {
   }
 
   void finish() const {
-    batch_.tiles[first_ / TILE_GAMES] = tile_;
-    for (u64 lane = 0; lane < count_; ++lane)
-      write_game_alone(batch_, first_ + lane, Loaded(*this, lane), move(lane));
+    copy_tile(batch_.tiles[first_ / TILE_GAMES], tile_);
+    const Batch batch = batch_;  // in registers, as a store of a byte might be to any member
+    const u64 first = first_, count = count_;
+    for (u64 lane = 0; lane < count; ++lane) write_rows_alone(batch, first + lane, Loaded(*this, lane));
+    INDEPENDENT
+    for (u64 lane = 0; lane < count; ++lane)
+      write_scalars(batch, first + lane, Loaded(*this, lane), move(lane));
     for (u64 left = have_ended_; left; left &= left - 1) {
       u32 lane = __builtin_ctzll(left);
       write_finals_alone(batch_, first_ + lane, finals_[lane]);

@@ -2,9 +2,9 @@
 #pragma once
 
 struct EpisodeFlags : Sink {
-  static void write(const Batch& batch, u32 game, const GameState&, const Move& move) {
+  static void write(const Batch& batch, GameIndex game, const GameState&, const Move& move) {
     batch.arrays.ended[game] = move.events & ended;
-    if (move.events & at_limit) batch.arrays.truncated[game] = true;  // even if the rules ended it too
+    batch.arrays.truncated[game] = move.events & (truncated | at_limit);  // even if the rules ended it too
     for (u64 view = 0, row = u64(game) * views; views > 1 && view < views; ++view, ++row) {
       batch.arrays.view_terminated[row] = move.events & terminated;
       batch.arrays.view_truncated[row] = move.events & (truncated | at_limit);
