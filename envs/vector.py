@@ -20,6 +20,7 @@ from vecsim.envs.rendering import METADATA, Frame, Renderer
 _MODES = {spelling: mode for mode in AutoresetMode for spelling in (mode.value, mode.name.lower())}
 _CONNECTED = (
     "_own",
+    "_same_info",
     "_everyone",
     "_results",
     "_ended",
@@ -105,6 +106,8 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, ArrayLike, Array]):
                 self._as_output(np.arange(self.num_envs)),
                 self._as_output(np.zeros(self.num_envs, int)),
             )
+        # Without copies, or a look at the flags, every step's info holds the same arrays.
+        self._same_info = None if self._copies or self._is_numpy else self._step_info()
 
     def _shown(self, prefix: str) -> dict[str, Array]:
         """What an info says of a position."""
@@ -156,9 +159,9 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, ArrayLike, Array]):
         return self._own(self._results[0]), self._info(self._now, restarted)
 
     def step(self, actions: ArrayLike) -> tuple[Array, Array, Array, Array, Info]:
-        sim, own, mode, ended = self.simulator, self._own, self.autoreset_mode, self._ended
+        sim, own = self.simulator, self._own
         # On a GPU, looking at the flags would mean waiting for it. Tensors behave alike on every device.
-        if mode is AutoresetMode.DISABLED and self._is_numpy and sim.ended.any():
+        if self._is_numpy and self.autoreset_mode is AutoresetMode.DISABLED and sim.ended.any():
             raise gymnasium.error.ResetNeeded(
                 "with autoreset disabled, restart finished games first: "
                 "reset(options={'reset_mask': terminated | truncated})"
@@ -174,17 +177,24 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, ArrayLike, Array]):
             with sim.backend.current():
                 rewards = rewards[self._movers]
         self._renderer.update()
-        info = self._info(self._now, self._everyone)
-        if mode is not AutoresetMode.SAME_STEP:
+        if self._same_info is None:
+            info = self._step_info()
+        elif "final_info" in (info := self._same_info.copy()):  # wrappers add to the dicts
+            info["final_info"] = info["final_info"].copy()
+        return own(boards), rewards, own(terminated), own(truncated), info
+
+    def _step_info(self) -> Info:
+        info, ended = self._info(self._now, self._everyone), self._ended
+        if self.autoreset_mode is not AutoresetMode.SAME_STEP:
             if self._measures and (not self._is_numpy or ended.any()):
                 info |= self._info(self._measures, ended)
         elif not self._is_numpy or ended.any():
             info |= self._info({"final_obs": self._final_obs}, ended)
             info["final_info"], info["_final_info"] = (
                 self._info(self._last | self._measures, ended),
-                own(ended),
+                self._own(ended),
             )
-        return own(boards), rewards, own(terminated), own(truncated), info
+        return info
 
     def render(self) -> tuple[Frame, ...] | None:
         """A frame for each environment."""

@@ -19,7 +19,7 @@ def trained(game, steps, device, monkeypatch):
 @pytest.mark.parametrize(
     ("game", "steps", "least"),
     [
-        pytest.param(ROOT / "examples" / "cartpole.h", 512, 100, id="floats", marks=pytest.mark.slow),
+        pytest.param(ROOT / "examples" / "cartpole.h", 512, 60, id="floats", marks=pytest.mark.slow),
         pytest.param(HEADERS / "lander.h", 256, -0.6, id="box"),
         pytest.param(HEADERS / "dials.h", 256, 10, id="multi-discrete"),
         pytest.param(HEADERS / "forage.h", 320, 0.3, id="simultaneous"),

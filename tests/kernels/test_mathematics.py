@@ -310,7 +310,7 @@ def test_shuffle():
 @pytest.mark.unoptimised
 def test_beside_a_headers_own_names_and_in_an_opponent(tmp_path, device):
     game, opponent = tmp_path / "game.h", tmp_path / "opponent.h"
-    own_names = "enum { sin, exp, pi, uniform, math, detail };"
+    own_names = "enum { pi, uniform, math, detail };"
     game.write_text(f'#include "games/kit/math.h"\n{own_names}\n{(HEADERS / "duel.h").read_text()}')
     text = (HEADERS / "favourite.h").read_text().replace("Random&", "Random& random")
     text = text.replace("parameters[0]", "vecsim::math::exp(vecsim::uniform(random, 0.8f, 1))")

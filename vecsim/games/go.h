@@ -66,7 +66,7 @@ struct Game : StoneGame {
   static void place(State& state, Set stone) {
     Set neighbours = Goban::beside(stone);
     Set captured = Goban::flood(neighbours & state.theirs & state.in_atari, state.theirs);
-    if (captured.count() == 1 && !(neighbours - state.theirs).any()) state.banned = captured.nth(0);
+    if (captured.count() == 1 && !(neighbours - state.theirs).any()) state.banned = captured.sole();
     state.theirs -= captured;
 
     // Friends beside a capture have gained a liberty. Those beside the stone are looked at again with it.

@@ -121,6 +121,13 @@ struct Bits {
     return total;
   }
 
+  // The one member of a set that has no more.
+  u32 sole() const {
+    u32 word = 0, start = 0;
+    vecsim::each_index<word_count>([&](int w) { word |= words[w], start = words[w] ? 32 * w : start; });
+    return start + bit_width(word) - 1;
+  }
+
   // The member that has `rank` members below it. Needs rank < count().
   u32 nth(u32 rank) const {
     if constexpr (is_tiny) {
