@@ -79,10 +79,11 @@ struct Game : StoneGame {
   // Grows each suspect's group only until it shows two liberties. One loop serves all the groups, so that
   // games in one warp do not wait for each other at every group.
   static void mark_ataris(State& state, Set suspects) {
+    const Set mine = state.mine, theirs = state.theirs, empty = state.empty();
     for (Set group = suspects.lowest(); group.any();) {
       Set edge = Goban::beside(group);
-      Set grown = group | (edge & ((group & state.mine).any() ? state.mine : state.theirs));
-      bool is_safe = (edge & state.empty()).count() > 1, is_whole = grown == group;
+      Set grown = group | (edge & ((group & mine).any() ? mine : theirs));
+      bool is_safe = (edge & empty).count() > 1, is_whole = grown == group;
       state.in_atari |= group.only_if(is_whole && !is_safe);
       suspects -= grown;
       group = is_safe || is_whole ? suspects.lowest() : grown;
