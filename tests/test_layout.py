@@ -10,8 +10,8 @@ from helpers import GAMES, ROOT
 from vecsim.compiler import headers
 
 FLOORS = [
-    ["arrays", "bars", "checks", "spec", "startup", "version"],
-    ["kernels"],
+    ["arrays", "bars", "checks", "game", "spec", "startup", "version"],
+    ["games", "kernels"],
     ["compiler"],
     ["backends"],
     ["history"],

@@ -7,6 +7,7 @@ from vecsim import envs, stats
 from vecsim.checker import check_game
 from vecsim.engine.policy import Policy
 from vecsim.engine.simulator import Simulator, load
+from vecsim.game import Game
 from vecsim.version import __version__ as __version__
 
-__all__ = ["Policy", "Simulator", "check_game", "envs", "load", "stats"]
+__all__ = ["Game", "Policy", "Simulator", "check_game", "envs", "load", "stats"]
