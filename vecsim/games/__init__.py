@@ -1,0 +1,1 @@
+"""The built-in games, one file each: a header or a Python class."""

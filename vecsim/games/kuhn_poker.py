@@ -1,0 +1,57 @@
+"""Kuhn poker: three cards, one for each player, and one round of betting.
+
+Actions are OpenSpiel's, and an observation is its information-state tensor.
+"""
+
+import numpy as np
+from gymnasium.spaces import Box, Discrete
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from vecsim.game import Game
+from vecsim.games.kit import canvas, scenes
+
+PASS, BET = 0, 1
+BETS = 0b101010
+
+
+class KuhnPoker(Game):
+    players = 2
+    hidden = True
+    illegal_penalty = 2  # the most that a hand can lose
+
+    def __init__(self) -> None:
+        self.observation_space = Box(0, 1, (11,), np.int8)
+        self.action_space = Discrete(2)
+        self.card_0, self.card_1 = 0, 1  # of each player: 0 is the jack, 1 the queen and 2 the king
+        self.betting = 0  # two bits for each turn, from the lowest: passed, bet
+
+    def reset(self, random: Generator) -> None:
+        self.card_0 = int(random.integers(3))
+        self.card_1 = (self.card_0 + int(random.integers(1, 3))) % 3
+        self.betting = 0
+
+    def mover(self) -> int:
+        return self.betting.bit_count() % 2
+
+    def step(self, action: int, random: Generator) -> tuple[int, bool]:
+        turn, faces_bet = self.betting.bit_count(), self.betting & BETS != 0
+        outcome = 1 if self.card(turn % 2) > self.card(1 - turn % 2) else -1
+        self.betting |= 1 << (2 * turn + action)
+        if faces_bet:
+            return (2 * outcome if action == BET else -1), True
+        if turn == 1 and action == PASS:
+            return outcome, True
+        return 0, False
+
+    def card(self, player: int) -> int:
+        return self.card_1 if player else self.card_0
+
+    def observe(self, player: int) -> NDArray[np.int8]:
+        bits = 1 << player | 1 << (2 + self.card(player)) | self.betting << 5
+        return np.array([bits >> i & 1 for i in range(11)], np.int8)
+
+    def render(self) -> canvas.Picture:
+        """As the mover sees it."""
+        stakes = [1 + (self.betting & bets).bit_count() for bets in (0b100010, 0b001000)]
+        return scenes.card_table(self.mover(), (self.card(self.mover()), 0), stakes)

@@ -1,0 +1,94 @@
+"""Leduc poker: six cards, one for each player and one in public, and two rounds of betting.
+
+Actions are OpenSpiel's, and an observation is its information-state tensor.
+"""
+
+import numpy as np
+from gymnasium.spaces import Box, Discrete
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from vecsim.game import Game
+from vecsim.games.kit import canvas, scenes
+
+FOLD, CALL, RAISE = range(3)
+RAISES = 0b10101010  # of one round
+
+
+class LeducPoker(Game):
+    players = 2
+    hidden = True
+    illegal_penalty = 13  # the most that a hand can lose, or an illegal action would be a cheap way to fold
+
+    def __init__(self) -> None:
+        self.observation_space = Box(0, 1, (30,), np.int8)
+        self.action_space = Discrete(3)
+        self.card_0, self.card_1 = 0, 1  # of each player: 0 and 1 are jacks, 2 and 3 queens, 4 and 5 kings
+        self.public_card = 2  # face down in round 0
+        self.round = 0
+        self.betting = 0  # a byte per round, with two bits per turn, from the lowest: called, raised
+
+    def reset(self, random: Generator) -> None:
+        # Counted on from player 0's card, the other two lie at different distances.
+        self.card_0 = int(random.integers(6))
+        other, public = int(random.integers(1, 6)), int(random.integers(1, 5))
+        self.card_1 = (self.card_0 + other) % 6
+        self.public_card = (self.card_0 + public + (public >= other)) % 6
+        self.round = self.betting = 0
+
+    def mover(self) -> int:
+        return self.turn() % 2
+
+    def legal(self) -> tuple[bool, bool, bool]:
+        raises = self.raises(self.round)
+        return raises > 0, True, raises < 2
+
+    def step(self, action: int, random: Generator) -> tuple[int, bool]:
+        turn, mover = self.turn(), self.mover()
+        if action == FOLD:
+            return self.raise_size() - self.stake(), True
+        self.betting |= 1 << (8 * self.round + 2 * turn + (action == RAISE))
+        if action == RAISE or turn == 0:
+            return 0, False
+        if self.round == 0:
+            self.round = 1
+            return 0, False
+        lead = self.strength(mover) - self.strength(1 - mover)
+        return self.stake() * min(max(lead, -1), 1), True
+
+    def turn(self) -> int:
+        """Within the round."""
+        return (self.betting >> 8 * self.round).bit_count()
+
+    def raises(self, in_round: int) -> int:
+        return (self.betting >> 8 * in_round & RAISES).bit_count()
+
+    def stake(self) -> int:
+        """What a player has put in after calling."""
+        return 1 + 2 * self.raises(0) + 4 * self.raises(1)
+
+    def raise_size(self) -> int:
+        return 4 if self.round else 2
+
+    def card(self, player: int) -> int:
+        return self.card_1 if player else self.card_0
+
+    def strength(self, player: int) -> int:
+        """A pair beats any single card."""
+        rank = self.card(player) // 2
+        return 3 if rank == self.public_card // 2 else rank
+
+    def observe(self, player: int) -> NDArray[np.int8]:
+        bits = 1 << player | 1 << (2 + self.card(player)) | self.betting << 14
+        if self.round == 1:
+            bits |= 1 << (8 + self.public_card)
+        return np.array([bits >> i & 1 for i in range(30)], np.int8)
+
+    def render(self) -> canvas.Picture:
+        """As the mover sees it."""
+        public = divmod(self.public_card, 2) if self.round == 1 else None
+        own = divmod(self.card(self.mover()), 2)
+        stakes = [self.stake()] * 2
+        if self.turn() and int(self.betting).bit_length() % 2 == 0:  # the last action was a raise
+            stakes[self.mover()] -= self.raise_size()
+        return scenes.card_table(self.mover(), own, stakes, [public])

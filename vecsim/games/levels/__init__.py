@@ -1,0 +1,1 @@
+"""Sokoban's tables of levels: what they hold, and reading and generating them."""

@@ -1,0 +1,64 @@
+"""A table of levels is a uint8 array (count, height, width). A cell is the sum of what is in it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+FLOOR, GOAL, BOX, PLAYER, WALL = 0, 1, 2, 4, 8
+SYMBOLS = {" ": FLOOR, ".": GOAL, "$": BOX, "*": BOX | GOAL, "@": PLAYER, "+": PLAYER | GOAL, "#": WALL}
+
+Table = NDArray[np.uint8]
+
+
+def of(levels: ArrayLike) -> Table:
+    """A checked copy of a user's array."""
+    array = np.asarray(levels)
+    if array.dtype.kind not in "iu":
+        raise TypeError(f"levels must be None, a path or an array of integers, not of {array.dtype}")
+    if array.ndim != 3 or array.size == 0:
+        raise ValueError(f"levels must have shape (count, height, width), with no 0, not {array.shape}")
+    cells = sorted(SYMBOLS.values())
+    if (is_unknown := ~np.isin(array, cells)).any():
+        index = np.argwhere(is_unknown)[0].tolist()
+        raise ValueError(f"levels{index} must be one of {cells}, not {array[tuple(index)]}")
+    return sealed(array.astype(np.uint8), lambda index: f"levels[{index}]")
+
+
+def sealed(levels: Table, source: Callable[[int], str]) -> Table:
+    """With wall for all that lies outside the walls. Refuses an unplayable level, naming its `source`."""
+
+    def count(cells: NDArray[Any]) -> NDArray[np.intp]:
+        counts: NDArray[np.intp] = np.count_nonzero(cells, axis=(1, 2))
+        return counts
+
+    outside = _outside(levels != WALL)
+    players, boxes, goals = (count(levels & thing) for thing in (PLAYER, BOX, GOAL))
+    faults = {
+        "is not walled in": count(outside & (levels & PLAYER != 0)) > 0,
+        "has {players} players, and needs one": players != 1,
+        "has a box or a goal outside its walls": count(outside & ((levels == BOX) | (levels == GOAL))) > 0,
+        "needs as many boxes as goals, and has {boxes} and {goals}": boxes != goals,
+        "has no box to push onto a goal": count(levels == BOX) == 0,
+    }
+    if (is_bad := np.any(list(faults.values()), axis=0)).any():
+        bad = int(is_bad.argmax())
+        fault = next(fault for fault, found in faults.items() if found[bad])
+        details = fault.format(players=players[bad], boxes=boxes[bad], goals=goals[bad])
+        raise ValueError(f"{source(bad)}: the level {details}")
+    return np.where(outside, np.uint8(WALL), levels)
+
+
+def _outside(is_open: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The open cells from which the edge can be reached."""
+    outside = is_open.copy()
+    outside[:, 1:-1, 1:-1] = False
+    growing = np.flatnonzero(outside.any(axis=(1, 2)))
+    while len(growing):
+        before = outside[growing]
+        beside = before[:, :-2, 1:-1] | before[:, 2:, 1:-1] | before[:, 1:-1, :-2] | before[:, 1:-1, 2:]
+        new = beside & is_open[growing, 1:-1, 1:-1] & ~before[:, 1:-1, 1:-1]
+        outside[growing, 1:-1, 1:-1] |= new
+        growing = growing[new.any(axis=(1, 2))]
+    return outside
