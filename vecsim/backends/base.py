@@ -1,5 +1,6 @@
 """What the engine needs of a device: memory, a stream, and a way to launch."""
 
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -45,6 +46,7 @@ class Backend(ABC):
     launch_steps: int  # the most that one launch of `run` may play
     compiler: Compiler
     arrays: Interop  # to and from the user's arrays
+    _watchers: "tuple[weakref.WeakMethod[Callable[[], None]], ...]" = ()
 
     @abstractmethod
     def load(self, code: Path) -> Program: ...
@@ -87,7 +89,24 @@ class Backend(ABC):
         """The array as NumPy sees it, and a call that brings that up to date."""
 
     @abstractmethod
-    def wait(self) -> None: ...
+    def synchronize(self) -> None: ...
+
+    def wait(self) -> None:
+        self.synchronize()
+        self.after_wait()
+
+    def watch(self, check: Callable[[], None]) -> None:
+        """A method to call whenever the host has waited for the device, for as long as its object lives."""
+        self._watchers = (*self._watchers, weakref.WeakMethod(check))
+
+    def after_wait(self) -> None:
+        for watcher in self._watchers:
+            if check := watcher():
+                check()
+
+    @abstractmethod
+    def flag(self) -> tuple[NDArray[Any], int]:
+        """A word in the host's memory, and the address at which a kernel can set it."""
 
     def require(self, size: int, purpose: str, remedy: str) -> None:
         if size > (free := self.free_bytes()):

@@ -91,7 +91,10 @@ class CpuBackend(Backend):
         return array.copy()
 
     def mirror(self, array: DeviceArray) -> tuple[NDArray[Any], Launch]:
-        return array, self.wait
+        return array, self.synchronize
 
-    def wait(self) -> None:
+    def flag(self) -> tuple[NDArray[Any], int]:
+        return (word := np.zeros(1, np.uint32)), self.address(word)
+
+    def synchronize(self) -> None:
         """Nothing to wait for: a launch returns when it is done."""

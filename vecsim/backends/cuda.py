@@ -166,9 +166,17 @@ class CudaBackend(Backend):
 
     def to_host(self, array: Any) -> NDArray[Any]:
         with self.current():
-            return array.get()  # type: ignore[no-any-return]
+            copy: NDArray[Any] = array.get()
+        self.after_wait()
+        return copy
 
-    def wait(self) -> None:
+    def flag(self) -> tuple[NDArray[Any], int]:
+        """With unified addressing, pinned memory has the same address on the device."""
+        with self.current():
+            word = cupyx.zeros_pinned(1, np.uint32)
+        return word, word.ctypes.data
+
+    def synchronize(self) -> None:
         with self.current():
             get_current_stream().synchronize()
 
@@ -178,5 +186,6 @@ class CudaBackend(Backend):
         def refresh() -> None:
             with self.current():
                 array.get(out=copy)
+            self.after_wait()
 
         return copy, refresh

@@ -99,8 +99,9 @@ class Compiler(ABC):
 
 
 def _add(text: Preprocessor, header: Header) -> None:
-    for name, value in header.options.items():
+    options = {} if header.translation else header.options
+    for name, value in options.items():
         text.define(f"OPTION_{name}", repr(value))
     text.include(header.file, once=True)
-    for name in header.options:
+    for name in options:
         text.undefine(f"OPTION_{name}")

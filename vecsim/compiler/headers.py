@@ -1,18 +1,24 @@
 """Finds the headers of games and policies, and checks their options."""
 
+import copy
 import os
 import re
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vecsim.compiler import declarations, sources
 from vecsim.compiler.declarations import Option
 from vecsim.compiler.declarations import Options as Options
 from vecsim.compiler.preprocessor import Preprocessor
 from vecsim.compiler.sources import File
+from vecsim.game import Game
+
+if TYPE_CHECKING:
+    from vecsim.compiler.python.errors import Fault
+    from vecsim.compiler.python.games import Translation
 
 GAMES = sources.PACKAGE / "games"
 POLICIES = sources.PACKAGE / "policies"
@@ -25,6 +31,9 @@ class Header:
     file: File = field(repr=False)
     options: Options
     code: str = field(repr=False)  # its own and that of its includes, less what the compiler will skip
+    instance: Game | None = field(default=None, repr=False)  # these two: of a game in Python
+    translation: "Translation | None" = field(default=None, repr=False)
+    faults: "tuple[Fault, ...]" = field(default=(), repr=False)  # what it may raise, if it was in Python
 
     @property
     def name(self) -> str:
@@ -50,12 +59,19 @@ class Header:
     @property
     def parameters(self) -> tuple[str, ...]:
         """Of a game, with its tables."""
+        return tuple(self.translation.defaults) if self.translation else self.parameter_members
+
+    @property
+    def parameter_members(self) -> tuple[str, ...]:
+        """Their names in C++."""
         return self._names(
             "parameter", [use[1] for use in self._general("(?:PARAMETER|TABLE)") if len(use) > 1]
         )
 
     @property
     def measures(self) -> tuple[str, ...]:
+        if self.translation:
+            return self.translation.measures
         names = self._names("measure", [name for use in self._general("MEASURES") for name in use])
         if taken := [name for name in names if re.fullmatch(r"score(_\d+)?", name)]:
             raise ValueError(
@@ -95,7 +111,8 @@ class Header:
         }
 
 
-Source = str | os.PathLike[str] | Header  # a built-in's name, a header's path, or one that was read
+# A built-in's name, a file's path, one that was read, or a game in Python.
+Source = str | os.PathLike[str] | Header | Game | type[Game]
 
 
 def built_in(*folders: Path) -> dict[str, Path]:
@@ -115,7 +132,49 @@ def is_path(source: object) -> bool:
 
 
 def find_game(source: Source, options: Options | None = None) -> Header:
+    if not isinstance(options := {} if options is None else options, Mapping):
+        raise TypeError(f"options must be a dict, such as {{'width': 10}}, not {options!r}")
+    if isinstance(source, str) and source.isidentifier() and (GAMES / f"{source}.py").is_file():
+        source = GAMES / f"{source}.py"
+    if isinstance(source, Header) and source.instance:
+        is_same = all(
+            name in source.options and source.options[name] is value for name, value in options.items()
+        )
+        return source if is_same else _translated(type(source.instance), {**source.options, **options})
+    if isinstance(source, Game | type) or (
+        isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".py"
+    ):
+        return _translated(source, options)
     return _find("game", source, [GAMES], options, None)
+
+
+def _translated(source: Any, options: Options) -> Header:
+    from vecsim.compiler.python import games, loading  # only a game in Python pays for these
+
+    if isinstance(source, Game):
+        if options:
+            raise ValueError(
+                f"an instance has its options already; give the class {type(source).__name__} with them"
+            )
+        instance = copy.deepcopy(source)
+    else:
+        if not isinstance(source, type):
+            if not (path := Path(source).expanduser()).is_file():
+                raise FileNotFoundError(f"there is no game at {path.resolve()}")
+            source = loading.class_in(path)
+        if not issubclass(source, Game):
+            raise TypeError(f"a game's class must extend vecsim.Game, and {source.__name__} does not")
+        instance = loading.instance_of(source, options)
+    kind, translation = type(instance), games.translate(instance)
+    module = kind.__module__.removeprefix("vecsim.games.")
+    name = (
+        str(Path("/", f"{kind.__name__}.py").absolute())
+        if module == kind.__module__
+        else f"games/{module}.py"
+    )
+    file = sources.parse(name, translation.text)
+    code = "".join(piece.text for piece in file.pieces if piece.directive is None)
+    return Header(file, dict(options), code, instance, translation, translation.faults)
 
 
 def find_policy(source: Source | File, game: Header | None, options: Options | None = None) -> Header:

@@ -109,6 +109,8 @@ class Preprocessor:
         if directive is None:
             self.code.append((file, piece.text, counts > _NO))
             return
+        if directive == "line":  # the file has its own say on where it is
+            return
         if directive in ("if", "ifdef", "ifndef"):
             self._branches.append(_Branch())
             self._enter(self._condition(directive, piece.argument))

@@ -62,6 +62,7 @@ class File:
             for file in self.family.values()
             if not file.is_built_in
             for piece in file.pieces
+            if piece.directive != "line"
             if piece.argument not in file.includes or file.includes[piece.argument].is_built_in
             for match in re.finditer(rf"{LITERAL}|\w+|[-+&|<>=]{{2}}|[^\s\\]", piece.text)
         ]

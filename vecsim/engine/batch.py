@@ -6,7 +6,7 @@ import warnings
 from vecsim import checks
 from vecsim.arrays import DeviceArray
 from vecsim.backends.base import Backend
-from vecsim.engine import buffers, games
+from vecsim.engine import alarm, buffers, games
 from vecsim.engine.actions import ActionInput
 from vecsim.engine.blueprint import Blueprint
 from vecsim.engine.description import describe
@@ -63,18 +63,23 @@ class Batch:
         argument.policy.memory = argument.random_actions  # random play has none, but C++ wants an address
         self.set_max_turns(settings.max_turns)
         self.buffers = buffers.Buffers(backend, blueprint, self.spec, argument, as_numpy)
-        self.games = games.Games(backend, blueprint, facts, argument)
+        self.alarm = alarm.Alarm(backend, argument)
+        self.alarm.expect(alarm.GAME, blueprint.game.faults)
+        self.alarm.expect(alarm.OPPONENT, blueprint.opponent.faults if blueprint.opponent else ())
+        self.games = games.Games(backend, blueprint, facts, argument, self.alarm)
         self.actions = ActionInput(backend, self.spec, argument)
         self.parameters = Parameters(backend, self.spec, argument, as_numpy)
         self.parameters.update({**defaults, **parameters})
-        self.players = Players(backend, blueprint, argument, layout.launch_steps(backend.launch_steps))
+        self.players = Players(
+            backend, blueprint, argument, self.alarm, layout.launch_steps(backend.launch_steps)
+        )
         self.opponent = (
             opponent
             and blueprint.opponent
             and Opponent(backend, opponent, blueprint.opponent, facts, argument)
         )
         self.reset, self.step, self.choose = (
-            self.parameters.before(program.bind(kernel, argument, count))
+            self.alarm.after(self.parameters.before(program.bind(kernel, argument, count)))
             for kernel in ("reset", "step", "random_actions")
         )
 
@@ -92,6 +97,7 @@ class Batch:
 
     def clear(self) -> None:
         """Forgets all but the games, which the next reset replaces."""
+        self.alarm.forget()
         self.ledger.restart()
         self.buffers.clear()
         self.players.write({}, None)

@@ -45,7 +45,9 @@ class Blueprint:
         fields += [f"u64 {name};" for name in self.numbers]
         includes = "".join(f"#include {json.dumps(sink.header)}\n" for sink in self.sinks)
         names = ", ".join(type(sink).__name__ for sink in self.sinks)
-        visits = " ".join(f"visit({index}, rules.{name});" for index, name in enumerate(self.game.parameters))
+        visits = " ".join(
+            f"visit({index}, rules.{name});" for index, name in enumerate(self.game.parameter_members)
+        )
         return {
             "generated/parameters.h": "template <class Visit> void each_parameter(Game& rules, Visit visit) "
             f"{{ {visits} }}",

@@ -19,7 +19,13 @@ def describe(
     """The spec, and the parameters' defaults. The program is that of `step`."""
     facts, game = program.facts(), blueprint.game
     cells = math.prod(facts.board.shape)
-    if facts.is_general:
+    if rules := game.translation:
+        parameters, defaults = rules.parameters, rules.defaults
+        board_bounds, action_bounds = (
+            np.array(np.broadcast_arrays(each.lows, each.highs), float).T
+            for each in (rules.board, rules.action)
+        )
+    elif facts.is_general:
         bounds, parameters, defaults = _ask(
             backend, program, game.parameters, cells + math.prod(facts.action.shape)
         )

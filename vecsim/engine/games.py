@@ -11,6 +11,7 @@ from vecsim import checks
 from vecsim.arrays import ArrayLike, DeviceArray
 from vecsim.backends.base import Backend, Program
 from vecsim.compiler.base import KERNELS
+from vecsim.engine.alarm import Alarm
 from vecsim.engine.blueprint import Blueprint
 from vecsim.kernels import abi
 
@@ -29,7 +30,10 @@ def size_of(facts: abi.Facts, count: int) -> int:
 class Games:
     """A game is its words in a tile, and a row of bytes, its Memory."""
 
-    def __init__(self, backend: Backend, blueprint: Blueprint, facts: abi.Facts, batch: abi.Batch) -> None:
+    def __init__(
+        self, backend: Backend, blueprint: Blueprint, facts: abi.Facts, batch: abi.Batch, alarm: Alarm
+    ) -> None:
+        self._alarm = alarm
         self._backend, self._blueprint, self._batch = backend, blueprint, batch
         self._programs: dict[str, Program] = {}
         count = batch.games
@@ -130,3 +134,4 @@ class Games:
         parts = min(-(-count // _GAMES_PER_PART), self._backend.enough_parts)
         visit = abi.Visit(parts, count, batch=self._batch, **arguments)
         self._programs[kernel].run_parts(visit, _ELEMENTS_PER_GAME * count)
+        self._alarm.check()

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from vecsim.backends import devices
 from vecsim.backends.base import Backend
 from vecsim.compiler import headers
+from vecsim.engine.alarm import POLICY, Alarm
 from vecsim.engine.blueprint import Blueprint
 from vecsim.engine.pacer import Pacer
 from vecsim.engine.policy import Policy
@@ -24,10 +25,17 @@ class Runner:
     """One policy, compiled for one simulator."""
 
     def __init__(
-        self, backend: Backend, blueprint: Blueprint, batch: abi.Batch, policy: Policy, launch_steps: int
+        self,
+        backend: Backend,
+        blueprint: Blueprint,
+        batch: abi.Batch,
+        alarm: Alarm,
+        policy: Policy,
+        launch_steps: int,
     ) -> None:
         self._backend, self._batch, self._launch_steps = backend, batch, launch_steps
         header = policy.header(blueprint.game)
+        self._alarm, self._faults = alarm, header.faults
         self.player = {"policy": header.label, "options": header.options}
         program = backend.program(blueprint.unit("run", header))
         facts = program.facts()
@@ -39,6 +47,7 @@ class Runner:
 
     def run(self, steps: int) -> None:
         """Waits for the device between stints, so that Ctrl-C and progress bars respond."""
+        self._alarm.expect(POLICY, self._faults)
         self._batch.policy, pacer = self.buffers.argument, self._pacer
         while steps > pacer.steps:
             steps -= pacer.steps
@@ -52,12 +61,16 @@ class Runner:
         for left in range(steps, 0, -self._launch_steps):
             self._batch.steps = min(left, self._launch_steps)
             self._launch()
+            self._alarm.check()
 
 
 class Players:
     """`last` is the policy that made the latest move, if one did, or its Memory from a snapshot."""
 
-    def __init__(self, backend: Backend, blueprint: Blueprint, batch: abi.Batch, launch_steps: int) -> None:
+    def __init__(
+        self, backend: Backend, blueprint: Blueprint, batch: abi.Batch, alarm: Alarm, launch_steps: int
+    ) -> None:
+        self._alarm = alarm
         self._backend, self._blueprint, self._batch = backend, blueprint, batch
         self._launch_steps = launch_steps
         self._runners: dict[Hashable, Runner] = {}
@@ -68,7 +81,7 @@ class Players:
     def runner(self, policy: Policy) -> Runner:
         if (key := policy.build_key) not in self._runners:
             self._runners[key] = Runner(
-                self._backend, self._blueprint, self._batch, policy, self._launch_steps
+                self._backend, self._blueprint, self._batch, self._alarm, policy, self._launch_steps
             )
         return self._runners[key]
 

@@ -64,6 +64,7 @@ class Batch(Structure):
         ("tiles", Pointer),
         ("game_memory", Pointer),
         ("parameters", Pointer),  # to three words for each: its address, its stride and its length
+        ("alarms", Pointer),
         ("input", Integers),
         ("layout", ActionLayout),
         ("random_actions", Pointer),

@@ -8,7 +8,9 @@ class Agent {
   Agent(const Batch& batch, const PolicyBuffers& buffers, u32 game)
       : parameters_(buffers.parameters + game * buffers.parameter_stride),
         memory_(static_cast<typename Rule::Memory*>(buffers.memory) + game),
-        game_memory_(memory_of(batch, game)) {}
+        game_memory_(memory_of(batch, game)),
+        alarm_{batch.alarms, nullptr, game,
+               &buffers == &batch.opponent ? Alarm::of_opponent : Alarm::of_policy} {}
 
   Action choose_for(const Slot& slot, u32 player) const {
     if (is_waiting(slot) || slot.early_end) return idle_action();
@@ -49,13 +51,19 @@ class Agent {
   // The position is as in self-play, so a policy plays alike on either side of `opponent=`, and without one.
   template <class Use>
   auto with_position(const Slot& slot, u32 player, Use use) const {
-    const Position position{slot.state,   slot.legal_for(player), for_other_if(slot.seat, slot.score),
-                            slot.moves(), game_memory_,           int(player),
-                            slot.rules};
+    const Position position{slot.state,
+                            slot.legal_for(player),
+                            for_other_if(slot.seat, slot.score),
+                            slot.moves(),
+                            game_memory_,
+                            int(player),
+                            slot.rules,
+                            alarm_};
     return use(position);
   }
 
   float* parameters_;
   typename Rule::Memory* memory_;
   const Game::Memory* game_memory_;
+  Alarm alarm_;
 };

@@ -37,6 +37,7 @@ struct Batch {
   Tile* tiles;
   void* game_memory;
   const Parameter* parameters;
+  Alarms* alarms;
   Integers input;  // step: the actions; reset: the mask, if any
   ActionLayout layout;
   Choices* random_actions;

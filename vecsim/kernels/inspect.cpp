@@ -3,6 +3,7 @@
 #include "kernels/turn.h"
 
 inline bool is_sound(Slot& slot) {
+  if (slot.is_stopped()) return slot.waiting && slot.rules.is_sound(slot.state, true) && slot.seat < players;
   bool is_over = slot.waiting || slot.early_end;
   if (!slot.rules.is_sound(slot.state, is_over)) return false;
   bool is_in_order = slot.mover() < players && slot.seat < players && slot.turns >= 0 && slot.replies >= 0 &&
@@ -18,8 +19,9 @@ inline void inspect_part(const Visit& visit, u32 part) {
   each_item(visit.count, visit.parts, part, [&](u64 game) {
     Slot slot;
     visit.batch.tiles[game / TILE_GAMES].load(game % TILE_GAMES, slot);
-    if constexpr (has_parameters) slot.rules = rules_of(visit.batch, game);
-    visit.is_sound[game] = is_sound(slot);
+    if constexpr (has_members) slot.rules = rules_of(visit.batch, game);
+    set_alarm(slot.rules, {});  // a fault here only makes the state unsound
+    visit.is_sound[game] = is_sound(slot) && !fault_of(slot.rules);
   });
 }
 

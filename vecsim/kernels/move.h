@@ -54,7 +54,7 @@ Move make_move(const Batch& batch, u32 game, Slot& slot, const Actions& actions)
     Either<is_general, Returned, Outcome> outcome =
         call_step(slot.rules, slot.state, as_played(actions), chance, memory_of(batch, game));
     move = {outcome.reward, outcome.over ? terminated : 0u};
-    slot.update_legal();
+    has_alarm&& outcome.over ? slot.allow_all() : slot.update_legal();  // rules may not expect to be asked
     slot.stalls = 0;
   } else {
     move.reward = penalties(slot, actions);

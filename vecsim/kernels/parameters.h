@@ -15,8 +15,32 @@ void load_parameter(Table<Row>& table, const char* data, u64 length) {
   table = {reinterpret_cast<const Row*>(data), i32(length)};
 }
 
+inline u32* status_of(const Batch& batch, u32 game);
+
+// These three do nothing for a game that cannot raise.
+template <class Rules>
+void set_alarm(Rules& rules, const Alarm& alarm) {
+  if constexpr (has_alarm) rules.alarm = alarm;
+}
+
+template <class Rules>
+u32 fault_of(const Rules& rules) {
+  if constexpr (has_alarm) return rules.alarm.fault;
+  return 0;
+}
+
+template <class Rules>
+void raise_again(const Rules& rules) {
+  if constexpr (has_alarm) rules.alarm.raise(Alarm::raised_earlier);
+}
+
+inline Alarm alarm_for(const Batch& batch, u32 game) {
+  return {batch.alarms, status_of(batch, game), game, Alarm::of_game};
+}
+
 inline Game rules_of(const Batch& batch, u32 game) {
   Game rules{};
+  if constexpr (has_alarm) set_alarm(rules, alarm_for(batch, game));
   each_parameter(rules, [&](int index, auto& member) {
     const Parameter& place = batch.parameters[index];
     load_parameter(member, place.data + game * place.stride, place.length);

@@ -11,8 +11,9 @@ inline void place_part(const Visit& visit, u32 part) {
     tile.store_words(lane, visit.words + i * Tile::words());
     OpenSlot slot(batch, game);
     slot.key = own.for_copy_of(slot.key);
-    u32 ending = slot.waiting ? slot.stalls : 0;  // a finished game shows as on the step that ended it
-    if (slot.waiting) {
+    bool has_ended = slot.waiting && !slot.is_stopped();
+    u32 ending = has_ended ? slot.stalls : 0;  // a finished game shows as on the step that ended it
+    if (has_ended) {
       *batch.final_masks_vary = true;
       write_finals_alone(batch, game, slot);
       if (autoreset == Autoreset::same_step) restart(batch, game, slot);

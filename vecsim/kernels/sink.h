@@ -61,5 +61,5 @@ struct SinkList {
 
 // Whether the game's episode is over, and no other has begun.
 inline bool is_waiting(const Slot& slot) {
-  return (autoreset != Autoreset::same_step || Sinks::retires_games) && slot.waiting;
+  return ((autoreset != Autoreset::same_step || Sinks::retires_games) && slot.waiting) || slot.is_stopped();
 }

@@ -90,6 +90,16 @@ struct Slot : GameState {
   u32 early_end;  // the event, if the episode ended before the learner's first move; that turn will report it
 
   i32 moves() const { return turns + replies; }
+
+  // A game whose rules have raised an exception waits for a reset.
+  bool is_stopped() const { return has_alarm && stalls == Alarm::stopped >> 25; }
+
+  bool stop_if_failed() {
+    if (!fault_of(rules)) return false;
+    stalls = Alarm::stopped >> 25, waiting = 1;
+    allow_all();
+    return true;
+  }
 };
 
 // Such a game lives in memory, where copies of it are dear.

@@ -110,10 +110,14 @@ struct Tile {
   }
 };
 
+inline u32* status_of(const Batch& batch, u32 game) {
+  return &batch.tiles[game / TILE_GAMES].legal[Tile::legal_words - 1][game % TILE_GAMES];
+}
+
 // Gives a loaded slot what a tile does not hold.
 inline void open(Slot& slot, const Game& rules) {
-  if constexpr (has_parameters) slot.rules = rules;
-  if constexpr (!stores_legal) slot.allows_all ? slot.allow_all() : slot.update_legal();
+  if constexpr (has_members) slot.rules = rules;
+  if constexpr (!stores_legal) slot.allows_all || slot.is_stopped() ? slot.allow_all() : slot.update_legal();
 }
 
 // A game of the batch, fit to play.

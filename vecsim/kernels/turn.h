@@ -10,10 +10,11 @@ inline void start_episode(const Batch& batch, u32 game, Slot& slot, Key key, u32
                           const State* first = nullptr) {
   Random chance(key, 0, Random::for_game);
   first ? void(slot.state = *first) : call_reset(slot.rules, slot.state, chance);
-  slot.update_legal();
+  fault_of(slot.rules) ? slot.allow_all() : slot.update_legal();
   slot.score = {}, slot.key = key, slot.seat = OPPONENT ? seat : 0;
   slot.turns = slot.replies = slot.stalls = slot.waiting = slot.early_end = 0;
   if constexpr (OPPONENT) let_opponent_open(batch, game, slot);
+  slot.stop_if_failed();
 }
 
 template <class Memory>
@@ -29,13 +30,14 @@ inline void reset_game(const Batch& batch, u32 game, Slot& slot) {
   }
   Key key =
       batch.reseed ? Key::of_first_episode(batch.seed, batch.first_game + game) : slot.key.of_next_episode();
-  if constexpr (has_parameters) slot.rules = rules_of(batch, game);
+  if constexpr (has_members) slot.rules = rules_of(batch, game);
   start_episode(batch, game, slot, key, batch.reseed ? first_seat(batch, game) : next_seat(batch, slot));
 }
 
 // The common part of a turn. It touches nothing but this game, so that it vectorises.
 template <bool known_legal, class Given>
 Move play(const Batch& batch, u32 game, Slot& slot, const Given& choices) {
+  if (slot.is_stopped()) raise_again(slot.rules);
   if (is_waiting(slot)) return {{}, waited};
   Move move;
   if constexpr (OPPONENT)
@@ -49,6 +51,7 @@ Move play(const Batch& batch, u32 game, Slot& slot, const Given& choices) {
   cut |= slot.turns >= batch.max_turns ? truncated | at_limit : 0u;
   static_assert(truncated == terminated << 1);
   move.events |= cut & ~((move.events & terminated) << 1);  // never both; GCC would not vectorise a bool here
+  if (slot.stop_if_failed()) return {{}, waited};
   return move;
 }
 
@@ -95,6 +98,7 @@ inline bool restart_if_due(const Batch& batch, u32 game, Slot& slot, u32 events,
   bool may_restart = events & ended && Sinks::after_episode(batch, game, slot);
   bool is_due =
       autoreset == Autoreset::same_step ? may_restart : autoreset == Autoreset::next_step && events & waited;
+  is_due &= !slot.is_stopped();
   if (is_due) restart(batch, game, slot, first);
   return is_due;
 }

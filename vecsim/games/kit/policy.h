@@ -12,8 +12,9 @@ struct Position {
   vecsim::engine::Reward score;  // player 0's, or with a reward each, every player's
   i32 turns;                     // all players' moves
   const Game::Memory* memory;
-  int player;  // who is to choose
-  Game rules;  // with this game's parameters
+  int player;           // who is to choose
+  Game rules;           // with this game's parameters
+  vecsim::Alarm alarm;  // for a policy in Python
 };
 
 struct PolicyDefaults {

@@ -1,5 +1,6 @@
 // Any game in one form, whichever base it has. This follows the game's header, and checks its limits.
 #pragma once
+#include "games/kit/alarm.h"
 #include "games/kit/game.h"
 #include "games/kit/tensor.h"
 #include "games/kit/traits.h"
@@ -54,7 +55,9 @@ template <class Rules>
 constexpr bool declares_draw<Rules, decltype(Rules::draw)> = false;
 
 constexpr bool has_legal = !is_general || declares_legal<Game>, draws = declares_draw<Declarations>;
-constexpr bool has_parameters = is_general && !__is_empty(Game);
+constexpr bool has_alarm = __is_base_of(Fallible, Game);
+constexpr bool has_members = is_general && !__is_empty(Game);
+constexpr bool has_parameters = has_members && sizeof(Game) > has_alarm * sizeof(Fallible);
 
 constexpr int players = Game::players;
 constexpr bool simultaneous = Declarations::simultaneous;

@@ -82,6 +82,7 @@ struct General {
   using Action = u32;
   static constexpr bool simultaneous = false;
   static constexpr float illegal_penalty = 1;  // for whoever plays one, among several players
+  static constexpr bool plays_alone = false;   // a CPU would gain nothing from playing these games abreast
   static constexpr Missing legal{}, draw{};
 };
 

@@ -46,7 +46,8 @@ class LoneGame {
 // Calls `visit(group)` until it has had each of these games of one tile.
 template <class Visit>
 void each_group(const Batch& batch, u32 first, u32 count, Visit visit) {
-  if constexpr (has_large_state || has_large_mask || players > 8 || sizeof(Actions) + sizeof(Game) > 512)
+  if constexpr (Declarations::plays_alone || has_large_state || has_large_mask || players > 8 ||
+                sizeof(Actions) + sizeof(Game) > 512)
     for (u32 game = first; game < first + count; ++game) visit(LoneGame(batch, game));
   else
     visit(Lanes(batch, first, count));

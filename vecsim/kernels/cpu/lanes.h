@@ -52,11 +52,16 @@ class Lanes {
     const u64 count = count_;  // Clang may reload the member on each pass, and then cannot vectorise
     INDEPENDENT
     for (u64 lane = 0; lane < count; ++lane) {
-      Loaded slot(*this, lane);
+      Loaded slot(*this, lane, Alarm{nullptr, nullptr, 0, Alarm::of_game});
       Move move = play<known_legal>(batch_, first_ + lane, slot, choices_.at(lane));
       tile_.store_move(lane, slot);
       rewards_.store(lane, move.reward), events_[lane] = move.events;
+      if constexpr (has_alarm) faults_[lane] = fault_of(slot.rules);
     }
+    u32 any_fault = 0;
+    for (u64 lane = 0; has_alarm && lane < count; ++lane) any_fault |= faults_[lane];
+    for (u64 lane = 0; any_fault && lane < count; ++lane)
+      if (faults_[lane]) alarm_for(batch_, first_ + lane).report(faults_[lane]);
   }
 
   void learn() {
@@ -104,9 +109,14 @@ class Lanes {
 
  private:
   struct Loaded : Slot {
-    Loaded(const Lanes& lanes, u32 lane) {
+    Loaded(const Lanes& lanes, u32 lane)
+        : Loaded(lanes, lane, alarm_for(lanes.batch_, lanes.first_ + lane)) {}
+
+    Loaded(const Lanes& lanes, u32 lane, const Alarm& alarm) {
       lanes.tile_.load(lane, *this);
-      open(*this, has_parameters ? lanes.rules_.at(lane) : Game{});
+      Game own = has_parameters ? lanes.rules_.at(lane) : Game{};
+      set_alarm(own, alarm);
+      open(*this, own);
     }
   };
 
@@ -119,7 +129,7 @@ class Lanes {
   Striped<Game> rules_;
   Striped<Choices> choices_;
   Striped<Reward> rewards_;
-  u32 events_[TILE_GAMES];
+  u32 events_[TILE_GAMES], faults_[TILE_GAMES];
   GameState finals_[TILE_GAMES];  // only the last episode to end shows in the outputs, so it is written once
   u64 have_ended_ = 0;
   u64 first_, count_;  // wider than the lanes' words, which therefore cannot alias them

@@ -54,13 +54,16 @@ class SpareState {
   void prepare(const Slot& slot, u32 events) {
     if (!is_worth_it || !__any_sync(whole_warp, events & ended && !is_fresh_)) return;
     Random chance(slot.key.of_next_episode(), 0, Random::for_game);
-    call_reset(slot.rules, state_, chance);
-    is_fresh_ = true;
+    Game rules = slot.rules;
+    set_alarm(rules, {});  // that episode may never come, so any fault is left to the restart
+    call_reset(rules, state_, chance);
+    is_fresh_ = !fault_of(rules);
   }
 
   const State* take() {
+    bool is_usable = is_worth_it && (is_fresh_ || !has_alarm);
     is_fresh_ = false;
-    return is_worth_it ? &state_ : nullptr;
+    return is_usable ? &state_ : nullptr;
   }
 
  private:

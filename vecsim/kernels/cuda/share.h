@@ -15,7 +15,7 @@ struct Place {
 struct PlacedSlot : Slot {
   PlacedSlot(const Batch& batch, const Place& place) {
     place.tile.load(place.lane, *this);
-    if (has_parameters) rules = rules_of(batch, smaller(place.game, batch.games - 1));
+    if (has_members) rules = rules_of(batch, smaller(place.game, batch.games - 1));
     if (place.is_taken || !has_legal) open(*this, rules);
   }
 };

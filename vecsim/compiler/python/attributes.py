@@ -1,0 +1,138 @@
+"""Attributes of the game and of other objects. Those that the rules assign become the state."""
+
+import difflib
+import functools
+import inspect
+import types
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from vecsim.compiler.python import arrays, control, registry
+from vecsim.compiler.python.errors import Refusal
+from vecsim.compiler.python.flow import Flow
+from vecsim.compiler.python.heap import is_foreign
+from vecsim.compiler.python.ir import Scalar
+from vecsim.compiler.python.values import (
+    ARRAY,
+    LIST,
+    MIXED,
+    UNBOUND,
+    Array,
+    Choice,
+    Dict,
+    List,
+    Maybe,
+    Method,
+    Record,
+    Super,
+    Value,
+    called,
+    is_number,
+)
+
+
+def get(flow: Flow, owner: Any, name: str) -> Any:
+    if isinstance(owner := arrays.present(flow, owner), Choice):
+        if any(
+            hasattr(option, name) and callable(inspect.getattr_static(option, name, None))
+            for option in owner.options
+        ):
+            return Method(registry.Intrinsic(functools.partial(_call_each, name=name)), owner)
+        return control.distribute(flow, owner, lambda option: get(flow, option, name))
+    if isinstance(owner, Super):
+        kinds = _class_of(owner.receiver).__mro__
+        for kind in kinds[kinds.index(owner.kind) + 1 :]:
+            if name in vars(kind):
+                return _bound(flow, vars(kind)[name], owner.receiver)
+        raise Refusal(f"no base of {owner.kind.__name__} has `{name}`")
+    family = _family_of(owner)
+    if (family, name) in registry.PROPERTIES and isinstance(owner, Value | Scalar):
+        return flow.call(registry.PROPERTIES[family, name], owner)
+    if (family, name) in registry.METHODS:
+        return Method(registry.METHODS[family, name], owner)
+    if isinstance(owner, Record):
+        if name in owner.fields or not hasattr(owner.kind, name):
+            return owner.fields[name] if name in owner.fields else _missing(owner, name, list(owner.fields))
+        return _bound(flow, inspect.getattr_static(owner.kind, name), owner)
+    if isinstance(owner, Value | Scalar):
+        raise Refusal(f"`.{name}` of {called(owner)} is not compiled{_hint(name, registry.names_in(family))}")
+    member = inspect.getattr_static(owner, name, None)
+    if isinstance(member, property | functools.cached_property) and not isinstance(owner, type):
+        return _bound(flow, member, owner)
+    if (place := flow.heap.place(owner, name)) is not None and not isinstance(owner, dict):
+        value = flow.environment.get(place, place.initial)
+        if isinstance(value, Maybe) and value.otherwise is UNBOUND:
+            raise Refusal(f"`{place.path}` is set only on some paths; give it a value in `__init__`")
+    else:
+        value = getattr(owner, name, UNBOUND)
+    return _missing(owner, name, dir(owner)) if value is UNBOUND else value
+
+
+def _call_each(flow: Flow, choice: Choice, *arguments: Any, name: str, **keywords: Any) -> Any:
+    return control.distribute(
+        flow, choice, lambda option: flow.call(get(flow, option, name), *arguments, **keywords)
+    )
+
+
+def _class_of(value: Any) -> type:
+    return value.kind if isinstance(value, Record) else value if isinstance(value, type) else type(value)
+
+
+def _bound(flow: Flow, member: Any, owner: Any) -> Any:
+    """What a member of its class is to an object."""
+    if isinstance(member, property | functools.cached_property):
+        function = member.fget if isinstance(member, property) else member.func
+        if not is_foreign(function):
+            return flow.call(function, owner)
+        if isinstance(found := member.__get__(owner), np.random.Generator):
+            raise Refusal(registry.OTHER_RANDOMNESS)
+        return found
+    if isinstance(member, classmethod | staticmethod):
+        return member.__get__(None, _class_of(owner))
+    return Method(member, owner) if isinstance(member, types.FunctionType) else member
+
+
+def _family_of(value: Any) -> str:
+    if isinstance(value, Array):
+        return {ARRAY: "array", MIXED: "array", LIST: "list"}.get(value.kinds[0], "tuple")
+    families = {"array": np.ndarray, "list": List | list, "dict": Dict | dict, "tuple": tuple}
+    return next(
+        (name for name, kind in families.items() if isinstance(value, kind)),
+        "number" if is_number(value) else "",
+    )  # type: ignore[arg-type]
+
+
+def _hint(name: str, known: list[str]) -> str:
+    return "".join(f"; did you mean `{close}`?" for close in difflib.get_close_matches(name, known, 1))
+
+
+def _missing(owner: Any, name: str, known: list[str]) -> Any:
+    raise Refusal(
+        f"{called(owner)} has no attribute `{name}`{_hint(name, known) or '; set it in `__init__`' * hasattr(owner, '__dict__')}"
+    )
+
+
+def put(flow: Flow, owner: Any, name: str, value: Any) -> None:
+    if isinstance(owner := arrays.present(flow, owner), Choice):
+        control.distribute(flow, owner, lambda option: put(flow, option, name, value))
+    elif isinstance(member := inspect.getattr_static(type(owner), name, None), property):
+        if member.fset is None:
+            raise Refusal(f"the property `{name}` has no setter")
+        flow.call(member.fset, owner, value)
+    elif isinstance(owner, Value | Scalar | tuple) or getattr(
+        getattr(owner, "__dataclass_params__", None), "frozen", False
+    ):
+        raise Refusal(f"the attributes of {called(owner)} cannot be assigned; make a new one")
+    else:
+        assign(flow, owner, name, value)
+
+
+def assign(flow: Flow, owner: Any, name: Hashable, value: Any) -> None:
+    if (place := flow.heap.place(owner, name)) is None:
+        raise Refusal(
+            f"all games would share {called(owner)}, so the rules cannot change it; keep it in `self`, in `__init__`"
+        )
+    flow.change(place)
+    flow.environment[place] = flow.keep(value, place.path)

@@ -1,0 +1,257 @@
+"""Calls. The user's functions are written out where they are called, each time for the values at hand."""
+
+import ast
+import contextlib
+import dataclasses
+import enum
+import functools
+import inspect
+import logging
+import random
+import types
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import numpy as np
+
+from vecsim.compiler.python import (
+    arrays,
+    comparing,
+    constants,
+    control,
+    parsing,
+    registry,
+    scalars,
+    statements,
+    subscripts,
+)
+from vecsim.compiler.python.errors import Halt, Refusal
+from vecsim.compiler.python.flow import Flow
+from vecsim.compiler.python.frames import Frame
+from vecsim.compiler.python.heap import is_foreign
+from vecsim.compiler.python.values import Choice, Closure, Generator, Method, Record, called, is_constant
+
+_DEEPEST = 8  # calls of a function within itself, which end if a constant says so
+_PURE_MODULES = {"math", "operator", "_operator", "itertools", "numpy", "statistics"}
+_PURE_BUILTINS = {str, repr, format, ord, chr, bin, hex, set, frozenset, slice, type, issubclass, callable}
+_IMMUTABLE = (str, bytes, tuple, frozenset, range, int, float, np.generic, np.dtype)
+_CHANGING = {
+    "copyto",
+    "put",
+    "place",
+    "putmask",
+    "fill_diagonal",
+    "at",
+    "sort",
+    "resize",
+    "partition",
+    "fill",
+}
+
+
+def call(flow: Flow, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    if isinstance(callee := arrays.present(flow, callee), registry.Intrinsic):
+        try:
+            _signature(callee.function).bind(flow, *arguments, **keywords)
+        except TypeError as error:
+            raise Refusal(f"these arguments are not compiled: {error}") from None
+        return callee.function(flow, *arguments, **keywords)
+    if isinstance(callee, Choice):
+        return control.distribute(flow, callee, lambda option: call(flow, option, *arguments, **keywords))
+    if isinstance(callee, Method):
+        return call(flow, callee.function, callee.receiver, *arguments, **keywords)
+    if isinstance(callee, functools.partial):
+        return call(flow, callee.func, *callee.args, *arguments, **callee.keywords | keywords)
+    if isinstance(getattr(callee, "__self__", None), logging.Logger):
+        return None
+    if isinstance(callee, types.MethodType) and (
+        callee.__func__ in registry.FUNCTIONS or not is_foreign(callee)
+    ):
+        return call(flow, callee.__func__, callee.__self__, *arguments, **keywords)
+    known = registry.FUNCTIONS.get(callee) if isinstance(callee, Hashable) else None
+    if known is None and (
+        isinstance(callee, Closure) or (isinstance(callee, types.FunctionType) and not is_foreign(callee))
+    ):
+        return inline(flow, callee, arguments, keywords)
+    if "out" not in keywords and (
+        (known and callee not in registry.NEVER_FOLDED) or (not known and _is_pure(callee))
+    ):
+        with contextlib.suppress(constants.NotConstant):
+            return constants.evaluate(flow, callee, arguments, keywords, copies=_module_of(callee) == "numpy")
+    if known:
+        return call(flow, known, *arguments, **keywords)
+    if isinstance(callee, type):
+        return _construct(flow, callee, arguments, keywords)
+    if method := comparing.own_method(callee, "__call__"):
+        return call(flow, method, callee, *arguments, **keywords)
+    if hasattr(callee, "cache_info"):
+        return call(flow, callee.__wrapped__, *arguments, **keywords)
+    raise _not_compiled(callee)
+
+
+_signature = functools.cache(inspect.signature)
+
+
+def _module_of(callee: Any) -> str:
+    return (
+        "numpy"
+        if isinstance(callee, np.ufunc)
+        else (getattr(callee, "__module__", None) or "").partition(".")[0]
+    )
+
+
+def _is_random(callee: Any) -> bool:
+    sources = np.random.Generator, np.random.RandomState, random.Random
+    return isinstance(getattr(callee, "__self__", None), sources) or "random" in (
+        getattr(callee, "__module__", None) or ""
+    )
+
+
+def _is_pure(callee: Any) -> bool:
+    """Whether it may be called during translation, on constants."""
+    if _is_random(callee) or getattr(callee, "__name__", "") in _CHANGING or not callable(callee):
+        return False
+    return (
+        isinstance(callee, enum.EnumType)
+        or _module_of(callee) in _PURE_MODULES
+        or (isinstance(callee, Hashable) and callee in _PURE_BUILTINS)
+        or (
+            isinstance(owner := getattr(callee, "__self__", None), (*_IMMUTABLE, np.ndarray))
+            and is_constant(owner)
+        )
+    )
+
+
+def _not_compiled(callee: Any) -> Refusal:
+    if not callable(callee):
+        return Refusal(f"{called(callee)} cannot be called")
+    if _is_random(callee):
+        return Refusal(registry.OTHER_RANDOMNESS)
+    name = f"{_module_of(callee)}.{getattr(callee, '__qualname__', getattr(callee, '__name__', callee))}".removeprefix(
+        "builtins"
+    ).lstrip(".")
+    if _is_pure(callee):
+        return Refusal(
+            f"`{name}` is compiled only for constants; write it out with loops, or make a table of it in `__init__`",
+            True,
+        )
+    return Refusal(
+        f"`{name}` is not compiled; call it in `__init__` or `render`, or write it out in plain Python"
+    )
+
+
+def _construct(flow: Flow, kind: type, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    if isinstance(kind, enum.EnumType) and len(arguments) == 1:
+        from_value = {member.value: member for member in kind}  # type: ignore[var-annotated]
+        flow.check(
+            scalars.negation(comparing.contains(flow, from_value, arguments[0])),
+            ValueError,
+            f"not a valid {kind.__name__}",
+        )
+        return subscripts.look_up(flow, from_value, arguments[0])
+    is_record = (
+        dataclasses.is_dataclass(kind)
+        and kind.__dataclass_params__.frozen
+        and not hasattr(kind, "__post_init__")
+    )  # type: ignore[attr-defined]
+    if is_record or (issubclass(kind, tuple) and hasattr(kind, "_fields")):
+        made = scalars.fold(
+            flow, kind, *flow.keep(arguments), **{name: flow.keep(value) for name, value in keywords.items()}
+        )
+        fields = (
+            {field.name: getattr(made, field.name) for field in dataclasses.fields(made)} if is_record else {}
+        )
+        return made if is_constant(tuple(fields.values())) else Record(kind, fields)
+    if is_foreign(kind):
+        raise _not_compiled(kind)
+    raise Refusal(
+        f"the rules cannot make {kind.__name__} objects; make them in `__init__` and assign their attributes, "
+        "or use a NamedTuple or a frozen dataclass"
+    )
+
+
+def inline(
+    flow: Flow,
+    callee: Any,
+    arguments: tuple[Any, ...],
+    keywords: dict[str, Any],
+    finish: Callable[[Any], object] | None = None,
+) -> Any:
+    """With `finish`, each `return` calls that, and the paths do not meet again."""
+    if isinstance(callee, Closure):
+        node, parent = callee.node, callee.frame
+        frame, defaults = Frame(flow, node, parent.source, parent.function, parent), callee.defaults
+    else:
+        node, source = parsing.parse(callee)
+        names = [argument.arg for argument in (*node.args.posonlyargs, *node.args.args)]
+        defaults = dict(zip(reversed(names), reversed(callee.__defaults__ or ()), strict=False)) | (
+            callee.__kwdefaults__ or {}
+        )
+        frame = Frame(flow, node, source, callee)
+    given = _match(
+        flow, node, defaults, flow.keep(arguments) if frame.scope.is_generator else arguments, keywords
+    )
+
+    def body(end: control.Join) -> None:
+        frame.on_return = finish or end.jump
+        for name, value in given.items():
+            frame.bind(name, value)
+        statements.run(frame, node.body)
+        if finish:
+            finish(None)
+            raise Halt
+
+    def run() -> Any:
+        if sum(step is node for step in flow.path) > _DEEPEST and frame.is_shown:
+            raise Refusal(
+                f"`{node.name}` calls itself, which is not compiled; use a loop, with a list for a stack"
+            )
+        with flow.further(node), flow.further(flow.site):
+            result = control.region(flow, body)
+        frame.forget()
+        return result
+
+    def generate(visit: Callable[[Any], object]) -> None:
+        frame.on_yield = visit
+        run()
+
+    return Generator(generate) if frame.scope.is_generator else run()
+
+
+def _match(
+    flow: Flow,
+    node: ast.FunctionDef,
+    defaults: dict[str, Any],
+    arguments: tuple[Any, ...],
+    keywords: dict[str, Any],
+) -> dict[str, Any]:
+    """A value for each of the function's parameters."""
+    try:
+        bound = _parameters(node, frozenset(defaults)).bind(*arguments, **keywords).arguments
+    except TypeError as error:
+        raise Refusal(f"wrong arguments for `{node.name.strip('_')}`: {error}") from None
+    given = defaults | bound
+    if node.args.vararg:
+        given.setdefault(node.args.vararg.arg, ())
+    if node.args.kwarg:
+        given[node.args.kwarg.arg] = constants.new_dict(flow, given.get(node.args.kwarg.arg, {}))
+    return given
+
+
+@functools.lru_cache(4096)
+def _parameters(node: ast.FunctionDef, with_defaults: frozenset[str]) -> inspect.Signature:
+    given, Parameter = node.args, inspect.Parameter
+    groups = (
+        (Parameter.POSITIONAL_ONLY, given.posonlyargs),
+        (Parameter.POSITIONAL_OR_KEYWORD, given.args),
+        (Parameter.VAR_POSITIONAL, [given.vararg] if given.vararg else []),
+        (Parameter.KEYWORD_ONLY, given.kwonlyargs),
+        (Parameter.VAR_KEYWORD, [given.kwarg] if given.kwarg else []),
+    )
+    return inspect.Signature(
+        [
+            Parameter(each.arg, kind, default=None if each.arg in with_defaults else Parameter.empty)
+            for kind, group in groups
+            for each in group
+        ]
+    )

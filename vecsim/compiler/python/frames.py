@@ -1,0 +1,75 @@
+"""One call of a function that is being translated, and its names."""
+
+import ast
+import builtins
+import difflib
+import types
+from collections.abc import Callable
+from typing import Any
+
+from vecsim.compiler.python import parsing, scalars
+from vecsim.compiler.python.control import Join
+from vecsim.compiler.python.errors import Refusal
+from vecsim.compiler.python.flow import Flow
+from vecsim.compiler.python.values import UNBOUND, Array, List, Maybe
+
+
+class Frame:
+    """`function` is the real one that it stands in, and `parent` the frame that defined it, if it is nested."""
+
+    def __init__(
+        self,
+        flow: Flow,
+        node: ast.FunctionDef,
+        source: parsing.Source,
+        function: types.FunctionType,
+        parent: "Frame | None" = None,
+    ) -> None:
+        self.flow, self.node, self.source, self.function, self.parent = flow, node, source, function, parent
+        self.scope = parsing.scope_of(node)
+        self.is_shown = not source.file.startswith(
+            "compiler/python/"
+        )  # a message names the user's line, not ours
+        self.is_captured = False
+        self.loops: list[tuple[Join, Join]] = []  # where `break` and `continue` go
+        self.on_return: Callable[[Any], object]
+        self.on_yield: Callable[[Any], object]
+
+    def _owner(self, name: str) -> "Frame | None":
+        return self if name in self.scope.names else self.parent and self.parent._owner(name)
+
+    def read(self, name: str) -> Any:
+        if (owner := self._owner(name)) is None:
+            return self.outer(name)
+        flow, message = self.flow, f"the local variable `{name}` has no value here"
+        value = flow.environment.get((owner, name), UNBOUND)
+        if value is UNBOUND or (isinstance(value, Maybe) and value.otherwise is UNBOUND):
+            flow.facts.add(("carried", owner.node, name))
+            flow.check(value is UNBOUND or scalars.negation(value.is_there), UnboundLocalError, message)
+            value = value.value
+        return value
+
+    def outer(self, name: str) -> Any:
+        function = self.function
+        if name in function.__code__.co_freevars:
+            return (function.__closure__ or ())[function.__code__.co_freevars.index(name)].cell_contents
+        for names in (function.__globals__, vars(builtins)):
+            if name in names:
+                return names[name]
+        close = difflib.get_close_matches(name, [*self.scope.names, *function.__globals__], 1)
+        raise Refusal(
+            f"the name `{name}` is not defined" + "".join(f"; did you mean `{each}`?" for each in close)
+        )
+
+    def bind(self, name: str, value: Any) -> None:
+        if (owner := self._owner(name)) is None:
+            raise Refusal(
+                f"all games would share `{name}`, so the rules cannot change it; make it an attribute"
+            )
+        if self.is_shown and isinstance(array := value.stored if isinstance(value, List) else value, Array):
+            array.storage.name = array.storage.name or name
+        self.flow.environment[owner, name] = self.flow.keep(value, name if self.is_shown else "")
+
+    def forget(self) -> None:
+        for name in () if self.is_captured else self.scope.names:
+            self.flow.environment.pop((self, name), None)

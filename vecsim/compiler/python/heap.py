@@ -1,0 +1,81 @@
+"""The objects that `__init__` left, and which attribute each belongs to."""
+
+import enum
+import sys
+import types
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from vecsim.compiler.python.values import UNBOUND, Origin, Place, Route, is_number
+
+_LIBRARIES = {*sys.stdlib_module_names, "numpy", "gymnasium"} - {"__main__", "test"}
+
+
+def is_foreign(definition: Any) -> bool:
+    """Whether a class or function is a library's, and so not for us to translate."""
+    name = getattr(definition, "__module__", None) or "builtins"
+    return name.partition(".")[0] in _LIBRARIES and name in sys.modules
+
+
+class Heap:
+    def __init__(self, game: object = None) -> None:
+        self._routes: dict[int, Route] = {}
+        self._places: dict[tuple[int, Hashable], Place] = {}
+        self._origins: dict[int, tuple[Origin, Any]] = {}  # with the object, so that its id stays its own
+        if game is not None:
+            self._visit(game, (), None)
+
+    def owns(self, owner: Any) -> bool:
+        return id(owner) in self._routes
+
+    def place(self, owner: Any, name: Hashable) -> Place | None:
+        """None unless the game holds the owner."""
+        if (route := self._routes.get(id(owner))) is None:
+            return None
+        if (key := (id(owner), name)) not in self._places:
+            is_item = isinstance(owner, dict)
+            initial = owner.get(name, UNBOUND) if is_item else getattr(owner, str(name), UNBOUND)
+            self._places[key] = Place((*route, (is_item, name)), initial)
+        return self._places[key]
+
+    def origin(self, constant: Any, key: Hashable = None) -> Origin:
+        """Of an array or a list. One that is new gets `key`, or without one counts as a global."""
+        root = _root_of(constant)
+        return self._origins.setdefault(id(root), (Origin(key=key, is_constant=True), root))[0]
+
+    def _visit(self, value: Any, route: Route, place: Place | None) -> None:
+        if isinstance(value, np.ndarray | list):
+            if id(root := _root_of(value)) in self._origins:
+                origin = self.origin(value)
+                origin.is_shared |= origin.place is not place or value is root
+                return
+            self.origin(value).place = place
+        if isinstance(value, list | tuple):
+            for index, item in enumerate(value):
+                if not is_number(item):
+                    self._visit(item, (*route, (True, index)), place)
+        elif (names := _names_in(value)) is not None and id(value) not in self._routes:
+            self._routes[id(value)] = route
+            for name in names:
+                if inner := self.place(value, name):
+                    self._visit(inner.initial, inner.route, inner)
+
+
+def _root_of(constant: Any) -> Any:
+    while isinstance(constant, np.ndarray) and isinstance(constant.base, np.ndarray):
+        constant = constant.base
+    return constant
+
+
+def _names_in(value: Any) -> list[Hashable] | None:
+    """Of an object whose attributes or entries the rules might assign."""
+    if isinstance(value, dict):
+        return list(value)
+    if isinstance(value, enum.Enum | type) or (
+        is_foreign(type(value)) and type(value) is not types.SimpleNamespace
+    ):
+        return None
+    slots = (name for kind in type(value).__mro__ for name in vars(kind).get("__slots__", ()))
+    return [*getattr(value, "__dict__", ()), *slots]

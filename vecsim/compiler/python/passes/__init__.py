@@ -1,0 +1,1 @@
+"""What is done to a translated function before it is printed, a job to a module."""

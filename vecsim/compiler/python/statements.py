@@ -1,0 +1,238 @@
+"""Translates statements. A path that returns, jumps or raises ends in a Halt."""
+
+import ast
+import functools
+import importlib
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+from vecsim.compiler.python import (
+    attributes,
+    comparing,
+    control,
+    expressions,
+    iteration,
+    lists,
+    operators,
+    scalars,
+    subscripts,
+)
+from vecsim.compiler.python.control import Join
+from vecsim.compiler.python.errors import Halt, Refusal
+from vecsim.compiler.python.expressions import condition, evaluate
+from vecsim.compiler.python.frames import Frame
+from vecsim.compiler.python.values import Array, List, called, is_ndarray, is_sequence
+
+_ADVICE: dict[type, str] = {
+    ast.Try: "`try` is not compiled; test with `if` first",
+    ast.With: "`with` is not compiled; call its body directly",
+    ast.Global: "all games would share a global, so the rules cannot change one; make it an attribute",
+    ast.Delete: "`del` is not compiled, but for a name; use `pop`, or leave the value unused",
+    ast.ClassDef: "define this class outside the rules",
+}
+
+
+def run(frame: Frame, body: Sequence[ast.stmt]) -> None:
+    flow = frame.flow
+    outer = flow.site
+    try:
+        for node in body:
+            flow.site = frame.source.site(node) if frame.is_shown else outer
+            _run(frame, node)
+    except Refusal as refusal:
+        refusal.site = refusal.site or flow.site
+        raise
+    finally:
+        flow.site = outer
+
+
+def _run(frame: Frame, node: ast.stmt) -> None:
+    flow = frame.flow
+    match node:
+        case ast.Expr(value):
+            evaluate(frame, value)
+        case ast.Assign(targets, value):
+            result = evaluate(frame, value)
+            result = flow.keep(result) if len(targets) > 1 else result
+            for target in targets:
+                assign(frame, target, result)
+        case ast.AnnAssign(target, _, value):
+            if value:
+                assign(frame, target, evaluate(frame, value))
+        case ast.AugAssign(target, symbol, value):
+            _update(frame, target, expressions.SYMBOLS[type(symbol)], value)
+        case ast.If(test, then, otherwise):
+            control.branch(
+                flow, condition(frame, test), lambda: run(frame, then), lambda: run(frame, otherwise)
+            )
+        case ast.For() | ast.While():
+            control.region(flow, functools.partial(_loop, frame, node))
+        case ast.Break() | ast.Continue():
+            frame.loops[-1][isinstance(node, ast.Continue)].jump()
+        case ast.Return(value):
+            frame.on_return(value and evaluate(frame, value))
+            raise Halt
+        case ast.Match(subject, cases):
+            _match(frame, flow.keep(evaluate(frame, subject)), cases)
+        case ast.Assert(test, message):
+            flow.check(scalars.negation(condition(frame, test)), AssertionError, _text(message or test))
+        case ast.Raise(ast.expr() as raised):
+            kind = evaluate(frame, raised.func if isinstance(raised, ast.Call) else raised)
+            if not (isinstance(kind, type) and issubclass(kind, BaseException)):
+                raise Refusal(f"`raise` needs a class of exception, not {called(kind)}")
+            flow.fail(kind, ", ".join(map(_text, raised.args)) if isinstance(raised, ast.Call) else "")
+        case ast.FunctionDef(name=name, decorator_list=[]):
+            frame.bind(name, expressions.closure(frame, node))
+        case ast.Import(names):
+            for each in names:
+                module = scalars.fold(flow, importlib.import_module, each.name)
+                frame.bind(
+                    each.asname or (top := each.name.partition(".")[0]),
+                    module if each.asname else importlib.import_module(top),
+                )
+        case ast.ImportFrom(module_name, names, level):
+            package = frame.function.__globals__.get("__package__")
+            module = importlib.import_module("." * level + (module_name or ""), package)
+            for each in names:
+                frame.bind(each.asname or each.name, attributes.get(flow, module, each.name))
+        case ast.Delete(targets) if all(isinstance(target, ast.Name) for target in targets):
+            for target in targets:
+                flow.environment.pop((frame, ast.unparse(target)), None)
+        case ast.Pass() | ast.Nonlocal():
+            pass
+        case _:
+            raise Refusal(_ADVICE.get(type(node), "this kind of statement is not compiled"))
+
+
+def _text(node: ast.expr) -> str:
+    """A message as it is written: compiled rules do not fill in its values."""
+    if isinstance(node, ast.JoinedStr):
+        return "".join(_text(part) for part in node.values)
+    if isinstance(node, ast.FormattedValue):
+        return f"{{{ast.unparse(node.value)}}}"
+    return str(node.value) if isinstance(node, ast.Constant) else ast.unparse(node)
+
+
+def assign(frame: Frame, target: ast.expr, value: Any) -> None:
+    flow = frame.flow
+    match target:
+        case ast.Name(name):
+            frame.bind(name, value)
+        case ast.Attribute(owner, name):
+            attributes.put(flow, evaluate(frame, owner), expressions.private_name(frame, name), value)
+        case ast.Subscript(container, key):
+            subscripts.put(flow, evaluate(frame, container), evaluate(frame, key), value)
+        case ast.Tuple(parts) | ast.List(parts):
+            star = next((place for place, part in enumerate(parts) if isinstance(part, ast.Starred)), None)
+            items = list(iteration.unpack(flow, value, len(parts) if star is None else None))
+            if star is not None:
+                if len(items) < len(parts) - 1:
+                    raise Refusal(f"{called(value)} has too few values to be unpacked here")
+                rest = slice(star, len(items) - len(parts) + star + 1)
+                items[rest] = [lists.make(flow, items[rest])]
+            for part, item in zip(parts, items, strict=True):
+                assign(frame, part.value if isinstance(part, ast.Starred) else part, item)
+
+
+def _update(frame: Frame, target: ast.expr, symbol: str, node: ast.expr) -> None:
+    flow = frame.flow
+    if isinstance(target, ast.Subscript):
+        container, key = evaluate(frame, target.value), flow.keep(evaluate(frame, target.slice))
+        old, put = (
+            subscripts.get(flow, container, key),
+            functools.partial(subscripts.put, flow, container, key),
+        )
+    elif isinstance(target, ast.Attribute):
+        container, name = evaluate(frame, target.value), expressions.private_name(frame, target.attr)
+        old, put = (
+            attributes.get(flow, container, name),
+            functools.partial(attributes.put, flow, container, name),
+        )
+    else:
+        container, old, put = None, evaluate(frame, target), functools.partial(assign, frame, target)
+    new = operators.in_place(flow, symbol, old, evaluate(frame, node))
+    whole = container.stored if isinstance(container, List) else container
+    if not (
+        new is old and isinstance(old, Array) and isinstance(whole, Array) and old.storage is whole.storage
+    ):
+        put(new)
+
+
+def _loop(frame: Frame, node: ast.For | ast.While, end: Join) -> None:
+    flow = frame.flow
+
+    def body(next_round: Join) -> None:
+        frame.loops.append((end, next_round))
+        try:
+            run(frame, node.body)
+        finally:
+            frame.loops.pop()
+
+    def visit(item: Any) -> None:
+        assign(frame, node.target, item)  # type: ignore[union-attr]
+        control.region(flow, body)
+
+    def repeat(exhausted: Join) -> None:
+        def once(_: Any) -> None:
+            control.branch(flow, scalars.negation(condition(frame, node.test)), exhausted.jump, lambda: None)  # type: ignore[union-attr]
+            control.region(flow, body)
+
+        control.loop(flow, None, once)
+
+    if isinstance(node, ast.For):
+        iteration.iterate(flow, evaluate(frame, node.iter), visit)
+    else:
+        control.region(flow, repeat)
+    run(frame, node.orelse)
+
+
+def _match(frame: Frame, subject: Any, cases: Sequence[ast.match_case]) -> None:
+    if cases:
+        flow, case = frame.flow, cases[0]
+        fits = _fits(frame, subject, case.pattern)
+        fits = (
+            control.branch(flow, fits, lambda: condition(frame, case.guard), lambda: False)
+            if case.guard
+            else fits
+        )  # type: ignore[arg-type]
+        control.branch(flow, fits, lambda: run(frame, case.body), lambda: _match(frame, subject, cases[1:]))
+
+
+def _fits(frame: Frame, subject: Any, pattern: ast.pattern) -> Any:
+    """A name is bound only if its whole pattern fits."""
+    captures: dict[str, Any] = {}
+    fits = _test(frame, subject, pattern, captures)
+    if captures:
+        fits = frame.flow.keep(fits)
+        control.branch(
+            frame.flow, fits, lambda: any(itertools.starmap(frame.bind, captures.items())), lambda: None
+        )
+    return fits
+
+
+def _test(frame: Frame, subject: Any, pattern: ast.pattern, captures: dict[str, Any] | None) -> Any:
+    flow = frame.flow
+    match pattern:
+        case ast.MatchValue(value):
+            return comparing.truth(flow, comparing.compare(flow, "==", subject, evaluate(frame, value)))
+        case ast.MatchSingleton(value):
+            return comparing.identical(flow, subject, value)
+        case ast.MatchOr(options):
+            return functools.reduce(
+                scalars.either, [_test(frame, subject, option, None) for option in options]
+            )
+        case ast.MatchAs(inner, name) if name is None or captures is not None:
+            if name and captures is not None:
+                captures[name] = subject
+            return True if inner is None else _test(frame, subject, inner, captures)
+        case ast.MatchSequence(parts) if is_sequence(subject) and not is_ndarray(subject):
+            if len(items := iteration.unpack(flow, subject)) != len(parts) and not any(
+                isinstance(part, ast.MatchStar) for part in parts
+            ):
+                return False
+            tests = [_test(frame, item, part, captures) for item, part in zip(items, parts, strict=False)]
+            return functools.reduce(scalars.both, tests, True)
+    raise Refusal(
+        "`match` is compiled for values, `|`, names, `_` and tuples of those; use `if` for this pattern"
+    )

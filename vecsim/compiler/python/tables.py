@@ -1,0 +1,65 @@
+"""One of several constants, chosen at run time."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from vecsim.compiler.python import arrays, scalars
+from vecsim.compiler.python.flow import Flow
+from vecsim.compiler.python.ir import Scalar
+from vecsim.compiler.python.values import ARRAY, Choice, Maybe, is_number, like
+
+
+def is_plain_number(value: Any) -> bool:
+    """An enum's member may be an int too, but has more to it."""
+    return is_number(value) and (isinstance(value, Scalar | np.generic) or type(value) in (bool, int, float))
+
+
+def same(one: Any, other: Any) -> bool:
+    """Whether nothing could tell the two apart."""
+    if one is other or type(one) is not type(other):
+        return one is other
+    if isinstance(one, tuple):
+        return len(one) == len(other) and all(map(same, one, other))
+    return isinstance(one, int | float | str | np.generic | range) and repr(one) == repr(other)
+
+
+def look_up(flow: Flow, index: Any, options: Sequence[Any]) -> Any:
+    """The index must be in range."""
+    first = options[0]
+    if not isinstance(index, Scalar) or all(same(option, first) for option in options):
+        return first if isinstance(index, Scalar) else options[index]
+    index = flow.keep(index)
+    if given := [option for option in options if option is not None] * any(
+        option is None for option in options
+    ):
+        is_there = look_up(flow, index, [option is not None for option in options])
+        return Maybe(
+            is_there, look_up(flow, index, [given[0] if each is None else each for each in options]), None
+        )
+    if all(map(is_plain_number, options)):
+        return arrays.row(flow, arrays.view(flow, tuple(options)), index)
+    if all(type(option) is type(first) for option in options) and isinstance(
+        first, tuple | list | np.ndarray
+    ):
+        lengths = [len(option) for option in options]
+        if isinstance(first, tuple) and len(set(lengths)) == 1 and len(first) <= 16:
+            return like(first, (look_up(flow, index, column) for column in zip(*options, strict=True)))
+        if (ragged := _padded(flow, index, options, lengths)) is not None:
+            return ragged
+    return Choice(index, tuple(options))
+
+
+def _padded(flow: Flow, index: Scalar, options: Sequence[Any], lengths: list[int]) -> Any:
+    """Sequences of numbers, such as each cell's neighbours, as the rows of one table."""
+    longest = options[int(np.argmax(lengths))]
+    form = arrays.form_of(flow, longest)
+    rows = tuple((*option, *longest[len(option) :]) for option in options)
+    if form is None or arrays.form_of(flow, rows) is None:
+        return None
+    table = arrays.view(flow, rows)
+    table.identity.include(arrays.origins_of(flow, tuple(options)))
+    row = arrays.row(flow, table.but(kinds=ARRAY * len(table.shape)), index)
+    length = flow.keep(look_up(flow, index, lengths))
+    return row.but(shape=(scalars.within(length, 0, max(lengths)), *row.shape[1:]), kinds=form.kinds)

@@ -1,0 +1,70 @@
+// How rules that were translated from Python raise an exception. engine/alarm.py reads it.
+#pragma once
+#include "games/kit/portable.h"
+
+namespace vecsim {
+
+struct Alarms {
+  u64 first;  // the fault of the lowest game, with all bits inverted, so that 0 is none
+  u32* flag;  // in the host's memory, where it can be seen without waiting
+};
+
+// Of one game. A fault is a word:
+//   | 31  who raised it  30 | 29  its number  19 | 18  a value for its message  0 |
+struct Alarm {
+  enum Role : u32 { of_game = 1, of_policy, of_opponent };
+  static constexpr u32 stopped = 0xff000000;  // in a game's status word
+  static constexpr u32 raised_earlier = 2047;
+  static constexpr i32 largest_value = (1 << 18) - 1;
+
+  Alarms* alarms;  // null in a CPU's vectorised loop, which passes the fault on afterwards
+  u32* status;     // of the stored game, for faults that come after it was stored
+  u32 game;
+  Role role;
+  mutable u32 fault;  // the first
+
+  template <class Value = i32>
+  void raise(u32 number, Value value = 0) const {
+    i32 shown = value > 0 ? smaller<u64>(value, largest_value) : larger<i64>(value, -largest_value);
+    if (!fault) report(role << 30 | number << 19 | (shown & (2 * largest_value + 1)));
+  }
+
+  void report(u32 word) const {
+    fault = word;
+    if (!alarms) return;
+    u64 entry = ~(u64(game) << 32 | word);
+#ifdef __CUDACC__
+    if (entry > *static_cast<volatile u64*>(&alarms->first) && !atomicMax(&alarms->first, entry)) {
+      __threadfence_system();
+      *alarms->flag = 1;
+    }
+#else
+    __atomic_store_n(alarms->flag, 1, __ATOMIC_RELAXED);
+    for (u64 seen = 0; seen < entry && !__atomic_compare_exchange_n(&alarms->first, &seen, entry, true,
+                                                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED);) {
+    }
+#endif
+    if (status) *status |= stopped;
+  }
+
+  // A long loop gives up early once a lower game has failed, or a batch of endless ones would take minutes.
+  bool is_spent(i32 work, i32 most) const {
+    return work > most / 256 && (work > most || (alarms && ~first() >> 32 < game));
+  }
+
+ private:
+  u64 first() const {
+#ifdef __CUDACC__
+    return *static_cast<volatile u64*>(&alarms->first);
+#else
+    return racing_load(&alarms->first);
+#endif
+  }
+};
+
+// The base of a game that may raise.
+struct Fallible {
+  Alarm alarm;
+};
+
+}  // namespace vecsim
