@@ -12,7 +12,7 @@ import numpy as np
 from vecsim.compiler.python import arrays, control, registry
 from vecsim.compiler.python.errors import Refusal
 from vecsim.compiler.python.flow import Flow
-from vecsim.compiler.python.heap import is_foreign
+from vecsim.compiler.python.heap import is_foreign, is_frozen
 from vecsim.compiler.python.ir import Scalar
 from vecsim.compiler.python.values import (
     ARRAY,
@@ -31,6 +31,13 @@ from vecsim.compiler.python.values import (
     called,
     is_number,
 )
+
+_FAMILIES: dict[str, tuple[type, ...]] = {
+    "array": (np.ndarray,),
+    "list": (List, list),
+    "dict": (Dict, dict),
+    "tuple": (tuple,),
+}
 
 
 def get(flow: Flow, owner: Any, name: str) -> Any:
@@ -97,11 +104,10 @@ def _bound(flow: Flow, member: Any, owner: Any) -> Any:
 def _family_of(value: Any) -> str:
     if isinstance(value, Array):
         return {ARRAY: "array", MIXED: "array", LIST: "list"}.get(value.kinds[0], "tuple")
-    families = {"array": np.ndarray, "list": List | list, "dict": Dict | dict, "tuple": tuple}
-    return next(
-        (name for name, kind in families.items() if isinstance(value, kind)),
-        "number" if is_number(value) else "",
-    )  # type: ignore[arg-type]
+    for family, kinds in _FAMILIES.items():
+        if isinstance(value, kinds):
+            return family
+    return "number" if is_number(value) else ""
 
 
 def _hint(name: str, known: list[str]) -> str:
@@ -109,9 +115,8 @@ def _hint(name: str, known: list[str]) -> str:
 
 
 def _missing(owner: Any, name: str, known: list[str]) -> Any:
-    raise Refusal(
-        f"{called(owner)} has no attribute `{name}`{_hint(name, known) or '; set it in `__init__`' * hasattr(owner, '__dict__')}"
-    )
+    advice = _hint(name, known) or "; set it in `__init__`" * hasattr(owner, "__dict__")
+    raise Refusal(f"{called(owner)} has no attribute `{name}`{advice}")
 
 
 def put(flow: Flow, owner: Any, name: str, value: Any) -> None:
@@ -121,9 +126,7 @@ def put(flow: Flow, owner: Any, name: str, value: Any) -> None:
         if member.fset is None:
             raise Refusal(f"the property `{name}` has no setter")
         flow.call(member.fset, owner, value)
-    elif isinstance(owner, Value | Scalar | tuple) or getattr(
-        getattr(owner, "__dataclass_params__", None), "frozen", False
-    ):
+    elif isinstance(owner, Value | Scalar | tuple) or is_frozen(type(owner)):
         raise Refusal(f"the attributes of {called(owner)} cannot be assigned; make a new one")
     else:
         assign(flow, owner, name, value)
@@ -132,7 +135,8 @@ def put(flow: Flow, owner: Any, name: str, value: Any) -> None:
 def assign(flow: Flow, owner: Any, name: Hashable, value: Any) -> None:
     if (place := flow.heap.place(owner, name)) is None:
         raise Refusal(
-            f"all games would share {called(owner)}, so the rules cannot change it; keep it in `self`, in `__init__`"
+            f"all games would share {called(owner)}, so the rules cannot change it; "
+            "keep it in `self`, in `__init__`"
         )
     flow.change(place)
     flow.environment[place] = flow.keep(value, place.path)

@@ -28,25 +28,15 @@ from vecsim.compiler.python import (
 from vecsim.compiler.python.errors import Halt, Refusal
 from vecsim.compiler.python.flow import Flow
 from vecsim.compiler.python.frames import Frame
-from vecsim.compiler.python.heap import is_foreign
+from vecsim.compiler.python.heap import is_foreign, is_frozen
 from vecsim.compiler.python.values import Choice, Closure, Generator, Method, Record, called, is_constant
 
 _DEEPEST = 8  # calls of a function within itself, which end if a constant says so
 _PURE_MODULES = {"math", "operator", "_operator", "itertools", "numpy", "statistics"}
 _PURE_BUILTINS = {str, repr, format, ord, chr, bin, hex, set, frozenset, slice, type, issubclass, callable}
 _IMMUTABLE = (str, bytes, tuple, frozenset, range, int, float, np.generic, np.dtype)
-_CHANGING = {
-    "copyto",
-    "put",
-    "place",
-    "putmask",
-    "fill_diagonal",
-    "at",
-    "sort",
-    "resize",
-    "partition",
-    "fill",
-}
+_CHANGING = {"put", "place", "putmask", "put_along_axis", "at", "resize", "partition", "setflags"}
+_WITH_EFFECTS = ("save", "load", "set", "tofile", "fromfile", "genfromtxt", "dump")
 
 
 def call(flow: Flow, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
@@ -73,9 +63,9 @@ def call(flow: Flow, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
         isinstance(callee, Closure) or (isinstance(callee, types.FunctionType) and not is_foreign(callee))
     ):
         return inline(flow, callee, arguments, keywords)
-    if "out" not in keywords and (
-        (known and callee not in registry.NEVER_FOLDED) or (not known and _is_pure(callee))
-    ):
+    if _module_of(callee) == "numpy" and keywords.get("out") is not None:
+        raise Refusal("`out=` is not compiled; assign the result, as in `array[...] = result`")
+    if callee not in registry.NEVER_FOLDED if known else _is_pure(callee):
         with contextlib.suppress(constants.NotConstant):
             return constants.evaluate(flow, callee, arguments, keywords, copies=_module_of(callee) == "numpy")
     if known:
@@ -100,6 +90,11 @@ def _module_of(callee: Any) -> str:
     )
 
 
+def _name_of(callee: Any) -> str:
+    name = getattr(callee, "__qualname__", getattr(callee, "__name__", type(callee).__name__))
+    return name if (module := _module_of(callee)) in ("", "builtins") else f"{module}.{name}"
+
+
 def _is_random(callee: Any) -> bool:
     sources = np.random.Generator, np.random.RandomState, random.Random
     return isinstance(getattr(callee, "__self__", None), sources) or "random" in (
@@ -109,7 +104,10 @@ def _is_random(callee: Any) -> bool:
 
 def _is_pure(callee: Any) -> bool:
     """Whether it may be called during translation, on constants."""
-    if _is_random(callee) or getattr(callee, "__name__", "") in _CHANGING or not callable(callee):
+    if _is_random(callee) or not callable(callee):
+        return False
+    name = getattr(callee, "__name__", "")
+    if name in _CHANGING or (_module_of(callee) == "numpy" and name.startswith(_WITH_EFFECTS)):
         return False
     return (
         isinstance(callee, enum.EnumType)
@@ -127,13 +125,12 @@ def _not_compiled(callee: Any) -> Refusal:
         return Refusal(f"{called(callee)} cannot be called")
     if _is_random(callee):
         return Refusal(registry.OTHER_RANDOMNESS)
-    name = f"{_module_of(callee)}.{getattr(callee, '__qualname__', getattr(callee, '__name__', callee))}".removeprefix(
-        "builtins"
-    ).lstrip(".")
+    name = _name_of(callee)
     if _is_pure(callee):
         return Refusal(
-            f"`{name}` is compiled only for constants; write it out with loops, or make a table of it in `__init__`",
-            True,
+            f"`{name}` is compiled only for constants; "
+            "write it out with loops, or make a table of it in `__init__`",
+            needs_constant=True,
         )
     return Refusal(
         f"`{name}` is not compiled; call it in `__init__` or `render`, or write it out in plain Python"
@@ -149,11 +146,7 @@ def _construct(flow: Flow, kind: type, arguments: tuple[Any, ...], keywords: dic
             f"not a valid {kind.__name__}",
         )
         return subscripts.look_up(flow, from_value, arguments[0])
-    is_record = (
-        dataclasses.is_dataclass(kind)
-        and kind.__dataclass_params__.frozen
-        and not hasattr(kind, "__post_init__")
-    )  # type: ignore[attr-defined]
+    is_record = is_frozen(kind) and not hasattr(kind, "__post_init__")
     if is_record or (issubclass(kind, tuple) and hasattr(kind, "_fields")):
         made = scalars.fold(
             flow, kind, *flow.keep(arguments), **{name: flow.keep(value) for name, value in keywords.items()}
@@ -165,8 +158,8 @@ def _construct(flow: Flow, kind: type, arguments: tuple[Any, ...], keywords: dic
     if is_foreign(kind):
         raise _not_compiled(kind)
     raise Refusal(
-        f"the rules cannot make {kind.__name__} objects; make them in `__init__` and assign their attributes, "
-        "or use a NamedTuple or a frozen dataclass"
+        f"the rules cannot make {kind.__name__} objects; "
+        "make them in `__init__` and assign their attributes, or use a NamedTuple or a frozen dataclass"
     )
 
 
@@ -188,9 +181,7 @@ def inline(
             callee.__kwdefaults__ or {}
         )
         frame = Frame(flow, node, source, callee)
-    given = _match(
-        flow, node, defaults, flow.keep(arguments) if frame.scope.is_generator else arguments, keywords
-    )
+    given = _match(frame, defaults, flow.keep(arguments) if frame.scope.is_generator else arguments, keywords)
 
     def body(end: control.Join) -> None:
         frame.on_return = finish or end.jump
@@ -219,17 +210,23 @@ def inline(
 
 
 def _match(
-    flow: Flow,
-    node: ast.FunctionDef,
+    frame: Frame,
     defaults: dict[str, Any],
     arguments: tuple[Any, ...],
     keywords: dict[str, Any],
 ) -> dict[str, Any]:
     """A value for each of the function's parameters."""
+    flow, node = frame.flow, frame.node
     try:
         bound = _parameters(node, frozenset(defaults)).bind(*arguments, **keywords).arguments
     except TypeError as error:
-        raise Refusal(f"wrong arguments for `{node.name.strip('_')}`: {error}") from None
+        name = node.name.strip("_")
+        problem = (
+            f"wrong arguments for `{name}`"
+            if frame.is_shown
+            else f"`{name}` is not compiled with these arguments"
+        )
+        raise Refusal(f"{problem}: {error}") from None
     given = defaults | bound
     if node.args.vararg:
         given.setdefault(node.args.vararg.arg, ())

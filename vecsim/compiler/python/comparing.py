@@ -1,8 +1,10 @@
 """Truth, equality, identity, order and membership, of any values."""
 
 import dataclasses
+import enum
 import functools
 import operator
+import types
 from typing import Any
 
 import numpy as np
@@ -39,7 +41,7 @@ def own_method(value: Any, name: str) -> Any:
     if not isinstance(value, Record | tuple) and not is_constant(value):
         return None
     method = getattr(kind, name, None)
-    is_written = hasattr(method, "__code__") and not method.__code__.co_filename.startswith("<string>")  # type: ignore[union-attr]
+    is_written = isinstance(method, types.FunctionType) and method.__code__.co_filename != "<string>"
     return method if is_written and not is_foreign(method) else None
 
 
@@ -109,19 +111,25 @@ def compare(flow: Flow, symbol: str, one: Any, other: Any) -> Any:
     ):
         return arrays.elementwise(flow, functools.partial(scalars.compare, symbol), one, other)
     if any(isinstance(each, Record) for each in (one, other)) and is_equality:
-        fields = [merging.fields_of(each) if not isinstance(each, tuple) else None for each in (one, other)]
-        return bool(fields[0] and fields[1] and fields[0][0] is fields[1][0]) and compare(
-            flow, "==", fields[0][1], fields[1][1]
-        )  # type: ignore[index]
+        first, second = merging.fields_of(one), merging.fields_of(other)
+        if first is None or second is None or first[0] is not second[0]:
+            return False
+        return compare(flow, "==", first[1], second[1])
     if is_sequence(one) and is_sequence(other):
         return _compare_sequences(flow, symbol, arrays.contents(flow, one), arrays.contents(flow, other))
-    if is_equality and any(
-        each is None or isinstance(each, str) or is_number(each) or dataclasses.is_dataclass(each)
-        for each in (one, other)
-    ):
-        if not any(isinstance(each, Array) and each.kinds[0] == MIXED for each in (one, other)):
-            return False
+    is_mixed = any(isinstance(each, Array) and each.kinds[0] == MIXED for each in (one, other))
+    if is_equality and not is_mixed and (_is_single(one) or _is_single(other)):
+        return False
     raise Refusal(f"{called(one)} cannot be compared with {called(other)}")
+
+
+def _is_single(value: Any) -> bool:
+    return (
+        value is None
+        or isinstance(value, str | bytes | enum.Enum)
+        or is_number(value)
+        or dataclasses.is_dataclass(value)
+    )
 
 
 def _compare_sequences(flow: Flow, symbol: str, one: Any, other: Any) -> Any:

@@ -66,7 +66,10 @@ def evaluate(
     keywords: dict[str, Any],
     copies: bool = False,
 ) -> Any:
-    """Calls a function that changes nothing, or raises NotConstant. With `copies`, it keeps none of its arguments."""
+    """Calls a function that changes nothing, or raises NotConstant.
+
+    With `copies`, the function keeps none of its arguments.
+    """
     given = [as_python(flow, value, True, copies) for value in (*arguments, *keywords.values())]
     named = dict(zip(keywords, given[len(arguments) :], strict=True))
     return adopted(flow, scalars.fold(flow, function, *given[: len(arguments)], **named))

@@ -23,26 +23,11 @@ from vecsim.compiler.python.ir import Scalar
 from vecsim.compiler.python.values import Closure, Dict, Maybe, Super, Text, Unusable, called, is_constant
 
 SYMBOLS: dict[type, str] = {
-    **{
-        ast.Add: "+",
-        ast.Sub: "-",
-        ast.Mult: "*",
-        ast.Div: "/",
-        ast.FloorDiv: "//",
-        ast.Mod: "%",
-        ast.Pow: "**",
-    },
-    **{
-        ast.MatMult: "@",
-        ast.BitAnd: "&",
-        ast.BitOr: "|",
-        ast.BitXor: "^",
-        ast.LShift: "<<",
-        ast.RShift: ">>",
-    },
-    **{ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="},
-    **{ast.USub: "-", ast.UAdd: "+", ast.Invert: "~"},
-}
+    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**",
+    ast.MatMult: "@", ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^", ast.LShift: "<<", ast.RShift: ">>",
+    ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=",
+    ast.USub: "-", ast.UAdd: "+", ast.Invert: "~",
+}  # fmt: skip
 
 
 def evaluate(frame: Frame, node: ast.expr) -> Any:
@@ -121,11 +106,8 @@ def _evaluate(frame: Frame, node: ast.expr) -> Any:
             return Super(frame.outer("__class__"), method.read(method.function.__code__.co_varnames[0]))
         case ast.Call(function, arguments, keywords):
             callee, given = of(function), _items(frame, arguments)
-            return flow.call(
-                callee,
-                *given,
-                **_entries(frame, [(each.arg and ast.Constant(each.arg), each.value) for each in keywords]),
-            )  # type: ignore[misc]
+            named = [(ast.Constant(each.arg) if each.arg else None, each.value) for each in keywords]
+            return flow.call(callee, *given, **_entries(frame, named))
         case ast.Tuple(items):
             return _items(frame, items)
         case ast.List(items):
@@ -151,9 +133,8 @@ def _evaluate(frame: Frame, node: ast.expr) -> Any:
             shown, text = of(value), "" if form is None else of(form)
             if not is_constant((shown, text)):
                 return Text()
-            return scalars.fold(
-                flow, f"{{!{chr(conversion)}:{{}}}}".format if conversion > 0 else format, shown, text
-            )
+            convert = {"r": repr, "s": str, "a": ascii}[chr(conversion)] if conversion > 0 else None
+            return scalars.fold(flow, format, convert(shown) if convert else shown, text)
         case ast.Yield(value):
             with flow.further(node):
                 frame.on_yield(value and of(value))

@@ -15,7 +15,7 @@ from vecsim.compiler.python.values import UNBOUND, Array, List, Maybe
 
 
 class Frame:
-    """`function` is the real one that it stands in, and `parent` the frame that defined it, if it is nested."""
+    """`function` is the real one that it stands in. If it is nested, `parent` is the frame that made it."""
 
     def __init__(
         self,
@@ -27,9 +27,7 @@ class Frame:
     ) -> None:
         self.flow, self.node, self.source, self.function, self.parent = flow, node, source, function, parent
         self.scope = parsing.scope_of(node)
-        self.is_shown = not source.file.startswith(
-            "compiler/python/"
-        )  # a message names the user's line, not ours
+        self.is_shown = not source.file.startswith("compiler/python/")  # messages name the user's lines alone
         self.is_captured = False
         self.loops: list[tuple[Join, Join]] = []  # where `break` and `continue` go
         self.on_return: Callable[[Any], object]
@@ -42,10 +40,12 @@ class Frame:
         if (owner := self._owner(name)) is None:
             return self.outer(name)
         flow, message = self.flow, f"the local variable `{name}` has no value here"
-        value = flow.environment.get((owner, name), UNBOUND)
+        value: Any = flow.environment.get((owner, name), UNBOUND)
         if value is UNBOUND or (isinstance(value, Maybe) and value.otherwise is UNBOUND):
             flow.facts.add(("carried", owner.node, name))
-            flow.check(value is UNBOUND or scalars.negation(value.is_there), UnboundLocalError, message)
+            if not isinstance(value, Maybe):
+                flow.fail(UnboundLocalError, message)
+            flow.check(scalars.negation(value.is_there), UnboundLocalError, message)
             value = value.value
         return value
 

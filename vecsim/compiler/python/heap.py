@@ -16,7 +16,13 @@ _LIBRARIES = {*sys.stdlib_module_names, "numpy", "gymnasium"} - {"__main__", "te
 def is_foreign(definition: Any) -> bool:
     """Whether a class or function is a library's, and so not for us to translate."""
     name = getattr(definition, "__module__", None) or "builtins"
-    return name.partition(".")[0] in _LIBRARIES and name in sys.modules
+    is_rules = name.startswith("gymnasium.envs.")
+    return name.partition(".")[0] in _LIBRARIES and name in sys.modules and not is_rules
+
+
+def is_frozen(kind: type) -> bool:
+    """Whether it is a frozen dataclass."""
+    return bool(getattr(getattr(kind, "__dataclass_params__", None), "frozen", False))
 
 
 class Heap:

@@ -1,6 +1,7 @@
 """Lengths, loops over anything, and unpacking."""
 
 import enum
+import itertools
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
@@ -59,11 +60,7 @@ def indexed(flow: Flow, value: Any) -> Indexed:
         _use_up(flow, value)
         return value
     if isinstance(value, Choice):
-        options = value
-        return Indexed(
-            control.distribute(flow, options, lambda option: length(flow, option)),
-            lambda index: control.distribute(flow, options, lambda option: _item_if_any(flow, option, index)),
-        )
+        return _of_choice(flow, value)
     if isinstance(value, range):
         return counted(
             flow,
@@ -87,6 +84,28 @@ def indexed(flow: Flow, value: Any) -> Indexed:
     return Indexed(
         len(items), lambda index: pick(flow, items, index), len(items) <= _SHORT or not is_constant(items)
     )
+
+
+def _of_choice(flow: Flow, choice: Choice) -> Indexed:
+    """Constant sequences are laid end to end, in one table."""
+    options = choice.options
+    if not all(type(option) in (list, tuple, str) for option in options) or not any(options):
+        return Indexed(
+            length(flow, choice),
+            lambda index: control.distribute(flow, choice, lambda option: _item_if_any(flow, option, index)),
+        )
+    items, lengths = tuple(itertools.chain(*options)), [len(option) for option in options]
+    if len(set(lengths)) == 1:
+        start = scalars.binary(flow, "*", choice.index, lengths[0])
+    else:
+        start = pick(flow, [0, *itertools.accumulate(lengths[:-1])], choice.index)
+
+    def item(index: Any) -> Any:
+        if not isinstance(index, Scalar) and index < min(lengths):
+            return pick(flow, [option[index] for option in options], choice.index)
+        return pick(flow, items, scalars.within(scalars.binary(flow, "+", start, index), 0, len(items) - 1))
+
+    return Indexed(pick(flow, lengths, choice.index), item)
 
 
 def _item_if_any(flow: Flow, option: Any, index: Any) -> Any:

@@ -35,7 +35,7 @@ from vecsim.compiler.python.values import (
     is_sequence,
 )
 
-_UNARY = {"-": operator.neg, "+": operator.pos, "~": operator.invert}
+_UNARY: dict[str, Any] = {"-": operator.neg, "+": operator.pos, "~": operator.invert}
 
 
 def unary(flow: Flow, symbol: str, value: Any) -> Any:
@@ -80,7 +80,8 @@ def binary(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
         return arrays.elementwise(flow, functools.partial(scalars.binary, flow, symbol), left, right)
     if _is_mixed(left) or _is_mixed(right):
         raise Refusal(
-            f"this is sometimes an array and sometimes not, which {symbol} treats differently; make it an np.array"
+            f"this is sometimes an array and sometimes not, which {symbol} treats differently; "
+            "make it an np.array"
         )
     if symbol == "+" and is_sequence(left) and is_sequence(right) and _is_list(left) == _is_list(right):
         if not _is_list(left):

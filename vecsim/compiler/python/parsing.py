@@ -41,8 +41,8 @@ def parse(function: types.FunctionType) -> tuple[ast.FunctionDef, Source]:
         linecache.checkcache(code.co_filename)
     if not (lines := tuple(linecache.getlines(code.co_filename, function.__globals__))):
         raise Refusal(
-            f"the source of `{function.__qualname__}` cannot be found; define it in a file or a notebook's cell, "
-            "not at a prompt or through exec"
+            f"the source of `{function.__qualname__}` cannot be found; "
+            "define it in a file or a notebook's cell, not at a prompt or through exec"
         )
     found = _definitions(lines).get((code.co_firstlineno, code.co_name), [])
     if len(found) > 1:  # lambdas on one line
@@ -69,7 +69,7 @@ def _definitions(lines: tuple[str, ...]) -> dict[tuple[int, str], list[Any]]:
     found: dict[tuple[int, str], list[Any]] = {}
     for node in ast.walk(_tree(lines)):
         if isinstance(node, ast.FunctionDef):
-            found[min(each.lineno for each in (node, *node.decorator_list)), node.name] = [node]
+            found[min([node.lineno, *(each.lineno for each in node.decorator_list)]), node.name] = [node]
         elif isinstance(node, ast.Lambda):
             found.setdefault((node.lineno, "<lambda>"), []).append(node)
     return found
@@ -91,7 +91,7 @@ def _family(code: types.CodeType) -> Iterator[types.CodeType]:
 
 @functools.lru_cache(1024)
 def _matches(code: types.CodeType, lines: tuple[str, ...]) -> bool:
-    """Whether the file still holds the code that was loaded, as far as its operators, numbers and names go."""
+    """Whether the file still holds the loaded code, as far as its operators, numbers and names go."""
 
     def words(root: types.CodeType) -> list[str]:
         return [

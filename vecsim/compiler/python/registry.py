@@ -1,7 +1,7 @@
 """The functions and methods that compiled rules may call. library/ and prelude/ fill these tables.
 
-One of the library is an Intrinsic: it runs during translation, and emits statements. One of the prelude is plain
-Python, which is translated like the user's own.
+One of the library is an Intrinsic: it runs during translation, and emits statements. One of the prelude is
+plain Python, which is translated like the user's own.
 """
 
 from collections.abc import Callable

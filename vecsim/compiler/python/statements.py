@@ -84,16 +84,18 @@ def _run(frame: Frame, node: ast.stmt) -> None:
             flow.fail(kind, ", ".join(map(_text, raised.args)) if isinstance(raised, ast.Call) else "")
         case ast.FunctionDef(name=name, decorator_list=[]):
             frame.bind(name, expressions.closure(frame, node))
+        case ast.FunctionDef():
+            raise Refusal("a decorator within the rules is not compiled; define this function outside them")
         case ast.Import(names):
             for each in names:
-                module = scalars.fold(flow, importlib.import_module, each.name)
+                module = _imported(each.name)
                 frame.bind(
                     each.asname or (top := each.name.partition(".")[0]),
                     module if each.asname else importlib.import_module(top),
                 )
         case ast.ImportFrom(module_name, names, level):
             package = frame.function.__globals__.get("__package__")
-            module = importlib.import_module("." * level + (module_name or ""), package)
+            module = _imported("." * level + (module_name or ""), package)
             for each in names:
                 frame.bind(each.asname or each.name, attributes.get(flow, module, each.name))
         case ast.Delete(targets) if all(isinstance(target, ast.Name) for target in targets):
@@ -103,6 +105,13 @@ def _run(frame: Frame, node: ast.stmt) -> None:
             pass
         case _:
             raise Refusal(_ADVICE.get(type(node), "this kind of statement is not compiled"))
+
+
+def _imported(name: str, package: str | None = None) -> Any:
+    try:
+        return importlib.import_module(name, package)
+    except (ImportError, TypeError) as error:
+        raise Refusal(f"this import fails: {error}") from None
 
 
 def _text(node: ast.expr) -> str:
@@ -169,21 +178,21 @@ def _loop(frame: Frame, node: ast.For | ast.While, end: Join) -> None:
         finally:
             frame.loops.pop()
 
-    def visit(item: Any) -> None:
-        assign(frame, node.target, item)  # type: ignore[union-attr]
+    def visit(target: ast.expr, item: Any) -> None:
+        assign(frame, target, item)
         control.region(flow, body)
 
-    def repeat(exhausted: Join) -> None:
+    def repeat(test: ast.expr, exhausted: Join) -> None:
         def once(_: Any) -> None:
-            control.branch(flow, scalars.negation(condition(frame, node.test)), exhausted.jump, lambda: None)  # type: ignore[union-attr]
+            control.branch(flow, scalars.negation(condition(frame, test)), exhausted.jump, lambda: None)
             control.region(flow, body)
 
         control.loop(flow, None, once)
 
     if isinstance(node, ast.For):
-        iteration.iterate(flow, evaluate(frame, node.iter), visit)
+        iteration.iterate(flow, evaluate(frame, node.iter), functools.partial(visit, node.target))
     else:
-        control.region(flow, repeat)
+        control.region(flow, functools.partial(repeat, node.test))
     run(frame, node.orelse)
 
 
@@ -191,11 +200,8 @@ def _match(frame: Frame, subject: Any, cases: Sequence[ast.match_case]) -> None:
     if cases:
         flow, case = frame.flow, cases[0]
         fits = _fits(frame, subject, case.pattern)
-        fits = (
-            control.branch(flow, fits, lambda: condition(frame, case.guard), lambda: False)
-            if case.guard
-            else fits
-        )  # type: ignore[arg-type]
+        if guard := case.guard:
+            fits = control.branch(flow, fits, lambda: condition(frame, guard), lambda: False)
         control.branch(flow, fits, lambda: run(frame, case.body), lambda: _match(frame, subject, cases[1:]))
 
 
@@ -227,9 +233,9 @@ def _test(frame: Frame, subject: Any, pattern: ast.pattern, captures: dict[str, 
                 captures[name] = subject
             return True if inner is None else _test(frame, subject, inner, captures)
         case ast.MatchSequence(parts) if is_sequence(subject) and not is_ndarray(subject):
-            if len(items := iteration.unpack(flow, subject)) != len(parts) and not any(
-                isinstance(part, ast.MatchStar) for part in parts
-            ):
+            if any(isinstance(part, ast.MatchStar) for part in parts):
+                raise Refusal("a `*` in a pattern is not compiled; use `if`, with indices")
+            if len(items := iteration.unpack(flow, subject)) != len(parts):
                 return False
             tests = [_test(frame, item, part, captures) for item, part in zip(items, parts, strict=False)]
             return functools.reduce(scalars.both, tests, True)

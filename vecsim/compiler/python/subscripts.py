@@ -5,6 +5,7 @@ import operator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vecsim.compiler.python import (
     arrays,
@@ -44,7 +45,7 @@ from vecsim.compiler.python.values import (
 
 def get(flow: Flow, container: Any, key: Any) -> Any:
     if isinstance(container := arrays.present(flow, container), Choice):
-        return control.distribute(flow, container, lambda option: get(flow, option, key))
+        return _of_choice(flow, container, key)
     if method := comparing.own_method(container, "__getitem__"):
         return flow.call(method, container, key)
     if isinstance(container, Dict | dict):
@@ -61,6 +62,8 @@ def get(flow: Flow, container: Any, key: Any) -> Any:
             )
         with contextlib.suppress(constants.NotConstant):
             return constants.evaluate(flow, operator.getitem, (held, key), {})
+    if isinstance(held, np.ndarray) and held.dtype.kind in "OSU":
+        return _of_objects(flow, held, key)
     if is_ndarray(held):
         return indexing.get(flow, arrays.view(flow, held), key)
     if not isinstance(held, Array | Indexed | tuple | list | range | str):
@@ -79,6 +82,31 @@ def get(flow: Flow, container: Any, key: Any) -> Any:
         lists.needs_storing(flow, container, held, len(held))  # so that a row can be written through
     items = iteration.indexed(flow, held)
     return items.item(indexing.position(flow, _one_index(held, key), items.length))
+
+
+def _of_choice(flow: Flow, choice: Choice, key: Any) -> Any:
+    """Nested constants, as in `transitions[state][action]`, make one table however many they are."""
+    options, number = choice.options, merging.as_number(flow, key)
+    if isinstance(number, Scalar) and all(type(option) in (list, tuple, str) for option in options):
+        items = iteration.indexed(flow, choice)
+        return items.item(indexing.position(flow, number, items.length))
+    if not is_constant(key) and all(type(option) is dict for option in options):
+        rows = [constants.entries(flow, option) for option in options]
+        keys, values = list(rows[0]), tuple(value for row in rows for value in row.values())
+        if keys and all(list(row) == keys for row in rows) and is_constant(values):
+            start = scalars.binary(flow, "*", choice.index, len(keys))
+            return iteration.pick(flow, values, scalars.binary(flow, "+", start, _place_of(flow, keys, key)))
+    return control.distribute(flow, choice, lambda option: get(flow, option, key))
+
+
+def _of_objects(flow: Flow, array: NDArray[Any], key: Any) -> Any:
+    """Of a constant array of letters, such as a map, or of other things that are not numbers."""
+    if is_number(key):
+        return iteration.pick(flow, tuple(array), indexing.position(flow, key, len(array)))
+    place = indexing.get(flow, arrays.view(flow, np.arange(array.size).reshape(array.shape)), key)
+    if not is_number(place):
+        raise Refusal(f"take one item at a time from an array of {array.dtype}, or make it one of numbers")
+    return iteration.pick(flow, tuple(array.flat), scalars.within(place, 0, array.size - 1))
 
 
 def _copy_of_rows(flow: Flow, part: Array) -> Array:
@@ -102,19 +130,28 @@ def _one_index(container: Any, key: Any) -> Any:
 
 def find(flow: Flow, keys: list[Any], key: Any) -> Any:
     """The key's place among constant ones, or -1."""
-    if isinstance(key, Scalar) and key.type.kind in "iu" and all(type(each) is int for each in keys):
-        if keys and keys == list(range(keys[0], keys[0] + len(keys))):
-            is_there = comparing.contains(flow, range(keys[0], keys[-1] + 1), key := flow.keep(key))
-            place = scalars.within(
-                scalars.binary(flow, "-", scalars.cast(key, ir.INT64), keys[0]), 0, len(keys) - 1
-            )
-            return flow.keep(scalars.select(is_there, place, -1))
+    if isinstance(key, Scalar) and key.type.kind in "iu" and _are_consecutive(keys):
+        is_there = comparing.contains(flow, range(keys[0], keys[-1] + 1), key := flow.keep(key))
+        place = scalars.binary(flow, "-", scalars.cast(key, ir.INT64) if keys[0] else key, keys[0])
+        return flow.keep(scalars.select(is_there, scalars.within(place, 0, len(keys) - 1), -1))
     place, key = -1, flow.keep(key)
     for number, known in reversed(list(enumerate(keys))):
         place = flow.keep(
             scalars.select(comparing.truth(flow, comparing.compare(flow, "==", key, known)), number, place)
         )
     return place
+
+
+def _place_of(flow: Flow, keys: list[Any], key: Any) -> Any:
+    """Of a key that must be there."""
+    place = find(flow, keys, key)
+    message, detail = ("{}", key) if is_number(key) else ("no such key", None)
+    flow.check(scalars.compare("<", place, 0), KeyError, message, detail)
+    return scalars.within(place, 0, len(keys) - 1)
+
+
+def _are_consecutive(keys: list[Any]) -> bool:
+    return bool(keys) and type(keys[0]) is int and keys == list(range(keys[0], keys[0] + len(keys)))
 
 
 def look_up(flow: Flow, mapping: Any, key: Any, default: Any = UNBOUND) -> Any:
@@ -124,28 +161,21 @@ def look_up(flow: Flow, mapping: Any, key: Any, default: Any = UNBOUND) -> Any:
     if is_constant(key):
         is_there = scalars.fold(flow, operator.contains, entries, key)
         value = entries[key] if is_there else default
+    elif default is UNBOUND:
+        value = iteration.pick(flow, list(entries.values()), _place_of(flow, list(entries), key))
     else:
-        place = find(flow, list(entries), key)
-        is_there = scalars.compare(">=", place, 0)
-        if default is UNBOUND:
-            flow.check(
-                scalars.negation(is_there),
-                KeyError,
-                "{}" if is_number(key) else "no such key",
-                key if is_number(key) else None,
-            )
-            is_there = True
-        values = list(entries.values())
+        place, values = find(flow, list(entries), key), list(entries.values())
         value = control.branch(
             flow,
-            is_there,
+            scalars.compare(">=", place, 0),
             lambda: iteration.pick(flow, values, scalars.within(place, 0, len(values) - 1)),
             lambda: default,
         )
     if value is UNBOUND:
         if hasattr(mapping, "__missing__"):
             raise Refusal(
-                f"compiled rules cannot add the key {key!r} to {called(mapping)}; give it every key in `__init__`"
+                f"compiled rules cannot add the key {key!r} to {called(mapping)}; "
+                "give it every key in `__init__`"
             )
         flow.fail(KeyError, repr(key))
     if isinstance(value, Maybe) and value.otherwise is UNBOUND:

@@ -5,6 +5,7 @@ import logging
 import warnings
 from typing import Any
 
+import gymnasium
 import numpy as np
 
 from vecsim.compiler.python import (
@@ -49,7 +50,9 @@ from vecsim.compiler.python.values import (
 )
 
 
-@intrinsic(print, warnings.warn, logging.debug, logging.info, logging.warning, folds=False)
+@intrinsic(
+    print, warnings.warn, logging.debug, logging.info, logging.warning, gymnasium.logger.warn, folds=False
+)
 def _print(flow: Flow, *arguments: Any, **keywords: Any) -> None:
     """These are for debugging the plain Python."""
 
@@ -283,7 +286,7 @@ def _deepcopy(flow: Flow, value: Any) -> Any:
         )
     if isinstance(held, tuple | list):
         items = [_deepcopy(flow, item) for item in held]
-        return like(held, items) if isinstance(value, tuple) else lists.make(flow, items)
+        return like(value, items) if isinstance(value, tuple) else lists.make(flow, items)
     return _unchanging(flow, held)
 
 

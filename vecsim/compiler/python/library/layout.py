@@ -1,7 +1,7 @@
 """Shapes, and the functions that only move values about.
 
-NumPy itself says where each value goes: we run its function on a model of the array. So whether the result is a
-view or a copy is also NumPy's decision.
+NumPy itself says where each value goes: we run its function on a model of the array. So whether the result
+is a view or a copy is also NumPy's decision.
 """
 
 import functools
@@ -142,7 +142,7 @@ def _combine(
 ) -> Any:
     """In the models, the values of all parts are numbered through."""
     operands = [_operand(flow, part) for part in iteration.unpack(flow, parts)]
-    shapes = [operand.shape if isinstance(operand, Array) else () for operand in operands]
+    shapes: list[Any] = [operand.shape if isinstance(operand, Array) else () for operand in operands]
     starts = np.cumsum([0, *map(math.prod, shapes)])
     models = [
         np.arange(start, stop).reshape(shape)

@@ -20,21 +20,15 @@ _IN_THE_KIT = (
     *("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "exp", "exp2", "expm1"),
     *("log2", "log10", "log1p", "sqrt", "cbrt", "copysign"),
 )
-_OF_OPERATORS = {
-    **{np.add: "+", np.subtract: "-", np.multiply: "*", np.divide: "/", np.floor_divide: "//", np.mod: "%"},
-    **{np.power: "**", np.bitwise_and: "&", np.bitwise_or: "|", np.bitwise_xor: "^"},
-    **{np.left_shift: "<<", np.right_shift: ">>"},
-}
-_OF_COMPARISONS = {
-    **{
-        np.equal: "==",
-        np.not_equal: "!=",
-        np.less: "<",
-        np.less_equal: "<=",
-        np.greater: ">",
-        np.greater_equal: ">=",
-    }
-}
+_OF_OPERATORS: dict[Any, str] = {
+    np.add: "+", np.subtract: "-", np.multiply: "*", np.divide: "/", np.floor_divide: "//", np.mod: "%",
+    np.power: "**", np.bitwise_and: "&", np.bitwise_or: "|", np.bitwise_xor: "^",
+    np.left_shift: "<<", np.right_shift: ">>",
+}  # fmt: skip
+_OF_COMPARISONS: dict[Any, str] = {
+    np.equal: "==", np.not_equal: "!=",
+    np.less: "<", np.less_equal: "<=", np.greater: ">", np.greater_equal: ">=",
+}  # fmt: skip
 
 
 def _ufunc(function: Any, operation: Callable[..., Any], *names: str) -> None:
@@ -155,12 +149,13 @@ def _register() -> None:
         intrinsic(function)(
             lambda flow, one, other, symbol=symbol: operators.binary(flow, symbol, one, other)
         )
-    for function, combine in (
-        (np.logical_and, scalars.both),
-        (np.logical_or, scalars.either),
-        (np.logical_not, scalars.negation),
-    ):
-        _ufunc(function, part(_logic, combine))
+    for symbol, function in scalars.COMPARISONS.items():
+        intrinsic(function)(
+            lambda flow, one, other, symbol=symbol: comparing.compare(flow, symbol, one, other)
+        )
+    _ufunc(np.logical_and, part(_logic, scalars.both))
+    _ufunc(np.logical_or, part(_logic, scalars.either))
+    _ufunc(np.logical_not, part(_logic, scalars.negation))
     _ufunc(np.logical_xor, part(_logic, part(scalars.compare, "!=")))
     for name in ("minimum", "maximum"):
         _ufunc(getattr(np, name), part(_extreme, name))
@@ -172,13 +167,9 @@ def _register() -> None:
     )
     for function, operation in {np.abs: _absolute, np.sign: _sign, np.fmod: _fmod}.items():
         _ufunc(function, operation)
-    for function, name in {np.log: "log", np.hypot: "hypot", np.fabs: "fabs"}.items():
-        _ufunc(
-            function,
-            part(_kit, name)
-            if name != "fabs"
-            else lambda flow, value: _absolute(flow, scalars.cast(value, ir.FLOAT)),
-        )
+    _ufunc(np.log, part(_kit, "log"))
+    _ufunc(np.hypot, part(_kit, "hypot"))
+    _ufunc(np.fabs, lambda flow, value: _absolute(flow, scalars.cast(value, ir.FLOAT)))
     _ufunc(np.rint, lambda flow, value: scalars.call(ir.FLOAT, "math::round", value))
     _ufunc(np.negative, lambda flow, value: operators.unary(flow, "-", value))
     _ufunc(

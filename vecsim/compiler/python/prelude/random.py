@@ -6,7 +6,7 @@ import numpy as np
 
 
 class Random:
-    """Compiled, the five `draw_` methods are those of games/kit/draws.h. To run as Python, a subclass gives them."""
+    """The five `draw_` methods compile to games/kit/draws.h. To run as Python, a subclass gives them."""
 
     def draw_uniform(self) -> float:
         raise NotImplementedError
