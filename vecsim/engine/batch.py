@@ -3,6 +3,9 @@
 import dataclasses
 import warnings
 
+import numpy as np
+from numpy.typing import NDArray
+
 from vecsim import checks
 from vecsim.arrays import DeviceArray
 from vecsim.backends.base import Backend
@@ -103,6 +106,14 @@ class Batch:
         self.players.write({}, None)
         if self.opponent:
             self.opponent.buffers.forget()
+
+    def start_from(self, rows: DeviceArray, states: NDArray[np.void]) -> None:
+        """As `Games.start`."""
+        axes = {name: array.game_axis for name, array in self.buffers.specs.items()}
+        written = [(self.buffers.on_device[name], axis) for name, axis in axes.items() if axis is not None]
+        self.parameters.upload()
+        self.games.start(rows, states, written + [(memory, 0) for memory in self._memories().values()])
+        self.players.last = None
 
     def snapshot(self) -> Snapshot:
         game, to_host = self.blueprint.game, self.backend.to_host

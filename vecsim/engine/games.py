@@ -1,7 +1,7 @@
 """The games' own state on a device, of which the output arrays are copies. kernels/tile.h has its layout."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -92,17 +92,55 @@ class Games:
 
     def copy(self, source: "Games", from_rows: ArrayLike | int, to_rows: ArrayLike | int | None) -> None:
         """Everything is read before anything is written, so games may swap places."""
-        backend, xp = self._backend, self._backend.xp
-        with backend.current():
-            rows = xp.arange(self._batch.games) if to_rows is None else self._checked("to_rows", to_rows)
-            if to_rows is not None and len(xp.unique(rows)) < len(rows):
-                raise ValueError("to_rows names a row twice, and a row holds one game")
+        backend, rows = self._backend, self.targets("to_rows", to_rows)
         words, memory = source._gather(source._checked("from_rows", from_rows), len(rows))
         if (type(source._backend), source._backend.name) != (type(backend), backend.name):
             words, memory = (backend.to_device(source._backend.to_host(array)) for array in (words, memory))
         with backend.current():
             self.memory[rows] = memory
         self._launch("place", len(rows), words=backend.address(words), rows=backend.address(rows))
+
+    def targets(self, name: str, numbers: ArrayLike | int | None) -> DeviceArray:
+        """Rows to write to, by default all."""
+        xp = self._backend.xp
+        with self._backend.current():
+            rows = xp.arange(self._batch.games) if numbers is None else self._checked(name, numbers)
+            if numbers is not None and len(xp.unique(rows)) < len(rows):
+                raise ValueError(f"{name} names a row twice, and a row holds one game")
+        return rows
+
+    def states(self, rows: DeviceArray) -> NDArray[np.void]:
+        """Of a game in Python: a record for each of those rows."""
+        translation = self._blueprint.game.translation
+        assert translation
+        with self._backend.current():
+            words = self._tiles[rows // abi.TILE_GAMES, : self._widths["state"], rows % abi.TILE_GAMES]
+        return np.ascontiguousarray(self._backend.to_host(words)).view(translation.layout.dtype)[:, 0]
+
+    def start(
+        self, rows: DeviceArray, states: NDArray[np.void], written: Iterable[tuple[DeviceArray, int]]
+    ) -> None:
+        """Starts an episode from each state, or if the rules cannot go on from one, from none.
+
+        `written` are the other arrays that a start may change, each with its games' axis.
+        """
+        backend, count = self._backend, len(rows)
+        with backend.current():
+            places = [(self._tiles, (rows // abi.TILE_GAMES, slice(None), rows % abi.TILE_GAMES))]
+            places += [(array, (*[slice(None)] * axis, rows)) for array, axis in written]
+            before = [array[index] for array, index in places]
+        words, is_sound = backend.to_device(states.view(np.uint32)), backend.zeros(count)
+        arrays = {"words": words, "rows": rows, "is_sound": is_sound}
+        try:
+            self._launch("start", count, **{name: backend.address(array) for name, array in arrays.items()})
+            found = backend.to_host(is_sound)
+            if not found.all():
+                raise ValueError(f"in that position, game {int(rows[found.argmin()])} has no legal action")
+        except BaseException:
+            with backend.current():
+                for (array, index), values in zip(places, before, strict=True):
+                    array[index] = values
+            raise
 
     def _gather(self, rows: DeviceArray, count: int) -> tuple[DeviceArray, DeviceArray]:
         if len(rows) not in (1, count):

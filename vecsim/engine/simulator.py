@@ -2,9 +2,10 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vecsim import checks
 from vecsim.arrays import Array, ArrayLike
@@ -16,11 +17,15 @@ from vecsim.engine.parameters import Parameters, ParameterValues, check_names
 from vecsim.engine.policy import Policy, as_policy
 from vecsim.engine.settings import Seat, Settings, check_seed
 from vecsim.engine.sinks import KeptActions, Sink, Statistics
+from vecsim.game import Game
 from vecsim.history import ledger
 from vecsim.spec import OUTPUTS, ArraySpec
 from vecsim.storage import snapshot
 from vecsim.storage.atomic import File
 from vecsim.storage.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from vecsim.compiler.python.games import Translation
 
 
 class Simulator:
@@ -249,6 +254,28 @@ class Simulator:
         self.batch.players.last = None
         self._refresh()
 
+    def positions(self) -> dict[str, NDArray[Any]]:
+        """The attributes that a Python game's rules change, each as a new NumPy array with a row per game."""
+        from vecsim.engine import positions  # which imports the translator
+
+        layout, games = self._translation().layout, self.batch.games
+        return positions.fields_of(layout, games.states(games.targets("rows", None)))
+
+    def set_positions(self, fields: Mapping[str, Any], rows: ArrayLike | int | None = None) -> None:
+        """Starts a new episode from each position, with score and turns 0, or if one is refused, from none.
+
+        Args:
+            fields: as `positions` gives them, with a row for each of `rows`. The others keep their values.
+            rows: where they go, by default every row. The episodes cut off there are not recorded.
+        """
+        from vecsim.engine import positions
+
+        layout, games = self._translation().layout, self.batch.games
+        states = games.states(targets := games.targets("rows", rows))
+        positions.assign(layout, states, fields)
+        self.batch.start_from(targets, states)
+        self._refresh()
+
     def save(self, path: File) -> None:
         """Writes games, randomness and history to a `.npz` file, which is replaced whole or not at all.
 
@@ -273,6 +300,29 @@ class Simulator:
     def restore(self, saved: Snapshot) -> None:
         """Into one that was made with `arguments_of(saved)`. If this raises, it is unfit for use."""
         self.batch.restore(saved)
+
+    def instances(self, rows: Sequence[int]) -> list[Game]:
+        """Of a Python game's class, each holding the state and the parameters that one of those games has."""
+        from vecsim.engine import positions
+
+        self._translation()
+        games, parameters = self.batch.games, self.parameters
+        values = {name: devices.on_host(parameters[name]) for name in parameters}
+        per_game = set(filter(parameters.is_per_game, values))
+        return [
+            positions.instance_with(
+                self.header, state, values | {name: values[name][row, ...] for name in per_game}
+            )
+            for row, state in zip(rows, games.states(games.targets("rows", rows)), strict=True)
+        ]
+
+    def _translation(self) -> "Translation":
+        if not self.header.translation:
+            raise ValueError(
+                f"only a game in Python has positions, and {self.spec.name} is a header; "
+                "`copy_games` and `save` work with any game"
+            )
+        return self.header.translation
 
     def learns(self, policy: Policy | headers.Source) -> bool | None:
         """Whether the policy writes parameters that all games share, if its header says."""

@@ -52,9 +52,9 @@ struct Batch {
 // For the kernels that visit `count` games between steps.
 struct Visit {
   u64 parts, count;
-  const u32* words;  // place: of each copy, and the row that it goes to
+  const u32* words;  // place, start: of each copy or State, and the row that it goes to
   const i64* rows;
-  bool* is_sound;      // inspect: of each game
+  bool* is_sound;      // inspect, start: of each game
   item::board* views;  // observe: what that player sees of each game
   u64 player;
   Batch batch;
