@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import agents, engine, games, general, statistics, timing, trainers
+from benchmarks import agents, engine, games, general, python, statistics, timing, trainers
 from vecsim.backends import devices
 
 SUITES = {
@@ -11,6 +11,7 @@ SUITES = {
     "statistics": statistics.measure,
     "games": games.measure,
     "general": general.measure,
+    "python": python.measure,
     "trainers": trainers.measure,
     "2048": agents.measure_2048,
     "tetris": agents.measure_tetris,

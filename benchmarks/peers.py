@@ -15,12 +15,16 @@ from vecsim.backends.base import Backend
 # The same game's name at each peer.
 NAMES = {
     "2048": {"Pgx": "2048", "Jumanji": "Game2048-v1", "EnvPool": "Play2048-v1"},
+    "acrobot": {"gymnax": "Acrobot-v1"},
     "cartpole": {"gymnax": "CartPole-v1"},
     "connect_four": {"Pgx": "connect_four", "EnvPool": "ConnectFour-v1"},
     "go": {"Pgx": "go_9x9", "EnvPool": "Go9x9-v1"},
     "hex": {"Pgx": "hex", "EnvPool": "Hex-v1"},
+    "kuhn_poker": {"Pgx": "kuhn_poker"},
+    "leduc_poker": {"Pgx": "leduc_holdem"},
     "minesweeper": {"Jumanji": "Minesweeper-v0", "EnvPool": "Minesweeper-v0"},
     "othello": {"Pgx": "othello", "EnvPool": "Othello-v1"},
+    "pendulum": {"gymnax": "Pendulum-v1"},
     "snake": {"Jumanji": "Snake-v1", "EnvPool": "Snake-v1"},
     "tetris": {"Jumanji": "Tetris-v0", "EnvPool": "Tetris-v0"},
     "tic_tac_toe": {"Pgx": "tic_tac_toe", "EnvPool": "TicTacToe-v1"},

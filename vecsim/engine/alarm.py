@@ -1,4 +1,4 @@
-"""Raises the exceptions of rules and policies that were translated from Python. games/kit/alarm.h reports them."""
+"""Raises the exceptions of rules and policies in Python, which games/kit/alarm.h reports."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -24,7 +24,10 @@ struct Policy : vecsim::py::PolicyBase<Policy> {{
 {function}
 }};
 """
-_SIGNATURE = "static void play(const {board}* board, const Legal& legal, const float* weights, Random& random, const vecsim::Alarm& alarm, {action}* action)"
+_SIGNATURE = (
+    "static void play(const {board}* board, const Legal& legal, const float* weights, Random& random, "
+    "const vecsim::Alarm& alarm, {action}* action)"
+)
 _STATEMENTS_PER_MOVE = 100
 
 
@@ -70,7 +73,7 @@ def translate(choose: Callable[..., Any], board: Values, action: Values, weight_
 
     def once() -> ir.Body:
         flow = rounds.flow(choose, may_change_state=True)
-        rounds.translate(flow, choose, lambda: arguments(flow), lambda value: finish(flow, value))
+        rounds.translate(flow, choose, arguments, finish)
         return flow.body
 
     try:

@@ -3,172 +3,40 @@
 import json
 import re
 import textwrap
-import unicodedata
 from collections.abc import Iterable, Iterator
 
-from vecsim.compiler.python import ir
+from vecsim.compiler.python import ir, passes
 from vecsim.compiler.python.errors import Fault, Refusal, Site
 from vecsim.compiler.python.flow import literal
 from vecsim.compiler.python.ir import Body, Label, Scalar, Storage, Variable
-from vecsim.compiler.python.passes import jumps, loops, pruning, scopes
+from vecsim.compiler.python.names import Names
+from vecsim.compiler.python.passes.pruning import bare
 
 _MOST_FAULTS = 2**11 - 1  # games/kit/alarm.h has the room for their numbers
 
-_RESERVED = frozenset(
-    [
-        "alignas",
-        "alignof",
-        "and_eq",
-        "asm",
-        "auto",
-        "bitand",
-        "bitor",
-        "bool",
-        "case",
-        "catch",
-        "char",
-        "char16_t",
-        "char32_t",
-        "compl",
-        "const",
-        "constexpr",
-        "const_cast",
-        "decltype",
-        "default",
-        "delete",
-        "do",
-        "double",
-        "dynamic_cast",
-        "enum",
-        "explicit",
-        "export",
-        "extern",
-        "false",
-        "float",
-        "friend",
-        "goto",
-        "inline",
-        "int",
-        "long",
-        "mutable",
-        "namespace",
-        "new",
-        "noexcept",
-        "not_eq",
-        "nullptr",
-        "operator",
-        "or_eq",
-        "private",
-        "protected",
-        "public",
-        "register",
-        "reinterpret_cast",
-        "short",
-        "signed",
-        "sizeof",
-        "static",
-        "static_assert",
-        "static_cast",
-        "struct",
-        "switch",
-        "template",
-        "this",
-        "thread_local",
-        "throw",
-        "true",
-        "typedef",
-        "typeid",
-        "typename",
-        "typeof",
-        "union",
-        "unsigned",
-        "using",
-        "virtual",
-        "void",
-        "volatile",
-        "wchar_t",
-        "xor",
-        "xor_eq",
-        "and",
-        "or",
-        "not",
-        "if",
-        "else",
-        "for",
-        "while",
-        "try",
-        "class",
-        "return",
-        "break",
-        "continue",
-        "linux",
-        "unix",
-        "offsetof",
-        "assert",
-        "i8",
-        "u8",
-        "i16",
-        "u16",
-        "i32",
-        "u32",
-        "i64",
-        "u64",
-        "math",
-        "py",
-        "vecsim",
-        "smaller",
-        "larger",
-        "uniform",
-        "normal",
-        "exponential",
-        "integer",
-        "poisson",
-        "state",
-        "random",
-        "alarm",
-    ]
-)
-_RANKS = {
-    "*": 3,
-    "/": 3,
-    "%": 3,
-    "+": 4,
-    "-": 4,
-    "<<": 5,
-    ">>": 5,
-    "&": 7,
-    "^": 7,
-    "|": 7,
-    "&&": 8,
-    "||": 9,
-    "?": 10,
-}
-
-
-class Names:
-    """Gives out C++ names, each as near to the wish as is free."""
-
-    def __init__(self, taken: Iterable[str] = ()) -> None:
-        self._taken = {*_RESERVED, *taken}
-
-    def take(self, wish: str) -> str:
-        plain = re.sub("[^A-Za-z0-9]+", "_", unicodedata.normalize("NFKD", wish)).strip("_").lower()
-        stem = name = plain if plain[:1].isalpha() else f"t{plain}"
-        count = 1
-        while name in self._taken:
-            count += 1
-            name = f"{stem}_{count}"
-        self._taken.add(name)
-        return name
+_LEVELS = (
+    "",
+    "",
+    "",
+    "* / %",
+    "+ -",
+    "<< >>",
+    "== != < <= > >=",
+    "& ^ |",
+    "&&",
+    "||",
+    "?",
+)  # from the tightest
+_RANKS = {symbol: rank for rank, symbols in enumerate(_LEVELS) for symbol in symbols.split()}
+_ARITHMETIC, _LOGIC = (_RANKS["*"], _RANKS["+"]), (_RANKS["&"], _RANKS["&&"], _RANKS["||"])
 
 
 def numbers(values: Iterable[object], kind: ir.Type, indent: str = "") -> str:
-    text = ", ".join(literal(value, kind).form for value in values)
-    return (
-        text
-        if len(text) < 70
-        else "\n"
-        + textwrap.fill(text, 110, initial_indent=indent + "    ", subsequent_indent=indent + "    ")
+    text, deeper = ", ".join(literal(value, kind).form for value in values), indent + "    "
+    if len(text) < 70:
+        return text
+    return "\n" + textwrap.fill(
+        text, 110, initial_indent=deeper, subsequent_indent=deeper, break_on_hyphens=False
     )
 
 
@@ -181,13 +49,7 @@ class Printer:
 
     def function(self, signature: str, body: Body, failure: str, taken: Iterable[str] = ()) -> str:
         """`failure` is what it returns after a fault."""
-        pruning.prune(body)
-        body = jumps.structure(body)
-        pruning.prune(body)
-        pruning.tidy(body)
-        loops.unroll(body)
-        loops.bound(body)
-        scopes.declare(body)
+        body = passes.run(body)
         self.bodies.append(body)
         self._names: dict[Variable | Storage | Label | None, str] = {}
         self._free, self._failure = Names([*taken, *re.findall(r"\w+", signature)]), failure
@@ -203,17 +65,10 @@ class Printer:
     def _text(self, value: Scalar | Storage) -> str:
         if isinstance(value, Variable | Storage):
             return self._name(value)
-        rank, texts = _rank(value), []
-        for place, operand in enumerate(value.operands):
-            inner, text = _rank(operand), self._text(operand)
-            is_chain = (
-                inner == rank
-                and place == 0
-                and (rank in (3, 4) or (rank in (7, 8, 9) and _bare(operand).form == value.form))
-            )  # type: ignore[union-attr]
-            is_unclear = (rank in (5, 7) and inner >= 3) or (rank, inner) == (9, 8)
-            is_enclosed = rank and value.form != "{}" and (inner >= rank or is_unclear) and not is_chain
-            texts.append(f"({text})" if is_enclosed else text)
+        texts = [
+            f"({self._text(operand)})" if _needs_brackets(value, operand, place) else self._text(operand)
+            for place, operand in enumerate(value.operands)
+        ]
         return value.form.format(*texts) if texts else value.form
 
     def _mark(self, site: Site | None) -> Iterator[str]:
@@ -245,10 +100,14 @@ class Printer:
         """Its first line has no indent."""
         text, deeper = self._text, indent + "  "
         match statement:
-            case ir.Declare(Storage(values=None) as array):
-                yield f"{array.type.cpp} {text(array)}[{max(1, array.size)}];"
-            case ir.Declare(Storage(values=values) as array):
-                yield f"static const {array.type.cpp} {text(array)}[{max(1, array.size)}] = {{{numbers(values, array.type, indent)}}};"  # type: ignore[arg-type]
+            case ir.Declare(Storage() as array):
+                head = f"{array.type.cpp} {text(array)}[{max(1, array.size)}]"
+                values = array.values
+                yield (
+                    f"{head};"
+                    if values is None
+                    else f"static const {head} = {{{numbers(values, array.type, indent)}}};"
+                )
             case ir.Declare(variable):
                 yield f"{variable.type.cpp} {text(variable)} = {literal(0, variable.type).form};"
             case ir.Assign(target, value):
@@ -263,17 +122,16 @@ class Printer:
                 yield from ("{", *self._body(body, deeper), f"{indent}}} {self._label(label)}:;")
             case ir.Check(condition, fault, detail):
                 given = [str(self._number(fault)), *([text(detail)] if detail is not None else [])]
-                leave = f"return alarm.raise({', '.join(given)}){self._failure and ', '}{self._failure};  // {fault.kind.__name__}"
-                yield leave if condition.low else f"if ({text(condition)}) {leave}"
-            case ir.Loop(index, count, body, is_unrolled):
-                index.form = index.form or "i"
-                name = "" if count is None else text(index)
-                head = (
-                    "while (true)"
-                    if count is None
-                    else f"for (i32 {name} = 0; {name} < {text(Scalar(ir.INT, '+{}', (count,)))[1:]}; ++{name})"
-                )
-                yield from (f"{'UNROLL ' * is_unrolled}{head} {{", *self._body(body, deeper), f"{indent}}}")
+                results = ", ".join(filter(None, (f"alarm.raise({', '.join(given)})", self._failure)))
+                test = "" if condition.low else f"if ({text(condition)}) "
+                yield f"{test}return {results};  // {fault.kind.__name__}"
+            case ir.Loop(_, None, body):
+                yield from ("while (true) {", *self._body(body, deeper), f"{indent}}}")
+            case ir.Loop(index, Scalar() as count, body, is_unrolled):
+                index.form, is_new = index.form or "i", index not in self._names
+                name, goes_on = text(index), text(Scalar(ir.BOOL, "{} < {}", (index, count)))
+                yield f"{'UNROLL ' * is_unrolled}for ({'i32 ' * is_new}{name} = 0; {goes_on}; ++{name}) {{"
+                yield from (*self._body(body, deeper), f"{indent}}}")
             case ir.If(condition, then, otherwise):
                 yield from (f"if ({text(condition)}) {{", *self._body(then, deeper))
                 while len(otherwise) == 1 and isinstance(inner := otherwise[0], ir.If):
@@ -297,16 +155,19 @@ class Printer:
         return self.faults.setdefault(fault, len(self.faults))
 
 
-def _bare(value: Scalar | Storage) -> Scalar | Storage:
-    while isinstance(value, Scalar) and value.form == "{}" and value.operands:
-        value = value.operands[0]
-    return value
-
-
 def _rank(value: Scalar | Storage) -> int:
-    """How loosely it binds: 0 for a name or a call."""
-    if isinstance(value := _bare(value), Variable | Storage):
+    """How loosely it binds: 0 for a name or a call, and 1 for a sign."""
+    if isinstance(value, Storage) or isinstance(value := bare(value), Variable):
         return 0
-    if value.form.startswith("{} "):
-        return _RANKS.get(value.form.split()[1], 6)
-    return int(value.form[0] in "-+!~")
+    return _RANKS[value.form.split()[1]] if value.form.startswith("{} ") else int(value.form[0] in "-+!~")
+
+
+def _needs_brackets(value: Scalar, operand: Scalar | Storage, place: int) -> bool:
+    """Also where a reader might be unsure, as around the operands of a shift."""
+    rank, inner = _rank(value), _rank(operand)
+    if value.form == "{}" or not rank or isinstance(operand, Storage):
+        return False
+    if inner == rank and place == 0:
+        return not (rank in _ARITHMETIC or (rank in _LOGIC and bare(operand).form == value.form))
+    is_unclear = rank in (_RANKS["<<"], _RANKS["&"]) and inner > 1
+    return inner >= rank or is_unclear or (rank, inner) == (_RANKS["||"], _RANKS["&&"])

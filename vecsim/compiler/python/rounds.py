@@ -41,14 +41,19 @@ class Rounds:
         self,
         flow: Flow,
         function: Any,
-        arguments: Callable[[], tuple[Any, ...]],
-        finish: Callable[[Any], object],
+        arguments: Callable[[Flow], tuple[Any, ...]],
+        finish: Callable[[Flow, Any], object],
     ) -> None:
         """`finish` gets what each `return` gives."""
         receiver = (function.__self__,) if inspect.ismethod(function) else ()
         plain = getattr(function, "__func__", function)
         with flow.inside(flow.body):
-            control.attempt(flow, lambda: calls.inline(flow, plain, (*receiver, *arguments()), {}, finish))
+            control.attempt(
+                flow,
+                lambda: calls.inline(
+                    flow, plain, (*receiver, *arguments(flow)), {}, functools.partial(finish, flow)
+                ),
+            )
 
     def settle(self, once: Callable[[], _Result]) -> _Result:
         """Gives the result of the last round, or raises its first refusal."""

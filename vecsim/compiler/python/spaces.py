@@ -13,11 +13,13 @@ from vecsim.compiler.python.ir import Scalar, Storage, Type
 from vecsim.compiler.python.values import (
     ARRAY,
     Array,
+    Form,
     Identity,
     Origin,
     called,
     is_number,
     is_sequence,
+    like,
     spelled,
     strides_for,
 )
@@ -35,7 +37,8 @@ def of_observations(space: Any) -> Values:
         return _values(np.int32, space.shape, True, space.start, space.start + space.nvec - 1)
     if not (isinstance(space, spaces.Box) and space.shape):
         raise Refusal(
-            f"`observation_space` must be a Box with a shape, or a Discrete from 0, not {space!r}; join several parts into one Box"
+            f"`observation_space` must be a Box with a shape, or a Discrete from 0, not {space!r}; "
+            "join several parts into one Box"
         )
     dtype = (
         space.dtype
@@ -56,7 +59,8 @@ def of_actions(space: Any) -> Values:
         return _values(np.int32, space.shape, False, space.start, space.start + space.nvec - 1)
     if not (isinstance(space, spaces.Box) and space.shape and space.dtype.kind == "f"):
         raise Refusal(
-            f"`action_space` must be a Discrete from 0, a MultiDiscrete, or a Box of floats with a shape, not {space!r}"
+            f"`action_space` must be a Discrete from 0, a MultiDiscrete, or a Box of floats with a shape, "
+            f"not {space!r}"
         )
     return _values(np.float32, space.shape, True, space.low, space.high)
 
@@ -96,32 +100,38 @@ def external(name: str, kind: Type, shape: Any, kinds: str = "", origin: Origin 
     )
 
 
-def deliver(flow: Flow, value: Any, target: Array, what: str) -> None:
-    """What a function returns must have the very shape of the target."""
-    value = merging.as_number(flow, arrays.present(flow, value))
+def numbers(flow: Flow, value: Any, what: str) -> tuple[Any, Form]:
+    """What a function returns, with none of it None."""
+    value = merging.as_number(flow, arrays.contents(flow, value))
     if not (is_number(value) or is_sequence(value)):
+        raise Refusal(f"{what} must be a number or numbers, not {called(value)}")
+    if isinstance(value, tuple):
+        value = like(value, (merging.as_number(flow, arrays.present(flow, item)) for item in value))
+    if (form := arrays.form_of(flow, value)) is None:
+        value = arrays.view(flow, value)
+    return value, form or Form(value.type, value.shape)
+
+
+def deliver(flow: Flow, value: Any, target: Array, what: str) -> None:
+    """It must have the very shape of the target."""
+    value, (kind, shape, _) = numbers(flow, value, what)
+    pairs = list(zip(shape, target.shape, strict=False))
+    if len(shape) != len(target.shape) or any(
+        isinstance(own, int) and own != wanted for own, wanted in pairs
+    ):
+        needed = f"have the shape {spelled(target.shape)}" if target.shape else "be one number"
         raise Refusal(
-            f"{what} must be {'numbers in the shape ' + spelled(target.shape) if target.shape else 'a number'}, not {called(value)}"
+            f"{what} must {needed}, not {called(value)}"
+            + f", of shape {spelled(shape)}" * (isinstance(value, tuple) and len(shape) > 1)
         )
-    if isinstance(held := arrays.contents(flow, value), tuple):
-        held = value = tuple(merging.as_number(flow, arrays.present(flow, item)) for item in held)
-    form = arrays.form_of(flow, held) or arrays.view(flow, value)
-    is_alike = len(form.shape) == len(target.shape) and all(
-        isinstance(own, Scalar) or own == wanted for own, wanted in zip(form.shape, target.shape, strict=True)
-    )
-    if not is_alike:
-        raise Refusal(f"{what} must have the shape {spelled(target.shape)}, not {spelled(form.shape)}")
-    if form.type and form.type.kind == "f" and target.type.kind != "f":
+    if kind and kind.kind == "f" and target.type.kind != "f":
         raise Refusal(
-            f"{what} must be of type {target.type}, and floats would lose their fractions; convert them, or declare floats"
+            f"{what} must be of type {target.type}, in which floats would lose their fractions; "
+            "convert them, or declare a space of floats"
         )
-    for own, wanted in zip(form.shape, target.shape, strict=True):
+    for own, wanted in pairs:
         if arrays.is_table(own):
             arrays.fixed_extent(flow, own)
-        flow.check(
-            scalars.compare("!=", own, wanted),
-            ValueError,
-            f"{what} must have {wanted} values along each such axis, not {{}}",
-            own,
-        )
-    arrays.fill(flow, target, held)
+        message = f"{what} must have the shape {spelled(target.shape)}, but has a length of {{}}"
+        flow.check(scalars.compare("!=", own, wanted), ValueError, message, own)
+    arrays.fill(flow, target, value)

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vecsim.compiler.python import arrays, merging, printing, scalars
+from vecsim.compiler.python import arrays, merging, scalars
 from vecsim.compiler.python.errors import Refusal
 from vecsim.compiler.python.facts import Facts
 from vecsim.compiler.python.flow import STALE, Flow
 from vecsim.compiler.python.ir import Storage, Type, Variable
 from vecsim.compiler.python.merging import Merger, TooNarrow
+from vecsim.compiler.python.names import Names
 from vecsim.compiler.python.values import (
     UNBOUND,
     Array,
@@ -194,7 +195,7 @@ def shared_rows(facts: Facts) -> int:
 
 def lay_out(facts: Facts) -> Layout:
     """Names the members. The widest come first, so that no byte is left undefined."""
-    names, fields, conditions = printing.Names(), [], []
+    names, fields, conditions = Names(), [], []
 
     def field(target: Variable | Array) -> Field:
         if isinstance(target, Array):

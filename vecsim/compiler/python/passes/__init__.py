@@ -1,1 +1,20 @@
 """What is done to a translated function before it is printed, a job to a module."""
+
+from vecsim.compiler.python.ir import Body, Effect
+from vecsim.compiler.python.passes import fusion, jumps, loops, pruning, scopes
+
+
+def run(body: Body) -> Body:
+    pruning.prune(body)
+    body = jumps.structure(body)
+    pruning.forward_copies(body)
+    pruning.prune(body)
+    pruning.tidy(body)
+    fusion.fuse(body)
+    pruning.prune(body)
+    pruning.tidy(body)
+    fusion.build_in_place(body)
+    loops.unroll(body)
+    loops.bound(body)
+    scopes.declare(body)
+    return body[:-1] if body and isinstance(last := body[-1], Effect) and last.code.form == "return" else body

@@ -2,7 +2,8 @@
 
 from vecsim.compiler.python import ir
 from vecsim.compiler.python.errors import Fault
-from vecsim.compiler.python.ir import Body, Scalar, Variable
+from vecsim.compiler.python.ir import Body, Scalar, Storage, Variable
+from vecsim.compiler.python.passes.pruning import parts
 
 MOST_WORK = 2**25  # statements in one call of the rules
 _FREE_WORK = 2**20  # a loop that is known to take no more counts nothing
@@ -59,3 +60,23 @@ def _count_work(body: Body, work: Variable) -> int:
             inner *= trips
         total += inner
     return total
+
+
+def is_straight(body: Body) -> bool:
+    """Whether a CPU can play such games abreast: it has no loop left, and no array indexed at run time."""
+    everything = list(ir.statements(body))
+    loops = [each for each in everything if isinstance(each, ir.Loop)]
+    places = [each.index for each in everything if isinstance(each, ir.Store)]
+    for part in parts([value for each in everything for value in each.reads]):
+        match part.operands:
+            case (Storage(values=None) as array, Scalar() as place) if not array.name.endswith(".rows"):
+                places.append(place)
+    constant: set[Variable | Storage] = {loop.target for loop in loops}
+    for each in everything:
+        if (
+            isinstance(each, ir.Assign)
+            and each.target.definition is not None
+            and constant >= set(ir.leaves(each.reads))
+        ):
+            constant.add(each.target)
+    return all(loop.is_unrolled for loop in loops) and constant >= set(ir.leaves(places))

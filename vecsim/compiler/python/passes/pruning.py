@@ -1,10 +1,13 @@
 """Removes what nothing reads, and folds temporaries and simple branches back into expressions."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from vecsim.compiler.python import ir, scalars
 from vecsim.compiler.python.ir import Body, Scalar, Statement, Storage, Variable
 
+_Counts = Counter[Variable | Storage]
 _LONGEST = 12  # operands of an expression that takes in a temporary
 
 
@@ -34,6 +37,39 @@ def prune(body: Body) -> None:
         inner[:] = [statement for statement in inner if statement in live]
 
 
+def parts(values: list[Scalar]) -> Iterator[Scalar]:
+    for value in values:
+        yield value
+        yield from parts([operand for operand in value.operands if isinstance(operand, Scalar)])
+
+
+def substitute(body: Body, replacements: Mapping[Any, Scalar], goes_deep: bool = True) -> None:
+    def replaced(value: Scalar) -> Scalar:
+        if value in replacements or not value.operands:
+            return replacements.get(value, value)
+        operands = tuple(replaced(each) if isinstance(each, Scalar) else each for each in value.operands)
+        return Scalar(value.type, value.form, operands, value.low, value.high)
+
+    for statement in ir.statements(body) if goes_deep else body:
+        for name, value in vars(statement).items():
+            if isinstance(value, Scalar) and name != "target":
+                setattr(statement, name, replaced(value))
+
+
+def forward_copies(body: Body) -> None:
+    """A copy of a variable that never changes is that variable. `prune` then removes it."""
+    everything = list(ir.statements(body))
+    writes = Counter(each.target for each in everything if isinstance(each, ir.Assign))
+    originals: dict[Variable, Variable] = {}
+    for statement in everything:
+        if isinstance(statement, ir.Assign) and statement.target.definition is not None:
+            copy, source = statement.target, bare(statement.value)
+            if isinstance(source, Variable) and writes[source] <= (source.definition is not None):
+                originals[copy] = source = originals.get(source, source)
+                source.form = source.form or copy.form
+    substitute(body, originals)
+
+
 def tidy(body: Body) -> None:
     everything = list(ir.statements(body))
     reads = Counter(leaf for statement in everything for leaf in ir.leaves(statement.reads))
@@ -41,7 +77,7 @@ def tidy(body: Body) -> None:
     _tidy(body, reads, writes)
 
 
-def _tidy(body: Body, reads: Counter[Variable | Storage], writes: Counter[Variable | Storage]) -> None:
+def _tidy(body: Body, reads: _Counts, writes: _Counts) -> None:
     result: Body = []
     for statement in body:
         for inner in statement.bodies:
@@ -49,44 +85,33 @@ def _tidy(body: Body, reads: Counter[Variable | Storage], writes: Counter[Variab
         if isinstance(statement, ir.If):
             statement = _simplified(statement, writes)
         # Only the statement just before is taken in, so that nothing can have changed what it reads.
-        while (
-            result
-            and isinstance(last := result[-1], ir.Assign)
-            and not last.is_draw
-            and not isinstance(statement, ir.Loop)
-        ):
-            target, own = last.target, list(ir.leaves(statement.reads))
-            is_copy = isinstance(statement, ir.Assign) and _plain(statement.value) is target
-            if (
-                target.is_external
-                or (target.form and not is_copy)
-                or (reads[target], writes[target]) != (1, 1)
-            ):
+        while result and isinstance(last := result[-1], ir.Assign) and _takes_in(statement, last):
+            if (reads[last.target], writes[last.target]) != (1, 1):
                 break
-            if target not in own or len(own) + len(list(ir.leaves([last.value]))) > _LONGEST:
-                break
-            for name, value in vars(statement).items():
-                if isinstance(value, Scalar) and name != "target":
-                    setattr(statement, name, _replaced(value, target, last.value))
+            substitute([statement], {last.target: last.value}, goes_deep=False)
             result.pop()
         result.append(statement)
     body[:] = result
 
 
-def _plain(value: Scalar) -> Scalar | Storage:
-    return value.operands[0] if value.form == "{}" else value
+def _takes_in(statement: Statement, before: ir.Assign) -> bool:
+    """What the user has named keeps its name, unless it is only passed on."""
+    target, own = before.target, list(ir.leaves(statement.reads))
+    if isinstance(statement, ir.Loop) or target.is_external or target not in own:
+        return False
+    if isinstance(statement, ir.Assign) and bare(statement.value) is target:
+        return not before.is_draw
+    return not (before.is_draw or target.form) and len(own) + len(list(ir.leaves([before.value]))) <= _LONGEST
 
 
-def _replaced(value: Scalar, old: Variable, new: Scalar) -> Scalar:
-    if value is old or not value.operands:
-        return new if value is old else value
-    operands = tuple(
-        _replaced(each, old, new) if isinstance(each, Scalar) else each for each in value.operands
-    )
-    return Scalar(value.type, value.form, operands, value.low, value.high)
+def bare(value: Scalar) -> Scalar:
+    """Without what only changes its Python type or its bounds."""
+    while value.form == "{}" and isinstance(inner := value.operands[0], Scalar):
+        value = inner
+    return value
 
 
-def _simplified(branch: ir.If, writes: Counter[Variable | Storage]) -> Statement:
+def _simplified(branch: ir.If, writes: _Counts) -> Statement:
     if not branch.then:
         return ir.If(scalars.negation(branch.condition), branch.otherwise, site=branch.site)
     match branch.then, branch.otherwise:

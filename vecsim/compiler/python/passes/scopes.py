@@ -9,7 +9,8 @@ _Path = tuple[tuple[Body, Statement], ...]  # the bodies that lead to a statemen
 def declare(body: Body) -> None:
     """Afterwards each has exactly one Declare."""
     homes: dict[Variable | Storage, _Path] = {}
-    counters = {each.target for each in ir.statements(body) if isinstance(each, ir.Loop)}
+    # A loop declares its own counter, unless something after it reads that.
+    counters = {each.target: each for each in ir.statements(body) if isinstance(each, ir.Loop)}
 
     def visit(own: Body, outer: _Path) -> None:
         for statement in own:
@@ -18,6 +19,8 @@ def declare(body: Body) -> None:
                 *ir.leaves(statement.reads),
                 *([statement.target] if hasattr(statement, "target") else ()),
             ):
+                if isinstance(leaf, Variable) and not any(step is counters.get(leaf) for _, step in path):
+                    counters.pop(leaf, None)
                 known = homes.setdefault(leaf, path)
                 shared = sum(one is other for (one, _), (other, _) in zip(known, path, strict=False))
                 homes[leaf] = known[:shared]

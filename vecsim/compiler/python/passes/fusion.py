@@ -1,0 +1,114 @@
+"""Spares temporary arrays, which unless they are small would go through memory."""
+
+from collections import Counter
+
+from vecsim.compiler.python import ir
+from vecsim.compiler.python.ir import Body, Scalar, Statement, Storage, Variable
+from vecsim.compiler.python.passes.pruning import parts, substitute
+
+
+def fuse(body: Body) -> None:
+    """A loop that fills an array for the next loop alone becomes part of that one."""
+    everything = list(ir.statements(body))
+    uses = Counter(leaf for statement in everything for leaf in ir.leaves(statement.reads))
+    uses.update(statement.target for statement in everything if isinstance(statement, ir.Store))
+    for own in (body, *(inner for statement in everything for inner in statement.bodies)):
+        last: Statement | None = None
+        between: Body = []
+        for statement in list(own):
+            if not isinstance(statement, ir.Loop):
+                between.append(statement)
+                continue
+            if last and _fused(last, between, statement, uses):
+                own.remove(last)
+            last, between = statement, []
+
+
+def _nest(statement: Statement) -> tuple[list[ir.Loop], Body]:
+    loops, body = [], [statement]
+    while len(body) == 1 and isinstance(loop := body[0], ir.Loop) and loop.count is not None:
+        loops.append(loop)
+        body = loop.body
+    return loops, body
+
+
+def _spelled(value: Scalar | Storage | None, counters: list[Variable]) -> object:
+    """Equal for two expressions that are the same but for their loops' counters."""
+    if isinstance(value, Variable | Storage) or value is None:
+        return counters.index(value) if value in counters else value
+    return value.form, *(_spelled(operand, counters) for operand in value.operands)
+
+
+def _fused(
+    producer: Statement, between: Body, consumer: Statement, uses: Counter[Variable | Storage]
+) -> bool:
+    (loops, making), (other_loops, using) = _nest(producer), _nest(consumer)
+    own, others = ([loop.target for loop in nest] for nest in (loops, other_loops))
+    store = making[-1] if loops and making else None
+    if not isinstance(store, ir.Store) or store.target.is_external or uses[store.target] != 2:
+        return False
+    if [_spelled(loop.count, own) for loop in loops] != [
+        _spelled(loop.count, others) for loop in other_loops
+    ]:
+        return False
+    if not all(
+        isinstance(each, ir.Assign) and not each.is_draw and each.target.definition is not None
+        for each in making[:-1]
+    ):
+        return False
+    # What the first loop reads must stay as it is, and it must read nothing that it writes.
+    later = list(ir.statements([*between, consumer]))
+    written = {each.target for each in (store, *later) if isinstance(each, ir.Assign | ir.Store)}
+    if written & set(ir.leaves([value for each in making for value in each.reads])):
+        return False
+    load = next((part for each in using for part in parts(each.reads) if store.target in part.operands), None)
+    if load is None or _spelled(load.operands[1], others) != _spelled(store.index, own):
+        return False
+    value = Variable(store.target.type, "", definition=store.value)
+    moved = [*making[:-1], ir.Assign(value, store.value, site=store.site)]
+    substitute(moved, dict(zip(own, others, strict=True)))
+    substitute(using, {load: value})
+    using[:0] = moved
+    return True
+
+
+def build_in_place(body: Body) -> None:
+    """A function that ends by copying a whole array of its own into the board builds it there, on zeros."""
+    if (
+        len(body) < 2
+        or sum(
+            isinstance(each, ir.Effect) and each.code.form.startswith("return")
+            for each in ir.statements(body)
+        )
+        != 1
+    ):
+        return
+    loops, inner = _nest(body[-2])
+    match inner:
+        case [
+            ir.Store(
+                Storage(name="board.values") as board,
+                index,
+                Scalar(form="{}[{}]", operands=(Storage() as array, place)),
+            )
+        ]:
+            counters = [loop.target for loop in loops]
+            is_own = not array.is_external and array.values is None
+            if (
+                loops
+                and is_own
+                and (array.type.dtype, array.size) == (board.type.dtype, board.size)
+                and _spelled(index, counters) == _spelled(place, counters)
+            ):
+                del body[-2]
+                array.name, array.is_external = board.name, True
+                _drop_clearing(body, array)
+
+
+def _drop_clearing(body: Body, array: Storage) -> None:
+    for statement in body:
+        if any(isinstance(each, ir.Store) and each.target is array for each in ir.statements([statement])):
+            match _nest(statement)[1]:
+                case [ir.Store(value=Scalar(form="0" | "0.0f" | "false"))]:
+                    body.remove(statement)
+            return
