@@ -19,7 +19,6 @@ from vecsim.backends.base import Backend
 from vecsim.envs import Env, VectorEnv
 
 _PPO = Path(__file__).resolve().parents[1] / "examples" / "ppo.py"
-_CARTPOLE = _PPO.with_name("cartpole.h")
 _SCRIPT_STEPS = 512
 
 
@@ -28,9 +27,10 @@ def measure(backend: Backend) -> Iterator[Row]:
         yield from _sb3(backend)
     elif backend.name != "cpu" and importlib.util.find_spec("torch"):
         yield from _env_step(backend)
-        for game in ("snake", "connect_four"):
-            yield from _ppo(backend, game, *sized("--seconds 8", "--steps 64 --episodes 100").split())
-        yield from _ppo(backend, str(_CARTPOLE), *sized("--seconds 3", "--steps 64 --episodes 100").split())
+        for game, time_allowed in {"snake": 8, "connect_four": 8, "cartpole": 3, "pendulum": 10}.items():
+            yield from _ppo(
+                backend, game, *sized(f"--seconds {time_allowed}", "--steps 64 --episodes 100").split()
+            )
     else:
         yield "trainers", "they need the extras `torch` and `sb3`", "", ""
 

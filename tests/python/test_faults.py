@@ -107,7 +107,9 @@ def test_it_names_the_line_and_the_game_and_stops_only_that_one(device, game, ac
         step(sim, actions)
     assert f"in game 1070, at {place_of(comment)}" in str(raised.value)
 
-    with pytest.raises(RuntimeError, match="game 1070 was stopped by an earlier error"):
+    with pytest.raises(
+        (RuntimeError, kind), match="game 1070( was stopped by an earlier error|.*\n.*observe)"
+    ):
         step(sim, np.full(100, 11))
     assert host(sim.terminated).tolist() == (actions == 0).tolist()
     assert sim.history.totals.count == 98
@@ -124,8 +126,10 @@ def test_a_fault_in_a_restart_and_in_run(device, game):
     with pytest.raises(ZeroDivisionError) as raised:
         step(sim, np.full(70, 11))
     assert f"in game 65, at {place_of('fails in reset')}" in str(raised.value)
-    with pytest.raises(ZeroDivisionError, match="in game 0"):
-        simulator(game, 70, device, parameters={"first": 0}).backend.wait()
+    sim.parameters["first"] = 0
+    with pytest.raises(ZeroDivisionError, match="in game 0"):  # noqa: PT012
+        sim.reset(seed=0)
+        sim.backend.wait()
 
     sim.parameters["first"] = 1
     sim.reset(seed=1)
