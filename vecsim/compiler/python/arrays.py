@@ -109,7 +109,8 @@ def new(kind: Type, shape: Index, kinds: str = "", name: str = "") -> Array:
     if size * kind.dtype.itemsize > MOST_BYTES:
         if all(isinstance(extent, int) for extent in shape):
             raise Refusal(
-                f"an array that the rules make has at most {MOST_BYTES:,} bytes, and this is {shape} of {kind}"
+                f"an array that the rules make has at most {MOST_BYTES:,} bytes, "
+                f"and this is {shape} of {kind}"
             )
         raise Refusal("nothing bounds the length of this array; give it a constant one", needs_constant=True)
     return Array(
@@ -240,13 +241,13 @@ def store_at(flow: Flow, array: Array, place: Any, number: Any) -> None:
 def _require_fresh(flow: Flow, identity: Identity) -> None:
     if identity in flow.environment[STALE] or identity.whole in flow.environment[STALE]:
         raise Refusal(
-            "this may be the very array or list that was changed under another name, which compiled rules cannot "
-            "follow; take a .copy(), or keep such arrays as the rows of one and index that"
+            "this may be the very array or list that was changed under another name, which compiled rules "
+            "cannot follow; take a .copy(), or keep such arrays as the rows of one and index that"
         )
 
 
 def may_write(flow: Flow, identity: Identity) -> bool:
-    """Call it before a write in place. If it says no, a constant has turned out to be none, for the next round."""
+    """Call it before a write in place. It says no to a constant, which the next round will put in memory."""
     _require_fresh(flow, identity)
     if identity.whole is not identity and identity.whole.has_shared_rows:
         raise Refusal(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple, NoReturn
 
-from vecsim.compiler.python import ir, lists, scalars, tables
+from vecsim.compiler.python import ir, lists, merging, scalars, tables
 from vecsim.compiler.python.errors import Halt, Refusal
 from vecsim.compiler.python.flow import STALE, Environment, Flow, Round, counter, literal
 from vecsim.compiler.python.ir import Scalar, Variable
@@ -63,7 +63,8 @@ class Join:
 
 
 def _merged(flow: Flow, edges: list[_Edge]) -> Environment:
-    merger, result, differing = Merger(flow), dict(edges[0].environment), {}
+    merger, result = Merger(flow), dict(edges[0].environment)
+    differing: dict[Hashable, None] = {}
     for edge in edges[1:]:
         other = edge.environment
         differing |= {key: None for key in other if other[key] is not result.get(key, UNBOUND)}
@@ -124,7 +125,7 @@ def _copies(merger: Merger, key: Hashable, template: Any) -> list[Copy]:
         return list(merger.copies(template, held))
     except TooNarrow:
         if isinstance(key, List) and key.key in merger.flow.facts.lists and merger.flow.facts.are_new:
-            return []  # it has just been found to need storing, or more room, and so there will be another round
+            return []  # it has just been found to need storing, or more room, so another round follows
         raise
 
 
@@ -165,15 +166,13 @@ def switch(flow: Flow, index: Any, count: int, case: Callable[[int], Any]) -> An
         return case(index)
     index = flow.keep(index)
 
+    def leave_if_at(place: int, end: Join) -> None:
+        branch(flow, scalars.compare("==", index, place), lambda: end.jump(case(place)), lambda: None)
+
     def body(end: Join) -> Any:
         for place in range(count - 1):
             with flow.further(place):
-                branch(
-                    flow,
-                    scalars.compare("==", index, place),
-                    lambda place=place: end.jump(case(place)),
-                    lambda: None,
-                )  # type: ignore[misc]
+                leave_if_at(place, end)
         return case(count - 1)
 
     return region(flow, body)
@@ -184,7 +183,8 @@ def distribute(flow: Flow, choice: Choice, operation: Callable[[Any], Any]) -> A
     before, start, results = flow.environment, len(flow.journal), []
     for place, option in enumerate(choice.options):
         flow.environment = dict(before)
-        with flow.inside(scratch := []):
+        scratch: ir.Body = []
+        with flow.inside(scratch):
             result = operation(option)
             is_pure = all(isinstance(each, ir.Block) for each in ir.statements(scratch))
             is_pure &= all(
@@ -229,16 +229,19 @@ def loop(flow: Flow, count: Extent | None, body: Callable[[Variable], object]) -
     if count is None:
         raise Halt
     flow.environment = head | {STALE: head[STALE] | entry[STALE]}
-    for key in head:  # a list that grows by the same in every round ends with a constant length
-        if (
-            back
-            and isinstance(key, List)
-            and key.stored
-            and isinstance(count, int)
-            and isinstance(entry[key], int)
-        ):
+    if back and isinstance(count, int):
+        flow.environment |= _final_lengths(entry, head, back, count)
+
+
+def _final_lengths(entry: Environment, head: Environment, back: Environment, count: int) -> Environment:
+    """A list that grows by the same in every round ends with a constant length."""
+    lengths: Environment = {}
+    for key in head:
+        if isinstance(key, List) and key.stored and isinstance(entry[key], int):
             growth = scalars.distance(head[key], back[key])
-            flow.environment[key] = head[key] if growth is None else entry[key] + count * growth
+            if growth is not None and 0 <= (length := entry[key] + count * growth) <= most(head[key]):
+                lengths[key] = length
+    return lengths
 
 
 def _go_round(merger: Merger, head: Environment, can_unroll: bool) -> bool:
@@ -258,7 +261,8 @@ def _go_round(merger: Merger, head: Environment, can_unroll: bool) -> bool:
     if is_settled:
         merger.assign(copies)
         began = flow.loops[-1].began
+        has_new_aliases = merging.carry_aliases(flow, copies, began)
         outdated = {identity for identity in flow.environment[STALE] - head[STALE] if identity.born < began}
         head[STALE] |= outdated
-        is_settled = not outdated
+        is_settled = not (outdated or has_new_aliases)
     return is_settled

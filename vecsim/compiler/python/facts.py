@@ -9,9 +9,7 @@ from vecsim.compiler.python.values import Form, Place
 class Facts:
     def __init__(self) -> None:
         self.are_new = False
-        self.state: dict[
-            Place, Any
-        ] = {}  # each with the variables that hold it, or None until it has a value
+        self.state: dict[Place, Any] = {}  # each with its variables, or None until it has a value
         self.lists: dict[Hashable, tuple[Form, int]] = {}  # those that need memory: an item's form, and room
         self._known: set[Hashable] = set()
 

@@ -54,6 +54,8 @@ def position(flow: Flow, index: Any, length: Extent, message: str = "index {} is
 
 def span(flow: Flow, part: slice, length: Extent) -> tuple[Any, Extent, int]:
     """A slice's start, length and step."""
+    if part.start is None and part.stop is None and part.step is None:
+        return 0, length, 1
     start, stop, step = (
         None if end is None else flow.keep(integer(flow, end, "a slice's end"))
         for end in (part.start, part.stop, part.step)
@@ -89,8 +91,8 @@ def span(flow: Flow, part: slice, length: Extent) -> tuple[Any, Extent, int]:
     if abs(step) > 1:
         count = scalars.binary(flow, "//", scalars.binary(flow, "+", count, abs(step) - 1), abs(step))
     if isinstance(count, Scalar):
-        high = min(usual or count.high, count.high)
-        count = flow.keep(Scalar(ir.INT, "{}", (count,), min(count.low, high), high), "length")
+        count = scalars.operand(scalars.smallest(count, usual) if usual else count, ir.INT)  # ends may wrap
+        count = flow.keep(Scalar(ir.INT, "{}", (count,), count.low, count.high), "length")
         count.usual = usual or None
     return first, count, step
 
@@ -148,8 +150,7 @@ def select(flow: Flow, array: Array, key: Any) -> Array | Picked:
     for part in parts:
         length, stride = (1, 0) if part is None else next(axes)
         if part is None or isinstance(part, slice):
-            is_whole = part is None or (part.start is None and part.stop is None and part.step is None)
-            start, count, step = (0, length, 1) if is_whole else span(flow, part, length)
+            start, count, step = span(flow, part or slice(None), length)
             starts += [start] * (part is not None)
             shape.append(count)
             strides.append(stride * step)
@@ -187,9 +188,15 @@ def get(flow: Flow, array: Array, key: Any) -> Any:
     return part if part.shape else arrays.load(flow, part, ())
 
 
+def _apart_from(flow: Flow, array: Array, key: Any) -> Any:
+    """A key that writing into the array does not change."""
+    if isinstance(key, tuple):
+        return tuple(_apart_from(flow, array, part) for part in key)
+    return arrays.copy(flow, key) if isinstance(key, Array) and key.storage is array.storage else key
+
+
 def put(flow: Flow, array: Array, key: Any, value: Any) -> None:
-    if isinstance(key, Array) and key.storage is array.storage:
-        key = arrays.copy(flow, key)
+    key = _apart_from(flow, array, key)
     if is_number(value) and isinstance(key, Array) and (key.type, key.shape) == (ir.BOOL_, array.shape):
         with flow.repeat(array.shape) as index, flow.when(arrays.load(flow, key, index)):
             arrays.store(flow, array, index, value)

@@ -1,4 +1,4 @@
-"""Typed statements and expressions: what is left of the rules once all that is constant has been worked out."""
+"""Typed statements and expressions: what is left of the rules once all constants have been worked out."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -57,9 +57,7 @@ class Storage:
     is_external: bool = False  # someone else declares it, and the name is final
     values: NDArray[Any] | None = None  # of a constant
     bounds: tuple[Any, Any] | None = None  # of its values, if it is never written
-    widen: Callable[[Type], object] | None = (
-        None  # of a list: tells the next round that it must hold that type
-    )
+    widen: Callable[[Type], object] | None = None  # of a list: the next round must let it hold that type
 
 
 @dataclass(eq=False)

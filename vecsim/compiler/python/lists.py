@@ -1,7 +1,7 @@
 """Lists that the rules make.
 
-A list is loose, and costs nothing, while its length and the places that are written are constants. Otherwise it
-is stored in an array, with room for all that may be appended.
+A list is loose, and costs nothing, while its length and the places that are written are constants. Otherwise
+it is stored in an array, with room for all that may be appended.
 """
 
 import math
@@ -55,7 +55,8 @@ def _needs(flow: Flow, target: List, forms: list[Form | None], room: int) -> Non
     form = arrays.joined([*forms, known[0]] if known else forms)
     if form is None or not all(isinstance(extent, int) for extent in form.shape):
         raise Refusal(
-            "which items this list has depends on the game, so they must be numbers, or tuples or arrays of one shape",
+            "which items this list has depends on the game, so they must be numbers, "
+            "or tuples or arrays of one shape",
             needs_constant=True,
         )
     if known != (wanted := (form, max(room, known[1] if known else 0))):
@@ -86,7 +87,8 @@ def _make_room(flow: Flow, target: List, items: tuple[Any, ...], count: int) -> 
     )
     room = sum(entry.items for entry in flow.journal if isinstance(entry, _Growth) and entry.grown is target)
     needs_storing(flow, target, items, room)
-    stored, length = target.stored, flow.environment[target]
+    stored = target.stored
+    length: Extent = flow.environment[target]
     longer = scalars.binary(flow, "+", length, count)
     if flow.facts.lists[target.key] != (
         Form(stored.type, stored.shape[1:], stored.kinds[1:]),
@@ -97,7 +99,7 @@ def _make_room(flow: Flow, target: List, items: tuple[Any, ...], count: int) -> 
     message = f"this list has outgrown the room for {stored.shape[0]:,} items that it was compiled with"
     flow.check(scalars.compare(">", longer, stored.shape[0]), MemoryError, message)
     flow.environment[target] = flow.keep(scalars.within(longer, 0, most(stored.shape[0])), "length")
-    return length  # type: ignore[no-any-return]
+    return length
 
 
 def put_row(flow: Flow, array: Array, place: Extent, item: Any) -> None:

@@ -1,10 +1,12 @@
-"""Where paths meet, a name may have held several values. A template is the variables that hold any of them."""
+"""Where paths meet, a name may have several values. A template is the variables that hold any of them."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from vecsim.compiler.python import arrays, ir, scalars, tables
+from vecsim.compiler.python.errors import Refusal
 from vecsim.compiler.python.flow import STALE, Environment, Flow
 from vecsim.compiler.python.ir import Scalar, Storage, Variable
 from vecsim.compiler.python.values import (
@@ -59,7 +61,10 @@ class Merger:
                 inner = rest and self.template(rest, name, is_fresh or self._lasts)
                 return Maybe(self._variable(ir.BOOL, f"has_{name}"), inner, absent) if rest else absent
         if all(map(_is_numeric, values)) and any(map(tables.is_plain_number, values)):
-            return self._number([_example(value) for value in values], name)
+            try:
+                return self._number([_example(value) for value in values], name)
+            except Refusal as refusal:
+                return Unusable(refusal.message)
         if (parts := _parts(values)) is not None:
             columns = (list(zip((held for held, _ in cases), column, strict=True)) for column in parts)
             return _rebuilt(values, [self.template(column, name, is_fresh) for column in columns])
@@ -171,15 +176,15 @@ class Merger:
 
     def assign(self, copies: Sequence[Copy]) -> None:
         """All at once: a source may be another's target, as in a swap."""
-        flow, written = self.flow, {_home(target) for target, _ in copies}
-        stale, ready = flow.environment[STALE], []
+        flow, stale = self.flow, self.flow.environment[STALE]
+        written = {_home(target) for target, _ in copies} if self._lasts else set()
+        ready: list[Copy] = []
         for target, source in copies:
             if isinstance(source, Array | List) and {source.identity, source.identity.whole} & stale:
                 flow.environment[STALE] |= {target.identity} if isinstance(target, Array) else set()
             elif isinstance(target, Variable):
-                is_hit = (
-                    isinstance(source, Scalar) and self._lasts and written & {*ir.leaves([source])} - {target}
-                )
+                source = scalars.convert(flow, source, target.type)
+                is_hit = isinstance(source, Scalar) and bool((written - {target}) & {*ir.leaves([source])})
                 ready.append((target, flow.keep(Scalar(source.type, "{}", (source,))) if is_hit else source))
             elif is_number(source) or not self._lasts:
                 ready.append((target, source))
@@ -190,10 +195,30 @@ class Merger:
         # Arrays first, since their sources may lie at a place that a variable gives.
         for target, source in sorted(ready, key=lambda copy: isinstance(copy[0], Variable)):
             if isinstance(target, Variable):
-                flow.assign(target, scalars.cast(source, target.type))
+                flow.assign(target, source)
             else:
                 flow.emit(ir.Declare(target.storage))
                 arrays.fill(flow, target, source)
+
+
+def carry_aliases(flow: Flow, copies: Sequence[Copy], began: int) -> bool:
+    """A loop's arrays must be known for all that they may be in the next round. Says whether that is news."""
+    carried = [
+        (target.identity, set(arrays.origins_of(flow, source)))
+        for target, source in copies
+        if isinstance(target, Array)
+    ]
+    is_news = False
+    for identity, origins in carried:
+        older = {each for each in origins if each.born < began or (each.is_constant and not each.key)}
+        is_news |= not older <= identity.origins
+        identity.include(older)
+    for (one, own), (other, others) in itertools.combinations(carried, 2):
+        if own & others and not one.origins & other.origins:
+            is_news = True
+            one.include(own & others)
+            other.include(own & others)
+    return is_news
 
 
 def as_number(flow: Flow, value: Any) -> Any:
@@ -212,15 +237,21 @@ def has_shared_rows(value: Any, origins: list[Origin]) -> bool:
 def targets(template: Any) -> Iterator[Variable | Array]:
     if isinstance(template, Variable | Array):
         yield template
-    parts: Sequence[Any] = template if isinstance(template, tuple) else ()
-    if isinstance(template, Array):
-        parts = template.shape[0], template.offset
-    elif isinstance(template, Maybe):
-        parts = template.is_there, template.value
-    elif isinstance(template, Choice | Record):
-        parts = [template.index] if isinstance(template, Choice) else list(template.fields.values())
-    for part in parts:
+    for part in parts_of(template):
         yield from targets(part)
+
+
+def parts_of(template: Any) -> Sequence[Any]:
+    match template:
+        case Array():
+            return template.shape[0], template.offset
+        case Maybe():
+            return template.is_there, template.value
+        case Choice():
+            return (template.index,)
+        case Record():
+            return tuple(template.fields.values())
+    return template if isinstance(template, tuple) else ()
 
 
 def leaves(template: Any) -> list[Variable | Storage]:

@@ -72,11 +72,17 @@ def common(numbers: list[Any]) -> Type:
         # A narrow type would wrap where Python's int did not.
         result = INT if kind == INT and result.bits < 32 else promoted(result, kind)
     if result.kind == "f" and not any(kind.kind == "f" for kind in kinds):
-        return UINT64
+        raise Refusal(
+            "this is sometimes an np.uint64 and sometimes signed, and no type holds both; convert one"
+        )
     constants = [int(number) for number in numbers if result.kind in "iu" and not isinstance(number, Scalar)]
-    if constants and not result.holds(min(constants), max(constants)) and result.bits < 64:
-        return INT64 if max(constants) < 2**63 else UINT64
-    return result
+    if not constants:
+        return result
+    low, high = min(constants), max(constants)
+    for kind in (result, INT64, UINT64) if result.bits < 64 else (result,):
+        if kind.holds(low, high):
+            return kind
+    raise Refusal(f"{low if low < 0 else high:,} does not fit in one integer type with the other values here")
 
 
 def cast(number: Any, kind: Type) -> Any:
@@ -117,18 +123,25 @@ def convert(flow: Flow, number: Any, kind: Type) -> Any:
     return cast(number, kind)
 
 
-def _widened(number: Scalar, kind: Type) -> Scalar | None:
+def _widened(number: Scalar, kind: Type, depth: int = 6) -> Scalar | None:
     """`1 << square` on its way into a bitboard is worked out in 64 bits, as Python would have it."""
+    if not depth:  # a chain of sums that share their terms would take exponential time
+        return None
     if isinstance(number, Variable):
-        return None if number.definition is None else _widened(number.definition, kind)
+        return None if number.definition is None else _widened(number.definition, kind, depth)
     parts = [part for part in number.operands if isinstance(part, Scalar)]
     if number.type == INT and number.form.startswith("py::shift_left"):
         form = f"py::shift_left<{kind.cpp}>({{}}, {{}})"
         return Scalar(kind, form, (cast(parts[0], kind), parts[1]))
-    if number.type == INT and number.form in ("{} | {}", "{} & {}", "{} ^ {}"):
-        wide = [_widened(part, kind) for part in parts]
-        if wide[0] is not None or wide[1] is not None:
-            return Scalar(kind, number.form, tuple(cast(part, kind) for part in parts))
+    is_sum = number.form.startswith(("py::add", "py::subtract"))
+    if number.type == INT and (is_sum or number.form in ("{} | {}", "{} & {}", "{} ^ {}", "~{}")):
+        wide = [_widened(part, kind, depth - 1) for part in parts]
+        if any(each is not None for each in wide):
+            operands = (
+                Scalar(kind, f"{kind.cpp}({{}})", (part,)) if each is None else each
+                for part, each in zip(parts, wide, strict=True)
+            )
+            return Scalar(kind, number.form.replace("i32", kind.cpp), tuple(operands))
     return None
 
 
@@ -333,10 +346,19 @@ def either(one: Any, other: Any) -> Any:
     return True if one else other
 
 
+def _holding(one: Any, other: Any) -> Type:
+    """As `common`, where a Python int that is negative must not wrap."""
+    if (kind := common([one, other])).kind != "u" or min(least(one), least(other)) >= 0:
+        return kind
+    if kind.bits == 64:
+        raise Refusal("this is either an np.uint64 or an int that may be negative; convert one of them")
+    return INT64
+
+
 def select(condition: Any, one: Any, other: Any) -> Any:
     if not isinstance(condition, Scalar):
         return one if condition else other
-    kind = common([one, other])
+    kind = _holding(one, other)
     one, other = operand(one, kind), operand(other, kind)
     return Scalar(
         kind, "{} ? {} : {}", (condition, one, other), min(one.low, other.low), max(one.high, other.high)
@@ -356,7 +378,7 @@ def _extreme(pick: Callable[[Any, Any], Any], name: str, one: Any, other: Any) -
     replaces = compare("<" if pick is min else ">", other, one)
     if not isinstance(replaces, Scalar):
         return other if replaces else one
-    kind = common([one, other])
+    kind = _holding(one, other)
     one, other = operand(one, kind), operand(other, kind)
     form = f"{name}{'' if kind.kind == 'f' else f'<{kind.cpp}>'}({{}}, {{}})"
     return Scalar(kind, form, (one, other), pick(one.low, other.low), pick(one.high, other.high))

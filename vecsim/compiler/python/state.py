@@ -1,5 +1,6 @@
-"""The attributes that last from step to step: reading them as a function starts, and writing them as it ends."""
+"""The attributes that last from step to step: read as a function starts, and written as it ends."""
 
+import functools
 import itertools
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from vecsim.compiler.python.values import (
     UNBOUND,
     Array,
     Choice,
+    List,
     Maybe,
     Origin,
     Place,
@@ -125,7 +127,8 @@ def _refuse_aliases(flow: Flow, values: dict[Place, Any]) -> None:
     for place, other in itertools.product(written, values):
         if other is not place and origins[place] & origins[other]:
             raise Refusal(
-                f"`{place.path}` and `{other.path}` may be one array here, which is written into; assign a .copy()"
+                f"`{place.path}` and `{other.path}` may be one array here, which is written into; "
+                "assign a .copy()"
             )
     for place in written:
         for origin in origins[place]:
@@ -136,12 +139,14 @@ def _refuse_aliases(flow: Flow, values: dict[Place, Any]) -> None:
             ):
                 owner = f"`{origin.place.path}`" if origin.place else "a global constant"
                 raise Refusal(
-                    f"the rules write into `{place.path}`, which here is part or all of {owner}; assign a .copy()"
+                    f"the rules write into `{place.path}`, which here is part or all of {owner}; "
+                    "assign a .copy()"
                 )
     for place, value in values.items():
         if isinstance(value, Array) and value.identity in flow.environment[STALE]:
             raise Refusal(
-                f"`{place.path}` may have been changed under another name, which compiled rules cannot follow; write into it directly"
+                f"`{place.path}` may have been changed under another name, which compiled rules cannot "
+                "follow; write into it directly"
             )
 
 
@@ -157,14 +162,15 @@ def _widen(flow: Flow, place: Place, value: Any) -> None:
     )
     if _is_unusable(template) or not all(home.is_fixed for home in _homes(template)):
         was = "" if earlier is None else f", but elsewhere {called(earlier)}"
+        now = called(arrays.contents(flow, value) if isinstance(value, List) else value)
         raise Refusal(
-            f"here `{place.path}` is {called(arrays.contents(flow, value) if not isinstance(value, Maybe) else value)}{was}; an attribute that the rules assign keeps one "
-            "shape, and holds numbers, arrays, lists or tuples of numbers, or one of some constants"
+            f"here `{place.path}` is {now}{was}; an attribute that the rules assign keeps one shape, "
+            "and holds numbers, arrays, lists or tuples of numbers, or one of some constants"
         )
     for leaf in merging.leaves(template):
         leaf.is_external = True
         if isinstance(leaf, Storage):
-            leaf.widen = lambda kind, storage=leaf: _retype(facts, storage, kind)  # type: ignore[misc]
+            leaf.widen = functools.partial(_retype, facts, leaf)
     facts.state[place], facts.are_new = template, True
 
 
@@ -177,16 +183,7 @@ def _is_empty_list(value: Any) -> bool:
 
 
 def _is_unusable(template: Any) -> bool:
-    parts = (
-        template.fields.values()
-        if isinstance(template, Record)
-        else (template.value,)
-        if isinstance(template, Maybe)
-        else template
-    )
-    return isinstance(template, Unusable) or (
-        isinstance(template, tuple | Record | Maybe) and any(map(_is_unusable, parts))
-    )
+    return isinstance(template, Unusable) or any(map(_is_unusable, merging.parts_of(template)))
 
 
 def shared_rows(facts: Facts) -> int:

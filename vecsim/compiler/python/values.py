@@ -16,12 +16,10 @@ import numpy as np
 from vecsim.compiler.python.ir import Scalar, Storage, Type
 
 Extent = int | Scalar
-Route = tuple[
-    tuple[bool, Hashable], ...
-]  # from the game: whether each step is an item or an attribute, and which
-ARRAY, LIST, TUPLE, MIXED = (
-    "altm"  # what Python has along an axis; MIXED is sometimes one and sometimes another
-)
+# From the game: whether each step is an item or an attribute, and which.
+Route = tuple[tuple[bool, Hashable], ...]
+# What Python has along an axis. MIXED is sometimes one and sometimes another.
+ARRAY, LIST, TUPLE, MIXED = "a", "l", "t", "m"
 
 clock = itertools.count()  # orders the births of values and the starts of loops
 
