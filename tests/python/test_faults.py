@@ -108,7 +108,7 @@ def test_it_names_the_line_and_the_game_and_stops_only_that_one(device, game, ac
     assert f"in game 1070, at {place_of(comment)}" in str(raised.value)
 
     with pytest.raises(
-        (RuntimeError, kind), match="game 1070( was stopped by an earlier error|.*\n.*observe)"
+        (RuntimeError, kind), match=r"game 1070( was stopped by an earlier error|.*\n.*observe)"
     ):
         step(sim, np.full(100, 11))
     assert host(sim.terminated).tolist() == (actions == 0).tolist()
@@ -141,7 +141,7 @@ def test_a_fault_in_a_restart_and_in_run(device, game):
 
 def test_a_whole_batch_of_endless_loops_ends(device):
     sim = simulator(Winding, 2**12 if device == "cpu" else 2**20, device)
-    with pytest.raises(RuntimeError, match="has not ended.* in game 0,"):
+    with pytest.raises(RuntimeError, match=r"has not ended.* in game 0,"):
         step(sim, np.full(sim.num_games, 9))
 
 

@@ -60,10 +60,13 @@ class SpareState {
     is_fresh_ = !fault_of(rules);
   }
 
-  const State* take() {
-    bool is_usable = is_worth_it && (is_fresh_ || !has_alarm);
+  // Of a game whose episode has ended.
+  void restart(const Batch& batch, u32 game, Slot& slot) {
+    if (is_worth_it && (is_fresh_ || !has_alarm))
+      restart_if_due(batch, game, slot, ended, &state_);
+    else
+      restart_if_due(batch, game, slot, ended);
     is_fresh_ = false;
-    return is_usable ? &state_ : nullptr;
   }
 
  private:
@@ -90,7 +93,7 @@ inline void run_game(const Batch& batch, Place place, ManyRowsTally& tally, cons
       if (move.events & ended) {  // in one branch, so that a restart makes the ending's stores dead
         end_if_over(slot, move.events);
         last.keep(batch, place.game, slot, move.events);
-        restart_if_due(batch, place.game, slot, ended, spare.take());
+        spare.restart(batch, place.game, slot);
       } else {
         restart_if_due(batch, place.game, slot, move.events & waited);
       }
