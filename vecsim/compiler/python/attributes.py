@@ -55,7 +55,7 @@ def get(flow: Flow, owner: Any, name: str) -> Any:
                 return _bound(flow, vars(kind)[name], owner.receiver)
         raise Refusal(f"no base of {owner.kind.__name__} has `{name}`")
     family = _family_of(owner)
-    if (family, name) in registry.PROPERTIES and isinstance(owner, Value | Scalar):
+    if (family, name) in registry.PROPERTIES and (isinstance(owner, Value | Scalar) or name == "flat"):
         return flow.call(registry.PROPERTIES[family, name], owner)
     if (family, name) in registry.METHODS:
         return Method(registry.METHODS[family, name], owner)

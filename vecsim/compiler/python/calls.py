@@ -28,12 +28,23 @@ from vecsim.compiler.python import (
 from vecsim.compiler.python.errors import Halt, Refusal
 from vecsim.compiler.python.flow import Flow
 from vecsim.compiler.python.frames import Frame
-from vecsim.compiler.python.heap import is_foreign, is_frozen
-from vecsim.compiler.python.values import Choice, Closure, Generator, Method, Record, called, is_constant
+from vecsim.compiler.python.heap import is_foreign, is_frozen, own_method
+from vecsim.compiler.python.values import (
+    UNBOUND,
+    Choice,
+    Closure,
+    Generator,
+    Method,
+    Record,
+    Text,
+    called,
+    is_constant,
+)
 
 _DEEPEST = 8  # calls of a function within itself, which end if a constant says so
 _PURE_MODULES = {"math", "operator", "_operator", "itertools", "numpy", "statistics"}
-_PURE_BUILTINS = {str, repr, format, ord, chr, bin, hex, set, frozenset, slice, type, issubclass, callable}
+_MAKE_TEXT = (str, repr, ascii, format, bin, hex)
+_PURE_BUILTINS = {*_MAKE_TEXT, ord, chr, slice, issubclass, callable}
 _IMMUTABLE = (str, bytes, tuple, frozenset, range, int, float, np.generic, np.dtype)
 _CHANGING = {"put", "place", "putmask", "put_along_axis", "at", "resize", "partition", "setflags"}
 _WITH_EFFECTS = ("save", "load", "set", "tofile", "fromfile", "genfromtxt", "dump")
@@ -52,7 +63,7 @@ def call(flow: Flow, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
         return call(flow, callee.function, callee.receiver, *arguments, **keywords)
     if isinstance(callee, functools.partial):
         return call(flow, callee.func, *callee.args, *arguments, **callee.keywords | keywords)
-    if isinstance(getattr(callee, "__self__", None), logging.Logger):
+    if isinstance(owner := getattr(callee, "__self__", None), logging.Logger):
         return None
     if isinstance(callee, types.MethodType) and (
         callee.__func__ in registry.FUNCTIONS or not is_foreign(callee)
@@ -68,11 +79,18 @@ def call(flow: Flow, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
     if callee not in registry.NEVER_FOLDED if known else _is_pure(callee):
         with contextlib.suppress(constants.NotConstant):
             return constants.evaluate(flow, callee, arguments, keywords, copies=_module_of(callee) == "numpy")
+    if not known and _is_pure(callee):
+        if (result := _for_each_option(flow, callee, arguments, keywords)) is not UNBOUND:
+            return result
+        if callee in _MAKE_TEXT or (isinstance(owner, str) and callee.__name__ in ("format", "join")):
+            return Text()
     if known:
         return call(flow, known, *arguments, **keywords)
+    if callee is slice:
+        return scalars.fold(flow, slice, *flow.keep(arguments))
     if isinstance(callee, type):
         return _construct(flow, callee, arguments, keywords)
-    if method := comparing.own_method(callee, "__call__"):
+    if method := own_method(callee, "__call__"):
         return call(flow, method, callee, *arguments, **keywords)
     if hasattr(callee, "cache_info"):
         return call(flow, callee.__wrapped__, *arguments, **keywords)
@@ -80,6 +98,23 @@ def call(flow: Flow, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
 
 
 _signature = functools.cache(inspect.signature)
+
+
+def _for_each_option(flow: Flow, callee: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    """A call whose arguments are constants but for one choice among some, which may stand in a tuple."""
+    flat = [part for each in arguments for part in (each if type(each) is tuple else (each,))]
+    unknown = [part for part in flat if not is_constant(part)]
+    if len(unknown) != 1 or not isinstance(choice := unknown[0], Choice):
+        return UNBOUND
+
+    def filled(value: Any, option: Any) -> Any:
+        if type(value) is tuple:
+            return tuple(filled(part, option) for part in value)
+        return option if value is choice else value
+
+    return control.distribute(
+        flow, choice, lambda option: call(flow, callee, *filled(arguments, option), **keywords)
+    )
 
 
 def _module_of(callee: Any) -> str:

@@ -4,7 +4,6 @@ import dataclasses
 import enum
 import functools
 import operator
-import types
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ import numpy as np
 from vecsim.compiler.python import arrays, constants, control, ir, iteration, merging, reducing, scalars
 from vecsim.compiler.python.errors import Refusal
 from vecsim.compiler.python.flow import Flow
-from vecsim.compiler.python.heap import is_foreign
+from vecsim.compiler.python.heap import own_method
 from vecsim.compiler.python.ir import Scalar
 from vecsim.compiler.python.values import (
     LIST,
@@ -26,6 +25,7 @@ from vecsim.compiler.python.values import (
     List,
     Maybe,
     Record,
+    Text,
     Unusable,
     called,
     is_constant,
@@ -34,15 +34,8 @@ from vecsim.compiler.python.values import (
     is_sequence,
 )
 
-
-def own_method(value: Any, name: str) -> Any:
-    """A special method that the user's class defines, or None."""
-    kind = value.kind if isinstance(value, Record) else type(value)
-    if not isinstance(value, Record | tuple) and not is_constant(value):
-        return None
-    method = getattr(kind, name, None)
-    is_written = isinstance(method, types.FunctionType) and method.__code__.co_filename != "<string>"
-    return method if is_written and not is_foreign(method) else None
+_REFLECTED = {"==": "__eq__", "!=": "__ne__", "<": "__gt__", "<=": "__ge__", ">": "__lt__", ">=": "__le__"}
+_NO_TEXT = "a string that depends on the game is good only for `print`; use numbers or constants"
 
 
 def truth(flow: Flow, value: Any) -> Any:
@@ -61,6 +54,8 @@ def truth(flow: Flow, value: Any) -> Any:
         return truth(flow, arrays.load(flow, array, ()))
     if is_sequence(value) or isinstance(value, Dict) or (isinstance(value, Indexed) and value.born is None):
         return scalars.compare(">", iteration.length(flow, value), 0)
+    if isinstance(value, Text):
+        raise Refusal(_NO_TEXT, needs_constant=True)
     return bool(value)
 
 
@@ -95,9 +90,13 @@ def compare(flow: Flow, symbol: str, one: Any, other: Any) -> Any:
         return _each_case(flow, one, lambda case: compare(flow, symbol, case, other))
     if isinstance(other, Maybe | Choice | Unusable):
         return _each_case(flow, other, lambda case: compare(flow, symbol, one, case))
+    if isinstance(one, Text) or isinstance(other, Text):
+        raise Refusal(_NO_TEXT, needs_constant=True)
     function, is_equality = scalars.COMPARISONS[symbol], symbol in ("==", "!=")
     if method := own_method(one, f"__{function.__name__}__"):
         return flow.call(method, one, other)
+    if method := own_method(other, _REFLECTED[symbol]):
+        return flow.call(method, other, one)
     if symbol == "!=" and not (is_ndarray(one) or is_ndarray(other)):
         return scalars.negation(truth(flow, compare(flow, "==", one, other)))
     if not is_equality and (one is None or other is None):
@@ -199,6 +198,8 @@ def contains(flow: Flow, container: Any, item: Any) -> Any:
                 scalars.compare(">=", item, container.start), scalars.compare("<", item, container.stop)
             ),
         )
+    if isinstance(container, str | bytes | Text):
+        raise Refusal(_NO_TEXT, needs_constant=True)
     if is_ndarray(container):
         return truth(flow, flow.call(np.any, compare(flow, "==", container, item)))
     item = flow.keep(item)

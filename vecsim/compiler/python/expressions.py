@@ -20,7 +20,7 @@ from vecsim.compiler.python import (
 from vecsim.compiler.python.errors import Refusal
 from vecsim.compiler.python.frames import Frame
 from vecsim.compiler.python.ir import Scalar
-from vecsim.compiler.python.values import Closure, Dict, Maybe, Super, Text, Unusable, called, is_constant
+from vecsim.compiler.python.values import Closure, Dict, Maybe, Super, Unusable, called, is_constant
 
 SYMBOLS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**",
@@ -113,11 +113,7 @@ def _evaluate(frame: Frame, node: ast.expr) -> Any:
         case ast.List(items):
             return lists.make(flow, _items(frame, items))
         case ast.Set(items):
-            return (
-                flow.call(frozenset, members)
-                if is_constant(members := _items(frame, items))
-                else Unusable(_NO_SETS)
-            )
+            return flow.call(set, _items(frame, items))
         case ast.Dict(keys, values):
             return constants.new_dict(flow, _entries(frame, list(zip(keys, values, strict=True))))
         case ast.Lambda():
@@ -127,14 +123,12 @@ def _evaluate(frame: Frame, node: ast.expr) -> Any:
             kinds = {ast.ListComp: list, ast.SetComp: set, ast.DictComp: dict}
             return items if isinstance(node, ast.GeneratorExp) else flow.call(kinds[type(node)], items)
         case ast.JoinedStr(parts):
-            texts = tuple(map(of, parts))
-            return "".join(texts) if is_constant(texts) else Text()
+            return flow.call("".join, tuple(map(of, parts)))
         case ast.FormattedValue(value, conversion, form):
-            shown, text = of(value), "" if form is None else of(form)
-            if not is_constant((shown, text)):
-                return Text()
-            convert = {"r": repr, "s": str, "a": ascii}[chr(conversion)] if conversion > 0 else None
-            return scalars.fold(flow, format, convert(shown) if convert else shown, text)
+            shown = of(value)
+            if conversion > 0:
+                shown = flow.call({"r": repr, "s": str, "a": ascii}[chr(conversion)], shown)
+            return flow.call(format, shown, "" if form is None else of(form))
         case ast.Yield(value):
             with flow.further(node):
                 frame.on_yield(value and of(value))
@@ -142,9 +136,6 @@ def _evaluate(frame: Frame, node: ast.expr) -> Any:
         case ast.YieldFrom(items):
             return iteration.iterate(flow, of(items), frame.on_yield)
     raise Refusal("this kind of expression is not compiled")
-
-
-_NO_SETS = "a set of values that depend on the game is not compiled; use a tuple, or an array of flags"
 
 
 def private_name(frame: Frame, name: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.compiler.python.values import UNBOUND, Origin, Place, Route, is_number
+from vecsim.compiler.python.values import UNBOUND, Origin, Place, Record, Route, is_constant, is_number
 
 _LIBRARIES = {*sys.stdlib_module_names, "numpy", "gymnasium"} - {"__main__", "test"}
 
@@ -23,6 +23,16 @@ def is_foreign(definition: Any) -> bool:
 def is_frozen(kind: type) -> bool:
     """Whether it is a frozen dataclass."""
     return bool(getattr(getattr(kind, "__dataclass_params__", None), "frozen", False))
+
+
+def own_method(value: Any, name: str) -> Any:
+    """A special method that the user's class defines, or None."""
+    kind = value.kind if isinstance(value, Record) else type(value)
+    if not isinstance(value, Record | tuple) and not is_constant(value):
+        return None
+    method = getattr(kind, name, None)
+    is_written = isinstance(method, types.FunctionType) and method.__code__.co_filename != "<string>"
+    return method if is_written and not is_foreign(method) else None
 
 
 class Heap:

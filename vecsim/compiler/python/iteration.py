@@ -10,6 +10,7 @@ import numpy as np
 from vecsim.compiler.python import arrays, constants, control, lists, scalars, tables
 from vecsim.compiler.python.errors import Halt, Refusal
 from vecsim.compiler.python.flow import Flow
+from vecsim.compiler.python.heap import own_method
 from vecsim.compiler.python.ir import Scalar, Variable
 from vecsim.compiler.python.values import (
     Array,
@@ -52,7 +53,7 @@ def counted(flow: Flow, start: Any, count: Extent, step: Any, low: int, high: in
 
 def indexed(flow: Flow, value: Any) -> Indexed:
     """Any iterable, with its items to hand in any order."""
-    if isinstance(value := arrays.present(flow, value), Generator):
+    if isinstance(value := _iterable(flow, value), Generator):
         made = lists.make(flow)
         iterate(flow, value, lambda item: lists.extend(flow, made, (item,)))
         value = made
@@ -84,6 +85,11 @@ def indexed(flow: Flow, value: Any) -> Indexed:
     return Indexed(
         len(items), lambda index: pick(flow, items, index), len(items) <= _SHORT or not is_constant(items)
     )
+
+
+def _iterable(flow: Flow, value: Any) -> Any:
+    method = own_method(value := arrays.present(flow, value), "__iter__")
+    return flow.call(method, value) if method else value
 
 
 def _of_choice(flow: Flow, choice: Choice) -> Indexed:
@@ -170,7 +176,7 @@ def unpack(flow: Flow, value: Any, count: int | None = None) -> tuple[Any, ...]:
 
 def iterate(flow: Flow, value: Any, visit: Callable[[Any], object]) -> None:
     """Translates `visit(item)`, in a C++ loop if it can."""
-    if isinstance(value := arrays.present(flow, value), Generator):
+    if isinstance(value := _iterable(flow, value), Generator):
         _use_up(flow, value)
         value.run(visit)
         return

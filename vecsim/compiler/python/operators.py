@@ -9,7 +9,6 @@ import numpy as np
 
 from vecsim.compiler.python import (
     arrays,
-    comparing,
     constants,
     control,
     iteration,
@@ -20,6 +19,7 @@ from vecsim.compiler.python import (
 )
 from vecsim.compiler.python.errors import Refusal
 from vecsim.compiler.python.flow import Flow
+from vecsim.compiler.python.heap import own_method
 from vecsim.compiler.python.ir import Scalar
 from vecsim.compiler.python.values import (
     LIST,
@@ -46,7 +46,7 @@ def unary(flow: Flow, symbol: str, value: Any) -> Any:
         return control.distribute(flow, value, lambda option: unary(flow, symbol, option))
     if isinstance(value, Array) and is_ndarray(value):
         return arrays.elementwise(flow, lambda number: unary(flow, symbol, number), value)
-    if method := comparing.own_method(value, f"__{_UNARY[symbol].__name__}__"):
+    if method := own_method(value, f"__{_UNARY[symbol].__name__}__"):
         return flow.call(method, value)
     with contextlib.suppress(constants.NotConstant):
         return constants.evaluate(flow, _UNARY[symbol], (value,), {})
@@ -63,9 +63,9 @@ def binary(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
         return control.distribute(flow, right, lambda option: binary(flow, symbol, left, option))
     function = scalars.OPERATORS[symbol]
     name = function.__name__.rstrip("_")
-    if method := comparing.own_method(left, f"__{name}__"):
+    if method := own_method(left, f"__{name}__"):
         return flow.call(method, left, right)
-    if method := comparing.own_method(right, f"__r{name}__"):
+    if method := own_method(right, f"__r{name}__"):
         return flow.call(method, right, left)
     if left is None or right is None:
         flow.fail(TypeError, f"None has no {symbol}")
@@ -109,7 +109,7 @@ def in_place(flow: Flow, symbol: str, target: Any, value: Any) -> Any:
         raise Refusal(f"write this as `x = x {symbol} ...`; {symbol}= on a list is not compiled")
     if isinstance(target, Choice) and any(map(is_ndarray, target.options)):
         return control.distribute(flow, target, lambda option: in_place(flow, symbol, option, value))
-    if method := comparing.own_method(target, f"__i{scalars.OPERATORS[symbol].__name__.rstrip('_')}__"):
+    if method := own_method(target, f"__i{scalars.OPERATORS[symbol].__name__.rstrip('_')}__"):
         return flow.call(method, target, value)
     result = binary(flow, symbol, target, value)
     if is_ndarray(target):

@@ -22,6 +22,7 @@ from vecsim.compiler.python import (
 )
 from vecsim.compiler.python.errors import Refusal
 from vecsim.compiler.python.flow import Flow
+from vecsim.compiler.python.heap import own_method
 from vecsim.compiler.python.ir import Scalar
 from vecsim.compiler.python.values import (
     ARRAY,
@@ -46,7 +47,7 @@ from vecsim.compiler.python.values import (
 def get(flow: Flow, container: Any, key: Any) -> Any:
     if isinstance(container := arrays.present(flow, container), Choice):
         return _of_choice(flow, container, key)
-    if method := comparing.own_method(container, "__getitem__"):
+    if method := own_method(container, "__getitem__"):
         return flow.call(method, container, key)
     if isinstance(container, Dict | dict):
         return look_up(flow, container, key)
@@ -186,7 +187,7 @@ def look_up(flow: Flow, mapping: Any, key: Any, default: Any = UNBOUND) -> Any:
 def put(flow: Flow, container: Any, key: Any, value: Any) -> None:
     if isinstance(container := arrays.present(flow, container), Choice):
         control.distribute(flow, container, lambda option: put(flow, option, key, value))
-    elif method := comparing.own_method(container, "__setitem__"):
+    elif method := own_method(container, "__setitem__"):
         flow.call(method, container, key, value)
     elif isinstance(container, Dict | dict):
         _put_entry(flow, container, key, value)

@@ -1,6 +1,8 @@
 """The builtins that must look at what kind of value they are given."""
 
 import copy
+import dataclasses
+import functools
 import logging
 import warnings
 from typing import Any
@@ -24,9 +26,10 @@ from vecsim.compiler.python import (
 )
 from vecsim.compiler.python.errors import Refusal
 from vecsim.compiler.python.flow import Flow
+from vecsim.compiler.python.heap import own_method
 from vecsim.compiler.python.ir import Scalar
-from vecsim.compiler.python.prelude import sequences
-from vecsim.compiler.python.registry import intrinsic
+from vecsim.compiler.python.prelude import containers, directives, maths, sequences
+from vecsim.compiler.python.registry import Intrinsic, intrinsic
 from vecsim.compiler.python.values import (
     ARRAY,
     LIST,
@@ -38,6 +41,7 @@ from vecsim.compiler.python.values import (
     Indexed,
     List,
     Maybe,
+    Method,
     Record,
     Value,
     called,
@@ -65,7 +69,7 @@ def number(flow: Flow, value: Any) -> Any:
 
 @intrinsic(len, folds=False)
 def _len(flow: Flow, value: Any) -> Any:
-    method = comparing.own_method(value, "__len__")
+    method = own_method(value, "__len__")
     return flow.call(method, value) if method else iteration.length(flow, value)
 
 
@@ -93,14 +97,18 @@ def _float(flow: Flow, value: Any) -> Any:
 
 @intrinsic(round)
 def _round(flow: Flow, value: Any, ndigits: Any = None) -> Any:
-    if scalars.type_of(value := number(flow, value)).kind != "f" and ndigits is None:
-        return scalars.cast(value, ir.INT)
+    if scalars.type_of(value := number(flow, value)).kind != "f":
+        return (
+            scalars.cast(value, ir.INT) if ndigits is None else flow.call(maths.round_integer, value, ndigits)
+        )
     rounded = flow.call(np.round, scalars.cast(value, ir.FLOAT32), ndigits or 0)
     return to_int(flow, rounded) if ndigits is None else scalars.cast(rounded, scalars.type_of(value))
 
 
 @intrinsic(range)
 def _range(flow: Flow, *ends: Any) -> Indexed:
+    if not 1 <= len(ends) <= 3:
+        raise Refusal(f"`range` takes 1 to 3 arguments, not {len(ends)}")
     given = [
         flow.keep(scalars.cast(indexing.integer(flow, number(flow, end), "a range's end"), ir.INT))
         for end in ends
@@ -139,7 +147,7 @@ def _iterator(length: Any, item: Any, *parts: Indexed) -> Indexed:
 @intrinsic(zip, folds=False)
 def _zip(flow: Flow, *iterables: Any, strict: bool = False) -> Indexed:
     parts = [iteration.indexed(flow, each) for each in iterables]
-    length = parts[0].length
+    length = parts[0].length if parts else 0
     for part in parts[1:]:
         flow.check(
             strict and scalars.compare("!=", part.length, length),
@@ -181,13 +189,10 @@ def _tuple(flow: Flow, iterable: Any = ()) -> tuple[Any, ...]:
     return iteration.unpack(flow, iterable if isinstance(iterable, Array | tuple) else _list(flow, iterable))
 
 
-@intrinsic(set, frozenset)
-def _set(flow: Flow, iterable: Any = ()) -> frozenset[Any]:
-    if not is_constant(items := _tuple(flow, iterable)):
-        raise Refusal(
-            "a set of values that depend on the game is not compiled; use a list, or an array of flags"
-        )
-    return frozenset(items)
+@intrinsic(frozenset)
+def _frozenset(flow: Flow, iterable: Any = ()) -> Any:
+    items = _list(flow, _in_any_order(flow, iterable))
+    return flow.call(frozenset if _is_known(flow, items) else set, items)
 
 
 @intrinsic(dict, "dict.copy()", folds=False)
@@ -231,8 +236,10 @@ def _type(flow: Flow, value: Any) -> Any:
         )
     if isinstance(value, Array) and value.kinds[0] != MIXED:
         return {ARRAY: np.ndarray, LIST: list}.get(value.kinds[0], tuple)
-    if isinstance(value, List | Dict | Record):
-        return value.kind if isinstance(value, Record) else list if isinstance(value, List) else dict
+    if isinstance(value, List | Dict):
+        return list if isinstance(value, List) else dict
+    if isinstance(value, Record):
+        return containers.STANDS_FOR.get(value.kind, value.kind)
     if isinstance(value, Value):
         raise Refusal(f"the type of {called(value)} depends on the game here")
     return type(value)
@@ -270,7 +277,7 @@ def _name(name: Any) -> str:
 @intrinsic(copy.copy, folds=False)
 def _copy(flow: Flow, value: Any) -> Any:
     kind = _type(flow, value := arrays.present(flow, value))
-    if kind in (list, dict, np.ndarray):
+    if kind in (list, dict, set, np.ndarray):
         return flow.call(np.copy if kind is np.ndarray else kind, value)
     return _unchanging(flow, value)
 
@@ -291,11 +298,73 @@ def _deepcopy(flow: Flow, value: Any) -> Any:
 
 
 def _unchanging(flow: Flow, value: Any) -> Any:
-    if flow.heap.owns(value):
+    parts = (
+        value.options
+        if isinstance(value, Choice)
+        else tuple(value.fields.values())
+        if isinstance(value, Record)
+        else ()
+    )
+    if any(map(flow.heap.owns, (value, *parts))) or any(arrays.origins_of(flow, parts)):
         raise Refusal(f"the rules cannot copy {called(value)}; copy the attributes that you need")
     return value
 
 
-@intrinsic(sequences.certain, folds=False)
+@intrinsic(dataclasses.replace, "tuple._replace()", folds=False)
+def _replace(flow: Flow, record: Any, /, **changes: Any) -> Any:
+    if isinstance(record := arrays.present(flow, record), Choice):
+        return control.distribute(flow, record, lambda option: _replace(flow, option, **changes))
+    kind, fields = _fields(flow, record)
+    return flow.call(kind, **fields | changes)
+
+
+@intrinsic(dataclasses.astuple, folds=False)
+def _astuple(flow: Flow, record: Any) -> Any:
+    if isinstance(record := arrays.present(flow, record), Choice):
+        return control.distribute(flow, record, lambda option: _astuple(flow, option))
+    return tuple(
+        _astuple(flow, value) if dataclasses.is_dataclass(_type(flow, value)) else _deepcopy(flow, value)
+        for value in _fields(flow, record)[1].values()
+    )
+
+
+def _fields(flow: Flow, record: Any) -> tuple[type, dict[str, Any]]:
+    if dataclasses.is_dataclass(kind := _type(flow, record)):
+        names = [field.name for field in dataclasses.fields(kind)]
+    elif (names := getattr(kind, "_fields", None)) is None:  # type: ignore[assignment]
+        raise Refusal(f"a dataclass or a NamedTuple is needed here, not {called(record)}")
+    return _type(flow, record), {name: attributes.get(flow, record, name) for name in names}
+
+
+@intrinsic(functools.partial, folds=False)
+def _partial(flow: Flow, function: Any, /, *first: Any, **named: Any) -> Method:
+    first, named = flow.keep(first), {name: flow.keep(value) for name, value in named.items()}
+
+    def call(flow: Flow, function: Any, /, *rest: Any, **more: Any) -> Any:
+        return flow.call(function, *first, *rest, **named | more)
+
+    return Method(Intrinsic(call), function)
+
+
+@intrinsic(directives.is_known, folds=False)
+def _is_known(flow: Flow, value: Any) -> bool:
+    try:
+        constants.as_python(flow, value)
+    except constants.NotConstant:
+        return False
+    return True
+
+
+@intrinsic(directives.in_any_order, folds=False)
+def _in_any_order(flow: Flow, items: Any) -> Any:
+    return items.fields["members"] if isinstance(items, Record) and items.kind is containers.Set else items
+
+
+@intrinsic(directives.refuse, folds=False)
+def _refuse(flow: Flow, message: str) -> None:
+    raise Refusal(message)
+
+
+@intrinsic(directives.certain, folds=False)
 def _certain(flow: Flow, value: Any) -> Any:
     return value.value if isinstance(value, Maybe) else value

@@ -3,10 +3,11 @@
 from typing import Any
 
 from vecsim.compiler.python import arrays, constants, indexing, lists, operators, scalars, subscripts
+from vecsim.compiler.python.errors import Refusal
 from vecsim.compiler.python.flow import Flow
 from vecsim.compiler.python.ir import Scalar
 from vecsim.compiler.python.registry import intrinsic
-from vecsim.compiler.python.values import Array, Items, most
+from vecsim.compiler.python.values import Array, Dict, Items, is_constant, most
 
 
 @intrinsic("list.append()")
@@ -55,6 +56,17 @@ def _pop(flow: Flow, target: Any, index: Any = -1) -> Any:
 @intrinsic("dict.get()")
 def _get(flow: Flow, mapping: Any, key: Any, default: Any = None) -> Any:
     return subscripts.look_up(flow, mapping, key, default)
+
+
+@intrinsic("dict.pop()")
+def _pop_entry(flow: Flow, mapping: Any, key: Any, *default: Any) -> Any:
+    if not isinstance(mapping, Dict) or not is_constant(key):
+        raise Refusal(
+            "compiled rules can remove only a constant key from a dict that they made; assign None", True
+        )
+    value = subscripts.look_up(flow, mapping, key, *default)
+    flow.environment[mapping] = {own: item for own, item in flow.environment[mapping].items() if own != key}
+    return value
 
 
 @intrinsic("dict.keys()")

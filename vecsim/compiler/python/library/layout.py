@@ -12,38 +12,29 @@ import numpy as np
 from numpy.lib.array_utils import byte_bounds
 from numpy.typing import NDArray
 
-from vecsim.compiler.python import arrays, constants, indexing, ir, iteration, lists, reducing, scalars
+from vecsim.compiler.python import (
+    arrays,
+    constants,
+    control,
+    indexing,
+    ir,
+    iteration,
+    lists,
+    reducing,
+    scalars,
+)
 from vecsim.compiler.python.errors import Refusal
 from vecsim.compiler.python.flow import Flow
 from vecsim.compiler.python.ir import Scalar
+from vecsim.compiler.python.prelude import directives, grids
 from vecsim.compiler.python.registry import intrinsic
 from vecsim.compiler.python.values import ARRAY, Array, is_number, strides_for
 
 _OF_ONE = (
-    *(
-        np.flip,
-        np.fliplr,
-        np.flipud,
-        np.rot90,
-        np.moveaxis,
-        np.expand_dims,
-        np.broadcast_to,
-        np.tile,
-        np.delete,
-    ),
-    *(
-        np.atleast_1d,
-        np.atleast_2d,
-        np.split,
-        np.array_split,
-        np.hsplit,
-        np.vsplit,
-        np.diag,
-        np.tril,
-        np.triu,
-    ),
+    np.flip, np.fliplr, np.flipud, np.moveaxis, np.expand_dims, np.broadcast_to, np.tile,
+    np.atleast_1d, np.atleast_2d, np.split, np.array_split, np.hsplit, np.vsplit, np.diag, np.tril, np.triu,
     np.lib.stride_tricks.sliding_window_view,
-)
+)  # fmt: skip
 _METHODS = ("reshape", "ravel", "transpose", "swapaxes", "squeeze", "diagonal", "repeat")
 _OF_SEVERAL = (np.concatenate, np.stack, np.hstack, np.vstack, np.dstack, np.column_stack)
 
@@ -62,7 +53,17 @@ intrinsic(np.ndim, "array.ndim", "number.ndim")(lambda flow, a: len(_shape_of(fl
 intrinsic(np.size, "array.size", "number.size")(lambda flow, a: reducing.size_of(flow, _shape(flow, a)))
 intrinsic("array.dtype", "number.dtype")(lambda flow, value: value.type.dtype)
 intrinsic("array.T")(lambda flow, array: array.but(shape=array.shape[::-1], strides=array.strides[::-1]))
-intrinsic("array.flat")(lambda flow, array: flow.call(np.ravel, array))
+
+
+@intrinsic("array.flat")
+def _flat(flow: Flow, array: Any) -> Any:
+    if isinstance(array, np.ndarray):
+        flat, is_view = np.ravel(array), array.flags.c_contiguous
+    else:
+        is_view = (flat := flow.call(np.ravel, array)).storage is array.storage
+    if not is_view:
+        raise Refusal("`.flat` is compiled for an array without gaps; use .flatten(), or two indices")
+    return flat
 
 
 def _run(flow: Flow, function: Any, model: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
@@ -175,6 +176,19 @@ for _name in (*_METHODS, "flatten"):
 for _function in _OF_SEVERAL:
     intrinsic(_function)(functools.partial(_combine, _function))
 intrinsic(np.append)(lambda flow, arr, values, axis=None: _combine(_append, flow, (arr, values), axis))
+
+
+@intrinsic(np.rot90)
+def _rot90(flow: Flow, m: Any, k: Any = 1, axes: Any = (0, 1)) -> Any:
+    turns = scalars.binary(flow, "%", indexing.integer(flow, k, "the number of turns"), 4)
+    return control.switch(flow, turns, 4, lambda count: rearrange(np.rot90, flow, m, count, axes))
+
+
+@intrinsic(np.delete)
+def _delete(flow: Flow, arr: Any, obj: Any, axis: Any = None) -> Any:
+    if flow.call(directives.is_known, obj):
+        return rearrange(np.delete, flow, arr, obj, axis)
+    return flow.call(grids.without, arr, obj, axis)
 
 
 @intrinsic(np.roll)

@@ -1,6 +1,7 @@
 """`math`, and NumPy's functions of each value."""
 
 import functools
+import inspect
 import math
 import operator
 from collections.abc import Callable
@@ -11,6 +12,7 @@ import numpy as np
 from vecsim.compiler.python import arrays, comparing, ir, operators, reducing, scalars
 from vecsim.compiler.python.errors import Refusal
 from vecsim.compiler.python.flow import Flow
+from vecsim.compiler.python.heap import own_method
 from vecsim.compiler.python.ir import Scalar
 from vecsim.compiler.python.library.builtins import number, to_int
 from vecsim.compiler.python.registry import intrinsic
@@ -36,14 +38,21 @@ def _ufunc(function: Any, operation: Callable[..., Any], *names: str) -> None:
 
     def apply(flow: Flow, *values: Any) -> Any:
         if isinstance(function, np.ufunc) and len(values) != function.nin:
-            raise Refusal(f"np.{function.__name__} takes {function.nin} arguments here; assign its result")
+            raise Refusal(
+                f"np.{function.__name__} takes {function.nin} argument{'s' * (function.nin > 1)} here; assign its result"
+            )
         return arrays.elementwise(flow, functools.partial(operation, flow), *values)
 
     intrinsic(function, *names)(apply)
 
 
 def _of_python(function: Any, operation: Callable[..., Any]) -> None:
-    intrinsic(function)(lambda flow, *values: operation(flow, *(number(flow, value) for value in values)))
+    def apply(flow: Flow, *values: Any) -> Any:
+        if len(values) != (count := len(inspect.signature(function).parameters)):
+            raise Refusal(f"math.{function.__name__} takes {count} argument{'s' * (count > 1)}")
+        return operation(flow, *(number(flow, value) for value in values))
+
+    intrinsic(function)(apply)
 
 
 def _kit(name: str, flow: Flow, *values: Any) -> Any:
@@ -90,9 +99,10 @@ def _sign(flow: Flow, value: Any) -> Any:
 
 
 def _fmod(flow: Flow, one: Any, other: Any) -> Any:
-    return scalars.cast(
-        _kit("fmod", flow, one, other), scalars.promoted(scalars.type_of(one), scalars.type_of(other))
-    )
+    if (kind := scalars.promoted(scalars.type_of(one), scalars.type_of(other))).kind == "f":
+        return _kit("fmod", flow, one, other)
+    rest = scalars.binary(flow, "%", _absolute(flow, one), _absolute(flow, other))
+    return scalars.cast(scalars.binary(flow, "*", rest, _sign(flow, one)), kind)
 
 
 def _where(flow: Flow, condition: Any, one: Any, other: Any) -> Any:
@@ -165,8 +175,9 @@ def _register() -> None:
         np.bitwise_count,
         lambda flow, value: scalars.cast(_bits("bit_count", flow, value), scalars.type_for(np.uint8)),
     )
-    for function, operation in {np.abs: _absolute, np.sign: _sign, np.fmod: _fmod}.items():
-        _ufunc(function, operation)
+    _ufunc(np.abs, _absolute)
+    _ufunc(np.sign, _sign)
+    _ufunc(np.fmod, _fmod)
     _ufunc(np.log, part(_kit, "log"))
     _ufunc(np.hypot, part(_kit, "hypot"))
     _ufunc(np.fabs, lambda flow, value: _absolute(flow, scalars.cast(value, ir.FLOAT)))
@@ -207,7 +218,7 @@ def _hypot(flow: Flow, *values: Any) -> Any:
 
 @intrinsic(abs, operator.abs)
 def _abs(flow: Flow, value: Any) -> Any:
-    if method := comparing.own_method(value, "__abs__"):
+    if method := own_method(value, "__abs__"):
         return flow.call(method, value)
     return (
         flow.call(np.abs, value)

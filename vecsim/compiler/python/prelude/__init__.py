@@ -3,6 +3,6 @@
 Importing this registers them.
 """
 
-from vecsim.compiler.python.prelude import numeric, random, sequences
+from vecsim.compiler.python.prelude import containers, grids, maths, numeric, random, searching, sequences
 
-__all__ = ["numeric", "random", "sequences"]
+__all__ = ["containers", "grids", "maths", "numeric", "random", "searching", "sequences"]

@@ -1,4 +1,4 @@
-"""What NumPy, `math` and gymnasium's spaces offer that is built from simpler functions."""
+"""What NumPy and gymnasium's spaces offer that is built from simpler functions."""
 
 import math
 from typing import Any
@@ -6,7 +6,11 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from vecsim.compiler.python.prelude.directives import refuse
+from vecsim.compiler.python.prelude.maths import round_integer
 from vecsim.compiler.python.registry import translated
+
+_LARGEST = float(np.finfo(np.float32).max)
 
 
 @translated(np.clip, "array.clip()", "number.clip()")
@@ -19,8 +23,8 @@ def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: 
 @translated(np.round, np.around, "array.round()", "number.round()")
 def round_(a: Any, decimals: int = 0) -> Any:
     a = np.asarray(a)
-    if a.dtype.kind != "f" and decimals >= 0:
-        return a.copy()
+    if a.dtype.kind != "f":
+        return round_integer(a, decimals).astype(a.dtype)
     if decimals == 0:
         return np.rint(a)
     scale = 10.0 ** abs(decimals)
@@ -57,14 +61,38 @@ def allclose(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8) -> bool:
     return bool(np.all(isclose(a, b, rtol, atol)))
 
 
-@translated(math.dist)
-def dist(one: Any, other: Any) -> float:
-    return float(np.linalg.norm(np.subtract(one, other)))
+@translated(np.array_equiv)
+def array_equiv(a1: Any, a2: Any) -> bool:
+    extents = zip(np.shape(a1)[::-1], np.shape(a2)[::-1], strict=False)
+    return all(one == other or 1 in (one, other) for one, other in extents) and bool(np.all(np.equal(a1, a2)))
 
 
-@translated(np.count_nonzero)
-def count_nonzero(a: Any, axis: Any = None) -> Any:
-    return np.sum(np.not_equal(a, 0), axis)
+@translated(np.nan_to_num)
+def nan_to_num(x: Any, *, nan: float = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
+    if np.asarray(x).dtype.kind != "f":
+        return np.array(x)
+    x = np.where(np.equal(x, math.inf), _LARGEST if posinf is None else posinf, x)
+    x = np.where(np.equal(x, -math.inf), -_LARGEST if neginf is None else neginf, x)
+    return np.where(np.isnan(x), nan, x)
+
+
+@translated(np.divmod)
+def divmod_(one: Any, other: Any) -> Any:
+    return np.floor_divide(one, other), np.mod(one, other)
+
+
+@translated(np.ptp)
+def ptp(a: Any, axis: Any = None) -> Any:
+    return np.max(a, axis) - np.min(a, axis)
+
+
+@translated(np.average)
+def average(a: Any, axis: Any = None, weights: Any = None) -> Any:
+    if weights is None:
+        return mean(a, axis)
+    if np.ndim(weights) != np.ndim(a):
+        a, axis = np.moveaxis(a, axis, -1), -1
+    return np.sum(np.multiply(a, weights), axis) / np.sum(weights, axis)
 
 
 @translated(np.mean, "array.mean()")
@@ -74,20 +102,21 @@ def mean(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
 
 
 @translated(np.var, "array.var()")
-def var(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
-    return mean(np.square(np.subtract(a, mean(a, axis, keepdims=True))), axis, keepdims=keepdims)
+def var(a: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
+    total = np.sum(np.square(np.subtract(a, mean(a, axis, keepdims=True))), axis, keepdims=keepdims)
+    return total / np.float32(max(0, np.size(a) // np.size(total) - ddof))
 
 
 @translated(np.std, "array.std()")
-def std(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
-    return np.sqrt(var(a, axis, keepdims=keepdims))
+def std(a: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
+    return np.sqrt(var(a, axis, ddof=ddof, keepdims=keepdims))
 
 
 @translated(np.linalg.norm)
 def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
     x = np.asarray(x, float)
-    if ord is not None and axis is None and x.ndim > 1:
-        raise NotImplementedError("of a matrix, only the default norm is compiled")
+    if ord is not None and (isinstance(axis, tuple) or (axis is None and x.ndim > 1)):
+        refuse("of a matrix, only the default norm is compiled; give an `axis`, or take np.ravel of it")
     if ord is None or ord == 2:
         return np.sqrt(np.sum(x * x, axis, keepdims=keepdims))
     if abs(ord) == math.inf:
@@ -112,9 +141,12 @@ def trace(a: Any, offset: int = 0) -> Any:
     return np.diagonal(a, offset).sum()
 
 
-@translated(np.flatnonzero)
-def flatnonzero(a: Any) -> Any:
-    return np.nonzero(a if np.ndim(a) == 1 else np.ravel(a))[0]
+@translated(np.cross)
+def cross(a: Any, b: Any) -> Any:
+    a, b = np.asarray(a), np.asarray(b)
+    if a.shape[-1] != 3 or b.shape[-1] != 3:
+        refuse("np.cross is compiled for vectors of 3; in the plane, write a[0] * b[1] - a[1] * b[0]")
+    return np.roll(a, -1, -1) * np.roll(b, 1, -1) - np.roll(a, 1, -1) * np.roll(b, -1, -1)
 
 
 @translated(np.diff)
@@ -123,50 +155,39 @@ def diff(a: Any, *, axis: int = -1) -> Any:
     return np.swapaxes(a[1:] != a[:-1] if a.dtype == bool else a[1:] - a[:-1], 0, axis)
 
 
-@translated(np.cumsum, "array.cumsum()")
-def cumsum(a: Any, axis: Any = None) -> Any:
-    result = np.array(np.ravel(a) if axis is None and np.ndim(a) > 1 else a, np.sum(a).dtype)
+def _running(combine: Any, a: Any, axis: Any, dtype: Any) -> Any:
+    result = np.array(np.ravel(a) if axis is None and np.ndim(a) > 1 else a, dtype)
     rows = result if not axis else np.swapaxes(result, 0, axis)
     for place in range(1, len(rows)):
-        rows[place] = rows[place] + rows[place - 1]
+        rows[place] = combine(rows[place - 1], rows[place])
     return result
 
 
-@translated(np.argsort, "array.argsort()")
-def argsort(a: Any, *, kind: Any = None) -> Any:
-    a = np.asarray(a)
-    if a.ndim > 1:
-        return np.array([argsort(row) for row in a])
-    order = np.arange(len(a))
-    for start in range(1, len(a)):
-        for place in range(start, 0, -1):
-            if not a[order[place]] < a[order[place - 1]]:
-                break
-            order[place - 1], order[place] = order[place], order[place - 1]
-    return order
+@translated(np.cumsum, "array.cumsum()")
+def cumsum(a: Any, axis: Any = None) -> Any:
+    return _running(np.add, a, axis, np.sum(a).dtype)
 
 
-@translated(np.sort)
-def sort(a: Any) -> Any:
-    a = np.asarray(a)
-    return np.array([sort(row) for row in a]) if a.ndim > 1 else a[argsort(a)]
+@translated(np.cumprod, "array.cumprod()")
+def cumprod(a: Any, axis: Any = None) -> Any:
+    return _running(np.multiply, a, axis, np.sum(a).dtype)
 
 
-@translated("array.sort()")
-def sort_in_place(a: Any) -> None:
-    a[...] = sort(a)
+@translated(np.maximum.accumulate)
+def running_maximum(array: Any, axis: int = 0) -> Any:
+    return _running(np.maximum, array, axis, None)
 
 
-@translated(np.unravel_index)
-def unravel_index(indices: Any, shape: Any) -> Any:
-    if np.any(indices < 0) or np.any(indices >= math.prod(shape)):
-        raise ValueError("this index is out of bounds for that shape")
-    return tuple(indices // math.prod(shape[axis + 1 :]) % shape[axis] for axis in tuple(range(len(shape))))
+@translated(np.minimum.accumulate)
+def running_minimum(array: Any, axis: int = 0) -> Any:
+    return _running(np.minimum, array, axis, None)
 
 
 @translated(spaces.Discrete.contains, spaces.MultiDiscrete.contains, spaces.Box.contains, folds=False)
 def contains(space: Any, x: Any) -> bool:
     if isinstance(space, spaces.Box):
         return np.shape(x) == space.shape and bool(np.all((space.low <= x) & (x <= space.high)))
+    if np.shape(x) != space.shape or np.asarray(x).dtype.kind == "f":
+        return False
     counts = space.n if isinstance(space, spaces.Discrete) else space.nvec
     return bool(np.all((space.start <= x) & (x < space.start + counts)))

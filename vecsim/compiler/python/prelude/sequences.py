@@ -1,10 +1,12 @@
 """The builtins that loop, and such methods of lists and tuples."""
 
+import functools
 import itertools
 import math
 from collections.abc import Iterator
 from typing import Any
 
+from vecsim.compiler.python.prelude.directives import certain, in_any_order
 from vecsim.compiler.python.registry import translated
 
 _MISSING = object()
@@ -12,7 +14,7 @@ _MISSING = object()
 
 @translated(sum)
 def sum_(items: Any, /, start: Any = 0) -> Any:
-    for item in items:
+    for item in in_any_order(items):
         start = start + item
     return start
 
@@ -42,7 +44,8 @@ def all_(items: Any) -> bool:
 
 def _best(arguments: Any, key: Any, default: Any, is_max: bool) -> Any:
     best = best_rank = None
-    for item in arguments if len(arguments) > 1 else arguments[0]:
+    items = arguments if len(arguments) > 1 else arguments[0]
+    for item in in_any_order(items) if key is None else items:
         rank = item if key is None else key(item)
         if best_rank is None or (rank > best_rank if is_max else rank < best_rank):
             best, best_rank = item, rank
@@ -51,11 +54,6 @@ def _best(arguments: Any, key: Any, default: Any, is_max: bool) -> Any:
             raise ValueError("there is no minimum or maximum of nothing")
         return default
     return certain(best)
-
-
-def certain(value: Any) -> Any:
-    """Of a value that is known not to be None. The library has its own."""
-    return value
 
 
 @translated(min)
@@ -71,11 +69,6 @@ def max_(*arguments: Any, key: Any = None, default: Any = _MISSING) -> Any:
 @translated(divmod)
 def divmod_(one: Any, other: Any) -> tuple[Any, Any]:
     return one // other, one % other
-
-
-@translated(pow)
-def pow_(base: Any, exp: Any) -> Any:
-    return base**exp
 
 
 def enumerated(items: Any, count: int) -> Iterator[Any]:
@@ -132,6 +125,70 @@ def product(*iterables: Any, repeat: int = 1) -> Iterator[Any]:
                 yield (first, *rest)
 
 
+@translated(itertools.chain.from_iterable, folds=False)
+def from_iterable(iterables: Any) -> Iterator[Any]:
+    for items in iterables:
+        yield from items
+
+
+@translated(itertools.count, folds=False)
+def count_(start: Any = 0, step: Any = 1) -> Iterator[Any]:
+    while True:
+        yield start
+        start += step
+
+
+@translated(itertools.combinations)
+def combinations(iterable: Any, r: int) -> Iterator[Any]:
+    items = tuple(iterable)
+    for places in itertools.combinations(range(len(items)), r):
+        yield tuple(items[place] for place in places)
+
+
+@translated(itertools.permutations)
+def permutations(iterable: Any, r: int | None = None) -> Iterator[Any]:
+    items = tuple(iterable)
+    for places in itertools.permutations(range(len(items)), r):
+        yield tuple(items[place] for place in places)
+
+
+@translated(itertools.pairwise)
+def pairwise(iterable: Any) -> Iterator[Any]:
+    items = list(iterable)
+    for place in range(1, len(items)):
+        yield items[place - 1], items[place]
+
+
+@translated(itertools.accumulate, folds=False)
+def accumulate(iterable: Any, func: Any = None) -> Iterator[Any]:
+    total = None
+    for item in iterable:
+        total = item if total is None else total + item if func is None else func(total, item)
+        yield certain(total)
+
+
+@translated(functools.reduce, folds=False)
+def reduce(function: Any, items: Any, *initial: Any) -> Any:
+    total = None
+    for item in chain(initial, items):
+        total = item if total is None else function(total, item)
+    if total is None:
+        raise TypeError("there is nothing to reduce, and no initial value")
+    return certain(total)
+
+
+@translated(dict.fromkeys, folds=False)
+def fromkeys(keys: Any, value: Any = None) -> Any:
+    return {key: value for key in keys}  # noqa: C420
+
+
+@translated("dict.setdefault()")
+def setdefault(entries: Any, key: Any, default: Any = None) -> Any:
+    if key not in entries:
+        entries[key] = default
+    return entries[key]
+
+
 @translated("list.index()", "tuple.index()")
 def index(items: Any, wanted: Any) -> int:
     for place, item in enumerate(items):
@@ -180,6 +237,6 @@ def sort(items: Any, *, key: Any = None, reverse: bool = False) -> None:
 
 @translated(sorted)
 def sorted_(items: Any, /, *, key: Any = None, reverse: bool = False) -> Any:
-    result = list(items)
+    result = list(in_any_order(items) if key is None else items)
     result.sort(key=key, reverse=reverse)
     return result
