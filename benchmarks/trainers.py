@@ -97,7 +97,7 @@ def _ppo(backend: Backend, game: str, *flags: str) -> Iterator[Row]:
     sim, live, result = example["sim"], example["live"], example["result"]
 
     # The rollout's steps again, alone in a graph. torch's profiler is not reliable beside graphs.
-    actions = example["draws"][..., 0]
+    actions = [example["played"](draws, *example["rows"]) for draws in example["draws"]]
     replay = _captured(lambda: [sim.step(row) for row in actions])
     step = seconds(backend, replay)[0] / len(actions)
     in_all = sim.num_games / live.steps_per_second

@@ -92,11 +92,11 @@ struct Slot : GameState {
   i32 moves() const { return turns + replies; }
 
   // A game whose rules have raised an exception waits for a reset.
-  bool is_stopped() const { return has_alarm && stalls == Alarm::stopped >> 25; }
+  bool is_stopped() const { return has_alarm && stalls == Alarms::stopped >> 25; }
 
   bool stop_if_failed() {
     if (!fault_of(rules)) return false;
-    stalls = Alarm::stopped >> 25, waiting = 1;
+    stalls = Alarms::stopped >> 25, waiting = 1;
     allow_all();
     return true;
   }

@@ -5,15 +5,36 @@
 namespace vecsim {
 
 struct Alarms {
+  static constexpr u32 stopped = 0xff000000;  // in a game's status word
+
   u64 first;  // the fault of the lowest game, with all bits inverted, so that 0 is none
   u32* flag;  // in the host's memory, where it can be seen without waiting
+
+#ifdef __CUDACC__
+  u64 lowest_game() const { return ~*static_cast<const volatile u64*>(&first) >> 32; }
+
+  __noinline__ void ring(u32 game, u32 fault, u32* status) {
+    if (game <= lowest_game() && !atomicMax(&first, ~(u64(game) << 32 | fault))) *flag = 1;
+    if (status) *status |= stopped;
+  }
+#else
+  u64 lowest_game() const { return ~racing_load(&first) >> 32; }
+
+  void ring(u32 game, u32 fault, u32* status) {
+    u64 entry = ~(u64(game) << 32 | fault), seen = 0;
+    while (seen < entry &&
+           !__atomic_compare_exchange_n(&first, &seen, entry, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+    racing_store(flag, 1u);
+    if (status) *status |= stopped;
+  }
+#endif
 };
 
 // Of one game. A fault is a word:
 //   | 31  who raised it  30 | 29  its number  19 | 18  a value for its message  0 |
 struct Alarm {
   enum Role : u32 { of_game = 1, of_policy, of_opponent };
-  static constexpr u32 stopped = 0xff000000;  // in a game's status word
   static constexpr u32 raised_earlier = 2047;
   static constexpr i32 largest_value = (1 << 18) - 1;
 
@@ -31,34 +52,13 @@ struct Alarm {
 
   void report(u32 word) const {
     fault = word;
-    if (!alarms) return;
-    u64 entry = ~(u64(game) << 32 | word);
-#ifdef __CUDACC__
-    if (entry > *static_cast<volatile u64*>(&alarms->first) && !atomicMax(&alarms->first, entry)) {
-      __threadfence_system();
-      *alarms->flag = 1;
-    }
-#else
-    __atomic_store_n(alarms->flag, 1, __ATOMIC_RELAXED);
-    for (u64 seen = 0; seen < entry && !__atomic_compare_exchange_n(&alarms->first, &seen, entry, true,
-                                                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED);) {
-    }
-#endif
-    if (status) *status |= stopped;
+    if (alarms) alarms->ring(game, word, status);
   }
 
   // A long loop gives up early once a lower game has failed, or a batch of endless ones would take minutes.
-  bool is_spent(i32 work, i32 most) const {
-    return work > most / 256 && (work > most || (alarms && ~first() >> 32 < game));
-  }
-
- private:
-  u64 first() const {
-#ifdef __CUDACC__
-    return *static_cast<volatile u64*>(&alarms->first);
-#else
-    return racing_load(&alarms->first);
-#endif
+  // It looks whenever the work, of which `latest` has just been added, passes a multiple of 2^16.
+  bool is_spent(i32 work, i32 latest, i32 most) const {
+    return u16(work) < latest && (work > most || (alarms && alarms->lowest_game() < game));
   }
 };
 

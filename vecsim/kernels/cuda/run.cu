@@ -31,7 +31,9 @@ class LastEnding {
   GameState last_{};  // the sign of `turns` says that the rules ended it
 };
 
-// A large state is not worth a copy.
+// A large state is not worth a copy, nor is one that lives in memory worth the registers.
+constexpr bool writes_every_ending = has_large_state || (Declarations::plays_alone && sizeof(State) > 32);
+
 struct EveryEnding {
   explicit EveryEnding(const Slot&) {}
 
@@ -78,7 +80,7 @@ inline void run_game(const Batch& batch, Place place, ManyRowsTally& tally, cons
   PlacedSlot slot(batch, place);
   Agent agent(batch, batch.policy, place.game);
   Move move{};
-  Either<has_large_state, EveryEnding, LastEnding> last(slot);
+  Either<writes_every_ending, EveryEnding, LastEnding> last(slot);
   SpareState spare;
   for (u32 t = 0; t < batch.steps; ++t) {
     if (place.is_taken) {

@@ -1,7 +1,7 @@
 """What is done to a translated function before it is printed, a job to a module."""
 
 from vecsim.compiler.python.ir import Body, Effect
-from vecsim.compiler.python.passes import fusion, jumps, loops, pruning, scopes
+from vecsim.compiler.python.passes import fusion, jumps, loops, pruning, scopes, speculation
 
 
 def run(body: Body) -> Body:
@@ -15,6 +15,7 @@ def run(body: Body) -> Body:
     pruning.tidy(body)
     fusion.build_in_place(body)
     loops.unroll(body)
+    speculation.speculate(body)
     loops.bound(body)
     scopes.declare(body)
     return body[:-1] if body and isinstance(last := body[-1], Effect) and last.code.form == "return" else body

@@ -7,7 +7,7 @@ from vecsim.compiler.python.passes.pruning import parts
 
 MOST_WORK = 2**25  # statements in one call of the rules
 _FREE_WORK = 2**20  # a loop that is known to take no more counts nothing
-_MOST_UNROLLED = 768  # statements
+_MOST_UNROLLED = 1536  # statements
 
 _ENDLESS = f"this loop has not ended after {MOST_WORK:,} statements, which is the most that one call may take"
 
@@ -47,11 +47,12 @@ def _count_work(body: Body, work: Variable) -> int:
             trips = MOST_WORK if statement.count is None else statement.count.high
             if trips * (inner + 1) > _FREE_WORK:
                 assert statement.site
-                is_spent = Scalar(ir.BOOL, f"alarm.is_spent({{}}, {MOST_WORK})", (work,))
+                cost = min(inner + 1, MOST_WORK)
+                is_spent = Scalar(ir.BOOL, f"alarm.is_spent({{}}, {cost}, {MOST_WORK})", (work,))
                 statement.body[:0] = [
                     ir.Assign(
                         work,
-                        Scalar(ir.INT, f"{{}} + {min(inner + 1, MOST_WORK)}", (work,)),
+                        Scalar(ir.INT, f"{{}} + {cost}", (work,)),
                         site=statement.site,
                     ),
                     ir.Check(is_spent, Fault(RuntimeError, _ENDLESS, statement.site), site=statement.site),

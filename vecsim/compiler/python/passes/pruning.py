@@ -8,7 +8,7 @@ from vecsim.compiler.python import ir, scalars
 from vecsim.compiler.python.ir import Body, Scalar, Statement, Storage, Variable
 
 _Counts = Counter[Variable | Storage]
-_LONGEST = 12  # operands of an expression that takes in a temporary
+_LONGEST = 24  # operands of an expression that takes in a temporary
 
 
 def prune(body: Body) -> None:
