@@ -2,6 +2,7 @@ import contextlib
 import importlib.util
 import io
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -33,6 +34,8 @@ SMALLER = {
     "episodes=100, opponent": "episodes=4, opponent",
     'Cluster("2048", 10_000': 'Cluster("2048", 100',
     "episodes=16,": "episodes=2,",
+    "sim.run(10_000)  # random": "sim.run(300)  # random",
+    "sim.run(1000)\nprint(stats.ema(sim.history, measure": "sim.run(210)\nprint(stats.ema(sim.history, measure",
     "tuples=8,coherence=1": "tuples=4,coherence=0",
 }
 
@@ -100,7 +103,8 @@ def without_uv(words):
 
 @pytest.mark.parametrize("code", snippets("python"))
 def test_a_snippet_runs(code, folder):
-    exec(code, {"__name__": "__main__"})
+    (folder / "snippet.py").write_text(code)  # the translator reads a game's source
+    runpy.run_path(str(folder / "snippet.py"), run_name="__main__")
 
 
 @pytest.mark.parametrize("code", snippets("sh"))
@@ -125,8 +129,11 @@ def test_public_names_are_documented(package):
         assert re.search(rf"[`.]{name}\b", text), name
 
 
-def test_the_policy_tutorial_shows_the_example():
-    assert (ROOT / "examples" / "greedy.h").read_text() in (ROOT / "docs" / "your-own-policy.md").read_text()
+@pytest.mark.parametrize(
+    ("example", "page"), [("lander.py", "your-own-game"), ("greedy.h", "your-own-policy")]
+)
+def test_a_tutorial_shows_its_example(example, page):
+    assert (ROOT / "examples" / example).read_text() in (ROOT / "docs" / f"{page}.md").read_text()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -10,7 +10,7 @@ from vecsim import cli, stats
 
 
 def test_the_tutorial_shows_the_example_and_it_is_short():
-    assert CATCH.read_text() in (ROOT / "docs" / "your-own-game.md").read_text()
+    assert CATCH.read_text() in (ROOT / "docs" / "headers.md").read_text()
     assert len(CATCH.read_text().splitlines()) < 60
 
 

@@ -1,4 +1,4 @@
-// What a game header builds on. It defines `struct Game : GameDefaults`; see docs/your-own-game.md.
+// What a game header builds on. It defines `struct Game : GameDefaults`; see docs/headers.md.
 #pragma once
 #include "games/kit/grid.h"
 #include "games/kit/random.h"

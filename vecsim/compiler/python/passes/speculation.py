@@ -29,7 +29,8 @@ def speculate(body: Body) -> None:
 def _is_safe(load: Scalar, counters: set[Variable]) -> bool:
     """Whether it is in range whatever the conditions around it: its index is arithmetic on counters alone."""
     array, index = load.operands
-    assert isinstance(array, Storage) and isinstance(index, Scalar)
+    assert isinstance(array, Storage)
+    assert isinstance(index, Scalar)
     is_plain = all(
         part in counters or (not isinstance(part, Variable) and part.form != "{}") for part in parts([index])
     )
