@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.compiler.python import arrays, control, registry
+from vecsim.compiler.python import arrays, constants, control, registry, tables
 from vecsim.compiler.python.errors import Refusal
 from vecsim.compiler.python.flow import Flow
 from vecsim.compiler.python.heap import is_foreign, is_frozen
@@ -25,6 +25,8 @@ from vecsim.compiler.python.values import (
     List,
     Maybe,
     Method,
+    Place,
+    Unusable,
     Record,
     Super,
     Value,
@@ -38,6 +40,7 @@ _FAMILIES: dict[str, tuple[type, ...]] = {
     "dict": (Dict, dict),
     "tuple": (tuple,),
 }
+_SPENT = Unusable("this dict has been assigned to an attribute; go on with that, and give others a dict each")
 
 
 def get(flow: Flow, owner: Any, name: str) -> Any:
@@ -138,5 +141,52 @@ def assign(flow: Flow, owner: Any, name: Hashable, value: Any) -> None:
             f"all games would share {called(owner)}, so the rules cannot change it; "
             "keep it in `self`, in `__init__`"
         )
-    flow.change(place)
-    flow.environment[place] = flow.keep(value, place.path)
+    if isinstance(value, Dict) and flow.heap.owns(place.initial) and isinstance(place.initial, dict):
+        _refill(flow, place, value)
+    elif flow.may_change_state and place not in flow.facts.state and _is_same_roster(flow, place.initial, value):
+        if isinstance(value, List):  # a write into it is now one into the attribute
+            value.identity.include([flow.heap.origin(place.initial)])
+    else:
+        flow.change(place)
+        flow.environment[place] = flow.keep(value, place.path)
+
+
+def _is_same_roster(flow: Flow, initial: Any, value: Any) -> bool:
+    """A list of names or objects cannot be state, and need not be if it is only ever made anew as it was."""
+    if not (isinstance(initial, list) and isinstance(value, List | list)) or arrays.form_of(flow, initial):
+        return False
+    items = arrays.contents(flow, value)
+    return not isinstance(items, Array) and tables.same(tuple(items), tuple(initial))
+
+
+def _refill(flow: Flow, place: Place, new: Dict) -> None:
+    """A dict's entries are the state, so the old dict takes the new one's values, and then its names."""
+    environment, old, entries = flow.environment, place.initial, constants.entries(flow, new)
+    if list(entries) != list(old):
+        raise Refusal(f"`{place.path}` must keep the keys that `__init__` gave it, in order: {list(old)}")
+    names = [key for key, held in environment.items() if held is new and isinstance(key, tuple)]
+    environment |= dict.fromkeys(names, old)
+    others = tuple(held for key, held in environment.items() if key not in names and _is_named(key))
+    if _holds(flow, others, old) or _holds(flow, others, new):
+        raise Refusal(f"another name holds `{place.path}` here, or the dict that replaces it; assign its entries")
+    environment[new] = dict.fromkeys(entries, _SPENT)
+    for key, value in entries.items():
+        if value is _SPENT:
+            raise Refusal(_SPENT.reason)
+        assign(flow, old, key, value)
+
+
+def _is_named(key: Hashable) -> bool:
+    return isinstance(key, tuple | Place)
+
+
+def _holds(flow: Flow, value: Any, wanted: Any) -> bool:
+    if value is wanted:
+        return True
+    if isinstance(value, Maybe):
+        return _holds(flow, value.value, wanted)
+    if isinstance(value, List | Dict):
+        return _holds(flow, flow.environment.get(value), wanted)
+    value = value.options if isinstance(value, Choice) else value.fields if isinstance(value, Record) else value
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, tuple) else ()
+    return any(_holds(flow, part, wanted) for part in parts)

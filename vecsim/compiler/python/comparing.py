@@ -67,6 +67,8 @@ def identical(flow: Flow, one: Any, other: Any) -> Any:
             return _each_case(flow, first, lambda case: identical(flow, case, second))  # noqa: B023
         if isinstance(first, Scalar) and isinstance(second, bool):
             return first.type == ir.BOOL and scalars.compare("==", first, second)
+        if isinstance(first, Array | Record) and isinstance(second, bool | enum.Enum):
+            return False
     if (
         one is None
         or other is None

@@ -12,6 +12,7 @@ from vecsim.compiler.python import (
     comparing,
     control,
     expressions,
+    ir,
     iteration,
     lists,
     operators,
@@ -25,12 +26,13 @@ from vecsim.compiler.python.frames import Frame
 from vecsim.compiler.python.values import Array, List, called, is_ndarray, is_sequence
 
 _ADVICE: dict[type, str] = {
-    ast.Try: "`try` is not compiled; test with `if` first",
+    ast.Try: "`finally` is not compiled; put its statements after the others",
     ast.With: "`with` is not compiled; call its body directly",
     ast.Global: "all games would share a global, so the rules cannot change one; make it an attribute",
     ast.Delete: "`del` is not compiled, but for a name; use `pop`, or leave the value unused",
     ast.ClassDef: "define this class outside the rules",
 }
+_RAISED_BY_FLOATS = (ZeroDivisionError, OverflowError, ValueError)  # in Python, where we give inf or NaN
 
 
 def run(frame: Frame, body: Sequence[ast.stmt]) -> None:
@@ -82,6 +84,8 @@ def _run(frame: Frame, node: ast.stmt) -> None:
             if not (isinstance(kind, type) and issubclass(kind, BaseException)):
                 raise Refusal(f"`raise` needs a class of exception, not {called(kind)}")
             flow.fail(kind, ", ".join(map(_text, raised.args)) if isinstance(raised, ast.Call) else "")
+        case ast.Try(finalbody=[]):
+            _try(frame, node)
         case ast.FunctionDef(name=name, decorator_list=[]):
             frame.bind(name, expressions.closure(frame, node))
         case ast.FunctionDef():
@@ -193,6 +197,23 @@ def _loop(frame: Frame, node: ast.For | ast.While, end: Join) -> None:
         iteration.iterate(flow, evaluate(frame, node.iter), functools.partial(visit, node.target))
     else:
         control.region(flow, functools.partial(repeat, node.test))
+    run(frame, node.orelse)
+
+
+def _try(frame: Frame, node: ast.Try) -> None:
+    """Compiled rules catch nothing, so this must show that there is nothing to catch."""
+    flow = frame.flow
+    caught = tuple(evaluate(frame, each.type) if each.type else BaseException for each in node.handlers)
+    flow.emit(block := ir.Block())
+    has_halted = True
+    with flow.inside(block.body):
+        run(frame, node.body)
+        has_halted = False
+    raised = [each.fault.kind for each in ir.statements(block.body) if isinstance(each, ir.Check)]
+    if any(scalars.fold(flow, issubclass, kind, caught) for kind in (*raised, *_RAISED_BY_FLOATS)):
+        raise Refusal("compiled rules cannot catch an exception; test with `if` first")
+    if has_halted:
+        raise Halt
     run(frame, node.orelse)
 
 

@@ -51,6 +51,11 @@ def look_up(flow: Flow, index: Any, options: Sequence[Any]) -> Any:
     return Choice(index, tuple(options))
 
 
+def _has_whole_field(items: Any) -> bool:
+    """Of rows such as (probability, state, reward)."""
+    return any(isinstance(row, tuple) and any(isinstance(field, int | np.integer) for field in row) for row in items)
+
+
 def _padded(flow: Flow, index: Scalar, options: Sequence[Any], lengths: list[int]) -> Any:
     """Sequences of numbers, such as each cell's neighbours, as the rows of one table."""
     longest = options[int(np.argmax(lengths))]
@@ -58,6 +63,8 @@ def _padded(flow: Flow, index: Scalar, options: Sequence[Any], lengths: list[int
     rows = tuple((*option, *longest[len(option) :]) for option in options)
     if form is None or arrays.form_of(flow, rows) is None:
         return None
+    if form.type and form.type.kind == "f" and any(map(_has_whole_field, options)):
+        return None  # it would come back as a float
     table = arrays.view(flow, rows)
     table.identity.include(arrays.origins_of(flow, tuple(options)))
     row = arrays.row(flow, table.but(kinds=ARRAY * len(table.shape)), index)

@@ -4,6 +4,7 @@ import copy
 import dataclasses
 import functools
 import logging
+import typing
 import warnings
 from typing import Any
 
@@ -334,6 +335,11 @@ def _fields(flow: Flow, record: Any) -> tuple[type, dict[str, Any]]:
     elif (names := getattr(kind, "_fields", None)) is None:  # type: ignore[assignment]
         raise Refusal(f"a dataclass or a NamedTuple is needed here, not {called(record)}")
     return _type(flow, record), {name: attributes.get(flow, record, name) for name in names}
+
+
+@intrinsic(typing.cast, folds=False)
+def _cast(flow: Flow, typ: Any, val: Any) -> Any:
+    return val
 
 
 @intrinsic(functools.partial, folds=False)

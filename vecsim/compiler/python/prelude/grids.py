@@ -113,8 +113,8 @@ def fill_diagonal(a: Any, val: Any) -> None:
 
 
 @translated(np.copyto, folds=False)
-def copyto(dst: Any, src: Any, *, where: Any = True) -> None:
-    dst[...] = src if where is True else np.where(where, src, dst)
+def copyto(dst: Any, src: Any, *, where: Any = None) -> None:
+    dst[...] = src if where is None else np.where(where, src, dst)
 
 
 @translated(np.add.at, folds=False)
