@@ -60,11 +60,11 @@ def _padded(flow: Flow, index: Scalar, options: Sequence[Any], lengths: list[int
     """Sequences of numbers, such as each cell's neighbours, as the rows of one table."""
     longest = options[int(np.argmax(lengths))]
     form = arrays.form_of(flow, longest)
+    if form and form.type and form.type.kind == "f" and any(map(_has_whole_field, options)):
+        return None  # it would come back as a float
     rows = tuple((*option, *longest[len(option) :]) for option in options)
     if form is None or arrays.form_of(flow, rows) is None:
         return None
-    if form.type and form.type.kind == "f" and any(map(_has_whole_field, options)):
-        return None  # it would come back as a float
     table = arrays.view(flow, rows)
     table.identity.include(arrays.origins_of(flow, tuple(options)))
     row = arrays.row(flow, table.but(kinds=ARRAY * len(table.shape)), index)
