@@ -13,6 +13,7 @@ from vecsim import checks
 from vecsim.arrays import Array
 from vecsim.backends import devices
 from vecsim.envs.common import EnvSimulator
+from vecsim.rendering import scenes
 from vecsim.rendering.pictures import Painter
 from vecsim.rendering.style import Style
 from vecsim.rendering.text import as_text, wants_colour
@@ -29,17 +30,17 @@ class Renderer:
         self._sim, self._mode, self._metadata = sim, mode, metadata
         if mode is not None:
             checks.one_of("render_mode", mode, METADATA["render_modes"])
-            self._style = style = Style(sim)
-            self._draw: Callable[[NDArray[Any], int], Frame] = (
+            style = Style(sim)
+            self._draw: Callable[..., Frame] = (
                 Painter(style).paint if mode == "rgb_array" else functools.partial(as_text, style)
             )
 
     def render(self, envs: Iterable[int]) -> tuple[Frame, ...] | None:
         """A frame for each of those environments, unless the mode is "human", which prints them, or None."""
         sim = self._sim
-        if sim.spec.views:
+        if sim.spec.views and not self._draws_itself:
             return self._frames(sim.by_env("boards"), np.arange(sim.num_envs) % sim.num_players, envs)
-        return self._frames(sim.boards, sim.players, envs)
+        return self._frames(sim.boards, sim.players, (env // sim.envs_per_game for env in envs))
 
     def render_first(self) -> Frame | None:
         """The first game, with all its views."""
@@ -51,15 +52,25 @@ class Renderer:
         if self._mode == "human":
             self._frames(self._sim.boards, self._sim.players, range(self._sim.num_games))
 
+    @functools.cached_property
+    def _draws_itself(self) -> bool:
+        kind = np.ndarray if self._mode == "rgb_array" else str
+        return self._mode is not None and scenes.renders(self._sim, kind)
+
     def _frames(self, boards: Array, players: Array, rows: Iterable[int]) -> tuple[Frame, ...] | None:
         if self._mode is None:
             return None
-        all_boards, movers = devices.on_host(boards), devices.on_host(players)
-        positions = [(all_boards[row], movers[row]) for row in rows]
+        frames: list[Frame]
+        if self._draws_itself:
+            draw = scenes.picture_of if self._mode == "rgb_array" else scenes.text_of
+            frames = [draw(game) for game in self._sim.instances([row % len(boards) for row in rows])]
+        else:
+            all_boards, movers = devices.on_host(boards), devices.on_host(players)
+            colours = {"coloured": wants_colour()} if self._mode == "human" else {}
+            frames = [self._draw(all_boards[row], movers[row], **colours) for row in rows]
         if self._mode != "human":
-            return tuple(self._draw(*position) for position in positions)
-        coloured = wants_colour()
-        print(*(as_text(self._style, *position, coloured) for position in positions), sep="\n", flush=True)
+            return tuple(frames)
+        print(*frames, sep="\n", flush=True)
         if sys.stdout.isatty():
             time.sleep(1 / self._metadata["render_fps"])
         return None

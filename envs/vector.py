@@ -39,7 +39,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, ArrayLike, Array]):
     If they move at once, each is an environment: player p of game g is row g * players + p.
 
     Args:
-        game: a built-in game's name, or a header's path.
+        game: anything that `Simulator` takes.
         num_envs: how many games.
         autoreset_mode: one of gymnasium's three.
         max_episode_steps: truncates an episode, in place of the game's own limit; -1 for no limit.

@@ -135,7 +135,7 @@ def evaluate(
     """Plays exactly `episodes` episodes: the first few of each game, so that short ones are not over-counted.
 
     Args:
-        game: a built-in game's name, or a header's path.
+        game: anything that `Simulator` takes.
         policy: anything that `Simulator.run` takes, or a function from `(boards, legal)` to actions.
             `legal` is None unless an action is one number.
         episodes: how many in all.

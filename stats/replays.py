@@ -1,5 +1,6 @@
 """Replays one episode of a run from its record."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
@@ -33,7 +34,7 @@ def replay(
     game: headers.Source,
     record: Record | tuple[float, int, int],
     seed: int = 0,
-    policy: Policy | headers.Source = "random",
+    policy: Policy | headers.Named = "random",
     **keywords: Unpack[_RunKeywords],
 ) -> Episode:
     """The episode that `history.best` or `history.worst` names, board by board.
@@ -41,6 +42,17 @@ def replay(
     It plays that one game again from the start, so the run must have been unbroken: a frozen policy, and no
     `step` or `reset` in between. Give its seed, its policy, and its simulator's keywords that change play.
     """
+    return play_episode(*rewound(game, record, seed, policy, **keywords))
+
+
+def rewound(
+    game: headers.Source,
+    record: Record | tuple[float, int, int],
+    seed: int = 0,
+    policy: Policy | headers.Named = "random",
+    **keywords: Unpack[_RunKeywords],
+) -> tuple[Simulator, Policy]:
+    """A lone game at the start of the episode that `replay` gives, and its policy."""
     if record is None:
         raise ValueError("there is no record to replay: no game had ended")
     score, index, step = record
@@ -70,7 +82,7 @@ def replay(
     keywords["autoreset"] = "next_step"
     sim = lone_game(game, seed=seed, **keywords)
     _skip(sim, step - turns + pauses, policy)
-    return play_episode(sim, policy)
+    return sim, policy
 
 
 def lone_game(game: headers.Source, **keywords: Unpack[SimulatorKeywords]) -> Simulator:
@@ -80,8 +92,11 @@ def lone_game(game: headers.Source, **keywords: Unpack[SimulatorKeywords]) -> Si
     return Simulator(game, 1, **keywords)
 
 
-def play_episode(sim: Simulator, policy: Policy | headers.Source) -> Episode:
-    """From where the game stands to the episode's end."""
+def play_episode(
+    sim: Simulator, policy: Policy | headers.Named, look: Callable[[], object] = tuple
+) -> Episode:
+    """From where the game stands to the episode's end. It calls `look` at each board."""
+    look()
     boards, players = [sim.boards[0].copy()], [sim.players[0]]
     actions: list[NDArray[Any]] = []
     rewards: list[NDArray[np.float32]] = []
@@ -90,6 +105,7 @@ def play_episode(sim: Simulator, policy: Policy | headers.Source) -> Episode:
     with bars.passing("playing", unit=" turns") as bar:
         while not actions or not (sim.terminated[0] or sim.truncated[0]):
             sim.run(1, policy)
+            look()
             boards.append(sim.boards[0].copy())
             players.append(sim.players[0])
             actions.append(sim.recent_actions()[0, 0])
@@ -110,6 +126,6 @@ def _of_row(parameters: ParameterValues, row: int, spec: Spec) -> ParameterValue
     return own
 
 
-def _skip(sim: Simulator, steps: int, policy: Policy | headers.Source) -> None:
+def _skip(sim: Simulator, steps: int, policy: Policy | headers.Named) -> None:
     for done in bars.over(range(0, steps, _STINT), "replaying"):
         sim.run(min(_STINT, steps - done), policy)

@@ -12,6 +12,7 @@ ROOT = Path(__file__).parents[1]
 HEADERS = Path(__file__).parent / "headers"
 CATCH = ROOT / "examples" / "catch.h"
 GAMES = list(headers.built_in(headers.GAMES))
+PYTHON_GAMES = list(headers.python_games())
 STORED = Path(__file__).parent / "stored"
 DICE, DUEL = HEADERS / "dice.h", HEADERS / "duel.h"
 CARTPOLE = ROOT / "examples" / "cartpole.h"

@@ -3,7 +3,7 @@
 import json
 
 from gymnasium.utils.env_checker import check_env
-from helpers import CATCH, GAMES, ROOT, assert_mean
+from helpers import CATCH, GAMES, PYTHON_GAMES, ROOT, assert_mean
 
 import vecsim
 from vecsim import cli, stats
@@ -48,8 +48,9 @@ def test_the_example_works_in_gymnasium_and_on_the_command_line(capsys):
 def test_games_lists_them_all(capsys):
     cli.main(["games", "--json"])
     listed = json.loads(capsys.readouterr().out)
-    assert list(listed) == GAMES
-    assert len(GAMES) == 9
+    assert list(listed) == [*GAMES, *PYTHON_GAMES]
+    assert len(listed) == 18
+    assert listed["spread"]["options"] == {"agents": 3, "continuous": False}
     assert listed["connect_four"]["id"] == "vecsim/ConnectFour-v0"
     cli.main(["games"])
     assert "komi (-361 to 361, by default 7.5)" in capsys.readouterr().out

@@ -49,7 +49,7 @@ def opened(chosen: argparse.Namespace, cast: Cast) -> Iterator[tuple[Checkpoint 
 
 def _resume(checkpoint: Checkpoint, chosen: argparse.Namespace, cast: Cast) -> Snapshot:
     path = checkpoint.path
-    saved = snapshot.read(path, chosen.game, cast.opponent.source if cast.opponent else None)
+    saved = snapshot.read(path, cast.game, cast.opponent.source if cast.opponent else None)
     if (run := saved.checkpoint) is None:
         raise ValueError(f"{path} is a snapshot, but not the checkpoint of a command; name another file")
     games = saved.arguments["num_games"]
@@ -94,7 +94,7 @@ def _check_code(path: Path, earlier: Tree, cast: Cast) -> None:
             if earlier[role] != header.fingerprint:
                 raise ValueError(
                     f"{path} is of a run whose {role} had other code than {header.label} has now; "
-                    "give that run's header, or name another file"
+                    f"give that run's {headers.code_for(header.label)}, or name another file"
                 )
     elif own := [header.label for header in _headers(cast).values() if header.fingerprint]:
         content = path.read_bytes()
@@ -113,13 +113,13 @@ def _headers(cast: Cast) -> dict[str, headers.Header]:
 
 
 def _settings(chosen: argparse.Namespace, cast: Cast) -> Tree:
-    described = {role: [header.label, dict(header.options)] for role, header in _headers(cast).items()}
+    described = {role: [header.label, header.plain_options] for role, header in _headers(cast).items()}
     flags = ["seed", "seat", "max_turns"]
     flags += [flag for trainer in training.TRAINERS.values() for flag in trainer.flags]
     values = {name: parameters.describe(given) for name, given in cast.parameters.items()}
     return {
         "the command": chosen.name,
-        "the options": dict(cast.game.options),
+        "the options": cast.game.plain_options,
         "--policy": described["policy"],
         "--opponent": described.get("opponent"),
         **{f"--{flag.replace('_', '-')}": vars(chosen).get(flag) for flag in flags},

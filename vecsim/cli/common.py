@@ -59,7 +59,7 @@ def add_game_arguments(parser: argparse.ArgumentParser, *, is_optional: bool = F
     parser.add_argument(
         "game",
         nargs="?" if is_optional else None,
-        help=f"{', '.join(headers.built_in(headers.GAMES))}, or a header's path",
+        help=f"{', '.join(headers.all_games())}, or the path of a .py file or a header",
     )
     parser.add_argument(
         "-o",

@@ -7,6 +7,8 @@ import sys
 import warnings
 from collections.abc import Iterator
 
+from vecsim.engine import alarm
+
 INPUT_ERRORS = (ValueError, TypeError, RuntimeError, OSError, MemoryError)
 
 
@@ -28,7 +30,11 @@ def plain_errors() -> Iterator[None]:
             print(end="", flush=True)
         except BrokenPipeError:
             sys.exit(128 + signal.SIGPIPE)
-        except INPUT_ERRORS as error:
+        except Exception as error:
+            if alarm.is_fault(error):
+                sys.exit(f"vecsim: error: {type(error).__name__}: {error}")
+            if not isinstance(error, INPUT_ERRORS):
+                raise
             sys.exit(f"vecsim: error: {error}")
         except KeyboardInterrupt:
             sys.exit(128 + signal.SIGINT)

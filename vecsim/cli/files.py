@@ -13,7 +13,7 @@ from vecsim.storage import atomic
 
 Delivery = Callable[[], object]  # prints or writes one result
 
-_HEADER_SUFFIXES = (".h", ".hpp")
+_SOURCES = {".h": "header", ".hpp": "header", ".py": "program"}
 
 
 def add_file_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +29,7 @@ def add_output(
     def checked(text: str) -> Path:
         try:
             path = atomic.require_writable(text)
-            for check in (_require_no_header, *checks):
+            for check in (_require_no_source, *checks):
                 check(path)
         except INPUT_ERRORS as error:
             raise argparse.ArgumentTypeError(str(error)) from None
@@ -84,10 +84,10 @@ class _Output(argparse.Action):
         setattr(namespace, self.dest, values)
 
 
-def _require_no_header(path: Path) -> None:
-    """Any header, since a game or policy may include it."""
-    if path.resolve().suffix.lower() in _HEADER_SUFFIXES and path.exists():
-        raise ValueError(f"it would overwrite the header {path}; name another file")
+def _require_no_source(path: Path) -> None:
+    """Any, since a game or policy may include or import it."""
+    if (kind := _SOURCES.get(path.resolve().suffix.lower())) and path.exists():
+        raise ValueError(f"it would overwrite the {kind} {path}; name another file")
 
 
 def _require_picture(path: Path) -> None:

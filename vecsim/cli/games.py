@@ -1,11 +1,12 @@
 """`vecsim games` and `vecsim check`."""
 
 import argparse
+import inspect
 
 import numpy as np
 
 from vecsim import checker
-from vecsim.cli import common, parameters
+from vecsim.cli import common, parameters, policies
 from vecsim.compiler import headers
 from vecsim.engine.simulator import Simulator
 from vecsim.envs import id_of
@@ -23,31 +24,41 @@ def add_commands(commands: common.Commands) -> None:
 
 
 def _list(chosen: argparse.Namespace) -> None:
-    """From the headers' text, so that nothing has to be compiled."""
+    """Nothing has to be translated or compiled."""
     if chosen.game is not None:
         _describe(chosen)
         return
     if chosen.options:
         raise ValueError("--option needs the game that it is for")
     listed = {}
-    for name in headers.built_in(headers.GAMES):
-        game = headers.find_game(name)
-        summary = game.summary
-        listed[name] = {"id": id_of(name), "summary": summary, "options": game.options}
+    width = 1 + max(map(len, games := headers.all_games()))
+    for name in games:
+        summary, options, lines = _entry(name)
+        listed[name] = {"id": id_of(name), "summary": summary, "options": options}
         if not chosen.json:
-            print(f"{name:13} {summary}")
-            for option in game.declared:
-                print(f"{'':15} {option}")
+            print(f"{name:{width}} {summary}", *(f"{'':{width + 2}} {line}" for line in lines), sep="\n")
     if chosen.json:
         common.print_json(listed)
 
 
+def _entry(name: str) -> tuple[str, headers.Options, list[str]]:
+    """A built-in game's summary, its options' defaults, and a line about each."""
+    if not headers.is_python_game(name):
+        game = headers.find_game(name)
+        return game.summary, game.options, list(map(str, game.declared))
+    from vecsim.compiler.python import loading
+
+    defaults = loading.defaults_of(kind := headers.class_of(name))
+    summary = str(inspect.getdoc(inspect.getmodule(kind))).partition("\n")[0]
+    return summary, defaults, [f"{option} (by default {value})" for option, value in defaults.items()]
+
+
 def _describe(chosen: argparse.Namespace) -> None:
-    sim = Simulator(chosen.game, 1, options=dict(chosen.options), device="cpu", history_rows=1)
+    sim = Simulator(policies.game_of(chosen), 1, device="cpu", history_rows=1)
     spec, defaults = sim.spec, sim.parameters.read()
     facts: dict[str, object] = {
         "summary": sim.header.summary,
-        "options": sim.header.options,
+        "options": sim.header.plain_options,
         **{
             name: getattr(spec, name)
             for name in ("players", "simultaneous", "hidden_information", "max_turns")
@@ -75,6 +86,6 @@ def _describe(chosen: argparse.Namespace) -> None:
 
 def _check(chosen: argparse.Namespace) -> None:
     keywords = {name: getattr(chosen, name) for name in ("steps", "seed", "device")}
-    game = headers.find_game(chosen.game, dict(chosen.options))
+    game = policies.game_of(chosen)
     keywords |= {"options": game.options, "parameters": parameters.given(chosen, game)}
     print(checker.check_game(game, num_games=chosen.games, **keywords))

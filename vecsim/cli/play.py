@@ -15,6 +15,7 @@ from vecsim.cli import common, parameters, policies
 from vecsim.compiler import headers
 from vecsim.engine.policy import Policy
 from vecsim.engine.simulator import Simulator
+from vecsim.rendering import scenes
 from vecsim.rendering.style import Style
 from vecsim.rendering.text import as_text, wants_colour
 from vecsim.spec import Spec, Values
@@ -33,7 +34,7 @@ def add_commands(commands: common.Commands) -> None:
 
 
 def _play(chosen: argparse.Namespace) -> None:
-    game = headers.find_game(chosen.game, dict(chosen.options))
+    game = policies.game_of(chosen)
     values = parameters.given(chosen, game)
     start = functools.partial(
         Simulator, game, 1, device="cpu", seed=chosen.seed, parameters=values, autoreset="disabled"
@@ -114,7 +115,9 @@ class _View:
         joint = "" if columns <= 26 else ","
         self.names = [str(action) for action in range(actions)]
         self._has_columns = self._has_rows = False
-        is_grid = rows > 1 and self._style.kind == "cells"
+        # `render` has the whole state, with what a player may not know.
+        self._draws_itself = not sim.spec.hidden_information and scenes.renders(sim, str)
+        is_grid = rows > 1 and self._style.kind == "cells" and not self._draws_itself
         if len(names := sim.header.hints.get("action_names", [])) == actions:
             self.names = [str(name) for name in names]
         elif is_grid and actions - rows * columns in (0, 1):
@@ -143,7 +146,10 @@ class _View:
 
     def board(self) -> str:
         sim, style = self._sim, self._style
-        lines = as_text(style, sim.boards[0], sim.players[0], wants_colour()).splitlines()
+        if self._draws_itself:
+            lines = scenes.text_of(sim.instances([0])[0]).splitlines()
+        else:
+            lines = as_text(style, sim.boards[0], sim.players[0], wants_colour()).splitlines()
         if self._has_rows:
             lines = [f"{row + 1:2} {line}" for row, line in enumerate(lines)]
         if self._has_columns:

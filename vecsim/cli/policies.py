@@ -1,14 +1,17 @@
 """Policies as they are typed: `NAME`, `NAME:OPTION=VALUE`, `mine.h:weights=FILE`, `agent.npz`."""
 
 import argparse
+import ast
+import contextlib
+import warnings
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from vecsim.cli import files, parameters
 from vecsim.compiler import headers
 from vecsim.engine.policy import Policy
 
-HELP = "a name, a header or saved weights, with any options as in NAME:OPTION=VALUE,OPTION=VALUE"
+HELP = "a name, a .py file, a header or saved weights, with any options as in NAME:OPTION=VALUE,OPTION=VALUE"
 
 _WEIGHTS = "weights="
 
@@ -22,8 +25,17 @@ class Cast(NamedTuple):
     parameters: parameters.Given  # the game's
 
 
+def game_of(chosen: argparse.Namespace) -> headers.Header:
+    if not headers.is_python_game(chosen.game):
+        return headers.find_game(chosen.game, {name: _number(name, value) for name, value in chosen.options})
+    for name, value in chosen.options:
+        for flag in files.flags_writing(chosen, Path(value).expanduser()) if isinstance(value, str) else ():
+            raise ValueError(f"--{flag} would overwrite the option {name}, {value}; name another file")
+    return headers.find_game(chosen.game, dict(chosen.options))
+
+
 def cast_of(chosen: argparse.Namespace) -> Cast:
-    game = headers.find_game(chosen.game, dict(chosen.options))
+    game = game_of(chosen)
     opponent = vars(chosen).get("opponent")
     return Cast(
         game,
@@ -40,8 +52,9 @@ def parse(text: str, game: headers.Header, chosen: argparse.Namespace) -> Policy
     settings = [part.strip() for part in tail.split(",") if part.strip()]
     saved = [part.removeprefix(_WEIGHTS) for part in settings if part.startswith(_WEIGHTS)]
     try:
-        options = dict(option(part) for part in settings if not part.startswith(_WEIGHTS))
-    except argparse.ArgumentTypeError as error:
+        given = (option(part) for part in settings if not part.startswith(_WEIGHTS))
+        options = {name: _number(name, value) for name, value in given}
+    except (argparse.ArgumentTypeError, ValueError) as error:
         raise ValueError(f"in the policy {text!r}: {error}") from None
     if saved or Path(source).suffix.lower() == ".npz":
         weights = saved[-1] if saved else source
@@ -55,12 +68,20 @@ def parse(text: str, game: headers.Header, chosen: argparse.Namespace) -> Policy
     return policy
 
 
-def option(text: str) -> tuple[str, float]:
-    name, _, value = text.partition("=")
-    try:
-        number = float(value)
-    except ValueError:
-        raise argparse.ArgumentTypeError(
-            f"expected a name and a number, as in width=10, not {text!r}"
-        ) from None
-    return name.strip(), int(number) if number.is_integer() else number
+def option(text: str) -> tuple[str, Any]:
+    """Its value is a number or another literal of Python, `true` or `false`, or else the text itself."""
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise argparse.ArgumentTypeError(f"expected a name and a value, as in width=10, not {text!r}")
+    with warnings.catch_warnings(action="ignore"):
+        for read in (int, float, {"true": True, "false": False}.__getitem__, ast.literal_eval):
+            with contextlib.suppress(ValueError, KeyError, SyntaxError, TypeError):
+                return name, read(value)
+    return name, value
+
+
+def _number(name: str, value: object) -> float:
+    """As a header's option must be."""
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        raise ValueError(f"expected a name and a number, as in width=10, not '{name}={value}'")
+    return int(value) if isinstance(value, float) and value.is_integer() else value

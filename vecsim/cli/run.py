@@ -11,7 +11,6 @@ from typing import Any
 from vecsim import checks, training
 from vecsim.cli import checkpoints, common, files, policies
 from vecsim.cli.policies import Cast
-from vecsim.compiler import headers
 from vecsim.distributed import Cluster
 from vecsim.engine import simulator
 from vecsim.engine.simulator import Simulator
@@ -92,7 +91,7 @@ def _train(chosen: argparse.Namespace) -> None:
 
 
 def _trainer_of(chosen: argparse.Namespace) -> Trainer:
-    if (game := headers.find_game(chosen.game).name) not in training.TRAINERS:
+    if (game := policies.game_of(chosen).name) not in training.TRAINERS:
         raise ValueError(f"there is no learner for {game}; there is for {', '.join(training.TRAINERS)}")
     trainer = training.TRAINERS[game]
     for other in training.TRAINERS.values():

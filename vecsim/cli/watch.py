@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from vecsim import checks
 from vecsim.cli import common, files, policies
 from vecsim.engine.simulator import Simulator
-from vecsim.rendering import pictures
+from vecsim.game import Game
+from vecsim.rendering import pictures, scenes
 from vecsim.rendering.style import Style
 from vecsim.rendering.text import as_text, wants_colour
 from vecsim.spec import Spec
@@ -46,7 +47,7 @@ def _watch(chosen: argparse.Namespace) -> None:
     if chosen.best:
         sim = Simulator(game, common.num_games(chosen, cast), **keywords)
         common.announce(sim)
-        style = Style(sim)
+        Style(sim)  # a mistake in its looks shows now, and not after the run
         loop.play(sim, policy, steps=loop.RUN_STEPS if chosen.steps is None else chosen.steps, seconds=None)
         if (best := sim.history.best) is None:
             if lines := troubles(sim.history.totals):
@@ -55,34 +56,42 @@ def _watch(chosen: argparse.Namespace) -> None:
         score = format_score(best.score)
         common.announce(f"the best game is number {best.game:,}: score {score} on step {best.step:,}")
         keywords["device"] = "cpu"
-        episode = replays.replay(game, best, policy=policy, **keywords)
+        sim, policy = replays.rewound(game, best, policy=policy, **keywords)
     else:
         keywords["device"] = "cpu" if chosen.device == "auto" else chosen.device  # the faster for one game
         sim = replays.lone_game(game, **keywords)
         sim.limit_if_endless(_MOST_TURNS)
         common.announce(sim)
-        style = Style(sim)
-        episode = replays.play_episode(sim, policy)
 
+    style, draws_itself = Style(sim), scenes.renders(sim, np.ndarray if chosen.gif else str)
+    held: list[Game] = []
+    episode = replays.play_episode(
+        sim, policy, lambda: held.extend(sim.instances([0]) if draws_itself else ())
+    )
     if chosen.gif:
+        painter = pictures.Painter(style)
+
+        def paint(turn: int) -> NDArray[np.uint8]:
+            if held:
+                return scenes.picture_of(held[turn])
+            return painter.paint(episode.boards[turn], int(episode.players[turn]))
+
         count = len(episode.boards)
         turns = np.linspace(0, count - 1, min(count, _MOST_FRAMES)).round().astype(int)
-        pictures.write_gif(
-            style, [(episode.boards[t], int(episode.players[t])) for t in turns], chosen.gif, fps
-        )
+        pictures.write_gif(paint, turns.tolist(), chosen.gif, fps)
         print(f"{chosen.gif}: {len(turns):,} of the episode's {count:,} boards")
     else:
-        _show(style, episode, fps, sim.spec)
+        _show(style, episode, held, fps, sim.spec)
 
 
-def _show(style: Style, episode: replays.Episode, fps: float, spec: Spec) -> None:
+def _show(style: Style, episode: replays.Episode, held: list[Game], fps: float, spec: Spec) -> None:
     """Into a pipe or a file, the boards follow each other at once."""
     is_terminal, coloured = sys.stdout.isatty(), wants_colour()
     scores = _running_scores(episode, spec)
     for turn, (board, player, score) in enumerate(zip(episode.boards, episode.players, scores, strict=True)):
         if is_terminal and turn:
             time.sleep(1 / fps)
-        frame = as_text(style, board, player, coloured)
+        frame = scenes.text_of(held[turn]) if held else as_text(style, board, player, coloured)
         print(f"{_CLEAR_SCREEN * is_terminal}{frame}turn {turn:,}, {describe_scores(score)}\n", flush=True)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vecsim.compiler import diagnostics, sources
 from vecsim.compiler.cache import Entry
-from vecsim.compiler.headers import GAMES, Header
+from vecsim.compiler.headers import GAMES, Header, Translated
 from vecsim.compiler.preprocessor import Preprocessor
 from vecsim.compiler.sources import BuildError, File
 from vecsim.kernels import abi
@@ -71,6 +71,8 @@ class Compiler(ABC):
         if unit.game:
             _add(text, unit.game)
             text.include(sources.read(GAMES / "kit" / "policy.h"))
+        if isinstance(unit.opponent, Translated):  # its kit belongs outside the namespace
+            text.include(sources.read(GAMES / "kit" / "python_policy.h"))
         if unit.opponent:
             with text.namespace("opponent"):
                 _add(text, unit.opponent)

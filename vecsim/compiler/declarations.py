@@ -9,7 +9,7 @@ from vecsim import checks
 from vecsim.compiler import arithmetic
 from vecsim.compiler.sources import STRING
 
-Options = Mapping[str, float]
+Options = Mapping[str, Any]  # a header's are numbers
 
 _ARGUMENT = re.compile(rf"(?:{STRING}|[^,])+")
 

@@ -41,7 +41,7 @@ class Cluster:
     Its `history` has the same bits as that of one `Simulator` with these arguments, also if workers die.
 
     Args:
-        game: a built-in game's name, or a header's path.
+        game: anything that `Simulator` takes.
         num_games: in all.
         policy: anything that `Simulator.run` takes. Its parameters are copied now, and it must not write to
             any that games share.
@@ -73,10 +73,10 @@ class Cluster:
         )
         rows = ledger.check_rows(keywords.get("history_rows", ledger.DEFAULT_ROWS))
         self.history = _MergedHistory(rows, games, resume_from.history if resume_from else EMPTY)
+        self._header = headers.find_game(game, keywords.get("options"))
         self._recipe = Recipe.of(
-            {**keywords, "game": game, "num_games": games, "first_game": first_game}, policy, quota
+            {**keywords, "game": self._header, "num_games": games, "first_game": first_game}, policy, quota
         )
-        self._header: headers.Header = self._recipe.arguments["game"]
         self._sent = self._take_parameters(on_host(self._header, keywords.get("parameters")), resume_from)
         bounds = (games * index // workers for index in range(workers + 1))
         self._shards = list(itertools.starmap(slice, itertools.pairwise(bounds)))
@@ -134,7 +134,8 @@ class Cluster:
             opponent = opponent._replace(parameters=written["opponent"])
         return dataclasses.replace(
             first,
-            arguments=first.arguments | {"num_games": self.num_games, "history_rows": self.history.rows},
+            arguments=first.arguments
+            | {"game": self._header, "num_games": self.num_games, "history_rows": self.history.rows},
             opponent=opponent,
             arrays=_joined([part.arrays for part in parts]),
             history=self.history.since(0),
@@ -238,7 +239,10 @@ def _part_of(whole: Snapshot, rows: slice) -> Snapshot:
         else ledger.Head.empty(whole.history.head.layout, whole.history.head.steps)
     )
     arrays = {name: array[rows] for name, array in whole.arrays.items()}
-    return dataclasses.replace(whole, arrays=arrays, history=Excerpt.empty(head), checkpoint=None)
+    opponent = whole.opponent and whole.opponent._replace(source="")  # a worker has all code from its recipe
+    return dataclasses.replace(
+        whole, arguments={}, opponent=opponent, arrays=arrays, history=Excerpt.empty(head), checkpoint=None
+    )
 
 
 class _MergedHistory(Rows):

@@ -54,11 +54,11 @@ class Recipe:
 
     @classmethod
     def of(cls, arguments: dict[str, Any], policy: Player, quota: Quota | None) -> Self:
-        game = headers.find_game(arguments["game"], arguments.get("options"))
+        game: headers.Header = arguments["game"]
 
-        def copied(player: Policy | headers.Source) -> Policy:
+        def copied(player: Policy | headers.Named) -> Policy:
             player = as_policy(player)
-            header = player.header(game)
+            header = player.header(game).for_workers()
             parameters = None if player.parameters is None else np.array(devices.on_host(player.parameters))
             if parameters is not None and parameters.ndim > 1 and len(parameters) != arguments["num_games"]:
                 raise ValueError(f"parameters must be one row, or one per game, not {len(parameters):,}")
@@ -66,7 +66,9 @@ class Recipe:
 
         opponent = None if arguments.get("opponent") is None else copied(arguments["opponent"])
         policy = policy if callable(policy) else copied(policy)
-        return cls(arguments | {"game": game, "options": game.options, "opponent": opponent}, policy, quota)
+        return cls(
+            arguments | {"game": game.for_workers(), "options": None, "opponent": opponent}, policy, quota
+        )
 
     @property
     def players(self) -> dict[str, Policy]:

@@ -19,6 +19,11 @@ class _Message(str):
     __repr__ = str.__str__
 
 
+def is_fault(error: BaseException) -> bool:
+    """Whether compiled rules raised it. Its message then has the place, and a traceback would add nothing."""
+    return any(isinstance(part, _Message) for part in error.args)
+
+
 class Alarm:
     """It takes no memory until something may raise."""
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import warnings
+import zlib
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from vecsim import checks
 from vecsim.arrays import DeviceArray
 from vecsim.backends.base import Backend
+from vecsim.compiler.headers import Translated
 from vecsim.engine import alarm, buffers, games
 from vecsim.engine.actions import ActionInput
 from vecsim.engine.blueprint import Blueprint
@@ -74,7 +76,7 @@ class Batch:
         self.parameters = Parameters(backend, self.spec, argument, as_numpy)
         self.parameters.update({**defaults, **parameters})
         self.players = Players(
-            backend, blueprint, argument, self.alarm, layout.launch_steps(backend.launch_steps)
+            backend, blueprint, self.spec, argument, self.alarm, layout.launch_steps(backend.launch_steps)
         )
         self.opponent = (
             opponent
@@ -92,6 +94,8 @@ class Batch:
         game = self.blueprint.game
         text = f" (text {game.fingerprint[:8]})" if game.fingerprint else ""
         against = f" against an opponent, on seat {self.settings.seat}" * bool(self.opponent)
+        if game.translation:  # its options are in its text, or are parameters
+            return f"{game.label} (translated as {zlib.crc32(game.code.encode()):08x}){against}"
         return f"{game.label}{text} with the options {game.options}{against}"
 
     def set_max_turns(self, max_turns: int | None) -> None:
@@ -118,13 +122,17 @@ class Batch:
     def snapshot(self) -> Snapshot:
         game, to_host = self.blueprint.game, self.backend.to_host
         by_game, others = self.buffers.read()
-        by_game |= {f"slot_{name}": words for name, words in self.games.read().items()}
+        by_game |= {f"slot_{name}": words for name, words in self.games.stored().items()}
         by_game |= {name: to_host(memory) for name, memory in self._memories().items()}
         for name, values in self.parameters.read().items():
             (by_game if self.parameters.is_per_game(name) else others)[snapshot.PARAMETER + name] = values
         learned, last = self.players.read()
         return Snapshot(
-            arguments={"game": game, "options": game.options, **dataclasses.asdict(self.settings)},
+            arguments={
+                "game": game,
+                "options": {} if game.translation else game.options,
+                **dataclasses.asdict(self.settings),
+            },
             opponent=self.opponent.read() if self.opponent else None,
             rules=self.spec.version,
             fingerprints=self._fingerprints(),
@@ -146,7 +154,7 @@ class Batch:
             if (layout := saved.history.head.layout) != self.ledger.layout:
                 raise ValueError(f"its history has the {layout}")
             self.parameters.update(saved.parameters)
-            self.games.write(
+            self.games.restore(
                 {part.removeprefix("slot_"): arrays[part] for part in arrays if part.startswith("slot_")}
             )
             self.buffers.write(arrays | saved.whole_arrays)
@@ -161,7 +169,8 @@ class Batch:
         self.ledger.restore(saved.history.head, saved.history.fields)
         for role, fingerprint in self._fingerprints().items():
             if saved.fingerprints.get(role, fingerprint) != fingerprint:
-                warnings.warn(f"the {role}'s header is not the text that saved this snapshot", stacklevel=4)
+                code = "Python" if isinstance(getattr(self.blueprint, role), Translated) else "header"
+                warnings.warn(f"the {role}'s {code} is not the text that saved this snapshot", stacklevel=4)
 
     def _fingerprints(self) -> dict[str, str | None]:
         roles = {"game": self.blueprint.game, "opponent": self.blueprint.opponent}

@@ -1,14 +1,18 @@
 """Reads what a game is from its compiled code. kernels/facts.h and kernels/describe.h write it."""
 
 import ctypes
+import functools
 import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vecsim.backends import devices
 from vecsim.backends.base import Backend, Program
+from vecsim.compiler.headers import Header
 from vecsim.engine.blueprint import Blueprint
+from vecsim.engine.sinks import Statistics
 from vecsim.kernels import abi
 from vecsim.spec import ParameterSpec, Spec, Values
 
@@ -69,6 +73,13 @@ def describe(
         parameters=parameters,
     )
     return spec, defaults
+
+
+@functools.lru_cache(8)
+def describe_on_host(game: Header) -> tuple[Spec, dict[str, NDArray[Any]]]:
+    """For callers that have no simulator of the game yet. No rules are played."""
+    backend, blueprint = devices.open_device("cpu"), Blueprint(game, sinks=(Statistics(),))
+    return describe(backend, backend.program(blueprint.unit("step")), blueprint)
 
 
 def _values(

@@ -27,6 +27,10 @@ def size_of(facts: abi.Facts, count: int) -> int:
     return int(-(-count // abi.TILE_GAMES) * facts.tile_bytes + count * facts.game_memory_bytes)
 
 
+def _members(state: np.dtype[np.void]) -> list[str]:
+    return [name for name in state.names or () if name != "padding" or state[name].base != np.uint8]
+
+
 class Games:
     """A game is its words in a tile, and a row of bytes, its Memory."""
 
@@ -87,13 +91,34 @@ class Games:
         if not (found := backend.to_host(is_sound)).all():
             raise ValueError(f"game {found.argmin()} is in a state that its rules cannot go on from")
 
+    def stored(self) -> dict[str, NDArray[Any]]:
+        """As `read`, but a translated State goes by its members' names, so that their order may change."""
+        fields: dict[str, NDArray[Any]] = self.read()
+        if rules := self._blueprint.game.translation:
+            states = np.ascontiguousarray(fields.pop("state")).view(rules.layout.dtype)[:, 0]
+            fields |= {f"state.{name}": states[name] for name in _members(states.dtype)}
+        return fields
+
+    def restore(self, saved: Mapping[str, NDArray[Any]]) -> None:
+        """The reverse of `stored`."""
+        if rules := self._blueprint.game.translation:
+            states = np.zeros(self._batch.games, rules.layout.dtype)
+            found = sorted(name.removeprefix("state.") for name in saved if name.startswith("state."))
+            if found != (own := sorted(_members(states.dtype))):
+                raise ValueError(f"its state is {', '.join(found)}, and not {', '.join(own)}")
+            for name in own:
+                checks.like(name, saved[f"state.{name}"], states[name].dtype, states[name].shape)
+                states[name] = saved[f"state.{name}"]
+            saved = {**saved, "state": states.view(np.uint32).reshape(len(states), -1)}
+        self.write(saved)
+
     def observe(self, player: int, views: DeviceArray) -> None:
         self._launch("observe", self._batch.games, player=player, views=self._backend.address(views))
 
     def copy(self, source: "Games", from_rows: ArrayLike | int, to_rows: ArrayLike | int | None) -> None:
         """Everything is read before anything is written, so games may swap places."""
         backend, rows = self._backend, self.targets("to_rows", to_rows)
-        words, memory = source._gather(source._checked("from_rows", from_rows), len(rows))
+        words, memory = source._gather(source.checked("from_rows", from_rows), len(rows))
         if (type(source._backend), source._backend.name) != (type(backend), backend.name):
             words, memory = (backend.to_device(source._backend.to_host(array)) for array in (words, memory))
         with backend.current():
@@ -104,7 +129,7 @@ class Games:
         """Rows to write to, by default all."""
         xp = self._backend.xp
         with self._backend.current():
-            rows = xp.arange(self._batch.games) if numbers is None else self._checked(name, numbers)
+            rows = xp.arange(self._batch.games) if numbers is None else self.checked(name, numbers)
             if numbers is not None and len(xp.unique(rows)) < len(rows):
                 raise ValueError(f"{name} names a row twice, and a row holds one game")
         return rows
@@ -126,7 +151,9 @@ class Games:
         """
         backend, count = self._backend, len(rows)
         with backend.current():
-            places = [(self._tiles, (rows // abi.TILE_GAMES, slice(None), rows % abi.TILE_GAMES))]
+            places: list[tuple[DeviceArray, Any]] = [
+                (self._tiles, (rows // abi.TILE_GAMES, slice(None), rows % abi.TILE_GAMES))
+            ]
             places += [(array, (*[slice(None)] * axis, rows)) for array, axis in written]
             before = [array[index] for array, index in places]
         words, is_sound = backend.to_device(states.view(np.uint32)), backend.zeros(count)
@@ -151,7 +178,7 @@ class Games:
             words = self._tiles[rows // abi.TILE_GAMES, :, rows % abi.TILE_GAMES]
             return xp.ascontiguousarray(words), self.memory[rows]
 
-    def _checked(self, name: str, numbers: ArrayLike | int) -> DeviceArray:
+    def checked(self, name: str, numbers: ArrayLike | int) -> DeviceArray:
         backend, count = self._backend, self._batch.games
         given = backend.arrays.asarray(name, numbers)
         if given.size and given.dtype.kind not in "iu":

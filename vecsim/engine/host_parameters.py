@@ -2,18 +2,15 @@
 
 from vecsim.backends import devices, foreign
 from vecsim.compiler.headers import Header
-from vecsim.engine.blueprint import Blueprint
-from vecsim.engine.description import describe
+from vecsim.engine.description import describe_on_host
 from vecsim.engine.parameters import Parameters, ParameterValues, check_names
-from vecsim.engine.sinks import Statistics
 from vecsim.kernels import abi
 
 
 def default_parameters(game: Header, num_games: int) -> Parameters:
-    """They check what is assigned, as a simulator's do. No rules are played."""
-    backend, blueprint = devices.open_device("cpu"), Blueprint(game, sinks=(Statistics(),))
-    spec, defaults = describe(backend, backend.program(blueprint.unit("step")), blueprint)
-    parameters = Parameters(backend, spec, abi.Batch(games=num_games), as_numpy=True)
+    """They check what is assigned, as a simulator's do."""
+    spec, defaults = describe_on_host(game)
+    parameters = Parameters(devices.open_device("cpu"), spec, abi.Batch(games=num_games), as_numpy=True)
     parameters.update(defaults)
     return parameters
 

@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from vecsim.compiler.headers import Options, Source
+from vecsim.compiler.headers import Named, Options
 from vecsim.engine.parameters import ParameterValues
 from vecsim.engine.policy import Policy
 from vecsim.engine.settings import Seat
@@ -13,7 +13,7 @@ class PlayKeywords(TypedDict, total=False):
 
     options: Options | None
     parameters: ParameterValues | None
-    opponent: Policy | Source | None
+    opponent: Policy | Named | None
     seat: Seat
     max_turns: int | None
     first_game: int

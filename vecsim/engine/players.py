@@ -13,9 +13,10 @@ from vecsim.compiler import headers
 from vecsim.engine.alarm import POLICY, Alarm
 from vecsim.engine.blueprint import Blueprint
 from vecsim.engine.pacer import Pacer
-from vecsim.engine.policy import Policy
+from vecsim.engine.policy import Policy, as_policy
 from vecsim.engine.policy_buffers import PolicyBuffers
 from vecsim.kernels import abi
+from vecsim.spec import Spec
 from vecsim.storage.snapshot import PolicyMemory
 
 _FIRST_STINT_MOVES = 2**20
@@ -30,11 +31,10 @@ class Runner:
         blueprint: Blueprint,
         batch: abi.Batch,
         alarm: Alarm,
-        policy: Policy,
+        header: headers.Header,
         launch_steps: int,
     ) -> None:
         self._backend, self._batch, self._launch_steps = backend, batch, launch_steps
-        header = policy.header(blueprint.game)
         self._alarm, self._faults = alarm, header.faults
         self.player = {"policy": header.label, "options": header.options}
         program = backend.program(blueprint.unit("run", header))
@@ -68,9 +68,15 @@ class Players:
     """`last` is the policy that made the latest move, if one did, or its Memory from a snapshot."""
 
     def __init__(
-        self, backend: Backend, blueprint: Blueprint, batch: abi.Batch, alarm: Alarm, launch_steps: int
+        self,
+        backend: Backend,
+        blueprint: Blueprint,
+        spec: Spec,
+        batch: abi.Batch,
+        alarm: Alarm,
+        launch_steps: int,
     ) -> None:
-        self._alarm = alarm
+        self._spec, self._alarm = spec, alarm
         self._backend, self._blueprint, self._batch = backend, blueprint, batch
         self._launch_steps = launch_steps
         self._runners: dict[Hashable, Runner] = {}
@@ -80,12 +86,13 @@ class Players:
 
     def runner(self, policy: Policy) -> Runner:
         if (key := policy.build_key) not in self._runners:
+            header = policy.header(self._blueprint.game, self._spec)
             self._runners[key] = Runner(
-                self._backend, self._blueprint, self._batch, self._alarm, policy, self._launch_steps
+                self._backend, self._blueprint, self._batch, self._alarm, header, self._launch_steps
             )
         return self._runners[key]
 
-    def hand_to(self, player: Policy | headers.Source) -> Runner:
+    def hand_to(self, player: Policy | headers.Named) -> Runner:
         """Makes the policy ready to move. Its Memory is cleared, unless it made the latest move too."""
         policy = player if isinstance(player, Policy) else self._by_name(player)
         runner, last = self.runner(policy), self.last
@@ -115,10 +122,13 @@ class Players:
     def write(self, learned: dict[str, NDArray[Any]], last: PolicyMemory | None) -> None:
         self._named, self._restored, self.last = {}, dict(learned), last
 
-    def _by_name(self, source: headers.Source) -> Policy:
+    def _by_name(self, source: headers.Named) -> Policy:
         """A header that was edited since its last use plays the new text, with any parameters that fit."""
         name: Any = source if isinstance(source, headers.Header) else str(source)
-        fresh, known = Policy(source), self._named.get(name)
+        known = self._named.get(name)
+        if known and headers.python_path(source) and not Path(name).expanduser().is_file():
+            return known
+        fresh = as_policy(source)
         if known and (known.build_key == fresh.build_key or not Path(name).expanduser().is_file()):
             return known
         count = self.runner(fresh).buffers.facts.parameter_count

@@ -2,35 +2,42 @@
 
 import contextlib
 import copy
+import os
 from collections.abc import Hashable
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
 from vecsim.arrays import ArrayLike
 from vecsim.backends import devices
-from vecsim.compiler import headers, sources
+from vecsim.compiler import headers, sources, translated
 from vecsim.compiler.headers import Header
+from vecsim.engine.description import describe_on_host
+from vecsim.spec import Spec
 from vecsim.storage import weights
 from vecsim.storage.atomic import File
 
 
 class Policy:
-    """A policy header, with its parameters and compiled-in options.
+    """A policy in Python or in a header, with its parameters and compiled-in options.
 
     Args:
-        source: a built-in policy's name, or a header's path. The file is read now, and later edits
-            change only the policies that are made after them.
-        parameters: floats of shape (count,), shared by all games, or (num_games, count). Zeros by default.
+        source: a function `choose(board, legal, weights, random)`, a built-in policy's name, or the path of
+            a header or of a `.py` file with such a function. The file is read now, and later edits change
+            only the policies that are made after them.
+        parameters: floats of shape (count,), shared by all games, or (num_games, count). By default a
+            header's are zeros, and a function has none.
             On first use they become a float32 array on the simulator's device, copied only if they are
             not one already. `policy.parameters` is that array, which a learner writes in place.
         options: values for the options that the header declares.
     """
 
+    _chooser: translated.Chooser | None = None  # older pickles lack it
+
     def __init__(
         self,
-        source: headers.Source,
+        source: headers.PolicySource,
         *,
         parameters: ArrayLike | None = None,
         options: headers.Options | None = None,
@@ -40,19 +47,22 @@ class Policy:
         self.options = dict(options or {})
 
     @property
-    def source(self) -> headers.Source:
+    def source(self) -> headers.PolicySource:
         return self._source
 
     @source.setter
-    def source(self, source: headers.Source) -> None:
+    def source(self, source: headers.PolicySource) -> None:
         self._source, self._file = source, None
-        if headers.is_path(source) and not isinstance(source, Header):
+        self._chooser = headers.chooser_of(source)
+        if isinstance(source, str | os.PathLike) and headers.is_path(source):
             with contextlib.suppress(OSError):  # `header` will say so, if the file is still missing then
                 self._file = sources.read(Path(source).expanduser())
 
     @property
     def build_key(self) -> Hashable:
         """Equal for two policies that compile to the same."""
+        if self._chooser:
+            return self._chooser.key, self._weight_count(), repr(self.options)
         texts = self._file and tuple(file.text for file in self._file.family.values())
         return (
             str(self._source) if not isinstance(self._source, Header) else self._source,
@@ -60,9 +70,26 @@ class Policy:
             repr(self.options),
         )
 
-    def header(self, game: Header | None) -> Header:
-        """Finds it for that game, and checks the options. Nothing is compiled."""
-        return headers.find_policy(self._file or self._source, game, self.options)
+    def header(self, game: Header | None, spec: Spec | None = None) -> Header:
+        """Finds it for that game, and checks the options.
+
+        Nothing is compiled, unless a policy in Python needs the spaces of a header, and `spec` is not given.
+        """
+        if not self._chooser:
+            return headers.find_policy(self._file or cast(headers.Named, self._source), game, self.options)
+        if self.options:
+            raise ValueError(f"a policy in Python has no options, so it cannot take {min(self.options)!r}")
+        assert game
+        spaces = spec or game.translation or describe_on_host(game)[0]
+        return translated.policy(self._chooser, spaces.board, spaces.action, self._weight_count())
+
+    def _weight_count(self) -> int:
+        if self.parameters is None:
+            return 0
+        shape = devices.device_of(self.parameters).arrays.asarray("parameters", self.parameters).shape
+        if len(shape) not in (1, 2):
+            raise ValueError(f"parameters must have shape (count,) or (num_games, count), not {shape}")
+        return int(shape[-1])
 
     def replace(self, *, parameters: ArrayLike | None = None, options: headers.Options | None = None) -> Self:
         """A policy of the same text, with these in place of its own where they are given."""
@@ -86,13 +113,18 @@ class Policy:
         cls,
         path: File,
         *,
-        source: headers.Source | None = None,
+        source: headers.PolicySource | None = None,
         options: headers.Options | None = None,
     ) -> Self:
-        """A saved policy, with `options` over the saved ones. One of your own needs its header: `source`."""
+        """A saved policy, with `options` over the saved ones. One of your own needs its code: `source`."""
         source, saved_options, parameters = weights.read(path, source)
         return cls(source, parameters=parameters, options={**saved_options, **(options or {})})
 
 
-def as_policy(policy: Policy | headers.Source) -> Policy:
+def as_policy(policy: Policy | headers.Named) -> Policy:
+    if callable(policy):
+        raise TypeError(
+            f"a policy must be a name, a path or a Policy, not {policy!r}; "
+            "to compile a function `choose(board, legal, weights, random)`, give `vecsim.Policy(choose)`"
+        )
     return policy if isinstance(policy, Policy) else Policy(policy)

@@ -158,7 +158,7 @@ def _value(layout: Any, state: np.void) -> Any:
         case Parts(kind, parts) if issubclass(kind, tuple):
             return tuple.__new__(kind, [_value(part, state) for part in parts.values()])
         case Parts(kind, parts):
-            record = object.__new__(kind)
+            record: object = object.__new__(kind)
             for name, part in parts.items():
                 object.__setattr__(record, name, _value(part, state))
             return record

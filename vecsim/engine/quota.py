@@ -15,7 +15,7 @@ from vecsim.engine.simulator import Simulator
 DEFAULT_MAX_TURNS = 1_000_000  # for a game with no limit of its own
 
 # A function gets `boards` and `legal`, in whichever library the argument `array` names.
-Player = Policy | headers.Source | Callable[[Any, Any], ArrayLike]
+Player = Policy | headers.Named | Callable[[Any, Any], ArrayLike]
 
 
 class Results(NamedTuple):

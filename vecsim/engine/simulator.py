@@ -32,7 +32,7 @@ class Simulator:
     """Many games, stepped together. Game i is always row i of the arrays, which each step overwrites.
 
     Args:
-        game: a built-in game's name, or a header's path.
+        game: a built-in game's name, a `Game`'s class or instance, or the path of a `.py` file or a header.
         num_games: how many games run side by side.
         seed: with `first_game` + i, it decides all of game i's chance.
         device: "cpu", "cuda", "cuda:N", or "auto" for a GPU if there is one.
@@ -79,7 +79,7 @@ class Simulator:
         array: str | None = None,
         options: headers.Options | None = None,
         parameters: ParameterValues | None = None,
-        opponent: Policy | headers.Source | None = None,
+        opponent: Policy | headers.Named | None = None,
         seat: Seat = "alternate",
         max_turns: int | None = None,
         autoreset: str = "same_step",
@@ -188,8 +188,8 @@ class Simulator:
         self._refresh_chosen()
         return self._chosen
 
-    def run(self, steps: int, policy: Policy | headers.Source = "random") -> None:
-        """Plays `steps` steps with a policy inside the kernel: a name, a header's path or a `Policy`.
+    def run(self, steps: int, policy: Policy | headers.Named = "random") -> None:
+        """Plays `steps` steps with a policy inside the kernel: a name, a file's path or a `Policy`.
 
         The arrays and the history end up exactly as after that many calls of `step`.
         """
@@ -313,7 +313,7 @@ class Simulator:
             positions.instance_with(
                 self.header, state, values | {name: values[name][row, ...] for name in per_game}
             )
-            for row, state in zip(rows, games.states(games.targets("rows", rows)), strict=True)
+            for row, state in zip(rows, games.states(games.checked("rows", rows)), strict=True)
         ]
 
     def _translation(self) -> "Translation":
@@ -324,7 +324,7 @@ class Simulator:
             )
         return self.header.translation
 
-    def learns(self, policy: Policy | headers.Source) -> bool | None:
+    def learns(self, policy: Policy | headers.Named) -> bool | None:
         """Whether the policy writes parameters that all games share, if its header says."""
         learns = self.batch.players.runner(as_policy(policy)).buffers.facts.learns
         return None if learns < 0 else bool(learns)
@@ -346,13 +346,15 @@ def load(
     array: str | None = None,
     threads: int | None = None,
     game: headers.Source | None = None,
-    opponent: headers.Source | None = None,
+    opponent: Policy | headers.PolicySource | None = None,
+    options: headers.Options | None = None,
 ) -> Simulator:
     """A simulator that goes on from where `Simulator.save` left one, on any device.
 
-    A file never causes a header to be compiled, so a `game` or `opponent` of your own must be given again.
+    A file never causes code to be run or a path to be read. So a `game` or `opponent` of your own must be
+    given again, and so must those `options` of a game in Python that are not numbers.
     """
-    saved = snapshot.read(path, game, opponent)
+    saved = snapshot.read(path, game, opponent.source if isinstance(opponent, Policy) else opponent, options)
     sim = Simulator(**arguments_of(saved), device=device, array=array, threads=threads)
     sim.restore(saved)
     return sim

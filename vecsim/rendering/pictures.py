@@ -4,7 +4,7 @@ import functools
 import importlib.util
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -132,13 +132,12 @@ def require_pillow() -> None:
 
 
 def write_gif(
-    style: Style, positions: Sequence[tuple[NDArray[Any], int]], path: atomic.File, fps: float
+    paint: Callable[[int], NDArray[np.uint8]], turns: Sequence[int], path: atomic.File, fps: float
 ) -> None:
-    """A frame for each board and its player. The last one stays a while."""
+    """A frame for each of those turns. The last one stays a while."""
     from PIL import Image
 
-    painter = Painter(style)
-    frames = (Image.fromarray(painter.paint(*position)) for position in bars.over(positions, "drawing"))
-    durations = [1000 / fps] * (len(positions) - 1) + [max(1000 / fps, _LAST_FRAME_MS)]
+    frames = (Image.fromarray(paint(turn)) for turn in bars.over(turns, "drawing"))
+    durations = [1000 / fps] * (len(turns) - 1) + [max(1000 / fps, _LAST_FRAME_MS)]
     with atomic.replacing(path) as file:
         next(frames).save(file, "GIF", save_all=True, append_images=frames, duration=durations, loop=0)

@@ -1,6 +1,7 @@
 """All that a simulator needs to go on, in host memory, and the file that holds it."""
 
 import dataclasses
+import os
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
@@ -9,9 +10,11 @@ from numpy.typing import NDArray
 
 from vecsim import checks
 from vecsim.compiler import headers
+from vecsim.game import Game
 from vecsim.history import ledger
 from vecsim.history.rows import Excerpt
 from vecsim.storage import migrations
+from vecsim.storage import options as stored_options
 from vecsim.storage.archive import File, Format
 from vecsim.storage.migrations import Tree as Tree
 
@@ -27,7 +30,7 @@ PARAMETER = "parameter_"  # before its name, among the arrays
 
 
 class SavedPolicy(NamedTuple):
-    source: headers.Source
+    source: headers.PolicySource
     options: headers.Options
     parameters: NDArray[Any] | None
 
@@ -65,8 +68,10 @@ class Snapshot:
 
 def write(path: File, snapshot: Snapshot) -> None:
     opponent, history = snapshot.opponent, snapshot.history
+    game = snapshot.arguments["game"]
+    own = {"options": stored_options.stored(game)} if isinstance(game, headers.Translated) else {}
     tree = vars(snapshot) | {
-        "arguments": snapshot.arguments | {"game": headers.label_of(snapshot.arguments["game"])},
+        "arguments": snapshot.arguments | {"game": headers.label_of(game)} | own,
         "opponent": opponent
         and {
             "policy": headers.label_of(opponent.source),
@@ -82,13 +87,22 @@ def write(path: File, snapshot: Snapshot) -> None:
     FORMAT.write(path, tree)
 
 
-def read(path: File, game: headers.Source | None, opponent: headers.Source | None) -> Snapshot:
-    """Only the caller can name a header: a file never does."""
+def read(
+    path: File,
+    game: headers.Source | None,
+    opponent: headers.PolicySource | None,
+    options: headers.Options | None = None,
+) -> Snapshot:
+    """Only the caller can name code or a path: a file never does."""
     tree = FORMAT.read(path)
     with FORMAT.reporting_damage(path):
         snapshot = _from_tree(tree)
     arguments, policy = snapshot.arguments, snapshot.opponent
-    arguments["game"] = _source(path, "game", arguments["game"], game, headers.built_in(headers.GAMES))
+    arguments["game"] = _source(path, "game", arguments["game"], game, headers.all_games())
+    if headers.is_python_game(arguments["game"]):
+        arguments |= {"game": _python_game(path, snapshot, options or {}), "options": {}}
+    elif options:
+        raise ValueError(f"{path} holds all the options of a header, and cannot be given others")
     if policy:
         source = _source(path, "opponent", str(policy.source), opponent, headers.all_policies())
         return dataclasses.replace(snapshot, opponent=policy._replace(source=source))
@@ -125,15 +139,37 @@ def _from_tree(tree: Tree) -> Snapshot:
     )
 
 
-def _source(
-    path: File, role: str, label: str, given: headers.Source | None, built_in: Collection[str]
-) -> headers.Source:
-    """A header of the user's may have been renamed since."""
+def _python_game(path: File, saved: Snapshot, given: headers.Options) -> headers.Header:
+    source = saved.arguments["game"]
+    if isinstance(source, Game | headers.Header):  # it has its options
+        return headers.find_game(source, given)
+    with FORMAT.reporting_damage(path):
+        options = stored_options.restored(saved.arguments["options"]) | dict(given)
+    for name, value in options.items():
+        if not isinstance(value, stored_options.Missing):
+            continue
+        # A built-in game's option that names a file is also the parameter that holds what was read.
+        if headers.label_of(source) not in headers.python_games() or name not in saved.parameters:
+            raise ValueError(
+                f"{path} was saved with the option {name}={value.description}, and a file holds only "
+                f"numbers; give it again, as in options={{{name!r}: ...}}"
+            )
+        options[name] = saved.parameters[name][0 if PARAMETER + name in saved.arrays else ...]
+    return headers.find_game(source, options)
+
+
+def _source(path: File, role: str, label: str, given: Any, built_in: Collection[str]) -> Any:
+    """The user's own may have been renamed since."""
     if given is None and label not in built_in:
-        raise ValueError(f"{path} is for {label!r}, which is not built in; give that header as the {role}")
+        raise ValueError(
+            f"{path} is for {label!r}, which is not built in; "
+            f"give that {headers.code_for(label)} as the {role}"
+        )
     if given is None:
         return label
-    name = given.label if isinstance(given, headers.Header) else given
+    name = given if isinstance(given, str | os.PathLike) else headers.label_of(given)
+    if isinstance(given, Game) and headers.label_of(type(given)) == label:
+        return given
     if name != label and (label in built_in or name in built_in):
         raise ValueError(f"{path} has the {role} {label}, not {name}")
     return given

@@ -19,11 +19,15 @@ def write(path: File, label: str, options: headers.Options, parameters: NDArray[
     )
 
 
-def read(path: File, source: headers.Source | None) -> tuple[headers.Source, headers.Options, NDArray[Any]]:
-    """The policy's source, options and parameters. Only the caller can name a header: a file never does."""
+def read(
+    path: File, source: headers.PolicySource | None
+) -> tuple[headers.PolicySource, headers.Options, NDArray[Any]]:
+    """The policy's source, options and parameters. Only the caller can name code: a file never does."""
     tree = FORMAT.read(path)
     with FORMAT.reporting_damage(path):
         name, options, parameters = str(tree["policy"]), dict(tree["options"]), tree["parameters"]
     if source is None and name not in headers.all_policies():
-        raise ValueError(f"{path} is for {name!r}, which is not built in; give that header as the source")
+        raise ValueError(
+            f"{path} is for {name!r}, which is not built in; give that {headers.code_for(name)} as the source"
+        )
     return name if source is None else source, options, parameters

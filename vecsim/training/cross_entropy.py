@@ -29,7 +29,7 @@ _FEWEST_STEPS = 64
 
 def train_tetris(
     sim: Simulator,
-    policy: Policy | headers.Source = "features",
+    policy: Policy | headers.Named = "features",
     *,
     population: int = _POPULATION,
     noise: float = 4,

@@ -32,7 +32,7 @@ class LoopKeywords(LiveKeywords, total=False):
     checkpoint: Checkpoint | None
 
 
-def suitable_num_games(device: str = "auto", policy: Policy | headers.Source = "random") -> int:
+def suitable_num_games(device: str = "auto", policy: Policy | headers.Named = "random") -> int:
     """A batch that keeps the device busy. A learner hints at a smaller one: it learns from finished games."""
     on_gpu, on_cpu, per_thread = map(int, _batch_hint(as_policy(policy)) or _USUAL_BATCH)
     # A GPU that is asked for by name may be another machine's.

@@ -19,7 +19,7 @@ from vecsim.training.trainer import Flag, Rates, Trained, Trainer
 
 def train_2048(
     sim: Simulator,
-    policy: Policy | headers.Source = "ntuple",
+    policy: Policy | headers.Named = "ntuple",
     *,
     rates: Sequence[float] | None = None,
     steps: int | None = None,
