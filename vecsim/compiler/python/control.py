@@ -10,6 +10,7 @@ from vecsim.compiler.python.ir import Scalar, Variable
 from vecsim.compiler.python.merging import Copy, Merger, TooNarrow
 from vecsim.compiler.python.values import (
     UNBOUND,
+    Array,
     Choice,
     Dict,
     Extent,
@@ -84,12 +85,20 @@ def _held(environment: Environment, key: Hashable) -> Any:
     return environment.get(key, key.initial if isinstance(key, Place) else UNBOUND)
 
 
+def _wish(key: Hashable) -> str:
+    return key.path if isinstance(key, Place) else key[1] if isinstance(key, tuple) else ""
+
+
+def _lasting_name(key: Hashable) -> Hashable:
+    """Of a variable or an attribute. Each attempt has frames of its own."""
+    return (key[0].node, key[1]) if isinstance(key, tuple) else key if isinstance(key, Place) else None
+
+
 def _template(
     merger: Merger, key: Hashable, environments: Sequence[Environment], can_unroll: bool = False
 ) -> Any:
     if not isinstance(key, List | Dict | Generator | Indexed):
-        name = key.path if isinstance(key, Place) else key[1] if isinstance(key, tuple) else ""
-        return merger.template([(each, _held(each, key)) for each in environments], name)
+        return merger.template([(each, _held(each, key)) for each in environments], _wish(key))
     cases = [(each, each[key]) for each in environments if key in each]  # on the others it was never made
     if isinstance(key, Dict):
         names = dict.fromkeys(name for _, entries in cases for name in entries)
@@ -205,7 +214,12 @@ def loop(flow: Flow, count: Extent | None, body: Callable[[Variable], object]) -
     With no count, only a jump leaves it.
     """
     merger, entry, start = Merger(flow, lasts=True), flow.environment, len(flow.journal)
-    head = dict(entry)
+    head, began = dict(entry), next(clock)
+    # Without what earlier attempts found, nested loops would take time exponential in their depth.
+    changing = flow.changing.setdefault((flow.path, flow.site, len(flow.loops)), set())
+    for key, value in entry.items():
+        if _lasting_name(key) in changing and tables.is_plain_number(value):
+            head[key] = merger.template([(entry, value)], _wish(key), is_fresh=True)
     can_unroll = isinstance(count, int) and count <= MOST_UNROLLED
     for _ in range(_MOST_ATTEMPTS):
         flow.environment, flow.journal[start:] = dict(head), []
@@ -216,13 +230,14 @@ def loop(flow: Flow, count: Extent | None, body: Callable[[Variable], object]) -
             with flow.inside(statement.body):
                 attempt(flow, lambda: body(statement.target))  # noqa: B023
                 back = flow.environment
-                is_settled = _go_round(merger, head, can_unroll)
+                is_settled = _go_round(merger, head, can_unroll, began)
         finally:
             flow.loops.pop()
         if is_settled:
             break
     else:
         raise Refusal("a value in this loop changes its shape from round to round", needs_constant=True)
+    changing |= {_lasting_name(key) for key in entry if head[key] is not entry[key]} - {None}
     flow.environment = entry
     merger.assign([copy for key in head if key != STALE for copy in _copies(merger, key, head[key])])
     flow.emit(statement)
@@ -244,7 +259,7 @@ def _final_lengths(entry: Environment, head: Environment, back: Environment, cou
     return lengths
 
 
-def _go_round(merger: Merger, head: Environment, can_unroll: bool) -> bool:
+def _go_round(merger: Merger, head: Environment, can_unroll: bool, began: int) -> bool:
     """Assigns the loop's variables for the next round, or else widens `head` and says no."""
     flow, copies, is_settled = merger.flow, [], True
     back = flow.environment
@@ -253,16 +268,18 @@ def _go_round(merger: Merger, head: Environment, can_unroll: bool) -> bool:
         key for key in back if isinstance(key, tuple) and ("carried", key[0].node, key[1]) in flow.facts
     ]
     for key in dict.fromkeys([*head, *carried]):
+        if key == STALE or _held(back, key) is _held(head, key):
+            continue
         try:
-            copies += _copies(merger, key, _held(head, key)) if key != STALE else []
+            copies += _copies(merger, key, _held(head, key))
         except TooNarrow:
             head[key], is_settled = _template(merger, key, [head, back], can_unroll), False
             flow.environment = back
     if is_settled:
         merger.assign(copies)
-        began = flow.loops[-1].began
-        has_new_aliases = merging.carry_aliases(flow, copies, began)
-        outdated = {identity for identity in flow.environment[STALE] - head[STALE] if identity.born < began}
+        has_new_aliases = merging.carry_aliases(flow, copies, flow.loops[-1].began)
+        own = {each.identity for each in merging.targets(tuple(head.values())) if isinstance(each, Array)}
+        outdated = {each for each in back[STALE] - head[STALE] if each.born < began or each in own}
         head[STALE] |= outdated
         is_settled = not (outdated or has_new_aliases)
     return is_settled

@@ -37,6 +37,7 @@ class Flow:
         self.path: tuple[Hashable, ...] = ()  # the calls and unrolled rounds that lead here
         self.loops: list[Round] = []
         self.journal: list[Any] = []  # jumps, refusals and appends, which go if their attempt is given up
+        self.changing: dict[Hashable, set[Hashable]] = {}  # by loop: the names that it assigns
         self.measured_tables: set[str] = set()
         self._count = 0
 

@@ -249,8 +249,8 @@ def parts_of(template: Any) -> Sequence[Any]:
             return template.is_there, template.value
         case Choice():
             return (template.index,)
-        case Record():
-            return tuple(template.fields.values())
+        case Record(fields=fields) | (dict() as fields):
+            return tuple(fields.values())
     return template if isinstance(template, tuple) else ()
 
 
