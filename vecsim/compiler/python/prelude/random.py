@@ -1,5 +1,6 @@
 """The `random` of compiled rules: the common methods of NumPy's Generator, on the engine's streams."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -33,10 +34,36 @@ class Random:
         return _each(self.draw_normal, size, dtype)
 
     def normal(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
-        return _each(lambda mean, spread: mean + spread * self.draw_normal(), size, float, loc, scale)
+        return _each(lambda mean, spread: mean + _scale(spread) * self.draw_normal(), size, float, loc, scale)
 
     def exponential(self, scale: Any = 1.0, size: Any = None) -> Any:
-        return _each(lambda mean: mean * self.draw_exponential(), size, float, scale)
+        return _each(lambda mean: _scale(mean) * self.draw_exponential(), size, float, scale)
+
+    def standard_exponential(self, size: Any = None) -> Any:
+        return _each(self.draw_exponential, size, float)
+
+    def lognormal(self, mean: Any = 0.0, sigma: Any = 1.0, size: Any = None) -> Any:
+        return np.exp(self.normal(mean, sigma, size))
+
+    def laplace(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+        def draw(middle: Any, spread: Any) -> Any:
+            return middle + _scale(spread) * (self.draw_exponential() - self.draw_exponential())
+
+        return _each(draw, size, float, loc, scale)
+
+    def gumbel(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+        def draw(mode: Any, spread: Any) -> Any:
+            return mode - _scale(spread) * math.log(max(self.draw_exponential(), 2**-25))
+
+        return _each(draw, size, float, loc, scale)
+
+    def geometric(self, p: Any, size: Any = None) -> Any:
+        def draw(chance: Any) -> int:
+            if not 0 < chance <= 1:
+                raise ValueError("p must be above 0, and at most 1")
+            return 1 if chance == 1 else 1 + int(self.draw_exponential() / -math.log1p(-chance))
+
+        return _each(draw, size, int, p)
 
     def poisson(self, lam: Any = 1.0, size: Any = None) -> Any:
         def draw(mean: Any) -> int:
@@ -47,9 +74,12 @@ class Random:
         return _each(draw, size, int, lam)
 
     def binomial(self, n: Any, p: Any, size: Any = None) -> Any:
-        return _each(
-            lambda tries, chance: sum(self.draw_uniform() < chance for _ in range(tries)), size, int, n, p
-        )
+        def draw(tries: Any, chance: Any) -> int:
+            if tries < 0 or not 0 <= chance <= 1:
+                raise ValueError("n must not be negative, and p must be from 0 to 1")
+            return sum(self.draw_uniform() < chance for _ in range(tries))
+
+        return _each(draw, size, int, n, p)
 
     def integers(
         self, low: Any, high: Any = None, size: Any = None, dtype: Any = None, endpoint: bool = False
@@ -95,11 +125,9 @@ class Random:
             index = self._distinct(count, size, p)
         if is_count:
             return index
-        return (
-            a[index]
-            if size is None and np.ndim(a[0]) == 0 and not isinstance(a[0], int | float)
-            else np.asarray(a)[index]
-        )
+        if size is None and not isinstance(a[0], int | float | list | tuple | np.ndarray):
+            return a[index]  # which need not be a number
+        return np.asarray(a)[index].copy()
 
     def _weighted(self, weights: Any) -> int:
         left, chosen = self.draw_uniform() * np.sum(weights), 0
@@ -126,6 +154,12 @@ class Random:
                 weights[item] = 0
             chosen[taken] = item
         return result
+
+
+def _scale(spread: Any) -> Any:
+    if spread < 0:
+        raise ValueError("a scale must not be negative")
+    return spread
 
 
 def _apart(item: Any) -> Any:
