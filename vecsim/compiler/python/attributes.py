@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.compiler.python import arrays, constants, control, registry, tables
+from vecsim.compiler.python import advice, arrays, constants, control, registry, tables
 from vecsim.compiler.python.errors import Refusal
 from vecsim.compiler.python.flow import Flow
 from vecsim.compiler.python.heap import is_foreign, is_frozen
 from vecsim.compiler.python.ir import Scalar
+from vecsim.compiler.python.prelude.random import Random
 from vecsim.compiler.python.values import (
     ARRAY,
     LIST,
@@ -26,9 +27,9 @@ from vecsim.compiler.python.values import (
     Maybe,
     Method,
     Place,
-    Unusable,
     Record,
     Super,
+    Unusable,
     Value,
     called,
     is_number,
@@ -40,7 +41,7 @@ _FAMILIES: dict[str, tuple[type, ...]] = {
     "dict": (Dict, dict),
     "tuple": (tuple,),
 }
-_SPENT = Unusable("this dict has been assigned to an attribute; go on with that, and give others a dict each")
+_SPENT = Unusable("this dict has been assigned to an attribute; give each attribute a dict of its own")
 
 
 def get(flow: Flow, owner: Any, name: str) -> Any:
@@ -67,7 +68,8 @@ def get(flow: Flow, owner: Any, name: str) -> Any:
             return owner.fields[name] if name in owner.fields else _missing(owner, name, list(owner.fields))
         return _bound(flow, inspect.getattr_static(owner.kind, name), owner)
     if isinstance(owner, Value | Scalar):
-        raise Refusal(f"`.{name}` of {called(owner)} is not compiled{_hint(name, registry.names_in(family))}")
+        remedy = _hint(name, registry.names_in(family)) or "; docs/python-reference.md lists what is"
+        raise Refusal(f"`.{name}` of {called(owner)} is not compiled{remedy}")
     member = inspect.getattr_static(owner, name, None)
     if isinstance(member, property | functools.cached_property) and not isinstance(owner, type):
         return _bound(flow, member, owner)
@@ -97,7 +99,7 @@ def _bound(flow: Flow, member: Any, owner: Any) -> Any:
         if not is_foreign(function):
             return flow.call(function, owner)
         if isinstance(found := member.__get__(owner), np.random.Generator):
-            raise Refusal(registry.OTHER_RANDOMNESS)
+            raise Refusal(advice.OTHER_RANDOMNESS)
         return found
     if isinstance(member, classmethod | staticmethod):
         return member.__get__(None, _class_of(owner))
@@ -118,8 +120,11 @@ def _hint(name: str, known: list[str]) -> str:
 
 
 def _missing(owner: Any, name: str, known: list[str]) -> Any:
-    advice = _hint(name, known) or "; set it in `__init__`" * hasattr(owner, "__dict__")
-    raise Refusal(f"{called(owner)} has no attribute `{name}`{advice}")
+    if isinstance(owner, Random):
+        draws = ", ".join(each for each in known if not each.startswith(("_", "draw_")))
+        raise Refusal(f"`random.{name}` is not compiled; these methods of NumPy's Generator are: {draws}")
+    remedy = _hint(name, known) or "; set it in `__init__`" * hasattr(owner, "__dict__")
+    raise Refusal(f"{called(owner)} has no attribute `{name}`{remedy}")
 
 
 def put(flow: Flow, owner: Any, name: str, value: Any) -> None:
@@ -143,7 +148,11 @@ def assign(flow: Flow, owner: Any, name: Hashable, value: Any) -> None:
         )
     if isinstance(value, Dict) and flow.heap.owns(place.initial) and isinstance(place.initial, dict):
         _refill(flow, place, value)
-    elif flow.may_change_state and place not in flow.facts.state and _is_same_roster(flow, place.initial, value):
+    elif (
+        flow.may_change_state
+        and place not in flow.facts.state
+        and _is_same_roster(flow, place.initial, value)
+    ):
         if isinstance(value, List):  # a write into it is now one into the attribute
             value.identity.include([flow.heap.origin(place.initial)])
     else:
@@ -152,7 +161,7 @@ def assign(flow: Flow, owner: Any, name: Hashable, value: Any) -> None:
 
 
 def _is_same_roster(flow: Flow, initial: Any, value: Any) -> bool:
-    """A list of names or objects cannot be state, and need not be if it is only ever made anew as it was."""
+    """A list of names or objects cannot be state, and need not be if it is only made anew as it was."""
     if not (isinstance(initial, list) and isinstance(value, List | list)) or arrays.form_of(flow, initial):
         return False
     items = arrays.contents(flow, value)
@@ -160,7 +169,7 @@ def _is_same_roster(flow: Flow, initial: Any, value: Any) -> bool:
 
 
 def _refill(flow: Flow, place: Place, new: Dict) -> None:
-    """A dict's entries are the state, so the old dict takes the new one's values, and then its names."""
+    """A dict's entries are the state, so the old dict takes the new one's values and names."""
     environment, old, entries = flow.environment, place.initial, constants.entries(flow, new)
     if list(entries) != list(old):
         raise Refusal(f"`{place.path}` must keep the keys that `__init__` gave it, in order: {list(old)}")
@@ -168,7 +177,7 @@ def _refill(flow: Flow, place: Place, new: Dict) -> None:
     environment |= dict.fromkeys(names, old)
     others = tuple(held for key, held in environment.items() if key not in names and _is_named(key))
     if _holds(flow, others, old) or _holds(flow, others, new):
-        raise Refusal(f"another name holds `{place.path}` here, or the dict that replaces it; assign its entries")
+        raise Refusal(f"another name holds `{place.path}` here, or its new dict; assign the entries")
     environment[new] = dict.fromkeys(entries, _SPENT)
     for key, value in entries.items():
         if value is _SPENT:
@@ -187,6 +196,8 @@ def _holds(flow: Flow, value: Any, wanted: Any) -> bool:
         return _holds(flow, value.value, wanted)
     if isinstance(value, List | Dict):
         return _holds(flow, flow.environment.get(value), wanted)
-    value = value.options if isinstance(value, Choice) else value.fields if isinstance(value, Record) else value
+    value = (
+        value.options if isinstance(value, Choice) else value.fields if isinstance(value, Record) else value
+    )
     parts = value.values() if isinstance(value, dict) else value if isinstance(value, tuple) else ()
     return any(_holds(flow, part, wanted) for part in parts)

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from vecsim.compiler.python import (
+    advice,
     arrays,
     comparing,
     constants,
@@ -52,11 +53,7 @@ _WITH_EFFECTS = ("save", "load", "set", "tofile", "fromfile", "genfromtxt", "dum
 
 def call(flow: Flow, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
     if isinstance(callee := arrays.present(flow, callee), registry.Intrinsic):
-        try:
-            _signature(callee.function).bind(flow, *arguments, **keywords)
-        except TypeError as error:
-            raise Refusal(f"these arguments are not compiled: {error}") from None
-        return callee.function(flow, *arguments, **keywords)
+        return _run(flow, callee, "this function", arguments, keywords)
     if isinstance(callee, Choice):
         return control.distribute(flow, callee, lambda option: call(flow, option, *arguments, **keywords))
     if isinstance(callee, Method):
@@ -84,6 +81,8 @@ def call(flow: Flow, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
             return result
         if callee in _MAKE_TEXT or (isinstance(owner, str) and callee.__name__ in ("format", "join")):
             return Text()
+    if isinstance(known, registry.Intrinsic):
+        return _run(flow, known, f"`{_name_of(callee)}`", arguments, keywords)
     if known:
         return call(flow, known, *arguments, **keywords)
     if callee is slice:
@@ -97,7 +96,19 @@ def call(flow: Flow, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
     raise _not_compiled(callee)
 
 
-_signature = functools.cache(inspect.signature)
+def _run(
+    flow: Flow, intrinsic: registry.Intrinsic, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]
+) -> Any:
+    """An intrinsic foresees the likely mistakes. On the others it fails as Python's own function would."""
+    try:
+        return intrinsic.function(flow, *arguments, **keywords)
+    except (TypeError, ValueError, AttributeError, LookupError, ArithmeticError) as error:
+        given = [*map(called, arguments), *(f"{key}={called(value)}" for key, value in keywords.items())]
+        raise Refusal(
+            f"{name} is not compiled for ({', '.join(given)}); docs/python-reference.md says what it takes, "
+            "and which arguments must be constants",
+            needs_constant=True,
+        ) from error
 
 
 def _for_each_option(flow: Flow, callee: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
@@ -127,7 +138,8 @@ def _module_of(callee: Any) -> str:
 
 def _name_of(callee: Any) -> str:
     name = getattr(callee, "__qualname__", getattr(callee, "__name__", type(callee).__name__))
-    return name if (module := _module_of(callee)) in ("", "builtins") else f"{module}.{name}"
+    module = (getattr(callee, "__module__", None) or _module_of(callee)).lstrip("_")
+    return name if module in ("", "builtins") else f"{module.replace('numpy', 'np')}.{name}"
 
 
 def _is_random(callee: Any) -> bool:
@@ -159,7 +171,7 @@ def _not_compiled(callee: Any) -> Refusal:
     if not callable(callee):
         return Refusal(f"{called(callee)} cannot be called")
     if _is_random(callee):
-        return Refusal(registry.OTHER_RANDOMNESS)
+        return Refusal(advice.OTHER_RANDOMNESS)
     name = _name_of(callee)
     if _is_pure(callee):
         return Refusal(
@@ -167,9 +179,7 @@ def _not_compiled(callee: Any) -> Refusal:
             "write it out with loops, or make a table of it in `__init__`",
             needs_constant=True,
         )
-    return Refusal(
-        f"`{name}` is not compiled; call it in `__init__` or `render`, or write it out in plain Python"
-    )
+    return Refusal(f"`{name}` is not compiled; {advice.instead_of(callee)}")
 
 
 def _construct(flow: Flow, kind: type, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
@@ -217,6 +227,9 @@ def inline(
         )
         frame = Frame(flow, node, source, callee)
     given = _match(frame, defaults, flow.keep(arguments) if frame.scope.is_generator else arguments, keywords)
+
+    if finish and frame.scope.is_generator:
+        raise Refusal(f"`{node.name}` must `return` its result, not `yield`; keep its progress in attributes")
 
     def body(end: control.Join) -> None:
         frame.on_return = finish or end.jump

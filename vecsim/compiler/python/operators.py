@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from vecsim.compiler.python import (
+    advice,
     arrays,
     constants,
     control,
@@ -128,7 +129,7 @@ def growable(value: Any) -> List:
     if not isinstance(value, List):
         raise Refusal(
             "this list's length is fixed, since it is kept from step to step or may be one of several; "
-            "use a list or an array of the greatest length, and a count of what is in use"
+            + advice.FIXED_LENGTH
         )
     return value
 

@@ -9,10 +9,6 @@ from typing import Any, NamedTuple, TypeVar
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-OTHER_RANDOMNESS = (
-    "compiled rules draw from the `random` that `reset` and `step` are given, so that a seed decides all"
-)
-
 
 class Intrinsic(NamedTuple):
     function: Callable[..., Any]  # takes the Flow first

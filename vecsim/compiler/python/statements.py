@@ -29,7 +29,7 @@ _ADVICE: dict[type, str] = {
     ast.Try: "`finally` is not compiled; put its statements after the others",
     ast.With: "`with` is not compiled; call its body directly",
     ast.Global: "all games would share a global, so the rules cannot change one; make it an attribute",
-    ast.Delete: "`del` is not compiled, but for a name; use `pop`, or leave the value unused",
+    ast.Raise: "name the exception, as in `raise ValueError`",
     ast.ClassDef: "define this class outside the rules",
 }
 _RAISED_BY_FLOATS = (ZeroDivisionError, OverflowError, ValueError)  # in Python, where we give inf or NaN
@@ -102,9 +102,9 @@ def _run(frame: Frame, node: ast.stmt) -> None:
             module = _imported("." * level + (module_name or ""), package)
             for each in names:
                 frame.bind(each.asname or each.name, attributes.get(flow, module, each.name))
-        case ast.Delete(targets) if all(isinstance(target, ast.Name) for target in targets):
+        case ast.Delete(targets):
             for target in targets:
-                flow.environment.pop((frame, ast.unparse(target)), None)
+                _delete(frame, target)
         case ast.Pass() | ast.Nonlocal():
             pass
         case _:
@@ -170,6 +170,16 @@ def _update(frame: Frame, target: ast.expr, symbol: str, node: ast.expr) -> None
         new is old and isinstance(old, Array) and isinstance(whole, Array) and old.storage is whole.storage
     ):
         put(new)
+
+
+def _delete(frame: Frame, target: ast.expr) -> None:
+    flow = frame.flow
+    if isinstance(target, ast.Name):
+        flow.environment.pop((frame, target.id), None)
+    elif isinstance(target, ast.Subscript) and not isinstance(target.slice, ast.Slice):
+        flow.call(attributes.get(flow, evaluate(frame, target.value), "pop"), evaluate(frame, target.slice))
+    else:
+        raise Refusal("`del` is compiled for a name or one item; assign None, or make a shorter list")
 
 
 def _loop(frame: Frame, node: ast.For | ast.While, end: Join) -> None:

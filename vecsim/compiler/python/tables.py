@@ -53,7 +53,8 @@ def look_up(flow: Flow, index: Any, options: Sequence[Any]) -> Any:
 
 def _has_whole_field(items: Any) -> bool:
     """Of rows such as (probability, state, reward)."""
-    return any(isinstance(row, tuple) and any(isinstance(field, int | np.integer) for field in row) for row in items)
+    fields = (field for row in items if isinstance(row, tuple) for field in row)
+    return any(isinstance(field, int | np.integer) for field in fields)
 
 
 def _padded(flow: Flow, index: Scalar, options: Sequence[Any], lengths: list[int]) -> Any:

@@ -102,7 +102,7 @@ def _round(flow: Flow, value: Any, ndigits: Any = None) -> Any:
         return (
             scalars.cast(value, ir.INT) if ndigits is None else flow.call(maths.round_integer, value, ndigits)
         )
-    rounded = flow.call(np.round, scalars.cast(value, ir.FLOAT32), ndigits or 0)
+    rounded = flow.call(np.round, scalars.cast(value, ir.FLOAT32), 0 if ndigits is None else ndigits)
     return to_int(flow, rounded) if ndigits is None else scalars.cast(rounded, scalars.type_of(value))
 
 

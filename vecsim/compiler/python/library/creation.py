@@ -124,6 +124,8 @@ def _item(flow: Flow, array: Any) -> Any:
 
 @intrinsic(np.arange)
 def _arange(flow: Flow, *ends: Any, dtype: Any = None) -> Any:
+    if any(scalars.type_of(end).kind == "f" for end in ends):
+        raise Refusal("with floats, np.arange takes constants; use np.linspace, or scale a range of integers")
     items = iteration.indexed(flow, flow.call(range, *ends))
     kind = ir.INT64 if dtype is None else type_named(flow, dtype)
     return arrays.tabulate(flow, (items.length,), lambda index: items.item(index[0]), kind)

@@ -38,9 +38,7 @@ def _ufunc(function: Any, operation: Callable[..., Any], *names: str) -> None:
 
     def apply(flow: Flow, *values: Any) -> Any:
         if isinstance(function, np.ufunc) and len(values) != function.nin:
-            raise Refusal(
-                f"np.{function.__name__} takes {function.nin} argument{'s' * (function.nin > 1)} here; assign its result"
-            )
+            raise Refusal(f"np.{function.__name__} takes just its {function.nin} input(s); assign its result")
         return arrays.elementwise(flow, functools.partial(operation, flow), *values)
 
     intrinsic(function, *names)(apply)

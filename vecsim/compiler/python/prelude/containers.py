@@ -44,15 +44,15 @@ class Set:
     def copy(self) -> "Set":
         return Set(list(self.members))
 
-    def union(self, other: Any) -> "Set":
+    def __or__(self, other: Any) -> "Set":
         result = self.copy()
         result.update(other)
         return result
 
-    def intersection(self, other: Any) -> "Set":
+    def __and__(self, other: Any) -> "Set":
         return Set([item for item in self.members if item in other])
 
-    def difference(self, other: Any) -> "Set":
+    def __sub__(self, other: Any) -> "Set":
         return Set([item for item in self.members if item not in other])
 
     def issubset(self, other: Any) -> bool:
@@ -68,14 +68,13 @@ class Set:
         return self
 
     def __iand__(self, other: Any) -> "Set":
-        return self.__isub__(self.difference(other))
+        return self.__isub__(self - other)
 
     def __eq__(self, other: Any) -> bool:
         return isinstance(other, set | frozenset) and len(self) == len(other) and self.issubset(other)
 
-    __or__ = __ror__ = union
-    __and__ = __rand__ = intersection
-    __sub__, __le__ = difference, issubset
+    __ror__, __rand__, __le__ = __or__, __and__, issubset
+    union, intersection, difference = __or__, __and__, __sub__
 
 
 @translated(set, folds=False)

@@ -1,0 +1,153 @@
+"""What cannot be translated is refused with its file, line and caret, and with what to write instead."""
+
+import runpy
+import textwrap
+
+import pytest
+
+from vecsim.compiler.python.errors import TranslationError
+from vecsim.compiler.python.games import translate
+
+GAME = """
+import collections, copy, heapq, math, time
+import random as dice
+import numpy as np
+from gymnasium.spaces import Box, Discrete
+import vecsim
+
+LOG, TABLE = [], np.arange(4)
+
+class Piece:
+    pass
+
+def depth(count):
+    return 0 if count == 0 else 1 + depth(count - 1)
+
+class Wrong(vecsim.Game):
+    def __init__(self):
+        self.action_space, self.observation_space = Discrete(4), Box(0, 9, (1,))
+        self.grid, self.hand, self.count = np.zeros((3, 4), int), [1, 2], 0
+        self.seen, self.body, self.stock = set(), collections.deque(), {"wood": 1}
+        self.spare, self.names = {"wood": 0}, ["north", "south"]
+        self.rng = np.random.default_rng()
+
+    def reset(self, random):
+        self.grid[0, 0] = self.count = 1
+
+    def observe(self):
+        return [self.count]
+
+    def step(self, action, random):
+        grid, row, half = self.grid, self.grid[0], action / 2
+BODY
+        return 0, False
+"""
+
+# The caret must stand under what is between « and ».
+MISTAKES = {
+    "«np.random.randint(3)»": "draw from the `random` that",
+    "«dice.choice([1, 2])»": "draw from the `random` that",
+    "«self.rng.integers(3)»": "draw from the `random` that",
+    "«self.action_space.sample()»": "draw from the `random` that",
+    "«random.randint»(0, 3)": "Generator are: binomial, choice",
+    "«random.shuffle((1, 2))»": "make it a list or an array",
+    "«time.time()»": "count the steps",
+    "«self.hand.append(action)»": "a count of what is in use",
+    "«self.body.append(action)»": "a count of what is in use",
+    "«self.seen.add(action)»": "an array of flags",
+    "«LOG.append(action)»": "length is fixed",
+    "«TABLE[action] = 1»": "take a .copy()",
+    "«global LOG»": "make it an attribute",
+    "«self.stock['iron'] = 1»": "every key in `__init__`",
+    "«self.stock = {'iron': 1}»": "must keep the keys",
+    "old = self.stock\n«self.stock = {'wood': 2}»": "assign the entries",
+    "«self.stock = self.spare = {'wood': action}»": "a dict of its own",
+    "«Piece()»": "make them in `__init__`",
+    "«copy.deepcopy(self)»": "copy the attributes",
+    "«collections.Counter(row)»": "np.bincount",
+    "«heapq.heappush([], action)»": "with `min` and `remove`",
+    "«for cell in {action, 1}: pass»": "use `sorted`",
+    "«f'{action}' == '1'»": "good only for `print`",
+    "«self.gird»[0]": "did you mean `grid`?",
+    "«self.velocity» + 1": "set it in `__init__`",
+    "«actoin» + 1": "did you mean `action`?",
+    "«grid.summ»()": "did you mean `sum`?",
+    "«grid.view»(np.uint8)": "python-reference.md",
+    "«grid[half]»": "use // or int()",
+    "«grid[0, 0, 0]»": "shape (3, 4)",
+    "«self.hand[action, 0]»": "write [i][j]",
+    "«row[::action]»": "step must be a constant",
+    "«grid.T.flat»[0] = 1": "use .flatten()",
+    "if «row == 1»: pass": "use .any() or .all()",
+    "«for cell in action: pass»": "use range()",
+    "for cell in «range(half)»: pass": "use // or int()",
+    "«first, second = row»": "wrong number of values",
+    "«grid + np.ones(5)»": "(3, 4) and (5,) cannot be broadcast",
+    "«self.grid += 0.5»": "give it that dtype",
+    "«[1, 2] + action»": "make one an np.array",
+    "«2**40 * action»": "np.int64",
+    "«action is half»": "use ==",
+    "cell = 0\nif action: cell = row\n«cell» + 1": "one kind of value",
+    "«np.zeros(self.count)»": "give it a constant one",
+    "«np.arange(0, half, 0.1)»": "np.linspace",
+    "«np.add(row, 1, out=row)»": "assign the result",
+    "«row.clip(0, 1, out=row)»": "assign the result",
+    "«np.linalg.inv(grid)»": "`np.linalg.inv` is compiled only for constants",
+    "«np.linalg.norm(grid, 2)»": "give an `axis`",
+    "«np.bincount(row)»": "`minlength`",
+    "«np.unique(row, return_counts=True)»": "return_counts",
+    "«np.roll(grid, (1, 2, 3), (0, 1))»": "`np.roll` is not compiled for (an array",
+    "«grid.reshape(action, -1)»": "must be constants",
+    "«np.save('table', TABLE)»": "call it in `__init__` or `render`",
+    "«math.sqrt(row)»": "a number is needed",
+    "«self.observe(1)»": "wrong arguments for `observe`",
+    "«with open('log') as file: pass»": "call its body directly",
+    "«try:»\n    row[action + 3]\nexcept IndexError:\n    pass": "test with `if` first",
+    "«try:»\n    1 / half\nexcept ZeroDivisionError:\n    pass": "test with `if` first",
+    "«del self.count»": "assign None",
+    "«match action:»\n    case int(): pass": "use `if`",
+    "«class Local: pass»": "outside the rules",
+    "«import no_such_module»": "no_such_module",
+    "«return row, 0, False, False, {}»": "the observation comes from `observe`",
+}
+
+
+def refusal_of(source, path):
+    path.write_text(source)
+    with pytest.raises(TranslationError) as caught:
+        translate(runpy.run_path(str(path))["Wrong"]())
+    return str(caught.value).splitlines()
+
+
+def game_with(body):
+    return GAME.replace("BODY", textwrap.indent(body, " " * 8))
+
+
+@pytest.mark.parametrize(("body", "advice"), MISTAKES.items(), ids=range(len(MISTAKES)))
+def test_a_mistake_is_shown_with_advice(body, advice, tmp_path):
+    marked, path = game_with(body), tmp_path / "wrong.py"
+    source = marked.replace("«", "").replace("»", "")
+    number = marked[: marked.index("«")].count("\n")
+    line = marked.splitlines()[number].strip()
+    start, stop = line.index("«"), line.index("»") - 1
+
+    message, quoted, caret = refusal_of(source, path)
+    assert message.startswith(f"{path}:{number + 1}: ")
+    assert advice in message
+    assert quoted == "    " + source.splitlines()[number].strip()
+    assert caret == "    " + " " * start + "^" * (stop - start)
+
+
+@pytest.mark.parametrize(
+    ("body", "advice", "shown"),
+    [
+        ("depth(action)", "use a loop", "depth(count - 1)"),
+        ("yield action", "must `return`", "def step"),
+        ("self.grid = row", "keeps one shape", "return 0, False"),
+        ("self.names = ['north', 'south']\nself.names[0] = 'east'", "keeps one shape", ""),
+    ],
+)
+def test_a_mistake_may_show_on_another_line(body, advice, shown, tmp_path):
+    message, quoted, _ = refusal_of(game_with(body), tmp_path / "wrong.py")
+    assert advice in message
+    assert shown in quoted

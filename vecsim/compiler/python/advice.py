@@ -1,0 +1,35 @@
+"""What to write in place of a function that is not compiled."""
+
+import collections
+import functools
+import heapq
+import time
+from typing import Any
+
+from gymnasium import Space
+
+OTHER_RANDOMNESS = (
+    "compiled rules draw from the `random` that `reset` and `step` are given, so that a seed decides all"
+)
+FIXED_LENGTH = "use a list or an array of the greatest length, and a count of what is in use"
+
+_BY_FUNCTION: dict[Any, str] = {
+    **dict.fromkeys((collections.Counter, collections.defaultdict), "count in an array, or use np.bincount"),
+    **dict.fromkeys((heapq.heappush, heapq.heappop, heapq.heapify), "use a list, with `min` and `remove`"),
+    **dict.fromkeys((time.time, time.perf_counter, time.monotonic), "count the steps in an attribute"),
+    **dict.fromkeys((hash, id), "number the things yourself"),
+    vars: "use `getattr` and `setattr`, with constant names",
+    functools.cmp_to_key: "give a `key` that returns a tuple",
+}
+_BY_OWNER: dict[type, str] = {
+    Space: OTHER_RANDOMNESS,
+    set: "a set that is kept from step to step cannot change, so keep an array of flags",
+    collections.deque: f"a deque that is kept from step to step cannot change, so {FIXED_LENGTH}",
+}
+
+
+def instead_of(callee: Any) -> str:
+    owner = getattr(callee, "__self__", None)
+    found = [text for function, text in _BY_FUNCTION.items() if function is callee]
+    found += [text for kind, text in _BY_OWNER.items() if isinstance(owner, kind)]
+    return found[0] if found else "call it in `__init__` or `render`, or write it out in plain Python"
