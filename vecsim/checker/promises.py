@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vecsim import bars, checks
+from vecsim.checker import twin
 from vecsim.checker.audit import audit
 from vecsim.compiler import headers
 from vecsim.engine.host_parameters import default_parameters, on_host
@@ -40,18 +41,21 @@ def check_game(
 ) -> str:
     """Plays random games, and raises a ValueError that lists the promises broken, or says what it tried.
 
-    The games run on the CPU, and are compared with those on `device` if that is a GPU.
+    The games run on the CPU, and are compared with those on `device` if that is a GPU. A few games of a
+    class also run as plain Python, on the same draws.
     """
     steps = checks.whole_number("steps", steps, 1)
     num_games = checks.whole_number("num_games", num_games, 1, abi.MAX_GAMES)
     header, seed = headers.find_game(game, options), check_seed(seed)
     given, checked = on_host(header, parameters), default_parameters(header, num_games)
     checked.update(given)
-    # The audit comes first, since only it survives a fault.
-    _raise_if_any(header, audit(header, checked, num_games, steps, seed))
+    # This comes first, since only the audit survives a header's fault.
+    _raise_if_any(
+        header, (twin.compare if header.translation else audit)(header, checked, num_games, steps, seed)
+    )
     setup: dict[str, Any] = {"seed": seed, "array": "numpy", "parameters": given, "history_rows": 1}
-    sim, twin = (Simulator(header, num_games, device=place, **setup) for place in ("cpu", device))
-    _raise_if_any(header, _play(sim, twin, steps))
+    sim, other = (Simulator(header, num_games, device=place, **setup) for place in ("cpu", device))
+    _raise_if_any(header, _play(sim, other, steps))
     finished = sim.history.totals.count
     return "\n".join(
         [
@@ -59,7 +63,9 @@ def check_game(
             f"{finished:,} episodes ended."
             if finished
             else "No episode ended: try more steps, or declare max_turns.",
-            "The GPU was not compared." if twin.device == "cpu" else f"The CPU and {twin.device} agreed.",
+            *[f"Plain Python agreed in {min(num_games, twin.MOST_GAMES)} of the games."]
+            * bool(header.translation),
+            "The GPU was not compared." if other.device == "cpu" else f"The CPU and {other.device} agreed.",
         ]
     )
 
@@ -69,9 +75,9 @@ def _raise_if_any(header: headers.Header, problems: list[str]) -> None:
         raise ValueError(f"{header.name} breaks its promises:\n\n" + "\n".join(problems))
 
 
-def _play(sim: Simulator, twin: Simulator, steps: int) -> list[str]:
+def _play(sim: Simulator, other: Simulator, steps: int) -> list[str]:
     spec = sim.spec
-    ours, theirs = ({name: getattr(each, name) for name in spec.outputs(1)} for each in (sim, twin))
+    ours, theirs = ({name: getattr(each, name) for name in spec.outputs(1)} for each in (sim, other))
     bounds = spec.board.low, spec.board.high
     waiters = range(spec.players if spec.players > 1 and spec.has_views and not spec.simultaneous else 0)
     problems: dict[str, str] = {}
@@ -82,7 +88,7 @@ def _play(sim: Simulator, twin: Simulator, steps: int) -> list[str]:
         for promise, breaks, boards, detail in (
             *(each for seen, written in shown for each in _bad_boards(seen, written, *bounds)),
             *_bad_play(spec, ours, ended),
-            _differences(ours, theirs, twin.device),
+            _differences(ours, theirs, other.device),
         ):
             if promise not in problems and breaks.any():
                 where = f"first in game {breaks.argmax()} after {step} steps"
@@ -90,7 +96,7 @@ def _play(sim: Simulator, twin: Simulator, steps: int) -> list[str]:
         if step == steps or _cannot_move(ours).any():
             break
         sim.step(sim.random_actions())
-        twin.run(1)
+        other.run(1)
     if wrapped := sim.history.totals.wrapped:
         problems["wrapped"] = (
             f"scores wrapped around the range of int32 {wrapped:,} times: use smaller rewards"

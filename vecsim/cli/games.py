@@ -19,6 +19,7 @@ def add_commands(commands: common.Commands) -> None:
 
     check = common.add_game_command(commands, "check", "play a game and report broken promises", _check)
     check.add_argument("--steps", type=int, default=2000, help="of each game (default: 2000)")
+    check.add_argument("--header", action="store_true", help="only print the C++ of a game in Python")
     parameters.add_argument(check)
     check.set_defaults(games=256)
 
@@ -85,7 +86,19 @@ def _describe(chosen: argparse.Namespace) -> None:
 
 
 def _check(chosen: argparse.Namespace) -> None:
-    keywords = {name: getattr(chosen, name) for name in ("steps", "seed", "device")}
     game = policies.game_of(chosen)
-    keywords |= {"options": game.options, "parameters": parameters.given(chosen, game)}
+    if chosen.header:
+        if not game.translation:
+            raise ValueError(f"--header is for a game in Python, and {game.label} is a header already")
+        print(game.translation.text, end="")
+        return
+    keywords = {name: getattr(chosen, name) for name in ("steps", "seed", "device")}
+    keywords["parameters"] = parameters.given(chosen, game)
     print(checker.check_game(game, num_games=chosen.games, **keywords))
+    if game.translation:
+        paragraphs = checker.advice(game)
+        print(
+            "\n\n".join(["\nWhat may make it slow:", *paragraphs])
+            if paragraphs
+            else "Nothing slow was found."
+        )

@@ -226,7 +226,9 @@ def load_at(flow: Flow, array: Array, place: Any) -> Any:
                 result = scalars.select(scalars.compare("==", place, position), constants[position], result)
             return flow.keep(result)
     bounds = storage.bounds or (None, None)
-    return flow.keep(Scalar(kind, "{}[{}]", (storage, literal(place, ir.INT)), *bounds))
+    loaded = flow.keep(Scalar(kind, "{}[{}]", (storage, literal(place, ir.INT)), *bounds))
+    loaded.moment = storage.stores, *flow.loops  # a loop's later stores come before its next round
+    return loaded
 
 
 def store(flow: Flow, array: Array, index: Sequence[Extent], number: Any) -> None:

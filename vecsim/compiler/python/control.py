@@ -213,6 +213,8 @@ def loop(flow: Flow, count: Extent | None, body: Callable[[Variable], object]) -
 
     With no count, only a jump leaves it.
     """
+    if count is not None and most(count) <= 0:  # the body would take an item of nothing
+        return
     merger, entry, start = Merger(flow, lasts=True), flow.environment, len(flow.journal)
     head, began = dict(entry), next(clock)
     # Without what earlier attempts found, nested loops would take time exponential in their depth.

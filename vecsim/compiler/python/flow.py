@@ -44,6 +44,8 @@ class Flow:
     def emit(self, statement: ir.Statement) -> None:
         statement.site = self.site
         self.body.append(statement)
+        if isinstance(statement, ir.Store):
+            statement.target.stores += 1
         self._count += 1
         if self._count > _MOST_STATEMENTS:
             message = "these rules are too long once their calls and constant loops are written out"

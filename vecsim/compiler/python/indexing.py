@@ -35,6 +35,7 @@ def position(flow: Flow, index: Any, length: Extent, message: str = "index {} is
     """Checked, and counted from the front."""
     index = flow.keep(integer(flow, index))
     message += f" for a length of {length}" * isinstance(length, int)
+    flow.check(most(length) == 0, IndexError, message, index)
     if isinstance(index, Scalar) and index.type == ir.INT and index.low < 0:
         size, last = literal(length, ir.INT), max(0, most(length) - 1)
         place = flow.keep(Scalar(ir.INT, "py::from_front({}, {})", (index, size), 0, last), "place")

@@ -1,7 +1,7 @@
 """Typed statements and expressions: what is left of the rules once all constants have been worked out."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -57,6 +57,7 @@ class Storage:
     is_external: bool = False  # someone else declares it, and the name is final
     values: NDArray[Any] | None = None  # of a constant
     bounds: tuple[Any, Any] | None = None  # of its values, if it is never written
+    stores: int = 0  # that have been emitted so far
     widen: Callable[[Type], object] | None = None  # of a list: the next round must let it hold that type
 
 
@@ -84,6 +85,7 @@ class Variable(Scalar):
 
     is_external: bool = False
     definition: Scalar | None = None  # if it has only the one
+    moment: Hashable = None  # of a load: loads of one place at one moment are equal
     usual: int | None = None  # of a window's length: what it is away from the edges
     table: str | None = None  # of a table's length: the parameter's name
 

@@ -3,14 +3,26 @@
 import itertools
 import operator
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
 
 from vecsim.compiler.python.errors import Refusal
 from vecsim.compiler.python.flow import Flow, literal
-from vecsim.compiler.python.ir import BOOL, BOOL_, FLOAT, FLOAT32, INT, INT64, UINT64, Scalar, Type, Variable
+from vecsim.compiler.python.ir import (
+    BOOL,
+    BOOL_,
+    FLOAT,
+    FLOAT32,
+    INT,
+    INT64,
+    UINT64,
+    Scalar,
+    Storage,
+    Type,
+    Variable,
+)
 from vecsim.compiler.python.values import called, is_number, least, most
 
 OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
@@ -398,7 +410,7 @@ def within(number: Any, low: int, high: int) -> Any:
 
 def distance(start: Any, stop: Any) -> int | None:
     """`stop - start`, if that is a constant, as between `row - 1` and `row + 2`."""
-    terms: Counter[Scalar | None] = Counter()
+    terms: Counter[Hashable] = Counter()
     waiting = [(stop, 1), (start, -1)]
     while waiting:
         number, factor = waiting.pop()
@@ -410,9 +422,21 @@ def distance(start: Any, stop: Any) -> int | None:
         else:
             inner = _terms_of(number)
         waiting += [(part, factor * weight) for part, weight in inner]
-        terms[number] += factor * (not inner)
+        if not inner:
+            terms[_meaning(number)] += factor
     constant = terms.pop(None, 0)
     return None if any(terms.values()) else constant
+
+
+def _meaning(number: Scalar | Storage, depth: int = 6) -> Hashable:
+    """Numbers with equal meanings are equal, as where `self.head[0]` is written twice."""
+    if isinstance(number, Storage) or not depth:
+        return number
+    if isinstance(number, Variable):
+        if number.definition is None or (number.definition.form == "{}[{}]" and number.moment is None):
+            return number
+        return number.moment, _meaning(number.definition, depth)
+    return number.type, number.form, *(_meaning(part, depth - 1) for part in number.operands)
 
 
 def _terms_of(number: Scalar) -> list[tuple[Any, int]]:

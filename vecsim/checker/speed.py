@@ -1,0 +1,98 @@
+"""What makes a game in Python slow, each with its line and what to do about it."""
+
+from collections.abc import Iterator
+
+from vecsim.compiler.headers import Header
+from vecsim.compiler.python import declarations, games, ir
+from vecsim.compiler.python.errors import Site
+from vecsim.compiler.python.ir import Scalar, Storage, Variable
+from vecsim.compiler.python.passes import pruning
+from vecsim.compiler.python.state import Layout
+from vecsim.game import Game
+
+_ROOMY = 256  # bytes: about what a thread keeps in registers
+_MOST_LINES = 3  # that are shown for one cause
+
+Cause = tuple[str, Site | None]
+
+
+def advice(game: Header) -> list[str]:
+    assert game.instance
+    translator = games.Translator(game.instance)
+    layout = translator.translation().layout
+    causes = [*_in_state(game.instance, layout)]
+    for body in translator.printer.bodies:
+        causes += _in_statements(list(ir.statements(body)))
+    lines: dict[str, dict[str, None]] = {}
+    for text, site in causes:
+        lines.setdefault(text, {}).update({f"  {site}: {site.text.strip()}": None} if site else {})
+    return [_paragraph(text, list(found)) for text, found in lines.items()]
+
+
+def _paragraph(text: str, lines: list[str]) -> str:
+    more = [f"  and {len(lines) - _MOST_LINES} more"] if len(lines) > _MOST_LINES else []
+    return "\n".join([text, *lines[:_MOST_LINES], *more])
+
+
+def _in_state(game: Game, layout: Layout) -> Iterator[Cause]:
+    members = {name: layout.dtype[name] for name in layout.dtype.names or ()}
+    if (size := layout.dtype.itemsize) > _ROOMY:
+        name = max(members, key=lambda name: members[name].itemsize)
+        yield (
+            f"Every step loads and stores a state of {size:,} bytes, and `{name}` has "
+            f"{members[name].itemsize:,} of them. Use a narrower dtype, or the bits of an integer.",
+            declarations.site_for(game, f"`{name}`"),
+        )
+    for name, dtype in members.items():
+        if dtype.base == "int64":
+            yield (
+                "The state has int64 values, NumPy's default, which a GPU works on in halves. "
+                "Give a dtype such as np.int8, or convert a number with int().",
+                declarations.site_for(game, f"`{name}`"),
+            )
+
+
+def _in_statements(statements: list[ir.Statement]) -> Iterator[Cause]:
+    known: set[Variable | Storage] = set()  # once the short loops are unrolled
+    for each in statements:
+        if isinstance(each, ir.Loop) and each.count is not None and each.count.low == each.count.high:
+            known.add(each.target)
+        elif isinstance(each, ir.Loop):
+            yield (
+                "A loop's length depends on the game, so the games beside it wait for the longest. "
+                "Where it is short, loop a constant number of times.",
+                each.site,
+            )
+        elif (
+            isinstance(each, ir.Assign)
+            and each.target.definition is not None
+            and known >= set(ir.leaves(each.reads))
+        ):
+            known.add(each.target)
+        elif (
+            isinstance(each, ir.Declare)
+            and isinstance(array := each.target, Storage)
+            and array.values is None
+            and array.size * array.type.dtype.itemsize > _ROOMY
+        ):
+            yield (
+                f"A temporary array or list takes more than {_ROOMY} bytes. "
+                "Use a narrower dtype, or a loop that needs no array.",
+                each.site,
+            )
+        if any(not known >= set(ir.leaves([place])) for place in _places(each)):
+            yield (
+                "An array is indexed at a place that depends on the game, which keeps it out of registers. "
+                "A small board is faster as the bits of an integer.",
+                each.site,
+            )
+
+
+def _places(statement: ir.Statement) -> Iterator[Scalar]:
+    """In the rules' own arrays. Constants, parameters and observations are in memory anyway."""
+    uses = [part.operands for part in pruning.parts(statement.reads)]
+    for use in [*uses, (statement.target, statement.index)] if isinstance(statement, ir.Store) else uses:
+        match use:
+            case (Storage(values=None) as array, Scalar() as place):
+                if not array.is_external or array.name.startswith("state."):
+                    yield place
