@@ -78,7 +78,7 @@ _GRAMMAR = {
         np.stack((<row>, <row>, <row>)) ; <mat>.T.reshape(3, 4) ; np.roll(<mat>, <int>, axis=1)
         <mat>[[<at3>, <at3>, 1]]""",
     "mask": "(<V> <cmp> <n>) || (<vec> <cmp> <vec>) ; (<vec> % 2 == 0) ; (<mask> & <mask>) ; (~<mask>)",
-    "seq": """<S> || [<int>, <int>, <int>, <int>] ; <seq>[::-1] ; list(<seq>) ; sorted(<seq>) ; [<int>] * 4
+    "seq": """<S> || [<int>, <int>, <int>, <int>] ; <seq>[::-1] ; list(<seq>) ; sorted(<seq>) ; ([<int>] * 4)
         [e <op> <int> for e in <seq>] ; (<seq>[1:] + [<int>]) ; (<G>[<at2>] + [<int>])""",
     "pair": "<Q> || (<int>, <int>) ; (<pair> if <bool> else <pair>) ; ((0, 1), (1, 0), (-1, 0))[<at3>]",
     "maybe": "None ; <O> || <int> ; (<int> if <bool> else None) ; find(<seq>, <int>)",

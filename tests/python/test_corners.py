@@ -32,6 +32,13 @@ self.v = np.arange(4)
 ---
 old = self.v; self.v = old + a; note(old); note(self.v)
 
+v = np.arange(3)
+for i in range(a):
+    if i == b:
+        v = v[::-1].copy()
+    v[i % 3] += 1
+note(v)
+
 s = [a, b]; t = s; t.append(c); s[0] = 9; note(s); note(t)
 
 g = [[0, 1], [2, 3]]; r = g[a % 2]; r[b % 2] = 7; note(g)

@@ -9,7 +9,7 @@ from gymnasium.spaces import Box, Discrete
 
 import vecsim
 from vecsim import checker
-from vecsim.__main__ import main
+from vecsim.cli import main
 from vecsim.compiler import headers
 
 pytestmark = pytest.mark.unoptimised
@@ -117,10 +117,7 @@ def flawed():
 
 @pytest.mark.parametrize(
     "game",
-    [
-        pytest.param(name, marks=[pytest.mark.slow] * (name not in ("leduc_poker", "spread")))
-        for name in BUILT_IN
-    ],
+    [pytest.param(name, marks=[pytest.mark.slow] * (name != "sokoban")) for name in BUILT_IN],
 )
 def test_built_in_games_agree(game, device):
     assert "Plain Python agreed in 4 of the games" in check(game, steps=60, device=device)
@@ -174,7 +171,7 @@ def test_what_is_slow_is_named_with_its_line():
 
 
 def test_the_command_gives_advice_or_the_header(capsys):
-    main(["check", str(headers.GAMES / "leduc_poker.py"), "--steps", "5", "--device", "cpu"])
+    main(["check", str(headers.GAMES / "sokoban.py"), "--steps", "5", "--device", "cpu"])
     assert "What may make it slow" in capsys.readouterr().out
     main(["check", "cartpole", "--header"])
     assert capsys.readouterr().out == headers.find_game("cartpole").translation.text

@@ -192,6 +192,7 @@ class Merger:
                 source = arrays.view(flow, source) if not _is_flat(flow, source) else source
                 is_hit = isinstance(source, Array) and source.storage in written
                 ready.append((target, arrays.copy(flow, source) if is_hit else source))
+        flow.environment[STALE] -= {target.identity for target, _ in ready if isinstance(target, Array)}
         # Arrays first, since their sources may lie at a place that a variable gives.
         for target, source in sorted(ready, key=lambda copy: isinstance(copy[0], Variable)):
             if isinstance(target, Variable):

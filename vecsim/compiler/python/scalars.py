@@ -433,9 +433,10 @@ def _meaning(number: Scalar | Storage, depth: int = 6) -> Hashable:
     if isinstance(number, Storage) or not depth:
         return number
     if isinstance(number, Variable):
-        if number.definition is None or (number.definition.form == "{}[{}]" and number.moment is None):
+        if number.definition is None:
             return number
-        return number.moment, _meaning(number.definition, depth)
+        meaning = _meaning(number.definition, depth)
+        return meaning if number.moment is None else (number.moment, meaning)
     return number.type, number.form, *(_meaning(part, depth - 1) for part in number.operands)
 
 
