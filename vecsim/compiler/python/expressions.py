@@ -166,6 +166,7 @@ def _entries(frame: Frame, pairs: Sequence[tuple[ast.expr | None, ast.expr]]) ->
             raise Refusal(f"** needs a dict, not {called(value)}")
         if not is_constant(name):
             raise Refusal("a dict's keys must be constants; use an array", needs_constant=True)
+        scalars.fold(frame.flow, hash, name)
         entries |= constants.entries(frame.flow, value) if key is None else {name: value}
     return entries
 

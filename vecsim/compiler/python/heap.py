@@ -3,13 +3,15 @@
 import enum
 import sys
 import types
-from collections.abc import Hashable
+from collections import deque
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import numpy as np
 
 from vecsim.compiler.python.values import UNBOUND, Origin, Place, Record, Route, is_constant, is_number
 
+_Found = tuple[Any, Route, Place | None]  # an object, the way to it, and the attribute that holds it
 _LIBRARIES = {*sys.stdlib_module_names, "numpy", "gymnasium"} - {"__main__", "test"}
 
 
@@ -40,8 +42,10 @@ class Heap:
         self._routes: dict[int, Route] = {}
         self._places: dict[tuple[int, Hashable], Place] = {}
         self._origins: dict[int, tuple[Origin, Any]] = {}  # with the object, so that its id stays its own
-        if game is not None:
-            self._visit(game, (), None)
+        # Breadth first: the shortest route to an object is the least likely to pass through the state.
+        waiting: deque[_Found] = deque([] if game is None else [(game, (), None)])
+        while waiting:
+            waiting += self._visit(*waiting.popleft())
 
     def owns(self, owner: Any) -> bool:
         return id(owner) in self._routes
@@ -61,7 +65,7 @@ class Heap:
         root = _root_of(constant)
         return self._origins.setdefault(id(root), (Origin(key=key, is_constant=True), root))[0]
 
-    def _visit(self, value: Any, route: Route, place: Place | None) -> None:
+    def _visit(self, value: Any, route: Route, place: Place | None) -> Iterator[_Found]:
         if isinstance(value, np.ndarray | list):
             if id(root := _root_of(value)) in self._origins:
                 origin = self.origin(value)
@@ -71,12 +75,12 @@ class Heap:
         if isinstance(value, list | tuple):
             for index, item in enumerate(value):
                 if not is_number(item):
-                    self._visit(item, (*route, (True, index)), place)
+                    yield item, (*route, (True, index)), place
         elif (names := _names_in(value)) is not None and id(value) not in self._routes:
             self._routes[id(value)] = route
             for name in names:
                 if inner := self.place(value, name):
-                    self._visit(inner.initial, inner.route, inner)
+                    yield inner.initial, inner.route, inner
 
 
 def _root_of(constant: Any) -> Any:

@@ -239,9 +239,11 @@ def _put_entry(flow: Flow, mapping: Any, key: Any, value: Any) -> None:
             "compiled rules cannot add a key that depends on the game",
         )
         control.switch(flow, place, len(keys), lambda number: _put_entry(flow, mapping, keys[number], value))
-    elif isinstance(mapping, Dict):
+        return
+    is_there = scalars.fold(flow, operator.contains, constants.entries(flow, mapping), key)
+    if isinstance(mapping, Dict):
         flow.environment[mapping] = flow.environment[mapping] | {key: flow.keep(value)}
-    elif key not in mapping:
+    elif not is_there:
         raise Refusal(f"compiled rules cannot add the key {key!r}; give the dict every key in `__init__`")
     else:
         attributes.assign(flow, mapping, key, value)
