@@ -1,9 +1,10 @@
-"""Draws the README's picture of all nine games: `python examples/gallery.py gallery.png`."""
+"""Draws the README's picture of the built-in games: `python examples/gallery.py gallery.png`."""
 
 import sys
 from typing import Any
 
 import matplotlib.pyplot as plt
+import numpy as np
 
 import vecsim
 
@@ -18,26 +19,39 @@ GAMES = {
     "othello": ("Othello", 32),
     "hex": ("Hex", 60),
     "go": ("Go", 50),
+    "cartpole": ("CartPole", 30),
+    "pendulum": ("Pendulum", 30),
+    "acrobot": ("Acrobot", 200),
+    "mountain_car": ("Mountain Car", 80),
+    "mountain_car_continuous": ("Mountain Car, continuous", 150),
+    "spread": ("Spread", 8),
+    "kuhn_poker": ("Kuhn poker", 2),
+    "leduc_poker": ("Leduc poker", 4),
+    "sokoban": ("Sokoban", 30),
 }
 
 
 def picture(game: str, turn: int) -> Any:
     sim = vecsim.Simulator(game, 4096, device="cpu")
     sim.run(turn)
-    best = int(((1 + sim.scores) * (sim.turns == turn)).argmax())
-    env = vecsim.envs.Env(game, first_game=best, render_mode="rgb_array")
-    env.reset(seed=0)
-    env.simulator.run(turn)
-    return env.render()
+    scores = np.reshape(sim.scores, (sim.num_games, -1))[:, 0]
+    best = int(np.where(sim.turns == turn, scores, -np.inf).argmax())
+    envs = vecsim.envs.VectorEnv(game, 1, first_game=best, device="cpu", render_mode="rgb_array")
+    envs.reset(seed=0)
+    envs.simulator.run(turn)
+    (frame, *_) = envs.render() or ()
+    return frame
 
 
 figure, panels = plt.subplot_mosaic(
     [
         ["2048", "snake", "minesweeper", "tic_tac_toe", "tetris"],
         ["connect_four", "othello", "go", "hex", "tetris"],
+        ["cartpole", "pendulum", "acrobot", "mountain_car_continuous", "mountain_car"],
+        ["kuhn_poker", "leduc_poker", "spread", "sokoban", "sokoban"],
     ],
     width_ratios=[1, 1, 1, 1.4, 1],
-    figsize=(11, 4.5),
+    figsize=(11, 8.5),
     layout="constrained",
 )
 for game, (title, turn) in GAMES.items():

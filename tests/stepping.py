@@ -5,6 +5,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from vecsim.envs.common import EnvSimulator
+
 
 def rows(positions):
     """From a list of dicts to a dict of arrays with a row per game, as `set_positions` takes them."""
@@ -39,4 +41,19 @@ def plain(game, positions, actions, parameters=None):
     return SimpleNamespace(before=before, after=after, **rows(results))
 
 
-STEPPERS = [plain]  # every case runs with each
+def compiled(game, positions, actions, parameters=None, *, device):
+    """The same from a simulator, whose measures are 0 unless the episode has ended."""
+    sim = EnvSimulator(
+        game, len(actions), device=device, array="numpy", autoreset="disabled", parameters=parameters
+    )
+
+    def seen():
+        shown = {name: copy.copy(getattr(sim, name)) for name in ("boards", "players", "legal")}
+        views = [sim.observe(player) for player in range(game.players)] if game.hidden else [sim.boards]
+        return SimpleNamespace(views=np.stack(views, axis=1), **shown)
+
+    sim.set_positions(positions)
+    before = seen()
+    sim.step(actions)
+    results = {"rewards": sim.rewards, "terminated": sim.terminated, **sim.measures_by_env()}
+    return SimpleNamespace(before=before, after=seen(), **results)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from gymnasium.spaces import Discrete
 from helpers import CATCH, DUEL, HEADERS, VECSIM, assert_same, everything, whole
 
 import vecsim
@@ -29,6 +30,33 @@ HABITS = np.arange(101)[:, None] % 7
 LANDER, FORAGE = HEADERS / "lander.h", HEADERS / "forage.h"
 SPREAD = np.linspace(1, 3, 101)
 HAS_GPU = Path("/dev/nvidiactl").exists()
+
+
+class Stuck(LookupError):
+    pass
+
+
+class Race(vecsim.Game):
+    players, parameters = 2, ("pace",)
+
+    def __init__(self, goal=3, trouble=None):
+        self.observation_space, self.action_space = Discrete(9), Discrete(2)
+        self.goal, self.trouble, self.pace, self.place, self.turn = goal, trouble, 1, 0, 0
+
+    def reset(self, random):
+        self.place = 0
+
+    def mover(self):
+        return self.turn
+
+    def step(self, action, random):
+        if self.pace < 0:
+            raise Stuck("backwards")
+        self.place, self.turn = self.place + action * self.pace, 1 - self.turn
+        return int(self.place >= self.goal), self.place >= self.goal
+
+    def observe(self, player):
+        return self.place
 
 
 @pytest.fixture(scope="module")
@@ -222,6 +250,29 @@ def test_shared_parameters_may_be_read_or_be_one_workers(ray, games, workers, pa
         expected = alone(CATCH, games, 40, policy)
         assert cluster.policy_parameters() == policy.parameters
     assert_same(whole(cluster.history), whole(expected.history))
+
+
+def test_a_game_and_policies_in_python_need_no_code_on_the_workers(ray, device, tmp_path):
+    """No worker can import this module, just as none has a program's `__main__`."""
+
+    def choose(board, legal, weights, random):
+        return int(random.random() < weights[0])
+
+    policy, options = Policy(choose, parameters=HABITS / 7), {"goal": 5, "trouble": Stuck}
+    keywords = {"options": options, "opponent": Policy(choose, parameters=[0.5])}
+    with distributed.Cluster(Race, 101, policy, workers=2, device=device, **keywords) as cluster:
+        cluster.run(30)
+        cluster.save(path := tmp_path / "a.npz")
+        cluster.parameters["pace"] = -1
+        with pytest.raises(LookupError, match="backwards, in game"):
+            cluster.run(5)
+    loaded = vecsim.load(path, device="cpu", game=Race, opponent=choose, options={"trouble": Stuck})
+    assert_same(everything(loaded), everything(alone(Race, 101, 30, policy, **keywords)))
+    resumed = {"device": device, "resume_from": loaded.snapshot(), **keywords}
+    with distributed.Cluster(Race, 101, policy, workers=1, **resumed) as cluster:
+        cluster.run(10)
+    loaded.run(10, policy)
+    assert cluster.history.totals == loaded.history.totals
 
 
 def test_a_workers_warnings_reach_the_program(ray):

@@ -3,7 +3,6 @@
 import gymnasium
 import numpy as np
 import pytest
-from stepping import STEPPERS
 
 from vecsim.games.acrobot import Acrobot
 from vecsim.games.cartpole import CartPole
@@ -78,7 +77,6 @@ def test_the_same_draws_give_the_same_start(rules):
         np.testing.assert_allclose(game.observe(), env.reset(seed=seed)[0], atol=1e-6)
 
 
-@pytest.mark.parametrize("step", STEPPERS)
 @pytest.mark.parametrize("changed", [False, True])
 @pytest.mark.parametrize("rules", GAMES)
 def test_a_step_is_gymnasiums(rules, changed, step):
@@ -108,7 +106,6 @@ def test_a_step_is_gymnasiums(rules, changed, step):
         assert np.isclose(np.abs(boards), env.observation_space.high)[:, -2:].any()
 
 
-@pytest.mark.parametrize("step", STEPPERS)
 def test_without_gravity_nothing_falls(step):
     """Gymnasium has no attribute for the gravity of these two."""
     level = {"angle_1": np.ones(1), "angle_2": np.ones(1), "spin_1": np.zeros(1), "spin_2": np.zeros(1)}

@@ -7,7 +7,18 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from helpers import GAMES, ROOT, STORED, assert_go_on_alike, assert_same, columns, everything, host, outputs
+from helpers import (
+    GAMES,
+    PYTHON_GAMES,
+    ROOT,
+    STORED,
+    assert_go_on_alike,
+    assert_same,
+    columns,
+    everything,
+    host,
+    outputs,
+)
 from numpy.testing import assert_array_equal
 
 import vecsim
@@ -26,6 +37,15 @@ HASHES = {
     "snake": "368eb946aba06473",
     "tetris": "66a228b83556ea15",
     "tic_tac_toe": "740c03f07baded7f",
+    "acrobot": "4cf365a51e9e5ce1",
+    "cartpole": "8643d0daddb6ae3b",
+    "kuhn_poker": "12af7bb12aee8954",
+    "leduc_poker": "f0764e931bb3d599",
+    "mountain_car": "d6a1a0a89b426e60",
+    "mountain_car_continuous": "abd69c4477eeda5f",
+    "pendulum": "49c905d78f437121",
+    "sokoban": "1202d34a071c72cf",
+    "spread": "1dd042650d7974fd",
 }
 HASHED = (
     *("boards", "legal", "players", "scores", "turns", "rewards", "terminated", "truncated"),
@@ -36,9 +56,18 @@ NEVER_VECTORISED = {"go", "hex", "minesweeper"}  # a move floods an area, in a l
 needs_the_bundled_compiler = pytest.mark.skipif(bool(os.environ.get("CXX")), reason="CXX names another")
 
 
-@pytest.fixture(params=[pytest.param(game, marks=pytest.mark.xdist_group(game)) for game in GAMES])
+def each(games, *marks):
+    return [pytest.param(game, marks=[pytest.mark.xdist_group(game), *marks]) for game in games]
+
+
+@pytest.fixture(params=each(GAMES))
 def game(request):
     return request.param
+
+
+every_game = pytest.mark.parametrize("game", each(GAMES + PYTHON_GAMES))
+# For tests that need further builds.
+python_games_are_slow = pytest.mark.parametrize("game", each(GAMES) + each(PYTHON_GAMES, pytest.mark.slow))
 
 
 def scalar_kernels(game):
@@ -51,11 +80,13 @@ def scalar_kernels(game):
     ]
 
 
+@every_game
 def test_a_seeded_run_has_the_recorded_hash(game, device):
     """A speed-up must keep these. A change of rules or randomness breaks users' seeds."""
     sim = Simulator(game, 1000, seed=2048, device=device)
     sim.run(500)
-    digest = hashlib.sha256(b"".join(host(getattr(sim, name)).tobytes() for name in HASHED))
+    arrays = (array for name in HASHED if (array := getattr(sim, name)) is not None)
+    digest = hashlib.sha256(b"".join(host(array).tobytes() for array in arrays))
     digest.update(repr([column.tolist() for column in columns(sim.history).values()]).encode())
     assert digest.hexdigest()[:16] == HASHES[game]
 
@@ -74,6 +105,7 @@ def test_one_line_can_stop_the_vectorising_and_is_noticed(tmp_path):
     assert scalar_kernels(tmp_path / "slow.h") == ["step", "run"]
 
 
+@every_game
 def test_run_equals_steps_on_the_cpu(game, device):
     ran, stepped = (Simulator(game, 133, device=where) for where in (device, "cpu"))
     ran.run(300)
@@ -94,6 +126,7 @@ def test_illegal_actions_and_copies_agree_on_both_back_ends(game, cupy):
     assert_same(*map(everything, sims))
 
 
+@python_games_are_slow
 def test_a_saved_run_goes_on_bit_for_bit_from_the_cpu_and_back(game, device, tmp_path):
     sim = Simulator(game, 333, seed=5, first_game=7, device="cpu")
     sim.run(77)
@@ -104,6 +137,7 @@ def test_a_saved_run_goes_on_bit_for_bit_from_the_cpu_and_back(game, device, tmp
     assert_go_on_alike(loaded, vecsim.load(tmp_path / "a.npz", device="cpu"))
 
 
+@pytest.mark.parametrize("game", each([*GAMES, "cartpole", "sokoban"]))
 def test_its_stored_snapshots_open(game, device):
     """Each was saved after 30 steps of such a simulator. They hold the game's State to its layout."""
     samples = sorted(STORED.glob(f"snapshot-*-{game}.npz"))
@@ -127,14 +161,27 @@ def test_games_swap_places_and_play_on(game, device, xp):
     assert sim.history.totals.illegal == 0
 
 
+@python_games_are_slow
 def test_it_keeps_its_promises(game, device):
     report = vecsim.check_game(game, device=device, num_games=40, steps=200)
     assert ("not compared" in report) == (device == "cpu")
 
 
+@every_game
 @pytest.mark.unoptimised
+@pytest.mark.filterwarnings("ignore:.*(infinity|symmetric and normalized)")  # as gymnasium's own spaces do
 def test_it_passes_gymnasiums_checker(game):
-    check_env(gymnasium.make(id_of(game)).unwrapped)
+    keywords = {"opponent": "random"} if game == "spread" else {}  # whose players move at once
+    check_env(gymnasium.make(id_of(game), **keywords).unwrapped)
+
+
+@pytest.mark.parametrize("game", each(PYTHON_GAMES))
+def test_the_reference_states_a_python_games_facts(game):
+    spec = Simulator(game, 1, device="cpu").spec
+    assert id_of(game) == f"vecsim/{headers.class_of(game).__name__}-v{spec.version - 1}"
+    players = f"{spec.players}{' at once' * spec.simultaneous}"
+    row = f"| `{game}` | `{id_of(game)}` | {players} | {spec.board.dtype} {spec.shape} |"
+    assert row in (ROOT / "docs" / "games.md").read_text()
 
 
 def test_the_reference_states_its_facts(game):

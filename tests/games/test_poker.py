@@ -6,7 +6,7 @@ import itertools
 import numpy as np
 import pyspiel
 import pytest
-from stepping import STEPPERS, rows
+from stepping import rows
 
 from vecsim.games.kuhn_poker import KuhnPoker
 from vecsim.games.leduc_poker import LeducPoker
@@ -47,7 +47,6 @@ def assert_shows(found, states, where=slice(None)):
     np.testing.assert_array_equal(found.legal[where] if hasattr(found, "legal") else 1, masks)
 
 
-@pytest.mark.parametrize("step", STEPPERS)
 @pytest.mark.parametrize("rules", GAMES)
 def test_every_move_is_open_spiels(rules, step):
     name, deck, names, information_states = GAMES[rules]

@@ -1,26 +1,18 @@
 """What every built-in game in Python owes, when it runs as plain Python."""
 
 import copy
-import importlib
-import inspect
 
 import numpy as np
 import pytest
-from helpers import ROOT
+from helpers import PYTHON_GAMES
 from stepping import look
 
-from vecsim.game import Game
-
-NAMES = sorted(file.stem for file in ROOT.glob("vecsim/games/*.py") if file.stem != "__init__")
+from vecsim.compiler import headers
 
 
-@pytest.fixture(params=NAMES)
+@pytest.fixture(params=PYTHON_GAMES)
 def game(request):
-    module = importlib.import_module(f"vecsim.games.{request.param}")
-    (rules,) = {kind for _, kind in inspect.getmembers(module, inspect.isclass) if issubclass(kind, Game)} - {
-        Game
-    }
-    return rules()
+    return headers.class_of(request.param)()
 
 
 def episode(game, seed):

@@ -7,7 +7,7 @@ import re
 
 import numpy as np
 import pytest
-from stepping import STEPPERS, rows
+from stepping import rows
 
 from vecsim.games.sokoban import Sokoban
 
@@ -93,7 +93,6 @@ def test_the_default_levels_differ_and_never_change():
     assert hashlib.sha256(levels).hexdigest()[:16] == "3df0fb64e5132b3d"
 
 
-@pytest.mark.parametrize("step", STEPPERS)
 def test_every_action_along_some_solutions(step):
     game, cases = Sokoban(), []
     for level in game.levels[:32]:

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from stepping import STEPPERS
 
 from vecsim.games.spread import Spread
 
@@ -25,7 +24,6 @@ def test_spaces_limit_and_start_are_mpes(make, agents, continuous):
     np.testing.assert_allclose([game.observe(player) for player in range(agents)], views, atol=1e-6)
 
 
-@pytest.mark.parametrize("step", STEPPERS)
 @pytest.mark.parametrize(
     ("agents", "continuous", "parameters"),
     [
@@ -64,7 +62,6 @@ def test_a_step_is_mpes(make, agents, continuous, parameters, step):
     assert agents == 2 or np.ptp(rewards, axis=1).any()  # some collided, and others did not
 
 
-@pytest.mark.parametrize("step", STEPPERS)
 def test_agents_in_one_place_collide_without_a_push(step):
     """mpe2 divides by zero there."""
     found = step(Spread(), dict.fromkeys(FIELDS, np.zeros((1, 3, 2), np.float32)), np.zeros((1, 3), int))

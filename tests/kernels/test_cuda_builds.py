@@ -3,9 +3,22 @@
 import re
 
 import pytest
-from helpers import CARTPOLE, CATCH, DICE, FORAGE, GAMES, GENERAL_GAMES, KUHN_THREE, LIMITS, MARKET, slow_if
+from helpers import (
+    CARTPOLE,
+    CATCH,
+    DICE,
+    FORAGE,
+    GAMES,
+    GENERAL_GAMES,
+    KUHN_THREE,
+    LIMITS,
+    MARKET,
+    PYTHON_GAMES,
+    slow_if,
+)
 from variants import VARIANTS
 
+from vecsim import Policy
 from vecsim.compiler import headers
 from vecsim.compiler.base import KERNELS, Unit
 from vecsim.engine.blueprint import Blueprint
@@ -126,6 +139,24 @@ def test_the_oldest_gpus_have_room_at_every_limit(at_once):
     options = {"seats": 64, "values": 32_768, "choices": 16_384, "words": 4096, "at_once": at_once}
     for kernel in ("step", "run"):
         assert_compiles(blueprint(LIMITS, options).unit(kernel), 75)
+
+
+@pytest.mark.parametrize(
+    "game", [pytest.param(game, marks=slow_if(game in ("sokoban", "spread"))) for game in PYTHON_GAMES]
+)
+@pytest.mark.parametrize("kernel", ["step", pytest.param("run", marks=pytest.mark.slow)])
+def test_a_python_games_usual_kernels(game, kernel):
+    assert_compiles(blueprint(game).unit(kernel))
+
+
+def test_a_policy_in_python_and_a_start_from_a_position():
+    def choose(board, legal, weights, random):
+        return int(board @ weights > random.random())
+
+    game = headers.find_game("kuhn_poker")
+    policy = Policy(choose, parameters=[0.0] * 11).header(game)
+    assert_compiles(Blueprint(game, policy).unit("run", policy))
+    assert_compiles(Blueprint(game, policy).unit(KERNELS / "start.cpp"))
 
 
 def test_the_kernels_of_the_statistics():

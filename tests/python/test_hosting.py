@@ -155,9 +155,7 @@ def test_a_game_is_translated_once_until_anything_in_it_changes(walk, path, tran
 
 def test_importing_vecsim_leaves_the_translator_and_the_games_alone():
     modules = in_another_process("import sys, vecsim; print(*sys.modules)").split()
-    assert not {"vecsim.compiler.python.games", "vecsim.compiler.python.ir", "vecsim.games.cartpole"} & {
-        *modules
-    }
+    assert not {"vecsim.compiler.python.ir", "vecsim.games.cartpole"} & {*modules}
 
 
 def test_a_record_is_replayed(walk):
