@@ -74,8 +74,9 @@ class Draws(vecsim.Game):
 
 
 def row_of(drawn):
-    values = np.ravel(drawn)
-    return np.pad(np.append(values, np.ndim(drawn)), (0, WIDTH - 1 - len(values)))
+    values, row = np.ravel(drawn), np.zeros(WIDTH)
+    row[: len(values)], row[-1] = values, np.ndim(drawn)
+    return row
 
 
 @functools.cache

@@ -29,6 +29,7 @@ class Wrong(vecsim.Game):
         self.grid, self.hand, self.count = np.zeros((3, 4), int), [1, 2], 0
         self.seen, self.body, self.stock = set(), collections.deque(), {"wood": 1}
         self.spare, self.names = {"wood": 0}, ["north", "south"]
+        self.prices = self.list_prices = {"wood": 3}
         self.rng = np.random.default_rng()
 
     def reset(self, random):
@@ -62,6 +63,7 @@ MISTAKES = {
     "«self.stock = {'iron': 1}»": "must keep the keys",
     "old = self.stock\n«self.stock = {'wood': 2}»": "assign the entries",
     "«self.stock = self.spare = {'wood': action}»": "a dict of its own",
+    "«self.prices = {'wood': 2}»": "assign the entries",
     "«Piece()»": "make them in `__init__`",
     "«copy.deepcopy(self)»": "copy the attributes",
     "«collections.Counter(row)»": "np.bincount",

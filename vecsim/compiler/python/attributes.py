@@ -176,7 +176,7 @@ def _refill(flow: Flow, place: Place, new: Dict) -> None:
     names = [key for key, held in environment.items() if held is new and isinstance(key, tuple)]
     environment |= dict.fromkeys(names, old)
     others = tuple(held for key, held in environment.items() if key not in names and _is_named(key))
-    if _holds(flow, others, old) or _holds(flow, others, new):
+    if flow.heap.is_shared(old) or _holds(flow, others, old) or _holds(flow, others, new):
         raise Refusal(f"another name holds `{place.path}` here, or its new dict; assign the entries")
     environment[new] = dict.fromkeys(entries, _SPENT)
     for key, value in entries.items():

@@ -42,6 +42,7 @@ class Heap:
         self._routes: dict[int, Route] = {}
         self._places: dict[tuple[int, Hashable], Place] = {}
         self._origins: dict[int, tuple[Origin, Any]] = {}  # with the object, so that its id stays its own
+        self._met_again: set[int] = set()
         # Breadth first: the shortest route to an object is the least likely to pass through the state.
         waiting: deque[_Found] = deque([] if game is None else [(game, (), None)])
         while waiting:
@@ -49,6 +50,10 @@ class Heap:
 
     def owns(self, owner: Any) -> bool:
         return id(owner) in self._routes
+
+    def is_shared(self, owner: Any) -> bool:
+        """Whether `__init__` left it in two places."""
+        return id(owner) in self._met_again
 
     def place(self, owner: Any, name: Hashable) -> Place | None:
         """None unless the game holds the owner."""
@@ -76,7 +81,9 @@ class Heap:
             for index, item in enumerate(value):
                 if not is_number(item):
                     yield item, (*route, (True, index)), place
-        elif (names := _names_in(value)) is not None and id(value) not in self._routes:
+        elif id(value) in self._routes:
+            self._met_again.add(id(value))
+        elif (names := _names_in(value)) is not None:
             self._routes[id(value)] = route
             for name in names:
                 if inner := self.place(value, name):

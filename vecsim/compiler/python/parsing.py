@@ -22,12 +22,14 @@ class Source(NamedTuple):
     lines: tuple[str, ...]
 
     def site(self, node: Any) -> Site:
-        text = self.lines[node.lineno - 1].rstrip()
-        encoded = text.encode()  # the parser counts bytes
-        stop = node.end_col_offset if node.end_lineno == node.lineno else len(encoded)
-        return Site(
-            self.file, node.lineno, text, *(len(encoded[:end].decode()) for end in (node.col_offset, stop))
-        )
+        return _site(self.file, self.lines[node.lineno - 1], node)
+
+
+@functools.lru_cache(2**14)
+def _site(file: str, line: str, node: Any) -> Site:
+    encoded = (text := line.rstrip()).encode()  # the parser counts bytes
+    stop = node.end_col_offset if node.end_lineno == node.lineno else len(encoded)
+    return Site(file, node.lineno, text, *(len(encoded[:end].decode()) for end in (node.col_offset, stop)))
 
 
 class Scope(NamedTuple):
@@ -36,7 +38,12 @@ class Scope(NamedTuple):
 
 
 def parse(function: types.FunctionType) -> tuple[ast.FunctionDef, Source]:
-    code, ours = function.__code__, f"{PACKAGE}/"
+    return _parse(function, function.__code__)
+
+
+@functools.lru_cache(1024)
+def _parse(function: types.FunctionType, code: types.CodeType) -> tuple[ast.FunctionDef, Source]:
+    ours = f"{PACKAGE}/"
     if not (is_ours := code.co_filename.startswith(ours)):
         linecache.checkcache(code.co_filename)
     if not (lines := tuple(linecache.getlines(code.co_filename, function.__globals__))):

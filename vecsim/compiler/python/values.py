@@ -21,6 +21,7 @@ Route = tuple[tuple[bool, Hashable], ...]
 # What Python has along an axis. MIXED is sometimes one and sometimes another.
 ARRAY, LIST, TUPLE, MIXED = "a", "l", "t", "m"
 
+_NUMBERS = (int, float, Scalar, np.integer, np.floating, np.bool_)
 clock = itertools.count()  # orders the births of values and the starts of loops
 
 
@@ -214,7 +215,7 @@ def strides_for(shape: tuple[Extent, ...]) -> tuple[int, ...]:
 
 
 def is_number(value: Any) -> bool:
-    return isinstance(value, Scalar | int | float | np.integer | np.floating | np.bool_)
+    return isinstance(value, _NUMBERS)
 
 
 def is_sequence(value: Any) -> bool:
