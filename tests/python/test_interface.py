@@ -151,3 +151,27 @@ def test_a_wrong_interface_is_refused_at_its_line(changes, message, line):
 def test_a_docstring_stays_a_comment():
     kind = type("Odd", (Walk,), {"__doc__": "one \x0c two \\\nint x = 1;"})
     assert translate(kind()).text.splitlines()[:2] == ["// one  two", "//"]
+
+
+class Life(vecsim.Game):
+    def __init__(self):
+        self.observation_space, self.action_space = Box(0, 1, (32, 32), np.uint8), Discrete(2)
+        self.cells = np.zeros((32, 32), np.uint8)
+
+    def reset(self, random):
+        self.cells[:] = random.random((32, 32)) < 0.3
+
+    def step(self, action, random):
+        around = sum(np.roll(self.cells, (i, j), (0, 1)) for i in (-1, 0, 1) for j in (-1, 0, 1))
+        self.cells[:] = (around == 3) | ((around == 4) & (self.cells == 1))
+        return int(self.cells.sum()), False
+
+    def observe(self):
+        return self.cells
+
+
+def test_loops_over_large_arrays_stay_loops():
+    """Written out, these take NVRTC minutes."""
+    loops = [line.split()[0] for line in translate(Life()).text.splitlines() if " for (" in line]
+    assert len(loops) > 20
+    assert all(hint.startswith("ROLLED") for hint in loops)

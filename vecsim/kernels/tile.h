@@ -35,7 +35,7 @@ struct Striped {
  private:
   template <class Visit>
   static void each_word(Visit visit) {
-    each_index<whole_words, 256>([&](int w) { visit(w, 4); });
+    each_index<whole_words, Declarations::plays_alone ? 96 : 256>([&](int w) { visit(w, 4); });
     if constexpr (rest > 0) visit(whole_words, rest);
   }
 };

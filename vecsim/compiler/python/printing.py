@@ -130,7 +130,9 @@ class Printer:
             case ir.Loop(index, Scalar() as count, body, is_unrolled):
                 index.form, is_new = index.form or "i", index not in self._names
                 name, goes_on = text(index), text(Scalar(ir.BOOL, "{} < {}", (index, count)))
-                yield f"{'UNROLL ' * is_unrolled}for ({'i32 ' * is_new}{name} = 0; {goes_on}; ++{name}) {{"
+                is_innermost = not any(isinstance(each, ir.Loop) for each in ir.statements(body))
+                hint = "UNROLL" if is_unrolled else f"ROLLED({4 if is_innermost and len(body) <= 8 else 1})"
+                yield f"{hint} for ({'i32 ' * is_new}{name} = 0; {goes_on}; ++{name}) {{"
                 yield from (*self._body(body, deeper), f"{indent}}}")
             case ir.If(condition, then, otherwise):
                 yield from (f"if ({text(condition)}) {{", *self._body(then, deeper))

@@ -6,6 +6,14 @@
 #include "games/kit/tensor.h"
 #include "games/kit/traits.h"
 
+// Put before a loop that is to stay one. NVRTC would write out any of constant length, and take minutes over
+// it.
+#ifdef __CUDACC__
+#define ROLLED(at_a_time) UNROLL_BY(at_a_time)
+#else
+#define ROLLED(at_a_time)
+#endif
+
 namespace vecsim::py {
 
 // Signed overflow is undefined on a GPU, so these go through unsigned integers.

@@ -7,28 +7,44 @@ from vecsim.compiler.python.passes.pruning import parts
 
 MOST_WORK = 2**25  # statements in one call of the rules
 _FREE_WORK = 2**20  # a loop that is known to take no more counts nothing
-_MOST_UNROLLED = 1536  # statements
+_MOST_UNROLLED, _LONGEST_FUNCTION = 1536, 6144  # statements
+_MOST_IN_REGISTERS = 256  # values of one array
 
 _ENDLESS = f"this loop has not ended after {MOST_WORK:,} statements, which is the most that one call may take"
 
 
-def unroll(body: Body) -> int:
+def unroll(body: Body) -> None:
+    """A function that would grow too long keeps more of its loops, for the sake of its compile time."""
+    most = _MOST_UNROLLED
+    while _unroll(body, most) > _LONGEST_FUNCTION and most:
+        most //= 2
+
+
+def _unroll(body: Body, most: int) -> int:
     """Gives the number of statements that the C++ compiler will see."""
     size = 0
     for statement in body:
-        inner = sum(map(unroll, statement.bodies))
-        if (
-            isinstance(statement, ir.Loop)
-            and (count := statement.count) is not None
-            and count.low == count.high
-        ):
-            is_rolled_within = any(
-                isinstance(each, ir.Loop) and not each.is_unrolled for each in ir.statements(statement.body)
-            )
-            statement.is_unrolled = count.high * inner <= _MOST_UNROLLED and not is_rolled_within
+        inner = sum(_unroll(each, most) for each in statement.bodies)
+        if isinstance(statement, ir.Loop) and (count := statement.count) is not None:
+            is_short = count.low == count.high and count.high * inner <= most
+            statement.is_unrolled = is_short and _suits_registers(statement.body)
             inner *= count.high if statement.is_unrolled else 1
         size += inner + (not isinstance(statement, ir.Declare | ir.Loop))
     return size
+
+
+def _suits_registers(body: Body) -> bool:
+    everything = list(ir.statements(body))
+    stored = [each.target for each in everything if isinstance(each, ir.Store)]
+    used = [*stored, *ir.leaves([value for each in everything for value in each.reads])]
+    own = (each for each in used if isinstance(each, Storage) and each.values is None and not _is_given(each))
+    is_small = all(array.size <= _MOST_IN_REGISTERS for array in own)
+    return is_small and all(each.is_unrolled for each in everything if isinstance(each, ir.Loop))
+
+
+def _is_given(array: Storage) -> bool:
+    """A parameter, or a policy's weights, which are in memory whatever we do."""
+    return array.name.endswith(".rows") or (array.is_external and array.name == "weights")
 
 
 def bound(body: Body) -> None:
@@ -70,7 +86,7 @@ def is_straight(body: Body) -> bool:
     places = [each.index for each in everything if isinstance(each, ir.Store)]
     for part in parts([value for each in everything for value in each.reads]):
         match part.operands:
-            case (Storage(values=None) as array, Scalar() as place) if not array.name.endswith(".rows"):
+            case (Storage(values=None) as array, Scalar() as place) if not _is_given(array):
                 places.append(place)
     constant: set[Variable | Storage] = {loop.target for loop in loops}
     for each in everything:
