@@ -97,6 +97,7 @@ OUTCOMES = {
     }
     for state in range(4)
 }
+DIGITS, UNIT = Discrete(5, start=-1), Box(0, 1, (1,))
 CASES = []
 
 
@@ -427,6 +428,8 @@ CASES += [
     lambda n, m, i: (math.gcd(n, m), math.lcm(n, m), math.isqrt(n * n + i), math.factorial(i)),
     lambda n: (round(n + 20_000_001, 0) % 16, round(5 * n, -1), int(np.fmod(n + 20_000_001, 16))),
     lambda j, i: (PRICES[f"{NAMES[j]}"], ord(MAP[j][i]), list(Suit)[j].name.lower() == "clubs"),
+    lambda n, x: (n in DIGITS, DIGITS.contains(x), np.array([x], np.float32) in UNIT),
+    lambda n, v: (next(a for a in itertools.count(n) if a % 7 == 0), v[slice(n, None)], len(frozenset(v))),
     lambda n, i, w: (math.comb(abs(n), i), math.fsum(w), pow(n, i, 7)),
 ]
 

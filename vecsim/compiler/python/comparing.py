@@ -7,6 +7,7 @@ import operator
 from typing import Any
 
 import numpy as np
+from gymnasium import Space
 
 from vecsim.compiler.python import arrays, constants, control, ir, iteration, merging, reducing, scalars
 from vecsim.compiler.python.errors import Refusal
@@ -179,6 +180,8 @@ def equal_arrays(flow: Flow, one: Array, other: Array) -> Any:
 def contains(flow: Flow, container: Any, item: Any) -> Any:
     if isinstance(container := arrays.present(flow, container), Choice):
         return control.distribute(flow, container, lambda option: contains(flow, option, item))
+    if isinstance(container, Space):
+        return flow.call(container.contains, item)
     if method := own_method(container, "__contains__"):
         return truth(flow, flow.call(method, container, item))
     try:
