@@ -2,11 +2,13 @@
 
 import copy
 import json
+import linecache
 import pickle
 import shlex
 import subprocess
 import sys
 
+import cloudpickle
 import gymnasium
 import numpy as np
 import pytest
@@ -253,6 +255,28 @@ def test_a_pickle_carries_the_game_to_another_process(path, tmp_path):
     wanted = [game.render() for game in sim.instances(range(70))]
     assert in_another_process(program, tmp_path / "sim.pickle") == f"{wanted}\n"
     assert ".O>" in wanted
+
+
+def test_a_scripts_class_and_a_files_policy_are_translated_in_another_process(path, tmp_path):
+    """As when Stable-Baselines3 or gymnasium send an environment's maker to a subprocess."""
+    (tmp_path / "on.py").write_text("def choose(board, legal, weights, random):\n    return 1\n")
+    data = cloudpickle.dumps((headers.class_of(path), vecsim.Policy(tmp_path / "on.py")))
+    (tmp_path / "both.pickle").write_bytes(data)
+    program = (
+        "import pickle, sys, vecsim; game, policy = pickle.load(open(sys.argv[1], 'rb')); "
+        "print(vecsim.stats.evaluate(game, policy, 9, device='cpu', quiet=True).mean_length)"
+    )
+    assert in_another_process(program, tmp_path / "both.pickle") == "4.0\n"
+
+
+def test_a_notebooks_cell_defines_a_game(path, monkeypatch):
+    """A notebook has no file, and leaves each cell's text with `linecache`."""
+    cell, name = "class Hop(Walk):\n    def observe(self):\n        return [-self.place]\n", "<cell-2>"
+    monkeypatch.setitem(linecache.cache, name, (len(cell), None, cell.splitlines(True), name))
+    exec(compile(cell, name, "exec"), names := {"__name__": "__main__", "Walk": headers.class_of(path)})
+    sim = Simulator(names["Hop"], 1, device="cpu")
+    sim.step([1])
+    assert sim.boards.tolist() == [[-1]]
 
 
 def test_the_commands_take_a_game_and_a_policy_in_files(path, printed, tmp_path, monkeypatch):

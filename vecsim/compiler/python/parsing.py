@@ -44,6 +44,8 @@ def parse(function: types.FunctionType) -> tuple[ast.FunctionDef, Source]:
 @functools.lru_cache(1024)
 def _parse(function: types.FunctionType, code: types.CodeType) -> tuple[ast.FunctionDef, Source]:
     ours = f"{PACKAGE}/"
+    if code.co_filename == "<dynamic-code>":  # as cloudpickle leaves it, on the way to another process
+        code = code.replace(co_filename=function.__globals__.get("__file__") or code.co_filename)
     if not (is_ours := code.co_filename.startswith(ours)):
         linecache.checkcache(code.co_filename)
     if not (lines := tuple(linecache.getlines(code.co_filename, function.__globals__))):
