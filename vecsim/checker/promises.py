@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vecsim import bars, checks
-from vecsim.checker import twin
 from vecsim.checker.audit import audit
 from vecsim.compiler import headers
 from vecsim.engine.host_parameters import default_parameters, on_host
@@ -46,6 +45,8 @@ def check_game(
     """
     steps = checks.whole_number("steps", steps, 1)
     num_games = checks.whole_number("num_games", num_games, 1, abi.MAX_GAMES)
+    from vecsim.checker import twin  # which imports the translator
+
     header, seed = headers.find_game(game, options), check_seed(seed)
     given, checked = on_host(header, parameters), default_parameters(header, num_games)
     checked.update(given)
