@@ -29,7 +29,7 @@ _GRAMMAR = {
     "O": "o ; self.o",
     "Q": "pair ; self.pair",
     "int": """a ; b ; c ; <I> ; <I> ; <n> ; <n> || <edge> ; (<int> <op> <int>) ; (<int> <op> <int>) ; (-<int>)
-        (<int> <div> <divisor>) ; (<int> <shift> (<int> & 7)) ; (~<int>) ; abs(<int>) ; (<int> % 4) ** <n>
+        (<int> <div> <divisor>) ; (<int> <shift> (<int> & 7)) ; (~<int>) ; abs(<int>) ; ((<int> % 4) ** <n>)
         min(<int>, <int>) ; max(<int>, <int>, <int>) ; (<int> if <bool> else <int>) ; (<int> or <int>)
         (<int> and <int>) ; int(<t> % 101) ; int(<u> >> <n> & 63) ; int(<float>) ; round(<float>)
         (<bool> + <bool>) ; <S>[<at4>] ; <G>[<at2>][<at3>] ; <Q>[<at2>] ; (4, -1, 9, 2, 2, 6)[<at6>]
@@ -44,7 +44,7 @@ _GRAMMAR = {
     "float": """<F> ; <F> ; 0.5 ; -1.25 ; 3.0 || (<float> + <float>) ; (<float> - <int>) ; (<float> * <int>)
         (<int> / 4) ; (<float> <div> 0.75) ; (<float> <div> -2) ; abs(<float>) ; (-<float>) ; float(<int>)
         min(<float>, <float>) ; (<float> if <bool> else <float>) ; float((<vec> % 8 * 0.5).sum())
-        float(np.clip(<float>, -2, 2.5)) ; (<float>) ** 2""",
+        float(np.clip(<float>, -2, 2.5)) ; ((<float>) ** 2)""",
     "bool": """<P> ; (<I> <cmp> <n>) ; (a <cmp> b) ; (c % 2 == 0) || (<int> <cmp> <int>) ; (<int> <cmp> <int>)
         (<int> <cmp> <int> <cmp> <int>) ; (<float> <cmp> <float>) ; (not <bool>) ; (<bool> and <bool>)
         (<bool> or <bool>) ; (<bool> ^ <bool>) ; bool(<t> <cmp> <u>) ; bool(<t> <cmp> <int>) ; (<O> is None)
@@ -53,7 +53,7 @@ _GRAMMAR = {
         any(e <cmp> <int> for e in <seq>) ; (<int> in range(<n>, 9, 2)) ; True""",
     "t": """t ; self.t ; T(<n>) || (<t> <op> <t>) ; (<t> <op> <t>) ; (<t> <op> (<int> & 63))
         (<t> <op> <int>)
-        (<t> <div> (<t> | 1)) ; (<t> <shift> (<int> & 127)) ; (~<t>) ; (-<t>) ; abs(<t>) ; <t> ** <n>
+        (<t> <div> (<t> | 1)) ; (<t> <shift> (<int> & 127)) ; (~<t>) ; (-<t>) ; abs(<t>) ; (<t> ** <n>)
         <u>.astype(T) ; np.int64(<int>).astype(T) ; <vec>[<at6>] ; <V>[<at6>] ; <M>[<at3>, <at4>]
         <vec>.max()
         <mat>[<at3>][<at4>] ; <mat>.min() ; min(<t>, <t>) ; (<t> if <bool> else <t>) ; (<vec> @ <vec>)
@@ -110,6 +110,7 @@ _RULES = {
     for symbol, text in _GRAMMAR.items()
 }
 
+_SIZES = (0, False, 12), (1, False, 8), (2, False, 5), (3, False, 3)  # as `block` takes them
 _FIRST_VALUES = {
     **{"i": "a", "j": "b", "k": "0", "x": "c / 2", "y": "1.5", "p": "a < c", "q": "False", "o": "None"},
     **{"t": "np.int64(a * 37).astype(T)", "u": "np.int64(b * 91).astype(U)", "pair": "(b, 1)"},
@@ -144,7 +145,7 @@ class _Writer:
     def statement(self, depth, in_loop):
         choose = self.random.choice
         if not depth or self.random.random() < 0.6:
-            return self.expand(choose(self.favourites), choose((1, 2, 2, 3)))
+            return self.expand(choose(self.favourites), choose((2, 2, 3, 4)))
         self.loops += 1
         count = f"count{self.loops}"
         jump = choose(("break", "continue", "break", "return") if in_loop else ("return",))
@@ -158,7 +159,7 @@ class _Writer:
                 "for k in <over>:\nLOOP\nelse:\nBLOCK",
                 "for j, t in enumerate(<vec>):\nLOOP",
                 "for i, k in zip(<over>, <over>):\nLOOP",
-                "for r in <mat>:\nLOOP",
+                "for line in <mat>:\n    line[<at4>] = <t>\nLOOP",
                 f"{count} = 0\nwhile {count} < 4 and <bool>:\n    {count} += 1\nLOOP",
                 f"{count} = 0\nwhile True:\n    {count} += 1\n"
                 f"    if {count} > <int> % 4:\n        break\nLOOP",
@@ -177,7 +178,7 @@ class _Writer:
 def program(seed):
     """What `__init__` sets, a line of dashes, and a body."""
     writer = _Writer(seed)
-    body = textwrap.dedent(writer.block(3, False, 7))
+    body = textwrap.dedent(writer.block(*writer.random.choice(_SIZES)))
     own = [name for name in _FIRST_VALUES if re.search(rf"(?<![.\w]){name}\b", body)]
     kept = [name for name in _STATE if re.search(rf"self\.{name}\b", body) or name == "n"]
     lines = [

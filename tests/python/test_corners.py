@@ -246,6 +246,30 @@ v = np.zeros(2, int); rows = [v, v + 1]; rows[a % 2][0] = 3; note(v)
 
 v = np.zeros(2, int); d = {0: v, 1: v + 1}; d[a % 2][0] = 3; note(v)
 
+self.s = [0, 0]
+---
+note(self.s); s = [1, 2]; self.s = s; t = s if a > 0 else [3, 4]; t[0] = 5
+
+self.o = None
+---
+note(self.o); v = np.zeros(2, int); self.o = v if a > 0 else None; v[0] = 3
+
+self.pair = (np.zeros(2, int), np.ones(2, int))
+---
+self.pair[0][0] += 1; note(self.pair); v = np.array([a, b]); self.pair = (v, v)
+
+self.g = [[0, 0], [1, 1]]
+---
+note(self.g); r = [a, b]; self.g[a % 2] = r; r[0] = 9
+
+self.g = [[0, 0], [1, 1]]
+---
+self.g[0][0] += 1; note(self.g); self.g[a % 2] = self.g[b % 2]
+
+self.g, self.r = [[0, 0], [1, 1]], [0, 0]
+---
+self.r[0] += 1; note(self.g); self.g[a % 2] = self.r
+
 x = -1 if b > 0 else np.uint64(c % 5); note(x == -1)
 """
 

@@ -15,18 +15,20 @@ from vecsim.compiler import headers
 pytestmark = pytest.mark.unoptimised
 
 BUILT_IN = sorted(path.stem for path in headers.GAMES.glob("[a-z]*.py"))
-OVERFLOW, ARRAY, REWARD, ENDING, MASK, MOVER, MEASURE, VIEW, SPACE, IN_PYTHON, COMPILED, BOTH = range(1, 13)
+OVERFLOW, ARRAY, REWARD, ENDING, MASK, MOVER, MEASURE, VIEW, SPACE, TYPE, IN_PYTHON, COMPILED, BOTH = range(
+    1, 14
+)
 
 
 class Flawed(vecsim.Game):
-    """Each flaw but one rests on a product that wraps to 0 when it is compiled."""
+    """Most flaws rest on a product that wraps to 0 when it is compiled."""
 
     parameters = ("flaw",)
 
     def __init__(self):
         self.observation_space, self.action_space = Box(0, 9, (1,), np.int32), Discrete(2)
         self.players, self.max_turns, self.flaw = 2, 5, 0
-        self.count, self.total, self.cells = 0, 0, [0, 0, 0]
+        self.count, self.total, self.narrow, self.cells = 0, 0, 0, [0, 0, 0]
 
     def slip(self, flaw):
         return self.flaw == flaw and self.count == 3 and (self.count - 2) * 65536 * 65536 > 0
@@ -36,7 +38,10 @@ class Flawed(vecsim.Game):
 
     def step(self, action, random):
         self.count += 1
+        self.narrow = 0 if self.count == 1 else self.narrow
         self.total = self.count * 1_000_000_000 if self.flaw == OVERFLOW else 0
+        if self.flaw == TYPE:  # compiled, it is an int on every path
+            self.narrow = np.int8(100) if self.count < 3 else self.narrow + self.narrow
         self.cells[2] = int(self.slip(ARRAY))
         assert not self.slip(IN_PYTHON), "too large"
         if self.count == 3 and self.flaw >= COMPILED:
@@ -128,6 +133,7 @@ def test_built_in_games_agree(game, device):
     [
         (OVERFLOW, r"self.total is 3000000000 in Python, and -1294967296 compiled; .* 32 bits and wraps"),
         (ARRAY, r"self.cells\[2\] is 1 in Python, and 0 compiled"),
+        (TYPE, "self.narrow is -56 in Python, and 200 compiled; it may have wrapped"),
         (REWARD, "the reward is 1.0 in Python, and 0.0 compiled"),
         (ENDING, "whether the episode is over is True in Python"),
         (MASK, r"legal\(\)\[1\] is False in Python"),

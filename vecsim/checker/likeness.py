@@ -15,12 +15,12 @@ _RELATIVE, _ABSOLUTE = 1e-4, 1e-5  # what the roundings of one step may add up t
 
 class Difference(NamedTuple):
     name: str
-    index: tuple[int, ...]
+    at: tuple[int, ...]
     python: Any
     compiled: Any
 
     def __str__(self) -> str:
-        name = self.name + "".join(f"[{place}]" for place in self.index)
+        name = self.name + "".join(f"[{place}]" for place in self.at)
         return f"{name} is {self.python!r} in Python, and {self.compiled!r} compiled{self._hint}"
 
     @property
@@ -76,10 +76,11 @@ def differences(name: str, python: Any, compiled: Any, index: tuple[int, ...] = 
         yield Difference(name, index, python, compiled)
 
 
-def is_within(difference: Difference, others: Sequence[Any]) -> bool:
+def is_within(difference: Difference, trials: Sequence[dict[str, Any]]) -> bool:
     """Whether the compiled value is among those that Python gives from nearly the same start."""
-    found, compiled = list(others), difference.compiled
-    for place in difference.index:
+    name, compiled = difference.name, difference.compiled
+    found = [trial[name] for trial in trials if name in trial]
+    for place in difference.at:
         found = [each[place] for each in found if isinstance(each, list) and place < len(each)]
     if any(not any(differences("", each, compiled)) for each in found):
         return True

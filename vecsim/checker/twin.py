@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import ctypes
+import functools
 import io
 import traceback
 from collections.abc import Callable, Iterator
@@ -12,7 +13,7 @@ import numpy as np
 
 from vecsim import bars
 from vecsim.checker import draws, likeness
-from vecsim.checker.likeness import plain
+from vecsim.checker.likeness import Difference, plain
 from vecsim.compiler.headers import Header
 from vecsim.compiler.python.values import Route
 from vecsim.compiler.sources import PACKAGE
@@ -60,6 +61,7 @@ class _Twin:
         self._setup: dict[str, Any] = {"seed": seed, "first_game": index, "parameters": parameters}
         self._routes = {path: each.route for path, each in game.translation.layout.attributes.items()}
         self._turn, self._is_started = 0, False
+        self._sim: Simulator  # made by the first reset, which may raise
         self._action: Any = None
         self._compiled: Any = None  # an instance that holds the compiled state
 
@@ -89,53 +91,47 @@ class _Twin:
         return bool(self._turn and (self._sim.terminated[0] or self._sim.truncated[0]))
 
     def _both(self, play_compiled: Callable[[], object]) -> str | None:
-        before, totals = (
-            self._compiled,
-            self._sim.history.totals if self._turn and self._game.measures else None,
-        )
+        before = self._compiled
+        totals = self._sim.history.totals if self._turn and self._game.measures else None
         try:
             play_compiled()
             self._compiled = self._sim.instances([0])[0]
             compiled = self._attributes(self._compiled) | dict(self._compiled_outputs(totals))
-        except Exception as error:
-            if not isinstance(error, tuple(fault.kind for fault in self._game.faults)):
-                raise
+        except tuple(fault.kind for fault in self._game.faults) as error:
             return f"the compiled rules raise {type(error).__name__}: {error}{self._as_python(error)}"
-        if totals and self._sim.history.totals.excluded > totals.excluded and self._has_finite_scores():
+        is_excluded = totals and self._sim.history.totals.excluded > totals.excluded
+        if is_excluded and (np.abs(self._sim.final_scores) < 2**31).all():
             return "a measure is NaN, infinite, or not within ±2^31"
         if not self._turn:
             before, self._python = self._new(), self._new()
-        python = self._play(self._python, float, self._has_ended())
-        if found := _differences(python, compiled):
-            trials = [
-                self._play(self._nudged(before, nudge), nudge, self._has_ended()) for nudge in _nudges()
-            ]
-            for each in found:
-                if not likeness.is_within(
-                    each,
-                    [
-                        trial.get(each.name, _UNSET)
-                        for trial in trials
-                        if each.name in trial or _RAISED not in trial
-                    ],
-                ):
-                    if each.name == _RAISED:
-                        return f"only plain Python raises {each.python}"
-                    return f"Python and the compiled rules differ: {each}."
+        if found := _differences(self._play(self._python, float), compiled):
+            if first := self._beyond_rounding(found, before, compiled):
+                is_raised = first.name == _RAISED
+                return f"only plain Python raises {first.python}" if is_raised else f"{first}."
             self._python = copy.deepcopy(self._compiled)
         for path, route in self._routes.items():  # or the roundings would add up
             if likeness.has_floats(compiled[f"self.{path}"]):
                 _put(self._python, route, copy.deepcopy(_get(self._compiled, route)))
         return None
 
-    def _has_finite_scores(self) -> bool:
-        return bool((abs(self._sim.final_scores) < 2**31).all())
+    def _beyond_rounding(self, found: list[Difference], before: Any, compiled: Outcome) -> Difference | None:
+        """The first that stays when the move is played again from floats that are slightly off."""
+        replayed = {each[:2] for each in _differences(self._play(copy.deepcopy(before), float), compiled)}
+        if typed := [each for each in found if each[:2] not in replayed]:
+            return typed[0]  # the instance had equal values in other types, or an alias
+        trials: list[Outcome] = []
+        for nudge in _nudges():
+            trials.append(self._play(self._nudged(before, nudge), nudge))
+            found = [each for each in found if not likeness.is_within(each, trials)]
+            if not found:
+                return None
+        return found[0]
 
-    def _as_python(self, error: Exception) -> str:
+    def _as_python(self, error: BaseException) -> str:
         """What plain Python does where the compiled rules raise. A RuntimeError may be an endless loop."""
         if isinstance(error, RuntimeError) or not self._turn:
             return ""
-        outcome = self._play(self._python, float, False)
+        outcome = self._play(self._python, float)
         return f"\nPlain Python raises {outcome[_RAISED] or 'nothing there'}"
 
     def _new(self) -> Any:
@@ -177,7 +173,8 @@ class _Twin:
             for name in self._game.measures:
                 yield f"measures()[{name!r}]", now.measures[name] - totals.measures[name]
 
-    def _play(self, game: Any, nudge: Nudge, has_ended: bool) -> Outcome:
+    def _play(self, game: Any, nudge: Nudge) -> Outcome:
+        has_ended = self._has_ended()
         random, outputs = draws.Draws(self._library, self._key, self._turn, nudge), {}
         try:
             if self._turn:
@@ -185,7 +182,10 @@ class _Twin:
                 if isinstance(action, list):
                     action = likeness.with_floats(np.array(action, self._sim.spec.action.dtype), nudge)
                 reward, is_over = game.step(action, random)
-                outputs = {"the reward": _as_floats(reward), "whether the episode is over": bool(is_over)}
+                outputs = {
+                    "the reward": plain(np.array(reward, float)),
+                    "whether the episode is over": bool(is_over),
+                }
                 has_ended |= bool(is_over)
             else:
                 game.reset(random)
@@ -211,11 +211,7 @@ def _views(game: Any, has_ended: bool) -> Iterator[tuple[str, Any]]:
         yield "legal()", plain(np.array(masks, bool))
 
 
-def _as_floats(reward: Any) -> Any:
-    return plain(np.array(reward, float))
-
-
-def _differences(python: Outcome, compiled: Outcome) -> list[likeness.Difference]:
+def _differences(python: Outcome, compiled: Outcome) -> list[Difference]:
     compiled = {_RAISED: None} | compiled
     shared = (name for name in python if name in compiled)
     return [each for name in shared for each in likeness.differences(name, python[name], compiled[name])]
@@ -227,8 +223,11 @@ def _nudges() -> Iterator[Nudge]:
     yield lambda number: float(str(np.float32(number)))
     noise = np.random.default_rng(0)
     for trial in range(_TRIALS):
-        size = 2.0 ** (trial % 4 - 22)
-        yield lambda number, size=size: number * (1 + noise.uniform(-size, size))  # type: ignore[misc]
+        yield functools.partial(_shaken, noise, 2.0 ** (trial % 4 - 22))
+
+
+def _shaken(noise: np.random.Generator, size: float, number: float) -> float:
+    return number * (1 + noise.uniform(-size, size))
 
 
 def _described(error: Exception) -> str:

@@ -142,12 +142,22 @@ def _refuse_aliases(flow: Flow, values: dict[Place, Any]) -> None:
                     f"the rules write into `{place.path}`, which here is part or all of {owner}; "
                     "assign a .copy()"
                 )
+    for place in written:
+        found = list(arrays.origins_of(flow, values[place]))
+        if len(_homes(flow.facts.state[place])) > 1 and len(set(found)) < len(found):
+            raise Refusal(f"`{place.path}` may hold one array twice, which is written into; use a .copy()")
     for place, value in values.items():
-        if isinstance(value, Array) and value.identity in flow.environment[STALE]:
+        if _is_stale(flow, value):
             raise Refusal(
                 f"`{place.path}` may have been changed under another name, which compiled rules cannot "
                 "follow; write into it directly"
             )
+
+
+def _is_stale(flow: Flow, value: Any) -> bool:
+    if isinstance(value, Array | List):
+        return bool({value.identity, value.identity.whole} & flow.environment[STALE])
+    return any(_is_stale(flow, part) for part in merging.parts_of(value))
 
 
 def _widen(flow: Flow, place: Place, value: Any) -> None:
