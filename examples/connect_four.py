@@ -25,7 +25,7 @@ class ConnectFour(vecsim.Game):
         return self.turn % 2
 
     def legal(self) -> NDArray[np.bool_]:
-        return np.equal(self.board[0], 0)
+        return np.array([cell == 0 for cell in self.board[0]])
 
     def step(self, action: int, random: Generator) -> tuple[int, bool]:
         stone, row = 1 - 2 * self.mover(), ROWS - 1

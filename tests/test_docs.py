@@ -35,7 +35,6 @@ SMALLER = {
     'Cluster("2048", 10_000': 'Cluster("2048", 100',
     "episodes=16,": "episodes=2,",
     "sim.run(10_000)  # random": "sim.run(300)  # random",
-    "sim.run(1000)\nprint(stats.ema(sim.history, measure": "sim.run(210)\nprint(stats.ema(sim.history, measure",
     "tuples=8,coherence=1": "tuples=4,coherence=0",
 }
 
