@@ -108,6 +108,8 @@ note(v[start : at[0] + 1])
 
 v = np.arange(6)[a:b]; note(v.sum()); note(v.max())
 
+v = np.zeros(2, np.int8); v[0] += np.int64(a * 20); v[1:] = b * 20.5; note(v)
+
 big = np.uint32(4_000_000_000) + np.uint32(c % 2); note(min(a, big)); note(max(a, big) > 5)
 
 note(np.int8(a) * np.int8(100) // np.int8(-1)); note(abs(np.int8(a % 2) * np.int8(-128)) % 7)
@@ -186,7 +188,7 @@ self.n, self.bits = 3, np.uint64(0)
 note(self.bits); bit = 1 << self.n; self.n = a % 8 * 8; self.bits = bit
 """
 
-# A copy stands in for an alias here, so a refusal is as good as Python's result.
+# One copy or one type stands in for several here, so a refusal is as good as Python's result.
 DOUBTFUL = """
 v, w = np.zeros(2, int), np.ones(2, int); x = v if a > 0 else w; x[0] = 5; note(v); note(w)
 
@@ -269,6 +271,12 @@ self.g[0][0] += 1; note(self.g); self.g[a % 2] = self.g[b % 2]
 self.g, self.r = [[0, 0], [1, 1]], [0, 0]
 ---
 self.r[0] += 1; note(self.g); self.g[a % 2] = self.r
+
+v = np.full(2, 100, np.int8) if a > 0 else np.full(2, 100); note(v + v)
+
+self.v = np.zeros(2, bool)
+---
+self.v[0] = 5; note(self.v); self.v = self.v + a
 
 x = -1 if b > 0 else np.uint64(c % 5); note(x == -1)
 """

@@ -206,6 +206,17 @@ def put(flow: Flow, array: Array, key: Any, value: Any) -> None:
         with flow.repeat(part.shape) as index:
             arrays.store_at(flow, array, part.address(index), read(index))
     elif part.shape:
-        arrays.fill(flow, part, value)
+        arrays.fill(flow, part, _fitted(flow, value, array.type))
     else:
-        arrays.store(flow, part, (), value)
+        arrays.store(flow, part, (), _fitted(flow, value, array.type))
+
+
+def _fitted(flow: Flow, value: Any, kind: ir.Type) -> Any:
+    """NumPy takes one number for a signed array by way of a Python int, which must fit."""
+    if not is_number(value) or kind.kind != "i":
+        return value
+    if scalars.type_of(value).kind == "f":
+        return scalars.cast(value, ir.INT) if kind.bits < 32 and isinstance(value, Scalar) else value
+    if scalars.type_of(value) != ir.INT:
+        scalars.require_fit(flow, value := flow.keep(value), kind)
+    return value

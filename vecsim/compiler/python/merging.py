@@ -10,6 +10,7 @@ from vecsim.compiler.python.errors import Refusal
 from vecsim.compiler.python.flow import STALE, Environment, Flow
 from vecsim.compiler.python.ir import Scalar, Storage, Variable
 from vecsim.compiler.python.values import (
+    ARRAY,
     UNBOUND,
     Array,
     Choice,
@@ -17,6 +18,7 @@ from vecsim.compiler.python.values import (
     Identity,
     List,
     Maybe,
+    Mistyped,
     Origin,
     Record,
     Unusable,
@@ -64,7 +66,7 @@ class Merger:
             try:
                 return self._number([_example(value) for value in values], name)
             except Refusal as refusal:
-                return Unusable(refusal.message)
+                return Mistyped(refusal.message)
         if (parts := _parts(values)) is not None:
             columns = (list(zip((held for held, _ in cases), column, strict=True)) for column in parts)
             return _rebuilt(values, [self.template(column, name, is_fresh) for column in columns])
@@ -97,7 +99,7 @@ class Merger:
             return self._variable(kind, name)
         return self._variable(kind, name, int(min(map(least, values))), int(max(map(most, values))))
 
-    def _array(self, cases: Sequence[Case], name: str, is_fresh: bool) -> Array | None:
+    def _array(self, cases: Sequence[Case], name: str, is_fresh: bool) -> Array | Mistyped | None:
         flow, first = self.flow, cases[0][1]
         if not is_fresh and all(_is_view_like(value, first) for _, value in cases):
             return first.but(offset=self._number([value.offset for _, value in cases], name))  # type: ignore[no-any-return]
@@ -109,6 +111,11 @@ class Merger:
         known = [form for form in forms if form and form.type]
         if None in forms or not known:
             return None
+        if clash := _clash(known):
+            return Mistyped(
+                f"{f'`{name}`' if name else 'this'} is sometimes an array of {clash[0]} and sometimes one of "
+                f"{clash[1]}, which hold different values; give both the same dtype"
+            )
         # Lists may differ in length, and so may what a mask or a slice has left of an array.
         lengths = [form.shape[0] for form in forms if form]
         form = arrays.joined([Form(form.type, (0, *form.shape[1:]), form.kinds) for form in known])
@@ -170,7 +177,7 @@ class Merger:
         yield from self.copies(template.shape[0], form.shape[0])
         if form.type:
             own = Form(template.type, (form.shape[0], *template.shape[1:]), template.kinds)
-            if arrays.joined([own, form]) != own:
+            if _clash([own, form]) or arrays.joined([own, form]) != own:
                 raise TooNarrow
             yield template.but(shape=own.shape), value
 
@@ -261,6 +268,12 @@ def leaves(template: Any) -> list[Variable | Storage]:
 
 def _home(target: Variable | Array) -> Variable | Storage:
     return target.storage if isinstance(target, Array) else target
+
+
+def _clash(forms: Sequence[Form]) -> list[ir.Type]:
+    """The dtypes of arrays that cannot share one: a wider type would not wrap where the narrow one does."""
+    kinds = list(dict.fromkeys(form.type for form in forms if form.type and form.kinds[-1] == ARRAY))
+    return kinds if len(kinds) > 1 and min(kind.bits for kind in kinds) < 32 else []
 
 
 def _is_flat(flow: Flow, value: Any) -> bool:

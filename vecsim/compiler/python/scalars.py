@@ -124,15 +124,18 @@ def cast(number: Any, kind: Type) -> Any:
 def convert(flow: Flow, number: Any, kind: Type) -> Any:
     """The same, but as in NumPy, a Python int must fit."""
     if type_of(number) == INT and kind.kind in "iu":
-        low, high = kind.range
         is_wide = kind.bits == 64 and isinstance(number, Scalar) and _widened(number, kind) is not None
         if not kind.holds(least(number), most(number)) and not is_wide:
             if not isinstance(number, Scalar) and kind.dtype == INT.dtype:
                 literal(number, kind)
-            number = flow.keep(number)
-            outside = either(compare("<", number, low), compare(">", number, high))
-            flow.check(outside, OverflowError, f"Python integer {{}} out of bounds for {kind}", number)
+            require_fit(flow, number := flow.keep(number), kind)
     return cast(number, kind)
+
+
+def require_fit(flow: Flow, number: Any, kind: Type) -> None:
+    low, high = kind.range
+    outside = either(compare("<", number, low), compare(">", number, high))
+    flow.check(outside, OverflowError, f"Python integer {{}} out of bounds for {kind}", number)
 
 
 def _widened(number: Scalar, kind: Type, depth: int = 6) -> Scalar | None:

@@ -19,6 +19,7 @@ from vecsim.compiler.python.values import (
     Choice,
     List,
     Maybe,
+    Mistyped,
     Origin,
     Place,
     Record,
@@ -170,6 +171,8 @@ def _widen(flow: Flow, place: Place, value: Any) -> None:
     template = Merger(flow, lasts=True).template(
         [(flow.environment, case) for case in cases], place.path, True
     )
+    if isinstance(template, Mistyped):
+        raise Refusal(template.reason)
     if _is_unusable(template) or not all(home.is_fixed for home in _homes(template)):
         was = "" if earlier is None else f", but elsewhere {called(earlier)}"
         now = called(arrays.contents(flow, value) if isinstance(value, List) else value)

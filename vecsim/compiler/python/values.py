@@ -165,6 +165,10 @@ class Unusable(Value):
     reason: str
 
 
+class Mistyped(Unusable):
+    """Its paths agree on the shape, but no one type stands for theirs."""
+
+
 @dataclass(frozen=True, eq=False)
 class Indexed(Value):
     """A range, or what `zip` and its kin give."""
