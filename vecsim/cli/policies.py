@@ -72,7 +72,9 @@ def option(text: str) -> tuple[str, Any]:
     """Its value is a number or another literal of Python, `true` or `false`, or else the text itself."""
     name, equals, value = (part.strip() for part in text.partition("="))
     if not equals:
-        raise argparse.ArgumentTypeError(f"expected a name and a value, as in width=10, not {text!r}")
+        raise argparse.ArgumentTypeError(
+            f"expected a name and a number or other value, as in width=10, not {text!r}"
+        )
     with warnings.catch_warnings(action="ignore"):
         for read in (int, float, {"true": True, "false": False}.__getitem__, ast.literal_eval):
             with contextlib.suppress(ValueError, KeyError, SyntaxError, TypeError):
