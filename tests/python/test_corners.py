@@ -164,6 +164,14 @@ for i in range(a, b, -1):
 else:
     note(found)
 
+self.o = None
+---
+note(self.o)
+for i in range(6):
+    self.o = a
+if a > 0:
+    self.o = None
+
 i = 7; squares = [i * i for i in range(a % 4)]; note(i); note(squares)
 
 s = 0

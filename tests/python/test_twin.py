@@ -80,6 +80,8 @@ class Rounded(vecsim.Game):
     def reset(self, random):
         self.mark = 0.1
         random.shuffle(self.deck)
+        for card in self.deck:  # nothing has assigned it before this loop
+            self.hits += int(card)
 
     def step(self, action, random):
         print("this is not shown")

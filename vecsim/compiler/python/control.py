@@ -261,15 +261,18 @@ def _final_lengths(entry: Environment, head: Environment, back: Environment, cou
     return lengths
 
 
+def _is_carried(flow: Flow, key: Hashable) -> bool:
+    """Of what a loop is the first to assign: an attribute, or a name that something is known to read."""
+    if isinstance(key, tuple):
+        return ("carried", key[0].node, key[1]) in flow.facts
+    return isinstance(key, Place)
+
+
 def _go_round(merger: Merger, head: Environment, can_unroll: bool, began: int) -> bool:
     """Assigns the loop's variables for the next round, or else widens `head` and says no."""
     flow, copies, is_settled = merger.flow, [], True
     back = flow.environment
-    # A name that was unbound before the loop is carried only if something is known to read it.
-    carried = [
-        key for key in back if isinstance(key, tuple) and ("carried", key[0].node, key[1]) in flow.facts
-    ]
-    for key in dict.fromkeys([*head, *carried]):
+    for key in dict.fromkeys([*head, *(key for key in back if _is_carried(flow, key))]):
         if key == STALE or _held(back, key) is _held(head, key):
             continue
         try:
