@@ -48,13 +48,14 @@ class Program:
 class Host(vecsim.Game):
     parameters = ("which", "inputs")
 
-    def __init__(self, programs):
+    def __init__(self, programs, in_reset):
         self.observation_space, self.action_space = Box(-(2**31), 2**31 - 1, (256,), np.int32), Discrete(1)
-        self.programs, self.which, self.inputs = programs, 0, [0, 0, 0]
+        self.programs, self.in_reset, self.which, self.inputs = programs, in_reset, 0, [0, 0, 0]
         self.log, self.count = np.zeros(128, np.int64), 0
 
     def reset(self, random):
-        pass
+        if self.in_reset and self.which >= 0:
+            self.step(0, random)
 
     def write(self, number):
         if isinstance(number, float):
@@ -143,8 +144,11 @@ def _outcomes(step, inputs):
             return
 
 
-def compare(programs, folder, device="cpu", wraps=True):
-    """With `wraps`, a step in which Python needs more than 32 bits ends the comparison of its episode."""
+def compare(programs, folder, device="cpu", wraps=True, in_reset=False):
+    """With `wraps`, a step in which Python needs more than 32 bits ends the comparison of its episode.
+
+    With `in_reset`, each program also runs in `reset`, where attributes start as constants.
+    """
     path = folder / f"programs_{len(list(folder.iterdir()))}.py"
     path.write_text(source := _SHARED + "\n".join(_class(*each) for each in enumerate(programs)))
     spec = importlib.util.spec_from_file_location(path.stem, path)
@@ -156,7 +160,7 @@ def compare(programs, folder, device="cpu", wraps=True):
     report, accepted = Report(), {}
     for place, program in enumerate(programs):
         try:
-            headers.find_game(module.Host((getattr(module, f"P{place}")(),)))
+            headers.find_game(module.Host((getattr(module, f"P{place}")(),), in_reset))
             accepted[f"P{place}"] = program
         except TranslationError as error:
             report.refused[program] = str(error)
@@ -164,24 +168,27 @@ def compare(programs, folder, device="cpu", wraps=True):
             report.wrong[program] = traceback.format_exc(-6)
     if not accepted:
         return report
-    game = module.Host(tuple(getattr(module, name)() for name in accepted))
-    sim = vecsim.Simulator(game, 1, device=device, array="numpy")
+    game = module.Host(tuple(getattr(module, name)() for name in accepted), in_reset)
+    sim = vecsim.Simulator(game, 1, device=device, array="numpy", parameters={"which": -1})
 
     def compiled(given):
         sim.parameters["inputs"][...] = given
+        if given is inputs[0]:
+            sim.reset(seed=0)
         sim.step([0])
         return [int(sim.rewards[0]), *sim.boards[0].tolist()]
 
     def python(given):
         host.inputs = given
         with np.errstate(over="ignore"):
+            if given is inputs[0]:
+                host.reset(None)
             return [host.step(0, None)[0], *host.observe().tolist()]
 
     for which, (name, program) in enumerate(accepted.items()):
         sim.parameters["which"][...] = which
         for inputs in _INPUTS:
-            host = plain["Host"]((plain[name](),))
-            sim.reset(seed=0)
+            host = plain["Host"]((plain[name](),), in_reset)
             for step, pair in enumerate(
                 zip(_outcomes(python, inputs), _outcomes(compiled, inputs), strict=False)
             ):

@@ -6,18 +6,18 @@ from python import both_ways, programs
 pytestmark = pytest.mark.unoptimised
 
 
-def check(seeds, folder, device):
-    report = both_ways.compare([programs.program(seed) for seed in seeds], folder, device)
+def check(seeds, folder, device, in_reset):
+    report = both_ways.compare([programs.program(seed) for seed in seeds], folder, device, in_reset=in_reset)
     assert not report.wrong, str(report)
     assert len(report.refused) <= len(seeds) // 4, report.refused
     assert report.steps - report.exceptions > 10 * len(seeds)
 
 
 def test_a_sample(device, tmp_path):
-    check(range(8), tmp_path, device)
+    check(range(6), tmp_path, device, in_reset=True)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("first", range(1000, 1400, 20))
 def test_a_longer_sample(first, device, tmp_path):
-    check(range(first, first + 20), tmp_path, device)
+    check(range(first, first + 20), tmp_path, device, in_reset=first % 40 == 0)
