@@ -26,7 +26,9 @@ parser.add_argument("--width", type=int, help="of each layer (default: 512; 128 
 parser.add_argument("--depth", type=int, default=3)
 parser.add_argument("--horizon", type=int, default=32, help="steps in a rollout")
 parser.add_argument("--minibatches", type=int, default=16)
-parser.add_argument("--rate", type=float, default=1e-3, help="at the start; it falls to zero")
+parser.add_argument(
+    "--rate", type=float, help="at first; it falls to 0 (default: 1e-3; 3e-4 for floats on a GPU)"
+)
 parser.add_argument("--gamma", type=float, help="(default: 0.99 with float rewards, else 0.997)")
 parser.add_argument("--gae-lambda", type=float, default=0.9)
 parser.add_argument("--clip", type=float, default=0.2)
@@ -47,6 +49,7 @@ in_turns = spec.players > 1 and not spec.simultaneous and not opponent
 has_planes = 1 < len(sim.cell_values) <= 64 or not spec.board.is_box
 width = args.width or (512 if on_gpu and (has_planes or math.prod(spec.shape) > 32) else 128)
 discount = args.gamma if args.gamma is not None else 0.99 if spec.has_float_rewards else 0.997
+first_rate = args.rate or (3e-4 if on_gpu and not has_planes else 1e-3)
 print(sim)
 torch.manual_seed(args.seed)
 torch.set_float32_matmul_precision("high")
@@ -69,7 +72,7 @@ class Moments:
 
 
 # The network sees a plane for each value that a cell can have, but for 0. Of many, it sees a standard score.
-board_moments, reward_moments = Moments(math.prod(spec.shape)), Moments()
+board_moments, reward_moments, advantage_moments = Moments(math.prod(spec.shape)), Moments(), Moments()
 cell_values = torch.tensor([value for value in sim.cell_values if value] if has_planes else [0])
 cell_values = cell_values.to(torch.as_tensor(sim.boards))
 layers = [nn.Linear(len(cell_values) * math.prod(spec.shape), width), nn.ReLU()]
@@ -87,7 +90,7 @@ log_deviation = torch.zeros(parts, device=device, requires_grad=True)
 head = nn.Linear(width, 8 * math.ceil((parts * choices + 1) / 8), device=device)  # tensor cores like eights
 nn.init.zeros_(head.weight)
 weights = [*body.parameters(), *head.parameters(), log_deviation]
-rate = torch.tensor(args.rate, device=device)  # a tensor, so that a captured graph sees it change
+rate = torch.tensor(first_rate, device=device)  # a tensor, so that a captured graph sees it change
 optimiser = torch.optim.Adam(weights, lr=rate, fused=True)
 
 
@@ -192,7 +195,13 @@ def estimate_advantages() -> Tensor:
 def learn(advantages: Tensor) -> None:
     """One pass over the rollout: fresh samples cost less than a second look at these."""
     returns = advantages + values[:-1]
-    advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+    spread = advantages.std() + 1e-8
+    if (
+        not has_planes
+    ):  # Once a task is solved, what is left is noise, and scaling that up would undo the policy.
+        advantage_moments.add(advantages)
+        spread = spread.maximum(advantage_moments.deviation)
+    advantages = (advantages - advantages.mean()) / spread
     order = torch.rand(advantages.numel(), device=device).argsort()
     seen = boards.flatten(1, len(rows)), legal.flatten(1, len(rows))
     columns = *seen, draws, old_log_odds, advantages, returns
@@ -231,7 +240,7 @@ if on_gpu:
 seconds = 30 if args.seconds is None and args.steps is None else args.seconds
 with stats.Live(sim.history, seconds=seconds, steps=args.steps) as live:
     while not live.done:
-        rate.fill_(args.rate * (1 - live.progress))
+        rate.fill_(first_rate * (1 - live.progress))
         advance()
         live.update()
 print(training.summary(live))
@@ -240,7 +249,11 @@ print(training.summary(live))
 @torch.no_grad()
 def choose(boards: Tensor, legal: Tensor) -> Tensor:
     policy, _ = think(boards, legal)
-    return played(policy if is_box else sample(policy), -1)  # a Gaussian's noise was only for exploring
+    if is_box or (
+        spec.players == 1 and not has_planes
+    ):  # in a task of control, chance was only for exploring
+        return played(policy if is_box else policy.argmax(2), -1)
+    return played(sample(policy), -1)
 
 
 rival = opponent or ("random" if spec.players > 1 else None)  # a score against itself would say little

@@ -4,7 +4,6 @@ import collections
 import itertools
 
 import numpy as np
-import pyspiel
 import pytest
 from stepping import rows
 
@@ -50,7 +49,7 @@ def assert_shows(found, states, where=slice(None)):
 @pytest.mark.parametrize("rules", GAMES)
 def test_every_move_is_open_spiels(rules, step):
     name, deck, names, information_states = GAMES[rules]
-    oracle, game = pyspiel.load_game(name), rules()
+    oracle, game = pytest.importorskip("pyspiel").load_game(name), rules()
     assert game.observation_space.shape == tuple(oracle.information_state_tensor_shape())
     assert game.action_space.n == oracle.num_distinct_actions()
     assert game.illegal_penalty == oracle.max_utility()

@@ -175,3 +175,12 @@ def test_loops_over_large_arrays_stay_loops():
     loops = [line.split()[0] for line in translate(Life()).text.splitlines() if " for (" in line]
     assert len(loops) > 20
     assert all(hint.startswith("ROLLED") for hint in loops)
+
+
+def test_print_does_nothing_whoever_has_replaced_it(monkeypatch):
+    class Chatty(Walk):
+        def reset(self, random):
+            print(f"at {random.integers(3)}")
+
+    monkeypatch.setattr("builtins.print", lambda text: open(text))  # noqa: PTH123, SIM115
+    assert "integer(random, 0, 3)" in translate(Chatty()).text

@@ -14,6 +14,10 @@ from vecsim.compiler.python.flow import Flow
 from vecsim.compiler.python.values import UNBOUND, Array, List, Maybe
 
 
+def silence(*arguments: Any, **keywords: Any) -> None:
+    """`print`, when compiled."""
+
+
 class Frame:
     """`function` is the real one that it stands in. If it is nested, `parent` is the frame that made it."""
 
@@ -53,7 +57,8 @@ class Frame:
         function = self.function
         if name in function.__code__.co_freevars:
             return (function.__closure__ or ())[function.__code__.co_freevars.index(name)].cell_contents
-        for names in (function.__globals__, vars(builtins)):
+        # Libraries such as Ray put a `print` of their own among the builtins.
+        for names in (function.__globals__, {"print": silence}, vars(builtins)):
             if name in names:
                 return names[name]
         close = difflib.get_close_matches(name, [*self.scope.names, *function.__globals__], 1)

@@ -86,6 +86,7 @@ class Variable(Scalar):
     is_external: bool = False
     definition: Scalar | None = None  # if it has only the one
     moment: Hashable = None  # of a load: loads of one place at one moment are equal
+    is_either_bool: bool = False  # Python's on some paths and NumPy's on others, which differ in + and ~
     usual: int | None = None  # of a window's length: what it is away from the edges
     table: str | None = None  # of a table's length: the parameter's name
 

@@ -95,9 +95,11 @@ class Merger:
 
     def _number(self, values: list[Any], name: str) -> Variable:
         kind = scalars.common(values)
-        if self._lasts or kind.kind == "f":
-            return self._variable(kind, name)
-        return self._variable(kind, name, int(min(map(least, values))), int(max(map(most, values))))
+        is_free = self._lasts or kind.kind == "f"
+        bounds = () if is_free else (int(min(map(least, values))), int(max(map(most, values))))
+        variable = self._variable(kind, name, *bounds)
+        variable.is_either_bool = _are_either_bool(values)
+        return variable
 
     def _array(self, cases: Sequence[Case], name: str, is_fresh: bool) -> Array | Mistyped | None:
         flow, first = self.flow, cases[0][1]
@@ -150,6 +152,8 @@ class Merger:
                 or (template.low <= least(example) and most(example) <= template.high)
                 or (template.low, template.high) == template.type.range
             ):
+                raise TooNarrow
+            if _are_either_bool([template, example]) and not template.is_either_bool:
                 raise TooNarrow
             yield template, as_number(flow, value)
         elif (
@@ -296,6 +300,11 @@ def _place_among(options: tuple[Any, ...], option: Any) -> int:
         if tables.same(known, option):
             return place
     raise TooNarrow
+
+
+def _are_either_bool(values: list[Any]) -> bool:
+    kinds = set(map(scalars.type_of, values))
+    return kinds <= {ir.BOOL, ir.BOOL_} and (len(kinds) == 2 or any(map(scalars.is_either_bool, values)))
 
 
 def _is_numeric(value: Any) -> bool:

@@ -40,6 +40,7 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     **{"==": operator.eq, "!=": operator.ne, "<": operator.lt},
     **{"<=": operator.le, ">": operator.gt, ">=": operator.ge},
 }
+_EITHER_BOOL = "this bool is sometimes Python's and sometimes NumPy's, which differ in {}; use int() or `not`"
 _WRAPPING = {"+": "py::add", "-": "py::subtract", "*": "py::multiply"}
 _OPPOSITES = {"{} == {}": "{} != {}", "{} < {}": "{} >= {}", "{} > {}": "{} <= {}"}
 _OPPOSITES |= {other: one for one, other in _OPPOSITES.items()}
@@ -53,6 +54,10 @@ def type_of(number: Any) -> Type:
     if isinstance(number, np.generic):
         return type_for(number.dtype)
     return BOOL if isinstance(number, bool) else INT if isinstance(number, int) else FLOAT
+
+
+def is_either_bool(number: Any) -> bool:
+    return isinstance(number, Variable) and number.is_either_bool
 
 
 def type_for(dtype: Any) -> Type:
@@ -185,6 +190,8 @@ def binary(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
         return fold(flow, OPERATORS[symbol], left, right)
     kind = promoted(type_of(left), type_of(right))
     if kind.kind == "b":
+        if symbol == "+" and (is_either_bool(left) or is_either_bool(right)):
+            raise Refusal(_EITHER_BOOL.format(symbol))
         if symbol in ("&", "|", "^") or (kind == BOOL_ and symbol in ("+", "*")):
             logic = {"&": "&&", "*": "&&", "^": "!="}.get(symbol, "||")
             return Scalar(kind, f"{{}} {logic} {{}}", (operand(left, kind), operand(right, kind)))
@@ -305,6 +312,8 @@ def _power(flow: Flow, base: Any, exponent: Any, kind: Type) -> Any:
 
 def unary(flow: Flow, symbol: str, number: Scalar) -> Any:
     kind = number.type
+    if is_either_bool(number):
+        raise Refusal(_EITHER_BOOL.format(symbol))
     if kind == BOOL_:
         if symbol != "~":
             raise Refusal(f"a NumPy bool has no {symbol}; use `not`, or convert it with int()")
