@@ -26,9 +26,7 @@ parser.add_argument("--width", type=int, help="of each layer (default: 512; 128 
 parser.add_argument("--depth", type=int, default=3)
 parser.add_argument("--horizon", type=int, default=32, help="steps in a rollout")
 parser.add_argument("--minibatches", type=int, default=16)
-parser.add_argument(
-    "--rate", type=float, help="at first; it falls to 0 (default: 1e-3; 3e-4 for floats on a GPU)"
-)
+parser.add_argument("--rate", type=float, help="it falls to 0 (default: 1e-3; on a GPU, 3e-4 for floats)")
 parser.add_argument("--gamma", type=float, help="(default: 0.99 with float rewards, else 0.997)")
 parser.add_argument("--gae-lambda", type=float, default=0.9)
 parser.add_argument("--clip", type=float, default=0.2)
@@ -196,9 +194,7 @@ def learn(advantages: Tensor) -> None:
     """One pass over the rollout: fresh samples cost less than a second look at these."""
     returns = advantages + values[:-1]
     spread = advantages.std() + 1e-8
-    if (
-        not has_planes
-    ):  # Once a task is solved, what is left is noise, and scaling that up would undo the policy.
+    if not has_planes:  # once a task is solved only noise is left, which must not be scaled up
         advantage_moments.add(advantages)
         spread = spread.maximum(advantage_moments.deviation)
     advantages = (advantages - advantages.mean()) / spread
@@ -249,9 +245,7 @@ print(training.summary(live))
 @torch.no_grad()
 def choose(boards: Tensor, legal: Tensor) -> Tensor:
     policy, _ = think(boards, legal)
-    if is_box or (
-        spec.players == 1 and not has_planes
-    ):  # in a task of control, chance was only for exploring
+    if is_box or (spec.players == 1 and not has_planes):  # in control, chance was only for exploring
         return played(policy if is_box else policy.argmax(2), -1)
     return played(sample(policy), -1)
 

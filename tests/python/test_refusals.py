@@ -46,7 +46,7 @@ BODY
 
 # The caret must stand under what is between « and ».
 MISTAKES = {
-    "hit = True if action else row[0] > 0\nself.count = «hit + hit»": "sometimes Python's and sometimes NumPy's",
+    "hit = True if action else row[0] > 0\nself.count = «hit + hit»": "sometimes NumPy's",
     "«np.random.randint(3)»": "draw from the `random` that",
     "«dice.choice([1, 2])»": "draw from the `random` that",
     "«self.rng.integers(3)»": "draw from the `random` that",
