@@ -1,17 +1,24 @@
 """The engine, on 2048."""
 
 import functools
-import os
-import subprocess
-import sys
-import tempfile
 from collections.abc import Callable, Iterator
 
 import gymnasium
 import numpy as np
 
 from benchmarks import peers
-from benchmarks.timing import Row, copy_bandwidth, duration, medians, rate, seconds, sized, stopwatch, times
+from benchmarks.timing import (
+    Row,
+    copy_bandwidth,
+    duration,
+    from_cold,
+    medians,
+    rate,
+    seconds,
+    sized,
+    stopwatch,
+    times,
+)
 from vecsim import Policy, Simulator, stats, training
 from vecsim.backends.base import Backend
 
@@ -205,15 +212,6 @@ def _vector_env(backend: Backend) -> Iterator[Row]:
 
 
 def _first_result(backend: Backend) -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as cache:
-        environment = os.environ | {"VECSIM_CACHE": cache, "CUDA_CACHE_DISABLE": "1"}
-        for state in ("cold", "warm"):
-            taken = subprocess.check_output(
-                [sys.executable, "-c", _FIRST_RESULT, backend.name, sized("1000", "10")], env=environment
-            )
-            yield (
-                f"first result in a new process, imports aside, {state} cache",
-                duration(float(taken)),
-                "",
-                "",
-            )
+    both = from_cold(_FIRST_RESULT, backend.name, sized("1000", "10"), runs=2)
+    for state, taken in zip(("cold", "warm"), both, strict=True):
+        yield f"first result in a new process, imports aside, {state} cache", duration(taken), "", ""

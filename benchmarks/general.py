@@ -1,10 +1,6 @@
 """General games: CartPole beside its peers, and two games whose step is nearly all writing."""
 
 import functools
-import os
-import subprocess
-import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,7 +9,7 @@ import numpy as np
 
 from benchmarks import peers
 from benchmarks.engine import MILLION, beside_peers, bytes_per_step, step_trial
-from benchmarks.timing import Row, copy_bandwidth, duration, medians, rate, seconds, sized, times
+from benchmarks.timing import Row, copy_bandwidth, duration, from_cold, medians, rate, seconds, sized, times
 from vecsim import Simulator
 from vecsim.backends.base import Backend
 from vecsim.envs import VectorEnv
@@ -44,7 +40,8 @@ def measure(backend: Backend) -> Iterator[Row]:
     for name, header in _LARGE.items():
         if not on_cpu:
             yield _step(backend, name, header, MILLION // 2)
-        yield f"{name}, from a cold cache to the first boards", duration(_compile(backend, header)), "", ""
+        (taken,) = from_cold(_COMPILE, str(header), backend.name)
+        yield f"{name}, from a cold cache to the first boards", duration(taken), "", ""
 
 
 def _step(backend: Backend, name: str, header: Path, games: int) -> Row:
@@ -74,11 +71,3 @@ def _vector_env(backend: Backend) -> Row:
     ours, theirs = seconds(backend, *(functools.partial(play, envs) for envs in both))
     beside = f"gymnasium's vectorised CartPole {rate(script.size / theirs)}"
     return f"CartPole, `VectorEnv`, {games:,} games", rate(script.size / ours), beside, times(theirs / ours)
-
-
-def _compile(backend: Backend, header: Path) -> float:
-    with tempfile.TemporaryDirectory() as cache:
-        command = [sys.executable, "-c", _COMPILE, str(header), backend.name]
-        # CUDA's own cache would otherwise answer for NVRTC.
-        cold = {"VECSIM_CACHE": cache, "CUDA_CACHE_DISABLE": "1"}
-        return float(subprocess.check_output(command, env=os.environ | cold))

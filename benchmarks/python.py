@@ -2,10 +2,6 @@
 
 import copy
 import functools
-import os
-import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +11,7 @@ import numpy as np
 
 from benchmarks import peers
 from benchmarks.engine import MILLION, beside_peers, step_trial
-from benchmarks.timing import Row, duration, medians, rate, seconds, sized
+from benchmarks.timing import Row, duration, from_cold, medians, rate, seconds, sized
 from vecsim import Simulator
 from vecsim.backends.base import Backend
 from vecsim.compiler import headers
@@ -41,7 +37,7 @@ def measure(backend: Backend) -> Iterator[Row]:
     on_cpu = backend.name == "cpu"
     games = sized(4096 if on_cpu else MILLION, 4)
     yield from _beside_header(backend, games)
-    for name in sized([path.stem for path in sorted(headers.GAMES.glob("[a-z]*.py"))], ["cartpole"]):
+    for name in sized(list(headers.python_games()), ["cartpole"]):
         others = peers.speeds(backend, name, games) if name in peers.NAMES else {}
         yield beside_peers(f"{name}, `run`, {games:,} games", _run_speed(backend, name, games), others)
     speed = _run_speed(backend, _NAIVE, games)
@@ -54,7 +50,7 @@ def measure(backend: Backend) -> Iterator[Row]:
     for label, game in sized(
         [("cartpole", "cartpole"), ("naive Connect Four", str(_NAIVE))], [("cartpole", "cartpole")]
     ):
-        translating, in_all = _first_step(backend, game)
+        translating, in_all = from_cold(_FIRST_STEP, game, backend.name)
         yield (
             f"{label}, from a cold cache to the first step",
             duration(in_all),
@@ -99,11 +95,3 @@ def _plain_speed() -> float:
         spent += time.perf_counter() - started
         game = copy.deepcopy(first) if is_over else game
     return steps / spent
-
-
-def _first_step(backend: Backend, game: str) -> list[float]:
-    with tempfile.TemporaryDirectory() as cache:
-        # CUDA's own cache would otherwise answer for NVRTC.
-        cold = os.environ | {"VECSIM_CACHE": cache, "CUDA_CACHE_DISABLE": "1"}
-        command = [sys.executable, "-c", _FIRST_STEP, game, backend.name]
-        return [float(word) for word in subprocess.check_output(command, env=cold).split()]

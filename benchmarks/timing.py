@@ -1,7 +1,11 @@
 """Clocks, sizes and units."""
 
 import functools
+import os
 import statistics
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable
 from typing import TypeVar
@@ -42,6 +46,17 @@ def medians(*trials: Callable[[], float], rounds: int = 7) -> list[float]:
 def seconds(backend: Backend, *works: Call, calls: int = 1, rounds: int = 7) -> list[float]:
     calls = sized(calls, 1)
     return medians(*(functools.partial(stopwatch, backend, work, calls) for work in works), rounds=rounds)
+
+
+def from_cold(script: str, *arguments: str, runs: int = 1) -> list[float]:
+    """The numbers that a script prints, in new processes whose shared cache starts empty."""
+    with tempfile.TemporaryDirectory() as cache:
+        # CUDA's own cache would otherwise answer for NVRTC.
+        cold = os.environ | {"VECSIM_CACHE": cache, "CUDA_CACHE_DISABLE": "1"}
+        command = [sys.executable, "-c", script, *arguments]
+        return [
+            float(word) for _ in range(runs) for word in subprocess.check_output(command, env=cold).split()
+        ]
 
 
 @functools.cache

@@ -31,31 +31,20 @@ SYMBOLS: dict[type, str] = {
 
 
 def evaluate(frame: Frame, node: ast.expr) -> Any:
-    flow = frame.flow
-    outer = flow.site
-    if frame.is_shown:
-        flow.site = frame.source.site(node)
-    try:
-        if isinstance(value := _evaluate(frame, node), Unusable) and not isinstance(node, ast.Call):
-            raise Refusal(value.reason, needs_constant=True)
-        return value
-    except Refusal as refusal:
-        refusal.site = refusal.site or flow.site
-        raise
-    finally:
-        flow.site = outer
+    return frame.at(node, _usable, frame, node)
+
+
+def _usable(frame: Frame, node: ast.expr) -> Any:
+    if isinstance(value := _evaluate(frame, node), Unusable) and not isinstance(node, ast.Call):
+        raise Refusal(value.reason, needs_constant=True)
+    return value
 
 
 def condition(frame: Frame, node: ast.expr) -> Any:
     """Its truth. The operands of `and` and `or` need not be of one kind here."""
     if isinstance(node, ast.BoolOp):
         return _connect(frame, isinstance(node.op, ast.And), node.values, is_condition=True)
-    value, outer = evaluate(frame, node), frame.flow.site
-    try:
-        return comparing.truth(frame.flow, value)
-    except Refusal as refusal:
-        refusal.site = refusal.site or (frame.source.site(node) if frame.is_shown else outer)
-        raise
+    return frame.at(node, comparing.truth, frame.flow, evaluate(frame, node))
 
 
 def closure(frame: Frame, node: ast.FunctionDef) -> Closure:

@@ -37,6 +37,20 @@ class Frame:
         self.on_return: Callable[[Any], object]
         self.on_yield: Callable[[Any], object]
 
+    def at(self, node: ast.stmt | ast.expr, translate: Callable[..., Any], *arguments: Any) -> Any:
+        """`translate(*arguments)`, with its statements, faults and refusals placed at the node."""
+        flow = self.flow
+        outer = flow.site
+        if self.is_shown:
+            flow.site = self.source.site(node)
+        try:
+            return translate(*arguments)
+        except Refusal as refusal:
+            refusal.site = refusal.site or flow.site
+            raise
+        finally:
+            flow.site = outer
+
     def _owner(self, name: str) -> "Frame | None":
         return self if name in self.scope.names else self.parent and self.parent._owner(name)
 

@@ -36,17 +36,8 @@ _RAISED_BY_FLOATS = (ZeroDivisionError, OverflowError, ValueError)  # in Python,
 
 
 def run(frame: Frame, body: Sequence[ast.stmt]) -> None:
-    flow = frame.flow
-    outer = flow.site
-    try:
-        for node in body:
-            flow.site = frame.source.site(node) if frame.is_shown else outer
-            _run(frame, node)
-    except Refusal as refusal:
-        refusal.site = refusal.site or flow.site
-        raise
-    finally:
-        flow.site = outer
+    for node in body:
+        frame.at(node, _run, frame, node)
 
 
 def _run(frame: Frame, node: ast.stmt) -> None:
