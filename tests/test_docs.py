@@ -76,7 +76,8 @@ def one_ray(hasty_compiler):
 @pytest.fixture
 def folder(code, tmp_path, monkeypatch, request):
     """The working folder of a snippet whose extras are installed."""
-    for extra in re.findall(r"\b(torch|sb3_contrib|pettingzoo|ray)\b", code.replace("--workers", "ray")):
+    needs = code.replace("--workers", "ray").replace("envs.sb3", "stable_baselines3")
+    for extra in re.findall(r"\b(torch|stable_baselines3|sb3_contrib|pettingzoo|ray)\b", needs):
         if not importlib.util.find_spec(extra):
             pytest.skip(f"needs {extra}")
     if "workers" in code:
