@@ -95,7 +95,8 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, ArrayLike, Array]):
     def _connect(self) -> None:
         """Sets what leads into the simulator's memory, and so cannot be pickled."""
         sim, backend = self.simulator, self.simulator.backend
-        self._own: Callable[[Array], Array] = backend.arrays.clone if self._copies else lambda shared: shared
+        clone: Callable[[Any], Any] = np.ndarray.copy if self._is_numpy else backend.arrays.clone
+        self._own: Callable[[Array], Array] = clone if self._copies else lambda shared: shared
         self._everyone = self._as_output(np.ones(self.num_envs, np.bool_))
         self._results = [sim.by_env(name) for name in ("boards", "rewards", "terminated", "truncated")]
         self._ended, self._final_obs = sim.by_env("ended"), sim.by_env("final_boards")
@@ -185,15 +186,15 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, ArrayLike, Array]):
 
     def _step_info(self) -> Info:
         info, ended = self._info(self._now, self._everyone), self._ended
-        if self.autoreset_mode is not AutoresetMode.SAME_STEP:
-            if self._measures and (not self._is_numpy or ended.any()):
-                info |= self._info(self._measures, ended)
-        elif not self._is_numpy or ended.any():
-            info |= self._info({"final_obs": self._final_obs}, ended)
-            info["final_info"], info["_final_info"] = (
-                self._info(self._last | self._measures, ended),
-                self._own(ended),
-            )
+        has_finals = self.autoreset_mode is AutoresetMode.SAME_STEP
+        # On a small batch, counting is faster than `any`.
+        if not (has_finals or self._measures) or (self._is_numpy and not np.count_nonzero(ended)):
+            return info
+        if not has_finals:
+            return info | self._info(self._measures, ended)
+        own = self._own
+        info["final_obs"], info["_final_obs"] = own(self._final_obs), own(ended)
+        info["final_info"], info["_final_info"] = self._info(self._last | self._measures, ended), own(ended)
         return info
 
     def render(self) -> tuple[Frame, ...] | None:

@@ -54,7 +54,5 @@ class CudaInterop(Interop):
             self._kept.append((stream.record(), arrays))
 
     def clone(self, exported: Any) -> Any:
-        if isinstance(exported, np.ndarray):
-            return exported.copy()
         with self._current():
             return exported.copy()
