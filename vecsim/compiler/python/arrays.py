@@ -24,6 +24,7 @@ from vecsim.compiler.python.values import (
     Maybe,
     Origin,
     Unusable,
+    are_numbers,
     called,
     is_constant,
     is_number,
@@ -71,8 +72,10 @@ def form_of(flow: Flow, value: Any) -> Form | None:
     if not isinstance(value, tuple | list | range):
         return None
     kind = LIST if isinstance(value, Items | list) else TUPLE
-    if all(map(is_number, value)):
-        return Form(scalars.common(list(value)) if value else None, (len(value),), kind)
+    if are_numbers(value):
+        is_uniform = len(set(map(type, value))) == 1 and is_constant(value[0])
+        examples = [min(value), max(value)] if is_uniform else list(value)
+        return Form(scalars.common(examples) if value else None, (len(value),), kind)
     item = joined([form_of(flow, item) for item in value])
     return item and Form(item.type, (len(value), *item.shape), kind + item.kinds)
 
@@ -98,8 +101,8 @@ def origins_of(flow: Flow, value: Any) -> Iterator[Origin]:
         value = flow.environment[value]
     if isinstance(value, Maybe):
         value = (value.value,)
-    for item in value if isinstance(value, tuple | list) else ():
-        if not is_number(item):
+    if isinstance(value, (tuple, list)) and not are_numbers(value):
+        for item in value:
             yield from origins_of(flow, item)
 
 
@@ -211,9 +214,9 @@ def load_at(flow: Flow, array: Array, place: Any) -> Any:
     _require_fresh(flow, array.identity)
     storage, kind = array.storage, array.type
     if (values := storage.values) is not None and values.size:
-        constants = [scalars.cast(value, kind) for value in values[: _MOST_CHOICES + 1]]
         if not isinstance(place, Scalar):
             return scalars.cast(values[place], kind)
+        constants = [scalars.cast(value, kind) for value in values[:_MOST_CHOICES]]
         if values.tobytes() == values[:1].tobytes() * values.size:
             return constants[0]
         if kind.kind == "i" and (np.diff(values.astype(np.int64)) == 1).all():

@@ -70,8 +70,11 @@ def get(flow: Flow, owner: Any, name: str) -> Any:
     if isinstance(owner, Value | Scalar):
         remedy = _hint(name, registry.names_in(family)) or "; docs/python-reference.md lists what is"
         raise Refusal(f"`.{name}` of {called(owner)} is not compiled{remedy}")
-    member = inspect.getattr_static(owner, name, None)
-    if isinstance(member, property | functools.cached_property) and not isinstance(owner, type):
+    member = _member(type(owner), name)
+    is_cached = isinstance(member, functools.cached_property) and name in getattr(owner, "__dict__", ())
+    if isinstance(member, (property, functools.cached_property)) and not (
+        is_cached or isinstance(owner, type)
+    ):
         return _bound(flow, member, owner)
     if (place := flow.heap.place(owner, name)) is not None and not isinstance(owner, dict):
         value = flow.environment.get(place, place.initial)
@@ -80,6 +83,14 @@ def get(flow: Flow, owner: Any, name: str) -> Any:
     else:
         value = getattr(owner, name, UNBOUND)
     return _missing(owner, name, dir(owner)) if value is UNBOUND else value
+
+
+def _member(kind: type, name: str) -> Any:
+    """As it stands in the class or a base, or None."""
+    for base in kind.__mro__:
+        if name in (members := vars(base)):
+            return members[name]
+    return None
 
 
 def _call_each(flow: Flow, choice: Choice, *arguments: Any, name: str, **keywords: Any) -> Any:
@@ -130,7 +141,7 @@ def _missing(owner: Any, name: str, known: list[str]) -> Any:
 def put(flow: Flow, owner: Any, name: str, value: Any) -> None:
     if isinstance(owner := arrays.present(flow, owner), Choice):
         control.distribute(flow, owner, lambda option: put(flow, option, name, value))
-    elif isinstance(member := inspect.getattr_static(type(owner), name, None), property):
+    elif isinstance(member := _member(type(owner), name), property):
         if member.fset is None:
             raise Refusal(f"the property `{name}` has no setter")
         flow.call(member.fset, owner, value)

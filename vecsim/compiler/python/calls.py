@@ -241,11 +241,11 @@ def inline(
             raise Halt
 
     def run() -> Any:
-        if sum(step is node for step in flow.path) > _DEEPEST and frame.is_shown:
+        if frame.is_shown and flow.path.count(node) > _DEEPEST:
             raise Refusal(
                 f"`{node.name}` calls itself, which is not compiled; use a loop, with a list for a stack"
             )
-        with flow.further(node), flow.further(flow.site):
+        with flow.further(node, flow.site):
             result = control.region(flow, body)
         frame.forget()
         return result
@@ -265,6 +265,11 @@ def _match(
 ) -> dict[str, Any]:
     """A value for each of the function's parameters."""
     flow, node = frame.flow, frame.node
+    names = [argument.arg for argument in (*node.args.posonlyargs, *node.args.args)]
+    if len(arguments) == len(names) and not (
+        keywords or node.args.vararg or node.args.kwonlyargs or node.args.kwarg
+    ):
+        return defaults | dict(zip(names, arguments, strict=True))
     try:
         bound = _parameters(node, frozenset(defaults)).bind(*arguments, **keywords).arguments
     except TypeError as error:

@@ -52,11 +52,11 @@ class Join:
 
     def close(self) -> Any:
         flow = self._flow
-        later = flow.journal[self._start :]
-        edges = [entry for entry in later if isinstance(entry, _Edge) and entry.join is self]
-        flow.journal[self._start :] = [
-            entry for entry in later if not (isinstance(entry, _Edge) and entry.join is self)
-        ]
+        edges: list[_Edge] = []
+        others: list[Any] = []
+        for entry in flow.journal[self._start :]:
+            (edges if isinstance(entry, _Edge) and entry.join is self else others).append(entry)
+        flow.journal[self._start :] = others
         if not edges:
             raise Halt
         flow.environment = edges[0].environment if len(edges) == 1 else _merged(flow, edges)
@@ -82,7 +82,9 @@ def _merged(flow: Flow, edges: list[_Edge]) -> Environment:
 
 
 def _held(environment: Environment, key: Hashable) -> Any:
-    return environment.get(key, key.initial if isinstance(key, Place) else UNBOUND)
+    if key in environment:
+        return environment[key]
+    return key.initial if isinstance(key, Place) else UNBOUND
 
 
 def _wish(key: Hashable) -> str:

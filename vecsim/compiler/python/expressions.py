@@ -31,7 +31,7 @@ SYMBOLS: dict[type, str] = {
 
 
 def evaluate(frame: Frame, node: ast.expr) -> Any:
-    return frame.at(node, _usable, frame, node)
+    return node.value if isinstance(node, ast.Constant) else frame.at(node, _usable, frame, node)
 
 
 def _usable(frame: Frame, node: ast.expr) -> Any:
@@ -63,12 +63,21 @@ def closure(frame: Frame, node: ast.FunctionDef) -> Closure:
 def _evaluate(frame: Frame, node: ast.expr) -> Any:
     flow, of = frame.flow, functools.partial(evaluate, frame)
     match node:
-        case ast.Constant(value):
-            return value
         case ast.Name(name):
             return frame.read(name)
         case ast.Attribute(owner, name):
             return attributes.get(flow, of(owner), private_name(frame, name))
+        case ast.Call(ast.Name("super"), [], []):
+            method = frame
+            while method.parent:
+                method = method.parent
+            return Super(frame.outer("__class__"), method.read(method.function.__code__.co_varnames[0]))
+        case ast.Call(function, arguments, keywords):
+            callee, given = of(function), _items(frame, arguments)
+            if not keywords:
+                return flow.call(callee, *given)
+            named = [(ast.Constant(each.arg) if each.arg else None, each.value) for each in keywords]
+            return flow.call(callee, *given, **_entries(frame, named))
         case ast.Subscript(container, key):
             return subscripts.get(flow, of(container), of(key))
         case ast.Slice(start, stop, step):
@@ -88,15 +97,6 @@ def _evaluate(frame: Frame, node: ast.expr) -> Any:
         case ast.NamedExpr(ast.Name(name), value):
             frame.bind(name, of(value))
             return frame.read(name)
-        case ast.Call(ast.Name("super"), [], []):
-            method = frame
-            while method.parent:
-                method = method.parent
-            return Super(frame.outer("__class__"), method.read(method.function.__code__.co_varnames[0]))
-        case ast.Call(function, arguments, keywords):
-            callee, given = of(function), _items(frame, arguments)
-            named = [(ast.Constant(each.arg) if each.arg else None, each.value) for each in keywords]
-            return flow.call(callee, *given, **_entries(frame, named))
         case ast.Tuple(items):
             return _items(frame, items)
         case ast.List(items):

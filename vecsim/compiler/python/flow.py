@@ -51,23 +51,12 @@ class Flow:
             message = "these rules are too long once their calls and constant loops are written out"
             raise Refusal(message, site=self.site).error()
 
-    @contextlib.contextmanager
-    def inside(self, body: ir.Body) -> Iterator[None]:
+    def inside(self, body: ir.Body) -> contextlib.AbstractContextManager[None]:
         """Statements go there, until the path ends."""
-        outer, self.body = self.body, body
-        try:
-            with contextlib.suppress(Halt):
-                yield
-        finally:
-            self.body = outer
+        return _Inside(self, body)
 
-    @contextlib.contextmanager
-    def further(self, step: Hashable) -> Iterator[None]:
-        outer, self.path = self.path, (*self.path, step)
-        try:
-            yield
-        finally:
-            self.path = outer
+    def further(self, *steps: Hashable) -> contextlib.AbstractContextManager[None]:
+        return _Further(self, steps)
 
     def when(self, condition: Any) -> contextlib.AbstractContextManager[None]:
         """This and `repeat` are for statements that leave the environment as it is."""
@@ -131,6 +120,32 @@ class Flow:
     def fail(self, kind: type[BaseException], message: str) -> NoReturn:
         self.check(True, kind, message)
         raise Halt
+
+
+class _Inside:
+    """This and `_Further` are entered too often to be generators."""
+
+    def __init__(self, flow: Flow, body: ir.Body) -> None:
+        self._flow, self._body = flow, body
+
+    def __enter__(self) -> None:
+        self._outer, self._flow.body = self._flow.body, self._body
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
+        self._flow.body = self._outer
+        return kind is Halt
+
+
+class _Further:
+    def __init__(self, flow: Flow, steps: tuple[Hashable, ...]) -> None:
+        self._flow, self._steps = flow, steps
+
+    def __enter__(self) -> None:
+        self._outer = self._flow.path
+        self._flow.path += self._steps
+
+    def __exit__(self, *_: object) -> None:
+        self._flow.path = self._outer
 
 
 def counter(count: Extent | None) -> Variable:

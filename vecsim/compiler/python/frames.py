@@ -57,9 +57,10 @@ class Frame:
     def read(self, name: str) -> Any:
         if (owner := self._owner(name)) is None:
             return self.outer(name)
-        flow, message = self.flow, f"the local variable `{name}` has no value here"
+        flow = self.flow
         value: Any = flow.environment.get((owner, name), UNBOUND)
         if value is UNBOUND or (isinstance(value, Maybe) and value.otherwise is UNBOUND):
+            message = f"the local variable `{name}` has no value here"
             flow.facts.add(("carried", owner.node, name))
             if not isinstance(value, Maybe):
                 flow.fail(UnboundLocalError, message)

@@ -1,5 +1,6 @@
 """Translates an instance of `vecsim.Game` into a header."""
 
+import functools
 import inspect
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,13 +13,14 @@ from vecsim.compiler.python import declarations, ir, names, printing, scalars, s
 from vecsim.compiler.python.errors import Fault, Refusal
 from vecsim.compiler.python.ir import Variable
 from vecsim.compiler.python.passes import loops
-from vecsim.compiler.python.rounds import Rounds
+from vecsim.compiler.python.rounds import Rounds, fewer_collections
 from vecsim.compiler.python.signatures import Signatures
 from vecsim.compiler.python.values import Origin
 from vecsim.game import Game
 from vecsim.spec import ParameterSpec, Values
 
 _MOST_STATE_BYTES = 16384
+_WRITERS = ("reset", "step")  # the methods that may change the state, which come first
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,7 @@ class Translation:
     measures: tuple[str, ...]
 
 
+@fewer_collections()
 def translate(game: Game) -> Translation:
     try:
         return Translator(game).translation()
@@ -51,7 +54,8 @@ class Translator:
 
     def translation(self) -> Translation:
         declared = self._declared
-        bodies = self._rounds.settle(lambda: {name: self._method(name) for name in declared.methods})
+        methods = [functools.partial(self._method, name) for name in declared.methods]
+        bodies = dict(zip(declared.methods, self._rounds.settle(methods, len(_WRITERS)), strict=True))
         layout = state.lay_out(self._rounds.facts)
         _check_size(layout.dtype)
         text = "\n".join(self._header(bodies, layout))
@@ -71,7 +75,7 @@ class Translator:
 
     def _method(self, name: str) -> ir.Body:
         method, signature = getattr(self._declared.game, name), self._signatures.of(name)
-        flow = self._rounds.flow(method, may_change_state=name in ("reset", "step"))
+        flow = self._rounds.flow(method, may_change_state=name in _WRITERS)
         for parameter, (place, member, kind, shape, kinds) in self._declared.parameters.items():
             if self._is_table(parameter):
                 length = Variable(ir.INT, f"{member}.length", (), 1, 2**31 - 1, is_external=True)

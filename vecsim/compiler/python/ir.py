@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,29 +11,30 @@ from numpy.typing import NDArray
 from vecsim.compiler.python.errors import Fault, Site
 
 
-class Type(NamedTuple):
-    """Of a number. Python's own give way to NumPy's in arithmetic."""
+class Type:
+    """Of a number. Python's own give way to NumPy's in arithmetic. Equal types are one object."""
+
+    _made: ClassVar[dict[tuple[np.dtype[Any], bool], "Type"]] = {}
 
     dtype: np.dtype[Any]
-    is_python: bool = False
+    is_python: bool
+    kind: str
+    bits: int
+    cpp: str
+    range: tuple[Any, Any]
 
-    @property
-    def kind(self) -> str:
-        return self.dtype.kind
+    def __new__(cls, dtype: np.dtype[Any], is_python: bool = False) -> "Type":
+        if known := cls._made.get((dtype, is_python)):
+            return known
+        self, kind, bits = super().__new__(cls), dtype.kind, 8 * dtype.itemsize
+        self.dtype, self.is_python, self.kind, self.bits = dtype, is_python, kind, bits
+        self.cpp = {"b": "bool", "f": "float"}.get(kind) or f"{kind}{bits}"
+        ranges = {"b": (0, 1), "u": (0, 2**bits - 1), "i": (-(2**bits) // 2, 2**bits // 2 - 1)}
+        self.range = ranges.get(kind, (-math.inf, math.inf))
+        return cls._made.setdefault((dtype, is_python), self)
 
-    @property
-    def bits(self) -> int:
-        return 8 * self.dtype.itemsize
-
-    @property
-    def cpp(self) -> str:
-        return {"b": "bool", "f": "float"}.get(self.kind) or f"{self.kind}{self.bits}"
-
-    @property
-    def range(self) -> tuple[Any, Any]:
-        if self.kind in "bf":
-            return (0, 1) if self.kind == "b" else (-math.inf, math.inf)
-        return (0, 2**self.bits - 1) if self.kind == "u" else (-(2**self.bits) // 2, 2**self.bits // 2 - 1)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Type, (self.dtype, self.is_python)
 
     def holds(self, low: Any, high: Any) -> bool:
         least, most = self.range
@@ -105,7 +106,7 @@ class Statement:
 
     @property
     def bodies(self) -> "list[Body]":
-        return [value for value in vars(self).values() if isinstance(value, list)]
+        return []
 
 
 Body = list[Statement]
@@ -138,6 +139,10 @@ class If(Statement):
     then: Body = field(default_factory=list)
     otherwise: Body = field(default_factory=list)
 
+    @property
+    def bodies(self) -> list[Body]:
+        return [self.then, self.otherwise]
+
 
 @dataclass(eq=False)
 class Loop(Statement):
@@ -148,11 +153,19 @@ class Loop(Statement):
     body: Body = field(default_factory=list)
     is_unrolled: bool = False
 
+    @property
+    def bodies(self) -> list[Body]:
+        return [self.body]
+
 
 @dataclass(eq=False)
 class Block(Statement):
     body: Body = field(default_factory=list)
     label: Label | None = None
+
+    @property
+    def bodies(self) -> list[Body]:
+        return [self.body]
 
 
 @dataclass(eq=False)
@@ -179,17 +192,18 @@ class Effect(Statement):
 
 def statements(body: Body) -> Iterator[Statement]:
     """At any depth."""
-    for statement in body:
-        yield statement
-        for inner in statement.bodies:
-            yield from statements(inner)
+    waiting = body[::-1]
+    while waiting:
+        yield (statement := waiting.pop())
+        for inner in reversed(statement.bodies):
+            waiting += reversed(inner)
 
 
 def leaves(scalars: list[Scalar]) -> Iterator[Variable | Storage]:
     """What they read, once for each mention."""
     waiting: list[Scalar | Storage] = [*scalars]
     while waiting:
-        if isinstance(part := waiting.pop(), Variable | Storage):
+        if isinstance(part := waiting.pop(), (Variable, Storage)):
             yield part
         else:
             waiting += part.operands

@@ -247,13 +247,16 @@ def has_shared_rows(value: Any, origins: list[Origin]) -> bool:
 
 
 def targets(template: Any) -> Iterator[Variable | Array]:
-    if isinstance(template, Variable | Array):
-        yield template
-    for part in parts_of(template):
-        yield from targets(part)
+    waiting = [template]
+    while waiting:
+        if isinstance(part := waiting.pop(), (Variable, Array)):
+            yield part
+        waiting += reversed(parts_of(part))
 
 
 def parts_of(template: Any) -> Sequence[Any]:
+    if is_number(template):
+        return ()
     match template:
         case Array():
             return template.shape[0], template.offset

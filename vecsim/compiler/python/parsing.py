@@ -53,7 +53,7 @@ def _parse(function: types.FunctionType, code: types.CodeType) -> tuple[ast.Func
             f"the source of `{function.__qualname__}` cannot be found; "
             "define it in a file or a notebook's cell, not at a prompt or through exec"
         )
-    found = _definitions(lines).get((code.co_firstlineno, code.co_name), [])
+    found = _definitions(_tree(lines), code.co_firstlineno, code.co_name)
     if len(found) > 1:  # lambdas on one line
         places = {(line, start) for line, _, start, _ in code.co_positions() if start}
         found = [node for node in found if (node.body.lineno, node.body.col_offset) in places][-1:]
@@ -73,15 +73,24 @@ def _tree(lines: tuple[str, ...]) -> ast.Module:
         return ast.Module([], [])
 
 
-@functools.lru_cache(256)
-def _definitions(lines: tuple[str, ...]) -> dict[tuple[int, str], list[Any]]:
-    found: dict[tuple[int, str], list[Any]] = {}
-    for node in ast.walk(_tree(lines)):
-        if isinstance(node, ast.FunctionDef):
-            found[min([node.lineno, *(each.lineno for each in node.decorator_list)]), node.name] = [node]
-        elif isinstance(node, ast.Lambda):
-            found.setdefault((node.lineno, "<lambda>"), []).append(node)
-    return found
+def _first_line(node: Any) -> int:
+    first: int = (getattr(node, "decorator_list", None) or [node])[0].lineno
+    return first
+
+
+def _definitions(tree: ast.Module, line: int, name: str) -> list[Any]:
+    """The functions of that name that start there. Only the statements around that line are searched."""
+    nodes: list[Any] = [tree]
+    for node in nodes:
+        nodes += (
+            child
+            for child in ast.iter_child_nodes(node)
+            if not isinstance(child, ast.stmt) or _first_line(child) <= line <= (child.end_lineno or line)
+        )
+    functions = (node for node in nodes if isinstance(node, ast.FunctionDef | ast.Lambda))
+    return [
+        node for node in functions if (_first_line(node), getattr(node, "name", "<lambda>")) == (line, name)
+    ]
 
 
 @functools.lru_cache(256)
@@ -116,12 +125,12 @@ def _matches(code: types.CodeType, lines: tuple[str, ...]) -> bool:
         name.startswith("@") for part in _family(code) for name in part.co_names
     ):  # pytest rewrote its asserts
         return True
-    same_place = (
+    same_place = [
         each
         for each in _compiled(lines)
         if (each.co_firstlineno, each.co_name) == (code.co_firstlineno, code.co_name)
-    )
-    return words(code) in map(words, same_place)
+    ]
+    return code in same_place or words(code) in map(words, same_place)
 
 
 def _at(model: ast.AST, node: _Node) -> _Node:

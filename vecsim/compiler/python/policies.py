@@ -77,7 +77,7 @@ def translate(choose: Callable[..., Any], board: Values, action: Values, weight_
         return flow.body
 
     try:
-        body, printer = rounds.settle(once), printing.Printer()
+        body, printer = rounds.settle([once])[0], printing.Printer()
     except Refusal as refusal:
         raise refusal.error() from None
     signature = _SIGNATURE.format(board=board_type.cpp, action=action_type.cpp)

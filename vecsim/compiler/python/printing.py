@@ -1,9 +1,11 @@
 """Statements as C++ that a person can read, with `#line` marks that lead back to the Python."""
 
+import functools
 import json
+import math
 import re
-import textwrap
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from vecsim.compiler.python import ir, passes
 from vecsim.compiler.python.errors import Fault, Refusal, Site
@@ -31,13 +33,13 @@ _RANKS = {symbol: rank for rank, symbols in enumerate(_LEVELS) for symbol in sym
 _ARITHMETIC, _LOGIC = (_RANKS["*"], _RANKS["+"]), (_RANKS["&"], _RANKS["&&"], _RANKS["||"])
 
 
-def numbers(values: Iterable[object], kind: ir.Type, indent: str = "") -> str:
-    text, deeper = ", ".join(literal(value, kind).form for value in values), indent + "    "
+def numbers(values: Iterable[Any], kind: ir.Type, indent: str = "") -> str:
+    spelled = functools.cache(lambda value, _: literal(value, kind).form)  # with the sign, for -0.0
+    text, deeper = ", ".join(spelled(value, math.copysign(1, value)) for value in values), indent + "    "
     if len(text) < 70:
         return text
-    return "\n" + textwrap.fill(
-        text, 110, initial_indent=deeper, subsequent_indent=deeper, break_on_hyphens=False
-    )
+    lines = re.findall(rf"(.{{1,{max(1, 110 - len(deeper))}}}|\S+)(?: |$)", text)
+    return "".join(f"\n{deeper}{line}" for line in lines)
 
 
 class Printer:

@@ -1,5 +1,6 @@
 """Arithmetic on single numbers, with Python's and NumPy's meanings. Bounds spare most checks and detours."""
 
+import functools
 import itertools
 import operator
 from collections import Counter
@@ -41,6 +42,7 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     **{"<=": operator.le, ">": operator.gt, ">=": operator.ge},
 }
 _EITHER_BOOL = "this bool is sometimes Python's and sometimes NumPy's, which differ in {}; use int() or `not`"
+_OF_PYTHON = {bool: BOOL, int: INT, float: FLOAT}
 _WRAPPING = {"+": "py::add", "-": "py::subtract", "*": "py::multiply"}
 _OPPOSITES = {"{} == {}": "{} != {}", "{} < {}": "{} >= {}", "{} > {}": "{} <= {}"}
 _OPPOSITES |= {other: one for one, other in _OPPOSITES.items()}
@@ -49,6 +51,8 @@ _OPPOSITES |= {other: one for one, other in _OPPOSITES.items()}
 def type_of(number: Any) -> Type:
     if isinstance(number, Scalar):
         return number.type
+    if kind := _OF_PYTHON.get(type(number)):
+        return kind
     if not is_number(number):
         raise Refusal(f"a number is needed here, not {called(number)}")
     if isinstance(number, np.generic):
@@ -71,6 +75,7 @@ def as_numpy(kind: Type) -> Type:
     return INT64 if kind == INT else Type(kind.dtype)
 
 
+@functools.cache
 def promoted(one: Type, other: Type) -> Type:
     """Of the result of arithmetic."""
     if one.is_python and other.is_python:
@@ -83,7 +88,20 @@ def promoted(one: Type, other: Type) -> Type:
 
 def common(numbers: list[Any]) -> Type:
     """One that holds each of them, for a variable that is one or another."""
-    kinds = {type_of(number) for number in numbers}
+    result = _common(frozenset(map(type_of, numbers)))
+    if result.kind not in "iu":
+        return result
+    if not (constants := [int(number) for number in numbers if not isinstance(number, Scalar)]):
+        return result
+    low, high = min(constants), max(constants)
+    for kind in (result, INT64, UINT64) if result.bits < 64 else (result,):
+        if kind.holds(low, high):
+            return kind
+    raise Refusal(f"{low if low < 0 else high:,} does not fit in one integer type with the other values here")
+
+
+@functools.cache
+def _common(kinds: frozenset[Type]) -> Type:
     result = BOOL
     for kind in sorted(kinds, key=lambda kind: (kind.is_python, kind.bits, kind.kind)):
         # A narrow type would wrap where Python's int did not.
@@ -92,14 +110,7 @@ def common(numbers: list[Any]) -> Type:
         raise Refusal(
             "this is sometimes an np.uint64 and sometimes signed, and no type holds both; convert one"
         )
-    constants = [int(number) for number in numbers if result.kind in "iu" and not isinstance(number, Scalar)]
-    if not constants:
-        return result
-    low, high = min(constants), max(constants)
-    for kind in (result, INT64, UINT64) if result.bits < 64 else (result,):
-        if kind.holds(low, high):
-            return kind
-    raise Refusal(f"{low if low < 0 else high:,} does not fit in one integer type with the other values here")
+    return result
 
 
 def cast(number: Any, kind: Type) -> Any:
@@ -188,7 +199,10 @@ def fold(flow: Flow, function: Callable[..., Any], /, *arguments: Any, **keyword
 def binary(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
     if not isinstance(left, Scalar) and not isinstance(right, Scalar):
         return fold(flow, OPERATORS[symbol], left, right)
-    kind = promoted(type_of(left), type_of(right))
+    kinds = type_of(left), type_of(right)
+    if kinds == (INT, INT) and symbol in _WRAPPING:  # as in every address: nothing to convert
+        return _of_integers(symbol, literal(left, INT), literal(right, INT))
+    kind = promoted(*kinds)
     if kind.kind == "b":
         if symbol == "+" and (is_either_bool(left) or is_either_bool(right)):
             raise Refusal(_EITHER_BOOL.format(symbol))
@@ -203,7 +217,7 @@ def binary(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
     if kind.kind == "f" or symbol == "/" or (symbol == "**" and kind.is_python and most(right) < 0):
         if symbol in ("&", "|", "^", "<<", ">>", "@"):
             remedy = "; an np.uint64 goes only with unsigned types, or with a Python int: use int()"
-            floats = "f" in (type_of(left).kind, type_of(right).kind)
+            floats = "f" in (kinds[0].kind, kinds[1].kind)
             raise Refusal(f"{called(left)} and {called(right)} have no {symbol}{remedy * (not floats)}")
         return _of_floats(flow, symbol, left, right, FLOAT if kind.is_python else FLOAT32)
     if symbol in ("<<", ">>"):

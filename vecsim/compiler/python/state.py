@@ -81,6 +81,7 @@ def _homes(template: Any) -> list[Array]:
 
 def enter(flow: Flow, is_reset: bool) -> None:
     """An episode starts from the values that `__init__` left, in a State of zeros."""
+    merger = _merger(flow)
     for place, template in flow.facts.state.items():
         is_shared = any(origin.is_shared for origin in arrays.origins_of(flow, place.initial))
         for home in _homes(template):
@@ -90,7 +91,7 @@ def enter(flow: Flow, is_reset: bool) -> None:
             flow.environment[place] = template
         elif _homes(template):
             try:
-                copies = list((merger := _merger(flow)).copies(template, place.initial))
+                copies = list(merger.copies(template, place.initial))
             except TooNarrow:  # it starts as None, or as an empty list
                 continue
             merger.assign(
@@ -184,11 +185,13 @@ def _widen(flow: Flow, place: Place, value: Any) -> None:
         leaf.is_external = True
         if isinstance(leaf, Storage):
             leaf.widen = functools.partial(_retype, facts, leaf)
-    facts.state[place], facts.are_new = template, True
+    facts.state[place] = template
+    facts.note_wider_state()
 
 
 def _retype(facts: Facts, storage: Storage, kind: Type) -> None:
-    storage.type, facts.are_new = scalars.common([Variable(storage.type, ""), Variable(kind, "")]), True
+    storage.type = scalars.common([Variable(storage.type, ""), Variable(kind, "")])
+    facts.note_wider_state()
 
 
 def _is_empty_list(value: Any) -> bool:

@@ -13,7 +13,7 @@ from vecsim.compiler.python.values import ARRAY, Choice, Maybe, is_number, like
 
 def is_plain_number(value: Any) -> bool:
     """An enum's member may be an int too, but has more to it."""
-    return is_number(value) and (isinstance(value, Scalar | np.generic) or type(value) in (bool, int, float))
+    return type(value) in (bool, int, float) or (is_number(value) and isinstance(value, Scalar | np.generic))
 
 
 def same(one: Any, other: Any) -> bool:
@@ -31,19 +31,17 @@ def look_up(flow: Flow, index: Any, options: Sequence[Any]) -> Any:
     if not isinstance(index, Scalar) or all(same(option, first) for option in options):
         return first if isinstance(index, Scalar) else options[index]
     index = flow.keep(index)
-    if given := [option for option in options if option is not None] * any(
-        option is None for option in options
-    ):
+    examples = dict(zip(map(type, options), options, strict=True))  # a long table has few types
+    if type(None) in examples:
+        given = next(option for option in options if option is not None)
         is_there = look_up(flow, index, [option is not None for option in options])
         return Maybe(
-            is_there, look_up(flow, index, [given[0] if each is None else each for each in options]), None
+            is_there, look_up(flow, index, [given if each is None else each for each in options]), None
         )
-    if all(map(is_plain_number, options)):
+    if all(map(is_plain_number, examples.values())):
         return arrays.row(flow, arrays.view(flow, tuple(options)), index)
-    if all(type(option) is type(first) for option in options) and isinstance(
-        first, tuple | list | np.ndarray
-    ):
-        lengths = [len(option) for option in options]
+    if len(examples) == 1 and isinstance(first, tuple | list | np.ndarray):
+        lengths = list(map(len, options))
         if isinstance(first, tuple) and len(set(lengths)) == 1 and len(first) <= 16:
             return like(first, (look_up(flow, index, column) for column in zip(*options, strict=True)))
         if (ragged := _padded(flow, index, options, lengths)) is not None:

@@ -4,10 +4,9 @@ Tuples are Python's own, whatever is in them.
 """
 
 import ast
-import dataclasses
 import itertools
 import math
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -104,7 +103,7 @@ class Array(Value):
         return not any(isinstance(extent, Scalar) for extent in self.shape)
 
     def but(self, **changes: Any) -> "Array":
-        return dataclasses.replace(self, **changes)
+        return Array(**vars(self) | changes)
 
 
 class Form(NamedTuple):
@@ -222,6 +221,11 @@ def is_number(value: Any) -> bool:
     return isinstance(value, _NUMBERS)
 
 
+def are_numbers(values: Iterable[Any]) -> bool:
+    """Quick on a long table, which has few types."""
+    return all(issubclass(kind, _NUMBERS) for kind in set(map(type, values)))
+
+
 def is_sequence(value: Any) -> bool:
     return isinstance(value, Array | List | tuple | list | range | np.ndarray)
 
@@ -232,10 +236,20 @@ def is_ndarray(value: Any) -> bool:
 
 def is_constant(value: Any) -> bool:
     if isinstance(value, tuple):
-        return all(map(is_constant, value))
+        return _are_constants(value)
     if isinstance(value, slice):
         return is_constant((value.start, value.stop, value.step))
-    return not isinstance(value, Scalar | Value)
+    return not isinstance(value, (Scalar, Value))
+
+
+def _are_constants(values: Sequence[Any]) -> bool:
+    """A level at a time, and by types, since a table has many items and few of those."""
+    kinds = set(map(type, values))
+    if any(issubclass(kind, (Scalar, Value)) for kind in kinds):
+        return False
+    if kinds == {tuple}:
+        return _are_constants([*itertools.chain.from_iterable(values)])
+    return not any(issubclass(kind, (tuple, slice)) for kind in kinds) or all(map(is_constant, values))
 
 
 def like(model: tuple[Any, ...], items: Iterable[Any]) -> tuple[Any, ...]:

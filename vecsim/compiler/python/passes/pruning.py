@@ -17,15 +17,17 @@ def prune(body: Body) -> None:
     parents: dict[Statement, Statement] = {}
     waiting: list[Statement] = []
     for statement in ir.statements(body):
-        parents |= {child: statement for inner in statement.bodies for child in inner}
-        if isinstance(statement, ir.Assign | ir.Store | ir.Declare):
+        if isinstance(statement, (ir.Assign, ir.Store, ir.Declare)):
             writers[statement.target].append(statement)
             is_effect = statement.target.is_external or (
                 isinstance(statement, ir.Assign) and statement.is_draw
             )
         else:
-            is_effect = not statement.bodies or (isinstance(statement, ir.Loop) and statement.count is None)
-        waiting += [statement] * is_effect
+            for inner in (bodies := statement.bodies):
+                parents |= dict.fromkeys(inner, statement)
+            is_effect = not bodies or (isinstance(statement, ir.Loop) and statement.count is None)
+        if is_effect:
+            waiting.append(statement)
     live: set[Statement] = set()
     while waiting:
         if (statement := waiting.pop()) not in live:
