@@ -4,9 +4,6 @@ import dataclasses
 import warnings
 import zlib
 
-import numpy as np
-from numpy.typing import NDArray
-
 from vecsim import checks
 from vecsim.arrays import DeviceArray
 from vecsim.backends.base import Backend
@@ -111,13 +108,11 @@ class Batch:
         if self.opponent:
             self.opponent.buffers.forget()
 
-    def start_from(self, rows: DeviceArray, states: NDArray[np.void]) -> None:
-        """As `Games.start`."""
+    def rows_written(self) -> list[tuple[DeviceArray, int]]:
+        """The arrays that a start changes beside the games themselves, each with its games' axis."""
         axes = {name: array.game_axis for name, array in self.buffers.specs.items()}
         written = [(self.buffers.on_device[name], axis) for name, axis in axes.items() if axis is not None]
-        self.parameters.upload()
-        self.games.start(rows, states, written + [(memory, 0) for memory in self._memories().values()])
-        self.players.last = None
+        return written + [(memory, 0) for memory in self._memories().values()]
 
     def snapshot(self) -> Snapshot:
         game, to_host = self.blueprint.game, self.backend.to_host
@@ -132,6 +127,7 @@ class Batch:
                 "game": game,
                 "options": {} if game.translation else game.options,
                 **dataclasses.asdict(self.settings),
+                **self.blueprint.observation.arguments,
             },
             opponent=self.opponent.read() if self.opponent else None,
             rules=self.spec.version,

@@ -2,12 +2,13 @@
 
 import functools
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from vecsim.compiler import headers
 from vecsim.compiler.base import Unit
 from vecsim.compiler.headers import Header
+from vecsim.engine.observation import Observation
 from vecsim.engine.sinks import Sink
 from vecsim.spec import OUTPUTS, Declared
 
@@ -18,6 +19,7 @@ class Blueprint:
     opponent: Header | None = None
     autoreset: str = "same_step"
     sinks: tuple[Sink, ...] = ()
+    observation: Observation = field(default_factory=Observation)
 
     @property
     def arrays(self) -> tuple[Declared, ...]:
@@ -33,6 +35,7 @@ class Blueprint:
             "OPPONENT": int(self.opponent is not None),
             "AUTORESET": self.autoreset,
             "MEASURE_COUNT": len(self.game.measures),
+            **self.observation.defines,
         }
         return Unit(kernel, defines, self.game, self.opponent, policy or self._random, self._generated())
 

@@ -1,6 +1,6 @@
 """The simulator's keyword arguments, for the types of the calls that hand them on."""
 
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from vecsim.compiler.headers import Named, Options
 from vecsim.engine.parameters import ParameterValues
@@ -13,6 +13,8 @@ class PlayKeywords(TypedDict, total=False):
 
     options: Options | None
     parameters: ParameterValues | None
+    observation: str
+    dtype: Any
     opponent: Policy | Named | None
     seat: Seat
     max_turns: int | None

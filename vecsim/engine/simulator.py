@@ -13,6 +13,7 @@ from vecsim.backends import devices
 from vecsim.compiler import headers
 from vecsim.engine.batch import Batch
 from vecsim.engine.blueprint import Blueprint
+from vecsim.engine.observation import Observation
 from vecsim.engine.parameters import Parameters, ParameterValues, check_names
 from vecsim.engine.policy import Policy, as_policy
 from vecsim.engine.settings import Seat, Settings, check_seed
@@ -41,6 +42,8 @@ class Simulator:
         options: values for the options that the game declares.
         parameters: first values for its parameters, each for all games or with a row for each. They are
             copied, and `sim.parameters` changes them later.
+        observation: what `boards` holds: the game's own "board", or "planes" of 0 and 1, channels first.
+        dtype: the type that the kernel writes them in, such as "float32", or with torch "bfloat16".
         opponent: a policy that fills every seat but the learner's, within each step. The arrays and the
             history are then the learner's alone.
         seat: the learner's, against an opponent: a player's number, or "alternate" from episode to episode.
@@ -79,6 +82,8 @@ class Simulator:
         array: str | None = None,
         options: headers.Options | None = None,
         parameters: ParameterValues | None = None,
+        observation: str = "board",
+        dtype: Any = None,
         opponent: Policy | headers.Named | None = None,
         seat: Seat = "alternate",
         max_turns: int | None = None,
@@ -100,7 +105,11 @@ class Simulator:
         opponent = None if opponent is None else as_policy(opponent)
         reports = (*sinks, KeptActions(settings.keep_actions)) if keep_actions else tuple(sinks)
         blueprint = Blueprint(
-            self.header, opponent.header(self.header) if opponent else None, autoreset, reports
+            self.header,
+            opponent.header(self.header) if opponent else None,
+            autoreset,
+            reports,
+            Observation.of(observation, dtype),
         )
 
         self.backend = devices.open_device(device, threads, array)
@@ -273,7 +282,9 @@ class Simulator:
         layout, games = self._translation().layout, self.batch.games
         states = games.states(targets := games.targets("rows", rows))
         positions.assign(layout, states, fields)
-        self.batch.start_from(targets, states)
+        self.parameters.upload()
+        games.start(targets, states, self.batch.rows_written())
+        self.batch.players.last = None
         self._refresh()
 
     def save(self, path: File) -> None:

@@ -23,7 +23,7 @@ FORMAT = Format("vecsim snapshot", "a snapshot of vecsim", migrations.SNAPSHOT, 
 # The Simulator's arguments that a file may give. One that it lacks takes its default.
 _ARGUMENTS = (
     *("game", "num_games", "options", "seat", "max_turns"),
-    *("autoreset", "first_game", "history_rows", "keep_actions"),
+    *("autoreset", "first_game", "history_rows", "keep_actions", "observation", "dtype"),
 )
 
 PARAMETER = "parameter_"  # before its name, among the arrays
