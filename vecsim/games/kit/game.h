@@ -1,6 +1,7 @@
 // What a game header builds on. It defines `struct Game : GameDefaults`; see docs/headers.md.
 #pragma once
 #include "games/kit/grid.h"
+#include "games/kit/planes.h"
 #include "games/kit/random.h"
 
 // A number that users may choose, compiled in. The loader reads these lines and defines the value.
