@@ -26,6 +26,8 @@ struct Game : StoneGame {
   // The top row's cells have the numbers of their columns.
   static Bits<actions> legal(const State& state) { return Bits<actions>::from(state.empty()); }
 
+  static vecsim::Planes<2, height, width> planes(const State& state) { return {{state.mine, state.theirs}}; }
+
  private:
   static Set cells_of(u32 column) {
     Set first = Frame::columns<0>();

@@ -7,6 +7,8 @@
 #include "games/go/earlier_boards.h"
 #include "games/kit/stones.h"
 
+constexpr int binary_digits(int number) { return number ? 1 + binary_digits(number / 2) : 0; }
+
 struct Game : StoneGame {
   OPTION(int, size, 9, 2, 19);
   OPTION(int, width, size, 2, 19);
@@ -58,6 +60,18 @@ struct Game : StoneGame {
     using Actions = Bits<actions>;
     return (Actions::from(state.empty() & Goban::beside(lifelines)) - Actions::of(state.banned)) |
            Actions::of(pass);
+  }
+
+  // The last planes count pairs of moves in binary, lowest digit first, since a game ends at `most_moves`.
+  static constexpr int digits = binary_digits(most_moves / 2);
+  static vecsim::Planes<6 + digits, height, width> planes(const State& state) {
+    auto flag = [](bool is_set) { return Set::all().only_if(is_set); };
+    Set ko = Set::from(Bits<actions>::of(state.banned));
+    vecsim::Planes<6 + digits, height, width> shown{
+        {state.mine, state.theirs, state.in_atari, ko, flag(state.mover), flag(state.passes)}};
+    UNROLL
+    for (int digit = 0; digit < digits; ++digit) shown.sets[6 + digit] = flag(state.moves / 2 >> digit & 1);
+    return shown;
   }
 
   static bool is_sound(const State& state, bool over) { return over || state.moves < most_moves; }

@@ -36,6 +36,11 @@ struct Game : StoneGame {
 
   static Bits<actions> legal(const State& state) { return state.empty(); }
 
+  // The mover's number says which edges are whose.
+  static vecsim::Planes<3, height, width> planes(const State& state) {
+    return {{state.mine, state.theirs, Set::all().only_if(state.mover)}};
+  }
+
  private:
   // These cells and their six neighbours.
   static Set touching(Set cells) {

@@ -35,6 +35,8 @@ struct Game : StoneGame {
     return {u32(cells), u32(cells >> 32), cells == 0};
   }
 
+  static vecsim::Planes<2, 8, 8> planes(const State& state) { return {{state.mine, state.theirs}}; }
+
  private:
   // The board fills one machine word, in which a step in any direction is a shift.
   static u64 joined(Set cells) { return u64(cells.words[1]) << 32 | cells.words[0]; }

@@ -19,6 +19,8 @@ struct Game : StoneGame {
   }
 
   static Bits<actions> legal(const State& state) { return state.empty(); }
+
+  static vecsim::Planes<2, 3, 3> planes(const State& state) { return {{state.mine, state.theirs}}; }
 };
 
 LAYOUT(squares, 0x39424e);
