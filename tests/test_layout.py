@@ -17,7 +17,7 @@ FLOORS = [
     ["history"],
     ["storage"],
     ["engine"],
-    ["stats", "rendering"],
+    ["search", "stats", "rendering"],
     ["checker", "envs", "training", "distributed"],
     ["cli"],
     ["__main__", ""],

@@ -8,6 +8,7 @@ from vecsim.checker import check_game
 from vecsim.engine.policy import Policy
 from vecsim.engine.simulator import Simulator, load
 from vecsim.game import Game
+from vecsim.search import Search
 from vecsim.version import __version__ as __version__
 
-__all__ = ["Game", "Policy", "Simulator", "check_game", "envs", "load", "stats"]
+__all__ = ["Game", "Policy", "Search", "Simulator", "check_game", "envs", "load", "stats"]

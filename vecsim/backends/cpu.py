@@ -20,6 +20,7 @@ from vecsim.kernels import abi
 _MOVES_PER_THREAD = 4096
 # A flag is looked at far faster than a move is made.
 _FLAGS_PER_MOVE = 16
+_MOVES_PER_SIMULATION = 32
 _ELEMENTS_PER_THREAD = 2**19
 _CACHE_LINE = 64
 
@@ -41,6 +42,7 @@ class CpuProgram(Program):
             return max(1, min(most, moves // _MOVES_PER_THREAD))
 
         moves = games // _FLAGS_PER_MOVE if kernel == "record" else games * self.facts().step_effort
+        moves = games * _MOVES_PER_SIMULATION if kernel == "search" else moves
         if kernel == "run":
             return lambda: function(reference, threads_for(moves * argument.steps))
         threads = threads_for(moves)

@@ -24,6 +24,7 @@ _BLOCKS_PER_PROCESSOR = 8
 _FLAGS_PER_THREAD = 16  # in record.cu
 _LIGHT_TILE = 48 * abi.TILE_GAMES  # bytes; beside a larger state, a block's report is nothing
 _KEEP_BOOKS = ("step", "run", "record")  # kernels whose first block does that, and plays no games
+_LONG = ("run", "search")  # kernels in which a thread has much to do
 _QUICK_COPY = 2**16  # bytes; copying these is faster than asking the driver what kind of memory they are in
 
 
@@ -95,7 +96,7 @@ class CudaProgram(Program):
     def _shape(self, kernel: str, games: int, threads: int) -> tuple[int, int]:
         """Blocks and threads. Blocks loop over their share of the games, so any shape is correct."""
         processors = self._backend.processors
-        while kernel == "run" and threads > _WARP and games < threads * processors:
+        while kernel in _LONG and threads > _WARP and games < threads * processors:
             threads //= 2  # a small batch runs fastest spread over all processors
         blocks, enough = -(-games // threads), _BLOCKS_PER_PROCESSOR * processors
         # Each block pays for its report to the history, so a busy device is better off with fewer.

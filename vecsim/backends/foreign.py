@@ -21,6 +21,13 @@ def is_tensor(array: object) -> bool:
     return isinstance(array, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
+def kind_of(dtype: np.dtype[Any]) -> str:
+    """NumPy has no bfloat16: ml_dtypes adds one, and our view of a tensor names it in the metadata."""
+    if dtype.metadata:
+        return str(dtype.metadata.get("name", dtype.kind))
+    return "bfloat16" if dtype.type.__name__ == "bfloat16" else dtype.kind
+
+
 def gpu_of(array: Any) -> int | None:
     """The number of the GPU that holds the array, if one does."""
     if isinstance(array, np.ndarray):

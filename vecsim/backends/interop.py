@@ -1,6 +1,7 @@
 """Between a back end's arrays and its user's. This is the CPU's with NumPy, which the others extend."""
 
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Protocol
 
 import numpy as np
@@ -44,6 +45,10 @@ class Interop:
 
     def as_int8(self, exported: Any) -> Any:
         return exported.view(np.int8)
+
+    def without_gradients(self) -> AbstractContextManager[object]:
+        """A context for calls of the user's network."""
+        return nullcontext()
 
     def write_notifier(self, exported: Iterable[object]) -> Callable[[], object]:
         """A call that tells the user's library that a kernel has written these."""

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import torch
@@ -19,6 +20,9 @@ class TorchInterop(Interop):
 
     def as_int8(self, exported: Any) -> Any:
         return exported.view(torch.int8)
+
+    def without_gradients(self) -> AbstractContextManager[object]:
+        return torch.no_grad()
 
     def write_notifier(self, exported: Iterable[object]) -> Callable[[], object]:
         # Otherwise a backward pass would silently use the next step's mask.

@@ -30,6 +30,7 @@ class Unit:
     opponent: Header | None = None
     policy: Header | None = None
     generated: Mapping[str, str] = field(default_factory=dict)  # texts that the kernel includes by name
+    kit: tuple[str, ...] = ()  # headers in games/kit/ that it needs, which belong outside its namespace
 
     @property
     def own_files(self) -> dict[str, File]:
@@ -78,6 +79,8 @@ class Compiler(ABC):
                 _add(text, unit.opponent)
         if unit.policy:
             _add(text, unit.policy)
+        for name in unit.kit:
+            text.include(sources.read(GAMES / "kit" / name))
         kernel = (
             unit.kernel
             if isinstance(unit.kernel, Path)

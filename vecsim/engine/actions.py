@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from vecsim.backends import foreign
 from vecsim.backends.base import Backend
 from vecsim.backends.interop import KernelView
 from vecsim.kernels import abi
@@ -49,17 +50,17 @@ class ActionInput:
             strides.pop(0),
             view.dtype.itemsize,
         )
-        layout.kind = layout.KINDS[_kind(view.dtype)]
+        layout.kind = layout.KINDS[foreign.kind_of(view.dtype)]
         layout.player_stride = strides.pop(0) if self._has_views else 0
         layout.strides[: len(strides)] = strides
 
     def _check_type(self, dtype: np.dtype[Any]) -> None:
         if not self._takes_floats:
-            name = "bfloat16" if _kind(dtype) == "bfloat16" else dtype
+            name = "bfloat16" if foreign.kind_of(dtype) == "bfloat16" else dtype
             raise TypeError(
                 f"actions must be integers, not {name}; convert them with .astype(int) or .long()"
             )
-        if _kind(dtype) not in self._layout.KINDS or dtype.itemsize > 8:
+        if foreign.kind_of(dtype) not in self._layout.KINDS or dtype.itemsize > 8:
             raise TypeError(f"actions must be integers, or floats of 16, 32 or 64 bits, not {dtype}")
 
     def _check_range(self, actions: NDArray[Any]) -> None:
@@ -70,10 +71,3 @@ class ActionInput:
             who = f"player {place[1]} of game {place[0]}" if self._has_views else f"game {place[0]}"
             low, high = self._low[value], self._high[value]
             raise ValueError(f"{what} must be from {low} to {high}, but {who} was given {actions[place]}")
-
-
-def _kind(dtype: np.dtype[Any]) -> str:
-    """NumPy has no bfloat16: ml_dtypes adds one, and our view of a tensor names it in the metadata."""
-    if dtype.metadata:
-        return str(dtype.metadata.get("name", dtype.kind))
-    return "bfloat16" if dtype.type.__name__ == "bfloat16" else dtype.kind

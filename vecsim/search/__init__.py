@@ -1,0 +1,5 @@
+"""Tree search with a network."""
+
+from vecsim.search.search import Search
+
+__all__ = ["Search"]

@@ -1,0 +1,90 @@
+"""The public face of the search."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from vecsim.arrays import Array
+from vecsim.backends import foreign
+from vecsim.engine.batch import Batch
+from vecsim.engine.simulator import Simulator
+from vecsim.search.settings import Settings
+from vecsim.search.trees import Found, Network, Trees
+
+
+class Search:
+    """A tree search in every game of a simulator, guided by a network.
+
+    Args:
+        sim: its games have Discrete actions, no hidden information, and one player or two in turns.
+        network: a function from `(boards, legal)`, in the simulator's form, to `(logits, values)`: floats of
+            shape (N, actions) and (N,). A value is the sum of the rewards to come, for the player to move.
+        simulations: how many paths each game tries. Each is one launch and one call of the network.
+        method: "gumbel", which improves on the network even with few simulations, or AlphaZero's "puct".
+        noise: scales the exploration at the root; with 0 there is none.
+        discount: of later rewards, for each move.
+        considered: how many of the root's moves "gumbel" draws and compares.
+        exploration: the weight of the priors in "puct".
+        alpha: of the Dirichlet noise in "puct".
+        seed: with the simulator's, it decides the noise, and the chance within the trees.
+    """
+
+    def __init__(
+        self,
+        sim: Simulator,
+        network: Network,
+        *,
+        simulations: int,
+        method: str = "gumbel",
+        noise: float = 1.0,
+        discount: float = 1.0,
+        considered: int = 16,
+        exploration: float = 1.25,
+        alpha: float = 0.3,
+        seed: int = 0,
+    ) -> None:
+        if not isinstance(sim, Simulator):
+            raise TypeError(f"sim must be a Simulator, not {type(sim).__name__}")
+        if not callable(network):
+            raise TypeError(f"network must be a function of (boards, legal), not {type(network).__name__}")
+        self.simulator, self.network = sim, network
+        self._settings = Settings(simulations, method, noise, discount, considered, exploration, alpha, seed)
+        self._trees = Trees(sim.batch, self._settings)
+
+    def __repr__(self) -> str:
+        return f"{self._settings.method} search with {self._settings.simulations:,} simulations in {self.simulator}"
+
+    def run(self) -> Found:
+        """Searches from where the games now stand, and moves none. On a GPU it neither waits nor allocates."""
+        return self._trees.grow(self.network)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_trees"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._trees = Trees(self.simulator.batch, self._settings)
+
+    # These two make it a player, for `evaluate`, `tournament` and `opponent=`.
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        sim = self.simulator
+        array = (
+            "torch"
+            if foreign.is_tensor(sim.legal)
+            else "numpy"
+            if isinstance(sim.legal, np.ndarray)
+            else "cupy"
+        )
+        return {
+            "device": sim.device,
+            "array": array,
+            "options": sim.header.options,
+            **sim.batch.blueprint.observation.arguments,
+        }
+
+    def player_for(self, batch: Batch) -> Callable[[], Array]:
+        trees = Trees(batch, self._settings)
+        return lambda: trees.grow(self.network).actions

@@ -1,0 +1,147 @@
+"""A tree for each game of a batch, on its device, and the launches that grow them."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vecsim.arrays import Array
+from vecsim.backends import foreign
+from vecsim.backends.base import Launch
+from vecsim.compiler.base import Unit
+from vecsim.engine.batch import Batch
+from vecsim.engine.blueprint import Blueprint
+from vecsim.search import abi
+from vecsim.search.settings import Settings, check_game
+from vecsim.spec import ArraySpec
+
+Network = Callable[[Any, Any], tuple[Any, Any]]
+
+
+class Found(NamedTuple):
+    """What a search found. The next one overwrites these arrays."""
+
+    actions: Array  # int32 (N,): the moves to play
+    values: Array  # float32 (N,): what `policy` is worth to the mover
+    policy: Array  # float32 (N, actions): better than the network's, and so its target
+    visits: Array  # int32 (N, actions)
+
+
+class Trees:
+    def __init__(self, batch: Batch, settings: Settings) -> None:
+        check_game(spec := batch.spec)
+        self._batch, self._backend = batch, (backend := batch.backend)
+        games, outputs = batch.settings.num_games, batch.buffers.specs
+        asked = [outputs["boards"], outputs["legal"]]
+        found = [
+            ArraySpec(name, (games, *row), np.dtype(dtype), 0)
+            for name, dtype, row in (
+                ("actions", np.int32, ()),
+                ("values", np.float32, ()),
+                ("policy", np.float32, (spec.actions,)),
+                ("visits", np.int32, (spec.actions,)),
+            )
+        ]
+        parts = _bytes_of_parts(batch, settings)
+        backend.require(
+            games * sum(parts.values()) + sum(array.nbytes for array in asked + found),
+            f"the trees of {games:,} games with {settings.simulations:,} simulations",
+            "use fewer of either",
+        )
+        program = backend.program(unit_of(batch.blueprint, settings.method, settings.most_edges(spec)))
+
+        self._memory = {name: backend.zeros(games * size) for name, size in parts.items()}
+        self._memory["schedule"] = backend.to_device(settings.schedule(spec))
+        self._arrays = {
+            array.name: backend.zeros(array.nbytes).view(array.dtype).reshape(array.shape)
+            for array in asked + found
+        }
+        places = {name: backend.address(array) for name, array in (self._memory | self._arrays).items()}
+        self._argument = abi.Search(
+            simulations=settings.simulations,
+            considered=settings.root_edges(spec),
+            noise=settings.noise,
+            discount=settings.discount,
+            exploration=settings.exploration,
+            alpha=settings.alpha,
+            seed=settings.seed,
+            found=abi.Found(*(places.pop(name) for name in Found._fields)),
+            **places,
+        )
+        self._launch = batch.alarm.after(program.bind("search", self._argument, games))
+        self._question, self._refresh_question = self._shown("boards", "legal")
+        shown, self._refresh_found = self._shown(*Found._fields)
+        self._found = Found(*shown)
+
+    def grow(self, network: Network) -> Found:
+        argument, backend = self._argument, self._backend
+        self._batch.parameters.upload()
+        argument.batch, argument.round = self._batch.argument, 0
+        for name in ("policy", "visits"):
+            backend.fill(self._arrays[name])
+        self._launch()
+        with backend.arrays.without_gradients():
+            for argument.round in range(1, argument.simulations + 2):
+                self._refresh_question()
+                _kept = self._take(network(*self._question))
+                self._launch()
+        self._refresh_found()
+        return self._found
+
+    def _take(self, answer: object) -> object:
+        """For the next launch, until which the result must be kept."""
+        if not isinstance(answer, tuple | list) or len(answer) != 2:
+            raise TypeError(f"the network must return a pair, (logits, values), not {type(answer).__name__}")
+        games, actions = self._arrays["policy"].shape
+        return (
+            self._point_at(self._argument.logits, "logits", answer[0], (games, actions)),
+            self._point_at(self._argument.values, "values", answer[1], (games,), (games, 1)),
+        )
+
+    def _point_at(self, place: abi.Floats, name: str, array: object, *shapes: tuple[int, ...]) -> object:
+        backend, label = self._backend, f"the network's {name}"
+        view = backend.arrays.kernel_view(label, array)
+        if view.shape not in shapes:
+            raise ValueError(f"{label} must have shape {shapes[0]}, not {view.shape}")
+        place.is_bfloat = foreign.kind_of(view.dtype) == "bfloat16"
+        if not (place.is_bfloat or view.dtype.kind == "f") or view.dtype.itemsize > 8:
+            raise TypeError(f"{label} must be floats of 16, 32 or 64 bits, not {view.dtype}")
+        if isinstance(view, np.ndarray):
+            view = backend.to_device(view)
+        strides = view.strides
+        place.data, place.width = backend.address(view), view.dtype.itemsize
+        place.row_stride, place.stride = strides[0], strides[-1]
+        return view
+
+    def _shown(self, *names: str) -> tuple[list[Array], Launch]:
+        """Those arrays as the user gets them, and a call that brings them up to date."""
+        backend, arrays = self._backend, [self._arrays[name] for name in names]
+        if not isinstance(self._batch.buffers.outputs["legal"], np.ndarray):
+            exported = [backend.arrays.export(array) for array in arrays]
+            return exported, backend.arrays.write_notifier(exported)
+        copies, refreshes = zip(*map(backend.mirror, arrays), strict=True)
+        return list(copies), lambda: [refresh() for refresh in refreshes]
+
+
+def unit_of(blueprint: Blueprint, method: str, most_edges: int) -> Unit:
+    unit = blueprint.unit("search")
+    return dataclasses.replace(
+        unit,
+        defines={**unit.defines, "MOST_EDGES": most_edges},
+        generated={**unit.generated, "generated/method.h": f'#include "kernels/search/{method}.h"'},
+        kit=("draws.h",),
+    )
+
+
+def _bytes_of_parts(batch: Batch, settings: Settings) -> dict[str, int]:
+    """Of one tree."""
+    spec, simulations = batch.spec, settings.simulations
+    return {
+        "nodes": (simulations + 1) * (abi.NODE_BYTES + abi.EDGE_BYTES * settings.most_edges(spec)),
+        "paths": simulations * abi.STEP_BYTES,
+        "ranks": 4 * settings.root_edges(spec),
+        "progress": abi.PROGRESS_BYTES,
+        "leaf_legal": 4 * -(-spec.actions // 32),
+        "scratch": batch.games.memory.shape[1],
+    }
