@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
+
+from vecsim import bfloat16
 
 GAMES = -1  # among an array's extents: as many as there are games
 
@@ -121,7 +123,8 @@ class Spec:
     version: int
     players: int
     max_turns: int | None  # the game's own limit
-    board: Values
+    board: Values  # as the arrays show it
+    own_board: Values  # as the rules give it, and as policies in the kernel see it
     action: Values
     has_views: bool  # whether it can show any player's view, not only the mover's
     simultaneous: bool
@@ -131,6 +134,12 @@ class Spec:
     has_opponent: bool  # the arrays are then the learner's alone
     own_measures: tuple[str, ...]
     parameters: tuple[ParameterSpec, ...]
+    is_bfloat16: bool = False  # whether the boards are, though `board` says float32
+
+    @property
+    def plain(self) -> "Spec":
+        """Of the same game with its own board in the arrays."""
+        return replace(self, board=self.own_board, is_bfloat16=False)
 
     @property
     def observation_space(self) -> spaces.Space[Any]:
@@ -181,7 +190,7 @@ class Spec:
         """The type and shape of each thing that this game's arrays can hold, as in kernels/items.h."""
         count = len(self.own_measures)
         return {
-            "board": (self.board.dtype.type, self.views + self.shape),
+            "board": (bfloat16.BITS if self.is_bfloat16 else self.board.dtype.type, self.views + self.shape),
             **({"mask": (np.bool_, (*self.views, self.actions))} if self.actions else {}),
             "action": (np.int16 if self.actions else self.action.dtype.type, self.views + self.action.shape),
             "player": (np.int8, ()),

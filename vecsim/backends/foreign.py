@@ -28,6 +28,15 @@ def kind_of(dtype: np.dtype[Any]) -> str:
     return "bfloat16" if dtype.type.__name__ == "bfloat16" else dtype.kind
 
 
+def is_bfloat16(array: Any) -> bool:
+    return is_tensor(array) and array.dtype == sys.modules["torch"].bfloat16
+
+
+def as_int16(tensor: Any) -> Any:
+    """The bits of a tensor of bfloat16, in the same memory."""
+    return tensor.detach().view(sys.modules["torch"].int16)
+
+
 def gpu_of(array: Any) -> int | None:
     """The number of the GPU that holds the array, if one does."""
     if isinstance(array, np.ndarray):

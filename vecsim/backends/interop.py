@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from vecsim import bfloat16
 from vecsim.arrays import Array, DeviceArray
 from vecsim.backends import foreign
 
@@ -39,6 +40,13 @@ class Interop:
     def export(self, array: DeviceArray) -> Array:
         """The same memory as an array of the user's library."""
         return array
+
+    def export_output(self, array: DeviceArray) -> Array:
+        """The same for an array that `Spec.items` describes, which may hold the bits of bfloat16."""
+        return self._export_bfloat16(array) if array.dtype == bfloat16.BITS else self.export(array)
+
+    def _export_bfloat16(self, array: DeviceArray) -> Array:
+        raise ValueError("dtype bfloat16 needs array='torch', as NumPy and CuPy have no such type")
 
     def clone(self, exported: Any) -> Any:
         return exported.copy()

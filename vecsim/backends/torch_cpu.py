@@ -3,8 +3,9 @@
 import functools
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
 import torch
 
 from vecsim.arrays import Array, DeviceArray
@@ -14,6 +15,10 @@ from vecsim.backends.interop import Interop
 class TorchInterop(Interop):
     def export(self, array: DeviceArray) -> Array:
         return torch.from_numpy(array)
+
+    def _export_bfloat16(self, array: DeviceArray) -> Array:
+        bits: Any = self.export(array.view(np.int16))
+        return cast(Array, bits.view(torch.bfloat16))
 
     def clone(self, exported: Any) -> Any:
         return exported.clone()

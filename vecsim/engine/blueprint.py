@@ -35,7 +35,7 @@ class Blueprint:
             "OPPONENT": int(self.opponent is not None),
             "AUTORESET": self.autoreset,
             "MEASURE_COUNT": len(self.game.measures),
-            **self.observation.defines,
+            **self.observation.defines(self.game),
         }
         return Unit(kernel, defines, self.game, self.opponent, policy or self._random, self._generated())
 

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim import checks
+from vecsim import bfloat16, checks
 from vecsim.arrays import Array, DeviceArray
+from vecsim.backends import foreign
 from vecsim.backends.base import Backend, Launch
 from vecsim.engine.blueprint import Blueprint
 from vecsim.kernels import abi
@@ -55,7 +56,9 @@ class Buffers:
 
         self._is_mirrored = as_numpy and backend.xp is not np
         seen, fetch = backend.mirror(self._memory) if self._is_mirrored else (self._memory, None)
-        self.outputs = {name: backend.arrays.export(array) for name, array in _carve(seen, outputs).items()}
+        self.outputs = {
+            name: backend.arrays.export_output(array) for name, array in _carve(seen, outputs).items()
+        }
         self.refresh = fetch or backend.arrays.write_notifier(self.outputs.values())
 
         self._slots = {array.name: slot for slot, array in enumerate(blueprint.arrays)}
@@ -76,7 +79,9 @@ class Buffers:
 
     def new_output(self, array: DeviceArray) -> Array:
         """Gives the user an array of the same kind as the outputs."""
-        return self._backend.to_host(array) if self._is_mirrored else self._backend.arrays.export(array)
+        return (
+            self._backend.to_host(array) if self._is_mirrored else self._backend.arrays.export_output(array)
+        )
 
     def read(self) -> tuple[dict[str, NDArray[Any]], dict[str, NDArray[Any]]]:
         """The arrays that have a row per game, with that axis first, and the others."""
@@ -124,6 +129,11 @@ class Buffers:
     def _checked(self, name: str, array: Array) -> Any:
         backend, label = self._backend, f"out[{name!r}]"
         wanted = self.specs[checks.one_of("a name in out", name, self.outputs)]
+        if (is_bfloat16 := foreign.is_bfloat16(array)) != (wanted.dtype == bfloat16.BITS):
+            given = getattr(array, "dtype", type(array).__name__)
+            raise TypeError(f"{label} must be {self.outputs[name].dtype}, not {given}")
+        if is_bfloat16:
+            array, wanted = foreign.as_int16(array), wanted._replace(dtype=np.dtype(np.int16))
         target = backend.arrays.kernel_view(label, array, to_write=True)
         if backend.xp is not np and isinstance(target, np.ndarray) != self._is_mirrored:
             home = "in host memory" if self._is_mirrored else f"on {backend.name}"

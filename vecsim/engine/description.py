@@ -44,18 +44,20 @@ def describe(
         raise ValueError(
             f"{game.name} has integer actions, so its `action_bounds` must be finite, and within int32"
         )
+    board = _values(
+        f"board_bounds of {game.name}",
+        facts.board.dtype,
+        facts.board.shape,
+        board_bounds,
+        not facts.has_discrete_board,
+    )
     spec = Spec(
         name=game.name,
         version=facts.version,
         players=facts.players,
         max_turns=None if facts.max_turns == abi.MAX_TURNS else facts.max_turns,
-        board=_values(
-            f"board_bounds of {game.name}",
-            facts.board.dtype,
-            facts.board.shape,
-            board_bounds,
-            not facts.has_discrete_board,
-        ),
+        board=board,
+        own_board=board,
         action=_values(
             f"action_bounds of {game.name}",
             action_type,
@@ -72,7 +74,7 @@ def describe(
         own_measures=game.measures,
         parameters=parameters,
     )
-    return spec, defaults
+    return blueprint.observation.applied_to(spec, facts.planes.shape), defaults
 
 
 @functools.lru_cache(8)

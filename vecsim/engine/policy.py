@@ -80,7 +80,7 @@ class Policy:
         if self.options:
             raise ValueError(f"a policy in Python has no options, so it cannot take {min(self.options)!r}")
         assert game
-        spaces = spec or game.translation or describe_on_host(game)[0]
+        spaces = (spec and spec.plain) or game.translation or describe_on_host(game)[0]
         return translated.policy(self._chooser, spaces.board, spaces.action, self._weight_count())
 
     def _weight_count(self) -> int:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Unpack
 
 from numpy.typing import NDArray
 
+from vecsim import bfloat16
 from vecsim.arrays import ArrayLike
 from vecsim.compiler import headers
 from vecsim.engine import sinks
@@ -57,6 +58,6 @@ class QuotaSimulator(Simulator):
 
     def results(self) -> Results:
         arrays, to_host = self.batch.buffers.on_device, self.backend.to_host
-        boards = to_host(arrays["quota_boards"]) if "quota_boards" in arrays else None
+        boards = bfloat16.widened(to_host(arrays["quota_boards"])) if "quota_boards" in arrays else None
         scores, spec = to_host(arrays["quota_scores"]), self.spec
         return Results(scores, boards, spec.players, spec.has_opponent, spec.has_reward_each)

@@ -218,7 +218,9 @@ class Simulator:
                 f"{self.spec.name} shows only what the player to move sees: declare `hand_over` or "
                 "`observe(const State&, int player)` in its header"
             )
-        boards = ArraySpec("views", (self.num_games, *self.spec.shape), self.spec.board.dtype, 0)
+        boards = ArraySpec(
+            "views", (self.num_games, *self.spec.shape), self.batch.buffers.specs["boards"].dtype, 0
+        )
         views = self.backend.zeros(boards.nbytes).view(boards.dtype).reshape(boards.shape)
         self.parameters.upload()
         self.batch.games.observe(player, views)

@@ -149,6 +149,7 @@ class Facts(Structure):
         ("board", ShapeFacts),
         ("action", ShapeFacts),
         ("reward", ShapeFacts),
+        ("planes", ShapeFacts),
         ("state_words", c_int32),
         ("legal_bits", c_int32),
         ("tile_bytes", c_int32),

@@ -16,7 +16,7 @@ struct ShapeFacts {
 struct Facts {
   i32 version, players, actions, lowest_cell, highest_cell, max_turns;
   i32 has_views, is_general, has_discrete_board, simultaneous, hidden_information;
-  ShapeFacts board, action, reward;
+  ShapeFacts board, action, reward, planes;  // the planes have no extents unless they are shown
   i32 state_words, legal_bits, tile_bytes, game_memory_bytes;
   PolicyFacts policy, opponent;
 };
@@ -74,6 +74,10 @@ constexpr Facts all_facts() {
           shape_facts<Board>(),
           shape_facts<Action>(),
           shape_facts<Reward>(),
+          shows_planes
+              ? shape_facts<
+                    Tensor<bool, PlanesShape::extent(0), PlanesShape::extent(1), PlanesShape::extent(2)>>()
+              : shape_facts<bool>(),
           Striped<State>::word_count,
           Tile::legal_bits,
           sizeof(Tile),

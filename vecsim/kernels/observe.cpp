@@ -6,7 +6,7 @@
 inline void observe_part(const Visit& visit, u32 part) {
   each_item(visit.count, visit.parts, part, [&](u64 game) {
     OpenSlot slot(visit.batch, game);
-    write_view(visit.views + game * board_bytes, slot, visit.player);
+    write_view(visit.views + game * Boards::part_size, slot, visit.player);
   });
 }
 

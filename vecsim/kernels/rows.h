@@ -1,6 +1,7 @@
 // One game's row of boards, masks or rewards, and how a thread writes it by itself.
 #pragma once
-#include "kernels/slot.h"
+#include "kernels/casts.h"
+#include "kernels/planes.h"
 
 // The widest store that a row of this size allows. engine/buffers.py checks where a caller's rows start.
 constexpr int alignment_for(int size) { return smaller(16, size & -size); }
@@ -53,7 +54,7 @@ struct Parts {
   }
 };
 
-struct Boards : Parts<board_bytes> {
+struct OwnBoards : Parts<board_bytes> {
   template <class Now>
   static Packed packed(const Now& now) {
     return joined([&](int view) {
@@ -78,8 +79,69 @@ struct Boards : Parts<board_bytes> {
   }
 };
 
-// A byte for each of the lowest four bits.
-inline u32 as_bytes(u32 bits) { return (bits & 15) * 0x00204081 & 0x01010101; }
+struct CastBoards : Parts<BoardShape::size * sizeof(Shown)> {
+  static constexpr bool is_small = Parts::is_small && size <= 64;  // others are cast on their way out
+
+  static void write_board(i8* part, const Board& board) {
+    auto values = reinterpret_cast<const BoardShape::Value*>(&board);
+    each_index<BoardShape::size, 64>([&](int i) { reinterpret_cast<Shown*>(part)[i] = cast(values[i]); });
+  }
+
+  template <class Now>
+  static Packed packed(const Now& now) {
+    return joined([&](int view) {
+      Tensor<Shown, BoardShape::size> shown;
+      write(reinterpret_cast<i8*>(&shown), now, now.viewer(view));
+      return shown;
+    });
+  }
+
+  template <class Now>
+  static void write(i8* part, const Now& now, int player) {
+    // A board that is too large for a GPU thread's locals is drawn in the row, and widened from its end.
+    if constexpr (board_bytes > 16384 && board_bytes <= part_size) {
+      OwnBoards::write(part, now, player);
+      for (int i = BoardShape::size - 1; i >= 0; --i) {
+        BoardShape::Value value;
+        copy_bytes(&value, aligned_for<sizeof value>(part + i * sizeof value), sizeof value);
+        Shown shown = cast(value);
+        copy_bytes(aligned_for<sizeof shown>(part + i * sizeof shown), &shown, sizeof shown);
+      }
+    } else {
+      Board board;
+      if constexpr (draws) board = {};
+      call_observe(now.rules, now.state, player, board);
+      write_board(part, board);
+    }
+  }
+};
+
+struct PlaneBoards : Parts<PlaneBits::size * sizeof(Shown)> {
+  static constexpr bool is_small = false;
+
+  template <class Now>
+  static PlaneBits bits(const Now& now, int player) {
+    return flattened(call_planes(now.rules, now.state, player));
+  }
+
+  static void write_bits(i8* part, const PlaneBits& bits) {
+    constexpr u32 units = part_size / 16;
+    auto write_unit = [&](u32 i, int bytes) {
+      ShownUnit unit = as_values(bits.word(i * unit_values / 32) >> i * unit_values % 32);
+      copy_bytes(aligned_for<part_size>(part + 16 * i), &unit, bytes);
+    };
+    each_index<units>([&](int i) { write_unit(i, 16); });
+    write_unit(units, part_size % 16);
+  }
+
+  template <class Now>
+  static void write(i8* part, const Now& now, int player) {
+    write_bits(part, bits(now, player));
+  }
+};
+
+// What the arrays show.
+using Boards = Either<shows_planes, PlaneBoards, Either<needs_cast, CastBoards, OwnBoards>>;
 
 struct Masks : Parts<Legal::size> {
   template <class Now>

@@ -61,16 +61,16 @@ struct Hashes {
     if (slot.mover() >= players && (is_general || !is_over))
       vecsim_report("mover", "", 0, i32(slot.mover()), true);
 
-    alignas(16) static i8 part[board_bytes];
+    alignas(16) static i8 part[Boards::part_size];
     for (int view = 0; view < views; ++view) {
       Boards::write(part, slot, slot.viewer(view));
-      add(board, part, board_bytes);
+      add(board, part, sizeof part);
       if (!simultaneous || !(move.events & terminated)) add(legal, slot.legal_for(view).words, sizeof(Legal));
     }
     for (int player = 0; has_views && views < players && !is_over && player < players; ++player) {
       GameState copy = slot;
       write_view(part, copy, player);
-      add(board, part, board_bytes);
+      add(board, part, sizeof part);
     }
 
     Report report = report_of(slot, 0, move.events);

@@ -1,6 +1,6 @@
 // Boards and masks that are too large for a thread's registers. The whole warp writes each lane's in turn.
 #pragma once
-#include "kernels/cuda/stage.h"
+#include "kernels/cuda/shown_rows.h"
 
 template <int size>
 using UnitFor = Either<size % 16 == 0, uint4, Either<size % 4 == 0, u32, u8>>;
@@ -20,13 +20,20 @@ inline void warp_write_part(Boards, i8* parts, const GameState& now, int player,
       __syncwarp();
     }
     if (writers >> lane & 1 && canvas < count)
-      Boards::fill(reinterpret_cast<i8*>(stage + canvas * stride), now, player);
+      OwnBoards::fill(reinterpret_cast<i8*>(stage + canvas * stride), now, player);
     __syncwarp();
     for (u32 drawn = 0; drawn < count; ++drawn, writers &= writers - 1) {
-      Unit* part = reinterpret_cast<Unit*>(parts + u64(lowest_bit(writers)) * Boards::size);
-      UNROLL_BY(16)
-      for (u32 i = 0; i < units; i += warp_size)
-        if (i + lane < units) part[i + lane] = reinterpret_cast<Unit*>(stage + drawn * stride)[i + lane];
+      i8* part = parts + u64(lowest_bit(writers)) * Boards::size;
+      if constexpr (needs_cast) {
+        StagedValues staged{reinterpret_cast<BoardShape::Value*>(stage + drawn * stride)};
+        warp_write_values(part, staged, 0, BoardShape::size);
+      } else {
+        UNROLL_BY(16)
+        for (u32 i = 0; i < units; i += warp_size)
+          if (i + lane < units)
+            reinterpret_cast<Unit*>(part)[i + lane] =
+                reinterpret_cast<Unit*>(stage + drawn * stride)[i + lane];
+      }
     }
   }
 }

@@ -7,17 +7,26 @@
 // Large boards are drawn in the stage, a few at a time. That leaves room for only a few warps, so a kernel
 // that seldom writes does without, as does a board too large for it. The kernel defines `writes_every_step`.
 constexpr int canvas_bytes = (board_bytes + 15) / 16 * 16;
-constexpr bool has_canvas = writes_every_step && !Boards::is_small && canvas_bytes <= 36 * 1024;
+constexpr bool has_canvas = writes_every_step && !shows_planes && !Boards::is_small && !OwnBoards::is_small &&
+                            canvas_bytes <= 36 * 1024;
 constexpr int canvases = smaller<int>(warp_size, larger(1, 24 * 1024 / canvas_bytes));
 
 // Large masks pass through as bits, so many words of each lane's at a time.
 constexpr int mask_chunk = 32;
 
+// Planes pass through as bits too, all at once. The spare byte leaves room for a word past the last row.
+constexpr int staged_plane_bytes = (views * PlaneBits::size + 7) / 8 + 1;
+constexpr bool stages_planes = shows_planes && staged_plane_bytes <= 1024;
+
+constexpr int staged_board_bytes = shows_planes          ? stages_planes * staged_plane_bytes
+                                   : Boards::is_small    ? Boards::size
+                                   : OwnBoards::is_small ? OwnBoards::size
+                                   : has_canvas          ? (canvases * canvas_bytes - 1) / int(warp_size) + 1
+                                                         : 0;
+
 // For each lane. Between writes, the tallies of `run` borrow the stage.
-constexpr int staged_bytes = larger(larger(32, Masks::is_small ? Masks::size : 4 * (mask_chunk + 1)),
-                                    Boards::is_small ? Boards::size
-                                    : has_canvas     ? (canvases * canvas_bytes - 1) / int(warp_size) + 1
-                                                     : 0);
+constexpr int staged_bytes =
+    larger(larger(32, Masks::is_small ? Masks::size : 4 * (mask_chunk + 1)), staged_board_bytes);
 
 // A large mask in a thread's own memory would double a step's traffic, as the caches cannot hold them all.
 constexpr bool shares_slots =

@@ -10,6 +10,10 @@ void warp_write(i8* array, u32 game, const GameState& now, bool has_row) {
     // Only the rules of the first kind of game are known to be safe on a state of zeros.
     warp_write_packed(array, game, has_row || !is_general ? Kind::packed(now) : typename Kind::Packed{},
                       has_row);
+  } else if constexpr (is_same<Kind, PlaneBoards> && stages_planes) {
+    warp_write_planes<Kind>(array, game, now, has_row);
+  } else if constexpr (is_same<Kind, CastBoards> && OwnBoards::is_small) {
+    warp_write_cast(array, game, now, has_row);
   } else if constexpr (is_same<Kind, Boards> && !has_canvas) {
     if (has_row) write_alone<Kind>(array, game, now);
   } else {
