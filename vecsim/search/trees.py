@@ -118,7 +118,7 @@ class Trees:
         """Those arrays as the user gets them, and a call that brings them up to date."""
         backend, arrays = self._backend, [self._arrays[name] for name in names]
         if not isinstance(self._batch.buffers.outputs["legal"], np.ndarray):
-            exported = [backend.arrays.export(array) for array in arrays]
+            exported = [backend.arrays.export_output(array) for array in arrays]
             return exported, backend.arrays.write_notifier(exported)
         copies, refreshes = zip(*map(backend.mirror, arrays), strict=True)
         return list(copies), lambda: [refresh() for refresh in refreshes]
