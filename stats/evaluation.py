@@ -3,19 +3,21 @@
 import functools
 import math
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vecsim import bars, checks
 from vecsim.compiler import headers
+from vecsim.engine import host_players
 from vecsim.engine.keywords import DeviceKeywords
 from vecsim.engine.pacer import Pacer
-from vecsim.engine.policy import as_policy
+from vecsim.engine.policy import Policy, as_policy
 from vecsim.engine.quota import Player, QuotaSimulator, Results
+from vecsim.game import Game
 from vecsim.history.rows import Rows, Totals
 from vecsim.kernels import abi
 from vecsim.stats.wording import format_mean, format_measures, troubles
@@ -46,6 +48,7 @@ class Evaluation:
     excluded: int = field(default=0, repr=False)
     measures: dict[str, float] = field(default_factory=dict, repr=False)  # their means
     has_reward_each: bool = field(default=False, repr=False)
+    samples: int | None = field(default=None, repr=False)  # independent ones, if episodes share openings
 
     @property
     def has_floats(self) -> bool:
@@ -60,7 +63,8 @@ class Evaluation:
     @property
     def interval(self) -> tuple[float, float]:
         """For the mean, at the level `confidence`, by Student's t."""
-        reach = self.stderr * _student_quantile(self.confidence, max(len(self.scores) - self.excluded - 1, 1))
+        samples = self.samples or len(self.scores) - self.excluded
+        reach = self.stderr * student_quantile(self.confidence, max(samples - 1, 1))
         return self.mean - reach, self.mean + reach
 
     @functools.cached_property
@@ -120,6 +124,18 @@ class Evaluation:
         return float(compare(scores, 0).mean()) if len(scores) else math.nan
 
 
+class Draw(NamedTuple):
+    """What decides which episodes share an opening."""
+
+    games: int
+    first_game: int
+    openings: int
+
+    def opening_numbers(self, episodes: int, seats: int) -> NDArray[np.int64]:
+        rounds, rows = np.divmod(np.arange(episodes), self.games)
+        return np.asarray(rounds * self.games + (self.first_game % seats + rows) // seats)
+
+
 def evaluate(
     game: headers.Source,
     policy: Player = "random",
@@ -127,6 +143,7 @@ def evaluate(
     num_games: int = DEFAULT_GAMES,
     seed: int = 0,
     *,
+    openings: int = 0,
     confidence: float = 0.95,
     keep_boards: bool = False,
     quiet: bool = False,
@@ -136,11 +153,14 @@ def evaluate(
 
     Args:
         game: anything that `Simulator` takes.
-        policy: anything that `Simulator.run` takes, or a function from `(boards, legal)` to actions.
-            `legal` is None unless an action is one number.
+        policy: anything that `Simulator.run` takes, a `Search`, or a function from `(boards, legal)` to
+            actions. `legal` is None unless an action is one number. A function that names `players`, `begun`
+            or `active` gets those too.
         episodes: how many in all.
         num_games: how many play side by side, if there are that many episodes.
         seed: with the other arguments, it gives the same result on every device.
+        openings: how many moves at the start of each episode are random. Against an opponent, each opening
+            is played from every seat.
         confidence: the level of the result's `interval`.
         keep_boards: keeps each episode's final board.
         quiet: draws no progress bar.
@@ -148,23 +168,40 @@ def evaluate(
             are truncated after a million turns.
     """
     num_games = check_request(episodes, num_games, confidence, keywords)
-    game = headers.find_game(game, keywords.get("options"))
-    keywords["options"] = None
-    if not callable(policy):
-        policy = as_policy(policy)
-        policy.header(game)  # a mistake shows now, and not after the game is compiled
+    game = game_for(game, (policy, keywords.get("opponent")), keywords)
+    policy = checked_player(policy, game)
     keywords.setdefault("history_rows", 1)
-    sim = QuotaSimulator(game, num_games, episodes, keep_boards, seed=seed, **keywords)
+    sim = QuotaSimulator(game, num_games, episodes, keep_boards, openings, seed=seed, **keywords)
     return evaluate_on(sim, policy, episodes, confidence, quiet)
+
+
+def game_for(game: headers.Source, players: Iterable[object], keywords: DeviceKeywords) -> headers.Header:
+    """Also completes the keywords with those of any searches, and moves the options into the game."""
+    defaults = host_players.defaults_of(players, keywords)
+    if isinstance(game, Game | headers.Header):  # it has its options
+        defaults.pop("options", None)
+    keywords.update(cast(DeviceKeywords, defaults))
+    return headers.find_game(game, keywords.pop("options", None))
+
+
+def checked_player(player: Player, game: headers.Header) -> Policy | host_players.HostPlayer:
+    """A mistake shows now, and not after the game is compiled."""
+    if host_players.is_on_host(player):
+        host_players.cues_of(player)
+        return player
+    policy = as_policy(cast(headers.Named, player))
+    policy.header(game)
+    return policy
 
 
 def evaluate_on(
     sim: QuotaSimulator, policy: Player, episodes: int, confidence: float, quiet: bool
 ) -> Evaluation:
     totals = play_quota(
-        sim.history, lambda steps: sim.run(steps, policy), episodes, sim.device, quiet, callable(policy)
+        sim.history, lambda steps: sim.run(steps, policy), episodes, sim.device, quiet, policy
     )
-    return result_of(totals, sim.results(), confidence, sim.device, stacklevel=4)
+    draw = Draw(sim.num_games, sim.batch.settings.first_game, sim.openings)
+    return result_of(totals, sim.results(), draw, confidence, sim.device, stacklevel=4)
 
 
 def check_request(episodes: int, num_games: int, confidence: float, keywords: Mapping[str, object]) -> int:
@@ -178,14 +215,15 @@ def check_request(episodes: int, num_games: int, confidence: float, keywords: Ma
 
 
 def play_quota(
-    history: Rows, advance: Callable[[int], None], episodes: int, title: str, quiet: bool, is_function: bool
+    history: Rows, advance: Callable[[int], None], episodes: int, title: str, quiet: bool, policy: Player
 ) -> Totals:
     totals, pace = history.totals, Pacer()
+    most = _PYTHON_STEPS if host_players.is_on_host(policy) else pace.MOST_STEPS
     with bars.bar(
         total=int(episodes), desc=title, unit=" episodes", unit_scale=True, miniters=0, quiet=quiet
     ) as bar:
         while (played := totals.count + totals.excluded) < episodes:
-            advance(_PYTHON_STEPS if is_function else pace.next_steps())
+            advance(min(pace.next_steps(), most))
             totals = history.totals
             if totals.excluded:
                 bar.set_postfix_str(f"{bars.short(totals.excluded)} excluded", refresh=False)
@@ -198,12 +236,19 @@ def mean_measures(totals: Totals) -> dict[str, float]:
 
 
 def result_of(
-    totals: Totals, kept: Results, confidence: float, device: str, stacklevel: int = 3
+    totals: Totals, kept: Results, draw: Draw, confidence: float, device: str, stacklevel: int = 3
 ) -> Evaluation:
     episodes = totals.count
     if lines := troubles(totals):
         warnings.warn("; ".join(lines), RuntimeWarning, stacklevel=stacklevel)
+    if len(kept.digests) <= kept.seats < len(kept.scores):
+        warnings.warn(repetition_warning(kept, draw.openings), RuntimeWarning, stacklevel=stacklevel)
     result = Evaluation(
+        scores=kept.scores,
+        final_boards=kept.final_boards,
+        players=kept.players,
+        has_opponent=kept.has_opponent,
+        has_reward_each=kept.has_reward_each,
         mean=totals.mean,
         stderr=math.sqrt(totals.variance / (episodes - 1)) if episodes > 1 else math.nan,
         confidence=confidence,
@@ -215,15 +260,34 @@ def result_of(
         non_finite=totals.non_finite,
         excluded=totals.excluded,
         measures=mean_measures(totals),
-        **kept._asdict(),
     )
+    if draw.openings and kept.seats > 1:
+        return _by_opening(result, draw.opening_numbers(len(kept.scores), kept.seats))
     # The totals' rounded sums cancel if large scores differ little. The scores themselves do not.
     if result.has_floats and len(scores := result.usable_scores()) == episodes > 1:
         return replace(result, stderr=math.sqrt(scores.var(dtype=float, ddof=1) / episodes))
     return result
 
 
-def _student_quantile(confidence: float, freedom: int) -> float:
+def repetition_warning(kept: Results, openings: int) -> str:
+    games = "one game" if kept.seats == 1 else "one game on each seat"
+    return (
+        f"the {len(kept.scores):,} episodes were {games}, repeated, so their interval says nothing of other "
+        f"positions; begin each with random moves, as with openings={openings + 4}"
+    )
+
+
+def _by_opening(result: Evaluation, openings: NDArray[np.int64]) -> Evaluation:
+    """The episodes of one opening are not independent, so each opening is one sample."""
+    scores, openings = result.usable_scores().astype(float), openings[result.is_usable]
+    if (samples := int(np.count_nonzero(np.bincount(openings)))) < 2:
+        return replace(result, stderr=math.nan)
+    deviations = np.bincount(openings, scores - scores.mean())
+    stderr = math.sqrt(deviations @ deviations * samples / (samples - 1)) / len(scores)
+    return replace(result, stderr=stderr, samples=samples)
+
+
+def student_quantile(confidence: float, freedom: int) -> float:
     """The t that |T| stays below with that probability. In angle = atan(t / sqrt(freedom)), the density is
     a power of the cosine, which is easy to integrate."""
     angles = np.linspace(0, min(math.pi / 2, 12 / math.sqrt(freedom)), 20_001)

@@ -7,7 +7,7 @@ from helpers import DICE, DUEL, HEADERS, host
 from numpy.testing import assert_array_equal
 
 from vecsim import Policy, Simulator, stats
-from vecsim.stats.evaluation import _student_quantile
+from vecsim.stats.evaluation import student_quantile
 
 
 def first_episodes(games, each, **keywords):
@@ -85,7 +85,7 @@ def test_two_players_get_rates(device):
     [(0.95, 1, 12.706), (0.95, 4, 2.776), (0.99, 9, 3.250), (0.9, 30, 1.697), (0.95, 10**8, 1.960)],
 )
 def test_the_interval_uses_the_tabled_t(confidence, freedom, tabled):
-    assert _student_quantile(confidence, freedom) == pytest.approx(tabled, abs=6e-4)
+    assert student_quantile(confidence, freedom) == pytest.approx(tabled, abs=6e-4)
 
 
 @pytest.mark.slow

@@ -2,6 +2,7 @@
 
 from typing import Unpack
 
+from vecsim import checks
 from vecsim.compiler import headers
 from vecsim.distributed.cluster import Cluster
 from vecsim.distributed.recipe import Quota
@@ -19,6 +20,7 @@ def evaluate(
     *,
     workers: int,
     ray_address: str | None = None,
+    openings: int = 0,
     confidence: float = 0.95,
     keep_boards: bool = False,
     quiet: bool = False,
@@ -30,12 +32,11 @@ def evaluate(
     """
     num_games = evaluation.check_request(episodes, num_games, confidence, dict(keywords))
     keywords.setdefault("history_rows", 1)
-    quota = Quota(episodes, keep_boards)
+    quota = Quota(episodes, keep_boards, checks.whole_number("openings", openings, 0))
     with Cluster(
         game, num_games, policy, workers=workers, ray_address=ray_address, quota=quota, seed=seed, **keywords
     ) as cluster:
         device = cluster.device
-        totals = evaluation.play_quota(
-            cluster.history, cluster.run, episodes, device, quiet, callable(policy)
-        )
-        return evaluation.result_of(totals, cluster.results(), confidence, device)
+        totals = evaluation.play_quota(cluster.history, cluster.run, episodes, device, quiet, policy)
+        draw = evaluation.Draw(num_games, keywords.get("first_game", 0), openings)
+        return evaluation.result_of(totals, cluster.results(), draw, confidence, device)

@@ -41,6 +41,7 @@ class GameParameters:
 class Quota(NamedTuple):
     episodes: int
     keep_boards: bool
+    openings: int = 0
 
 
 @dataclasses.dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Recipe:
             return Policy(header, parameters=parameters, options=header.options)
 
         opponent = None if arguments.get("opponent") is None else copied(arguments["opponent"])
-        policy = policy if callable(policy) else copied(policy)
+        policy = copied(policy) if isinstance(policy, Policy | headers.Named) else policy
         return cls(
             arguments | {"game": game.for_workers(), "options": None, "opponent": opponent}, policy, quota
         )

@@ -18,6 +18,7 @@ class ActionInput:
         self._shape = (batch.games, *spec.views, *spec.action.shape)
         self._has_views, self._is_plain = bool(spec.views), len(self._shape) == 1
         self._takes_floats = spec.action.is_box
+        self.checks_range = True  # of host arrays; otherwise an action outside the space counts as illegal
         self._low, self._high = spec.action.low, spec.action.high
         self._least, self._most = self._low.max().item(), self._high.min().item()  # all between are fine
 
@@ -32,8 +33,10 @@ class ActionInput:
             self._check_type(view.dtype)
         if isinstance(view, np.ndarray):
             # These take half the time of `min` and `max`, on a small batch.
-            if not self._takes_floats and (
-                view.item(view.argmin()) < self._least or view.item(view.argmax()) > self._most
+            if (
+                self.checks_range
+                and not self._takes_floats
+                and (view.item(view.argmin()) < self._least or view.item(view.argmax()) > self._most)
             ):
                 self._check_range(view)
             view = backend.to_device(view)

@@ -29,10 +29,21 @@ class Blueprint:
     def numbers(self) -> dict[str, int]:
         return {name: number for sink in self.sinks for name, number in sink.numbers.items()}
 
+    @property
+    def has_openings(self) -> bool:
+        return "openings" in self.numbers
+
+    @property
+    def has_trace(self) -> bool:
+        """Whether each game keeps a hash of its episode's actions."""
+        return "quota" in self.numbers
+
     def unit(self, kernel: str | Path, policy: Header | None = None) -> Unit:
         """Unless another is given, the policy is that of `random_actions`."""
         defines = {
             "OPPONENT": int(self.opponent is not None),
+            "OPENINGS": int(self.has_openings),
+            "TRACE": int(self.has_trace),
             "AUTORESET": self.autoreset,
             "MEASURE_COUNT": len(self.game.measures),
             **self.observation.defines(self.game),

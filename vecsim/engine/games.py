@@ -53,7 +53,8 @@ class Games:
             "score": math.prod(facts.reward.shape),
             "turns": 1,
             "key": 2,
-            **({"seat": 1, "replies": 1} if blueprint.opponent else {}),
+            **({"seat": 1, "replies": 1} if blueprint.opponent or blueprint.has_openings else {}),
+            **({"trace": 1} if blueprint.has_trace else {}),
         }
 
     def read(self) -> Fields:

@@ -1,22 +1,27 @@
 """A simulator whose games stop after a fixed share of the episodes."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple, Unpack
 
+import numpy as np
 from numpy.typing import NDArray
 
-from vecsim import bfloat16
+from vecsim import bfloat16, checks
 from vecsim.arrays import ArrayLike
 from vecsim.compiler import headers
-from vecsim.engine import sinks
+from vecsim.compiler.base import KERNELS
+from vecsim.engine import host_players, sinks
+from vecsim.engine.host_players import HostPlayer
+from vecsim.engine.host_players import Player as Player
 from vecsim.engine.keywords import DeviceKeywords
-from vecsim.engine.policy import Policy
 from vecsim.engine.simulator import Simulator
+from vecsim.kernels import abi
 
 DEFAULT_MAX_TURNS = 1_000_000  # for a game with no limit of its own
 
-# A function gets `boards` and `legal`, in whichever library the argument `array` names.
-Player = Policy | headers.Named | Callable[[Any, Any], ArrayLike]
+_SAMPLE = 1024  # episodes; if these differ, the other digests need not be fetched
+_GAMES_PER_PART = 256
 
 
 class Results(NamedTuple):
@@ -25,6 +30,8 @@ class Results(NamedTuple):
     players: int
     has_opponent: bool
     has_reward_each: bool
+    seats: int  # that the policy takes in turn
+    digests: frozenset[int]  # of the episodes: of all, unless more than `seats` differ
 
 
 class QuotaSimulator(Simulator):
@@ -39,25 +46,63 @@ class QuotaSimulator(Simulator):
         num_games: int,
         episodes: int,
         keep_boards: bool = False,
+        openings: int = 0,
         *,
         seed: int = 0,
         **keywords: Unpack[DeviceKeywords],
     ) -> None:
+        self.openings = checks.whole_number("openings", openings, 0, abi.MAX_TURNS)
         boards = [sinks.QuotaBoards(episodes)] * bool(keep_boards)
-        reports = (sinks.Statistics(), *boards, sinks.Quota(episodes))
+        reports = (sinks.Statistics(), *boards, sinks.Quota(episodes, self.openings))
         super().__init__(game, num_games, seed=seed, sinks=reports, **keywords)
         self.limit_if_endless(DEFAULT_MAX_TURNS)
+        self._as_numpy = keywords.get("array") == "numpy"
+        self._player: HostPlayer | None = None
+        self._choose: Callable[[], ArrayLike]
 
     def run(self, steps: int, policy: Player = "random") -> None:
-        """Also takes a function from `(boards, legal)` to actions."""
-        if callable(policy):
-            for _ in range(steps):
-                self.step(policy(self.boards, self.legal))
-        else:
-            super().run(steps, policy)
+        """Also takes a function or a search."""
+        if not host_players.is_on_host(policy):
+            return super().run(steps, policy)  # type: ignore[arg-type]
+        if policy is not self._player:
+            self._take(policy)
+        for _ in range(steps):
+            self.step(self._choose())
 
     def results(self) -> Results:
         arrays, to_host = self.batch.buffers.on_device, self.backend.to_host
         boards = bfloat16.widened(to_host(arrays["quota_boards"])) if "quota_boards" in arrays else None
         scores, spec = to_host(arrays["quota_scores"]), self.spec
-        return Results(scores, boards, spec.players, spec.has_opponent, spec.has_reward_each)
+        seats = spec.players if spec.has_opponent and self.batch.settings.seat == "alternate" else 1
+        digests = np.unique(to_host(arrays["quota_digests"][:_SAMPLE]))
+        if len(digests) <= seats:
+            digests = np.unique(to_host(arrays["quota_digests"]))
+        few = frozenset(digests[: seats + 1].tolist())
+        return Results(scores, boards, spec.players, spec.has_opponent, spec.has_reward_each, seats, few)
+
+    def _take(self, player: HostPlayer) -> None:
+        cues, arrays = host_players.cues_of(player), self.batch.buffers.outputs
+        if {"begun", "active"}.isdisjoint(cues):
+            self._choose = host_players.call_for(player, self.batch, arrays, {})
+        else:
+            write_cues, shown = self._cues
+            call = host_players.call_for(player, self.batch, arrays | shown.arrays, shown.refreshers)
+
+            def choose() -> ArrayLike:
+                write_cues()
+                return call()
+
+            self._choose = choose
+        # A function that knows which rows are ignored may put anything there.
+        self.batch.actions.checks_range = "active" not in cues
+        self._player = player
+
+    @functools.cached_property
+    def _cues(self) -> tuple[Callable[[], None], host_players.Shown]:
+        backend, count = self.backend, self.num_games
+        flags = {name: backend.zeros(count).view(np.bool_) for name in ("begun", "active")}
+        program = backend.program(self.batch.blueprint.unit(KERNELS / "cues.cpp"))
+        parts = min(-(-count // _GAMES_PER_PART), backend.enough_parts)
+        argument = abi.Cues(parts, *map(backend.address, flags.values()), self.batch.argument)
+        shown = host_players.Shown(backend, flags, self._as_numpy)
+        return functools.partial(program.run_parts, argument, count), shown

@@ -62,16 +62,18 @@ class KeptActions(Sink):
 @dataclass(frozen=True)
 class Quota(Sink):
     episodes: int
+    openings: int = 0  # random moves at the start of each
     header = "kernels/sinks/quota.h"
 
     @property
     def arrays(self) -> tuple[Declared, ...]:
         scores = Declared("quota_scores", "score", (self.episodes,), is_output=False)
-        return scores, Declared("quota_played", "count", is_output=False)
+        digests = Declared("quota_digests", "count", (self.episodes,), is_output=False)
+        return scores, digests, Declared("quota_played", "count", is_output=False)
 
     @property
     def numbers(self) -> dict[str, int]:
-        return {"quota": self.episodes}
+        return {"quota": self.episodes} | ({"openings": self.openings} if self.openings else {})
 
 
 @dataclass(frozen=True)

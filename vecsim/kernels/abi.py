@@ -93,6 +93,10 @@ class Visit(Structure):
     )
 
 
+class Cues(Structure):
+    _fields_ = (("parts", c_uint64), ("begun", Pointer), ("active", Pointer), ("batch", Batch))
+
+
 class Recording(Structure):
     _fields_ = (
         ("games", c_uint32),

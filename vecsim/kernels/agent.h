@@ -16,8 +16,9 @@ class Agent {
     if (is_waiting(slot) || slot.early_end) return idle_action();
     // A change of parameters may leave no action, and a policy counts on having one.
     if (has_legal && has_parameters && !slot.legal_for(player).any()) return idle_action();
-    // Players who choose at once each have a stream.
-    auto stream = Random::Stream(Random::for_policy + (simultaneous ? player * 0xbb67ae85 : 0));
+    // Players who choose at once each have a stream, and so have the games that share an opening.
+    u32 own = (simultaneous ? player * 0xbb67ae85 : 0) + (OPENINGS ? slot.seat * 0xa54ff53a : 0);
+    auto stream = Random::Stream(Random::for_policy + own);
     Random random(slot.key, slot.moves() + 1, stream);
     return with_position(slot, player, [&](const Position& position) -> Action {
       return Rule::choose(position, random, parameters_, *memory_);

@@ -49,6 +49,7 @@ Move make_move(const Batch& batch, u32 game, Slot& slot, const Actions& actions)
   constexpr bool illegal_ends = players > 1 || Game::illegal_action == Illegal::ends_episode;
   Move move = {{}, illegal | (illegal_ends ? terminated : 0u)};
   ++slot.stalls;
+  slot.add_to_trace(actions);
   if (is_legal) {
     Random chance(slot.key, slot.moves(), Random::for_game);
     Either<is_general, Returned, Outcome> outcome =

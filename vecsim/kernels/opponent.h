@@ -1,6 +1,7 @@
 // With OPPONENT, a turn is the learner's move and those of all the other seats.
 #pragma once
 #include "kernels/agent.h"
+#include "kernels/opening.h"
 
 constexpr u32 max_replies = 1000;  // in a row; a game that never hands the move back is truncated
 
@@ -47,7 +48,7 @@ inline void reply(const Batch& batch, u32 game, Slot& slot, Move& turn) {
 }
 
 inline void let_opponent_open(const Batch& batch, u32 game, Slot& slot) {
-  Move opening{};
+  Move opening = {{}, slot.early_end};
   reply(batch, game, slot, opening);
   slot.early_end = opening.events & ended;
   if (slot.early_end) slot.allow_all();

@@ -85,9 +85,24 @@ struct Slot : GameState {
   u32 stalls;   // illegal actions in a row; or while it waits, the events that ended the episode
   u32 waiting;  // 1 from the end of an episode until the restart
 
-  // These are zero without an opponent.
+  // These are zero without an opponent or openings.
   i32 replies;
   u32 early_end;  // the event, if the episode ended before the learner's first move; that turn will report it
+
+#if TRACE
+  u32 trace;  // a hash of the episode's actions
+
+  void begin_trace() { trace = 1; }
+  void add_to_trace(const Actions& actions) {
+    each_mover([&](int player) {
+      each_index<ActionShape::size>(
+          [&](int i) { trace = trace * 0x9e3779b1 + bits_as<u32>(value_at(actions.values[player], i)); });
+    });
+  }
+#else
+  void begin_trace() {}
+  void add_to_trace(const Actions&) {}
+#endif
 
   i32 moves() const { return turns + replies; }
 

@@ -32,7 +32,6 @@ struct Striped {
     });
   }
 
- private:
   template <class Visit>
   static void each_word(Visit visit) {
     each_index<whole_words, Declarations::plays_alone ? 96 : 256>([&](int w) { visit(w, 4); });
@@ -55,9 +54,12 @@ struct Tile {
   Striped<Reward> score;
   i32 turns[TILE_GAMES];
   u32 key_low[TILE_GAMES], key_high[TILE_GAMES];
-#if OPPONENT
+#if OPPONENT || OPENINGS
   u32 seat_and_early_end[TILE_GAMES];  // | 31  early end  8 | 7  seat  0 |
   i32 replies[TILE_GAMES];
+#endif
+#if TRACE
+  u32 trace[TILE_GAMES];
 #endif
 
   // This asks nothing of the rules, so it is safe on any bytes. `open` makes the slot fit to play.
@@ -73,11 +75,14 @@ struct Tile {
     slot.waiting = legal[legal_words - 1][lane] >> 24 & 1;
     score.load(lane, slot.score), slot.turns = turns[lane];
     slot.key = {key_low[lane], key_high[lane]};
-#if OPPONENT
+#if OPPONENT || OPENINGS
     slot.seat = seat_and_early_end[lane] % 256, slot.early_end = seat_and_early_end[lane] / 256;
     slot.replies = replies[lane];
 #else
     slot.seat = slot.early_end = slot.replies = 0;
+#endif
+#if TRACE
+    slot.trace = trace[lane];
 #endif
   }
 
@@ -90,8 +95,11 @@ struct Tile {
       legal[w][lane] = (stores_legal ? slot.legal.word(w) : has_legal ? slot.allows_all : 0) | status;
     }
     score.store(lane, slot.score), turns[lane] = slot.turns;
-#if OPPONENT
+#if OPPONENT || OPENINGS
     seat_and_early_end[lane] = slot.seat + 256 * slot.early_end, replies[lane] = slot.replies;
+#endif
+#if TRACE
+    trace[lane] = slot.trace;
 #endif
   }
 

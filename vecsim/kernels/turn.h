@@ -13,6 +13,11 @@ inline void start_episode(const Batch& batch, u32 game, Slot& slot, Key key, u32
   fault_of(slot.rules) ? slot.allow_all() : slot.update_legal();
   slot.score = {}, slot.key = key, slot.seat = OPPONENT ? seat : 0;
   slot.turns = slot.replies = slot.stalls = slot.waiting = slot.early_end = 0;
+  slot.begin_trace();
+  if constexpr (OPENINGS) {
+    slot.early_end = play_opening(batch, game, slot);
+    if (slot.early_end) slot.allow_all();
+  }
   if constexpr (OPPONENT) let_opponent_open(batch, game, slot);
   slot.stop_if_failed();
 }
@@ -29,7 +34,7 @@ inline void reset_game(const Batch& batch, u32 game, Slot& slot) {
     if (OPPONENT && Opponent::remembers) clear_row<Opponent::Memory>(batch.opponent.memory, game);
   }
   Key key =
-      batch.reseed ? Key::of_first_episode(batch.seed, batch.first_game + game) : slot.key.of_next_episode();
+      batch.reseed ? Key::of_first_episode(batch.seed, key_index(batch, game)) : slot.key.of_next_episode();
   if constexpr (has_members) slot.rules = rules_of(batch, game);
   start_episode(batch, game, slot, key, batch.reseed ? first_seat(batch, game) : next_seat(batch, slot));
 }
@@ -42,6 +47,8 @@ Move play(const Batch& batch, u32 game, Slot& slot, const Given& choices) {
   Move move;
   if constexpr (OPPONENT)
     move = as_learners(slot, exchange_moves<known_legal>(batch, game, slot, choices.values[0]));
+  else if (OPENINGS && slot.early_end)
+    move = {{}, slot.early_end};
   else
     ++slot.turns, move = make_move<known_legal>(batch, game, slot, choices);
 

@@ -1,4 +1,5 @@
-// Keeps each episode's score. Episode e of game i has place e * games + i, and is played only if that exists.
+// Keeps each episode's score, and a digest that is equal for episodes that went alike.
+// Episode e of game i has place e * games + i, and is played only if that exists.
 #pragma once
 
 struct Quota : Sink {
@@ -8,10 +9,21 @@ struct Quota : Sink {
     return u64(batch.arrays.quota_played[game]) * batch.games + game;
   }
 
+  template <class Value>
+  static u32 hashed(u32 hash, const Value& value) {
+    Striped<Value>::each_word([&](int w, int bytes) {
+      u32 word = 0;
+      copy_bytes(&word, reinterpret_cast<const char*>(&value) + 4 * w, bytes);
+      hash = (hash ^ hash >> 15) * 0x735a2d97 + word;
+    });
+    return hash;
+  }
+
   static bool after_episode(const Batch& batch, u32 game, const Slot& slot) {
     u64 place = next_place(batch, game);
     ++batch.arrays.quota_played[game];
     write_rewards(batch.arrays.quota_scores, place, slot, slot.score);
+    batch.arrays.quota_digests[place] = hashed(hashed(slot.trace + slot.seat, slot.score), slot.state);
     return place + batch.games < batch.arrays.quota;
   }
 };
