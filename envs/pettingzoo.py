@@ -127,7 +127,7 @@ class AECEnv(_Table, pettingzoo.AECEnv[str, Observation, Action | None]):  # typ
         is_waiting = player != sim.players[0]
         board = sim.observe(player)[0] if is_waiting and sim.spec.has_views else self._boards[agent]
         if self._has_stones:
-            board = np.stack([board > 0, board < 0], axis=-1).astype(np.int8)
+            board = np.stack([board > 0, board < 0], axis=-1).astype(board.dtype)
         observation = np.asarray(sim.observation(board))
         if not sim.num_actions:
             return observation
@@ -136,8 +136,11 @@ class AECEnv(_Table, pettingzoo.AECEnv[str, Observation, Action | None]):  # typ
 
     @property
     def _has_stones(self) -> bool:
+        """Whether the arrays show stones of -1 and 1, in whichever dtype. Planes have no -1."""
         spec = self.simulator.spec
-        return spec.is_signed and spec.board.dtype == np.int8 and spec.cell_values == range(-1, 2)
+        own = spec.plain
+        are_stones = own.is_signed and own.board.dtype == np.int8 and own.cell_values == range(-1, 2)
+        return are_stones and min(spec.board.lows) < 0
 
     def _pass_turn(self) -> None:
         sim = self.simulator
@@ -150,7 +153,7 @@ class AECEnv(_Table, pettingzoo.AECEnv[str, Observation, Action | None]):  # typ
     def _new_observation_space(self) -> spaces.Space[Any]:
         sim = self.simulator
         board = (
-            spaces.Box(0, 1, (*sim.spec.shape, 2), np.int8)
+            spaces.Box(0, 1, (*sim.spec.shape, 2), sim.spec.board.dtype.type)
             if self._has_stones
             else sim.spec.observation_space
         )

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vecsim import checks
-from vecsim.arrays import Array
 from vecsim.backends import devices
 from vecsim.envs.common import EnvSimulator
 from vecsim.rendering import scenes
@@ -39,35 +38,39 @@ class Renderer:
         """A frame for each of those environments, unless the mode is "human", which prints them, or None."""
         sim = self._sim
         if sim.spec.views and not self._draws_itself:
-            return self._frames(sim.by_env("boards"), np.arange(sim.num_envs) % sim.num_players, envs)
-        return self._frames(sim.boards, sim.players, (env // sim.envs_per_game for env in envs))
+            return self._frames(envs, by_env=True)
+        return self._frames(env // sim.envs_per_game for env in envs)
 
     def render_first(self) -> Frame | None:
         """The first game, with all its views."""
-        frames = self._frames(self._sim.boards, self._sim.players, [0])
+        frames = self._frames([0])
         return frames[0] if frames else None
 
     def update(self) -> None:
         """For after each reset and step, which in the mode "human" render by themselves."""
         if self._mode == "human":
-            self._frames(self._sim.boards, self._sim.players, range(self._sim.num_games))
+            self._frames(range(self._sim.num_games))
 
     @functools.cached_property
     def _draws_itself(self) -> bool:
         kind = np.ndarray if self._mode == "rgb_array" else str
         return self._mode is not None and scenes.renders(self._sim, kind)
 
-    def _frames(self, boards: Array, players: Array, rows: Iterable[int]) -> tuple[Frame, ...] | None:
+    def _frames(self, rows: Iterable[int], by_env: bool = False) -> tuple[Frame, ...] | None:
+        """Of those games, or with `by_env`, of those players' views."""
         if self._mode is None:
             return None
+        sim = self._sim
         frames: list[Frame]
         if self._draws_itself:
             draw = scenes.picture_of if self._mode == "rgb_array" else scenes.text_of
-            frames = [draw(game) for game in self._sim.instances([row % len(boards) for row in rows])]
+            frames = [draw(game) for game in sim.instances([row % sim.num_games for row in rows])]
         else:
-            all_boards, movers = devices.on_host(boards), devices.on_host(players)
+            boards, viewers = sim.own_boards(), devices.on_host(sim.players)
+            if by_env:
+                boards, viewers = np.concatenate(boards), np.arange(sim.num_envs) % sim.num_players
             colours = {"coloured": wants_colour()} if self._mode == "human" else {}
-            frames = [self._draw(all_boards[row], movers[row], **colours) for row in rows]
+            frames = [self._draw(boards[row], viewers[row], **colours) for row in rows]
         if self._mode != "human":
             return tuple(frames)
         print(*frames, sep="\n", flush=True)

@@ -24,7 +24,7 @@ class _RunKeywords(DeviceKeywords, total=False):
 
 
 class Episode(NamedTuple):
-    boards: NDArray[Any]  # (turns + 1, ...), from the first to the final one
+    boards: NDArray[Any]  # (turns + 1, ...): the game's own, from the first to the final one
     actions: NDArray[Any]  # (turns, ...)
     rewards: NDArray[np.float32]  # (turns,), or (turns, players) with a reward each
     players: NDArray[np.int8]  # (turns + 1,): who sees each board
@@ -88,6 +88,8 @@ def rewound(
 def lone_game(game: headers.Source, **keywords: Unpack[SimulatorKeywords]) -> Simulator:
     """A simulator for `play_episode`."""
     keywords.setdefault("autoreset", "next_step")
+    if not callable(keywords.get("opponent")):  # nobody else looks at the arrays
+        keywords.update({"observation": "board", "dtype": None})
     keywords.update({"array": "numpy", "history_rows": 1, "keep_actions": 1})
     return Simulator(game, 1, **keywords)
 
@@ -97,7 +99,7 @@ def play_episode(
 ) -> Episode:
     """From where the game stands to the episode's end. It calls `look` at each board."""
     look()
-    boards, players = [sim.boards[0].copy()], [sim.players[0]]
+    boards, players = [sim.own_boards()[0]], [sim.players[0]]
     actions: list[NDArray[Any]] = []
     rewards: list[NDArray[np.float32]] = []
     policy = as_policy(policy)
@@ -106,7 +108,7 @@ def play_episode(
         while not actions or not (sim.terminated[0] or sim.truncated[0]):
             sim.run(1, policy)
             look()
-            boards.append(sim.boards[0].copy())
+            boards.append(sim.own_boards()[0])
             players.append(sim.players[0])
             actions.append(sim.recent_actions()[0, 0])
             rewards.append(sim.rewards[0].copy())

@@ -46,7 +46,7 @@ class Interop:
         return self._export_bfloat16(array) if array.dtype == bfloat16.BITS else self.export(array)
 
     def _export_bfloat16(self, array: DeviceArray) -> Array:
-        raise ValueError("dtype bfloat16 needs array='torch', as NumPy and CuPy have no such type")
+        raise ValueError("NumPy and CuPy have no bfloat16, so that dtype needs array='torch'")
 
     def clone(self, exported: Any) -> Any:
         return exported.copy()

@@ -26,7 +26,7 @@ with open(sys.argv[2], "rb") as file:
 words = [word for data, *rest in parameters for word in (ctypes.cast(data, ctypes.c_void_p).value, *rest)]
 ctypes.CDLL(sys.argv[1]).audit(games, steps, ctypes.c_uint64(seed), (ctypes.c_uint64 * len(words))(*words))
 """
-_HASHED = ("the reward", "the episode's end", "the board", "the legal actions", "a measure")
+_HASHED = ("the reward", "the episode's end", "the board", "the legal actions", "a measure", "the planes")
 
 # By their names in kernels/cpu/audit.cpp and games/kit/cells.h.
 _FAULTS = {

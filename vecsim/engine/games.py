@@ -116,6 +116,9 @@ class Games:
     def observe(self, player: int, views: DeviceArray) -> None:
         self._launch("observe", self._batch.games, player=player, views=self._backend.address(views))
 
+    def write_own_boards(self, boards: DeviceArray) -> None:
+        self._launch("own_boards", self._batch.games, views=self._backend.address(boards))
+
     def copy(self, source: "Games", from_rows: ArrayLike | int, to_rows: ArrayLike | int | None) -> None:
         """Everything is read before anything is written, so games may swap places."""
         backend, rows = self._backend, self.targets("to_rows", to_rows)

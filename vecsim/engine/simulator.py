@@ -216,7 +216,7 @@ class Simulator:
         if not self.spec.has_views:
             raise ValueError(
                 f"{self.spec.name} shows only what the player to move sees: declare `hand_over` or "
-                "`observe(const State&, int player)` in its header"
+                "`observe(const State&, int player)` in its header, and any `planes` in the same way"
             )
         boards = ArraySpec(
             "views", (self.num_games, *self.spec.shape), self.batch.buffers.specs["boards"].dtype, 0
@@ -313,6 +313,15 @@ class Simulator:
     def restore(self, saved: Snapshot) -> None:
         """Into one that was made with `arguments_of(saved)`. If this raises, it is unfit for use."""
         self.batch.restore(saved)
+
+    def own_boards(self) -> NDArray[Any]:
+        """What `boards` would hold without `observation` and `dtype`, in a new NumPy array."""
+        if (plain := self.spec.plain) == self.spec:
+            return self.backend.to_host(self.batch.buffers.on_device["boards"])
+        wanted = plain.outputs(self.num_games)["boards"]
+        boards = self.backend.zeros(wanted.nbytes).view(wanted.dtype).reshape(wanted.shape)
+        self.batch.games.write_own_boards(boards)
+        return self.backend.to_host(boards)
 
     def instances(self, rows: Sequence[int]) -> list[Game]:
         """Of a Python game's class, each holding the state and the parameters that one of those games has."""

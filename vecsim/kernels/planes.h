@@ -31,7 +31,9 @@ constexpr Bounds range_of_cells() {
       Bounds own = Rules::board_bounds(i);
       all = {smaller(all.low, own.low), larger(all.high, own.high)};
     }
-    return {is_same<BoardShape::Value, u8> ? larger(all.low, 0.0) : all.low, all.high};
+    double count = 1ull << 8 * sizeof(BoardShape::Value),
+           least = is_same<BoardShape::Value, u8> ? 0 : -count / 2;
+    return {larger(all.low, least), smaller(all.high, least + count - 1)};
   }
 #endif
 }
@@ -117,7 +119,8 @@ auto call_planes(const Rules& rules, const State& state, int player) {
   } else if constexpr (!declares_planes) {
     return Planes<1, 1, 1>{};
   } else if constexpr (has_players_planes<Rules>) {
-    return rules.planes(state, player);
+    // Only a general game's mover is known to be a player once the episode is over.
+    return rules.planes(state, is_general ? player : player & (players - 1));
   } else {
     static_assert(!is_general || players == 1 || !sizeof(Rules),
                   "with several players, a general game declares `planes(const State&, int player)`");

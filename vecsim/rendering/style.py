@@ -37,7 +37,7 @@ class Look(NamedTuple):
 
 class Style:
     def __init__(self, sim: Simulator) -> None:
-        header, spec = sim.header, sim.spec
+        header, spec = sim.header, sim.spec.plain
         text, owner = header.code, f"the looks of {header.name}"
 
         def colour_of(written: str) -> Colour:
@@ -60,7 +60,7 @@ class Style:
         self.shape = math.prod(spec.shape[:-1]), math.prod(spec.shape[-1:])
         self._is_signed = spec.is_signed and not spec.simultaneous
         self._zero = "." if len(spec.shape) > 1 or spec.board.dtype in (np.int8, np.bool_) else "0"
-        self._width = self._widest(sim.cell_values) if len(sim.cell_values) <= 256 else None
+        self._width = self._widest(spec.cell_values) if len(spec.cell_values) <= 256 else None
 
     def text_width(self, board: NDArray[Any]) -> int:
         """Of a cell. It is the same for every board, unless a cell has more values than a byte."""

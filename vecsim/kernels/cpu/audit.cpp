@@ -45,7 +45,7 @@ extern "C" void __ubsan_handle_float_cast_overflow(void* site, void*) {
 }
 
 struct Hashes {
-  u64 reward, end, board, legal, measures;
+  u64 reward, end, board, legal, measures, planes;
 
   static void add(u64& hash, const void* data, u64 size) {
     for (u64 start = 0, word; start < size; start += 8) {
@@ -53,6 +53,17 @@ struct Hashes {
       hash = scrambled(hash + word);
     }
   }
+
+  // A header may use the name `planes` for something else, as long as nobody asks for them.
+  template <class Rules, class... Player>
+  auto add_planes(const Rules& rules, const State& state, Player... player)
+      -> decltype(void(rules.planes(state, player...).sets)) {
+    auto shown = rules.planes(state, player...);
+    add(planes, &shown, sizeof shown);
+  }
+
+  template <class... Anything>
+  void add_planes(const Anything&...) {}
 
   void add(const Slot& slot, const Move& move) {
     add(reward, &move.reward, sizeof(Reward)), end = scrambled(end + (move.events & terminated));
@@ -72,6 +83,8 @@ struct Hashes {
       write_view(part, copy, player);
       add(board, part, sizeof part);
     }
+    add_planes(slot.rules, slot.state);
+    for (int player = 0; player < players; ++player) add_planes(slot.rules, slot.state, player);
 
     Report report = report_of(slot, 0, move.events);
     add(measures, &report, 4 * own_measures);
@@ -101,7 +114,7 @@ EXPORTED void audit(u32 games, u32 steps, u64 seed, const Parameter* parameters)
       hashes.add(slot, move);
       if (restart_if_due(batch, current_game, slot, move.events)) hashes.add(slot, {});
     }
-    dprintf(2, "step\t%llx\t%llx\t%llx\t%llx\t%llx\n", hashes.reward, hashes.end, hashes.board, hashes.legal,
-            hashes.measures);
+    dprintf(2, "step\t%llx\t%llx\t%llx\t%llx\t%llx\t%llx\n", hashes.reward, hashes.end, hashes.board,
+            hashes.legal, hashes.measures, hashes.planes);
   }
 }
