@@ -198,6 +198,7 @@ class Spec:
             "reward": (np.float32, self.reward_shape),
             "count": (np.int32, ()),
             "flag": (np.bool_, ()),
+            "choice": (self.action.dtype.type, self.views + self.action.shape),
             **({"view_flag": (np.bool_, self.views)} if self.views else {}),
             **({"view_measure": (np.float32, (*self.views, count))} if count else {}),
         }

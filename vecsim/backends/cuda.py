@@ -24,7 +24,7 @@ _BLOCKS_PER_PROCESSOR = 8
 _FLAGS_PER_THREAD = 16  # in record.cu
 _LIGHT_TILE = 48 * abi.TILE_GAMES  # bytes; beside a larger state, a block's report is nothing
 _KEEP_BOOKS = ("step", "run", "record")  # kernels whose first block does that, and plays no games
-_LONG = ("run", "search")  # kernels in which a thread has much to do
+_LONG = ("run", "choose", "search")  # kernels in which a thread has much to do
 _QUICK_COPY = 2**16  # bytes; copying these is faster than asking the driver what kind of memory they are in
 
 

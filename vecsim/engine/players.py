@@ -1,20 +1,24 @@
-"""The policies that `run` has been given, each compiled once, and the loop that launches them."""
+"""The policies that a simulator has been given, each compiled once, and the loop that launches them."""
 
-from collections.abc import Hashable
+import ctypes
+import dataclasses
+from collections.abc import Hashable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vecsim.arrays import DeviceArray
 from vecsim.backends import devices
-from vecsim.backends.base import Backend
+from vecsim.backends.base import Backend, Launch
 from vecsim.compiler import headers
 from vecsim.engine.alarm import POLICY, Alarm
 from vecsim.engine.blueprint import Blueprint
 from vecsim.engine.pacer import Pacer
 from vecsim.engine.policy import Policy, as_policy
 from vecsim.engine.policy_buffers import PolicyBuffers
+from vecsim.engine.sinks import Dataset
 from vecsim.kernels import abi
 from vecsim.spec import Spec
 from vecsim.storage.snapshot import PolicyMemory
@@ -22,8 +26,18 @@ from vecsim.storage.snapshot import PolicyMemory
 _FIRST_STINT_MOVES = 2**20
 
 
+Use = Literal["run", "collect", "choose"]
+
+
+class _Build(NamedTuple):
+    facts: abi.Facts
+    argument: abi.Batch  # its own, since a dataset's arrays come among the others
+    launch: Launch
+    pacer: Pacer
+
+
 class Runner:
-    """One policy, compiled for one simulator."""
+    """One policy, compiled for one simulator: for its first use now, and for the others when they come."""
 
     def __init__(
         self,
@@ -33,34 +47,74 @@ class Runner:
         alarm: Alarm,
         header: headers.Header,
         launch_steps: int,
+        use: Use,
     ) -> None:
         self._backend, self._batch, self._launch_steps = backend, batch, launch_steps
-        self._alarm, self._faults = alarm, header.faults
+        self._blueprint, self._alarm, self._header = blueprint, alarm, header
+        self._builds: dict[Use, _Build] = {}
         self.player = {"policy": header.label, "options": header.options}
-        program = backend.program(blueprint.unit("run", header))
-        facts = program.facts()
-        self._launch = program.bind("run", batch, batch.games)
-        self.buffers = PolicyBuffers(backend, facts.policy, batch.games)
-        # Whole launches only: short ones are less efficient.
-        first = max(1, _FIRST_STINT_MOVES // (batch.games * facts.step_effort))
-        self._pacer = Pacer(first, most=abi.MAX_TURNS, multiple=launch_steps)
+        self.buffers = PolicyBuffers(backend, self._build(use).facts.policy, batch.games)
 
     def run(self, steps: int) -> None:
-        """Waits for the device between stints, so that Ctrl-C and progress bars respond."""
-        self._alarm.expect(POLICY, self._faults)
-        self._batch.policy, pacer = self.buffers.argument, self._pacer
-        while steps > pacer.steps:
-            steps -= pacer.steps
+        self._play(self._ready("run"), steps)
+
+    def collect(self, steps: int, addresses: Mapping[str, int]) -> None:
+        """`addresses` are those of the dataset's arrays."""
+        build, blueprint = self._ready("collect"), self._blueprint
+        words, first = build.argument.arrays, len(blueprint.arrays)
+        moved = [addresses.get(array.name, 0) for array in Dataset().arrays]
+        moved += words[first : first + len(blueprint.numbers)]
+        words[first : first + len(moved)] = moved
+        self._play(build, steps, clock=first + len(moved))
+
+    def choose(self, actions: DeviceArray, memory: DeviceArray | None) -> None:
+        build, buffers = self._ready("choose"), self.buffers
+        is_shared = buffers.argument.parameter_stride == 0  # `learns` speaks only of such parameters
+        only_reads = isinstance(self._header, headers.Translated) or (is_shared and not buffers.facts.learns)
+        build.argument.policy = buffers.for_trial(memory, may_write_parameters=not only_reads)
+        build.argument.random_actions = self._backend.address(actions)
+        build.launch()
+        self._alarm.check()
+
+    def _build(self, use: Use) -> _Build:
+        if use not in self._builds:
+            blueprint, kernel, games = self._blueprint, use.replace("collect", "run"), self._batch.games
+            if use == "collect":
+                blueprint = dataclasses.replace(blueprint, sinks=(*blueprint.sinks, Dataset()))
+            program, argument = self._backend.program(blueprint.unit(kernel, self._header)), abi.Batch()
+            facts = program.facts()
+            # Whole launches only: short ones are less efficient.
+            first = max(1, _FIRST_STINT_MOVES // (games * facts.step_effort))
+            pacer = Pacer(first, most=abi.MAX_TURNS, multiple=self._launch_steps)
+            self._builds[use] = _Build(facts, argument, program.bind(kernel, argument, games), pacer)
+        return self._builds[use]
+
+    def _ready(self, use: Use) -> _Build:
+        build = self._build(use)
+        self._alarm.expect(POLICY, self._header.faults)
+        ctypes.memmove(ctypes.byref(build.argument), ctypes.byref(self._batch), ctypes.sizeof(abi.Batch))
+        build.argument.policy = self.buffers.argument
+        return build
+
+    def _play(self, build: _Build, steps: int, clock: int | None = None) -> None:
+        """Waits for the device between stints, so that Ctrl-C and progress bars respond.
+
+        The word of the argument's arrays at `clock` tells each launch how many steps came before it.
+        """
+        pacer, played = build.pacer, 0
+        while steps - played > pacer.steps:
             pacer.start()
-            self._queue(pacer.steps)
+            self._queue(build, played, played := played + pacer.steps, clock)
             self._backend.wait()
             pacer.stop()
-        self._queue(steps)
+        self._queue(build, played, steps, clock)
 
-    def _queue(self, steps: int) -> None:
-        for left in range(steps, 0, -self._launch_steps):
-            self._batch.steps = min(left, self._launch_steps)
-            self._launch()
+    def _queue(self, build: _Build, start: int, stop: int, clock: int | None) -> None:
+        for step in range(start, stop, self._launch_steps):
+            build.argument.steps = min(stop - step, self._launch_steps)
+            if clock is not None:
+                build.argument.arrays[clock] = step
+            build.launch()
             self._alarm.check()
 
 
@@ -84,26 +138,28 @@ class Players:
         self._restored: dict[str, NDArray[Any]] = {}
         self.last: tuple[Policy, Runner] | PolicyMemory | None = None
 
-    def runner(self, policy: Policy) -> Runner:
+    def runner(self, policy: Policy, use: Use = "run") -> Runner:
         if (key := policy.build_key) not in self._runners:
             header = policy.header(self._blueprint.game, self._spec)
             self._runners[key] = Runner(
-                self._backend, self._blueprint, self._batch, self._alarm, header, self._launch_steps
+                self._backend, self._blueprint, self._batch, self._alarm, header, self._launch_steps, use
             )
         return self._runners[key]
 
-    def hand_to(self, player: Policy | headers.Named) -> Runner:
+    def hand_to(self, player: Policy | headers.Named, use: Use = "run") -> Runner:
         """Makes the policy ready to move. Its Memory is cleared, unless it made the latest move too."""
-        policy = player if isinstance(player, Policy) else self._by_name(player)
-        runner, last = self.runner(policy), self.last
-        runner.buffers.use_parameters_of(policy)
-        own = runner.buffers.memory
-        if isinstance(last, PolicyMemory) and (last.player, last.memory.shape) == (runner.player, own.shape):
-            self._backend.write(own, last.memory)
-        elif isinstance(last, PolicyMemory) or last != (policy, runner):
+        policy, runner, memory = self._find(player, use)
+        if memory is None:
             runner.buffers.forget()
+        elif memory is not runner.buffers.memory:
+            self._backend.write(runner.buffers.memory, memory)
         self.last = policy, runner
         return runner
+
+    def ask(self, player: Policy | headers.Named, actions: DeviceArray) -> None:
+        """Writes what the policy would play if it were handed the games now."""
+        _, runner, memory = self._find(player, "choose")
+        runner.choose(actions, memory)
 
     def read(self) -> tuple[dict[str, NDArray[Any]], PolicyMemory | None]:
         """The parameters of the policies that were given by name, and the last one's Memory."""
@@ -122,7 +178,18 @@ class Players:
     def write(self, learned: dict[str, NDArray[Any]], last: PolicyMemory | None) -> None:
         self._named, self._restored, self.last = {}, dict(learned), last
 
-    def _by_name(self, source: headers.Named) -> Policy:
+    def _find(self, player: Policy | headers.Named, use: Use) -> tuple[Policy, Runner, DeviceArray | None]:
+        """With the Memory that it goes on from, if any."""
+        policy = player if isinstance(player, Policy) else self._by_name(player, use)
+        runner, last = self.runner(policy, use), self.last
+        runner.buffers.use_parameters_of(policy)
+        own = runner.buffers.memory
+        if isinstance(last, PolicyMemory):
+            is_its_own = (last.player, last.memory.shape) == (runner.player, own.shape)
+            return policy, runner, last.memory if is_its_own else None
+        return policy, runner, own if last == (policy, runner) else None
+
+    def _by_name(self, source: headers.Named, use: Use) -> Policy:
         """A header that was edited since its last use plays the new text, with any parameters that fit."""
         name: Any = source if isinstance(source, headers.Header) else str(source)
         known = self._named.get(name)
@@ -131,7 +198,7 @@ class Players:
         fresh = as_policy(source)
         if known and (known.build_key == fresh.build_key or not Path(name).expanduser().is_file()):
             return known
-        count = self.runner(fresh).buffers.facts.parameter_count
+        count = self.runner(fresh, use).buffers.facts.parameter_count
         earlier = known.parameters if known else self._restored.pop(name, None)
         if earlier is not None and np.shape(earlier)[-1] == count:
             fresh.parameters = earlier

@@ -19,11 +19,30 @@ class PolicyBuffers:
         self.argument = abi.PolicyBuffers(memory=backend.address(self._whole))
         self.memory = self._whole.reshape(games, facts.memory_bytes)[:, : None if facts.remembers else 0]
         self.parameters: DeviceArray | None = None
+        self._spares: dict[str, DeviceArray] = {}
 
     def forget(self) -> None:
         """Clears the policy's Memory of the games, which have moved on without it."""
         if self._whole.size:
             self._backend.fill(self._whole)
+
+    def for_trial(self, memory: DeviceArray | None, may_write_parameters: bool) -> abi.PolicyBuffers:
+        """An argument with copies of all that a choice could change for good. No `memory` is a blank one."""
+        backend, argument = self._backend, abi.PolicyBuffers.from_buffer_copy(self.argument)
+        if self.memory.size:
+            spare = self._spare("Memory", self.memory)
+            backend.fill(spare) if memory is None else backend.write(spare, memory)
+            argument.memory = backend.address(spare)
+        if self.parameters is not None and may_write_parameters:
+            backend.write(spare := self._spare("parameters", self.parameters), self.parameters)
+            argument.parameters = backend.address(spare)
+        return argument
+
+    def _spare(self, name: str, like: DeviceArray) -> DeviceArray:
+        if name not in self._spares or self._spares[name].shape != like.shape:
+            self._backend.require(like.nbytes, f"copies of the policy's {name}", "free some memory")
+            self._spares[name] = self._backend.zeros(like.nbytes).view(like.dtype).reshape(like.shape)
+        return self._spares[name]
 
     def use_parameters_of(self, policy: Policy) -> None:
         backend, count, games = self._backend, self.facts.parameter_count, self._games

@@ -13,6 +13,7 @@ from vecsim.backends import devices
 from vecsim.compiler import headers
 from vecsim.engine.batch import Batch
 from vecsim.engine.blueprint import Blueprint
+from vecsim.engine.datasets import Collector
 from vecsim.engine.observation import Observation
 from vecsim.engine.parameters import Parameters, ParameterValues, check_names
 from vecsim.engine.policy import Policy, as_policy
@@ -130,6 +131,7 @@ class Simulator:
         vars(self).update({output.name: None for output in OUTPUTS} | batch.buffers.outputs)
         self._take_actions = batch.actions.take
         self._input, self._refresh = batch.argument.input, batch.buffers.refresh
+        self._collector = Collector(batch, as_numpy)
         self._chosen: Array
         if as_numpy:
             self._chosen, self._refresh_chosen = backend.mirror(batch.chosen)
@@ -209,6 +211,21 @@ class Simulator:
             runner.run(steps)
         finally:  # Ctrl-C falls between two launches, and the arrays must show where the games stand
             self._refresh()
+
+    def choose(self, policy: Policy | headers.Named) -> Array:
+        """The actions that `run(1, policy)` would play now. Nothing moves, and nothing is learned.
+
+        The result is like that of `random_actions`, and the next call of `choose` overwrites it.
+        """
+        return self._collector.choose(policy)
+
+    def collect(self, steps: int, policy: Policy | headers.Named = "random") -> dict[str, Array]:
+        """Does `run(steps, policy)`, and returns every step in new arrays of shape (steps, N, ...).
+
+        `boards`, `legal` (if the game has masks) and `players` are as before each step. `actions`,
+        `rewards`, `terminated` and `truncated` are that step's.
+        """
+        return self._collector.collect(steps, policy)
 
     def observe(self, player: int) -> Array:
         """What that player sees of each game now, whoever is to move, in a new array of one board each."""

@@ -84,3 +84,24 @@ class QuotaBoards(Sink):
     @property
     def arrays(self) -> tuple[Declared, ...]:
         return (Declared("quota_boards", "board", (self.episodes,), is_output=False),)
+
+
+@dataclass(frozen=True)
+class Dataset(Sink):
+    """Only the build that collects has it, and each call brings arrays of its own."""
+
+    steps: int = 0
+    header = "kernels/sinks/dataset.h"
+    prefix = "dataset_"
+
+    @property
+    def arrays(self) -> tuple[Declared, ...]:
+        before = {"boards": "board", "legal": "mask", "players": "player"}
+        after = {"actions": "choice", "rewards": "reward", "terminated": "flag", "truncated": "flag"}
+        return tuple(
+            Declared(self.prefix + name, item, (self.steps, GAMES)) for name, item in (before | after).items()
+        )
+
+    @property
+    def numbers(self) -> dict[str, int]:
+        return {"dataset_steps": 0}  # that earlier launches have written

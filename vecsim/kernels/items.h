@@ -12,6 +12,7 @@ using count = i32;
 using flag = bool;
 using view_flag = bool;
 using view_measure = float;
+using choice = ActionShape::Value;
 }  // namespace item
 
 // How many players' boards, masks and actions, and how many rewards, the arrays hold of each game.

@@ -12,12 +12,21 @@ using GameIndex = u64;
 #endif
 
 struct Sink {
-  static constexpr bool needs_history = false;     // the launch keeps the ring of rows, and its clock
-  static constexpr bool needs_every_step = false;  // even once all games have stopped
-  static constexpr bool retires_games = false;     // `after_episode` may say no
+  static constexpr bool needs_history = false;      // the launch keeps the ring of rows, and its clock
+  static constexpr bool needs_every_step = false;   // even once all games have stopped
+  static constexpr bool retires_games = false;      // `after_episode` may say no
+  static constexpr bool writes_every_step = false;  // it has `write_before` and `write_after`
 
   // After each step of each game, also one that waits. `step` counts those before, since the seeded reset.
   static void after_step(const Batch&, u64 /* step */, u32 /* game */, const Choices&, const Move&) {}
+
+  // In `run`, before each step of each game, and after it but before any restart. The writer is the back
+  // end's, as in cpu/writer.h. On a GPU the whole warp calls them, also the lanes that have no game.
+  template <class Writer>
+  static void write_before(const Batch&, u32 /* t */, const Writer&, const GameState&) {}
+  template <class Writer>
+  static void write_after(const Batch&, u32 /* t */, const Writer&, const GameState&, const Choices&,
+                          const Move&) {}
 
   // For a step with events, before any restart. `t` counts the steps of this launch. On a GPU the whole warp
   // calls it if one lane has events.
@@ -37,9 +46,19 @@ struct SinkList {
   static constexpr bool needs_history = (Each::needs_history || ...);
   static constexpr bool needs_every_step = (Each::needs_every_step || ...);
   static constexpr bool retires_games = (Each::retires_games || ...);
+  static constexpr bool writes_every_step = (Each::writes_every_step || ...);
 
   static void after_step(const Batch& batch, u64 step, u32 game, const Choices& choices, const Move& move) {
     (Each::after_step(batch, step, game, choices, move), ...);
+  }
+  template <class Writer>
+  static void write_before(const Batch& batch, u32 t, const Writer& writer, const GameState& now) {
+    (Each::write_before(batch, t, writer, now), ...);
+  }
+  template <class Writer>
+  static void write_after(const Batch& batch, u32 t, const Writer& writer, const GameState& now,
+                          const Choices& choices, const Move& move) {
+    (Each::write_after(batch, t, writer, now, choices, move), ...);
   }
   template <class Tally>
   static void after_events(const Batch& batch, Tally& tally, u32 t, const Report& report) {

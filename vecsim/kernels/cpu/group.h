@@ -19,6 +19,9 @@ class LoneGame {
 
   void learn() { Agent(batch_, batch_.policy, game_).learn(slot_, move_); }
 
+  void write_before(u32 t) const { Sinks::write_before(batch_, t, Writer{game_}, slot_); }
+  void write_after(u32 t) const { Sinks::write_after(batch_, t, Writer{game_}, slot_, choices_, move_); }
+
   void settle_events(Tally& tally, u32 t) {
     Sinks::after_step(batch_, batch_.history.ledger->steps + t, game_, choices_, move_);
     if (!(move_.events & eventful)) return;

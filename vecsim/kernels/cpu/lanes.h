@@ -5,6 +5,7 @@
 #include "kernels/outputs.h"
 // This needs the layout of a row.
 #include "kernels/cpu/reduce.h"
+#include "kernels/cpu/writer.h"
 
 // Says that a loop's iterations do not touch each other's memory.
 #ifdef __clang__
@@ -68,7 +69,22 @@ class Lanes {
     for (u64 lane = 0; lane < count_; ++lane) agent(lane).learn(Loaded(*this, lane), move(lane));
   }
 
-  // `t` counts the steps of this launch.
+  // In these three, `t` counts the steps of this launch.
+  void write_before(u32 t) const {
+    const Batch batch = batch_;  // as in `finish`
+    const u64 first = first_, count = count_;
+    for (u64 lane = 0; lane < count; ++lane)
+      Sinks::write_before(batch, t, Writer{first + lane}, Loaded(*this, lane));
+  }
+
+  void write_after(u32 t) const {
+    const Batch batch = batch_;
+    const u64 first = first_, count = count_;
+    INDEPENDENT
+    for (u64 lane = 0; lane < count; ++lane)
+      Sinks::write_after(batch, t, Writer{first + lane}, Loaded(*this, lane), choices_.at(lane), move(lane));
+  }
+
   void settle_events(Tally& tally, u32 t) {
     for (u64 lane = 0; lane < count_; ++lane)
       Sinks::after_step(batch_, batch_.history.ledger->steps + t, first_ + lane, choices_.at(lane),

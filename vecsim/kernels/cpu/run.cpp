@@ -5,9 +5,11 @@ EXPORTED void run(const Batch& batch, u32 threads) {
   with_history(batch.history, batch.games, batch.steps, threads, [&](Tally& tally, u32 first, u32 count) {
     each_group(batch, first, count, [&](auto&& games) {
       for (u32 t = 0; t < batch.steps; ++t) {
+        if constexpr (Sinks::writes_every_step) games.write_before(t);
         games.choose();
         games.template play_actions<Policy::always_legal>();
         games.learn();
+        if constexpr (Sinks::writes_every_step) games.write_after(t);
         games.settle_events(tally, t);
         if (may_stop_early && games.all_waited()) break;
       }

@@ -74,8 +74,8 @@ class DigestTally {
     }
   };
 
-  static_assert(sizeof(Digest) <= staged_bytes);
-  static Digest* digests() { return reinterpret_cast<Digest*>(warp_stage()); }
+  static_assert(sizeof(Digest) <= tally_bytes);
+  static Digest* digests() { return reinterpret_cast<Digest*>(tally_stage()); }
 
   Row* rows_;
   u32 waiting_ = 0;

@@ -41,7 +41,7 @@ class QueueTally {
     if (high) atomicAdd(halves + 1, high);
   }
 
-  static Report* queue() { return reinterpret_cast<Report*>(warp_stage()); }
+  static Report* queue() { return reinterpret_cast<Report*>(tally_stage()); }
 
   Row* rows_;
   u32 queued_ = 0;

@@ -1,9 +1,12 @@
 // Many steps of the compiled-in policy in one launch, with the game in registers throughout.
-constexpr bool writes_every_step = false;
+#include "kernels/outputs.h"
+
+constexpr bool writes_every_step = Sinks::writes_every_step;
 
 #include "kernels/cuda/digests.h"
 #include "kernels/cuda/queue.h"
 #include "kernels/cuda/share.h"
+#include "kernels/cuda/writer.h"
 
 using ManyRowsTally = Either<field::number == field::usual, DigestTally, QueueTally>;
 
@@ -82,13 +85,17 @@ inline void run_game(const Batch& batch, Place place, ManyRowsTally& tally, cons
   Move move{};
   Either<writes_every_ending, EveryEnding, LastEnding> last(slot);
   SpareState spare;
+  const Writer writer{place.game, place.is_taken};
   for (u32 t = 0; t < batch.steps; ++t) {
+    Sinks::write_before(batch, t, writer, slot);
+    Choices choices{};
     if (place.is_taken) {
-      Choices choices = agent.choose(slot);
+      choices = agent.choose(slot);
       move = play<Policy::always_legal>(batch, place.game, slot, choices);
       agent.learn(slot, move);
       Sinks::after_step(batch, now + t, place.game, choices, move);
     }
+    Sinks::write_after(batch, t, writer, slot, choices, move);
     if (__any_sync(whole_warp, move.events & eventful)) {
       Sinks::after_events(batch, tally, t, report_of(slot, place.game, move.events));
       spare.prepare(slot, move.events);

@@ -24,9 +24,13 @@ constexpr int staged_board_bytes = shows_planes          ? stages_planes * stage
                                    : has_canvas          ? (canvases * canvas_bytes - 1) / int(warp_size) + 1
                                                          : 0;
 
-// For each lane. Between writes, the tallies of `run` borrow the stage.
-constexpr int staged_bytes =
+// For each lane.
+constexpr int written_bytes =
     larger(larger(32, Masks::is_small ? Masks::size : 4 * (mask_chunk + 1)), staged_board_bytes);
+
+// The tallies of `run` borrow the stage between writes. If every step writes, they get room behind it.
+constexpr int tally_bytes = 32, tally_start = Sinks::writes_every_step ? written_bytes : 0;
+constexpr int staged_bytes = larger(written_bytes, tally_start + tally_bytes);
 
 // A large mask in a thread's own memory would double a step's traffic, as the caches cannot hold them all.
 constexpr bool shares_slots =
@@ -43,3 +47,5 @@ inline uint4* warp_stage() {
   __shared__ uint4 stages[block_threads / warp_size][2 * staged_bytes];
   return stages[threadIdx.x / warp_size];
 }
+
+inline uint4* tally_stage() { return warp_stage() + 2 * tally_start; }
