@@ -52,11 +52,8 @@ class Search:
         self._settings = Settings(simulations, method, noise, discount, considered, exploration, alpha, seed)
         self._trees = Trees(sim.batch, self._settings)
 
-    def __repr__(self) -> str:
-        return f"{self._settings.method} search with {self._settings.simulations:,} simulations in {self.simulator}"
-
     def run(self) -> Found:
-        """Searches from where the games now stand, and moves none. On a GPU it neither waits nor allocates."""
+        """Searches from where the games stand, and moves none. On a GPU it neither waits nor allocates."""
         return self._trees.grow(self.network)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -45,7 +45,7 @@ class Settings:
         return min(self.considered, self.most_edges(spec)) * (self.method == "gumbel")
 
     def schedule(self, spec: Spec) -> NDArray[np.uint16]:
-        """Sequential halving: for m moves, row m - 1 has the visits of the move that each simulation takes."""
+        """Sequential halving. Among m moves, simulation i takes one that has [m - 1, i] visits."""
         rows = [_halving(moves + 1, self.simulations) for moves in range(self.root_edges(spec))]
         return np.array(rows, np.uint16)
 

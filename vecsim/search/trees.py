@@ -82,9 +82,10 @@ class Trees:
             backend.fill(self._arrays[name])
         self._launch()
         with backend.arrays.without_gradients():
-            for argument.round in range(1, argument.simulations + 2):
+            for _ in range(argument.simulations + 1):
                 self._refresh_question()
                 _kept = self._take(network(*self._question))
+                argument.round += 1
                 self._launch()
         self._refresh_found()
         return self._found
