@@ -20,4 +20,6 @@ class Game:
     hidden = False  # the state holds more than a player may know
     max_turns: int | None = None
     illegal_penalty: float = 1  # for whoever plays an illegal action, among several players
+    symmetries: Sequence[Any] = ()  # of the board, as in docs/positions.md
+    action_kind = "cells"  # or "columns" or "directions": what the symmetries take the actions for
     version = 1  # of the rules: a snapshot opens only with the version that saved it

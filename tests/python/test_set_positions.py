@@ -175,10 +175,3 @@ def test_an_opponent_opens_if_it_is_to_move(device):
     sim.step([0, 0, 0])
     assert host(sim.terminated).tolist() == [False, False, True]
     assert host(sim.boards).ravel().tolist()[:2] == [3, 2]
-
-
-def test_a_header_has_none():
-    sim = Simulator("tic_tac_toe", 1, device="cpu")
-    for use in (sim.positions, lambda: sim.set_positions({})):
-        with pytest.raises(ValueError, match="only a game in Python has positions"):
-            use()

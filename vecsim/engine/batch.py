@@ -11,6 +11,7 @@ from vecsim.compiler.headers import Translated
 from vecsim.engine import alarm, buffers, games
 from vecsim.engine.actions import ActionInput
 from vecsim.engine.blueprint import Blueprint
+from vecsim.engine.copies import Copier
 from vecsim.engine.description import describe
 from vecsim.engine.opponent import Opponent
 from vecsim.engine.parameters import Parameters, ParameterValues
@@ -69,6 +70,7 @@ class Batch:
         self.alarm.expect(alarm.GAME, blueprint.game.faults)
         self.alarm.expect(alarm.OPPONENT, blueprint.opponent.faults if blueprint.opponent else ())
         self.games = games.Games(backend, blueprint, facts, argument, self.alarm)
+        self.copier = Copier(self.games, self.alarm)
         self.actions = ActionInput(backend, self.spec, argument)
         self.parameters = Parameters(backend, self.spec, argument, as_numpy)
         self.parameters.update({**defaults, **parameters})

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from ctypes import Structure
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,14 @@ from numpy.typing import NDArray
 from vecsim import checks
 from vecsim.arrays import ArrayLike, DeviceArray
 from vecsim.backends.base import Backend, Program
+from vecsim.backends.interop import KernelView
 from vecsim.compiler.base import KERNELS
 from vecsim.engine.alarm import Alarm
 from vecsim.engine.blueprint import Blueprint
 from vecsim.kernels import abi
 
 _GAMES_PER_PART = 256
+_MEMORIES_PER_PART = 32  # where all its workers share them
 _ELEMENTS_PER_GAME = 128  # as `run_parts` counts work
 _WAITING, _STALLS = 24, 25  # their lowest bits in the last word of `legal`
 _SEATS = 256  # a seat shares its word with the early end
@@ -25,6 +28,14 @@ Fields = dict[str, NDArray[np.uint32]]  # words of each game, by a name that doe
 
 def size_of(facts: abi.Facts, count: int) -> int:
     return int(-(-count // abi.TILE_GAMES) * facts.tile_bytes + count * facts.game_memory_bytes)
+
+
+def check_rows(name: str, given: KernelView) -> None:
+    """All but their values."""
+    if 0 not in given.shape and given.dtype.kind not in "iu":
+        raise TypeError(f"{name} must be integers, not {given.dtype}; of a mask, take `nonzero` first")
+    if len(given.shape) > 1:
+        raise ValueError(f"{name} must be one row's number or a list of them, not of shape {given.shape}")
 
 
 def _members(state: np.dtype[np.void]) -> list[str]:
@@ -38,13 +49,15 @@ class Games:
         self, backend: Backend, blueprint: Blueprint, facts: abi.Facts, batch: abi.Batch, alarm: Alarm
     ) -> None:
         self._alarm = alarm
-        self._backend, self._blueprint, self._batch = backend, blueprint, batch
+        self.backend, self._blueprint, self._batch = backend, blueprint, batch
         self._programs: dict[str, Program] = {}
-        count = batch.games
+        self.count = count = int(batch.games)
         tiles = backend.zeros(-(-count // abi.TILE_GAMES) * facts.tile_bytes).view(np.uint32)
         self._tiles = tiles.reshape(-1, facts.tile_bytes // (4 * abi.TILE_GAMES), abi.TILE_GAMES)
         self.memory = backend.zeros(count * facts.game_memory_bytes).reshape(count, facts.game_memory_bytes)
         batch.tiles, batch.game_memory = backend.address(self._tiles), backend.address(self.memory)
+        self.addresses: tuple[int, int] = batch.tiles, batch.game_memory
+        self.state_words: int = facts.state_words
         self.bytes_each: int = facts.tile_bytes // abi.TILE_GAMES
         self._legal_words = -(-facts.legal_bits // 32)
         self._widths = {
@@ -58,7 +71,7 @@ class Games:
         }
 
     def read(self) -> Fields:
-        words = self._backend.to_host(self._tiles).swapaxes(1, 2).reshape(-1, self._tiles.shape[1])
+        words = self.backend.to_host(self._tiles).swapaxes(1, 2).reshape(-1, self._tiles.shape[1])
         stops = np.cumsum(list(self._widths.values()))
         fields = dict(
             zip(self._widths, np.split(words[: self._batch.games], stops[:-1], axis=1), strict=True)
@@ -74,7 +87,7 @@ class Games:
 
     def write(self, saved: Mapping[str, NDArray[Any]]) -> None:
         """The reverse of `read`. It trusts no words: some would lead the rules outside their memory."""
-        backend, count = self._backend, self._batch.games
+        backend, count = self.backend, self._batch.games
         widths = self._widths | {"legal": self._legal_words, "stalls": 1, "ending": 1}
         for name, width in (widths | ({"early_end": 1} if "seat" in widths else {})).items():
             checks.like(name, saved[name], np.uint32, (count, width))
@@ -114,93 +127,84 @@ class Games:
         self.write(saved)
 
     def observe(self, player: int, views: DeviceArray) -> None:
-        self._launch("observe", self._batch.games, player=player, views=self._backend.address(views))
+        self._launch("observe", self._batch.games, player=player, views=self.backend.address(views))
 
     def write_own_boards(self, boards: DeviceArray) -> None:
-        self._launch("own_boards", self._batch.games, views=self._backend.address(boards))
+        self._launch("own_boards", self._batch.games, views=self.backend.address(boards))
 
-    def copy(self, source: "Games", from_rows: ArrayLike | int, to_rows: ArrayLike | int | None) -> None:
-        """Everything is read before anything is written, so games may swap places."""
-        backend, rows = self._backend, self.targets("to_rows", to_rows)
-        words, memory = source._gather(source.checked("from_rows", from_rows), len(rows))
-        if (type(source._backend), source._backend.name) != (type(backend), backend.name):
-            words, memory = (backend.to_device(source._backend.to_host(array)) for array in (words, memory))
-        with backend.current():
-            self.memory[rows] = memory
-        self._launch("place", len(rows), words=backend.address(words), rows=backend.address(rows))
+    def packed(self, rows: NDArray[np.int64]) -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
+        """The tiles and the memory of a batch of just those games, on the host."""
+        words = np.pad(self._words(rows), ((0, -len(rows) % abi.TILE_GAMES), (0, 0)))
+        with self.backend.current():
+            memory = self.backend.to_host(self.memory[self.backend.to_device(rows)])
+        return words.reshape(-1, abi.TILE_GAMES, words.shape[1]).swapaxes(1, 2).copy(), memory
 
-    def targets(self, name: str, numbers: ArrayLike | int | None) -> DeviceArray:
-        """Rows to write to, by default all."""
-        xp = self._backend.xp
-        with self._backend.current():
-            rows = xp.arange(self._batch.games) if numbers is None else self.checked(name, numbers)
-            if numbers is not None and len(xp.unique(rows)) < len(rows):
-                raise ValueError(f"{name} names a row twice, and a row holds one game")
-        return rows
-
-    def states(self, rows: DeviceArray) -> NDArray[np.void]:
+    def states(self, rows: NDArray[np.int64]) -> NDArray[np.void]:
         """Of a game in Python: a record for each of those rows."""
         translation = self._blueprint.game.translation
         assert translation
-        with self._backend.current():
-            words = self._tiles[rows // abi.TILE_GAMES, : self._widths["state"], rows % abi.TILE_GAMES]
-        return np.ascontiguousarray(self._backend.to_host(words)).view(translation.layout.dtype)[:, 0]
+        return self._words(rows)[:, : self.state_words].copy().view(translation.layout.dtype)[:, 0]
 
     def start(
-        self, rows: DeviceArray, states: NDArray[np.void], written: Iterable[tuple[DeviceArray, int]]
+        self,
+        targets: NDArray[np.int64],
+        words: DeviceArray,
+        memory: DeviceArray | None,
+        written: Iterable[tuple[DeviceArray, int]],
     ) -> None:
-        """Starts an episode from each state, or if the rules cannot go on from one, from none.
+        """Starts an episode from each State's words, or if the rules cannot go on from one, from none.
 
         `written` are the other arrays that a start may change, each with its games' axis.
         """
-        backend, count = self._backend, len(rows)
+        backend, count = self.backend, len(targets)
+        rows, is_sound = backend.to_device(targets), backend.zeros(count)
         with backend.current():
             places: list[tuple[DeviceArray, Any]] = [
                 (self._tiles, (rows // abi.TILE_GAMES, slice(None), rows % abi.TILE_GAMES))
             ]
             places += [(array, (*[slice(None)] * axis, rows)) for array, axis in written]
             before = [array[index] for array, index in places]
-        words, is_sound = backend.to_device(states.view(np.uint32)), backend.zeros(count)
         arrays = {"words": words, "rows": rows, "is_sound": is_sound}
         try:
+            if memory is not None and memory.size:
+                with backend.current():
+                    self.memory[rows] = memory
             self._launch("start", count, **{name: backend.address(array) for name, array in arrays.items()})
             found = backend.to_host(is_sound)
             if not found.all():
-                raise ValueError(f"in that position, game {int(rows[found.argmin()])} has no legal action")
+                raise ValueError(f"in that position, game {targets[found.argmin()]} has no legal action")
         except BaseException:
             with backend.current():
                 for (array, index), values in zip(places, before, strict=True):
                     array[index] = values
             raise
 
-    def _gather(self, rows: DeviceArray, count: int) -> tuple[DeviceArray, DeviceArray]:
-        if len(rows) not in (1, count):
-            raise ValueError(f"from_rows must hold one row, or one for each of {count:,}, not {len(rows):,}")
-        xp = self._backend.xp
-        with self._backend.current():
-            rows = xp.broadcast_to(rows, (count,))
-            words = self._tiles[rows // abi.TILE_GAMES, :, rows % abi.TILE_GAMES]
-            return xp.ascontiguousarray(words), self.memory[rows]
+    def checked(self, name: str, numbers: ArrayLike | int, are_targets: bool = False) -> NDArray[np.int64]:
+        """Rows, on the host."""
+        given = self.backend.arrays.asarray(name, numbers)
+        check_rows(name, given)
+        rows = (given if isinstance(given, np.ndarray) else self.backend.to_host(given)).reshape(-1)
+        if (outside := (rows < 0) | (rows >= self.count)).any():
+            raise ValueError(f"{name} must be from 0 to {self.count - 1:,}, not {int(rows[outside][0]):,}")
+        if are_targets and not np.diff(np.sort(rows)).all():
+            raise ValueError(f"{name} names a row twice, and a row holds one game")
+        return rows.astype(np.int64)
 
-    def checked(self, name: str, numbers: ArrayLike | int) -> DeviceArray:
-        backend, count = self._backend, self._batch.games
-        given = backend.arrays.asarray(name, numbers)
-        if given.size and given.dtype.kind not in "iu":
-            raise TypeError(f"{name} must be integers, not {given.dtype}; of a mask, take `nonzero` first")
-        if given.ndim > 1:
-            raise ValueError(f"{name} must be one row's number or a list of them, not of shape {given.shape}")
-        with backend.current():
-            rows = backend.to_device(given.reshape(-1).astype(np.int64))
-            if (outside := (rows < 0) | (rows >= count)).any():
-                raise ValueError(f"{name} must be from 0 to {count - 1:,}, not {int(rows[outside][0]):,}")
-        return rows
-
-    def _launch(self, kernel: str, count: int, **arguments: int) -> None:
-        if count == 0:
+    def launch(self, kernel: str, job: Structure, shares_memory: bool = False) -> None:
+        """A kernel of parts, on `job.count` games. This sets the job's `parts` and `batch`."""
+        if (count := job.count) == 0:
             return
         if kernel not in self._programs:
-            self._programs[kernel] = self._backend.program(self._blueprint.unit(KERNELS / f"{kernel}.cpp"))
-        parts = min(-(-count // _GAMES_PER_PART), self._backend.enough_parts)
-        visit = abi.Visit(parts, count, batch=self._batch, **arguments)
-        self._programs[kernel].run_parts(visit, _ELEMENTS_PER_GAME * count)
+            self._programs[kernel] = self.backend.program(self._blueprint.unit(KERNELS / f"{kernel}.cpp"))
+        each = _MEMORIES_PER_PART if shares_memory and self.memory.size else _GAMES_PER_PART
+        job.parts, job.batch = min(-(-count // each), self.backend.enough_parts), self._batch
+        self._programs[kernel].run_parts(job, _ELEMENTS_PER_GAME * count)
+
+    def _launch(self, kernel: str, count: int, **arguments: int) -> None:
+        self.launch(kernel, abi.Visit(count=count, **arguments))
         self._alarm.check()
+
+    def _words(self, rows: NDArray[np.int64]) -> NDArray[np.uint32]:
+        with self.backend.current():
+            sent = self.backend.to_device(rows)
+            return self.backend.to_host(self._tiles[sent // abi.TILE_GAMES, :, sent % abi.TILE_GAMES])

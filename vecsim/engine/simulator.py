@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from vecsim import checks
 from vecsim.arrays import Array, ArrayLike
 from vecsim.backends import devices
 from vecsim.compiler import headers
+from vecsim.engine import positions, symmetries
 from vecsim.engine.batch import Batch
 from vecsim.engine.blueprint import Blueprint
 from vecsim.engine.datasets import Collector
@@ -25,9 +26,6 @@ from vecsim.spec import OUTPUTS, ArraySpec
 from vecsim.storage import snapshot
 from vecsim.storage.atomic import File
 from vecsim.storage.snapshot import Snapshot
-
-if TYPE_CHECKING:
-    from vecsim.compiler.python.games import Translation
 
 
 class Simulator:
@@ -265,7 +263,8 @@ class Simulator:
     ) -> None:
         """Copies games, with their scores and turns, into other rows. Each copy draws its own future chance.
 
-        Parameters stay with their rows.
+        Parameters stay with their rows. Rows in device arrays are read in place with no wait, so a wrong
+        one raises later.
 
         Args:
             from_rows: the games to copy: one for each of `to_rows`, or one for them all.
@@ -278,33 +277,34 @@ class Simulator:
         if source.batch.kind != self.batch.kind:
             raise ValueError(f"cannot copy games of {source.batch.kind} among games of {self.batch.kind}")
         self.parameters.upload()
-        self.batch.games.copy(source.batch.games, from_rows, to_rows)
+        self.batch.copier.copy(source.batch.games, from_rows, to_rows)
         self.batch.players.last = None
         self._refresh()
 
     def positions(self) -> dict[str, NDArray[Any]]:
-        """The attributes that a Python game's rules change, each as a new NumPy array with a row per game."""
-        from vecsim.engine import positions  # which imports the translator
+        """Where the games stand, as new NumPy arrays with a row per game.
 
-        layout, games = self._translation().layout, self.batch.games
-        return positions.fields_of(layout, games.states(games.targets("rows", None)))
+        The fields are those that a header declares, such as `boards` and `players`, or the attributes that
+        a Python game's rules change.
+        """
+        return positions.read(self.batch)
 
     def set_positions(self, fields: Mapping[str, Any], rows: ArrayLike | int | None = None) -> None:
         """Starts a new episode from each position, with score and turns 0, or if one is refused, from none.
 
         Args:
-            fields: as `positions` gives them, with a row for each of `rows`. The others keep their values.
+            fields: as `positions` gives them, with a row for each of `rows`. A header works out those that
+                it lets you leave out, and in a Python game they keep their values.
             rows: where they go, by default every row. The episodes cut off there are not recorded.
         """
-        from vecsim.engine import positions
-
-        layout, games = self._translation().layout, self.batch.games
-        states = games.states(targets := games.targets("rows", rows))
-        positions.assign(layout, states, fields)
-        self.parameters.upload()
-        games.start(targets, states, self.batch.rows_written())
-        self.batch.players.last = None
+        positions.write(self.batch, fields, rows)
         self._refresh()
+
+    @property
+    def symmetries(self) -> list[symmetries.Symmetry]:
+        """The game's, with the identity first: each a permutation of `cells` and one of `actions`."""
+        has_planes = self.batch.blueprint.observation.kind == "planes"
+        return symmetries.of(self.header, self.spec.shape[has_planes:], self.num_actions)
 
     def save(self, path: File) -> None:
         """Writes games, randomness and history to a `.npz` file, which is replaced whole or not at all.
@@ -342,26 +342,7 @@ class Simulator:
 
     def instances(self, rows: Sequence[int]) -> list[Game]:
         """Of a Python game's class, each holding the state and the parameters that one of those games has."""
-        from vecsim.engine import positions
-
-        self._translation()
-        games, parameters = self.batch.games, self.parameters
-        values = {name: devices.on_host(parameters[name]) for name in parameters}
-        per_game = set(filter(parameters.is_per_game, values))
-        return [
-            positions.instance_with(
-                self.header, state, values | {name: values[name][row, ...] for name in per_game}
-            )
-            for row, state in zip(rows, games.states(games.checked("rows", rows)), strict=True)
-        ]
-
-    def _translation(self) -> "Translation":
-        if not self.header.translation:
-            raise ValueError(
-                f"only a game in Python has positions, and {self.spec.name} is a header; "
-                "`copy_games` and `save` work with any game"
-            )
-        return self.header.translation
+        return positions.instances(self.batch, rows)
 
     def learns(self, policy: Policy | headers.Named) -> bool | None:
         """Whether the policy writes parameters that all games share, if its header says."""

@@ -43,6 +43,17 @@ struct Game : GameDefaults {
     return true;
   }
 
+  using Position = vecsim::BoardPosition<Board>;
+  static Position position(const State& grid) { return {observe(grid), i8(0)}; }
+
+  static vecsim::Reason set_position(State& grid, const Position& position) {
+    grid = position.boards;
+    u32 sum = 0;
+    for (int cell = 0; cell < 16; ++cell) sum += grid.at(cell) ? 1 << grid.at(cell) : 0;
+    if (sum >= 2 << highest_cell) return "its tiles add up to more than any game can reach";
+    return legal(grid).any() ? nullptr : "no move is legal, so the game is over";
+  }
+
   // A move without its new tile. Returns the points. Every direction is turned into "up" and back.
   static i32 slide(State& grid, u32 direction) {
     bool sideways = direction & 1, backwards = (direction + 1) & 2;
@@ -138,6 +149,8 @@ struct Game : GameDefaults {
 };
 
 HINT(action_names, "up", "right", "down", "left");
+HINT(symmetries, "mirror", "flip", "transpose");
+HINT(action_kind, "directions");
 LAYOUT(plain, 0xbbada0);
 LOOK(0, ".", tile, 0xcdc1b4);
 LOOK(1, "2", tile, 0xeee4da);

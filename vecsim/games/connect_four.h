@@ -28,6 +28,18 @@ struct Game : StoneGame {
 
   static vecsim::Planes<2, height, width> planes(const State& state) { return {{state.mine, state.theirs}}; }
 
+  using Position = State::Position;
+  static Position position(const State& state) { return state.position(); }
+
+  static vecsim::Reason set_position(State& state, const Position& position) {
+    state.put(position.boards);
+    if ((Frame::moved<1, 0>(~state.empty()) & state.empty()).any())
+      return "a disc floats above an empty cell";
+    if (vecsim::Reason reason = state.put_in_turns(position)) return reason;
+    if (Frame::has_line<4>(state.mine) || Frame::has_line<4>(state.theirs)) return "the game is already won";
+    return legal(state).any() ? nullptr : "the board is full, so the game is over";
+  }
+
  private:
   static Set cells_of(u32 column) {
     Set first = Frame::columns<0>();
@@ -36,6 +48,8 @@ struct Game : StoneGame {
   }
 };
 
+HINT(symmetries, "mirror");
+HINT(action_kind, "columns");
 LAYOUT(plain, 0x1c54b2);
 LOOK(0, ".", disc, 0xf4f1ea);
 LOOK(1, "X", disc, 0xe03131);

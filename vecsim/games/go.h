@@ -76,7 +76,52 @@ struct Game : StoneGame {
 
   static bool is_sound(const State& state, bool over) { return over || state.moves < most_moves; }
 
+  struct Position {
+    Board boards;
+    vecsim::Optional<i8> players;
+    vecsim::Optional<i32> ko, passes, moves;  // `ko` is a point, or -1
+    POSITION_FIELDS(boards, players, ko, passes, moves);
+  };
+
+  static Position position(const State& state) {
+    i32 ko = state.banned == pass ? -1 : i32(state.banned);
+    return {state.board(), i8(state.mover), ko, i32(state.passes), i32(state.moves)};
+  }
+
+  static vecsim::Reason set_position(State& state, const Position& position, Memory& memory) {
+    state.put(position.boards);
+    const Set mine = state.mine, theirs = state.theirs, breathing = Goban::beside(state.empty());
+    if ((Goban::flood(mine & breathing, mine) | Goban::flood(theirs & breathing, theirs)) != (mine | theirs))
+      return "a group has no liberty";
+    mark_ataris(state, mine | theirs);
+
+    i32 ko = position.ko.or_else(-1), passes = position.passes.or_else(0);
+    if (passes != 0 && passes != 1) return "`passes` must be 0 or 1, as two end the game";
+    if (ko < -1 || ko >= pass) return "`ko` must be a point, or -1 for none";
+    if (ko >= 0 && (passes || !is_ko(state, Set::of(ko))))
+      return "`ko` must be a point where the last move took one stone, with a stone that could be taken back";
+
+    i32 fewest = (mine | theirs).count() + passes;
+    bool seems_white = position.moves.is_given ? position.moves.value & 1 : theirs.count() > mine.count();
+    state.mover = position.players.or_else(seems_white);
+    i32 moves = position.moves.or_else(fewest + (fewest + state.mover) % 2);
+    if (moves < fewest) return "`moves` is too low for the stones and the passes";
+    if (moves >= most_moves) return "`moves` has reached two for each point, so the game is over";
+    if (moves % 2 != state.mover) return "`moves` must be even if player 0 is to move, and otherwise odd";
+
+    state.banned = ko < 0 ? pass : ko, state.passes = passes, state.moves = moves;
+    state.earlier.begin_with(state.mover ? theirs : mine, state.mover ? mine : theirs, memory);
+    return nullptr;
+  }
+
  private:
+  // Whether the other player's stones surround an empty point, and just one, a lone one, is in atari.
+  static bool is_ko(const State& state, Set point) {
+    Set neighbours = Goban::beside(point), taker = neighbours & state.in_atari;
+    return (point & state.empty()).any() && !(neighbours - state.theirs).any() && taker.count() == 1 &&
+           !(Goban::beside(taker) & state.theirs).any();
+  }
+
   static void place(State& state, Set stone) {
     Set neighbours = Goban::beside(stone);
     Set captured = Goban::flood(neighbours & state.theirs & state.in_atari, state.theirs);
@@ -105,6 +150,7 @@ struct Game : StoneGame {
   }
 };
 
+HINT(symmetries, "mirror", "flip", "transpose");
 LAYOUT(lines, 0xdcb35c);
 LOOK(0, ".", blank, 0xdcb35c);
 LOOK(1, "X", disc, 0x1b1b1f);

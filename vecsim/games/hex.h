@@ -41,6 +41,21 @@ struct Game : StoneGame {
     return {{state.mine, state.theirs, Set::all().only_if(state.mover)}};
   }
 
+  using Position = State::Position;
+  static Position position(const State& state) { return state.position(); }
+
+  static vecsim::Reason set_position(State& state, const Position& position) {
+    if (vecsim::Reason reason = state.put_in_turns(position)) return reason;
+    auto joined = [](Set stones, Set edge) {
+      return Rhombus::flood(stones & edge, stones, [](Set cells) { return touching(cells); });
+    };
+    Set down = joined(state.mover ? state.theirs : state.mine, Rhombus::row<0>());
+    Set across = joined(state.mover ? state.mine : state.theirs, Rhombus::columns<0>());
+    state.anchored = down | across;
+    Set arrived = (down & Rhombus::row<height - 1>()) | (across & Rhombus::columns<width - 1>());
+    return arrived.any() ? "the game is already won" : nullptr;
+  }
+
  private:
   // These cells and their six neighbours.
   static Set touching(Set cells) {
@@ -49,6 +64,7 @@ struct Game : StoneGame {
   }
 };
 
+HINT(symmetries, "half_turn");
 LAYOUT(rhombus, 0xf4f1ea);
 LOOK(0, ".", hexagon, 0xd8d2c4);
 LOOK(1, "X", hexagon, 0xd9480f);

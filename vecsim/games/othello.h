@@ -37,6 +37,22 @@ struct Game : StoneGame {
 
   static vecsim::Planes<2, 8, 8> planes(const State& state) { return {{state.mine, state.theirs}}; }
 
+  using Position = State::Position;
+  static Position position(const State& state) { return state.position(); }
+
+  static vecsim::Reason set_position(State& state, const Position& position) {
+    state.put(position.boards);
+    Set discs = ~state.empty(), centre = split(0x1818ull << 24);
+    state.mover = position.players.or_else(discs.count() % 2);  // as if nobody had passed
+    if ((centre - discs).any()) return "one of the four cells in the centre is empty";
+    if (Grid<8, 8>::flood(centre, discs, [](Set cells) { return Grid<8, 8>::around(cells); }) != discs)
+      return "a disc is not joined to the centre";
+    u64 mine = joined(state.mine), theirs = joined(state.theirs);
+    return placements(mine, theirs) || placements(theirs, mine)
+               ? nullptr
+               : "neither side can place, so the game is over";
+  }
+
  private:
   // The board fills one machine word, in which a step in any direction is a shift.
   static u64 joined(Set cells) { return u64(cells.words[1]) << 32 | cells.words[0]; }
@@ -61,6 +77,7 @@ struct Game : StoneGame {
   }
 };
 
+HINT(symmetries, "mirror", "flip", "transpose");
 LAYOUT(squares, 0x14532d);
 LOOK(0, ".", blank, 0x2b8a3e);
 LOOK(1, "X", disc, 0x1b1b1f);

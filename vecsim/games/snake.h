@@ -66,6 +66,29 @@ struct Game : GameDefaults {
     return from_binary<Board>({state.odd | fruit, state.backward | head, state.segments});
   }
 
+  using Position = vecsim::BoardPosition<Board>;
+  static Position position(const State& state) { return {observe(state), i8(0)}; }
+
+  static vecsim::Reason set_position(State& state, const Position& position) {
+    const Board& board = position.boards;
+    Set fruit = board.where(1), head = board.where(2);
+    if (board.where(3).any()) return "no cell is 3";
+    if (head.count() != 1 || fruit.count() != 1) return "there must be one head and one fruit";
+    Set going[] = {board.where(4 + up), board.where(4 + right), board.where(4 + down), board.where(4 + left)};
+    state.odd = going[right] | going[left], state.backward = going[down] | going[left];
+    state.segments = going[up] | state.odd | state.backward;
+
+    using Field = Grid<height, width>;
+    Set tail = head;
+    for (u32 remaining = state.segments.count(); remaining > 0; --remaining) {
+      tail = (Field::moved<1, 0>(tail) & going[up]) | (Field::moved<0, -1>(tail) & going[right]) |
+             (Field::moved<-1, 0>(tail) & going[down]) | (Field::moved<0, 1>(tail) & going[left]);
+      if (tail.count() != 1) return "the segments must form one chain that leads to the head";
+    }
+    state.head = head.sole(), state.tail = tail.sole(), state.fruit = fruit.sole();
+    return nullptr;
+  }
+
  private:
   static i32 stride(u32 direction) {
     i32 length = direction & 1 ? 1 : width;

@@ -20,6 +20,7 @@ UP, RIGHT, DOWN, LEFT = range(4)
 
 class Sokoban(Game):
     parameters = ("levels",)
+    symmetries, action_kind = ("mirror", "flip", "transpose"), "directions"
 
     def __init__(self, levels: str | PathLike[str] | ArrayLike | None = None) -> None:
         if levels is None:

@@ -93,6 +93,30 @@ struct Game : GameDefaults {
     return state.piece < Tetrominoes::count && (over || !overflows(state));
   }
 
+  using Position = vecsim::BoardPosition<Board>;
+  static Position position(const State& state) { return {observe(state), i8(0)}; }
+
+  static vecsim::Reason set_position(State& state, const Position& position) {
+    const Board& board = position.boards;
+    for (int cell = 0; cell < 2 * width; ++cell)
+      if (board.at(cell) >= 2) state.piece = board.at(cell) - 2;
+    u32 full_rows = ~0u, used_rows = 0;
+    for (int c = 0; c < width; ++c) {
+      for (int r = 0; r < height; ++r) {
+        u32 cell = board.at((height + 1 - r) * width + c);
+        if (cell > 1) return "a cell of the well must be 0 or 1";
+        state.columns[c] |= cell << r;
+      }
+      full_rows &= state.columns[c], used_rows |= state.columns[c];
+    }
+    Board shown = observe(state);
+    for (int cell = 0; cell < 2 * width; ++cell)
+      if (board.at(cell) != shown.at(cell))
+        return "the top two rows must show one piece, unturned, at the left";
+    if (full_rows) return "a row is full, and would have been cleared";
+    return used_rows & (used_rows + 1) ? "a filled cell floats above an empty row" : nullptr;
+  }
+
   // The parts of a move, which controllers use too.
   struct Landing {
     u32 shape;

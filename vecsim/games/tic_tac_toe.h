@@ -21,8 +21,19 @@ struct Game : StoneGame {
   static Bits<actions> legal(const State& state) { return state.empty(); }
 
   static vecsim::Planes<2, 3, 3> planes(const State& state) { return {{state.mine, state.theirs}}; }
+
+  using Position = State::Position;
+  static Position position(const State& state) { return state.position(); }
+
+  static vecsim::Reason set_position(State& state, const Position& position) {
+    if (vecsim::Reason reason = state.put_in_turns(position)) return reason;
+    if (Grid<3, 3>::has_line<3>(state.mine) || Grid<3, 3>::has_line<3>(state.theirs))
+      return "the game is already won";
+    return legal(state).any() ? nullptr : "the board is full, so the game is over";
+  }
 };
 
+HINT(symmetries, "mirror", "flip", "transpose");
 LAYOUT(squares, 0x39424e);
 LOOK(0, ".", blank, 0xf4f1ea);
 LOOK(1, "X", cross, 0xd9480f);

@@ -52,7 +52,7 @@ struct Batch {
 // For the kernels that visit `count` games between steps.
 struct Visit {
   u64 parts, count;
-  const u32* words;  // place, start: of each copy or State, and the row that it goes to
+  const u32* words;  // start: of each State, and the row that it goes to
   const i64* rows;
   bool* is_sound;      // inspect, start: of each game
   item::board* views;  // observe: what that player sees of each game

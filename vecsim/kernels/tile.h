@@ -110,12 +110,8 @@ struct Tile {
     store_key(lane, slot);
   }
 
-  // A game as engine/games.py carries it about: its word of each of the arrays above.
+  // Of one game: its word of each of the arrays above.
   static constexpr int words() { return sizeof(Tile) / (4 * TILE_GAMES); }
-
-  void store_words(u32 lane, const u32* game) {
-    for (int w = 0; w < words(); ++w) reinterpret_cast<u32*>(this)[w * TILE_GAMES + lane] = game[w];
-  }
 };
 
 inline u32* status_of(const Batch& batch, u32 game) {

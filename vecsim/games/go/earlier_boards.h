@@ -42,6 +42,14 @@ class EarlierBoards {
     return found;
   }
 
+  // Makes this the only earlier board, however many moves are said to have led to it.
+  void begin_with(Set black, Set white, Archive& archive) {
+    u64 entry = hash_of(black, white) << point_bits | points;
+    for (auto& four : archive.fours) four = {{entry, entry, entry, entry}};
+    recent_[0] = recent_[1] = recent_[2] = entry;
+    once_black_ = black, once_white_ = white;
+  }
+
  private:
   // An entry is a board's hash, above the point of its novel stone if it has one:
   //   | 63  hash  point_bits | point_bits - 1  point  0 |

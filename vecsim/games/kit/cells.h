@@ -13,6 +13,13 @@ struct Cells {
     return i8(words[cell / 4] >> cell % 4 * 8);
   }
 
+  Bits<size> where(int value) const {
+    Bits<size> cells{};
+    for (int cell = 0; cell < size; ++cell)
+      if (at(cell) == value) cells.add(cell);
+    return cells;
+  }
+
   // Both ways of setting combine with what is there by bitwise or: set a cell once.
   void set(int cell, int value, VecsimCaller caller = {}) {
     caller.expect(u32(cell) < size, "cell", cell, true);

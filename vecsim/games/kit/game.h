@@ -2,6 +2,7 @@
 #pragma once
 #include "games/kit/grid.h"
 #include "games/kit/planes.h"
+#include "games/kit/position.h"
 #include "games/kit/random.h"
 
 // A number that users may choose, compiled in. The loader reads these lines and defines the value.

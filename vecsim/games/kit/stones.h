@@ -17,6 +17,22 @@ struct Stones {
     cells.set(theirs, -1);
     return cells;
   }
+
+  using Position = vecsim::BoardPosition<Cells<height, width>>;
+
+  Position position() const { return {board(), i8(mover)}; }
+  void put(const Cells<height, width>& cells) { mine = cells.where(1), theirs = cells.where(-1); }
+
+  // Where every move adds a stone for good, their numbers say who is to move.
+  vecsim::Reason put_in_turns(const Position& position) {
+    put(position.boards);
+    mover = theirs.count() - mine.count();
+    if (mover > 1)
+      return "the player to move, whose stones are 1, must have as many as the other or one fewer";
+    if (position.players.or_else(mover) == mover) return nullptr;
+    return mover ? "with one stone fewer, player 1 is to move"
+                 : "with equal numbers of stones, player 0 is to move";
+  }
 };
 
 // For a `State` that is or extends `Stones`.
