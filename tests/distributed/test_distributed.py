@@ -134,6 +134,16 @@ def test_workers_give_the_same_bits_as_one_machine(ray, holder, device, tmp_path
         cluster.run(1)
 
 
+def test_workers_write_planes(ray, device, tmp_path):
+    form = {"observation": "planes", "dtype": "float16"}
+    with distributed.Cluster(CATCH, 9, workers=2, device=device, **form) as cluster:
+        cluster.run(25)
+        cluster.save(tmp_path / "a.npz")
+    loaded, plain = vecsim.load(tmp_path / "a.npz", device="cpu", game=CATCH), alone(CATCH, 9, 25)
+    planes = np.stack([plain.boards == value for value in plain.cell_values if value], axis=1)
+    np.testing.assert_array_equal(loaded.boards, planes.astype(np.float16), strict=True)
+
+
 def test_a_second_address_is_not_ignored_in_silence(ray):
     address = ray.get_runtime_context().gcs_address
     with pytest.warns(RuntimeWarning, match="is ignored"), connection.connected(f"ray://{address}"):
