@@ -10,6 +10,7 @@ from vecsim.stats.merging import merge
 from vecsim.stats.recorder import Recorder
 from vecsim.stats.replays import replay
 from vecsim.stats.sequences import repetition
+from vecsim.stats.tournaments import tournament
 
 __all__ = [
     "Live",
@@ -24,6 +25,7 @@ __all__ = [
     "repetition",
     "replay",
     "running_mean",
+    "tournament",
     "windowed",
     "write_csv",
 ]

@@ -5,17 +5,18 @@ import math
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Unpack, cast
+from typing import Any, NamedTuple, NoReturn, Unpack, cast
 
 import numpy as np
 from numpy.typing import NDArray
+from tqdm import tqdm
 
 from vecsim import bars, checks
 from vecsim.compiler import headers
 from vecsim.engine import host_players
 from vecsim.engine.keywords import DeviceKeywords
 from vecsim.engine.pacer import Pacer
-from vecsim.engine.policy import Policy, as_policy
+from vecsim.engine.policy import Policy
 from vecsim.engine.quota import Player, QuotaSimulator, Results
 from vecsim.game import Game
 from vecsim.history.rows import Rows, Totals
@@ -25,7 +26,9 @@ from vecsim.stats.wording import format_mean, format_measures, troubles
 DEFAULT_GAMES = 65_536  # the same on every device, since it decides which episodes are played
 QUANTILES = (0, 0.05, 0.25, 0.5, 0.75, 0.95, 1)
 
-_PYTHON_STEPS = 16  # of a function, between two looks at the history, each of which waits for the device
+_PYTHON_STEPS = (
+    16  # at most, of a function, between two looks at the history, each of which waits for the device
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,20 +189,16 @@ def game_for(game: headers.Source, players: Iterable[object], keywords: DeviceKe
 
 def checked_player(player: Player, game: headers.Header) -> Policy | host_players.HostPlayer:
     """A mistake shows now, and not after the game is compiled."""
-    if host_players.is_on_host(player):
-        host_players.cues_of(player)
-        return player
-    policy = as_policy(cast(headers.Named, player))
-    policy.header(game)
-    return policy
+    if isinstance(player := host_players.as_player(player), Policy):
+        player.header(game)
+    return player
 
 
 def evaluate_on(
     sim: QuotaSimulator, policy: Player, episodes: int, confidence: float, quiet: bool
 ) -> Evaluation:
-    totals = play_quota(
-        sim.history, lambda steps: sim.run(steps, policy), episodes, sim.device, quiet, policy
-    )
+    with episode_bar(episodes, sim.device, quiet) as bar:
+        totals = play_on(sim, policy, episodes, bar)
     draw = Draw(sim.num_games, sim.batch.settings.first_game, sim.openings)
     return result_of(totals, sim.results(), draw, confidence, sim.device, stacklevel=4)
 
@@ -214,20 +213,27 @@ def check_request(episodes: int, num_games: int, confidence: float, keywords: Ma
     return min(checks.whole_number("num_games", num_games, 1), episodes)
 
 
-def play_quota(
-    history: Rows, advance: Callable[[int], None], episodes: int, title: str, quiet: bool, policy: Player
-) -> Totals:
-    totals, pace = history.totals, Pacer()
-    most = _PYTHON_STEPS if host_players.is_on_host(policy) else pace.MOST_STEPS
-    with bars.bar(
+def episode_bar(episodes: int, title: str, quiet: bool) -> "tqdm[NoReturn]":
+    return bars.bar(
         total=int(episodes), desc=title, unit=" episodes", unit_scale=True, miniters=0, quiet=quiet
-    ) as bar:
-        while (played := totals.count + totals.excluded) < episodes:
-            advance(min(pace.next_steps(), most))
-            totals = history.totals
-            if totals.excluded:
-                bar.set_postfix_str(f"{bars.short(totals.excluded)} excluded", refresh=False)
-            bar.update(totals.count + totals.excluded - played)
+    )
+
+
+def play_on(sim: QuotaSimulator, policy: Player, episodes: int, bar: "tqdm[NoReturn]") -> Totals:
+    is_on_host = bool(sim.batch.host) or host_players.is_on_host(policy)
+    return play_quota(sim.history, lambda steps: sim.run(steps, policy), episodes, bar, is_on_host)
+
+
+def play_quota(
+    history: Rows, advance: Callable[[int], None], episodes: int, bar: "tqdm[NoReturn]", is_on_host: bool
+) -> Totals:
+    totals, pace = history.totals, Pacer(most=_PYTHON_STEPS if is_on_host else Pacer.MOST_STEPS)
+    while (played := totals.count + totals.excluded) < episodes:
+        advance(pace.next_steps())
+        totals = history.totals
+        if totals.excluded:
+            bar.set_postfix_str(f"{bars.short(totals.excluded)} excluded", refresh=False)
+        bar.update(totals.count + totals.excluded - played)
     return totals
 
 
@@ -239,10 +245,8 @@ def result_of(
     totals: Totals, kept: Results, draw: Draw, confidence: float, device: str, stacklevel: int = 3
 ) -> Evaluation:
     episodes = totals.count
-    if lines := troubles(totals):
+    if lines := doubts(totals, kept, draw.openings):
         warnings.warn("; ".join(lines), RuntimeWarning, stacklevel=stacklevel)
-    if len(kept.digests) <= kept.seats < len(kept.scores):
-        warnings.warn(repetition_warning(kept, draw.openings), RuntimeWarning, stacklevel=stacklevel)
     result = Evaluation(
         scores=kept.scores,
         final_boards=kept.final_boards,
@@ -269,12 +273,20 @@ def result_of(
     return result
 
 
-def repetition_warning(kept: Results, openings: int) -> str:
-    games = "one game" if kept.seats == 1 else "one game on each seat"
-    return (
-        f"the {len(kept.scores):,} episodes were {games}, repeated, so their interval says nothing of other "
-        f"positions; begin each with random moves, as with openings={openings + 4}"
-    )
+def doubts(totals: Totals, kept: Results, openings: int) -> list[str]:
+    """A line for each reason to warn."""
+    lines, episodes = troubles(totals), len(kept.scores)
+    if 2 * kept.unplayed > episodes:
+        lines.append(
+            f"{kept.unplayed:,} of the {episodes:,} episodes ended within their random moves, before any "
+            f"player had a choice; make openings less than {openings}"
+        )
+    elif len(kept.digests) <= kept.seats < episodes:
+        lines.append(
+            f"the {episodes:,} episodes were one game{' on each seat' * (kept.seats > 1)}, repeated, so the "
+            f"interval means nothing; begin each with random moves, as with openings={openings + 4}"
+        )
+    return lines
 
 
 def _by_opening(result: Evaluation, openings: NDArray[np.int64]) -> Evaluation:

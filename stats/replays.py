@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from vecsim import bars, checks
 from vecsim.backends import devices
 from vecsim.compiler import headers
+from vecsim.engine.host_players import as_player
 from vecsim.engine.keywords import DeviceKeywords, SimulatorKeywords
 from vecsim.engine.parameters import ParameterValues, check_names
 from vecsim.engine.policy import Policy, as_policy
@@ -60,10 +61,14 @@ def rewound(
     row = index - keywords.get("first_game", 0)
     game, policy = headers.find_game(game, keywords.pop("options", None)), as_policy(policy).of_rows(row)
     policy.header(game)  # a mistake shows now, and not after the game is compiled
-    if (opponent := keywords.get("opponent")) is not None:
-        keywords["opponent"] = opponent = as_policy(opponent).of_rows(row)
+    weights = [policy.parameters]
+    if (opponent := keywords.get("opponent")) is not None and isinstance(
+        rival := as_player(opponent), Policy
+    ):
+        keywords["opponent"] = rival = rival.of_rows(row)
+        weights.append(rival.parameters)
     # One game is fastest on a CPU, but parameters on a GPU are best left there.
-    keywords.setdefault("device", devices.device_of(policy.parameters, opponent and opponent.parameters).name)
+    keywords.setdefault("device", devices.device_of(*weights).name)
     keywords["first_game"] = index
     keywords.setdefault("autoreset", "same_step")
     if parameters := keywords.get("parameters"):

@@ -1,5 +1,6 @@
 """The CUDA kernels compile, and keep their values in registers. This needs NVRTC, but no GPU."""
 
+import dataclasses
 import re
 
 import pytest
@@ -7,6 +8,7 @@ from helpers import (
     CARTPOLE,
     CATCH,
     DICE,
+    DUEL,
     FORAGE,
     GAMES,
     GENERAL_GAMES,
@@ -65,6 +67,20 @@ def test_a_games_usual_kernels(game):
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_a_variant_steps(variant):
     assert_no_spills(blueprint(**variant).unit("step"))
+
+
+@pytest.mark.parametrize(
+    "game",
+    [
+        DUEL,
+        *(pytest.param(game, marks=pytest.mark.slow) for game in ("go", FORAGE, KUHN_THREE, "leduc_poker")),
+    ],
+    ids=headers.label_of,
+)
+def test_an_opponent_on_the_host_with_openings(game):
+    plan = dataclasses.replace(blueprint(game, sinks=(Statistics(), Quota(1, 2))), has_host_opponent=True)
+    for kernel in ("step", "exchange"):
+        assert_no_spills(plan.unit(kernel))
 
 
 @pytest.mark.parametrize(

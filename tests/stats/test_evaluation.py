@@ -69,7 +69,8 @@ def test_two_players_get_rates(device):
     def perfect(boards, legal):
         return (boards[:, 0].astype(int) % 4 - 1).clip(0)
 
-    result = stats.evaluate(DUEL, perfect, 50, device=device, quiet=True)
+    with pytest.warns(RuntimeWarning, match="one game, repeated"):
+        result = stats.evaluate(DUEL, perfect, 50, device=device, quiet=True)
     assert (result.win_rate, result.draw_rate, result.loss_rate) == (1, 0, 0)
 
     wins = [0]  # the mover's chance under random play, by stones left

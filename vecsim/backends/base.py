@@ -91,6 +91,10 @@ class Backend(ABC):
     @abstractmethod
     def synchronize(self) -> None: ...
 
+    def is_capturing(self) -> bool:
+        """Whether launches now go into a graph, where nothing can wait for them."""
+        return False
+
     def wait(self) -> None:
         self.synchronize()
         self.after_wait()

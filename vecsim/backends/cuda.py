@@ -181,6 +181,10 @@ class CudaBackend(Backend):
         with self.current():
             get_current_stream().synchronize()
 
+    def is_capturing(self) -> bool:
+        with self.current():
+            return bool(get_current_stream().is_capturing())
+
     def mirror(self, array: Any) -> tuple[NDArray[Any], Launch]:
         copy = cupyx.empty_like_pinned(array)
 

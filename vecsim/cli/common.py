@@ -83,6 +83,12 @@ def add_play_arguments(parser: argparse.ArgumentParser, *, with_policy: bool = T
     parser.add_argument("--max-turns", type=int, help="truncate episodes at this length")
 
 
+def add_openings_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--openings", type=int, default=0, help="random moves that begin each episode (default: 0)"
+    )
+
+
 def add_cluster_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--workers", type=int, help="share the games out over this many Ray actors")
     parser.add_argument("--ray-address", help="of a running Ray (default: start one on this machine)")

@@ -3,7 +3,7 @@
 import argparse
 import functools
 
-from vecsim import distributed, training
+from vecsim import checks, distributed, training
 from vecsim.cli import common, files, policies
 from vecsim.stats import evaluation
 from vecsim.training.trainer import Rates
@@ -20,6 +20,7 @@ def add_commands(commands: common.Commands) -> None:
     )
     common.add_play_arguments(parser)
     parser.add_argument("--episodes", type=int, default=10_000, help="in all (default: 10000)")
+    common.add_openings_argument(parser)
     parser.set_defaults(games=evaluation.DEFAULT_GAMES)
     common.add_cluster_arguments(parser)
     common.add_result_arguments(parser)
@@ -35,6 +36,7 @@ def _evaluate(chosen: argparse.Namespace) -> None:
         cast.policy,
         chosen.episodes,
         chosen.games,
+        openings=checks.whole_number("--openings", chosen.openings, 0),
         keep_boards=rates is not None,
         quiet=chosen.json,
         **common.simulator_keywords(chosen, cast),

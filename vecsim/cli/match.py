@@ -22,6 +22,7 @@ def add_commands(commands: common.Commands) -> None:
     parser.add_argument("policy", metavar="A", help=policies.HELP)
     parser.add_argument("opponent", metavar="B", help="likewise")
     parser.add_argument("--episodes", type=int, default=1000, help="half on each seat (default: 1000)")
+    common.add_openings_argument(parser)
     parser.add_argument("--json", action="store_true", help="print the result as JSON, and draw no bar")
     common.add_play_arguments(parser, with_policy=False)
     parser.set_defaults(games=evaluation.DEFAULT_GAMES)
@@ -30,11 +31,12 @@ def add_commands(commands: common.Commands) -> None:
 def _match(chosen: argparse.Namespace) -> None:
     episodes = checks.whole_number("--episodes", chosen.episodes, 2)
     games = min(checks.whole_number("--games", chosen.games, 1), episodes)
+    openings = checks.whole_number("--openings", chosen.openings, 0)
     if episodes % 2:
         raise ValueError(f"--episodes must be even, so that both seats get as many, not {episodes}")
     cast = policies.cast_of(chosen)
     keywords = common.simulator_keywords(chosen, cast)
-    sim = QuotaSimulator(cast.game, games, episodes, history_rows=1, **keywords)
+    sim = QuotaSimulator(cast.game, games, episodes, openings=openings, history_rows=1, **keywords)
     if sim.spec.has_reward_each:
         raise ValueError(
             f"a match needs a zero-sum game for two, but {sim.spec.name} has a reward for each of "
@@ -47,7 +49,7 @@ def _match(chosen: argparse.Namespace) -> None:
     if not len(signs := np.sign(result.usable_scores())):
         raise ValueError("no episode has a winner, as every score was NaN, infinite, or of size 2^31 or more")
     score = float(signs.mean(dtype=float) + 1) / 2
-    low, high = wilson_interval(score, len(signs))
+    low, high = wilson_interval(score, result.samples or len(signs))
     if chosen.json:
         asked = {name: getattr(chosen, name) for name in ("game", "policy", "opponent", "episodes", "seed")}
         figures = {"device": result.device, "score": score, "interval": (low, high), "by_seat": by_seat}

@@ -154,6 +154,7 @@ class Cluster:
         return parts[0]._replace(
             scores=self._interleaved([part.scores for part in parts]),
             final_boards=self._interleaved(boards) if boards else None,
+            unplayed=sum(part.unplayed for part in parts),
             digests=frozenset().union(*(part.digests for part in parts)),
         )
 

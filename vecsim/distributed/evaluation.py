@@ -6,6 +6,7 @@ from vecsim import checks
 from vecsim.compiler import headers
 from vecsim.distributed.cluster import Cluster
 from vecsim.distributed.recipe import Quota
+from vecsim.engine.host_players import is_on_host
 from vecsim.engine.keywords import DeviceKeywords
 from vecsim.engine.quota import Player
 from vecsim.stats import evaluation
@@ -37,6 +38,8 @@ def evaluate(
         game, num_games, policy, workers=workers, ray_address=ray_address, quota=quota, seed=seed, **keywords
     ) as cluster:
         device = cluster.device
-        totals = evaluation.play_quota(cluster.history, cluster.run, episodes, device, quiet, policy)
+        with evaluation.episode_bar(episodes, device, quiet) as bar:
+            on_host = is_on_host(policy) or is_on_host(keywords.get("opponent"))
+            totals = evaluation.play_quota(cluster.history, cluster.run, episodes, bar, on_host)
         draw = evaluation.Draw(num_games, keywords.get("first_game", 0), openings)
         return evaluation.result_of(totals, cluster.results(), draw, confidence, device)

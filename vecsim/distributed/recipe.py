@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from vecsim.backends import devices
 from vecsim.compiler import headers
+from vecsim.engine.host_players import as_player
 from vecsim.engine.parameters import Parameters
-from vecsim.engine.policy import Policy, as_policy
+from vecsim.engine.policy import Policy
 from vecsim.engine.quota import Player, QuotaSimulator
 from vecsim.engine.simulator import Simulator
 
@@ -57,8 +58,9 @@ class Recipe:
     def of(cls, arguments: dict[str, Any], policy: Player, quota: Quota | None) -> Self:
         game: headers.Header = arguments["game"]
 
-        def copied(player: Policy | headers.Named) -> Policy:
-            player = as_policy(player)
+        def copied(player: Player) -> Player:
+            if not isinstance(player := as_player(player), Policy):
+                return player
             header = player.header(game).for_workers()
             parameters = None if player.parameters is None else np.array(devices.on_host(player.parameters))
             if parameters is not None and parameters.ndim > 1 and len(parameters) != arguments["num_games"]:
@@ -66,7 +68,7 @@ class Recipe:
             return Policy(header, parameters=parameters, options=header.options)
 
         opponent = None if arguments.get("opponent") is None else copied(arguments["opponent"])
-        policy = copied(policy) if isinstance(policy, Policy | headers.Named) else policy
+        policy = copied(policy)
         return cls(
             arguments | {"game": game.for_workers(), "options": None, "opponent": opponent}, policy, quota
         )
@@ -83,7 +85,7 @@ class Recipe:
         own = {
             "num_games": count,
             "first_game": self.arguments["first_game"] + rows.start,
-            "opponent": players.get("opponent"),
+            "opponent": players.get("opponent", self.arguments["opponent"]),
             "parameters": parameters.of_rows(rows),
         }
         if quota:

@@ -13,7 +13,8 @@ from vecsim.spec import Spec
 
 
 class ActionInput:
-    def __init__(self, backend: Backend, spec: Spec, batch: abi.Batch) -> None:
+    def __init__(self, backend: Backend, spec: Spec, batch: abi.Batch, name: str = "actions") -> None:
+        self._name = name
         self._backend, self._input, self._layout = backend, batch.input, batch.layout
         self._shape = (batch.games, *spec.views, *spec.action.shape)
         self._has_views, self._is_plain = bool(spec.views), len(self._shape) == 1
@@ -25,10 +26,10 @@ class ActionInput:
     def take(self, actions: object) -> object:
         """For the next launch, until which the result must be kept."""
         backend = self._backend
-        view = backend.arrays.kernel_view("actions", actions)
+        view = backend.arrays.kernel_view(self._name, actions)
         if view.shape != self._shape:
             each = "player of each game" if self._has_views else "game"
-            raise ValueError(f"actions must have shape {self._shape}, one per {each}, not {view.shape}")
+            raise ValueError(f"{self._name} must have shape {self._shape}, one per {each}, not {view.shape}")
         if view.dtype.kind not in "iu":
             self._check_type(view.dtype)
         if isinstance(view, np.ndarray):
@@ -61,10 +62,10 @@ class ActionInput:
         if not self._takes_floats:
             name = "bfloat16" if foreign.kind_of(dtype) == "bfloat16" else dtype
             raise TypeError(
-                f"actions must be integers, not {name}; convert them with .astype(int) or .long()"
+                f"{self._name} must be integers, not {name}; convert them with .astype(int) or .long()"
             )
         if foreign.kind_of(dtype) not in self._layout.KINDS or dtype.itemsize > 8:
-            raise TypeError(f"actions must be integers, or floats of 16, 32 or 64 bits, not {dtype}")
+            raise TypeError(f"{self._name} must be integers, or floats of 16, 32 or 64 bits, not {dtype}")
 
     def _check_range(self, actions: NDArray[Any]) -> None:
         if len(wrong := np.argwhere((actions < self._low) | (actions > self._high))):

@@ -1,8 +1,11 @@
 """All that a simulator holds on its device, and the one argument through which its kernels find it."""
 
+import contextlib
 import dataclasses
 import warnings
+import weakref
 import zlib
+from collections.abc import Iterator
 
 from vecsim import checks
 from vecsim.arrays import DeviceArray
@@ -13,6 +16,8 @@ from vecsim.engine.actions import ActionInput
 from vecsim.engine.blueprint import Blueprint
 from vecsim.engine.copies import Copier
 from vecsim.engine.description import describe
+from vecsim.engine.host_opponent import HostOpponent
+from vecsim.engine.host_players import HostPlayer, is_on_host
 from vecsim.engine.opponent import Opponent
 from vecsim.engine.parameters import Parameters, ParameterValues
 from vecsim.engine.players import Players
@@ -33,7 +38,7 @@ class Batch:
         backend: Backend,
         blueprint: Blueprint,
         settings: Settings,
-        opponent: Policy | None,
+        opponent: Policy | HostPlayer | None,
         parameters: ParameterValues,
         as_numpy: bool,
     ) -> None:
@@ -41,7 +46,7 @@ class Batch:
         program = backend.program(blueprint.unit("step"))
         facts, count = program.facts(), settings.num_games
         self.spec, defaults = describe(backend, program, blueprint)
-        if opponent and facts.players == 1:
+        if blueprint.has_opponent and facts.players == 1:
             raise ValueError(f"{self.spec.name} has one player, so it takes no opponent")
         if settings.seat not in (*range(facts.players), "alternate"):
             raise ValueError(
@@ -74,18 +79,22 @@ class Batch:
         self.actions = ActionInput(backend, self.spec, argument)
         self.parameters = Parameters(backend, self.spec, argument, as_numpy)
         self.parameters.update({**defaults, **parameters})
-        self.players = Players(
-            backend, blueprint, self.spec, argument, self.alarm, layout.launch_steps(backend.launch_steps)
-        )
-        self.opponent = (
-            opponent
-            and blueprint.opponent
-            and Opponent(backend, opponent, blueprint.opponent, facts, argument)
-        )
+        launches = {name: program.bind(name, argument, count) for name in ("reset", "step", "random_actions")}
+        self.opponent: Opponent | HostOpponent | None = None
+        self.host: HostOpponent | None = None  # the opponent, if it is such a one
+        if isinstance(opponent, Policy):
+            assert blueprint.opponent
+            self.opponent = Opponent(backend, opponent, blueprint.opponent, facts, argument)
+        elif opponent is not None:
+            self.opponent = self.host = HostOpponent(weakref.proxy(self), program, choices, as_numpy)
+            launches |= {"reset": self.host.reset, "step": self.host.step}
+        launch_steps = 1 if self.host else layout.launch_steps(backend.launch_steps)
+        self.players = Players(backend, blueprint, self.spec, argument, self.alarm, launch_steps, self.host)
         self.reset, self.step, self.choose = (
-            self.alarm.after(self.parameters.before(program.bind(kernel, argument, count)))
-            for kernel in ("reset", "step", "random_actions")
+            self.alarm.after(self.parameters.before(launch)) for launch in launches.values()
         )
+        if self.host and is_on_host(opponent):
+            self.host.seat(opponent)
 
     @property
     def kind(self) -> str:
@@ -109,6 +118,18 @@ class Batch:
         self.players.write({}, None)
         if self.opponent:
             self.opponent.buffers.forget()
+
+    @contextlib.contextmanager
+    def starting_games(self, *sources: "Batch") -> Iterator[None]:
+        """Around a change that may start episodes, in which an opponent on the host must then open."""
+        for batch in (self, *sources):
+            if batch.host:
+                batch.host.check()
+        try:
+            yield
+        finally:
+            if self.host:
+                self.host.open()
 
     def rows_written(self) -> list[tuple[DeviceArray, int]]:
         """The arrays that a start changes beside the games themselves, each with its games' axis."""

@@ -20,6 +20,11 @@ class Blueprint:
     autoreset: str = "same_step"
     sinks: tuple[Sink, ...] = ()
     observation: Observation = field(default_factory=Observation)
+    has_host_opponent: bool = False  # a function or a search, in place of `opponent`
+
+    @property
+    def has_opponent(self) -> bool:
+        return self.opponent is not None or self.has_host_opponent
 
     @property
     def arrays(self) -> tuple[Declared, ...]:
@@ -41,7 +46,8 @@ class Blueprint:
     def unit(self, kernel: str | Path, policy: Header | None = None) -> Unit:
         """Unless another is given, the policy is that of `random_actions`."""
         defines = {
-            "OPPONENT": int(self.opponent is not None),
+            "OPPONENT": int(self.has_opponent),
+            "HOST_OPPONENT": int(self.has_host_opponent),
             "OPENINGS": int(self.has_openings),
             "TRACE": int(self.has_trace),
             "AUTORESET": self.autoreset,

@@ -30,10 +30,13 @@ class Collector:
     def collect(self, steps: int, policy: Policy | headers.Named) -> dict[str, Array]:
         batch, steps = self._batch, checks.whole_number("steps", steps, 0)
         arrays = {name: self._empty(array) for name, array in self._layout(steps).items()}
-        runner = batch.players.hand_to(policy, "collect")
+        runner = batch.players.hand_to(policy, "run" if batch.host else "collect")
         batch.parameters.upload()
         try:
-            runner.collect(steps, {name: self._backend.address(array) for name, array in arrays.items()})
+            if batch.host:
+                batch.host.collect(steps, lambda: runner.run(1), arrays)
+            else:
+                runner.collect(steps, {name: self._backend.address(array) for name, array in arrays.items()})
         finally:
             batch.buffers.refresh()
         return {name.removeprefix(Dataset.prefix): batch.buffers.new_output(arrays[name]) for name in arrays}

@@ -70,7 +70,7 @@ def describe(
         hidden_information=bool(facts.hidden_information),
         has_float_rewards=facts.reward.dtype.kind == "f",
         has_reward_each=bool(facts.reward.shape),
-        has_opponent=blueprint.opponent is not None,
+        has_opponent=blueprint.has_opponent,
         own_measures=game.measures,
         parameters=parameters,
     )

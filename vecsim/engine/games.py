@@ -66,7 +66,7 @@ class Games:
             "score": math.prod(facts.reward.shape),
             "turns": 1,
             "key": 2,
-            **({"seat": 1, "replies": 1} if blueprint.opponent or blueprint.has_openings else {}),
+            **({"seat": 1, "replies": 1} if blueprint.has_opponent or blueprint.has_openings else {}),
             **({"trace": 1} if blueprint.has_trace else {}),
         }
 

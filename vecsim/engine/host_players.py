@@ -3,12 +3,12 @@
 import functools
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Protocol, TypeGuard, runtime_checkable
+from typing import Any, Protocol, TypeGuard, cast, runtime_checkable
 
 from vecsim.arrays import Array, ArrayLike, DeviceArray
 from vecsim.backends.base import Backend, Launch
 from vecsim.compiler import headers
-from vecsim.engine.policy import Policy
+from vecsim.engine.policy import Policy, as_policy
 
 CUES = ("players", "begun", "active")  # what a function may ask for, beside `boards` and `legal`
 
@@ -31,6 +31,14 @@ Player = Policy | headers.Named | HostPlayer
 
 def is_on_host(player: object) -> TypeGuard[HostPlayer]:
     return callable(player) or isinstance(player, Searcher)
+
+
+def as_player(player: Player) -> Policy | HostPlayer:
+    """A mistake in a function's signature shows now, and not after the game is compiled."""
+    if is_on_host(player):
+        cues_of(player)
+        return player
+    return as_policy(cast(headers.Named, player))
 
 
 def defaults_of(players: Iterable[object], given: Mapping[str, object]) -> dict[str, Any]:
@@ -76,6 +84,7 @@ class Shown:
     """Arrays that a kernel writes, in the user's library."""
 
     def __init__(self, backend: Backend, on_device: Mapping[str, DeviceArray], as_numpy: bool) -> None:
+        self._on_device = on_device  # which a mirror does not keep alive
         self.arrays: dict[str, Array] = {}
         self.refreshers: dict[str, Launch] = {}
         for name, array in on_device.items():

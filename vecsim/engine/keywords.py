@@ -2,9 +2,9 @@
 
 from typing import Any, TypedDict
 
-from vecsim.compiler.headers import Named, Options
+from vecsim.compiler.headers import Options
+from vecsim.engine.host_players import Player
 from vecsim.engine.parameters import ParameterValues
-from vecsim.engine.policy import Policy
 from vecsim.engine.settings import Seat
 
 
@@ -15,7 +15,7 @@ class PlayKeywords(TypedDict, total=False):
     parameters: ParameterValues | None
     observation: str
     dtype: Any
-    opponent: Policy | Named | None
+    opponent: Player | None
     seat: Seat
     max_turns: int | None
     first_game: int

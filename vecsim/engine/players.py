@@ -15,6 +15,7 @@ from vecsim.backends.base import Backend, Launch
 from vecsim.compiler import headers
 from vecsim.engine.alarm import POLICY, Alarm
 from vecsim.engine.blueprint import Blueprint
+from vecsim.engine.host_opponent import HostOpponent
 from vecsim.engine.pacer import Pacer
 from vecsim.engine.policy import Policy, as_policy
 from vecsim.engine.policy_buffers import PolicyBuffers
@@ -48,7 +49,9 @@ class Runner:
         header: headers.Header,
         launch_steps: int,
         use: Use,
+        host: HostOpponent | None,
     ) -> None:
+        self._host = host
         self._backend, self._batch, self._launch_steps = backend, batch, launch_steps
         self._blueprint, self._alarm, self._header = blueprint, alarm, header
         self._builds: dict[Use, _Build] = {}
@@ -79,14 +82,19 @@ class Runner:
     def _build(self, use: Use) -> _Build:
         if use not in self._builds:
             blueprint, kernel, games = self._blueprint, use.replace("collect", "run"), self._batch.games
+            host = self._host if kernel == "run" else None
             if use == "collect":
                 blueprint = dataclasses.replace(blueprint, sinks=(*blueprint.sinks, Dataset()))
-            program, argument = self._backend.program(blueprint.unit(kernel, self._header)), abi.Batch()
+            program, argument = (
+                self._backend.program(blueprint.unit("exchange" if host else kernel, self._header)),
+                abi.Batch(),
+            )
+            launch = host.policy_step(program, argument) if host else program.bind(kernel, argument, games)
             facts = program.facts()
             # Whole launches only: short ones are less efficient.
             first = max(1, _FIRST_STINT_MOVES // (games * facts.step_effort))
             pacer = Pacer(first, most=abi.MAX_TURNS, multiple=self._launch_steps)
-            self._builds[use] = _Build(facts, argument, program.bind(kernel, argument, games), pacer)
+            self._builds[use] = _Build(facts, argument, launch, pacer)
         return self._builds[use]
 
     def _ready(self, use: Use) -> _Build:
@@ -129,8 +137,9 @@ class Players:
         batch: abi.Batch,
         alarm: Alarm,
         launch_steps: int,
+        host: HostOpponent | None,
     ) -> None:
-        self._spec, self._alarm = spec, alarm
+        self._spec, self._alarm, self._host = spec, alarm, host
         self._backend, self._blueprint, self._batch = backend, blueprint, batch
         self._launch_steps = launch_steps
         self._runners: dict[Hashable, Runner] = {}
@@ -142,7 +151,14 @@ class Players:
         if (key := policy.build_key) not in self._runners:
             header = policy.header(self._blueprint.game, self._spec)
             self._runners[key] = Runner(
-                self._backend, self._blueprint, self._batch, self._alarm, header, self._launch_steps, use
+                self._backend,
+                self._blueprint,
+                self._batch,
+                self._alarm,
+                header,
+                self._launch_steps,
+                use,
+                self._host,
             )
         return self._runners[key]
 

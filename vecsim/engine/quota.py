@@ -32,6 +32,7 @@ class Results(NamedTuple):
     has_reward_each: bool
     seats: int  # that the policy takes in turn
     digests: frozenset[int]  # of the episodes: of all, unless more than `seats` differ
+    unplayed: int  # episodes that ended within their openings
 
 
 class QuotaSimulator(Simulator):
@@ -78,7 +79,10 @@ class QuotaSimulator(Simulator):
         if len(digests) <= seats:
             digests = np.unique(to_host(arrays["quota_digests"]))
         few = frozenset(digests[: seats + 1].tolist())
-        return Results(scores, boards, spec.players, spec.has_opponent, spec.has_reward_each, seats, few)
+        unplayed = int(to_host(arrays["quota_unplayed"]).sum()) if self.openings else 0
+        return Results(
+            scores, boards, spec.players, spec.has_opponent, spec.has_reward_each, seats, few, unplayed
+        )
 
     def _take(self, player: HostPlayer) -> None:
         cues, arrays = host_players.cues_of(player), self.batch.buffers.outputs

@@ -11,10 +11,11 @@ from vecsim import checks
 from vecsim.arrays import Array, ArrayLike
 from vecsim.backends import devices
 from vecsim.compiler import headers
-from vecsim.engine import positions, symmetries
+from vecsim.engine import host_opponent, positions, symmetries
 from vecsim.engine.batch import Batch
 from vecsim.engine.blueprint import Blueprint
 from vecsim.engine.datasets import Collector
+from vecsim.engine.host_players import Player, as_player, is_on_host
 from vecsim.engine.observation import Observation
 from vecsim.engine.parameters import Parameters, ParameterValues, check_names
 from vecsim.engine.policy import Policy, as_policy
@@ -43,8 +44,8 @@ class Simulator:
             copied, and `sim.parameters` changes them later.
         observation: what `boards` holds: the game's own "board", or "planes" of 0 and 1, channels first.
         dtype: the type that the kernel writes them in, such as "float32", or with torch "bfloat16".
-        opponent: a policy that fills every seat but the learner's, within each step. The arrays and the
-            history are then the learner's alone.
+        opponent: fills every seat but the learner's, within each step: a policy, a `Search`, or a function
+            from `(boards, legal)` to actions. The arrays and the history are then the learner's alone.
         seat: the learner's, against an opponent: a player's number, or "alternate" from episode to episode.
         max_turns: truncates an episode at this length, in place of the game's own limit.
         autoreset: when a finished game restarts: on the "same_step", on the "next_step" (which ignores its
@@ -83,7 +84,7 @@ class Simulator:
         parameters: ParameterValues | None = None,
         observation: str = "board",
         dtype: Any = None,
-        opponent: Policy | headers.Named | None = None,
+        opponent: Player | None = None,
         seat: Seat = "alternate",
         max_turns: int | None = None,
         autoreset: str = "same_step",
@@ -101,14 +102,15 @@ class Simulator:
         )
         if opponent is None and seat != "alternate":
             raise ValueError("seat is the learner's side against an opponent, so give an opponent too")
-        opponent = None if opponent is None else as_policy(opponent)
+        opponent = None if opponent is None else as_player(opponent)
         reports = (*sinks, KeptActions(settings.keep_actions)) if keep_actions else tuple(sinks)
         blueprint = Blueprint(
             self.header,
-            opponent.header(self.header) if opponent else None,
+            opponent.header(self.header) if isinstance(opponent, Policy) else None,
             autoreset,
             reports,
             Observation.of(observation, dtype),
+            has_host_opponent=is_on_host(opponent),
         )
 
         self.backend = devices.open_device(device, threads, array)
@@ -277,7 +279,8 @@ class Simulator:
         if source.batch.kind != self.batch.kind:
             raise ValueError(f"cannot copy games of {source.batch.kind} among games of {self.batch.kind}")
         self.parameters.upload()
-        self.batch.copier.copy(source.batch.games, from_rows, to_rows)
+        with self.batch.starting_games(source.batch):
+            self.batch.copier.copy(source.batch.games, from_rows, to_rows)
         self.batch.players.last = None
         self._refresh()
 
@@ -297,7 +300,8 @@ class Simulator:
                 it lets you leave out, and in a Python game they keep their values.
             rows: where they go, by default every row. The episodes cut off there are not recorded.
         """
-        positions.write(self.batch, fields, rows)
+        with self.batch.starting_games():
+            positions.write(self.batch, fields, rows)
         self._refresh()
 
     @property
@@ -366,7 +370,7 @@ def load(
     array: str | None = None,
     threads: int | None = None,
     game: headers.Source | None = None,
-    opponent: Policy | headers.PolicySource | None = None,
+    opponent: Player | None = None,
     options: headers.Options | None = None,
 ) -> Simulator:
     """A simulator that goes on from where `Simulator.save` left one, on any device.
@@ -375,6 +379,10 @@ def load(
     given again, and so must those `options` of a game in Python that are not numbers.
     """
     saved = snapshot.read(path, game, opponent.source if isinstance(opponent, Policy) else opponent, options)
+    if saved.opponent and saved.opponent.source == snapshot.ON_HOST:
+        if not is_on_host(opponent):
+            raise ValueError(f"{path} was saved with {snapshot.ON_HOST} as the opponent; give it again")
+        as_player(opponent)
     sim = Simulator(**arguments_of(saved), device=device, array=array, threads=threads)
     sim.restore(saved)
     return sim
@@ -383,7 +391,9 @@ def load(
 def arguments_of(saved: Snapshot) -> dict[str, Any]:
     """Those of a simulator that can go on from the snapshot."""
     arguments = saved.arguments | {"parameters": saved.parameters, "opponent": None}
-    if opponent := saved.opponent:
+    if (opponent := saved.opponent) and opponent.source == snapshot.ON_HOST:
+        arguments["opponent"] = host_opponent.absent  # until `restore`
+    elif opponent:
         weights = copy.copy(opponent.parameters)
         arguments["opponent"] = Policy(opponent.source, parameters=weights, options=opponent.options)
     return arguments

@@ -69,7 +69,8 @@ class Quota(Sink):
     def arrays(self) -> tuple[Declared, ...]:
         scores = Declared("quota_scores", "score", (self.episodes,), is_output=False)
         digests = Declared("quota_digests", "count", (self.episodes,), is_output=False)
-        return scores, digests, Declared("quota_played", "count", is_output=False)
+        counts = (Declared(f"quota_{name}", "count", is_output=False) for name in ("played", "unplayed"))
+        return scores, digests, *counts
 
     @property
     def numbers(self) -> dict[str, int]:

@@ -34,6 +34,7 @@ struct Game : StoneGame {
 };
 
 HINT(symmetries, "mirror", "flip", "transpose");
+HINT(alternates, 1);
 LAYOUT(squares, 0x39424e);
 LOOK(0, ".", blank, 0xf4f1ea);
 LOOK(1, "X", cross, 0xd9480f);

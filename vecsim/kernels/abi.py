@@ -97,6 +97,20 @@ class Cues(Structure):
     _fields_ = (("parts", c_uint64), ("begun", Pointer), ("active", Pointer), ("batch", Batch))
 
 
+class Exchange(Structure):
+    _fields_ = (
+        ("phase", c_uint32),
+        ("by_policy", c_uint32),
+        *(
+            (name, Pointer)
+            for name in ("anyone_asks", "choices", "boards", "legal", "players", "begun", "active")
+        ),
+        ("batch", Batch),
+    )
+
+    GIVEN_MOVE, POLICY_MOVE, REPLY, OPENING, SHOW = range(5)
+
+
 class Recording(Structure):
     _fields_ = (
         ("games", c_uint32),

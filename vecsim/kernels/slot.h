@@ -2,12 +2,6 @@
 #pragma once
 #include "kernels/parameters.h"
 
-#if OPPONENT
-using Opponent = ::opponent::Policy;
-#else
-using Opponent = Policy;  // never asked
-#endif
-
 enum class Autoreset { same_step, next_step, disabled };
 constexpr Autoreset autoreset = Autoreset::AUTORESET;
 
@@ -15,6 +9,27 @@ struct Move {
   Reward reward;  // in a zero-sum game the mover's, or against an opponent the learner's
   u32 events;
 };
+
+#if HOST_OPPONENT
+// A turn between the launches of exchange.h.
+struct HeldTurn {
+  enum : u32 { idle, in_turn, in_opening };
+  u32 state;
+  Move turn;
+  u32 early_end;    // as the slot had it before
+  u32 answers;      // of the opponent, in a row
+  Actions actions;  // of the next move
+};
+
+struct Opponent : PolicyDefaults {
+  using Memory = HeldTurn;
+  static constexpr bool remembers = false;
+};
+#elif OPPONENT
+using Opponent = ::opponent::Policy;
+#else
+using Opponent = Policy;  // never asked
+#endif
 
 // Unrolled, a loop over many players' masks would take minutes to compile for a GPU.
 template <class Visit>

@@ -27,12 +27,14 @@ _ARGUMENTS = (
 )
 
 PARAMETER = "parameter_"  # before its name, among the arrays
+ON_HOST = "a function or a search"  # the label of such an opponent
 
 
 class SavedPolicy(NamedTuple):
     source: headers.PolicySource
     options: headers.Options
     parameters: NDArray[Any] | None
+    player: Any = None  # if the source is ON_HOST; no file holds it
 
 
 class PolicyMemory(NamedTuple):
@@ -90,7 +92,7 @@ def write(path: File, snapshot: Snapshot) -> None:
 def read(
     path: File,
     game: headers.Source | None,
-    opponent: headers.PolicySource | None,
+    opponent: Any,
     options: headers.Options | None = None,
 ) -> Snapshot:
     """Only the caller can name code or a path: a file never does."""
@@ -103,6 +105,8 @@ def read(
         arguments |= {"game": _python_game(path, snapshot, options or {}), "options": {}}
     elif options:
         raise ValueError(f"{path} holds all the options of a header, and cannot be given others")
+    if policy and policy.source == ON_HOST:
+        return dataclasses.replace(snapshot, opponent=policy._replace(player=opponent))
     if policy:
         source = _source(path, "opponent", str(policy.source), opponent, headers.all_policies())
         return dataclasses.replace(snapshot, opponent=policy._replace(source=source))

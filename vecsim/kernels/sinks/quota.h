@@ -24,6 +24,9 @@ struct Quota : Sink {
     ++batch.arrays.quota_played[game];
     write_rewards(batch.arrays.quota_scores, place, slot, slot.score);
     batch.arrays.quota_digests[place] = hashed(hashed(slot.trace + slot.seat, slot.score), slot.state);
+#if OPENINGS
+    batch.arrays.quota_unplayed[game] += slot.early_end && slot.replies <= batch.arrays.openings;
+#endif
     return place + batch.games < batch.arrays.quota;
   }
 };
