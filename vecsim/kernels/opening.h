@@ -15,7 +15,7 @@ inline u64 key_index(const Batch& batch, u32 game) {
 }
 
 template <class Rules = Game>
-Action any_action(const Legal& legal, Random& random) {
+auto any_action(const Legal& legal, Random& random) {
   if constexpr (is_discrete) {
     return any_of(legal, random);
   } else {
