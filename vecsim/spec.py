@@ -124,7 +124,6 @@ class Spec:
     players: int
     max_turns: int | None  # the game's own limit
     board: Values  # as the arrays show it
-    own_board: Values  # as the rules give it, and as policies in the kernel see it
     action: Values
     has_views: bool  # whether it can show any player's view, not only the mover's
     simultaneous: bool
@@ -134,12 +133,15 @@ class Spec:
     has_opponent: bool  # the arrays are then the learner's alone
     own_measures: tuple[str, ...]
     parameters: tuple[ParameterSpec, ...]
+    own_board: Values | None = None  # as the rules give it, if that is in another form
     is_bfloat16: bool = False  # whether the boards are, though `board` says float32
 
     @property
     def plain(self) -> "Spec":
-        """Of the same game with its own board in the arrays."""
-        return replace(self, board=self.own_board, is_bfloat16=False)
+        """Of the same game with its own board, which is what policies in the kernel see."""
+        return (
+            replace(self, board=self.own_board, own_board=None, is_bfloat16=False) if self.own_board else self
+        )
 
     @property
     def observation_space(self) -> spaces.Space[Any]:

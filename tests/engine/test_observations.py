@@ -165,6 +165,7 @@ def test_evaluate_shows_a_function_planes_and_keeps_them(device):
         return ((boards != 0).reshape(len(boards), -1, 7).sum(1) + 9 * ~legal).argmin(1)
 
     setup = {"episodes": 50, "num_games": 20, "device": device, "array": "torch", "keep_boards": True}
+    setup["opponent"] = "random"
     plain = stats.evaluate("connect_four", emptiest, **setup)
     shown = stats.evaluate("connect_four", emptiest, observation="planes", dtype=torch.bfloat16, **setup)
     assert_equal(shown.final_boards, cast(stones(plain.final_boards), "float32"))
@@ -209,7 +210,9 @@ def test_a_waiting_players_default_planes(device, tmp_path):
 
 
 OF_A_PLAYER = """
-  static Planes<2, 1, 3> planes(const State& state, int player) { return {{{1u << player | 8}, {state.moves % 4}}}; }
+  static Planes<2, 1, 3> planes(const State& state, int player) {
+    return {{{1u << player | 8}, {state.moves % 4}}};
+  }
   static int mover("""
 
 

@@ -44,20 +44,18 @@ def describe(
         raise ValueError(
             f"{game.name} has integer actions, so its `action_bounds` must be finite, and within int32"
         )
-    board = _values(
-        f"board_bounds of {game.name}",
-        facts.board.dtype,
-        facts.board.shape,
-        board_bounds,
-        not facts.has_discrete_board,
-    )
     spec = Spec(
         name=game.name,
         version=facts.version,
         players=facts.players,
         max_turns=None if facts.max_turns == abi.MAX_TURNS else facts.max_turns,
-        board=board,
-        own_board=board,
+        board=_values(
+            f"board_bounds of {game.name}",
+            facts.board.dtype,
+            facts.board.shape,
+            board_bounds,
+            not facts.has_discrete_board,
+        ),
         action=_values(
             f"action_bounds of {game.name}",
             action_type,

@@ -65,7 +65,11 @@ class Observation:
             board = Values(np.dtype(np.int8), planes, True, (0,), (1,))
         if self.dtype and self.dtype != board.dtype.name:
             board = _cast(spec.name, board, self.dtype)
-        return dataclasses.replace(spec, board=board, is_bfloat16=self.dtype == "bfloat16")
+        if board is spec.board:
+            return spec
+        return dataclasses.replace(
+            spec, board=board, own_board=spec.board, is_bfloat16=self.dtype == "bfloat16"
+        )
 
 
 def _name_of(dtype: Any) -> str:

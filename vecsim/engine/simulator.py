@@ -337,7 +337,7 @@ class Simulator:
 
     def own_boards(self) -> NDArray[Any]:
         """What `boards` would hold without `observation` and `dtype`, in a new NumPy array."""
-        if (plain := self.spec.plain) == self.spec:
+        if (plain := self.spec.plain) is self.spec:
             return self.backend.to_host(self.batch.buffers.on_device["boards"])
         wanted = plain.outputs(self.num_games)["boards"]
         boards = self.backend.zeros(wanted.nbytes).view(wanted.dtype).reshape(wanted.shape)
