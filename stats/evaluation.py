@@ -189,9 +189,9 @@ def game_for(game: headers.Source, players: Iterable[object], keywords: DeviceKe
 
 def checked_player(player: Player, game: headers.Header) -> Policy | host_players.HostPlayer:
     """A mistake shows now, and not after the game is compiled."""
-    if isinstance(player := host_players.as_player(player), Policy):
-        player.header(game)
-    return player
+    if isinstance(checked := host_players.as_player(player), Policy):
+        checked.header(game)
+    return checked
 
 
 def evaluate_on(

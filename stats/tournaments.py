@@ -34,7 +34,7 @@ class Standings:
     ) -> None:
         """`outcomes` has a row for each pair: the sign of its first player's score in each episode."""
         self.anchor, self.confidence = anchor, confidence
-        self.episodes, self.openings = outcomes.shape[1], openings
+        self.episodes, self.openings = int(outcomes.shape[1]), openings
         self._names = names
         self._ratings = Ratings(len(names), 1 + outcomes.reshape(len(outcomes), -1, 2).mean(axis=2))
         rated = {name: self.difference(name, anchor) for name in names}

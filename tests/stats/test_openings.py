@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from helpers import DICE, DUEL, FORAGE, assert_mean, assert_uniform, host
+from helpers import DICE, DUEL, ECHO, FORAGE, assert_mean, assert_uniform, host
 from numpy.testing import assert_array_equal
 from players import CHECKSUM, checksum, first_legal, perfect
 
@@ -63,6 +63,13 @@ def test_a_function_gives_the_same_result_as_a_compiled_opponent(device, game, o
     )
     assert_array_equal(ours.final_boards, theirs.final_boards)
     assert str(ours) == str(theirs)
+
+
+def test_an_opening_may_be_of_any_kind_of_action(device):
+    result = evaluate(
+        ECHO, lambda boards, legal: boards * 0 + 1, 4000, openings=1, device=device, array="numpy"
+    )
+    assert_mean(result, 2 + 0.5, 0)  # a reward from -2 to 6, and in half the episodes one more
 
 
 def test_the_standard_error_takes_each_opening_as_one_sample():
