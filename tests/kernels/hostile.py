@@ -4,6 +4,7 @@ python tests/kernels/hostile.py DEVICE PART, where a part is a game,
 `largest`, `opponent`, `opponents` or `statistics`.
 """
 
+import contextlib
 import dataclasses
 import re
 import sys
@@ -14,6 +15,7 @@ import numpy as np
 from vecsim import Policy, Simulator, stats
 from vecsim.backends import devices
 from vecsim.engine.actions import ActionInput
+from vecsim.engine.games import Games
 
 HEADERS = Path(__file__).parents[1] / "headers"
 GAMES = 133  # tiles and warps, both whole and in part
@@ -33,8 +35,9 @@ if xp is not np:
     xp.cuda.set_allocator(None)  # a pool would hide the ends of arrays
 
 
-# Actions in host memory then reach the kernel as those on a GPU do.
+# Actions and rows in host memory then reach the kernel as those on a GPU do.
 ActionInput._check_range = lambda self, actions: None
+Games.checked = lambda self, name, rows, are_targets=False: rows
 
 
 def play(sim):
@@ -52,6 +55,9 @@ def play(sim):
     sim.run(40)
     sim.reset(mask=rng.random(GAMES) < 0.1)
     sim.copy_games(rng.integers(GAMES, size=GAMES))
+    with contextlib.suppress(ValueError):
+        sim.copy_games(*xp.asarray(rng.integers(-GAMES, 2 * GAMES, (2, GAMES))))
+        sim.backend.wait()
 
 
 def restore_damaged(sim, saved):

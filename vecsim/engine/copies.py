@@ -1,7 +1,7 @@
 """Copies games between rows, with no wait. kernels/copy.cpp is its peer."""
 
 from ctypes import Structure, c_uint32, c_uint64
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,7 +60,8 @@ class Copier:
             job.from_rows, given, _sources = self._rows("from_rows", from_rows, source)
             job.source = _Store(*source.addresses, source.count)
         else:
-            tiles, memory = map(self._upload, source.packed(rows := source.checked("from_rows", from_rows)))
+            rows = source.checked("from_rows", from_rows)
+            tiles, memory = (self._upload(values) for values in source.packed(rows))
             job.from_rows, given = _Rows(step=len(rows) > 1), len(rows)
             job.source = _Store(backend.address(tiles), backend.address(memory), given)
         if given not in (1, count):
@@ -121,7 +122,7 @@ class Copier:
         self._kept.append(self._backend.zeros(size))
         return self._backend.address(self._kept[-1])
 
-    def _upload(self, values: NDArray[np.generic]) -> DeviceArray:
+    def _upload(self, values: NDArray[Any]) -> DeviceArray:
         array = self._backend.zeros(values.nbytes).view(values.dtype).reshape(values.shape)
         self._backend.write(array, values)
         return array

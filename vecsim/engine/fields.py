@@ -85,7 +85,7 @@ class HeaderFields:
             "is_refused": backend.zeros(count),
         }
         backend.write(arrays["positions"], packed)
-        self._launch(_TO_STATES, count, **arrays)
+        self._launch(_TO_STATES, count, 0, **arrays)
         if (is_refused := backend.to_host(arrays["is_refused"])).any():
             first = int(is_refused.argmax())
             backend.fill(arrays["memory"])

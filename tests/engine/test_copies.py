@@ -1,9 +1,12 @@
+"""`copy_games`."""
+
 import numpy as np
 import pytest
 from helpers import assert_same, assert_uniform, everything, host
 from numpy.testing import assert_array_equal
 
 from vecsim import Simulator
+from vecsim.engine.games import Games
 
 pytestmark = pytest.mark.unoptimised
 
@@ -104,3 +107,111 @@ def test_a_bad_request_changes_nothing(from_rows, to_rows, keywords, message, de
     with pytest.raises((TypeError, ValueError), match=message):
         sim.copy_games(from_rows, to_rows, source=source)
     assert_same(everything(sim), before)
+
+
+@pytest.fixture
+def unchecked(monkeypatch):
+    """Rows in host memory then reach the kernel as those on a GPU do."""
+    monkeypatch.setattr(Games, "checked", lambda self, name, rows, are_targets: rows.reshape(-1))
+
+
+def go_twins(device):
+    twins = [Simulator("go", 300, device=device, options={"size": 3}, autoreset="disabled") for _ in range(2)]
+    for sim in twins:
+        sim.run(7)
+    return twins
+
+
+def games_of(sim):
+    """Every byte of each game but its key, which a copy draws anew."""
+    fields = sim.batch.games.read()
+    return np.hstack([*(fields[name] for name in fields if name != "key"), host(sim.batch.games.memory)])
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint16, np.int32, np.int64])
+def test_rows_are_read_in_place_whatever_their_type_and_stride(device, xp, dtype, unchecked):
+    sim, _ = go_twins(device)
+    wanted, rows = games_of(sim), np.random.default_rng(0).permutation(120).astype(dtype)
+    sent = xp.asarray(rows)
+    for sources, targets in [(slice(None, 9), slice(9, 18)), (slice(None, None, -2), slice(20, 80))]:
+        sim.copy_games(sent[sources], sent[targets])  # the second outgrows the scratch store
+        wanted[rows[targets]] = wanted[rows[sources]]
+    sim.copy_games(sent[7], sent[:3])
+    wanted[rows[:3]] = wanted[rows[7]]
+    assert_array_equal(games_of(sim), wanted)
+
+
+def test_the_rows_may_be_an_array_that_the_copy_overwrites(device, unchecked):
+    sim = Simulator("2048", 1000, device=device)
+    sim.run(30)
+    wanted = host(sim.boards)[host(sim.scores)]
+    sim.copy_games(sim.scores)
+    assert_array_equal(host(sim.boards), wanted)
+
+
+def copy_and_wait(sim, *rows):
+    sim.copy_games(*rows)
+    sim.backend.wait()
+
+
+@pytest.mark.parametrize("wrong", [-1, 300, 2**31, 2**32 + 1, -(2**63)])
+@pytest.mark.parametrize("name", ["from_rows", "to_rows"])
+def test_a_wrong_row_on_the_device_is_left_out_and_reported_once(device, xp, name, wrong, unchecked):
+    sim, _ = go_twins(device)
+    wanted, rows = games_of(sim), {"from_rows": [5, 6], "to_rows": [7, 8]}
+    rows[name][0] = wrong
+    with pytest.raises(ValueError, match=f"{name} must be from 0 to 299"):
+        copy_and_wait(sim, *map(xp.asarray, rows.values()))
+    wanted[8] = wanted[6]
+    assert_array_equal(games_of(sim), wanted)
+    copy_and_wait(sim, xp.arange(2), xp.arange(2))
+
+
+def test_a_target_that_is_named_twice_gets_one_whole_game(device, xp, unchecked):
+    sim, _ = go_twins(device)
+    before = games_of(sim)
+    with pytest.raises(ValueError, match="names a row twice"):
+        copy_and_wait(sim, xp.arange(300), xp.arange(300) % 3)
+    after = games_of(sim)
+    assert_array_equal(after[3:], before[3:])
+    for row in range(3):
+        assert (after[row] == before[row::3]).all(axis=1).any()
+    with pytest.raises(ValueError, match="names a row twice"):
+        sim.copy_games(0, xp.zeros(301, int))
+
+
+def test_games_come_from_another_kind_of_device(monkeypatch):
+    source, sim = go_twins("cpu")
+    monkeypatch.setattr(source.backend, "name", "elsewhere")
+    wanted, order = games_of(source), np.arange(300)[::-1]
+    sim.copy_games(order, source=source)
+    sim.copy_games(299, [3, 4], source=source)
+    sim.copy_games([], [], source=source)
+    assert_array_equal(games_of(sim), wanted[np.where(np.isin(np.arange(300), [3, 4]), 299, order)])
+
+
+@pytest.mark.parametrize("library", ["cupy", "torch"])
+def test_a_graph_replays_a_copy(cupy, library):
+    """A capture would fail if the call waited."""
+    arrays = pytest.importorskip(library)
+    sim, twin = (Simulator("go", 300, device="cuda", options={"size": 3}, array=library) for _ in range(2))
+    rows = arrays.arange(300, **{"device": "cuda"} if library == "torch" else {})
+    for each in (sim, twin):
+        each.run(7)
+        each.copy_games(rows)
+    cupy.cuda.Device().synchronize()
+    if library == "torch":
+        with arrays.cuda.graph(graph := arrays.cuda.CUDAGraph()):
+            sim.copy_games(rows)
+        replay = graph.replay
+    else:
+        with cupy.cuda.Stream(non_blocking=True) as stream:
+            stream.begin_capture()
+            sim.copy_games(rows)
+            replay = stream.end_capture().launch
+    for _ in range(2):
+        rows[...] = (7 * rows + 1) % 300
+        replay()
+        twin.copy_games(host(rows))
+        assert_same(everything(sim), everything(twin))
+        assert_array_equal(games_of(sim), games_of(twin))
