@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import agents, engine, games, general, python, statistics, timing, trainers
+from benchmarks import agents, engine, games, general, networks, python, statistics, timing, trainers
 from vecsim.backends import devices
 
 SUITES = {
@@ -16,6 +16,7 @@ SUITES = {
     "2048": agents.measure_2048,
     "tetris": agents.measure_tetris,
     "search": agents.measure_search,
+    "networks": networks.measure,
 }
 
 

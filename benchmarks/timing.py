@@ -48,6 +48,15 @@ def seconds(backend: Backend, *works: Call, calls: int = 1, rounds: int = 7) -> 
     return medians(*(functools.partial(stopwatch, backend, work, calls) for work in works), rounds=rounds)
 
 
+def captured(work: Call) -> Call:
+    """The same work as one CUDA graph."""
+    import torch
+
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        work()
+    return graph.replay
+
+
 def from_cold(script: str, *arguments: str, runs: int = 1) -> list[float]:
     """The numbers that a script prints, in new processes whose shared cache starts empty."""
     with tempfile.TemporaryDirectory() as cache:

@@ -14,7 +14,7 @@ from unittest import mock
 
 import numpy as np
 
-from benchmarks.timing import Row, duration, medians, rate, seconds, sized, stopwatch, times
+from benchmarks.timing import Row, captured, duration, medians, rate, seconds, sized, stopwatch, times
 from vecsim.backends.base import Backend
 from vecsim.envs import Env, VectorEnv
 
@@ -33,15 +33,6 @@ def measure(backend: Backend) -> Iterator[Row]:
             )
     else:
         yield "trainers", "they need the extras `torch` and `sb3`", "", ""
-
-
-def _captured(work: Callable[[], object]) -> Callable[[], None]:
-    import torch
-
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        work()
-    return graph.replay
 
 
 def _env_step(backend: Backend, game: str = "2048") -> Iterator[Row]:
@@ -74,7 +65,7 @@ def _env_step(backend: Backend, game: str = "2048") -> Iterator[Row]:
         return stopwatch(backend, work) / _SCRIPT_STEPS
 
     eager, bare, replayed = medians(
-        *(functools.partial(trial, work) for work in (play, add, _captured(play))), rounds=15
+        *(functools.partial(trial, work) for work in (play, add, captured(play))), rounds=15
     )
     yield (
         f"`VectorEnv.step`, {game}, 4,096 games, tensors, `copy=False`",
@@ -98,7 +89,7 @@ def _ppo(backend: Backend, game: str, *flags: str) -> Iterator[Row]:
 
     # The rollout's steps again, alone in a graph. torch's profiler is not reliable beside graphs.
     actions = [example["played"](draws, *example["rows"]) for draws in example["draws"]]
-    replay = _captured(lambda: [sim.step(row) for row in actions])
+    replay = captured(lambda: [sim.step(row) for row in actions])
     step = seconds(backend, replay)[0] / len(actions)
     in_all = sim.num_games / live.steps_per_second
     yield (

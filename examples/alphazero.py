@@ -21,7 +21,9 @@ import vecsim
 from vecsim import stats, training
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("game", nargs="?", default="connect_four", help="a name or a path (default: connect_four)")
+parser.add_argument(
+    "game", nargs="?", default="connect_four", help="a name or a path (default: connect_four)"
+)
 parser.add_argument("--seconds", type=float, help="of training (default: 60, or with --play none)")
 parser.add_argument("--steps", type=int, help="of each game, in place of --seconds")
 parser.add_argument("--file", type=Path, help="to save in and go on from (default: alphazero-GAME.pt)")
@@ -29,12 +31,18 @@ parser.add_argument("--play", action="store_true", help="play against the result
 parser.add_argument("--device", default="auto")
 parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--network", choices=("dense", "conv"), help="(default: conv on a GPU, from 64 cells)")
-parser.add_argument("--width", type=int, help="of each layer (default: 64 for conv, else 512, or 128 on a CPU)")
+parser.add_argument(
+    "--width", type=int, help="of each layer (default: 64 for conv, else 512, or 128 on a CPU)"
+)
 parser.add_argument("--blocks", type=int, help="of two layers (default: 5, or 2 on a CPU)")
-parser.add_argument("--games", type=int, help="side by side (default: 2048 for conv, else 16384, or 256 on a CPU)")
+parser.add_argument(
+    "--games", type=int, help="side by side (default: 2048 for conv, else 16384, or 256 on a CPU)"
+)
 parser.add_argument("--simulations", type=int, default=32)
 parser.add_argument("--window", type=int, default=64, help="how many of each game's latest moves are kept")
-parser.add_argument("--updates", type=int, default=4, help="after each move, on half as many positions as games")
+parser.add_argument(
+    "--updates", type=int, default=4, help="after each move, on half as many positions as games"
+)
 parser.add_argument("--rate", type=float, default=1e-3, help="it falls to 0 in the second half")
 parser.add_argument("--trace", type=float, default=0.7, help="lambda, from the search's value to the outcome")
 parser.add_argument("--explore", type=float, default=0.15, help="the share of moves that are random")
@@ -128,10 +136,13 @@ boards, legal = (torch.stack([array] * args.window) for array in (sim.boards, si
 policies = torch.zeros(legal.shape, device=device)
 values, traces = torch.zeros(2, args.window, games, device=device)
 moves_made = torch.zeros(1, dtype=torch.int64, device=device)
-promised, carried = torch.zeros(2, games, device=device)  # by the last move: its reward less its value, its sign
-# Some games keep to the best play, and others stray far from it, so that the network meets every kind of position.
+promised = torch.zeros(games, device=device)  # the last move's reward, less the value before it
+carried = torch.zeros(games, device=device)  # the sign with which the next value counts for that move
+# Some games keep to the best play and others stray far, so that the network meets every kind of position.
 exploration = 2 * args.explore * torch.rand(games, device=device)
-cell_orders, action_orders = (torch.tensor(np.array(each), device=device) for each in zip(*sim.symmetries, strict=True))
+cell_orders, action_orders = (
+    torch.tensor(np.array(each), device=device) for each in zip(*sim.symmetries, strict=True)
+)
 compiled = torch.compile(player, dynamic=False) if on_gpu else player
 search = vecsim.Search(sim, compiled, simulations=args.simulations)
 
@@ -149,7 +160,9 @@ def play() -> None:
 
     movers = sim.players.long()
     sim.step(torch.where(is_random, sim.random_actions(), found.actions))
-    rewards = sim.rewards if sim.rewards.ndim == 1 else (sim.rewards[:, 0] - sim.rewards[:, 1]) * (0.5 - movers)
+    rewards = (
+        sim.rewards if sim.rewards.ndim == 1 else (sim.rewards[:, 0] - sim.rewards[:, 1]) * (0.5 - movers)
+    )
     promised.copy_(rewards - found.values)
     carried.copy_(torch.where(sim.players == movers, 1, -1) * ~(sim.terminated | sim.truncated))
     moves_made.add_(1)
@@ -166,7 +179,9 @@ def learn() -> None:
     mask, policy = mask.gather(1, actions), policy.gather(1, actions)
     with torch.autocast("cuda", dtype, enabled=on_gpu, cache_enabled=False):
         logits, estimate = network(board, mask)
-    loss = functional.cross_entropy(logits.where(mask, -1e4), policy) + 2 * functional.mse_loss(estimate, value)
+    loss = functional.cross_entropy(logits.where(mask, -1e4), policy) + 2 * functional.mse_loss(
+        estimate, value
+    )
     optimiser.zero_grad()
     loss.backward()  # type: ignore[no-untyped-call]
     optimiser.step()
@@ -186,13 +201,19 @@ def train(seconds: float | None) -> None:
     if on_gpu:
         print("compiling the network")
         torch.cuda.set_device(device)
-        iterate()  # torch compiles, and sets up its libraries and the optimiser, which a graph cannot hold
+        side = torch.cuda.Stream()  # type: ignore[no-untyped-call]
+        side.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(side):
+            iterate()  # torch compiles, and sets up the optimiser, which a graph cannot hold
         optimiser.param_groups[0]["capturable"] = True  # only now, or the step above would warn
-        with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        with torch.cuda.graph(graph := torch.cuda.CUDAGraph(), stream=side):
             iterate()
         advance = graph.replay
     due = time.monotonic() + 60
-    with contextlib.suppress(KeyboardInterrupt), stats.Live(sim.history, seconds=seconds, steps=args.steps) as live:
+    with (
+        contextlib.suppress(KeyboardInterrupt),
+        stats.Live(sim.history, seconds=seconds, steps=args.steps) as live,
+    ):
         while not live.done:
             rate.fill_(args.rate * min(1, 100 * live.progress, 2 - 2 * live.progress))
             advance()

@@ -1,17 +1,17 @@
 """A tree for each game of a batch, on its device, and the launches that grow them."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from vecsim.arrays import Array
 from vecsim.backends import foreign
-from vecsim.backends.base import Launch
 from vecsim.compiler.base import Unit
 from vecsim.engine.batch import Batch
 from vecsim.engine.blueprint import Blueprint
+from vecsim.engine.host_players import Shown
 from vecsim.search import abi
 from vecsim.search.settings import Settings, check_game
 from vecsim.spec import ArraySpec
@@ -70,9 +70,11 @@ class Trees:
             **places,
         )
         self._launch = batch.alarm.after(program.bind("search", self._argument, games))
-        self._question, self._refresh_question = self._shown("boards", "legal")
-        shown, self._refresh_found = self._shown(*Found._fields)
-        self._found = Found(*shown)
+        as_numpy = isinstance(batch.buffers.outputs["legal"], np.ndarray)
+        self._question, self._found = (
+            Shown(backend, {array.name: self._arrays[array.name] for array in some}, as_numpy)
+            for some in (asked, found)
+        )
 
     def grow(self, network: Network) -> Found:
         argument, backend = self._argument, self._backend
@@ -83,12 +85,10 @@ class Trees:
         self._launch()
         with backend.arrays.without_gradients():
             for _ in range(argument.simulations + 1):
-                self._refresh_question()
-                _kept = self._take(network(*self._question))
+                _kept = self._take(network(*_refreshed(self._question)))
                 argument.round += 1
                 self._launch()
-        self._refresh_found()
-        return self._found
+        return Found(*_refreshed(self._found))
 
     def _take(self, answer: object) -> object:
         """For the next launch, until which the result must be kept."""
@@ -115,15 +115,6 @@ class Trees:
         place.row_stride, place.stride = strides[0], strides[-1]
         return view
 
-    def _shown(self, *names: str) -> tuple[list[Array], Launch]:
-        """Those arrays as the user gets them, and a call that brings them up to date."""
-        backend, arrays = self._backend, [self._arrays[name] for name in names]
-        if not isinstance(self._batch.buffers.outputs["legal"], np.ndarray):
-            exported = [backend.arrays.export_output(array) for array in arrays]
-            return exported, backend.arrays.write_notifier(exported)
-        copies, refreshes = zip(*map(backend.mirror, arrays), strict=True)
-        return list(copies), lambda: [refresh() for refresh in refreshes]
-
 
 def unit_of(blueprint: Blueprint, method: str, most_edges: int) -> Unit:
     unit = blueprint.unit("search")
@@ -133,6 +124,12 @@ def unit_of(blueprint: Blueprint, method: str, most_edges: int) -> Unit:
         generated={**unit.generated, "generated/method.h": f'#include "kernels/search/{method}.h"'},
         kit=("draws.h",),
     )
+
+
+def _refreshed(shown: Shown) -> Iterable[Array]:
+    for refresh in shown.refreshers.values():
+        refresh()
+    return shown.arrays.values()
 
 
 def _bytes_of_parts(batch: Batch, settings: Settings) -> dict[str, int]:
