@@ -2,7 +2,18 @@
 
 import argparse
 
-from benchmarks import agents, engine, games, general, networks, python, statistics, timing, trainers
+from benchmarks import (
+    agents,
+    datasets,
+    engine,
+    games,
+    general,
+    networks,
+    python,
+    statistics,
+    timing,
+    trainers,
+)
 from vecsim.backends import devices
 
 SUITES = {
@@ -12,6 +23,7 @@ SUITES = {
     "games": games.measure,
     "general": general.measure,
     "python": python.measure,
+    "datasets": datasets.measure,
     "trainers": trainers.measure,
     "2048": agents.measure_2048,
     "tetris": agents.measure_tetris,

@@ -20,6 +20,8 @@ from numpy.testing import assert_array_equal
 
 import vecsim
 from vecsim import Policy, Simulator
+from vecsim.backends.cpu import CpuBackend
+from vecsim.engine import players
 
 pytestmark = pytest.mark.unoptimised
 
@@ -35,6 +37,7 @@ CASES = {
     "simultaneous": {"game": FORAGE},
     "floats": {"game": LANDER, "autoreset": "next_step"},
     "several integers": {"game": DIALS},
+    "planes": {"game": "tic_tac_toe", "observation": "planes", "dtype": "float16"},
     "large rows": {"game": LIMITS, "options": {"values": 1101, "choices": 1101}},
 }
 
@@ -75,7 +78,7 @@ def lean(board, legal, weights, random):
 @pytest.mark.parametrize("case", CASES)
 def test_a_dataset_holds_what_a_twin_shows_step_by_step(case, device):
     sim, twin = twins(device, **CASES[case])
-    for steps in (45, 3):
+    for steps in (41, 3):
         data = sim.collect(steps)
         assert_same_data(data, stepped(twin, steps, twin.random_actions))
         assert_same(everything(sim), everything(twin))
@@ -84,9 +87,15 @@ def test_a_dataset_holds_what_a_twin_shows_step_by_step(case, device):
         assert_array_equal(host(sim.recent_actions()), host(twin.recent_actions()))
 
 
-def test_a_dataset_goes_on_across_launches_and_stints(device):
-    sim, twin = twins(device, games=1001)
-    assert_same_data(sim.collect(2100), stepped(twin, 2100, twin.random_actions))
+@pytest.fixture
+def short_stints(monkeypatch):
+    monkeypatch.setattr(players, "_FIRST_STINT_MOVES", 7 * GAMES)
+    monkeypatch.setattr(CpuBackend, "launch_steps", 16)
+
+
+def test_a_dataset_goes_on_across_launches_and_stints(device, short_stints):
+    sim, twin = twins(device)
+    assert_same_data(sim.collect(400), stepped(twin, 400, twin.random_actions))
     assert_same(everything(sim), everything(twin))
 
 
@@ -115,6 +124,66 @@ def test_the_arrays_are_of_the_simulators_library(array, device):
     assert {type(each) for each in data.values()} == {type(sim.boards)}
     assert_same_data(data, stepped(twin, 9, twin.random_actions))
     assert tuple(sim.collect(0)["legal"].shape) == (0, GAMES, 3)
+
+
+@pytest.mark.parametrize("array", [None, "numpy", "torch"])
+def test_it_fills_the_callers_buffers(array, device, xp):
+    library = pytest.importorskip(array) if array else xp
+    sim, twin = twins(device, array=array)
+    place = {"device": device} if array == "torch" else {}
+    legal = library.zeros((20, GAMES, 3), dtype=sim.legal.dtype, **place)
+    rewards = library.full((20, GAMES), 7, dtype=library.float32, **place)
+    out = {"legal": legal[3:12], "rewards": rewards[3:12]}
+    data = sim.collect(9, out=out)
+    assert all(data[name] is out[name] for name in out)
+    assert_same_data(data, stepped(twin, 9, twin.random_actions))
+    assert_array_equal(np.delete(host(rewards), range(3, 12), axis=0), 7)
+    assert not np.delete(host(legal), range(3, 12), axis=0).any()
+    assert_same_data(sim.collect(9, out=data), stepped(twin, 9, twin.random_actions))
+
+    for wrong, error, message in [
+        ({"rewards": rewards}, ValueError, "must have shape"),
+        ({"rewards": rewards[:18:2]}, ValueError, "contiguous"),
+        ({"actions": rewards[:9]}, TypeError, "int32"),
+        ({"scores": rewards[:9]}, ValueError, "a name in out"),
+        (rewards, TypeError, "a dict"),
+    ]:
+        with pytest.raises(error, match=message):
+            sim.collect(9, out=wrong)
+    assert_same(everything(sim), everything(twin))
+
+
+def test_a_function_as_the_opponent_fills_the_callers_buffers_too(device):
+    sim, twin = twins(device, opponent=lambda boards, legal: boards[:, 0] * 0)
+    data = {}
+    for _ in range(2):
+        data = sim.collect(9, out=data)
+        assert_same_data(data, stepped(twin, 9, twin.random_actions))
+
+
+def test_boards_in_bfloat16(device):
+    torch = pytest.importorskip("torch")
+    sim = Simulator(DUEL, GAMES, seed=5, device=device, array="torch", dtype="bfloat16")
+    plain = twins(device)[0]
+    data = {}
+    for _ in range(2):
+        data = sim.collect(9, out=data)
+        assert data["boards"].dtype == torch.bfloat16
+        assert_array_equal(host(data["boards"].float()), host(plain.collect(9)["boards"]))
+
+
+def test_ctrl_c_leaves_the_games_between_two_steps(device, monkeypatch, short_stints):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    sim, twin = twins(device)
+    with monkeypatch.context() as patch:
+        patch.setattr(sim.backend, "wait", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            sim.collect(40)
+    assert 0 < sim.history.totals.steps < 40
+    twin.run(sim.history.totals.steps)
+    assert_same(everything(sim), everything(twin))
 
 
 @pytest.mark.parametrize(
@@ -185,6 +254,22 @@ def test_an_expert_labels_the_positions_that_a_student_reaches(device):
         sim.step(sim.random_actions())
         can_win = stones % 4 > 0  # by leaving a multiple of four
         assert_array_equal(host(labels)[can_win] + 1, stones[can_win] % 4)
+
+
+def test_a_graph_captures_a_choice_and_a_step(cupy):
+    sim, twin = twins("cuda")
+    policy, stream = habit(), cupy.cuda.Stream()
+    sim.choose(policy)
+    sim.backend.wait()
+    with stream:
+        stream.begin_capture()
+        sim.step(sim.choose(policy))
+        graph = stream.end_capture()
+        for _ in range(9):
+            graph.launch(stream)
+    stream.synchronize()
+    stepped(twin, 9, lambda: twin.choose(policy))
+    assert_same(everything(sim), everything(twin))
 
 
 def test_a_fault_in_a_choice_is_raised_and_harms_no_game(device):

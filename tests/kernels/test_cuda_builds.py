@@ -25,12 +25,13 @@ from vecsim.compiler import headers
 from vecsim.compiler.base import KERNELS, Unit
 from vecsim.engine.blueprint import Blueprint
 from vecsim.engine.settings import AUTORESET_MODES
-from vecsim.engine.sinks import EpisodeFlags, KeptActions, Quota, QuotaBoards, Statistics
+from vecsim.engine.sinks import Dataset, EpisodeFlags, KeptActions, Quota, QuotaBoards, Statistics
 from vecsim.stats import arrays
 
 nvrtc = pytest.importorskip("vecsim.compiler.nvrtc", reason="needs the nvrtc dependency group")
 
 QUOTA = (Statistics(), QuotaBoards(1), Quota(1), KeptActions(1))
+DATASET = (Statistics(), Dataset())
 ON_GAMES = sorted(KERNELS.glob("*.cpp"))
 
 
@@ -173,6 +174,40 @@ def test_a_policy_in_python_and_a_start_from_a_position():
     policy = Policy(choose, parameters=[0.0] * 11).header(game)
     assert_compiles(Blueprint(game, policy).unit("run", policy))
     assert_compiles(Blueprint(game, policy).unit(KERNELS / "start.cpp"))
+
+
+@pytest.mark.parametrize(
+    ("game", "policy"),
+    [
+        ("connect_four", "random"),
+        (FORAGE, "random"),
+        *(
+            pytest.param(*pair, marks=pytest.mark.slow)
+            for pair in [("tetris", "dellacherie"), ("2048", "ntuple"), ("go", "mcts"), (CARTPOLE, "random")]
+        ),
+    ],
+    ids=headers.label_of,
+)
+def test_collecting_and_choosing(game, policy):
+    plan = blueprint(game)
+    assert_no_spills(plan.unit("choose", headers.find_policy(policy, plan.game)))
+    assert_no_spills(with_policy(blueprint(game, sinks=DATASET), policy))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("game", "options"),
+    [
+        *((DICE, {"cells": cells}) for cells in (104, 256, 568, 1024)),
+        *((game, None) for game in GENERAL_GAMES),
+        *(
+            (LIMITS, {"seats": 64, "values": 32_768, "choices": 16_384, "words": 4096, "at_once": at_once})
+            for at_once in (0, 1)
+        ),
+    ],
+)
+def test_the_oldest_gpus_have_room_to_collect(game, options):
+    assert_compiles(blueprint(game, options, sinks=DATASET).unit("run"), 75)
 
 
 def test_the_kernels_of_the_statistics():

@@ -51,6 +51,7 @@ class Buffers:
             [self.specs[array.name] for array in self._declared if array.is_output == wanted]
             for wanted in (True, False)
         )
+        self._output_specs = {array.name: array for array in outputs}
         self._memory = backend.zeros(size_of(outputs))
         self.on_device = _carve(self._memory, outputs) | _carve(backend.zeros(size_of(others)), others)
 
@@ -105,11 +106,7 @@ class Buffers:
 
     def launch_into(self, out: Mapping[str, Array], launch: Launch) -> None:
         """Launches with the caller's arrays in place of some of the outputs."""
-        if not isinstance(out, Mapping):
-            raise TypeError(
-                f"out must be a dict of arrays, such as {{'boards': array}}, not {type(out).__name__}"
-            )
-        targets = {name: self._checked(name, array) for name, array in out.items()}
+        targets = self.checked(out, self._output_specs)
         batch, pointers = self._batch, self._batch.arrays
         try:
             if not self._is_mirrored:
@@ -126,12 +123,22 @@ class Buffers:
             self._copy_on_host(targets)
         self._backend.arrays.write_notifier(out.values())()
 
-    def _checked(self, name: str, array: Array) -> Any:
+    def checked(self, out: Mapping[str, Array], wanted: Mapping[str, ArraySpec]) -> dict[str, Any]:
+        """The caller's arrays, as a launch takes them."""
+        if not isinstance(out, Mapping):
+            raise TypeError(
+                f"out must be a dict of arrays, such as {{'boards': array}}, not {type(out).__name__}"
+            )
+        return {
+            name: self._checked(name, array, wanted[checks.one_of("a name in out", name, wanted)])
+            for name, array in out.items()
+        }
+
+    def _checked(self, name: str, array: Array, wanted: ArraySpec) -> Any:
         backend, label = self._backend, f"out[{name!r}]"
-        wanted = self.specs[checks.one_of("a name in out", name, self.outputs)]
         if (is_bfloat16 := foreign.is_bfloat16(array)) != (wanted.dtype == bfloat16.BITS):
             given = getattr(array, "dtype", type(array).__name__)
-            raise TypeError(f"{label} must be {self.outputs[name].dtype}, not {given}")
+            raise TypeError(f"{label} must be {self.outputs.get(name, wanted).dtype}, not {given}")
         if is_bfloat16:
             array, wanted = foreign.as_int16(array), wanted._replace(dtype=np.dtype(np.int16))
         target = backend.arrays.kernel_view(label, array, to_write=True)
@@ -141,7 +148,8 @@ class Buffers:
         checks.like(label, target, wanted.dtype, wanted.shape)
         if not target.flags.c_contiguous:
             raise ValueError(f"{label} must be contiguous, as is `buffer[t]` of a buffer with time first")
-        alignment = math.gcd(wanted.nbytes // wanted.shape[0], _WIDEST_STORE)
+        row_bytes = math.prod(wanted.shape[(wanted.game_axis or 0) + 1 :]) * wanted.dtype.itemsize
+        alignment = math.gcd(row_bytes, _WIDEST_STORE)
         if backend.xp is not np and not self._is_mirrored and backend.address(target) % alignment:
             raise ValueError(f"{label} must start at a multiple of {alignment} bytes, as a buffer's rows do")
         return target

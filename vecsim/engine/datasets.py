@@ -1,11 +1,11 @@
 """A policy as a source of data: the actions that it would play, and all the steps that it plays."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from vecsim import checks
 from vecsim.arrays import Array, DeviceArray
-from vecsim.backends import limits
+from vecsim.backends import foreign, limits
 from vecsim.compiler import headers
 from vecsim.engine.batch import Batch
 from vecsim.engine.policy import Policy
@@ -27,19 +27,29 @@ class Collector:
         refresh()
         return seen
 
-    def collect(self, steps: int, policy: Policy | headers.Named) -> dict[str, Array]:
-        batch, steps = self._batch, checks.whole_number("steps", steps, 0)
-        arrays = {name: self._empty(array) for name, array in self._layout(steps).items()}
+    def collect(
+        self, steps: int, policy: Policy | headers.Named, out: Mapping[str, Array]
+    ) -> dict[str, Array]:
+        batch, buffers, steps = self._batch, self._batch.buffers, checks.whole_number("steps", steps, 0)
+        declared = batch.spec.arrays(Dataset(steps).arrays, batch.settings.num_games)
+        wanted = {name.removeprefix(Dataset.prefix): array for name, array in declared.items()}
+        given = {name: self._shared(out[name], wanted[name]) for name in buffers.checked(out, wanted)}
+        in_place = {} if self._is_mirrored else given
+        own = self._allocate({name: array for name, array in wanted.items() if name not in in_place})
+        arrays = {wanted[name].name: array for name, array in (own | in_place).items()}
         runner = batch.players.hand_to(policy, "run" if batch.host else "collect")
         batch.parameters.upload()
         try:
             if batch.host:
                 batch.host.collect(steps, lambda: runner.run(1), arrays)
             else:
-                runner.collect(steps, {name: self._backend.address(array) for name, array in arrays.items()})
-        finally:
-            batch.buffers.refresh()
-        return {name.removeprefix(Dataset.prefix): batch.buffers.new_output(arrays[name]) for name in arrays}
+                runner.collect(steps, arrays)
+        finally:  # as in `run`
+            buffers.refresh()
+            self._backend.arrays.write_notifier(out.values())()
+        for name in given.keys() - in_place.keys():
+            given[name][...] = buffers.new_output(own[name])
+        return {name: out[name] if name in out else buffers.new_output(own[name]) for name in wanted}
 
     @functools.cached_property
     def _choices(self) -> tuple[DeviceArray, Array, Callable[[], object]]:
@@ -52,17 +62,21 @@ class Collector:
         exported = backend.arrays.export(array)
         return array, exported, backend.arrays.write_notifier([exported])
 
-    def _layout(self, steps: int) -> dict[str, ArraySpec]:
-        """Raises if there is no room for it."""
-        games, remedy = self._batch.settings.num_games, "collect fewer steps at a time"
-        arrays = self._batch.spec.arrays(Dataset(steps).arrays, games)
-        size, purpose = sum(array.nbytes for array in arrays.values()), f"{steps:,} steps of {games:,} games"
-        self._backend.require(size, purpose, remedy)
+    def _shared(self, array: Array, wanted: ArraySpec) -> DeviceArray:
+        """A caller's array, which has been checked, as one of the back end's own library."""
+        bits = foreign.as_int16(array) if foreign.is_bfloat16(array) else array
+        with self._backend.current():
+            return self._backend.arrays.asarray("out", bits, to_write=True).view(wanted.dtype)
+
+    def _allocate(self, arrays: Mapping[str, ArraySpec]) -> dict[str, DeviceArray]:
+        """All or none. They are not cleared, since every byte will be written."""
+        backend, size = self._backend, sum(array.nbytes for array in arrays.values())
+        if not arrays:
+            return {}
+        steps, games, *_ = next(iter(arrays.values())).shape
+        purpose, remedy = f"{steps:,} steps of {games:,} games", "collect fewer steps at a time"
+        backend.require(size, purpose, remedy)
         if self._is_mirrored and size > limits.memory_bytes():
             raise MemoryError(f"{purpose} do not fit the host's memory as NumPy arrays; {remedy}")
-        return arrays
-
-    def _empty(self, array: ArraySpec) -> DeviceArray:
-        with self._backend.current():
-            memory: DeviceArray = self._backend.xp.empty(array.shape, array.dtype)
-        return memory
+        with backend.current():
+            return {name: backend.xp.empty(array.shape, array.dtype) for name, array in arrays.items()}

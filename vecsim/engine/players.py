@@ -2,7 +2,7 @@
 
 import ctypes
 import dataclasses
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -28,6 +28,7 @@ _FIRST_STINT_MOVES = 2**20
 
 
 Use = Literal["run", "collect", "choose"]
+_Place = tuple[int, int, int]  # a dataset's array: its slot in the argument, its address, and a step's bytes
 
 
 class _Build(NamedTuple):
@@ -61,14 +62,17 @@ class Runner:
     def run(self, steps: int) -> None:
         self._play(self._ready("run"), steps)
 
-    def collect(self, steps: int, addresses: Mapping[str, int]) -> None:
-        """`addresses` are those of the dataset's arrays."""
-        build, blueprint = self._ready("collect"), self._blueprint
-        words, first = build.argument.arrays, len(blueprint.arrays)
-        moved = [addresses.get(array.name, 0) for array in Dataset().arrays]
-        moved += words[first : first + len(blueprint.numbers)]
-        words[first : first + len(moved)] = moved
-        self._play(build, steps, clock=first + len(moved))
+    def collect(self, steps: int, arrays: Mapping[str, DeviceArray]) -> None:
+        """Into the arrays that `Dataset` declares, as far as the game has them."""
+        build, blueprint, declared = self._ready("collect"), self._blueprint, Dataset().arrays
+        words, first, numbers = build.argument.arrays, len(blueprint.arrays), len(blueprint.numbers)
+        words[first + len(declared) : first + len(declared) + numbers] = words[first : first + numbers]
+        places = [
+            (slot, self._backend.address(array), array.strides[0])
+            for slot, each in enumerate(declared, first)
+            if (array := arrays.get(each.name)) is not None
+        ]
+        self._play(build, steps, places)
 
     def choose(self, actions: DeviceArray, memory: DeviceArray | None) -> None:
         build, buffers = self._ready("choose"), self.buffers
@@ -85,10 +89,8 @@ class Runner:
             host = self._host if kernel == "run" else None
             if use == "collect":
                 blueprint = dataclasses.replace(blueprint, sinks=(*blueprint.sinks, Dataset()))
-            program, argument = (
-                self._backend.program(blueprint.unit("exchange" if host else kernel, self._header)),
-                abi.Batch(),
-            )
+            program = self._backend.program(blueprint.unit("exchange" if host else kernel, self._header))
+            argument = abi.Batch()
             launch = host.policy_step(program, argument) if host else program.bind(kernel, argument, games)
             facts = program.facts()
             # Whole launches only: short ones are less efficient.
@@ -104,24 +106,22 @@ class Runner:
         build.argument.policy = self.buffers.argument
         return build
 
-    def _play(self, build: _Build, steps: int, clock: int | None = None) -> None:
-        """Waits for the device between stints, so that Ctrl-C and progress bars respond.
-
-        The word of the argument's arrays at `clock` tells each launch how many steps came before it.
-        """
+    def _play(self, build: _Build, steps: int, places: Sequence[_Place] = ()) -> None:
+        """Waits for the device between stints, so that Ctrl-C and progress bars respond."""
         pacer, played = build.pacer, 0
-        while steps - played > pacer.steps:
+        while (stop := played + pacer.steps) < steps:
             pacer.start()
-            self._queue(build, played, played := played + pacer.steps, clock)
+            self._queue(build, played, stop, places)
             self._backend.wait()
             pacer.stop()
-        self._queue(build, played, steps, clock)
+            played = stop
+        self._queue(build, played, steps, places)
 
-    def _queue(self, build: _Build, start: int, stop: int, clock: int | None) -> None:
+    def _queue(self, build: _Build, start: int, stop: int, places: Sequence[_Place]) -> None:
         for step in range(start, stop, self._launch_steps):
             build.argument.steps = min(stop - step, self._launch_steps)
-            if clock is not None:
-                build.argument.arrays[clock] = step
+            for slot, address, step_bytes in places:
+                build.argument.arrays[slot] = address + step * step_bytes
             build.launch()
             self._alarm.check()
 

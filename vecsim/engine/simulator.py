@@ -219,13 +219,15 @@ class Simulator:
         """
         return self._collector.choose(policy)
 
-    def collect(self, steps: int, policy: Policy | headers.Named = "random") -> dict[str, Array]:
+    def collect(
+        self, steps: int, policy: Policy | headers.Named = "random", *, out: Mapping[str, Array] | None = None
+    ) -> dict[str, Array]:
         """Does `run(steps, policy)`, and returns every step in new arrays of shape (steps, N, ...).
 
         `boards`, `legal` (if the game has masks) and `players` are as before each step. `actions`,
-        `rewards`, `terminated` and `truncated` are that step's.
+        `rewards`, `terminated` and `truncated` are that step's. `out` may hold arrays to fill instead.
         """
-        return self._collector.collect(steps, policy)
+        return self._collector.collect(steps, policy, {} if out is None else out)
 
     def observe(self, player: int) -> Array:
         """What that player sees of each game now, whoever is to move, in a new array of one board each."""

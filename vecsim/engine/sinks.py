@@ -102,7 +102,3 @@ class Dataset(Sink):
         return tuple(
             Declared(self.prefix + name, item, (self.steps, GAMES)) for name, item in (before | after).items()
         )
-
-    @property
-    def numbers(self) -> dict[str, int]:
-        return {"dataset_steps": 0}  # that earlier launches have written

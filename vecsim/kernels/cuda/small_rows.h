@@ -34,6 +34,21 @@ void copy_staged_row(i8* rows, u32 row) {
       (reinterpret_cast<Unit*>(rows) + place)[i] = (reinterpret_cast<Unit*>(warp_stage()) + place)[i];
 }
 
+// Copies all the staged rows to a place that is off a 16-byte boundary. Only the two ends go byte by byte.
+template <u32 size>
+void copy_stage_shifted(i8* rows) {
+  constexpr u32 units = 2 * size - 1;
+  const u32 lane = lane_in_warp(), head = -reinterpret_cast<u64>(rows) % 16;
+  const u32* words = reinterpret_cast<u32*>(warp_stage()) + head / 4;
+  UNROLL_BY(1)
+  for (u32 i = lane; i < units; i += warp_size) {
+    auto word = [&](u32 w) { return __funnelshift_r(words[4 * i + w], words[4 * i + w + 1], head % 4 * 8); };
+    reinterpret_cast<uint4*>(rows + head)[i] = {word(0), word(1), word(2), word(3)};
+  }
+  u32 end = lane < head ? lane : lane + 16 * units;
+  if (lane < 16) rows[end] = reinterpret_cast<i8*>(warp_stage())[end];
+}
+
 // Writes the rows of the lanes that have one. All lanes call it.
 template <class Packed>
 void warp_write_packed(i8* array, u32 game, const Packed& cells, bool has_row) {
@@ -44,7 +59,9 @@ void warp_write_packed(i8* array, u32 game, const Packed& cells, bool has_row) {
     u32 lane = lane_in_warp(), writers = __ballot_sync(whole_warp, has_row);
     // A row of a caller's buffer may start off a 16-byte boundary.
     bool in_one_piece = writers == whole_warp && (size % 16 == 0 || reinterpret_cast<u64>(array) % 16 == 0);
-    if (size < 16 && !in_one_piece) {
+    // In a dataset of an odd number of games, most do.
+    bool is_shifted = Sinks::writes_every_step && writers == whole_warp && !in_one_piece;
+    if (size < 16 && !in_one_piece && !is_shifted) {
       if (has_row) write_packed(array, game, cells);
       return;
     }
@@ -54,6 +71,8 @@ void warp_write_packed(i8* array, u32 game, const Packed& cells, bool has_row) {
       UNROLL
       for (u32 i = 0; i < 2 * size; i += warp_size)
         if (i + lane < 2 * size) reinterpret_cast<uint4*>(rows)[i + lane] = warp_stage()[i + lane];
+    } else if (is_shifted) {
+      copy_stage_shifted<size>(rows);
     } else {
       for (; writers; writers &= writers - 1)
         size % 4 ? copy_staged_row<u8, size>(rows, lowest_bit(writers))

@@ -1,4 +1,4 @@
-// Keeps every step of `run`, in arrays with a row for each step and game.
+// Keeps every step of `run`, in arrays with a row for each step of this launch and each game.
 #pragma once
 
 struct Dataset : Sink {
@@ -7,7 +7,7 @@ struct Dataset : Sink {
   template <class Writer>
   static void write_before(const Batch& batch, u32 t, const Writer& writer, const GameState& now) {
     const Arrays& out = batch.arrays;
-    u64 first = first_row(batch, t);
+    u64 first = u64(t) * batch.games;
     writer.template write_view<Boards>(out.dataset_boards + first * Boards::size, now);
     if constexpr (is_discrete)
       writer.template write_view<Masks>(out.dataset_legal + first * Masks::size, now);
@@ -18,7 +18,7 @@ struct Dataset : Sink {
   static void write_after(const Batch& batch, u32 t, const Writer& writer, const GameState& now,
                           const Choices& choices, const Move& move) {
     const Arrays& out = batch.arrays;
-    u64 first = first_row(batch, t);
+    u64 first = u64(t) * batch.games;
     Tensor<float, shown_rewards> rewards;
     write_rewards(rewards.values, 0, now, move.reward);
     writer.write(out.dataset_actions, first, choices);
@@ -26,7 +26,4 @@ struct Dataset : Sink {
     writer.write(out.dataset_terminated, first, bool(move.events & terminated));
     writer.write(out.dataset_truncated, first, bool(move.events & truncated));
   }
-
- private:
-  static u64 first_row(const Batch& batch, u32 t) { return (batch.arrays.dataset_steps + t) * batch.games; }
 };
