@@ -7,6 +7,7 @@ from typing import Any
 from benchmarks.engine import MILLION
 from benchmarks.timing import Row, copy_bandwidth, rate, seconds, sized
 from vecsim import Policy, Simulator
+from vecsim.backends import devices
 from vecsim.backends.base import Backend
 
 _STEPS = 128
@@ -32,7 +33,7 @@ def measure(backend: Backend) -> Iterator[Row]:
 
 def _beside_bounds(backend: Backend, sim: Simulator, policy: Policy | str) -> tuple[str, str, str]:
     steps = sized(_STEPS, 2)
-    size = sum(array.nbytes for array in sim.collect(1, policy).values()) // sim.num_games
+    size = sum(devices.on_host(array[0, :1]).nbytes for array in sim.collect(1, policy).values())
     works = (functools.partial(work, steps, policy) for work in (sim.collect, sim.run))
     collect, run = (steps * sim.num_games / taken for taken in seconds(backend, *works, calls=4, rounds=5))
     copy = copy_bandwidth(backend)
