@@ -37,7 +37,7 @@ if xp is not np:
 
 # Actions and rows in host memory then reach the kernel as those on a GPU do.
 ActionInput._check_range = lambda self, actions: None
-Games.checked = lambda self, name, rows, are_targets=False: rows
+Games.checked = lambda self, name, rows, are_targets=False: np.asarray(rows)
 
 
 def play(sim):
@@ -58,6 +58,19 @@ def play(sim):
     with contextlib.suppress(ValueError):
         sim.copy_games(*xp.asarray(rng.integers(-GAMES, 2 * GAMES, (2, GAMES))))
         sim.backend.wait()
+
+
+def set_damaged(sim):
+    """One value of a position is that of another game, or any at all."""
+    fields = sim.positions()
+    for row in range(GAMES):
+        position = {name: values[[row]] for name, values in fields.items()}
+        name = rng.choice(["boards", *fields])
+        wild = rng.integers(-(2**31), 2**31) >> rng.integers(32)
+        value = rng.choice(fields[name].ravel()) if row % 2 else wild.astype(fields[name].dtype)
+        position[name].flat[rng.integers(position[name].size)] = value
+        with contextlib.suppress(ValueError):
+            sim.set_positions(position, [row])
 
 
 def restore_damaged(sim, saved):
@@ -111,6 +124,9 @@ else:
         keywords = {"game": HEADERS / "coins.h", "opponent": SEARCH, "autoreset": "next_step"}
     sim = Simulator(**keywords, num_games=GAMES, device=device, keep_actions=3, history_rows=5)
     play(sim)
+    if "set_position(" in sim.header.code:
+        set_damaged(sim)
+        play(sim)
     for _ in range(4):
         sim.run(0, AGENTS.get(part, "random"))
         if Path(keywords["game"]).stem in TRUSTING:
