@@ -194,6 +194,12 @@ def test_collecting_and_choosing(game, policy):
     assert_no_spills(with_policy(blueprint(game, sinks=DATASET), policy))
 
 
+def test_collecting_leaves_room_for_many_warps():
+    compiler = nvrtc.Nvrtc(90)
+    log = compiler.compile(compiler.assemble(blueprint("connect_four", sinks=DATASET).unit("run")).text).log
+    assert int(re.search(r"Used (\d+) registers", log)[1]) <= 80
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "options"),

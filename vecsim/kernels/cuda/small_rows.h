@@ -71,7 +71,8 @@ void warp_write_packed(i8* array, u32 game, const Packed& cells, bool has_row) {
       UNROLL
       for (u32 i = 0; i < 2 * size; i += warp_size)
         if (i + lane < 2 * size) reinterpret_cast<uint4*>(rows)[i + lane] = warp_stage()[i + lane];
-    } else if (is_shifted) {
+    } else if (is_shifted || (Sinks::writes_every_step && size < 16)) {
+      // Short rows never reach the loop below. Unless told so, the compiler spends 100 registers on it.
       copy_stage_shifted<size>(rows);
     } else {
       for (; writers; writers &= writers - 1)
