@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import warnings
 import weakref
 import zlib
@@ -96,7 +97,7 @@ class Batch:
         if self.host and is_on_host(opponent):
             self.host.seat(opponent)
 
-    @property
+    @functools.cached_property
     def kind(self) -> str:
         """Games can be copied between two batches of one kind."""
         game = self.blueprint.game

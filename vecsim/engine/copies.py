@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from vecsim.arrays import ArrayLike, DeviceArray
 from vecsim.engine.alarm import Alarm
-from vecsim.engine.games import Games, check_rows
+from vecsim.engine.games import Games, Store, check_rows
 from vecsim.kernels import abi
 
 _GATHER, _PLACE = range(2)
@@ -19,8 +19,7 @@ class _Rows(Structure):
     _fields_ = (("given", abi.Integers), ("first", c_uint32), ("step", c_uint32))
 
 
-class _Store(Structure):
-    _fields_ = (("tiles", abi.Pointer), ("memory", abi.Pointer), ("games", c_uint64))
+_ALL_ROWS = _Rows(step=1)
 
 
 class _Copying(Structure):
@@ -28,8 +27,8 @@ class _Copying(Structure):
         *((name, c_uint64) for name in ("parts", "count", "task")),
         ("from_rows", _Rows),
         ("to_rows", _Rows),
-        ("source", _Store),
-        ("scratch", _Store),
+        ("source", Store),
+        ("scratch", Store),
         *((name, abi.Pointer) for name in ("targets", "owners", "fault")),
         ("batch", abi.Batch),
     )
@@ -52,18 +51,20 @@ class Copier:
     def copy(self, source: Games, from_rows: ArrayLike | int, to_rows: ArrayLike | int | None) -> None:
         """Everything is read before anything is written, so games may swap places."""
         backend, games, job = self._backend, self._games, self._job
+        if source.bytes_each != games.bytes_each:  # the kernel reads the source's tiles as its own
+            raise ValueError("cannot copy games between simulators that differ in their opponent or openings")
         if to_rows is None:
-            job.to_rows, count = _Rows(step=1), games.count
+            job.to_rows, count = _ALL_ROWS, games.count
         else:
             job.to_rows, count, _targets = self._rows("to_rows", to_rows, games, are_targets=True)
         if (type(source.backend), source.backend.name) == (type(backend), backend.name):
             job.from_rows, given, _sources = self._rows("from_rows", from_rows, source)
-            job.source = _Store(*source.addresses, source.count)
+            job.source = source.store
         else:
             rows = source.checked("from_rows", from_rows)
             tiles, memory = (self._upload(values) for values in source.packed(rows))
             job.from_rows, given = _Rows(step=len(rows) > 1), len(rows)
-            job.source = _Store(backend.address(tiles), backend.address(memory), given)
+            job.source = Store(backend.address(tiles), backend.address(memory), given)
         if given not in (1, count):
             raise ValueError(f"from_rows must hold one row, or one for each of {count:,}, not {given:,}")
         if count > games.count:
@@ -116,7 +117,7 @@ class Copier:
             backend.watch(self.check)
         tiles = self._allocate(-(-count // abi.TILE_GAMES) * abi.TILE_GAMES * games.bytes_each)
         job.targets = self._allocate(4 * count)
-        job.scratch = _Store(tiles, self._allocate(count * games.memory.shape[1]), count)
+        job.scratch = Store(tiles, self._allocate(count * games.memory.shape[1]), count)
 
     def _allocate(self, size: int) -> int:
         self._kept.append(self._backend.zeros(size))

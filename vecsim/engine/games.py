@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from ctypes import Structure
+from ctypes import Structure, c_uint64
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,12 @@ _WAITING, _STALLS = 24, 25  # their lowest bits in the last word of `legal`
 _SEATS = 256  # a seat shares its word with the early end
 
 Fields = dict[str, NDArray[np.uint32]]  # words of each game, by a name that does not depend on the layout
+
+
+class Store(Structure):
+    """Where some games are, for kernels/copy.cpp."""
+
+    _fields_ = (("tiles", abi.Pointer), ("memory", abi.Pointer), ("games", c_uint64))
 
 
 def size_of(facts: abi.Facts, count: int) -> int:
@@ -56,7 +62,7 @@ class Games:
         self._tiles = tiles.reshape(-1, facts.tile_bytes // (4 * abi.TILE_GAMES), abi.TILE_GAMES)
         self.memory = backend.zeros(count * facts.game_memory_bytes).reshape(count, facts.game_memory_bytes)
         batch.tiles, batch.game_memory = backend.address(self._tiles), backend.address(self.memory)
-        self.addresses: tuple[int, int] = batch.tiles, batch.game_memory
+        self.store = Store(batch.tiles, batch.game_memory, count)
         self.state_words: int = facts.state_words
         self.bytes_each: int = facts.tile_bytes // abi.TILE_GAMES
         self._legal_words = -(-facts.legal_bits // 32)

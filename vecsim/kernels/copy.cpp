@@ -12,7 +12,7 @@ struct RowNumbers {
   u32 at(u32 i) const { return given.data ? given.action_of(given.bits_at(i)) : first + step * i; }
 };
 
-struct GameStore {
+struct Store {
   Tile* tiles;
   char* memory;
   u64 games;
@@ -25,7 +25,7 @@ struct Copying {
   u64 parts, count;
   Task task;
   RowNumbers from_rows, to_rows;
-  GameStore source, scratch;
+  Store source, scratch;
   u32* targets;  // of each copy, or `no_row`. The caller's rows may be an array that `place` overwrites
   u32* owners;   // of each target, one of the copies that name it
   u32* fault;    // in the host's memory
