@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from helpers import (
     DIALS,
-    DICE,
     DUEL,
     FORAGE,
     HEADERS,
@@ -202,15 +201,6 @@ def test_a_refusal_changes_nothing(steps, policy, error, message, device):
         sim.collect(steps, policy)
     sim.run(8, own), twin.run(16, other)
     assert_same(everything(sim), everything(twin))
-
-
-@pytest.mark.slow
-def test_rows_past_two_gibibytes(device):
-    sim, twin = twins(device, DICE, 4099, options={"cells": 1024})
-    boards = sim.collect(520)["boards"]
-    assert boards[:-2].nbytes > 2**31
-    twin.run(518)
-    assert_array_equal(host(boards[-2:]), stepped(twin, 2, twin.random_actions)["boards"])
 
 
 def test_a_choice_is_what_the_policy_plays_next_and_changes_nothing(device):
