@@ -304,6 +304,11 @@ def test_a_worker_that_always_dies_ends_the_run(ray, monkeypatch):
     [
         (CATCH, lambda boards, legal: legal.argmax(axis=1), {"keep_boards": True}),
         (DUEL, Policy(HABIT, parameters=-1 - HABITS[:100]), {"opponent": "random"}),
+        (
+            DUEL,
+            "random",
+            {"opponent": lambda boards, legal: legal.argmax(axis=1), "openings": 2, "first_game": 1},
+        ),
         (FORAGE, "random", {"parameters": {"meals": 1 + np.arange(100) % 4}, "keep_boards": True}),
     ],
 )

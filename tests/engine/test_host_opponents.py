@@ -38,11 +38,11 @@ def assert_alike(ours, theirs):
         (GAME, {}),
         (GAME, {"seat": 1, "max_turns": 3, "array": "numpy"}),
         (EXTRA_TURNS, {"options": {"length": 7, "limit": 6}, "autoreset": "next_step", "keep_actions": 3}),
-        (KUHN_THREE, {"autoreset": "disabled"}),
         (FORAGE, {}),
         *(
             pytest.param(game, keywords, marks=pytest.mark.slow)
             for game, keywords in [
+                (KUHN_THREE, {"autoreset": "disabled"}),
                 (TUG, {}),
                 (TUG, {"options": {"at_once": 0}}),
                 (MARKET, {"parameters": {"stalls": np.arange(GAMES) % 5}}),
@@ -355,6 +355,7 @@ def test_the_adapters_hand_it_on(device):
                 np.testing.assert_equal(*(env.reset() for env in envs))
 
 
+@pytest.mark.slow
 def test_stable_baselines_plays_its_past_self():
     maskable = pytest.importorskip("sb3_contrib").MaskablePPO
     past, calls = [], []

@@ -220,6 +220,7 @@ def test_evaluate_a_simultaneous_game(device):
         stats.plot(result, measure="eaten")
 
 
+@pytest.mark.filterwarnings("ignore:.* one game, repeated")
 def test_evaluate_multi_discrete_actions_and_a_zero_sum_game_of_floats():
     never = evaluated(DIALS, lambda boards, _: np.tile([[1, 3], [5, 7]], (len(boards), 1, 1)), 5)
     assert (never.scores.tolist(), never.truncated) == ([12 * (3 - 1)] * 5, 5)

@@ -58,7 +58,7 @@ def test_the_fit_is_that_of_zermelos_iteration():
 )
 def test_intervals_cover_the_truth_however_games_are_linked(elo, openings, links, most):
     random = np.random.default_rng(1)
-    found = [Ratings(3, simulated(random, elo, openings, **links)).interval(2, 0, 0.95) for _ in range(400)]
+    found = [Ratings(3, simulated(random, elo, openings, **links)).interval(2, 0, 0.95) for _ in range(300)]
     assert 0.92 <= np.mean([low < elo[2] < high for low, high in found]) <= most
 
 

@@ -66,8 +66,11 @@ class HostOpponent:
         self._anyone_asks, self._flag_address = backend.flag()
 
         self._replies = ActionInput(backend, spec, self._argument.batch, "the opponent's actions")
-        self._own_actions = ActionInput(backend, spec, batch)
-        self._replies.checks_range = self._own_actions.checks_range = False
+        self._replies.checks_range = False  # as with a compiled opponent, a wrong one loses
+        self._own_actions = abi.Batch(games=batch.games)  # its input points at the learner's
+        own = ActionInput(backend, spec, self._own_actions)
+        own.checks_range = False
+        own.take(self._choices)
         self._step, self._reset = (program.bind(kernel, batch, batch.games) for kernel in ("step", "reset"))
         self._exchange = self._bind(backend.program(blueprint.unit("exchange")))
         self._is_in_turn = False
@@ -139,7 +142,7 @@ class HostOpponent:
         self.check()
         with self._in_turn():
             self._play_replies(exchange, batch, phase)
-            self._own_actions.take(self._choices)
+            self._batch.input, self._batch.layout = self._own_actions.input, self._own_actions.layout
             self._step()
         if not (self._alternates and self._batch.seat == 0 and not self._has_openings):
             self.open()
