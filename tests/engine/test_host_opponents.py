@@ -177,6 +177,7 @@ def test_modules_and_partials_get_what_their_signatures_name(device):
         assert_alike(sim, expected)
 
 
+@pytest.mark.slow
 def test_it_sees_the_simulators_form_of_observation(device):
     seen = []
 
@@ -374,6 +375,7 @@ def test_stable_baselines_plays_its_past_self():
     assert totals.min < 0 < totals.max
 
 
+@pytest.mark.slow
 def test_the_best_game_against_a_function_replays():
     sim = Simulator(GAME, GAMES, device="cpu", opponent=checksum)
     sim.run(20)

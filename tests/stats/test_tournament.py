@@ -50,10 +50,10 @@ def test_the_fit_is_that_of_zermelos_iteration():
 @pytest.mark.parametrize(
     ("elo", "openings", "links", "most"),
     [
-        ([0, 100, 250], 200, {}, 0.98),
+        pytest.param([0, 100, 250], 200, {}, 0.98, marks=pytest.mark.slow),
         ([0, 100, 250], 200, {"alike": 0.9}, 0.98),
         ([0, 30, 80], 200, {"decided": 0.6, "draws": 0.5}, 0.985),
-        ([0, 500, 1000], 20, {"alike": 0.5}, 1),
+        pytest.param([0, 500, 1000], 20, {"alike": 0.5}, 1, marks=pytest.mark.slow),
     ],
 )
 def test_intervals_cover_the_truth_however_games_are_linked(elo, openings, links, most):
@@ -106,6 +106,7 @@ def test_each_pair_plays_what_evaluate_would(device):
     assert [(row[0], int(row[1])) for row in rows] == [(name, round(elo)) for name, elo in result.elo.items()]
 
 
+@pytest.mark.slow
 def test_deeper_searches_rate_higher(device, capsys):
     def network(boards, legal):
         return legal.astype(np.float32), np.zeros(len(legal), np.float32)
