@@ -36,7 +36,6 @@ def mover(game: str, kind: str, games: int, simulations: int, platform: str) -> 
             value=value * ~state.terminated,
         ), state
 
-    @jax.jit
     def move(weights: Any, key: Any, state: Any) -> Any:
         logits, value = network(weights, state.observation)
         root = mctx.RootFnOutput(prior_logits=logits, value=value, embedding=state)
@@ -47,11 +46,11 @@ def mover(game: str, kind: str, games: int, simulations: int, platform: str) -> 
     with jax.default_device(jax.devices(platform)[0]):
         key = jax.random.PRNGKey(0)
         state = jax.jit(jax.vmap(env.init))(jax.random.split(key, games))
-        weights = _weights(kind, env.observation_shape, env.num_actions)
+        compiled, weights = jax.jit(move), _weights(kind, env.observation_shape, env.num_actions)
 
     def call() -> None:
         nonlocal state
-        state = jax.block_until_ready(move(weights, key, state))
+        state = jax.block_until_ready(compiled(weights, key, state))
 
     call()  # the next may compile again, for the types that this one returned
     return call
@@ -64,7 +63,7 @@ def _weights(kind: str, shape: tuple[int, ...], actions: int) -> list[Any]:
 
     sizes = [math.prod(shape), *[WIDTH] * DEPTH, actions + 1]
     convolutions = [(3, 3, shape[-1], CHANNELS), *[(3, 3, CHANNELS, CHANNELS)] * 2 * BLOCKS]
-    layers = {
+    layers: list[Any] = {
         "none": [],
         "dense": list(itertools.pairwise(sizes)),
         "resnet": [*convolutions, (1, 1, CHANNELS, NECK), (NECK * math.prod(shape[:-1]), actions + 1)],

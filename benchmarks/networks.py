@@ -80,7 +80,7 @@ def _network(sim: Simulator, kind: str) -> Any:
     inputs = math.prod(sim.spec.shape)
     padding = -inputs % 8 if inputs % 4 else 0
     if kind == "dense":
-        body = [nn.Linear(WIDTH if i else inputs + padding, WIDTH) for i in range(DEPTH)]
+        body: list[nn.Module] = [nn.Linear(WIDTH if i else inputs + padding, WIDTH) for i in range(DEPTH)]
         head = nn.Linear(WIDTH, eights(actions + 1))
     else:
         body = [
@@ -89,8 +89,8 @@ def _network(sim: Simulator, kind: str) -> Any:
             nn.Conv2d(CHANNELS, NECK, 1),
         ]
         head = nn.Linear(NECK * math.prod(grid), eights(actions + 1))
-    layers = nn.ModuleList([*body, head]).to(sim.device, torch.bfloat16, memory_format=torch.channels_last)
-    layers.requires_grad_(False)
+    layers: Any = nn.ModuleList([*body, head]).requires_grad_(False)
+    layers.to(sim.device, torch.bfloat16, memory_format=torch.channels_last)
 
     def dense(boards: Any) -> Any:
         x = nn.functional.pad(boards.flatten(1), (0, padding)) if padding else boards.flatten(1)

@@ -60,7 +60,7 @@ def _env_step(backend: Backend, game: str = "2048") -> Iterator[Row]:
         for actions in script:
             actions.add_(0)
 
-    def trial(work: Callable[[], None]) -> float:
+    def trial(work: Callable[[], object]) -> float:
         rewind()
         return stopwatch(backend, work) / _SCRIPT_STEPS
 

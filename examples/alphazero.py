@@ -45,6 +45,7 @@ parser.add_argument(
 )
 parser.add_argument("--rate", type=float, default=1e-3, help="it falls to 0 in the second half")
 parser.add_argument("--trace", type=float, default=0.7, help="lambda, from the search's value to the outcome")
+parser.add_argument("--sharpness", type=float, default=0.7, help="a power of the policy's target")
 parser.add_argument("--explore", type=float, default=0.15, help="the share of moves that are random")
 parser.add_argument("--episodes", type=int, default=200, help="of each pairing in the rating; 0 for none")
 args = parser.parse_args()
@@ -177,6 +178,8 @@ def learn() -> None:
     cells, actions = cell_orders[symmetry], action_orders[symmetry]
     board = board.view(batch, -1, cells.shape[1]).take_along_dim(cells[:, None], 2).view_as(board)
     mask, policy = mask.gather(1, actions), policy.gather(1, actions)
+    # Each search adds to the logits that it was given. Unchecked, they would grow past all correction.
+    policy = functional.normalize(policy**args.sharpness, 1)
     with torch.autocast("cuda", dtype, enabled=on_gpu, cache_enabled=False):
         logits, estimate = network(board, mask)
     loss = functional.cross_entropy(logits.where(mask, -1e4), policy) + 2 * functional.mse_loss(
@@ -233,11 +236,11 @@ def likeliest(boards: Tensor, legal: Tensor) -> Any:
     return player(boards, legal)[0].where(legal, -math.inf).argmax(1)
 
 
-def rate_it() -> None:
+def tournament() -> Any:
     players: dict[str, Any] = {"search": searching(player), "network alone": likeliest, "random": "random"}
     players |= {"mcts": "mcts"} if sim.rewards.ndim == 1 else {}
     players |= {"search before": searching(earlier)} if saved else {}
-    print(stats.tournament(args.game, players, episodes=args.episodes, seed=args.seed + 1))
+    return stats.tournament(args.game, players, episodes=args.episodes, seed=args.seed + 1)
 
 
 def play_against_it() -> None:
@@ -255,7 +258,7 @@ def play_against_it() -> None:
 if args.seconds or args.steps or (args.seconds is None and not (args.play and saved)):
     train(None if args.steps else args.seconds or 60)
 if args.episodes and not args.play:
-    rate_it()
+    print(standings := tournament())
 if args.play:
     with contextlib.suppress(EOFError, KeyboardInterrupt):
         play_against_it()

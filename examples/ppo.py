@@ -30,7 +30,7 @@ parser.add_argument("--rate", type=float, help="it falls to 0 (default: 1e-3; on
 parser.add_argument("--gamma", type=float, help="(default: 0.99 with float rewards, else 0.997)")
 parser.add_argument("--gae-lambda", type=float, default=0.9)
 parser.add_argument("--clip", type=float, default=0.2)
-parser.add_argument("--entropy", type=float, default=0.01)
+parser.add_argument("--entropy", type=float, help="its weight (default: 0.01, or 0 for a board of floats)")
 parser.add_argument("--episodes", type=int, default=10_000, help="of the final evaluation")
 args = parser.parse_args()
 
@@ -48,6 +48,8 @@ has_planes = 1 < len(sim.cell_values) <= 64 or not spec.board.is_box
 width = args.width or (512 if on_gpu and (has_planes or math.prod(spec.shape) > 32) else 128)
 discount = args.gamma if args.gamma is not None else 0.99 if spec.has_float_rewards else 0.997
 first_rate = args.rate or (3e-4 if on_gpu and not has_planes else 1e-3)
+# Once a task of control is solved, a bonus would be all that is left to learn from, and would undo it.
+bonus = args.entropy if args.entropy is not None else 0.01 * has_planes
 print(sim)
 torch.manual_seed(args.seed)
 torch.set_float32_matmul_precision("high")
@@ -206,7 +208,7 @@ def learn(advantages: Tensor) -> None:
         policy, value = think(board, mask)
         ratio = (log_odds(policy, drawn) - old).exp()
         gain = torch.minimum(ratio * advantage, ratio.clamp(1 - args.clip, 1 + args.clip) * advantage)
-        loss = (0.5 * (value - target).square() - gain - args.entropy * entropy(policy)).mean()
+        loss = (0.5 * (value - target).square() - gain - bonus * entropy(policy)).mean()
         optimiser.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(weights, 0.5)

@@ -337,7 +337,8 @@ def test_a_graph_replays_steps_against_a_function(cupy):
         sim.step(sim.random_actions())
     for _ in range(20):
         graph.replay()
-    expected.run(21)
+    for _ in range(21):
+        expected.step(expected.random_actions())
     assert_alike(sim, expected)
 
 

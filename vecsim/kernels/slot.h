@@ -134,3 +134,6 @@ struct Slot : GameState {
 
 // Such a game lives in memory, where copies of it are dear.
 constexpr bool has_large_state = sizeof(State) > 1024, has_large_mask = Legal::size > 1024;
+
+// So does one whose arrays are indexed at run time, which is the usual reason to play alone.
+constexpr bool lives_in_memory = Declarations::plays_alone && sizeof(State) > 32;

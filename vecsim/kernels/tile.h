@@ -34,7 +34,7 @@ struct Striped {
 
   template <class Visit>
   static void each_word(Visit visit) {
-    each_index<whole_words, Declarations::plays_alone ? 96 : 256>([&](int w) { visit(w, 4); });
+    each_index<whole_words, lives_in_memory ? 96 : 256>([&](int w) { visit(w, 4); });
     if constexpr (rest > 0) visit(whole_words, rest);
   }
 };

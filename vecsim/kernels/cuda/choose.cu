@@ -1,5 +1,5 @@
 // What the compiled-in policy would play. No game moves.
-constexpr bool writes_every_step = false;
+constexpr bool writes_every_step = false, plays_many_steps = false;
 
 #include "kernels/cuda/share.h"
 

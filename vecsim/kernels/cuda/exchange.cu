@@ -1,5 +1,5 @@
 // One move of a turn against an opponent that the host calls.
-constexpr bool writes_every_step = true;
+constexpr bool writes_every_step = true, plays_many_steps = false;
 
 #include "kernels/cuda/share.h"
 #include "kernels/exchange.h"
@@ -20,7 +20,8 @@ extern "C" __global__ void __launch_bounds__(block_threads, 1) exchange(const Ex
       Shows kind = i ? Shows::outputs : Shows::question;
       if (!__any_sync(whole_warp, shows == kind)) continue;
       warp_write<Boards>(boards_for(exchange, kind), place.game, slot, shows == kind);
-      if constexpr (is_discrete) warp_write<Masks>(masks_for(exchange, kind), place.game, slot, shows == kind);
+      if constexpr (is_discrete)
+        warp_write<Masks>(masks_for(exchange, kind), place.game, slot, shows == kind);
     }
   });
   if (__syncthreads_or(asks) && threadIdx.x == 0 && exchange.anyone_asks) *exchange.anyone_asks = 1;

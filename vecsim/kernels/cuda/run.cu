@@ -1,7 +1,7 @@
 // Many steps of the compiled-in policy in one launch, with the game in registers throughout.
 #include "kernels/outputs.h"
 
-constexpr bool writes_every_step = Sinks::writes_every_step;
+constexpr bool writes_every_step = Sinks::writes_every_step, plays_many_steps = true;
 
 #include "kernels/cuda/digests.h"
 #include "kernels/cuda/queue.h"
@@ -35,7 +35,7 @@ class LastEnding {
 };
 
 // A large state is not worth a copy, nor is one that lives in memory worth the registers.
-constexpr bool writes_every_ending = has_large_state || (Declarations::plays_alone && sizeof(State) > 32);
+constexpr bool writes_every_ending = has_large_state || lives_in_memory;
 
 struct EveryEnding {
   explicit EveryEnding(const Slot&) {}
@@ -80,7 +80,7 @@ class SpareState {
 };
 
 inline void run_game(const Batch& batch, Place place, ManyRowsTally& tally, const u64& now) {
-  PlacedSlot slot(batch, place);
+  auto&& slot = slot_at(batch, place);
   Agent agent(batch, batch.policy, place.game);
   Move move{};
   Either<writes_every_ending, EveryEnding, LastEnding> last(slot);

@@ -1,5 +1,5 @@
 // A round of the search, with a tree for each thread.
-constexpr bool writes_every_step = true;
+constexpr bool writes_every_step = true, plays_many_steps = false;
 
 #include "kernels/cuda/share.h"
 #include "kernels/search/round.h"

@@ -32,12 +32,14 @@ constexpr int written_bytes =
 constexpr int tally_bytes = 32, tally_start = Sinks::writes_every_step ? written_bytes : 0;
 constexpr int staged_bytes = larger(written_bytes, tally_start + tally_bytes);
 
-// A large mask in a thread's own memory would double a step's traffic, as the caches cannot hold them all.
-constexpr bool shares_slots =
-    writes_every_step && has_large_mask && !simultaneous && sizeof(Slot) + staged_bytes <= 1280;
+// The caches cannot hold every thread's own memory. A large mask there would double a step's traffic, and
+// over many steps so would a state of some size. The kernel defines `plays_many_steps`.
+constexpr int shared_bytes = sizeof(Slot) + staged_bytes;
+constexpr bool shares_slots = plays_many_steps ? lives_in_memory && sizeof(State) > 128 && shared_bytes <= 560
+                                               : has_large_mask && !simultaneous && shared_bytes <= 1280;
 
 // As many threads as leave room for their staged rows in 48 KiB of shared memory, beside the history's.
-constexpr int block_threads = shares_slots          ? 32
+constexpr int block_threads = shares_slots          ? (plays_many_steps ? 64 : 32)
                               : staged_bytes <= 136 ? 256
                               : staged_bytes <= 288 ? 128
                               : staged_bytes <= 600 ? 64

@@ -1,5 +1,5 @@
 // The kernels that every simulator has. The policy compiled in here is random play.
-constexpr bool writes_every_step = true;
+constexpr bool writes_every_step = true, plays_many_steps = false;
 
 #include "kernels/cuda/share.h"
 #include "kernels/describe.h"

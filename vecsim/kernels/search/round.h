@@ -14,6 +14,24 @@ inline u64 hash_of(const State& state) {
   return hash;
 }
 
+// A GPU would wait for each load of a plain copy before it starts the next.
+inline void copy_memory(Game::Memory* to, const Game::Memory* from) {
+#ifdef __CUDACC__
+  constexpr int alignment = alignof(Game::Memory);
+  using Unit = Either<alignment % 16 == 0, uint4, Either<alignment % 4 == 0, u32, u8>>;
+  constexpr u32 count = bytes_of<Game::Memory> / sizeof(Unit), abreast = 16;
+  UNROLL_BY(1)
+  for (u32 first = 0; first < count; first += abreast) {
+    Unit held[abreast];
+    auto place = [&](u32 i) { return smaller(first + i, count - 1); };
+    each_index<abreast>([&](u32 i) { held[i] = reinterpret_cast<const Unit*>(from)[place(i)]; });
+    each_index<abreast>([&](u32 i) { reinterpret_cast<Unit*>(to)[place(i)] = held[i]; });
+  }
+#else
+  if constexpr (bytes_of<Game::Memory> > 0) *to = *from;
+#endif
+}
+
 // Where two players each have a reward, the search plays for the difference.
 inline float gain_of(const Reward& reward, u32 mover) {
   if constexpr (!has_reward_each) return value_at(reward, 0);
@@ -33,7 +51,7 @@ inline Progress simulate(const Tree& tree, Slot& slot) {
   const Search& search = tree.search;
   const Batch& batch = search.batch;
   Game::Memory* memory = search.scratch + tree.game;
-  if constexpr (bytes_of<Game::Memory> > 0) *memory = static_cast<Game::Memory*>(batch.game_memory)[tree.game];
+  copy_memory(memory, static_cast<const Game::Memory*>(batch.game_memory) + tree.game);
   // The episode's key has no part in this chance, so it cannot tell of the real future.
   Key key = Key::of_first_episode(search.seed + scrambled(slot.moves()), batch.first_game + tree.game);
   Random chance(key, search.round, Random::for_policy);
@@ -43,7 +61,8 @@ inline Progress simulate(const Tree& tree, Slot& slot) {
   for (u16 depth = 1;; ++depth) {
     Edge& edge = tree.node(at).edges[choice];
     u32 mover = slot.mover(), child = edge.child;
-    Either<is_general, Returned, Outcome> outcome = call_step(slot.rules, slot.state, edge.action, chance, memory);
+    Either<is_general, Returned, Outcome> outcome =
+        call_step(slot.rules, slot.state, edge.action, chance, memory);
     bool is_over = outcome.over || fault_of(slot.rules) || reaches_limit(batch, slot, mover);
     float reward = gain_of(outcome.reward, mover);
     tree.step(depth - 1) = {has_floats ? tree.usable(reward) : reward, u16(at), u16(choice),
