@@ -116,19 +116,24 @@ design = saved.get("design") or (
 )
 network = Network(*design).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 rate = torch.tensor(0.0, device=device)  # a tensor, so that a captured graph sees it change
-optimiser = torch.optim.AdamW(network.parameters(), lr=rate, fused=True)
+inner = [weights for weights in network.blocks.parameters() if weights.ndim > 1]  # these learn by Muon
+outer = [weights for weights in network.parameters() if not any(weights is each for each in inner)]
+optimiser = torch.optim.AdamW(outer, lr=rate, fused=True)
+momentum = saved.get("momentum", torch.zeros(len(inner), design[1], inner[0][0].numel(), device=device))
 if saved:
     print(f"going on from {file}")
     network.load_state_dict(saved["network"])
-    optimiser.state.update(zip(network.parameters(), saved["moments"], strict=True))
+    optimiser.state.update(zip(outer, saved["moments"], strict=True))
 player = copy.deepcopy(network).to(dtype).requires_grad_(False)  # autocast would cast on every call
 earlier = copy.deepcopy(player)
 
 
 def save() -> None:
-    moments = [optimiser.state[weights] for weights in network.parameters()]
+    moments = [optimiser.state[weights] for weights in outer]
     kept = {"game": (sim.spec.name, sim.spec.shape), "design": design, "network": network.state_dict()}
-    torch.save(kept | {"moments": moments}, draft := file.with_name(file.name + ".part"))
+    torch.save(
+        kept | {"moments": moments, "momentum": momentum}, draft := file.with_name(file.name + ".part")
+    )
     draft.replace(file)
 
 
@@ -185,9 +190,24 @@ def learn() -> None:
     loss = functional.cross_entropy(logits.where(mask, -1e4), policy) + 2 * functional.mse_loss(
         estimate, value
     )
-    optimiser.zero_grad()
+    network.zero_grad()
     loss.backward()  # type: ignore[no-untyped-call]
     optimiser.step()
+    muon_step()
+
+
+@torch.no_grad()
+def muon_step() -> None:
+    """Moves each matrix equally far in all its directions (Jordan et al., 2024), to learn tactics sooner."""
+    gradients = torch.stack([weights.grad.flatten(1) for weights in inner])  # type: ignore[union-attr]
+    steps = gradients.lerp_(momentum.lerp_(gradients, 0.05), 0.95)
+    steps = functional.normalize(steps, dim=(1, 2)).to(dtype)  # type: ignore[arg-type]
+    for _ in range(5):  # Newton and Schulz's iteration, which takes all singular values to about 1
+        square = steps @ steps.mT
+        steps = steps.baddbmm(square.baddbmm(square, square, beta=-4.775, alpha=2.0315), steps, beta=3.4445)
+    size = 0.2 * math.sqrt(steps.shape[2]) * rate  # that of Adam's steps
+    for weights, step in zip(inner, steps.float() * size, strict=True):
+        weights.sub_(step.view(weights.shape))
 
 
 def iterate() -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vecsim import Policy, Simulator, stats
+from vecsim import Policy, Search, Simulator, stats
 from vecsim.backends import devices
 from vecsim.engine.actions import ActionInput
 from vecsim.engine.games import Games
@@ -26,6 +26,7 @@ AGENTS = {
     "go": SEARCH,
     str(HEADERS / "market.h"): SEARCH,
 }
+SEARCHED = {"2048": 50, "go": 20}  # with chance, and with a Memory and more moves than edges
 # These declare no `is_sound`, so their own rules would overflow on forged words.
 TRUSTING = ("dials", "forage", "kuhn_three", "lander", "market")
 
@@ -98,6 +99,18 @@ def restore_damaged(sim, saved):
     return 0
 
 
+def search(sim, simulations):
+    """With any bits for the network's answers."""
+
+    def network(boards, legal):
+        wild = xp.asarray(
+            rng.integers(2**16, size=(GAMES, sim.num_actions + 1), dtype=np.uint16).view(np.float16)
+        )
+        return wild[:, 1:], wild[:, 0]
+
+    sim.step(Search(sim, network, simulations=simulations).run().actions)
+
+
 def redrawn(parameter):
     """For each game, with zeros among them, and a table of another length."""
     shape = (GAMES, *[rng.integers(1, 4)] * parameter.is_table, *parameter.shape)
@@ -127,6 +140,8 @@ else:
     if "set_position(" in sim.header.code:
         set_damaged(sim)
         play(sim)
+    if part in SEARCHED:
+        search(sim, SEARCHED[part])
     for _ in range(4):
         sim.run(0, AGENTS.get(part, "random"))
         if Path(keywords["game"]).stem in TRUSTING:
