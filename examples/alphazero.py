@@ -264,7 +264,7 @@ def tournament() -> Any:
 
 
 def play_against_it() -> None:
-    env = vecsim.envs.Env(args.game, opponent=searching(player, 256), render_mode="ansi")
+    env = vecsim.envs.Env(args.game, opponent=searching(player, 256), device=device, render_mode="ansi")
     while True:
         (_, info), is_over = env.reset(), False
         while not is_over:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from helpers import ROOT, host
 
-from vecsim import Search, Simulator
+from vecsim import Search, Simulator, stats
 
 torch = pytest.importorskip("torch")
 LINES = np.array([[0, 1, 2], [3, 4, 5], [6, 7, 8], [0, 3, 6], [1, 4, 7], [2, 5, 8], [0, 4, 8], [2, 4, 6]])
@@ -67,10 +67,12 @@ def test_it_learns_never_to_lose_at_tic_tac_toe(alphazero):
 @pytest.mark.unoptimised
 def test_it_learns_goes_on_rates_itself_and_plays(alphazero, monkeypatch, capsys):
     small = "tic_tac_toe --games 64 --width 32 --blocks 1 --simulations 9 --rate 0.01"
-    first = alphazero(f"{small} --steps 60 --episodes 0")
+    first = alphazero(f"{small} --steps 100 --episodes 0")
     second = alphazero(f"{small} --steps 1 --episodes 200")
     assert all(map(torch.equal, second["earlier"].parameters(), first["player"].parameters()))
-    assert second["standings"].score("network alone", "random") > 0.58
+    assert second["standings"].score("search", "random") > 0.7
+    alone = stats.evaluate("tic_tac_toe", second["likeliest"], 2000, opponent="random", **second["setup"])
+    assert alone.mean > 0.45  # always the first free cell has 0.26
 
     monkeypatch.setattr(sys, "stdin", io.StringIO("no\n" + "".join(f"{cell}\n" for cell in range(9))))
     alphazero("tic_tac_toe --play")

@@ -167,3 +167,21 @@ def test_trees_that_cannot_fit_are_refused_before_anything_is_allocated(device, 
     monkeypatch.setattr(sim.backend, "zeros", None)
     with pytest.raises(MemoryError, match="the trees of 100,000 games with 65,000 simulations"):
         Search(sim, on_the_host, simulations=65_000)
+
+
+def test_as_an_opponent_it_keeps_its_own_library_and_form(device):
+    torch = pytest.importorskip("torch")
+    seen = set()
+
+    def network(boards, legal):
+        seen.add((boards.dtype, boards.shape))
+        return legal.float(), boards.flatten(1).sum(1) / 9
+
+    model = Simulator("tic_tac_toe", 1, device=device, array="torch", observation="planes", dtype="float32")
+    search = Search(model, network, simulations=9)
+    sim = Simulator("tic_tac_toe", 300, device=device, array="numpy", opponent=search)
+    sim.run(10)
+    assert seen == {(torch.float32, (300, 2, 3, 3))}
+    assert sim.history.totals.mean < -0.3
+    with pytest.raises(ValueError, match=r"made for tic_tac_toe .* cannot play connect_four"):
+        Simulator("connect_four", 1, device=device, opponent=search)

@@ -3,10 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from vecsim.arrays import Array
-from vecsim.backends import foreign
 from vecsim.engine.batch import Batch
 from vecsim.engine.simulator import Simulator
 from vecsim.search.settings import Settings
@@ -50,7 +47,7 @@ class Search:
             raise TypeError(f"network must be a function of (boards, legal), not {type(network).__name__}")
         self.simulator, self.network = sim, network
         self._settings = Settings(simulations, method, noise, discount, considered, exploration, alpha, seed)
-        self._trees = Trees(sim.batch, self._settings)
+        self._trees = Trees(sim.batch, sim.batch, self._settings)
 
     def run(self) -> Found:
         """Searches from where the games stand, and moves none. On a GPU it neither waits nor allocates."""
@@ -61,20 +58,14 @@ class Search:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._trees = Trees(self.simulator.batch, self._settings)
+        self._trees = Trees(self.simulator.batch, self.simulator.batch, self._settings)
 
     # These two make it a player, for `evaluate`, `tournament` and `opponent=`.
 
     @property
     def keywords(self) -> dict[str, Any]:
         sim = self.simulator
-        array = (
-            "torch"
-            if foreign.is_tensor(sim.legal)
-            else "numpy"
-            if isinstance(sim.legal, np.ndarray)
-            else "cupy"
-        )
+        array = type(sim.legal).__module__.partition(".")[0]
         return {
             "device": sim.device,
             "array": array,
@@ -83,5 +74,13 @@ class Search:
         }
 
     def player_for(self, batch: Batch) -> Callable[[], Array]:
-        trees = Trees(batch, self._settings)
+        own = self.simulator.batch
+        if (made := _described(own)) != (wanted := _described(batch)):
+            raise ValueError(f"the search was made for {made}, so it cannot play {wanted}")
+        trees = Trees(batch, own, self._settings)
         return lambda: trees.grow(self.network).actions
+
+
+def _described(batch: Batch) -> str:
+    spec = batch.spec.plain
+    return f"{spec.name} with boards of {spec.shape} and {spec.actions:,} actions on {batch.backend.name}"

@@ -29,11 +29,14 @@ class Found(NamedTuple):
 
 
 class Trees:
-    def __init__(self, batch: Batch, settings: Settings) -> None:
+    """The network sees the games of `batch` as it would those of `model`: in its library and form."""
+
+    def __init__(self, batch: Batch, model: Batch, settings: Settings) -> None:
         check_game(spec := batch.spec)
-        self._batch, self._backend = batch, (backend := batch.backend)
-        games, outputs = batch.settings.num_games, batch.buffers.specs
-        asked = [outputs["boards"], outputs["legal"]]
+        self._batch, self._backend = batch, (backend := model.backend)
+        games = batch.settings.num_games
+        outputs = (model.buffers.specs[name] for name in ("boards", "legal"))
+        asked = [array._replace(shape=(games, *array.shape[1:])) for array in outputs]
         found = [
             ArraySpec(name, (games, *row), np.dtype(dtype), 0)
             for name, dtype, row in (
@@ -49,7 +52,8 @@ class Trees:
             f"the trees of {games:,} games with {settings.simulations:,} simulations",
             "use fewer of either",
         )
-        program = backend.program(unit_of(batch.blueprint, settings.method, settings.most_edges(spec)))
+        blueprint = dataclasses.replace(batch.blueprint, observation=model.blueprint.observation)
+        program = backend.program(unit_of(blueprint, settings.method, settings.most_edges(spec)))
 
         self._memory = {name: backend.zeros(games * size) for name, size in parts.items()}
         self._memory["schedule"] = backend.to_device(settings.schedule(spec))
@@ -70,7 +74,7 @@ class Trees:
             **places,
         )
         self._launch = batch.alarm.after(program.bind("search", self._argument, games))
-        as_numpy = isinstance(batch.buffers.outputs["legal"], np.ndarray)
+        as_numpy = isinstance(model.buffers.outputs["legal"], np.ndarray)
         self._question, self._found = (
             Shown(backend, {array.name: self._arrays[array.name] for array in some}, as_numpy)
             for some in (asked, found)
@@ -79,6 +83,8 @@ class Trees:
     def grow(self, network: Network) -> Found:
         argument, backend = self._argument, self._backend
         self._batch.parameters.upload()
+        if type(self._batch.backend) is not type(backend):  # its work may be on another stream
+            self._batch.backend.synchronize()
         argument.batch, argument.round = self._batch.argument, 0
         for name in ("policy", "visits"):
             backend.fill(self._arrays[name])
