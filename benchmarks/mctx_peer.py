@@ -63,18 +63,18 @@ def _weights(kind: str, shape: tuple[int, ...], actions: int) -> list[Any]:
 
     sizes = [math.prod(shape), *[WIDTH] * DEPTH, actions + 1]
     convolutions = [(3, 3, shape[-1], CHANNELS), *[(3, 3, CHANNELS, CHANNELS)] * 2 * BLOCKS]
-    layers: list[Any] = {
+    by_kind: dict[str, list[Any]] = {
         "none": [],
         "dense": list(itertools.pairwise(sizes)),
         "resnet": [*convolutions, (1, 1, CHANNELS, NECK), (NECK * math.prod(shape[:-1]), actions + 1)],
-    }[kind]
+    }
     rng = np.random.default_rng(0)
     return [
         [
             jax.numpy.asarray(rng.uniform(-1, 1, size) / math.sqrt(math.prod(layer[:-1])), "bfloat16")
             for size in (layer, layer[-1])
         ]
-        for layer in layers
+        for layer in by_kind[kind]
     ]
 
 

@@ -199,7 +199,7 @@ def learn() -> None:
 @torch.no_grad()
 def muon_step() -> None:
     """Moves each matrix equally far in all its directions (Jordan et al., 2024), to learn tactics sooner."""
-    gradients = torch.stack([weights.grad.flatten(1) for weights in inner])  # type: ignore[union-attr]
+    gradients = torch.stack([weights.grad.flatten(1) for weights in inner])
     steps = gradients.lerp_(momentum.lerp_(gradients, 0.05), 0.95)
     steps = functional.normalize(steps, dim=(1, 2)).to(dtype)  # type: ignore[arg-type]
     for _ in range(5):  # Newton and Schulz's iteration, which takes all singular values to about 1

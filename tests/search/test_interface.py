@@ -162,6 +162,12 @@ def test_wrong_settings_are_named(keywords):
         Search(maze(1, device="cpu"), on_the_host, **{"simulations": 1} | keywords)
 
 
+def test_a_search_is_no_kernel_policy():
+    sim = maze(1, device="cpu")
+    with pytest.raises(TypeError, match=r"call `sim.step\(search.run"):
+        sim.run(1, Search(sim, on_the_host, simulations=SIMULATIONS))
+
+
 def test_trees_that_cannot_fit_are_refused_before_anything_is_allocated(device, monkeypatch):
     sim = maze(100_000, device=device)
     monkeypatch.setattr(sim.backend, "zeros", None)

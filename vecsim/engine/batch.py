@@ -87,7 +87,7 @@ class Batch:
             assert blueprint.opponent
             self.opponent = Opponent(backend, opponent, blueprint.opponent, facts, argument)
         elif opponent is not None:
-            self.opponent = self.host = HostOpponent(weakref.proxy(self), program, choices, as_numpy)
+            self.opponent = self.host = HostOpponent(weakref.proxy(self), program, choices)
             launches |= {"reset": self.host.reset, "step": self.host.step}
         launch_steps = 1 if self.host else layout.launch_steps(backend.launch_steps)
         self.players = Players(backend, blueprint, self.spec, argument, self.alarm, launch_steps, self.host)

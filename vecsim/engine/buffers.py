@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,8 @@ from vecsim.backends.base import Backend, Launch
 from vecsim.engine.blueprint import Blueprint
 from vecsim.kernels import abi
 from vecsim.spec import ArraySpec, Spec
+
+Shown = Callable[[], Array]
 
 _ALIGNMENT = 256
 _WIDEST_STORE = 16  # bytes
@@ -83,6 +85,21 @@ class Buffers:
         return (
             self._backend.to_host(array) if self._is_mirrored else self._backend.arrays.export_output(array)
         )
+
+    def shown(self, array: DeviceArray) -> Shown:
+        """The same for one that kernels keep writing: a call that always gives one array, up to date."""
+        seen: Array
+        if self._is_mirrored:
+            seen, refresh = self._backend.mirror(array)
+        else:
+            seen = self._backend.arrays.export_output(array)
+            refresh = self._backend.arrays.write_notifier([seen])
+
+        def refreshed() -> Array:
+            refresh()
+            return seen
+
+        return refreshed
 
     def read(self) -> tuple[dict[str, NDArray[Any]], dict[str, NDArray[Any]]]:
         """The arrays that have a row per game, with that axis first, and the others."""

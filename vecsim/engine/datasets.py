@@ -1,13 +1,14 @@
 """A policy as a source of data: the actions that it would play, and all the steps that it plays."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from vecsim import checks
 from vecsim.arrays import Array, DeviceArray
 from vecsim.backends import foreign, limits
 from vecsim.compiler import headers
 from vecsim.engine.batch import Batch
+from vecsim.engine.buffers import Shown
 from vecsim.engine.policy import Policy
 from vecsim.engine.sinks import Dataset
 from vecsim.spec import ArraySpec
@@ -21,11 +22,10 @@ class Collector:
         self._is_mirrored = as_numpy and batch.backend.name != "cpu"
 
     def choose(self, policy: Policy | headers.Named) -> Array:
-        on_device, seen, refresh = self._choices
+        on_device, shown = self._choices
         self._batch.parameters.upload()
         self._batch.players.ask(policy, on_device)
-        refresh()
-        return seen
+        return shown()
 
     def collect(
         self, steps: int, policy: Policy | headers.Named, out: Mapping[str, Array]
@@ -52,15 +52,12 @@ class Collector:
         return {name: out[name] if name in out else buffers.new_output(own[name]) for name in wanted}
 
     @functools.cached_property
-    def _choices(self) -> tuple[DeviceArray, Array, Callable[[], object]]:
+    def _choices(self) -> tuple[DeviceArray, Shown]:
         """Not the array of `random_actions`, which a loop may well call while it holds an expert's."""
         backend = self._backend
         with backend.current():
             array = backend.xp.empty_like(self._batch.chosen)
-        if self._is_mirrored:
-            return array, *backend.mirror(array)
-        exported = backend.arrays.export(array)
-        return array, exported, backend.arrays.write_notifier([exported])
+        return array, self._batch.buffers.shown(array)
 
     def _shared(self, array: Array, wanted: ArraySpec) -> DeviceArray:
         """A caller's array, which has been checked, as one of the back end's own library."""

@@ -36,7 +36,7 @@ def absent(boards: object, legal: object) -> NoReturn:
 class HostOpponent:
     """Of `owner`, a Batch whose `step` is in that program. Once that is whole, `seat` gives it its player."""
 
-    def __init__(self, owner: Any, program: Program, choices: ArraySpec, as_numpy: bool) -> None:
+    def __init__(self, owner: Any, program: Program, choices: ArraySpec) -> None:
         backend: Backend = owner.backend
         blueprint: Blueprint = owner.blueprint
         spec: Spec = owner.spec
@@ -62,7 +62,7 @@ class HostOpponent:
             batch=batch, **{name: backend.address(array) for name, array in arrays.items()}
         )
         self._choices = arrays.pop("choices")
-        self._question = host_players.Shown(backend, arrays, as_numpy)
+        self._question = {name: owner.buffers.shown(array) for name, array in arrays.items()}
         self._anyone_asks, self._flag_address = backend.flag()
 
         self._replies = ActionInput(backend, spec, self._argument.batch, "the opponent's actions")
@@ -78,8 +78,7 @@ class HostOpponent:
         self._choose: Callable[[], ArrayLike]
 
     def seat(self, player: HostPlayer) -> None:
-        question = self._question
-        self._choose = host_players.call_for(player, self._owner, question.arrays, question.refreshers)
+        self._choose = host_players.call_for(player, self._owner, self._question)
         self._player = player
 
     def check(self) -> None:

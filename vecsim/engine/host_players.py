@@ -5,9 +5,9 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Protocol, TypeGuard, cast, runtime_checkable
 
-from vecsim.arrays import Array, ArrayLike, DeviceArray
-from vecsim.backends.base import Backend, Launch
+from vecsim.arrays import Array, ArrayLike
 from vecsim.compiler import headers
+from vecsim.engine.buffers import Shown
 from vecsim.engine.policy import Policy, as_policy
 
 CUES = ("players", "begun", "active")  # what a function may ask for, beside `boards` and `legal`
@@ -80,33 +80,9 @@ def _plain(function: Any) -> Any:
     return getattr(getattr(function, "_orig_mod", function), "forward", function)
 
 
-class Shown:
-    """Arrays that a kernel writes, in the user's library."""
-
-    def __init__(self, backend: Backend, on_device: Mapping[str, DeviceArray], as_numpy: bool) -> None:
-        self._on_device = on_device  # which a mirror does not keep alive
-        self.arrays: dict[str, Array] = {}
-        self.refreshers: dict[str, Launch] = {}
-        for name, array in on_device.items():
-            if as_numpy:
-                self.arrays[name], self.refreshers[name] = backend.mirror(array)
-            else:
-                self.arrays[name] = backend.arrays.export_output(array)
-                self.refreshers[name] = backend.arrays.write_notifier([self.arrays[name]])
-
-
-def call_for(
-    player: HostPlayer, batch: object, arrays: Mapping[str, Array], refreshers: Mapping[str, Launch]
-) -> Callable[[], ArrayLike]:
-    """A call that gives the player's actions. A function gets those arrays, refreshed."""
+def call_for(player: HostPlayer, batch: object, arrays: Mapping[str, Shown]) -> Callable[[], ArrayLike]:
+    """A call that gives the player's actions. A function gets those of the arrays that it asks for."""
     if isinstance(player, Searcher):
         return player.player_for(batch)
-    cues = {name: arrays[name] for name in cues_of(player)}
-    needed = [refreshers[name] for name in ("boards", "legal", *cues) if name in refreshers]
-
-    def call() -> ArrayLike:
-        for refresh in needed:
-            refresh()
-        return player(arrays["boards"], arrays.get("legal"), **cues)
-
-    return call
+    cues, boards, legal = cues_of(player), arrays["boards"], arrays.get("legal", lambda: None)
+    return lambda: player(boards(), legal(), **{name: arrays[name]() for name in cues})

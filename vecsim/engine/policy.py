@@ -122,6 +122,8 @@ class Policy:
 
 
 def as_policy(policy: Policy | headers.Named) -> Policy:
+    if hasattr(policy, "player_for"):
+        raise TypeError("a search cannot play inside the kernel; call `sim.step(search.run().actions)`")
     if callable(policy):
         raise TypeError(
             f"a policy must be a name, a path or a Policy, not {policy!r}; "

@@ -12,6 +12,7 @@ from vecsim.arrays import ArrayLike
 from vecsim.compiler import headers
 from vecsim.compiler.base import KERNELS
 from vecsim.engine import host_players, sinks
+from vecsim.engine.buffers import Shown
 from vecsim.engine.host_players import HostPlayer
 from vecsim.engine.host_players import Player as Player
 from vecsim.engine.keywords import DeviceKeywords
@@ -57,7 +58,6 @@ class QuotaSimulator(Simulator):
         reports = (sinks.Statistics(), *boards, sinks.Quota(episodes, self.openings))
         super().__init__(game, num_games, seed=seed, sinks=reports, **keywords)
         self.limit_if_endless(DEFAULT_MAX_TURNS)
-        self._as_numpy = keywords.get("array") == "numpy"
         self._player: HostPlayer | None = None
         self._choose: Callable[[], ArrayLike]
 
@@ -85,12 +85,13 @@ class QuotaSimulator(Simulator):
         )
 
     def _take(self, player: HostPlayer) -> None:
-        cues, arrays = host_players.cues_of(player), self.batch.buffers.outputs
+        cues, outputs = host_players.cues_of(player), self.batch.buffers.outputs
+        arrays: dict[str, Shown] = {name: functools.partial(outputs.__getitem__, name) for name in outputs}
         if {"begun", "active"}.isdisjoint(cues):
-            self._choose = host_players.call_for(player, self.batch, arrays, {})
+            self._choose = host_players.call_for(player, self.batch, arrays)
         else:
             write_cues, shown = self._cues
-            call = host_players.call_for(player, self.batch, arrays | shown.arrays, shown.refreshers)
+            call = host_players.call_for(player, self.batch, arrays | shown)
 
             def choose() -> ArrayLike:
                 write_cues()
@@ -102,11 +103,11 @@ class QuotaSimulator(Simulator):
         self._player = player
 
     @functools.cached_property
-    def _cues(self) -> tuple[Callable[[], None], host_players.Shown]:
+    def _cues(self) -> tuple[Callable[[], None], dict[str, Shown]]:
         backend, count = self.backend, self.num_games
         flags = {name: backend.zeros(count).view(np.bool_) for name in ("begun", "active")}
         program = backend.program(self.batch.blueprint.unit(KERNELS / "cues.cpp"))
         parts = min(-(-count // _GAMES_PER_PART), backend.enough_parts)
         argument = abi.Cues(parts, *map(backend.address, flags.values()), self.batch.argument)
-        shown = host_players.Shown(backend, flags, self._as_numpy)
+        shown = {name: self.batch.buffers.shown(array) for name, array in flags.items()}
         return functools.partial(program.run_parts, argument, count), shown

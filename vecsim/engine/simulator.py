@@ -127,17 +127,12 @@ class Simulator:
 
     def _connect(self, as_numpy: bool) -> None:
         """Sets the outputs, and short ways to what every step needs."""
-        batch, backend = self.batch, self.backend
+        batch = self.batch
         vars(self).update({output.name: None for output in OUTPUTS} | batch.buffers.outputs)
         self._take_actions = batch.actions.take
         self._input, self._refresh = batch.argument.input, batch.buffers.refresh
         self._collector = Collector(batch, as_numpy)
-        self._chosen: Array
-        if as_numpy:
-            self._chosen, self._refresh_chosen = backend.mirror(batch.chosen)
-        else:
-            self._chosen = backend.arrays.export(batch.chosen)
-            self._refresh_chosen = backend.arrays.write_notifier([self._chosen])
+        self._chosen = batch.buffers.shown(batch.chosen)
 
     @property
     def parameters(self) -> Parameters:
@@ -196,8 +191,7 @@ class Simulator:
         The result is int32, or float32 for a `Box`, and the next call overwrites it.
         """
         self.batch.choose()
-        self._refresh_chosen()
-        return self._chosen
+        return self._chosen()
 
     def run(self, steps: int, policy: Policy | headers.Named = "random") -> None:
         """Plays `steps` steps with a policy inside the kernel: a name, a file's path or a `Policy`.

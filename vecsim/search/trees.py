@@ -1,7 +1,7 @@
 """A tree for each game of a batch, on its device, and the launches that grow them."""
 
 import dataclasses
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,6 @@ from vecsim.backends import foreign
 from vecsim.compiler.base import Unit
 from vecsim.engine.batch import Batch
 from vecsim.engine.blueprint import Blueprint
-from vecsim.engine.host_players import Shown
 from vecsim.search import abi
 from vecsim.search.settings import Settings, check_game
 from vecsim.spec import ArraySpec
@@ -74,10 +73,8 @@ class Trees:
             **places,
         )
         self._launch = batch.alarm.after(program.bind("search", self._argument, games))
-        as_numpy = isinstance(model.buffers.outputs["legal"], np.ndarray)
         self._question, self._found = (
-            Shown(backend, {array.name: self._arrays[array.name] for array in some}, as_numpy)
-            for some in (asked, found)
+            [model.buffers.shown(self._arrays[array.name]) for array in some] for some in (asked, found)
         )
 
     def grow(self, network: Network) -> Found:
@@ -91,10 +88,10 @@ class Trees:
         self._launch()
         with backend.arrays.without_gradients():
             for _ in range(argument.simulations + 1):
-                _kept = self._take(network(*_refreshed(self._question)))
+                _kept = self._take(network(*(shown() for shown in self._question)))
                 argument.round += 1
                 self._launch()
-        return Found(*_refreshed(self._found))
+        return Found(*(shown() for shown in self._found))
 
     def _take(self, answer: object) -> object:
         """For the next launch, until which the result must be kept."""
@@ -130,12 +127,6 @@ def unit_of(blueprint: Blueprint, method: str, most_edges: int) -> Unit:
         generated={**unit.generated, "generated/method.h": f'#include "kernels/search/{method}.h"'},
         kit=("draws.h",),
     )
-
-
-def _refreshed(shown: Shown) -> Iterable[Array]:
-    for refresh in shown.refreshers.values():
-        refresh()
-    return shown.arrays.values()
 
 
 def _bytes_of_parts(batch: Batch, settings: Settings) -> dict[str, int]:
