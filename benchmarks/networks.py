@@ -94,8 +94,8 @@ def _network(sim: Simulator, kind: str) -> Any:
 
     def dense(boards: Any) -> Any:
         x = nn.functional.pad(boards.flatten(1), (0, padding)) if padding else boards.flatten(1)
-        for layer in body:
-            x = layer(x).relu_()
+        for layer in layers[:-1]:  # the ReLU goes into the product's kernel, as it does under XLA
+            x = torch._addmm_activation(layer.bias, x, layer.weight.T)
         return head(x)
 
     def resnet(boards: Any) -> Any:

@@ -25,7 +25,16 @@ FLOORS = [
 ]
 FLOOR_OF = {room: floor for floor, rooms in enumerate(FLOORS) for room in rooms}
 # What other libraries offer under such names.
-FOREIGN = {"_asdict", "_replace", "_fields", "_fields_", "_C", "_cuda_getCurrentRawStream", "_exit"}
+FOREIGN = {
+    "_asdict",
+    "_replace",
+    "_fields",
+    "_fields_",
+    "_C",
+    "_cuda_getCurrentRawStream",
+    "_exit",
+    "_addmm_activation",
+}
 
 
 def modules():
