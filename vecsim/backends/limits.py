@@ -40,10 +40,12 @@ def _groups(controller: str) -> Iterator[Path]:
                 is_its_mount = not controllers
             else:
                 is_its_mount = controller in controllers.split(",") and controller in options.split(",")
+            if not is_its_mount:
+                continue
             # A container is often shown only its own part of the tree, from `root` down.
             with contextlib.suppress(ValueError):
                 group = PurePosixPath(path).relative_to(_unescaped(root))
-                if is_its_mount and ".." not in group.parts:
+                if ".." not in group.parts:
                     yield from (Path(_unescaped(folder), each) for each in (group, *group.parents))
 
 

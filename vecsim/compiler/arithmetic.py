@@ -1,6 +1,7 @@
 """The value of a simple C++ expression, for what Python must know before anything is compiled."""
 
 import ast
+import functools
 import operator
 import re
 from collections.abc import Callable
@@ -45,9 +46,14 @@ def evaluate(text: str, value_of: Callable[[str], Any]) -> Any:
                 return _OPERATORS[type(sign)](map(value, operands))
         raise KeyError
 
-    text = re.sub(r"&&|\|\||!=|[!~'\\]", lambda match: _SPELLINGS[match[0]], text)
-    text = re.sub(r"\b([\d.]+(?:e-?\d+)?)[fu]\b", r"\1", " ".join(text.split()))
     try:
-        return value(ast.parse(text, mode="eval").body)
+        return value(_parse(text))
     except (SyntaxError, KeyError):
         return None
+
+
+@functools.lru_cache(1024)
+def _parse(text: str) -> ast.expr:
+    text = re.sub(r"&&|\|\||!=|[!~'\\]", lambda match: _SPELLINGS[match[0]], text)
+    text = re.sub(r"\b([\d.]+(?:e-?\d+)?)[fu]\b", r"\1", " ".join(text.split()))
+    return ast.parse(text, mode="eval").body

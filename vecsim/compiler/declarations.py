@@ -1,6 +1,7 @@
 """Reads the lines of a header that Python needs before, or without, compiling it, such as OPTION and LOOK."""
 
 import ast
+import functools
 import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -27,14 +28,16 @@ class Option(NamedTuple):
 
 def find(macro: str, code: str, parameters: str | None = None) -> list[list[str]]:
     """The arguments of each use of the macro, which must be as many as any `parameters`."""
-    uses = [
-        [argument.strip() for argument in _ARGUMENT.findall(use)]
-        for use in re.findall(rf"\b{macro}\s*\(((?:{STRING}|[^;\"])*?)\)\s*;", code.replace("\\\n", ""))
-    ]
+    uses = [[argument.strip() for argument in _ARGUMENT.findall(use)] for use in _uses(macro, code)]
     for arguments in uses:
         if parameters and len(arguments) != len(parameters.split(",")):
             raise ValueError(f"{macro}({', '.join(arguments)}) must have the form {macro}({parameters})")
     return uses
+
+
+@functools.lru_cache(64)  # the code holds the whole kit, and each new simulator asks a dozen times
+def _uses(macro: str, code: str) -> tuple[str, ...]:
+    return tuple(re.findall(rf"\b{macro}\s*\(((?:{STRING}|[^;\"])*?)\)\s*;", code.replace("\\\n", "")))
 
 
 def options_in(code: str) -> list[Option]:

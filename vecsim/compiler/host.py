@@ -93,7 +93,12 @@ def toolchain() -> Toolchain:
     # Not through `python -m`, which would import from the working folder. Without -nostdlib, zig first
     # spends a minute building its C++ library.
     command = [str(Path(package.origin).with_name("zig")), "c++", "-nostdlib"]
-    return Toolchain(command, f"zig {importlib.metadata.version('ziglang')}", True)
+    return Toolchain(command, f"zig {_zig_version()}", True)
+
+
+@functools.cache
+def _zig_version() -> str:
+    return importlib.metadata.version("ziglang")
 
 
 def _run(command: list[str], variables: dict[str, str]) -> subprocess.CompletedProcess[str]:

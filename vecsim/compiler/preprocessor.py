@@ -6,7 +6,6 @@ count. A condition on the compiler's own macros is open, and both of its branche
 
 import contextlib
 import hashlib
-import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -98,7 +97,7 @@ class Preprocessor:
 
     def _mark(self, file: File, line: int) -> None:
         """Keeps compilers' messages pointing at the file."""
-        self.write(f"#line {line} {json.dumps(file.name, ensure_ascii=False)}")
+        self.write(f"#line {line} {file.quoted_name}")
 
     def _take(self, file: File, piece: Piece, depth: int) -> None:
         directive, counts = piece.directive, self._branches[-1].counts

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -36,7 +37,11 @@ class File:
     pieces: tuple[Piece, ...]
     includes: dict[str, "File"] = field(repr=False)  # those that were found, by their name in quotes
 
-    @property
+    @functools.cached_property
+    def quoted_name(self) -> str:
+        return json.dumps(self.name, ensure_ascii=False)
+
+    @functools.cached_property
     def is_built_in(self) -> bool:
         return not Path(self.name).is_absolute()
 
