@@ -1,5 +1,7 @@
+import gc
 import os
 import shlex
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -19,6 +21,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+# Groups of few tests that take long. If one began last, the other workers would stand idle.
+LONG_GROUPS = ("ray", "test_benchmarks", "test_sanitizers", "test_against_mctx", "test_search", "test_ppo")
 
 
 @pytest.fixture(scope="session")
@@ -62,11 +67,20 @@ def pytest_addoption(parser):
     parser.addoption("--optimised", action="store_true", help="ignore the mark `unoptimised`")
 
 
-@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config):
+    config.option.loadscopereorder = False  # the order is set below
+
+
+def group_of(item):
+    return item.get_closest_marker("xdist_group").args[0]
+
+
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
     """`-m gpu` selects every test that runs on a GPU.
 
     A file's tests go to one worker unless they name a group, or two workers would compile the same kernels.
+    The long groups go first, and then those with the most tests.
     """
     for item in items:
         on_cuda = hasattr(item, "callspec") and item.callspec.params.get("device") == "cuda"
@@ -74,3 +88,10 @@ def pytest_collection_modifyitems(items):
             item.add_marker("gpu")
         if not item.get_closest_marker("xdist_group"):
             item.add_marker(pytest.mark.xdist_group(item.path.stem))
+    yield
+    sizes = Counter(map(group_of, items))
+    items.sort(key=lambda item: (group_of(item) not in LONG_GROUPS, -sizes[group_of(item)], group_of(item)))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would walk all that the libraries have made

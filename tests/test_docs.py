@@ -35,6 +35,12 @@ SMALLER = {
     'Cluster("2048", 10_000': 'Cluster("2048", 100',
     "episodes=16,": "episodes=2,",
     "sim.run(10_000)  # random": "sim.run(300)  # random",
+    "episodes=10 * 1000, num_games=1000).scores\nfitness = scores.reshape(10,": (
+        "episodes=2 * 1000, num_games=1000).scores\nfitness = scores.reshape(2,"
+    ),
+    "sim.run(1000)\nprint(stats.ema(sim.history, measure": "sim.run(100)\nprint(stats.ema(sim.history, measure",
+    "match othello mcts ": "match othello mcts:simulations=10 ",
+    "match connect_four mcts mcts:simulations=100": "match connect_four mcts:simulations=20 mcts:simulations=10",
     "tuples=8,coherence=1": "tuples=4,coherence=0",
 }
 

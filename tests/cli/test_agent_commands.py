@@ -8,6 +8,7 @@ from vecsim.cli.match import wilson_interval
 FAVOURITE = HEADERS / "favourite.h"
 
 
+@pytest.mark.unoptimised
 def test_a_match_plays_both_seats(command, printed):
     """In random Tic-tac-toe, the first player wins 58.5% and loses 28.8%."""
     result = command("match tic_tac_toe random random --episodes 20000 --games 625")
@@ -21,6 +22,7 @@ def test_a_match_plays_both_seats(command, printed):
     assert f"scores {result['score']:.2%} against random; 95% interval {low:.2%} to {high:.2%}" in text
 
 
+@pytest.mark.unoptimised
 def test_a_person_plays_as_they_would_type(printed):
     moves = " B 2\r\nb2\n\nnonsense\n" + "".join(f"{column}{row}\n" for row in "123" for column in "abc")
     shown = printed("play tic_tac_toe --seed 0", typed=moves)
@@ -31,11 +33,13 @@ def test_a_person_plays_as_they_would_type(printed):
     assert printed("play tic_tac_toe --seat 1", typed="quit\n").startswith("You are O.")
 
 
+@pytest.mark.unoptimised
 def test_a_person_can_win_by_columns(printed):
     shown = printed(f"play connect_four --opponent {FAVOURITE}", typed="d\n" * 4)
     assert shown.endswith("O . . X . . .\nyou win\n")
 
 
+@pytest.mark.unoptimised
 def test_a_header_names_its_actions(printed, tmp_path):
     (tmp_path / "named.h").write_text(f'{CATCH.read_text()}HINT(action_names, "Go Left", "stay", "right");\n')
     shown = printed("play named.h", typed="go left\n")
@@ -70,6 +74,7 @@ def test_saved_weights_take_further_options(refusal):
     assert "'depth' of ntuple must be from 1 to 4" in refusal("eval 2048 --policy agent.npz:depth=9")
 
 
+@pytest.mark.unoptimised
 def test_training_tetris_saves_a_policy(printed):
     shown = printed("train tetris -o height=6 --games 128 --device cpu --steps 200 --save t.npz")
     saved = Policy.load("t.npz").parameters
@@ -115,6 +120,7 @@ def test_a_mistyped_option_is_reported_before_anything_is_compiled(refusal, line
     assert "mcts has no option 'sims'; its options: simulations" in refusal(line.format("mcts:sims=5"))
 
 
+@pytest.mark.unoptimised
 def test_a_match_needs_two_players(printed):
     with pytest.raises(SystemExit, match="catch has one player"):
         printed(f"match {CATCH} random random --device cpu")

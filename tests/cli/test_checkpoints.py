@@ -15,6 +15,8 @@ import vecsim
 from vecsim import Policy, Simulator, cli
 from vecsim.storage import snapshot
 
+pytestmark = pytest.mark.unoptimised
+
 COUNTER = HEADERS / "counter.h"
 FAVOURITE = HEADERS / "favourite.h"
 SHOWS_WARNINGS = pytest.mark.filterwarnings("default::UserWarning")

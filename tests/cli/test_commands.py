@@ -10,6 +10,8 @@ from helpers import CATCH, DUEL, ROOT, VECSIM
 import vecsim
 from vecsim import Simulator, cli, stats
 
+pytestmark = pytest.mark.unoptimised
+
 DEMO = [sys.executable, str(ROOT / "train_demo.py")]
 
 

@@ -9,6 +9,8 @@ from helpers import CATCH, HEADERS, VECSIM
 
 from vecsim import Policy, cli
 
+pytestmark = pytest.mark.unoptimised
+
 FAVOURITE = HEADERS / "favourite.h"
 
 

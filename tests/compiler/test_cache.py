@@ -15,6 +15,7 @@ def cache(tmp_path, monkeypatch):
     return tmp_path / "cache"
 
 
+@pytest.mark.unoptimised
 def test_a_build_is_cached_and_an_edit_is_noticed(device, cache, tmp_path):
     header = tmp_path / 'my "odd" gäme.h'
     header.write_text(DUEL.read_text())

@@ -82,6 +82,7 @@ def test_a_header_that_counted_on_single_inclusion_still_builds(build, tmp_path)
         build("struct Game", '#include "shared.h"\n#include "shared.h"\nstruct Game')
 
 
+@pytest.mark.unoptimised
 def test_a_headers_names_cannot_clash_with_the_engines(device, tmp_path):
     """Nor do an opponent's macros and guards reach the policy."""
     names = "struct Sink {}; struct Tile {}; int item(); enum { wrapped, ended, Statistics };"

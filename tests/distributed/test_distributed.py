@@ -21,6 +21,7 @@ from vecsim import Policy, Simulator, cli, distributed, stats
 from vecsim.distributed import connection, team
 
 pytestmark = [
+    pytest.mark.unoptimised,
     pytest.mark.xdist_group("ray"),
     pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"),
 ]  # Ray leaves files and processes to the collector
@@ -73,9 +74,10 @@ def holder():
 
 
 @pytest.fixture(scope="module")
-def ray(holder):
+def ray(holder, hasty_compiler):
     """A real one, on this machine. Without an NVIDIA GPU, it counts one as it would another vendor's."""
     with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CXX", hasty_compiler)
         if not HAS_GPU:
             patch.setenv("RAY_OVERRIDE_RESOURCES", '{"GPU": 1}')
         before = dict(os.environ)

@@ -174,6 +174,7 @@ def test_a_legal_action_ends_the_run_of_illegal_ones(device):
     assert sim.history.totals.truncated == 0
 
 
+@pytest.mark.unoptimised
 def test_two_players_score_from_the_first_seat_and_an_illegal_action_loses(device):
     sim = Simulator(DUEL, 3, device=device)
     for turn, actions in enumerate([[2, 2, 2], [2, 2, 2], [2, 2, 1]]):

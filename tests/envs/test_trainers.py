@@ -12,6 +12,8 @@ from numpy.testing import assert_array_equal
 
 from vecsim.envs import Env
 
+pytestmark = pytest.mark.unoptimised
+
 KUHN, KUHN_VIEWS = HEADERS / "kuhn.h", HEADERS / "kuhn_views.h"
 
 

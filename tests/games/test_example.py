@@ -2,11 +2,14 @@
 
 import json
 
+import pytest
 from gymnasium.utils.env_checker import check_env
 from helpers import CATCH, GAMES, PYTHON_GAMES, ROOT, assert_mean
 
 import vecsim
 from vecsim import cli, stats
+
+pytestmark = pytest.mark.unoptimised
 
 
 def test_the_tutorial_shows_the_example_and_it_is_short():

@@ -281,7 +281,7 @@ def test_a_notebooks_cell_defines_a_game(path, monkeypatch):
 
 def test_the_commands_take_a_game_and_a_policy_in_files(path, printed, tmp_path, monkeypatch):
     (tmp_path / "on.py").write_text("def choose(board, legal, weights, random):\n    return 1\n")
-    found = json.loads(printed(f"eval {path} --policy on.py --episodes 9 --device cpu --json"))
+    found = json.loads(printed(f"eval {path} --policy on.py --episodes 1 --device cpu --json"))
     assert (found["mean"], found["mean_length"]) == (4, 4)
     described = json.loads(printed(f"games {path} -o mark=a/b.txt -o tint=1.0 --json"))
     assert described["summary"] == "A walk to a goal."

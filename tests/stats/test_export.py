@@ -46,6 +46,7 @@ def test_many_rows_become_few_points_and_keep_their_extremes(tmp_path):
 
 
 @pytest.mark.parametrize("game", ["2048", DUEL], ids=["2048", "duel"])
+@pytest.mark.unoptimised
 def test_the_histogram_counts_every_episode(game, tmp_path):
     result = stats.evaluate(game, episodes=3000, device="cpu", quiet=True)
     counts, edges, _ = stats.plot(result, tmp_path / "plot.png").axes[0].patches[0].get_data()

@@ -33,6 +33,7 @@ def test_shards_merge_into_the_whole(device, sizes, shift, first):
     assert_same(whole(stats.merge([stats.merge(shards[:1]), *shards[1:]])), whole(expected))
 
 
+@pytest.mark.unoptimised
 def test_the_result_has_the_rows_that_all_keep():
     merged = stats.merge([played(5, history_rows=4), played(5, first_game=5).since(10)])
     assert merged.step.tolist() == [17, 18, 19, 20]
@@ -44,6 +45,7 @@ def test_recorders_merge():
     assert (merged.sum.tolist(), merged.min.tolist(), merged.totals.max) == ([3, 2], [-5, 2], 7)
 
 
+@pytest.mark.unoptimised
 def test_histories_that_do_not_belong_together_are_refused():
     for histories, message in (
         ([], "no histories"),

@@ -49,6 +49,7 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     assert len(list(tmp_path.iterdir())) == 1
 
 
+@pytest.mark.unoptimised
 def test_a_file_cannot_name_code_to_compile(tmp_path):
     with pytest.raises(ValueError, match="not built in; give that header"):
         Policy.load(forge(tmp_path / "a.npz", policy=str(FAVOURITE)))

@@ -19,6 +19,7 @@ def test_a_policy_says_which_batch_suits_it(tmp_path):
 
 
 @pytest.mark.parametrize("train", [training.train_2048, training.train_tetris])
+@pytest.mark.unoptimised
 def test_a_trainer_reports_a_mistyped_option_before_it_compiles(train, monkeypatch):
     sim = Simulator(CATCH, 128, device="cpu")
     monkeypatch.setenv("CXX", "false")
@@ -26,6 +27,7 @@ def test_a_trainer_reports_a_mistyped_option_before_it_compiles(train, monkeypat
         train(sim, Policy("mcts", options={"sims": 5}), steps=1)
 
 
+@pytest.mark.unoptimised
 def test_a_policy_with_no_rate_cannot_be_trained():
     with pytest.raises(ValueError, match="cannot be trained"):
         training.train_2048(Simulator(CATCH, 1, device="cpu"), "random", steps=1)
