@@ -26,6 +26,11 @@ OUTPUTS = tuple(output.name for output in spec.OUTPUTS)
 COLUMNS = ("step", "count", "sum", "min", "max", "squares", "turns", "truncated", "illegal")
 
 
+def slow(*arguments):
+    """A case from the rest of a sweep."""
+    return pytest.param(*arguments, marks=pytest.mark.slow)
+
+
 def slow_if(condition):
     return pytest.mark.slow if condition else ()
 

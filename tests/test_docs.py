@@ -38,16 +38,16 @@ SMALLER = {
     "episodes=10 * 1000, num_games=1000).scores\nfitness = scores.reshape(10,": (
         "episodes=2 * 1000, num_games=1000).scores\nfitness = scores.reshape(2,"
     ),
-    "sim.run(1000)\nprint(stats.ema(sim.history, measure": "sim.run(100)\nprint(stats.ema(sim.history, measure",
+    "no compiling\nsim.run(1000)": "no compiling\nsim.run(100)",
     "match othello mcts ": "match othello mcts:simulations=10 ",
-    "match connect_four mcts mcts:simulations=100": "match connect_four mcts:simulations=20 mcts:simulations=10",
+    "mcts mcts:simulations=100": "mcts:simulations=20 mcts:simulations=10",
     "tuples=8,coherence=1": "tuples=4,coherence=0",
 }
 
 
 def marks_of(language, code):
-    """Snippets on these two games play for long, with builds that others share."""
-    if language == "sh" or not re.search("2048|tetris", code):
+    """Outside gymnasium, snippets on these two games play for long, with builds that others share."""
+    if language == "sh" or "gymnasium" in code or not re.search("2048|tetris", code):
         yield pytest.mark.unoptimised
     if "workers" in code:  # Ray leaves files and processes to the collector
         yield pytest.mark.filterwarnings(

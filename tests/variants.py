@@ -20,13 +20,15 @@ _REPORTS = {
 }
 
 
-def _variants():
-    """The quick ones form a Latin square: every two choices meet in one of them."""
+def _variants(is_quick):
     for (i, game), (j, mode), (k, reports) in itertools.product(
         *map(enumerate, (_GAMES, AUTORESET_MODES, _REPORTS))
     ):
         arguments = _GAMES[game] | {"autoreset": mode} | _REPORTS[reports]
-        yield pytest.param(arguments, id=f"{game}-{mode}-{reports}", marks=slow_if((i + j) % 3 != k))
+        yield pytest.param(arguments, id=f"{game}-{mode}-{reports}", marks=slow_if(not is_quick(i, j, k)))
 
 
-VARIANTS = list(_variants())  # each is a simulator's arguments
+# Each is a simulator's arguments. The quick ones form a Latin square: every two choices meet in one of them.
+VARIANTS = list(_variants(lambda i, j, k: (i + j) % 3 == k))
+# For tests that need further builds. Only the square's diagonal is quick, which has each choice once.
+COSTLY_VARIANTS = list(_variants(lambda i, j, k: i == j and (i + j) % 3 == k))

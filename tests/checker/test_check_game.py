@@ -147,6 +147,12 @@ FRAGILE = (
 )
 
 
+@pytest.fixture(scope="module")
+def one_folder(tmp_path_factory):
+    """A header's path is part of what is compiled."""
+    return tmp_path_factory.mktemp("fragile")
+
+
 @pytest.mark.parametrize(
     ("parameters", "message"),
     [
@@ -162,9 +168,9 @@ FRAGILE = (
         ({"heights": [1, 2, 3]}, r"'heights' must have shape \(2,\)"),
     ],
 )
-def test_faults_that_parameters_bring_out(parameters, message, tmp_path):
+def test_faults_that_parameters_bring_out(parameters, message, one_folder):
     with pytest.raises(ValueError, match=message) as caught:
-        check(tmp_path, *FRAGILE, original=LANDER, parameters=parameters)
+        check(one_folder, *FRAGILE, original=LANDER, parameters=parameters)
     assert "differ" not in str(caught.value)  # as NaN does from itself
 
 

@@ -74,10 +74,11 @@ def holder():
 
 
 @pytest.fixture(scope="module")
-def ray(holder, hasty_compiler):
+def ray(holder, hasty_compiler, pytestconfig):
     """A real one, on this machine. Without an NVIDIA GPU, it counts one as it would another vendor's."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("CXX", hasty_compiler)
+        if not pytestconfig.getoption("optimised"):
+            patch.setenv("CXX", hasty_compiler)
         if not HAS_GPU:
             patch.setenv("RAY_OVERRIDE_RESOURCES", '{"GPU": 1}')
         before = dict(os.environ)

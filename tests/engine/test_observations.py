@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from editing import edited
 from gymnasium.spaces import Box, Discrete
-from helpers import CARTPOLE, CATCH, DUEL, HEADERS, host
+from helpers import CARTPOLE, CATCH, DUEL, HEADERS, host, slow
 from numpy.testing import assert_array_equal
 
 import vecsim
@@ -80,8 +80,8 @@ def assert_shows(plain, shown, form):
         ({"height": 1, "width": 3, "high": 1}, None),  # many rows share a word of bits
         ({"low": -2, "seats": 2}, "float16"),
         ({"low": -1, "seats": 3, "at_once": 1, "bytes": 2}, "float32"),
-        ({"height": 9, "width": 9, "low": 3, "high": 15}, "int16"),
-        ({"height": 19, "width": 19, "high": 63}, "bool"),  # too many for a GPU's shared memory
+        slow({"height": 9, "width": 9, "low": 3, "high": 15}, "int16"),
+        slow({"height": 19, "width": 19, "high": 63}, "bool"),  # too many for a GPU's shared memory
     ],
     ids=str,
 )
@@ -96,7 +96,7 @@ def test_default_planes(device, options, dtype):
     [
         ({"low": -128, "high": 127}, "bfloat16"),  # a row that a GPU thread packs
         ({"height": 9, "width": 9, "bytes": 4}, "float16"),  # one that is cast from the stage
-        ({"height": 41, "width": 41, "bytes": 4}, "bfloat16"),  # one that is drawn there
+        slow({"height": 41, "width": 41, "bytes": 4}, "bfloat16"),  # one that is drawn there
         ({"width": 25, "bytes": 3, "high": 255, "seats": 2, "at_once": 1}, "uint8"),
         ({"height": 91, "width": 91, "bytes": 2, "low": -30_000, "high": 30_000}, "float32"),  # in its row
     ],

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import DUEL, HEADERS, assert_mean, host, outputs
+from helpers import DUEL, HEADERS, assert_mean, host, outputs, slow
 from numpy.testing import assert_array_equal
 
 from vecsim import Policy, Simulator, stats
@@ -31,7 +31,7 @@ def episodes_of_self_play(game, games, steps, **keywords):
     [
         ("tic_tac_toe", 0, {}),
         ("tic_tac_toe", 1, {}),
-        ("connect_four", "alternate", {}),
+        slow("connect_four", "alternate", {}),
         ("go", "alternate", {"size": 4}),
         (EXTRA_TURNS, "alternate", {}),
     ],

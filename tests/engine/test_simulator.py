@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from helpers import DICE, DUEL, HEADERS, ROOT, assert_same, everything, host, outputs
+from helpers import DICE, DUEL, HEADERS, ROOT, assert_same, everything, host, outputs, slow
 from numpy.testing import assert_array_equal
 
 from vecsim import Policy, Simulator
@@ -133,7 +133,7 @@ def test_a_game_takes_at_most_128_bytes_of_device_memory(cupy):
 
 
 @pytest.mark.parametrize(
-    ("cells", "actions"), [(1, 2), (3, 8), (6, 24), (12, 25), (43, 65), (361, 362), (1024, 32)]
+    ("cells", "actions"), [(1, 2), (3, 8), slow(6, 24), (12, 25), (43, 65), slow(361, 362), (1024, 32)]
 )
 @pytest.mark.unoptimised
 def test_boards_and_masks_of_any_size(device, cells, actions):

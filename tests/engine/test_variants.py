@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from helpers import OUTPUTS, assert_go_on_alike, assert_same, everything, host, outputs
 from numpy.testing import assert_array_equal
-from variants import VARIANTS
+from variants import COSTLY_VARIANTS, VARIANTS
 
 from vecsim import Simulator
 
-pytestmark = pytest.mark.parametrize("variant", VARIANTS)
+every_variant = pytest.mark.parametrize("variant", VARIANTS)
+with_further_builds = pytest.mark.parametrize("variant", COSTLY_VARIANTS)
 
 
 def reports(sim):
@@ -20,6 +21,7 @@ def reports(sim):
     return everything(sim) | extras
 
 
+@every_variant
 def test_run_equals_steps_on_the_cpu(variant, device):
     for games in (1, 33, 1000):
         ran, stepped = (Simulator(**variant, num_games=games, device=where) for where in (device, "cpu"))
@@ -33,6 +35,7 @@ def test_run_equals_steps_on_the_cpu(variant, device):
         assert ran.history.totals.count >= games
 
 
+@every_variant
 def test_careless_steps_into_a_callers_arrays_equal_those_on_the_cpu(variant, device, xp):
     sim, plain = (Simulator(**variant, num_games=301, device=where) for where in (device, "cpu"))
     out, rng = {name: xp.asarray(own) for name, own in outputs(sim).items()}, np.random.default_rng(0)
@@ -43,6 +46,7 @@ def test_careless_steps_into_a_callers_arrays_equal_those_on_the_cpu(variant, de
     assert plain.history.totals.illegal > 0
 
 
+@with_further_builds
 def test_a_snapshot_goes_on_alike(variant, device):
     sim = Simulator(**variant, num_games=100, device=device)
     for _ in range(2):  # amid the first episodes, and when many games wait
@@ -60,6 +64,7 @@ def swapped(variant, device):
     return sim, {name: array[order] for name, array in before.items()}
 
 
+@with_further_builds
 def test_games_swap_places_and_play_on(variant, device):
     sim, expected = swapped(variant, device)
     for name in ("boards", "legal", "players", "scores", "turns"):
@@ -68,6 +73,7 @@ def test_games_swap_places_and_play_on(variant, device):
     assert sim.history.totals.illegal == 0
 
 
+@every_variant
 def test_copies_play_on_alike_on_both_devices(variant, cupy):
     sims = [swapped(variant, device)[0] for device in ("cuda", "cpu")]
     for sim in sims:

@@ -65,6 +65,12 @@ def game(request):
     return request.param
 
 
+def only_quick(quick, games):
+    """For a test of the engine more than of the game, which needs a further build."""
+    rest = [game for game in games if game not in quick]
+    return pytest.mark.parametrize("game", each(quick) + each(rest, pytest.mark.slow))
+
+
 every_game = pytest.mark.parametrize("game", each(GAMES + PYTHON_GAMES))
 # For tests that need further builds.
 python_games_are_slow = pytest.mark.parametrize("game", each(GAMES) + each(PYTHON_GAMES, pytest.mark.slow))
@@ -148,6 +154,7 @@ def test_its_stored_snapshots_open(game, device):
         assert_go_on_alike(sim, vecsim.load(sample, device=device))
 
 
+@only_quick(["2048", "connect_four", "go"], GAMES)
 def test_games_swap_places_and_play_on(game, device, xp):
     sim, order = Simulator(game, 200, device=device), np.random.default_rng(0).permutation(200)
     sim.run(40)
@@ -167,7 +174,7 @@ def test_it_keeps_its_promises(game, device):
     assert ("not compared" in report) == (device == "cpu")
 
 
-@every_game
+@only_quick(["2048", "connect_four", "cartpole", "leduc_poker", "pendulum", "spread"], GAMES + PYTHON_GAMES)
 @pytest.mark.unoptimised
 @pytest.mark.filterwarnings("ignore:.*(infinity|symmetric and normalized)")  # as gymnasium's own spaces do
 def test_it_passes_gymnasiums_checker(game):

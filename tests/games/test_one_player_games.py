@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import HEADERS, assert_uniform, drawn
+from helpers import HEADERS, assert_uniform, drawn, slow
 from plain import minesweeper, snake, tetris
 
 from vecsim import Simulator
@@ -20,7 +20,7 @@ def cell_of(board, value):
     return next((tuple(cell) for cell in np.argwhere(board == value).tolist()), None)
 
 
-@pytest.mark.parametrize("shape", [(12, 12), (2, 2), (3, 5), (24, 23)], ids=str)
+@pytest.mark.parametrize("shape", [(12, 12), (2, 2), (3, 5), slow((24, 23))], ids=str)
 @pytest.mark.unoptimised
 def test_snake_agrees_with_plain_rules(device, shape):
     sim = simulator("snake", 6, device, options={"height": shape[0], "width": shape[1]})
@@ -84,7 +84,7 @@ def test_heads_and_fruit_are_uniform(device):
     assert_uniform(np.bincount((fed[fed <= 1].reshape(-1, 13)).argmax(axis=1)))
 
 
-@pytest.mark.parametrize(("height", "width"), [(20, 10), (10, 10), (4, 4), (28, 16), (9, 5)])
+@pytest.mark.parametrize(("height", "width"), [(20, 10), slow(10, 10), (4, 4), (28, 16), slow(9, 5)])
 @pytest.mark.unoptimised
 def test_tetris_agrees_with_plain_rules(device, height, width):
     sim = simulator("tetris", 4, device, options={"height": height, "width": width})
@@ -176,7 +176,9 @@ def test_pieces_are_uniform_and_independent(device):
         assert_uniform(np.bincount(7 * first + other, minlength=49))
 
 
-@pytest.mark.parametrize(("height", "width", "count"), [(9, 9, 10), (16, 16, 40), (16, 30, 99), (2, 3, 5)])
+@pytest.mark.parametrize(
+    ("height", "width", "count"), [(9, 9, 10), slow(16, 16, 40), (16, 30, 99), (2, 3, 5)]
+)
 @pytest.mark.unoptimised
 def test_minesweeper_agrees_with_plain_rules(device, height, width, count):
     options, shape = {"height": height, "width": width, "mines": count}, (height, width)

@@ -1,5 +1,6 @@
 """The built-in games' positions, planes and symmetries. They share their builds."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -48,6 +49,9 @@ def going_on(game, device):
     return sim
 
 
+only_to_read = functools.cache(going_on)
+
+
 def shown(sim):
     return {name: getattr(sim, name) for name in ("boards", "legal", "players")}
 
@@ -74,7 +78,7 @@ def test_a_position_is_all_that_the_rules_need(game, device):
 
 @pytest.mark.parametrize("game", FOR_TWO)
 def test_the_board_alone_will_do(game, device, xp):
-    sim, other = going_on(game, device), simulator(game, 400, device)
+    sim, other = only_to_read(game, device), simulator(game, 400, device)
     boards = sim.positions()["boards"]
     other.set_positions({"boards": xp.asarray(boards)})
     assert_array_equal(other.positions()["boards"], boards)
@@ -321,7 +325,7 @@ def test_gos_planes_tell_apart_what_its_board_does_not(device):
 
 @pytest.mark.parametrize("game", [game for game in OPTIONS if game != "go"])
 def test_the_other_games_planes(game, device):
-    sim = going_on(game, device)
+    sim = only_to_read(game, device)
     cells = sim.positions()["boards"]
     values = (1, -1) if game in FOR_TWO else range(1, {"2048": 18, "snake": 8, "tetris": 9}[game])
     colour = [np.broadcast_to(sim.players[:, None, None], cells.shape)] * (game == "hex")
@@ -334,7 +338,7 @@ def turned(arrays, cells):
 
 @pytest.mark.parametrize("game", [*FOR_TWO, "2048"])
 def test_symmetries_commute_with_play(game, device):
-    fields = going_on(game, device).positions()
+    fields = only_to_read(game, device).positions()
     sim, other = simulator(game, 400, device), simulator(game, 400, device)
     for cells, actions in sim.symmetries[1:]:
         moved = fields | {"boards": turned(fields["boards"], cells)}

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import drawn
+from helpers import drawn, slow
 
 from vecsim import Simulator
 
@@ -88,11 +88,11 @@ def stones_of(game, state, shape):
         ("connect_four", {"width": 16, "height": 16}, {"columns": 16, "rows": 16}, 150),
         ("othello", {}, {}, 300),
         ("hex", {}, {}, 300),
-        ("hex", {"size": 19}, {"board_size": 19}, 400),
+        slow("hex", {"size": 19}, {"board_size": 19}, 400),
         ("hex", {"width": 3, "height": 6}, {"num_cols": 3, "num_rows": 6}, 100),
         ("go", {}, {"board_size": 9, "komi": 7.5}, 1000),
         ("go", {"size": 3, "komi": 0}, {"board_size": 3, "komi": 0.0}, 500),
-        ("go", {"width": 5, "height": 5, "komi": -2}, {"board_size": 5, "komi": -2.0}, 500),
+        slow("go", {"width": 5, "height": 5, "komi": -2}, {"board_size": 5, "komi": -2.0}, 500),
         ("go", {"size": 19, "komi": 6.5}, {"board_size": 19, "komi": 6.5}, 750),
     ],
     ids=lambda value: str(value).replace(" ", ""),

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import COLUMNS, DICE, assert_same, columns, history_of, host, outputs
+from helpers import COLUMNS, DICE, assert_same, columns, history_of, host, outputs, slow
 
 from vecsim import Simulator
 from vecsim.history import ledger
@@ -121,7 +121,7 @@ def test_totals_pass_the_limits_of_a_word_exactly(device, xp, start):
     assert rows.sum.tolist() == fresh.history.sum.tolist()
 
 
-@pytest.mark.parametrize("shift", [16, 17, 18, 19, 31])
+@pytest.mark.parametrize("shift", [16, slow(17), slow(18), slow(19), 31])
 @pytest.mark.unoptimised
 def test_run_records_what_step_does_for_scores_of_any_size(device, shift):
     """On the GPU, `run` has a shorter way for scores within 2^13."""

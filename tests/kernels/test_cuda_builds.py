@@ -18,7 +18,7 @@ from helpers import (
     PYTHON_GAMES,
     slow_if,
 )
-from variants import VARIANTS
+from variants import COSTLY_VARIANTS
 
 from vecsim import Policy
 from vecsim.compiler import headers
@@ -59,13 +59,21 @@ def assert_compiles(unit, capability=90):
     assert nvrtc.Nvrtc(capability).build(unit).read_bytes().startswith(b"\x7fELF")
 
 
-@pytest.mark.parametrize("game", GAMES)
-def test_a_games_usual_kernels(game):
-    for kernel in ("step", "run"):
-        assert_no_spills(blueprint(game).unit(kernel))
+@pytest.mark.parametrize(
+    ("game", "kernel"),
+    [
+        pytest.param(
+            game, kernel, marks=slow_if(kernel == "run" and game not in ("2048", "connect_four", "go"))
+        )
+        for game in GAMES
+        for kernel in ("step", "run")
+    ],
+)
+def test_a_games_usual_kernels(game, kernel):
+    assert_no_spills(blueprint(game).unit(kernel))
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("variant", COSTLY_VARIANTS)
 def test_a_variant_steps(variant):
     assert_no_spills(blueprint(**variant).unit("step"))
 
@@ -159,7 +167,11 @@ def test_the_oldest_gpus_have_room_at_every_limit(at_once):
 
 
 @pytest.mark.parametrize(
-    "game", [pytest.param(game, marks=slow_if(game in ("sokoban", "spread"))) for game in PYTHON_GAMES]
+    "game",
+    [
+        pytest.param(game, marks=slow_if(game not in ("acrobot", "leduc_poker", "pendulum")))
+        for game in PYTHON_GAMES
+    ],
 )
 @pytest.mark.parametrize("kernel", ["step", pytest.param("run", marks=pytest.mark.slow)])
 def test_a_python_games_usual_kernels(game, kernel):

@@ -45,7 +45,7 @@ SEARCHED = pytest.mark.parametrize(
     ("game", "options"),
     [
         ("connect_four", {}),
-        pytest.param("hex", {"size": 5}, marks=pytest.mark.unoptimised),
+        pytest.param("hex", {"size": 5}, marks=[pytest.mark.unoptimised, pytest.mark.slow]),
         pytest.param("go", {"size": 4, "komi": 0.5}, marks=pytest.mark.unoptimised),
     ],
 )

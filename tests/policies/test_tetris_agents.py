@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import assert_mean, assert_same, everything, host, slow_if
+from helpers import assert_mean, assert_same, everything, host, slow, slow_if
 from numpy.testing import assert_array_equal
 from plain import tetris as plain
 
@@ -16,7 +16,7 @@ NAMED = {
 }
 
 
-@pytest.mark.parametrize(("width", "height"), [(10, 10), (10, 20), (7, 8), (4, 12)])
+@pytest.mark.parametrize(("width", "height"), [slow(10, 10), (10, 20), slow(7, 8), (4, 12)])
 @pytest.mark.unoptimised
 def test_each_game_plays_the_best_placement_by_its_own_weights(device, width, height):
     """Whole weights, so that sums are exact. The first games follow one feature each, in either direction."""

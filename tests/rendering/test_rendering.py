@@ -35,7 +35,8 @@ def test_frames_differ_exactly_when_boards_do(game):
     )
     for envs in (text, picture):
         envs.reset(seed=0)
-        envs.simulator.run(4)
+        for _ in range(4):
+            envs.simulator.step(envs.simulator.random_actions())
     boards, frames = [board.tobytes() for board in text.simulator.boards], picture.render()
     assert {
         (frame.dtype.name, frame.shape[2], frame.shape[0] % 2, frame.shape[1] % 2) for frame in frames

@@ -56,7 +56,6 @@ def test_a_python_policy_matches_the_same_one_in_the_kernel_and_a_stuck_one_ends
     assert "90 truncated" in str(in_python)
 
 
-@pytest.mark.unoptimised
 def test_an_endless_game_is_truncated(tmp_path):
     endless = tmp_path / "endless.h"
     endless.write_text(DICE.read_text().replace("++state.turn == length", "false"))
