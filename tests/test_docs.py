@@ -35,9 +35,6 @@ SMALLER = {
     'Cluster("2048", 10_000': 'Cluster("2048", 100',
     "episodes=16,": "episodes=2,",
     "sim.run(10_000)  # random": "sim.run(300)  # random",
-    "episodes=10 * 1000, num_games=1000).scores\nfitness = scores.reshape(10,": (
-        "episodes=2 * 1000, num_games=1000).scores\nfitness = scores.reshape(2,"
-    ),
     "no compiling\nsim.run(1000)": "no compiling\nsim.run(100)",
     "match othello mcts ": "match othello mcts:simulations=10 ",
     "mcts mcts:simulations=100": "mcts:simulations=20 mcts:simulations=10",
@@ -46,8 +43,8 @@ SMALLER = {
 
 
 def marks_of(language, code):
-    """Outside gymnasium, snippets on these two games play for long, with builds that others share."""
-    if language == "sh" or "gymnasium" in code or not re.search("2048|tetris", code):
+    """Outside gymnasium, snippets on these two games play for long, and so do those that rate candidates."""
+    if language == "sh" or "gymnasium" in code or not re.search("2048|tetris|candidates", code):
         yield pytest.mark.unoptimised
     if "workers" in code:  # Ray leaves files and processes to the collector
         yield pytest.mark.filterwarnings(

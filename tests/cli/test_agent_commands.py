@@ -74,7 +74,6 @@ def test_saved_weights_take_further_options(refusal):
     assert "'depth' of ntuple must be from 1 to 4" in refusal("eval 2048 --policy agent.npz:depth=9")
 
 
-@pytest.mark.unoptimised
 def test_training_tetris_saves_a_policy(printed):
     shown = printed("train tetris -o height=6 --games 128 --device cpu --steps 200 --save t.npz")
     saved = Policy.load("t.npz").parameters

@@ -15,8 +15,6 @@ import vecsim
 from vecsim import Policy, Simulator, cli
 from vecsim.storage import snapshot
 
-pytestmark = pytest.mark.unoptimised
-
 COUNTER = HEADERS / "counter.h"
 FAVOURITE = HEADERS / "favourite.h"
 SHOWS_WARNINGS = pytest.mark.filterwarnings("default::UserWarning")
@@ -149,6 +147,7 @@ def test_a_checkpoint_that_cannot_vouch_for_a_header_is_copied(command, refusal,
 
 
 @SHOWS_WARNINGS
+@pytest.mark.unoptimised
 def test_a_checkpoint_that_cannot_vouch_for_weights_plays_its_own(command, capsys):
     run = f"run {CATCH} --games 8 --policy {FAVOURITE}:weights={{}}"
     command(f"{run.format(weights(1))} --steps 10 --checkpoint c.npz")
@@ -197,6 +196,7 @@ def test_another_run_is_refused(command, refused):
         assert message in refused(line)
 
 
+@pytest.mark.unoptimised
 def test_other_code_or_weights_are_refused(command, refused):
     def line(game=DUEL, policy=FAVOURITE, opponent=FAVOURITE, ours=0, theirs=0):
         players = f"--policy {policy}:weights={weights(ours)} --opponent {opponent}:weights={weights(theirs)}"
@@ -213,6 +213,7 @@ def test_other_code_or_weights_are_refused(command, refused):
     assert lasting(resumed) == lasting(command(f"{line()} --steps 20"))
 
 
+@pytest.mark.unoptimised
 def test_a_header_may_be_moved_and_its_comments_changed(command):
     command(f"run {CATCH} --games 8 --steps 10 --checkpoint c.npz")
     shutil.move(edited(CATCH, "a falling ball", "a ball"), "renamed.h")

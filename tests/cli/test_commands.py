@@ -10,8 +10,6 @@ from helpers import CATCH, DUEL, ROOT, VECSIM
 import vecsim
 from vecsim import Simulator, cli, stats
 
-pytestmark = pytest.mark.unoptimised
-
 DEMO = [sys.executable, str(ROOT / "train_demo.py")]
 
 
@@ -50,6 +48,7 @@ def test_eval_prints_the_librarys_result(episodes, command):
 
 
 @pytest.mark.filterwarnings("ignore:scores wrapped")
+@pytest.mark.unoptimised
 def test_every_report_says_that_scores_wrapped(command, capsys, tmp_path):
     """Every move favours the first player."""
     reward = "state.mover ? 2'000'000'000 : -2'000'000'000"

@@ -9,8 +9,6 @@ from helpers import CATCH, HEADERS, VECSIM
 
 from vecsim import Policy, cli
 
-pytestmark = pytest.mark.unoptimised
-
 FAVOURITE = HEADERS / "favourite.h"
 
 
