@@ -1,5 +1,6 @@
-// A turn against an opponent that the host calls, a move in each launch. When no game waits for a reply, `step`
-// takes the held turns through its limits, reports and restarts. Then the opponent opens in the same way.
+// A turn against an opponent that the host calls, a move in each launch. When no game waits for a reply,
+// `step` takes the held turns through its limits, reports and restarts. Then the opponent opens in the same
+// way.
 #pragma once
 #include "kernels/input.h"
 #include "kernels/outputs.h"
@@ -7,9 +8,9 @@
 // abi.py mirrors it.
 struct Exchange {
   enum Phase : u32 { given_move, policy_move, reply, opening, show } phase;
-  u32 by_policy;     // whether this turn began with a `policy_move`
-  u32* anyone_asks;  // in the host's memory
-  Choices* choices;  // the learner's, for `step` to report
+  u32 by_policy;        // whether this turn began with a `policy_move`
+  u32* anyone_asks;     // in the host's memory
+  Choices* choices;     // the learner's, for `step` to report
   item::board* boards;  // these five are what the opponent is shown
   item::mask* legal;
   item::player* players;
@@ -69,8 +70,8 @@ inline Shows advance(const Exchange& exchange, u32 game, Slot& slot) {
   }
   bool has_failed = slot.stop_if_failed() || slot.is_stopped();
   exchange.active[game] = asks &= !has_failed;
-  exchange.begun[game] = asks && (simultaneous ? slot.turns == 1 && held.answers == 0
-                                               : slot.replies == opening_moves(batch));
+  exchange.begun[game] =
+      asks && (simultaneous ? slot.turns == 1 && held.answers == 0 : slot.replies == opening_moves(batch));
   if (asks) return Shows::question;
 
   u32 state = held.state;

@@ -1,6 +1,6 @@
 // One move of a turn against an opponent that the host calls.
-#include "kernels/cpu/group.h"
 #include "kernels/exchange.h"
+#include "kernels/cpu/group.h"
 
 EXPORTED void exchange(const Exchange& exchange, u32 threads) {
   const Batch& batch = exchange.batch;

@@ -63,7 +63,8 @@ class Method {
     float top = -math::infinity, total = 0;
     each_action(legal, [&](u32 action) { top = larger(top, tree.policy(action)); });
     each_action(legal, [&](u32 action) { total += math::exp(tree.policy(action) - top); });
-    each_action(legal, [&](u32 action) { tree.policy(action) = math::exp(tree.policy(action) - top) / total; });
+    each_action(legal,
+                [&](u32 action) { tree.policy(action) = math::exp(tree.policy(action) - top) / total; });
 
     value = bonus.mixed;
     for (u32 e = 0; e < bonus.tried; ++e)

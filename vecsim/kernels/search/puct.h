@@ -24,7 +24,8 @@ class Method {
     float visits = 1 + seen.visits;
     seen.include((node.value + seen.by_visits) / visits);
     bool has_untried = seen.tried < node.edge_count;
-    float priors = seen.priors + (has_untried ? node.edges[seen.tried].untried : 0), scale = 1 / seen.spread();
+    float priors = seen.priors + (has_untried ? node.edges[seen.tried].untried : 0),
+          scale = 1 / seen.spread();
     float urge = square_root(visits) * (tree.search.exploration + math::log1p((visits + 1) / 19652)) / priors;
 
     float best = has_untried ? urge * node.edges[seen.tried].prior : -math::infinity;
