@@ -1,24 +1,19 @@
 """torch, PPO and Stable-Baselines3 on top of the simulator."""
 
-import contextlib
 import functools
-import gc
 import importlib.util
-import runpy
-import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import numpy as np
 
+from benchmarks import examples
 from benchmarks.timing import Row, captured, duration, medians, rate, seconds, sized, stopwatch, times
 from vecsim.backends.base import Backend
 from vecsim.envs import Env, VectorEnv
 
-_PPO = Path(__file__).resolve().parents[1] / "examples" / "ppo.py"
 _SCRIPT_STEPS = 512
 
 
@@ -77,13 +72,8 @@ def _env_step(backend: Backend, game: str = "2048") -> Iterator[Row]:
 
 
 def _ppo(backend: Backend, game: str, *flags: str) -> Iterator[Row]:
-    gc.collect()  # freeing an earlier run's graph during a capture would break that
     started = time.perf_counter()
-    with (
-        mock.patch("sys.argv", [_PPO.name, game, "--device", backend.name, *flags]),
-        contextlib.redirect_stdout(sys.stderr),
-    ):
-        example: dict[str, Any] = runpy.run_path(str(_PPO))
+    example = examples.run("ppo.py", game, "--device", backend.name, *flags)
     whole = time.perf_counter() - started
     sim, live, result = example["sim"], example["live"], example["result"]
 

@@ -1,3 +1,4 @@
+import json
 import re
 import subprocess
 import sys
@@ -18,3 +19,22 @@ def test_every_suite_runs_and_prints_its_table(device):
         rows = table.splitlines()[4:]
         assert rows
         assert all(row.count("|") == 5 for row in rows), table
+
+
+@pytest.mark.slow
+@pytest.mark.unoptimised
+def test_alphazero_is_rated_on_solved_positions(device, tmp_path):
+    """Even an untrained search sees a win in one. In the last position, the file calls that move bad."""
+    pytest.importorskip("torch")
+    solved = [
+        {"moves": "0314", "outcomes": [None, None, 1, None, None, 0, -1, -1, -1]},
+        {"moves": "03148", "outcomes": [None, None, 0, None, None, 1, -1, -1, None]},
+        {"moves": "0132", "outcomes": [None, None, None, None, 0, 0, 1, 0, 0]},
+        {"moves": "0314", "outcomes": [None, None, -1, None, None, 1, 1, 1, 1]},
+    ]
+    (file := tmp_path / "solved.json").write_text(json.dumps(solved))
+    flags = f"tic_tac_toe --steps 1 --games 8 --width 8 --blocks 1 --episodes 20 --device {device}".split()
+    command = [sys.executable, "-m", "benchmarks.alphazero", *flags, "--solved", file]
+    printed = subprocess.check_output(command, cwd=ROOT, text=True)
+    assert "with 256 simulations: 75.0% of 4" in printed
+    assert re.search(r"against mcts: .*% won and .*% drawn of 20", printed)
