@@ -28,6 +28,8 @@ def measure(backend: Backend) -> Iterator[Row]:
     if importlib.util.find_spec("torch"):
         for case in sized(_ON_CPU if backend.name == "cpu" else _ON_GPU, [("connect_four", "dense", 4)]):
             yield from _beside_mctx(backend, *case)
+    else:
+        yield "networks", "they need the extra `torch`", "", ""
 
 
 def _beside_mctx(backend: Backend, game: str, kind: str, games: int) -> Iterator[Row]:
