@@ -2,7 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
-from helpers import FORAGE, LANDER, assert_same, host
+from helpers import FORAGE, LANDER, assert_same, everything, host
 from mazes import Maze, tables
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -191,3 +191,31 @@ def test_as_an_opponent_it_keeps_its_own_library_and_form(device):
     assert sim.history.totals.mean < -0.3
     with pytest.raises(ValueError, match=r"made for tic_tac_toe .* cannot play connect_four"):
         Simulator("connect_four", 1, device=device, opponent=search)
+
+
+@pytest.mark.parametrize(
+    "move",
+    [
+        lambda sim: sim.step(sim.random_actions()),
+        lambda sim: sim.run(1),
+        lambda sim: sim.collect(1),
+        lambda sim: sim.reset(seed=1),
+        lambda sim: sim.copy_games(0),
+        lambda sim: sim.set_positions(sim.positions()),
+    ],
+    ids=["step", "run", "collect", "reset", "copy_games", "set_positions"],
+)
+def test_the_network_cannot_move_the_games(device, move):
+    sim, twin = maze(8, device=device), maze(8, device=device)
+    for each in (sim, twin):
+        each.step(each.random_actions())
+
+    def network(boards, legal):
+        move(sim)
+        return on_the_host(boards, legal)
+
+    with pytest.raises(RuntimeError, match="must not move the games"):
+        searched(sim, network)
+    for each in (sim, twin):
+        each.step(each.random_actions())
+    assert_same(everything(sim), everything(twin))

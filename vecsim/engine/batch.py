@@ -44,6 +44,7 @@ class Batch:
         as_numpy: bool,
     ) -> None:
         self.backend, self.blueprint, self.settings = backend, blueprint, settings
+        self._is_searched = False
         program = backend.program(blueprint.unit("step"))
         facts, count = program.facts(), settings.num_games
         self.spec, defaults = describe(backend, program, blueprint)
@@ -120,9 +121,27 @@ class Batch:
         if self.opponent:
             self.opponent.buffers.forget()
 
+    def check_may_move(self) -> None:
+        if self._is_searched:
+            raise RuntimeError(
+                "a search's network must not move the games that are being searched; "
+                "give it a simulator of its own"
+            )
+
+    @contextlib.contextmanager
+    def searched(self) -> Iterator[None]:
+        """A tree replays its moves from the root. From another position they might be illegal."""
+        before = self._is_searched, self.step
+        self._is_searched, self.step = True, self.check_may_move  # so that other steps pay for no check
+        try:
+            yield
+        finally:
+            self._is_searched, self.step = before
+
     @contextlib.contextmanager
     def starting_games(self, *sources: "Batch") -> Iterator[None]:
         """Around a change that may start episodes, in which an opponent on the host must then open."""
+        self.check_may_move()
         for batch in (self, *sources):
             if batch.host:
                 batch.host.check()

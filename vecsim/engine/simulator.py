@@ -149,6 +149,7 @@ class Simulator:
         simulator is as if new, history too. An episode that is cut off here is not recorded.
         """
         batch, backend = self.batch, self.backend
+        batch.check_may_move()
         if seed is not None:
             seed = check_seed(seed)
         if mask is None:
@@ -199,6 +200,7 @@ class Simulator:
         The arrays and the history end up exactly as after that many calls of `step`.
         """
         steps = checks.whole_number("steps", steps, 0)
+        self.batch.check_may_move()
         runner = self.batch.players.hand_to(policy)
         self.parameters.upload()
         try:
@@ -221,6 +223,7 @@ class Simulator:
         `boards`, `legal` (if the game has masks) and `players` are as before each step. `actions`,
         `rewards`, `terminated` and `truncated` are that step's. `out` may hold arrays to fill instead.
         """
+        self.batch.check_may_move()
         return self._collector.collect(steps, policy, {} if out is None else out)
 
     def observe(self, player: int) -> Array:

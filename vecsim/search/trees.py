@@ -86,7 +86,7 @@ class Trees:
         for name in ("policy", "visits"):
             backend.fill(self._arrays[name])
         self._launch()
-        with backend.arrays.without_gradients():
+        with self._batch.searched(), backend.arrays.without_gradients():
             for _ in range(argument.simulations + 1):
                 _kept = self._take(network(*(shown() for shown in self._question)))
                 argument.round += 1
