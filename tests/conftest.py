@@ -1,6 +1,7 @@
 import gc
 import os
 import shlex
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -61,6 +62,13 @@ def hasty_compiler():
 def _optimisation(request, monkeypatch):
     if request.node.get_closest_marker("unoptimised") and not request.config.getoption("optimised"):
         monkeypatch.setenv("CXX", request.getfixturevalue("hasty_compiler"))
+
+
+@pytest.fixture(autouse=True)
+def _no_jax():
+    """JAX's threads make a fork unsafe, and Ray forks, as do some tests. Which follow is up to chance."""
+    yield
+    assert "jax" not in sys.modules, "use JAX in a process of its own"
 
 
 def pytest_addoption(parser):

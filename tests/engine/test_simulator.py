@@ -65,7 +65,6 @@ def test_actions_that_offer_nothing_but_dlpack(device, xp):
 
 @pytest.mark.skipif(not importlib.util.find_spec("jax"), reason="needs JAX")
 def test_actions_from_jax(device):
-    """In a process of its own, since JAX's threads make later forks unsafe."""
     program = f"""
 import jax, numpy, vecsim
 for platform in {{"cpu", {device!r}}}:

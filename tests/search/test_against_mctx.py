@@ -1,9 +1,12 @@
-import functools
+import importlib.util
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pytest
 from helpers import host
 from mazes import ROOMS, Maze, tables
+from mctx_oracle import by_mctx
 from numpy.testing import assert_allclose
 
 from vecsim import Search, Simulator
@@ -12,43 +15,14 @@ pytestmark = pytest.mark.unoptimised
 GAMES = 200
 
 
-def by_mctx(method, maze, logits, values, rooms, simulations, discount):
-    jax, mctx = pytest.importorskip("jax"), pytest.importorskip("mctx")
-    with jax.default_device(jax.devices("cpu")[0]):
-        maze, logits, values = jax.tree.map(jax.numpy.asarray, (maze, logits, values))
-        masked = jax.numpy.where(maze["is_open"], logits, np.finfo(np.float32).min)
-
-        def recurrent(_, key, action, room):
-            after = maze["leads"][room, action]
-            sign = jax.numpy.where(maze["movers"][after] == maze["movers"][room], discount, -discount)
-            goes_on = ~maze["is_last"][after]
-            output = mctx.RecurrentFnOutput(
-                reward=maze["pays"][room, action],
-                discount=sign * goes_on,
-                prior_logits=masked[after],
-                value=values[after],
-            )
-            return output, after
-
-        policy = {
-            "gumbel": functools.partial(mctx.gumbel_muzero_policy, gumbel_scale=0.0),
-            "puct": functools.partial(mctx.muzero_policy, dirichlet_fraction=0.0),
-        }[method]
-        root = mctx.RootFnOutput(
-            prior_logits=logits[rooms], value=values[rooms], embedding=jax.numpy.asarray(rooms)
-        )
-        found = jax.jit(
-            lambda root, closed: policy(
-                (), jax.random.PRNGKey(0), root, recurrent, simulations, invalid_actions=closed
-            )
-        )(root, ~maze["is_open"][rooms])
-        return [
-            np.asarray(each)
-            for each in (found.search_tree.summary().visit_counts, found.action_weights, found.action)
-        ]
+@pytest.fixture(scope="module")
+def other_process():
+    if not importlib.util.find_spec("mctx"):
+        pytest.skip("needs mctx")
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        yield pool
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
 @pytest.mark.parametrize(
     ("method", "doors", "players", "simulations", "is_plain", "discount"),
     [
@@ -62,7 +36,7 @@ def by_mctx(method, maze, logits, values, rooms, simulations, discount):
     ],
 )
 def test_the_roots_visits_are_those_of_mctx(
-    device, xp, method, doors, players, simulations, is_plain, discount
+    device, xp, other_process, method, doors, players, simulations, is_plain, discount
 ):
     """Where a game ends or a move is illegal, mctx is told so in the way that it asks for."""
     maze, rng = tables(doors, players, is_plain), np.random.default_rng(0)
@@ -70,9 +44,9 @@ def test_the_roots_visits_are_those_of_mctx(
         rng.normal(0, scale, shape).astype(np.float32) for scale, shape in ((2, (ROOMS, doors)), (1, ROOMS))
     )
     sim = Simulator(Maze(doors, players), GAMES, device=device, parameters=maze)
-    visits, policy, actions = by_mctx(
-        method, maze, logits, values, host(sim.boards)[:, 0], simulations, discount
-    )
+    visits, policy, actions = other_process.submit(
+        by_mctx, method, maze, logits, values, host(sim.boards)[:, 0], simulations, discount
+    ).result()
 
     def network(boards, legal):
         return xp.asarray(logits)[boards[:, 0]], xp.asarray(values)[boards[:, 0]]
