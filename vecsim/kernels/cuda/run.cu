@@ -79,6 +79,11 @@ class SpareState {
   bool is_fresh_ = false;
 };
 
+// A warp writes only part of a cache line of a step's flags. If its neighbours drift many steps away, the
+// parts go to memory one by one. Waiting for them on every step would cost more than that.
+constexpr bool keeps_abreast = Sinks::writes_every_step && !may_stop_early;
+constexpr u32 steps_abreast = 4;
+
 inline void run_game(const Batch& batch, Place place, ManyRowsTally& tally, const u64& now) {
   auto&& slot = slot_at(batch, place);
   Agent agent(batch, batch.policy, place.game);
@@ -87,6 +92,7 @@ inline void run_game(const Batch& batch, Place place, ManyRowsTally& tally, cons
   SpareState spare;
   const Writer writer{place.game, place.is_taken};
   for (u32 t = 0; t < batch.steps; ++t) {
+    if (keeps_abreast && t % steps_abreast == 0) wait_for_round(batch, place);
     Sinks::write_before(batch, t, writer, slot);
     Choices choices{};
     if (place.is_taken) {

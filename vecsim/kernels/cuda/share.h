@@ -44,4 +44,10 @@ void each_game(const Batch& batch, u32 block, u32 blocks, Visit visit) {
   }
 }
 
+// Waits for the block's other warps that have games in this round. All their lanes call it.
+inline void wait_for_round(const Batch& batch, const Place& place) {
+  u32 games = smaller(blockDim.x, batch.games - (place.game - threadIdx.x));
+  asm volatile("barrier.sync 1, %0;" ::"r"((games + warp_size - 1) / warp_size * warp_size));
+}
+
 extern "C" __device__ const Facts facts = all_facts();
