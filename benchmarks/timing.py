@@ -1,13 +1,15 @@
 """Clocks, sizes and units."""
 
+import contextlib
 import functools
+import gc
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -48,11 +50,22 @@ def seconds(backend: Backend, *works: Call, calls: int = 1, rounds: int = 7) -> 
     return medians(*(functools.partial(stopwatch, backend, work, calls) for work in works), rounds=rounds)
 
 
+@contextlib.contextmanager
+def no_garbage_collection() -> Iterator[None]:
+    """Freeing an earlier graph, or what JAX has left behind, during a capture would break that."""
+    gc.collect()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
 def captured(work: Call) -> Call:
     """The same work as one CUDA graph."""
     import torch
 
-    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+    with no_garbage_collection(), torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
         work()
     return graph.replay
 

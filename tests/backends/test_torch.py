@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import subprocess
 import sys
 
@@ -249,6 +250,23 @@ def test_the_env_neither_waits_nor_allocates(cupy):
     graph.replay()
     graph.replay()
     assert_same(everything(envs.simulator), stepped_on_the_cpu(1, 1))
+
+
+def test_another_simulator_may_be_freed_during_a_capture(cupy):
+    """The garbage collector picks its own time, and some ways of freeing would break the capture."""
+    sim = Simulator("2048", 50, array="torch")
+    others = [Simulator("cartpole", 50, device="cuda", array=array) for array in ("torch", "numpy", "cupy")]
+    for other in others:
+        other.step(torch.zeros(50, dtype=torch.int64, device="cuda"))
+        other.collect(2)
+        assert len(other.history.step) == 3
+    actions = torch.ones(50, dtype=torch.int64, device="cuda")
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        del others, other
+        gc.collect()
+        sim.step(actions)
+    graph.replay()
+    assert_same(everything(sim), stepped_on_the_cpu(1))
 
 
 @pytest.mark.parametrize("first", [pytest.param("import torch", marks=pytest.mark.slow), "pass"])
