@@ -94,6 +94,42 @@ def test_a_large_picture_is_drawn_in_place_and_temporaries_are_fused():
     assert "bool array" not in functions[2]
 
 
+class Sparse(vecsim.Game):
+    def __init__(self, returns_another):
+        self.observation_space, self.action_space = Discrete(200), Discrete(200)
+        self.place, self.returns_another = 0, returns_another
+
+    def reset(self, random):
+        self.place = int(random.integers(200))
+
+    def step(self, action, random):
+        self.place = action
+        return 0, random.random() < 0.1
+
+    def observe(self):
+        return self.place
+
+    def legal(self):
+        mask = np.zeros(200, bool)
+        for hop in range(1 + self.place % 9):
+            mask[self.place * hop % 199] = not mask[hop]
+        mask[-1] = True
+        if self.place % 5 == 0:
+            return ~mask if self.returns_another else mask
+        mask[self.place // 2], mask[7] = mask[0], False
+        mask[30:40] |= mask[:10]
+        return mask
+
+
+@pytest.mark.unoptimised
+@pytest.mark.parametrize("returns_another", [False, True])
+def test_a_long_mask_is_built_in_its_bits_if_it_is_all_that_is_returned(returns_another, device):
+    game = Sparse(returns_another)
+    assert ("bool mask[200]" in translate(game).text) == returns_another
+    sim = Simulator(game, 500, device=device, array="numpy")
+    assert_array_equal(sim.legal, [each.legal() for each in sim.instances(range(500))])
+
+
 class Walk(vecsim.Game):
     def __init__(self, **changes):
         self.observation_space, self.action_space = Box(0, 9, (2,), np.int8), Discrete(2)

@@ -97,6 +97,26 @@ void add_if(Bits<count>& set, i32 member, bool condition) {
   set.words[member / 32] |= u32(condition) << member % 32;
 }
 
+// A set that is read and written as an array of bools.
+struct Bools {
+  u32* words;
+
+  struct Item {
+    u32 &word, bit;
+
+    operator bool() const { return word & bit; }
+    void operator=(bool value) { word = value ? word | bit : word & ~bit; }
+    void operator=(const Item& other) { *this = bool(other); }
+  };
+
+  Item operator[](u32 i) const { return {words[i / 32], 1u << i % 32}; }
+};
+
+template <int count>
+Bools as_bools(Bits<count>& set) {
+  return {set.words};
+}
+
 inline bool are_bools(const void* bytes, int count) {
   u8 seen = 0;
   for (int i = 0; i < count; ++i) seen |= static_cast<const u8*>(bytes)[i];

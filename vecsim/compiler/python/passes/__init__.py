@@ -14,6 +14,7 @@ def run(body: Body) -> Body:
     pruning.prune(body)
     pruning.tidy(body)
     fusion.build_in_place(body)
+    fusion.build_mask_in_place(body)
     loops.unroll(body)
     speculation.speculate(body)
     loops.bound(body)

@@ -4,7 +4,9 @@ from collections import Counter
 
 from vecsim.compiler.python import ir
 from vecsim.compiler.python.ir import Body, Scalar, Statement, Storage, Variable
-from vecsim.compiler.python.passes.pruning import parts, substitute
+from vecsim.compiler.python.passes.pruning import bare, parts, substitute
+
+_SHORT_MASK = 64  # its bits stay in registers, where a computed index would not reach them
 
 
 def fuse(body: Body) -> None:
@@ -12,7 +14,7 @@ def fuse(body: Body) -> None:
     everything = list(ir.statements(body))
     uses = Counter(leaf for statement in everything for leaf in ir.leaves(statement.reads))
     uses.update(statement.target for statement in everything if isinstance(statement, ir.Store))
-    for own in (body, *(inner for statement in everything for inner in statement.bodies)):
+    for own in _bodies(body):
         last: Statement | None = None
         between: Body = []
         for statement in list(own):
@@ -103,6 +105,42 @@ def build_in_place(body: Body) -> None:
                 del body[-2]
                 array.name, array.is_external = board.name, True
                 _drop_clearing(body, array)
+
+
+def build_mask_in_place(body: Body) -> None:
+    """A long array of bools that `legal` always returns is the engine's bits from the start."""
+    adding = [each for each in ir.statements(body) if _adds_action(each)]
+    copies = [(own, each) for own in _bodies(body) for each in own if _mask_copied_by(each)]
+    masks = {_mask_copied_by(each) for _, each in copies}
+    if len(copies) != len(adding) or len(masks) != 1 or not (mask := masks.pop()):
+        return
+    reads = [part for each in ir.statements(body) for part in parts(each.reads) if mask in part.operands]
+    if all(part.form == "{}[{}]" for part in reads):
+        for own, statement in copies:
+            own.remove(statement)
+        mask.name, mask.is_external = "py::as_bools(legal)", True
+        _drop_clearing(body, mask)
+
+
+def _bodies(body: Body) -> list[Body]:
+    return [body, *(inner for statement in ir.statements(body) for inner in statement.bodies)]
+
+
+def _adds_action(statement: Statement) -> bool:
+    return isinstance(statement, ir.Effect) and statement.code.form.startswith("py::add_if(")
+
+
+def _mask_copied_by(statement: Statement) -> Storage | None:
+    match statement:
+        case ir.Loop(counter, Scalar(low=count), [ir.Effect(code) as only]) if _adds_action(only):
+            action, value = (bare(each) for each in code.operands if isinstance(each, Scalar))
+            if action is counter and value.form == "{}[{}]" and value.operands[1] is counter:
+                mask = value.operands[0]
+                assert isinstance(mask, Storage)
+                is_own = not mask.is_external and mask.values is None
+                if is_own and mask.type.kind == "b" and mask.size == count > _SHORT_MASK:
+                    return mask
+    return None
 
 
 def _drop_clearing(body: Body, array: Storage) -> None:
