@@ -16,7 +16,7 @@ _MIXING_STEPS = 2048  # after these, the games are at all stages
 
 def measure(backend: Backend) -> Iterator[Row]:
     games = sized(4096 if backend.name == "cpu" else MILLION, 4)
-    for game in headers.built_in(headers.GAMES):
+    for game in sorted({*headers.built_in(headers.GAMES)} - {*peers.LARGE}):
         sim = Simulator(game, games, device=backend.name)
         sim.run(sized(_MIXING_STEPS, 1000))
         others = peers.speeds(backend, game, games)

@@ -36,15 +36,15 @@ def measure(backend: Backend) -> Iterator[Row]:
     (taken,) = seconds(backend, functools.partial(sim.run, steps))
     others = peers.speeds(backend, "cartpole", games)
     yield beside_peers(f"CartPole, `run`, {games:,} games", games * steps / taken, others)
-    yield _vector_env(backend) if on_cpu else _step(backend, "CartPole", _CARTPOLE, 16 * MILLION)
+    yield _vector_env(backend) if on_cpu else step_beside_copy(backend, "CartPole", _CARTPOLE, 16 * MILLION)
     for name, header in _LARGE.items():
         if not on_cpu:
-            yield _step(backend, name, header, MILLION // 2)
+            yield step_beside_copy(backend, name, header, MILLION // 2)
         (taken,) = from_cold(_COMPILE, str(header), backend.name)
         yield f"{name}, from a cold cache to the first boards", duration(taken), "", ""
 
 
-def _step(backend: Backend, name: str, header: Path, games: int) -> Row:
+def step_beside_copy(backend: Backend, name: str, header: Path | str, games: int) -> Row:
     sim = Simulator(header, games := sized(games, 4), device=backend.name)
     (taken,) = medians(step_trial(backend, sim, sized(32, 2)), rounds=5)
     speed, size, copy = games / taken, bytes_per_step(sim), copy_bandwidth(backend)

@@ -27,12 +27,14 @@ _ON_CPU = [("connect_four", "none", 1024), ("go", "none", 1024)]
 def measure(backend: Backend) -> Iterator[Row]:
     if importlib.util.find_spec("torch"):
         for case in sized(_ON_CPU if backend.name == "cpu" else _ON_GPU, [("connect_four", "dense", 4)]):
-            yield from _beside_mctx(backend, *case)
+            yield from beside_mctx(backend, *case)
     else:
         yield "networks", "they need the extra `torch`", "", ""
 
 
-def _beside_mctx(backend: Backend, game: str, kind: str, games: int) -> Iterator[Row]:
+def beside_mctx(
+    backend: Backend, game: str, kind: str, games: int, most_of_peer: int = 2**31
+) -> Iterator[Row]:
     on_gpu = backend.name != "cpu"
     sim = Simulator(game, games, device=backend.name, array="torch", observation="planes", dtype="bfloat16")
     network = _network(sim, kind)
@@ -46,8 +48,9 @@ def _beside_mctx(backend: Backend, game: str, kind: str, games: int) -> Iterator
     ours, *alone = seconds(backend, *(map(captured, moves) if on_gpu else moves), rounds=5)
     beside = ratio = ""
     if mctx_peer.is_installed() and sized(True, False):
-        peer = mctx_peer.mover(game, kind, games, _SIMULATIONS, "gpu" if on_gpu else "cpu")
-        theirs = seconds(backend, peer, rounds=5)[0]
+        peer_games = min(games, most_of_peer)
+        peer = mctx_peer.mover(game, kind, peer_games, _SIMULATIONS, "gpu" if on_gpu else "cpu")
+        theirs = seconds(backend, peer, rounds=5)[0] * games / peer_games
         beside, ratio = f"mctx {rate(games * _SIMULATIONS / theirs, 'simulations/s')}", times(theirs / ours)
     work = f"{game}, {_NETWORKS[kind]}, {games:,} games"
     yield work, rate(games * _SIMULATIONS / ours, "simulations/s"), beside, ratio

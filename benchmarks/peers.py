@@ -16,7 +16,9 @@ from vecsim.backends.base import Backend
 NAMES = {
     "2048": {"Pgx": "2048", "Jumanji": "Game2048-v1", "EnvPool": "Play2048-v1"},
     "acrobot": {"gymnax": "Acrobot-v1"},
+    "backgammon": {"Pgx": "backgammon"},
     "cartpole": {"gymnax": "CartPole-v1"},
+    "chess": {"Pgx": "chess"},
     "connect_four": {"Pgx": "connect_four", "EnvPool": "ConnectFour-v1"},
     "go": {"Pgx": "go_9x9", "EnvPool": "Go9x9-v1"},
     "hex": {"Pgx": "hex", "EnvPool": "Hex-v1"},
@@ -29,6 +31,8 @@ NAMES = {
     "tetris": {"Jumanji": "Tetris-v0", "EnvPool": "Tetris-v0"},
     "tic_tac_toe": {"Pgx": "tic_tac_toe", "EnvPool": "TicTacToe-v1"},
 }
+
+LARGE = ("backgammon", "chess")  # these have a suite of their own, as a peer could not hold a million
 
 _SCAN_STEPS = 16
 _SECONDS = 0.5

@@ -37,7 +37,7 @@ def measure(backend: Backend) -> Iterator[Row]:
     on_cpu = backend.name == "cpu"
     games = sized(4096 if on_cpu else MILLION, 4)
     yield from _beside_header(backend, games)
-    for name in sized(list(headers.python_games()), ["cartpole"]):
+    for name in sized(sorted({*headers.python_games()} - {*peers.LARGE}), ["cartpole"]):
         others = peers.speeds(backend, name, games) if name in peers.NAMES else {}
         yield beside_peers(f"{name}, `run`, {games:,} games", _run_speed(backend, name, games), others)
     speed = _run_speed(backend, _NAIVE, games)

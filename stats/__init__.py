@@ -7,6 +7,7 @@ from vecsim.stats.extremes import minmax, nearest
 from vecsim.stats.live import Live
 from vecsim.stats.logs import first_k
 from vecsim.stats.merging import merge
+from vecsim.stats.pgn import write_pgn
 from vecsim.stats.recorder import Recorder
 from vecsim.stats.replays import replay
 from vecsim.stats.sequences import repetition
@@ -28,4 +29,5 @@ __all__ = [
     "tournament",
     "windowed",
     "write_csv",
+    "write_pgn",
 ]

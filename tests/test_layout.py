@@ -114,10 +114,11 @@ def test_the_product_uses_no_mocks():
 
 
 def test_generic_code_names_no_game_or_policy():
-    """`random` is every call's default, and the two trainers are each for one game."""
+    """`random` is every call's default, and the two trainers and the writer of PGN are each for one game."""
     names = {*GAMES, *headers.all_policies()} - {"random"}
     for module, tree in MODULES.items():
         texts = {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)}
-        assert module in ("vecsim.training.ntuple", "vecsim.training.cross_entropy") or not texts & names, (
-            module
-        )
+        assert (
+            module in ("vecsim.training.ntuple", "vecsim.training.cross_entropy", "vecsim.stats.pgn")
+            or not texts & names
+        ), module

@@ -48,6 +48,18 @@ def test_a_header_names_its_actions(printed, tmp_path):
     assert shown.endswith("stopped\n")
 
 
+@pytest.mark.unoptimised
+def test_a_person_plays_chess_and_backgammon_in_their_notations(printed):
+    shown = printed("play chess --opponent random --seat 1 --seed 0", typed="e2e4\nE7 E5\n")
+    assert shown.startswith("You are p n b r q k. Type a move (such as a7a6)")
+    assert "'e2e4' is not a legal move; choose from a7a6 a7a5 " in shown
+    assert "   a b c d e f g h\n 8 r n b q k b n r\n 7 p p p p . p p p\n" in shown
+    shown = printed("play backgammon --opponent random --seed 1", typed="24/18 18/15\n")
+    assert "X to play 6 and 3\n" in shown
+    assert "not a legal move" not in shown
+    assert shown.count("your move") == 2
+
+
 def test_wilsons_interval_agrees_with_scipy():
     interval = pytest.importorskip("scipy.stats").binomtest(81, 263).proportion_ci(method="wilson")
     assert wilson_interval(81 / 263, 263) == pytest.approx(tuple(interval))
@@ -92,7 +104,7 @@ def test_training_tetris_saves_a_policy(printed):
         ("train 2048 --seconds -1", "--seconds must be from 0"),
         ("run 2048 --steps -1", "--steps must be"),
         ("eval 2048 --policy missing.npz", "missing.npz"),
-        ("run chess", "unknown game 'chess'"),
+        ("run shogi", "unknown game 'shogi'"),
     ],
 )
 def test_mistakes_get_a_message(refusal, line, message):

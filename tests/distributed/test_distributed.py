@@ -353,7 +353,7 @@ def test_mistakes_get_the_errors_that_they_get_on_one_machine(ray, tmp_path):
         HABIT.read_text().replace("count = 1;", "count = 1; static constexpr bool learns = true;")
     )
     for arguments, keywords, message in (
-        (("chess", 4), {}, "unknown game"),
+        (("shogi", 4), {}, "unknown game"),
         ((CATCH, 4), {"max_turns": 0}, "max_turns must be from 1"),
         ((CATCH, 4), {"workers": 0}, "workers must be at least 1"),
         ((CATCH, 4), {"device": "cuda:1"}, "device must be one of"),

@@ -53,7 +53,7 @@ def test_a_bad_call_says_why_and_changes_nothing(device, call, error, message):
 @pytest.mark.parametrize(
     ("keywords", "error", "message"),
     [
-        ({"game": "chess"}, ValueError, "unknown game 'chess': choose from 2048"),
+        ({"game": "shogi"}, ValueError, "unknown game 'shogi': choose from 2048"),
         ({"game": 2048}, TypeError, "as a string"),
         ({"game": "missing.h"}, FileNotFoundError, "no game header at .*missing.h"),
         ({"num_games": 0}, ValueError, "num_games must be from 1 to 2,147,483,647"),

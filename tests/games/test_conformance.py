@@ -29,6 +29,7 @@ from vecsim.envs import id_of
 
 HASHES = {
     "2048": "3b498b0541ca3a29",
+    "chess": "45a045359a30427c",
     "connect_four": "443b7fe0f3016ab5",
     "go": "509ab9896ac1cb13",
     "hex": "716173089f756644",
@@ -38,6 +39,7 @@ HASHES = {
     "tetris": "66a228b83556ea15",
     "tic_tac_toe": "740c03f07baded7f",
     "acrobot": "4cf365a51e9e5ce1",
+    "backgammon": "63d4f93c1ce9f6f4",
     "cartpole": "8643d0daddb6ae3b",
     "kuhn_poker": "12af7bb12aee8954",
     "leduc_poker": "f0764e931bb3d599",
@@ -143,7 +145,7 @@ def test_a_saved_run_goes_on_bit_for_bit_from_the_cpu_and_back(game, device, tmp
     assert_go_on_alike(loaded, vecsim.load(tmp_path / "a.npz", device="cpu"))
 
 
-@pytest.mark.parametrize("game", each([*GAMES, "cartpole", "sokoban"]))
+@pytest.mark.parametrize("game", each([*GAMES, "backgammon", "cartpole", "sokoban"]))
 def test_its_stored_snapshots_open(game, device):
     """Each was saved after 30 steps of such a simulator. They hold the game's State to its layout."""
     samples = sorted(STORED.glob(f"snapshot-*-{game}.npz"))

@@ -46,7 +46,7 @@ def with_policy(plan, policy, options=None):
 
 
 def is_for_two(game):
-    return "StoneGame" in headers.find_game(game).code
+    return "alternates" in headers.find_game(game).hints
 
 
 def assert_no_spills(unit):

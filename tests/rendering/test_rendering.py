@@ -45,6 +45,19 @@ def test_frames_differ_exactly_when_boards_do(game):
         assert [shown.index(frame) for frame in shown] == [boards.index(board) for board in boards]
 
 
+def test_a_board_that_is_flipped_for_the_other_side_is_drawn_in_place():
+    picture = vecsim.envs.Env("chess", render_mode="rgb_array")
+    picture.reset(seed=0)
+    before = picture.render()
+    picture.step(2426)  # e2e4
+    rows, columns = np.nonzero((picture.render() != before).any(axis=2))
+    squares = {
+        "abcdefgh"[x] + "87654321"[y] for y, x in zip((rows - 6) // 48, (columns - 6) // 48, strict=True)
+    }
+    assert squares == {"e2", "e4"}
+    assert before[-10, 10].sum() < before[-10, -10].sum()  # a1 is dark
+
+
 def test_device_arrays_render(cupy):
     on_gpu, on_cpu = (
         gymnasium.make_vec(id_of("hex"), 3, render_mode="ansi", **keywords)
@@ -81,6 +94,7 @@ def test_record_video(tmp_path, is_vector):
     [
         ("disc", "star", "a shape in the looks of mine"),
         ('"o"', "'o'", "double quotes"),
+        ("LOOK(0", 'HINT(outline_dot, "0,0 5");\nLOOK(0', "an outline in the looks of mine"),
         ("0xff922b", "red", "cannot read 'red'"),
     ],
 )

@@ -35,6 +35,7 @@ _FAULTS = {
     "division": "an integer is divided by zero, or the lowest by -1",
     "return": "this function ends without returning a value",
     "mover": "mover gives {}, which is not a player's number",
+    "set": "the ActionSet's any, count, nth, has and each do not agree on its members",
     "measure": "the measure {} is NaN, infinite, or not within ±2^31",
 }
 _SLIPS = {

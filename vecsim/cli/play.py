@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from vecsim.cli import common, parameters, policies
 from vecsim.compiler import headers
+from vecsim.engine import notation
 from vecsim.engine.policy import Policy
 from vecsim.engine.simulator import Simulator
 from vecsim.rendering import scenes
@@ -75,7 +76,7 @@ def _ask(action_of: Callable[[str], NDArray[Any]]) -> NDArray[Any] | None:
             typed = input("your move: ")
         except EOFError:
             return None
-        if _plain(typed) == "quit":
+        if notation.plain(typed) == "quit":
             return None
         try:
             return action_of(typed)
@@ -97,10 +98,6 @@ def _numbers_of(typed: str, action: Values) -> NDArray[Any]:
     raise ValueError(f"{typed.strip()!r} is not a legal move; type {_describe(action)}")
 
 
-def _plain(move: str) -> str:
-    return "".join(move.lower().split())
-
-
 class _View:
     """The board with its coordinates, and what to type for each action."""
 
@@ -113,35 +110,49 @@ class _View:
             else [str(column + 1) for column in range(columns)]
         )
         joint = "" if columns <= 26 else ","
-        self.names = [str(action) for action in range(actions)]
+        self.names, self._has_notation = notation.fixed_names(sim.batch), notation.is_declared(sim.batch)
+        self._rows = [row + 1 for row in range(rows)]
         self._has_columns = self._has_rows = False
         # `render` has the whole state, with what a player may not know.
         self._draws_itself = not sim.spec.hidden_information and scenes.renders(sim, str)
         is_grid = rows > 1 and self._style.kind == "cells" and not self._draws_itself
-        if len(names := sim.header.hints.get("action_names", [])) == actions:
-            self.names = [str(name) for name in names]
-        elif is_grid and actions - rows * columns in (0, 1):
+        is_numbered = self.names == [str(action) for action in range(actions)] and not self._has_notation
+        if is_grid and self._style.layout == "chequered":  # whose ranks count from the bottom
+            self._rows.reverse()
+            self._has_columns = self._has_rows = True
+        elif is_grid and is_numbered and actions - rows * columns in (0, 1):
             cells = [f"{column}{joint}{row + 1}" for row in range(rows) for column in self._columns]
             self.names, self._has_columns, self._has_rows = [*cells, "pass"][:actions], True, True
-        elif is_grid and actions == columns:
+        elif is_grid and is_numbered and actions == columns:
             self.names, self._has_columns = self._columns, True
 
     def action_of(self, typed: str) -> NDArray[Any]:
         sim = self._sim
         if not self.names:
             return _numbers_of(typed, sim.spec.action)
-        choices = {_plain(self.names[action]): action for action in np.flatnonzero(sim.legal[0])}
-        if (move := _plain(typed)) not in choices:
-            raise ValueError(f"{move!r} is not a legal move; choose from {' '.join(choices)}")
-        return np.array(choices[move])
+        return np.array(notation.find(typed, self._choices()))
+
+    def _choices(self) -> dict[int, str]:
+        if self._has_notation:
+            return notation.choices(self._sim.batch)[0]
+        return {action: self.names[action] for action in np.flatnonzero(self._sim.legal[0]).tolist()}
 
     def introduction(self) -> str:
         sim, names = self._sim, self.names
         stone = self._style.look(-1 if sim.players[0] else 1).text
         side = f"You are {stone}. " if sim.spec.is_signed else ""
+        if sim.spec.is_signed and len(sim.cell_values) > 3:
+            looks = [
+                self._style.look(-value if sim.players[0] else value)
+                for value in sim.cell_values
+                if value > 0
+            ]
+            side = f"You are {' '.join(look.text for look in looks)}. "
         if sim.spec.has_reward_each:
             side = f"You are player {sim.players[0]}. "
         moves = ", ".join(names) if len(names) <= 8 else f"{names[0]}, {names[1]} ... {names[-1]}"
+        if self._has_notation:
+            moves = f"such as {next(iter(self._choices().values()), '')}"
         return f"{side}Type a move ({moves or _describe(sim.spec.action)}), or quit."
 
     def board(self) -> str:
@@ -151,7 +162,7 @@ class _View:
         else:
             lines = as_text(style, sim.boards[0], sim.players[0], wants_colour()).splitlines()
         if self._has_rows:
-            lines = [f"{row + 1:2} {line}" for row, line in enumerate(lines)]
+            lines = [f"{row:2} {line}" for row, line in zip(self._rows, lines, strict=True)]
         if self._has_columns:
             width = style.text_width(sim.boards[0])
             heads = (column[-1].rjust(width) for column in self._columns)

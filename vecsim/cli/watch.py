@@ -16,7 +16,7 @@ from vecsim.rendering import pictures, scenes
 from vecsim.rendering.style import Style
 from vecsim.rendering.text import as_text, wants_colour
 from vecsim.spec import Spec
-from vecsim.stats import replays
+from vecsim.stats import pgn, replays
 from vecsim.stats.wording import describe_scores, format_score, troubles
 from vecsim.training import loop
 
@@ -31,6 +31,7 @@ def add_commands(commands: common.Commands) -> None:
     )
     common.add_play_arguments(parser)
     files.add_output(parser, "--gif", "save it instead of showing it")
+    files.add_output(parser, "--pgn", "save a game of chess as PGN instead of showing it")
     parser.add_argument("--fps", type=float, default=8, help="turns per second (default: 8)")
     parser.add_argument("--best", action="store_true", help="first do `vecsim run`, and show its best game")
     parser.add_argument("--steps", type=int, help=f"of that run (default: {loop.RUN_STEPS})")
@@ -44,6 +45,8 @@ def _watch(chosen: argparse.Namespace) -> None:
         pictures.require_pillow()
     cast = policies.cast_of(chosen)
     game, policy, keywords = cast.game, cast.policy, common.simulator_keywords(chosen, cast)
+    if chosen.pgn:
+        pgn.require_fit(game)
     if chosen.best:
         sim = Simulator(game, common.num_games(chosen, cast), **keywords)
         common.announce(sim)
@@ -68,6 +71,9 @@ def _watch(chosen: argparse.Namespace) -> None:
     episode = replays.play_episode(
         sim, policy, lambda: held.extend(sim.instances([0]) if draws_itself else ())
     )
+    if chosen.pgn:
+        pgn.write_pgn(episode, chosen.pgn)
+        print(f"{chosen.pgn}: {len(episode.actions):,} turns")
     if chosen.gif:
         painter = pictures.Painter(style)
 
@@ -80,7 +86,7 @@ def _watch(chosen: argparse.Namespace) -> None:
         turns = np.linspace(0, count - 1, min(count, _MOST_FRAMES)).round().astype(int)
         pictures.write_gif(paint, turns.tolist(), chosen.gif, fps)
         print(f"{chosen.gif}: {len(turns):,} of the episode's {count:,} boards")
-    else:
+    elif not chosen.pgn:
         _show(style, episode, held, fps, sim.spec)
 
 

@@ -11,7 +11,7 @@ from vecsim import checks
 from vecsim.arrays import Array, ArrayLike
 from vecsim.backends import devices
 from vecsim.compiler import headers
-from vecsim.engine import host_opponent, positions, symmetries
+from vecsim.engine import host_opponent, notation, positions, symmetries
 from vecsim.engine.batch import Batch
 from vecsim.engine.blueprint import Blueprint
 from vecsim.engine.datasets import Collector
@@ -302,6 +302,14 @@ class Simulator:
         with self.batch.starting_games():
             positions.write(self.batch, fields, rows)
         self._refresh()
+
+    def to_text(self, actions: ArrayLike) -> list[str]:
+        """A legal action for each game, as people write it. A finished game that waits gets ""."""
+        return notation.texts_of(self.batch, actions)
+
+    def from_text(self, moves: Sequence[str]) -> NDArray[np.int32]:
+        """The reverse of `to_text`, in a NumPy array. Case and spaces do not matter."""
+        return notation.actions_of(self.batch, moves)
 
     @property
     def symmetries(self) -> list[symmetries.Symmetry]:

@@ -10,9 +10,9 @@ inline bool is_sound(Slot& slot) {
                      (slot.early_end & ~ended) == 0 && bool(slot.waiting) == is_waiting(slot);
   if constexpr (!stores_legal) return is_in_order && (is_over || !slot.allows_all);
   if (!is_in_order || !slot.legal.any()) return false;
-  Legal stored = slot.legal;
-  is_over ? void(slot.legal &= Legal::all()) : slot.update_legal();
-  return slot.legal == stored;
+  LegalBits stored = slot.legal;
+  if (!is_over) slot.update_legal();
+  return stored == (LegalBits::all() & slot.legal);
 }
 
 inline void inspect_part(const Visit& visit, u32 part) {

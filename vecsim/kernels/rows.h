@@ -153,8 +153,16 @@ struct Masks : Parts<Legal::size> {
     });
   }
 
-  static void write(i8* part, const GameState& now, int player) {
-    const Legal& legal = now.legal_for(player);
+  static void write(i8* part, const GameState& now, int player) { write(part, now.legal_for(player)); }
+
+ private:
+  template <class Set, int N>
+  static void write(i8* part, const OwnLegal<Set, N>& legal) {
+    write_zeros<part_size>(part);
+    legal.each([&](u32 action) { part[action] = 1; });
+  }
+
+  static void write(i8* part, const LegalBits& legal) {
     part = aligned_for<part_size>(part);
     auto word = [&](int w) { return as_bytes(legal.words[w / 8] >> w % 8 * 4); };
     UNROLL_BY(8)

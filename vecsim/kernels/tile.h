@@ -65,11 +65,7 @@ struct Tile {
   // This asks nothing of the rules, so it is safe on any bytes. `open` makes the slot fit to play.
   void load(u32 lane, Slot& slot) const {
     state.load(lane, slot.state);
-    if constexpr (stores_legal) {
-      UNROLL
-      for (int w = 0; w < Legal::word_count; ++w)
-        slot.legal.words[w] = legal[w][lane] & (w == legal_words - 1 ? 0x00ffffff : ~0u);
-    }
+    load_legal(lane, slot.legal);
     slot.allows_all = !stores_legal && has_legal ? legal[0][lane] & 1 : 0;
     slot.stalls = legal[legal_words - 1][lane] >> 25;
     slot.waiting = legal[legal_words - 1][lane] >> 24 & 1;
@@ -92,7 +88,7 @@ struct Tile {
     UNROLL
     for (int w = 0; w < legal_words; ++w) {
       u32 status = w == legal_words - 1 ? slot.stalls << 25 | slot.waiting << 24 : 0;
-      legal[w][lane] = (stores_legal ? slot.legal.word(w) : has_legal ? slot.allows_all : 0) | status;
+      legal[w][lane] = legal_word(w, slot.legal, slot.allows_all) | status;
     }
     score.store(lane, slot.score), turns[lane] = slot.turns;
 #if OPPONENT || OPENINGS
@@ -112,6 +108,23 @@ struct Tile {
 
   // Of one game: its word of each of the arrays above.
   static constexpr int words() { return sizeof(Tile) / (4 * TILE_GAMES); }
+
+ private:
+  // Templates, as only a mask that is stored is sure to have words.
+  template <class Mask>
+  void load_legal(u32 lane, Mask& mask) const {
+    if constexpr (stores_legal) {
+      UNROLL
+      for (int w = 0; w < Mask::word_count; ++w)
+        mask.words[w] = legal[w][lane] & (w == legal_words - 1 ? 0x00ffffff : ~0u);
+    }
+  }
+
+  template <class Mask>
+  static u32 legal_word(int w, const Mask& mask, u32 allows_all) {
+    if constexpr (stores_legal) return mask.word(w);
+    return has_legal ? allows_all : 0;
+  }
 };
 
 inline u32* status_of(const Batch& batch, u32 game) {

@@ -73,7 +73,9 @@ struct Policy : PolicyDefaults {
           node.is_proven = true, node.proven = nodes[choice.child].proven;
           break;
         }
-        at = choice.untried.any() ? add_child(at, any_of(choice.untried, random), game) : choice.child;
+        at = choice.untried.any()
+                 ? add_child(at, choice.untried.nth(random.below(choice.untried.count())), game)
+                 : choice.child;
         node = nodes[at];
         Random before = random;
         game.play(node.action, random);
@@ -98,7 +100,7 @@ struct Policy : PolicyDefaults {
 
    private:
     struct Choice {
-      Legal untried;
+      Bits<Legal::size> untried;
       u32 child;
       bool is_settled;  // every action has a proven result, of which `child` has the best
     };
@@ -112,7 +114,7 @@ struct Policy : PolicyDefaults {
           float bonus = exploration * square_root(surprise * node.visits);
           float worth = node.is_proven ? sign * node.proven : (sign * node.total + bonus) / node.visits;
           if (worth > best) best = worth, choice.child = at;
-          choice.untried -= Legal::of(node.action);
+          choice.untried.remove(node.action);
           choice.is_settled &= node.is_proven;
         }
         at = node.sibling;

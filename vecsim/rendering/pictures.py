@@ -109,6 +109,10 @@ class _CellPainter:
         if style.layout == "squares":
             for row, column in itertools.product(range(rows), range(columns)):
                 self._stamp(ground, Look("", "tile", style.look(0).colour), row, column)
+        elif style.layout == "chequered":
+            for row, column in itertools.product(range(rows), range(columns)):
+                top, left = self._corner(row, column)
+                ground[top : top + self._size, left : left + self._size] = style.ground(row, column)
         elif style.layout == "lines":
             top, left = (place + half for place in self._corner(0, 0))
             bottom, right = (place + half + 1 for place in self._corner(rows - 1, columns - 1))

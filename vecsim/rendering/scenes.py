@@ -10,13 +10,20 @@ from vecsim.game import Game
 
 
 def renders(sim: Simulator, kind: type) -> bool:
-    """Whether its `render` gives that kind, `str` or `np.ndarray`. If not, the usual drawing is used."""
-    return hasattr(sim.header.instance, "render") and isinstance(_frame(sim.instances([0])[0]), kind)
+    """Whether it draws that kind, `str` or `np.ndarray`. If not, the usual drawing is used."""
+    game = sim.header.instance
+    if kind is str and game and _has_str(game):
+        return True
+    return hasattr(game, "render") and isinstance(_frame(sim.instances([0])[0]), kind)
 
 
 def text_of(game: Game) -> str:
-    if not isinstance(text := _frame(game), str):
-        raise TypeError(f"{type(game).__name__}.render must always return a string, if it ever does")
+    """`__str__` serves a game whose `render` gives no text."""
+    text = _frame(game) if hasattr(game, "render") else None
+    if not isinstance(text, str):
+        if not _has_str(game):
+            raise TypeError(f"{type(game).__name__}.render must always return a string, if it ever does")
+        text = str(game)
     return text.removesuffix("\n") + "\n"
 
 
@@ -24,6 +31,10 @@ def picture_of(game: Game) -> NDArray[np.uint8]:
     if not isinstance(picture := _frame(game), np.ndarray):
         raise TypeError(f"{type(game).__name__}.render must always return a picture, if it ever does")
     return picture
+
+
+def _has_str(game: Game) -> bool:
+    return type(game).__str__ is not object.__str__
 
 
 def _frame(game: Any) -> object:

@@ -27,6 +27,7 @@ _STROKES = {
     "9": "18 38 47 41 30 10 01 03 14 44",
     "-": "14 34",
 }
+_EDGE = (27, 27, 31)  # around an outline
 _ADVANCE = 6.4  # from one digit to the next, on that grid
 
 
@@ -43,6 +44,9 @@ def sprite(look: Look, size: int) -> tuple[Field, Field]:
 def _layers(look: Look, x: Field, y: Field) -> list[tuple[Field, Colour]]:
     if look.shape == "blank":
         return []
+    if look.outline:
+        distance = _from_polygon(x, y, look.outline)
+        return [(distance - 0.05, _EDGE), (distance, look.colour)]
     radius, across, down = np.hypot(x, y), abs(x), abs(y)
     outlines = {
         "disc": radius - 0.86,
@@ -58,6 +62,17 @@ def _layers(look: Look, x: Field, y: Field) -> list[tuple[Field, Colour]]:
     elif re.fullmatch("-?[0-9]+", look.text):
         layers.append((_from_digits(look.text, x, y), look.ink))
     return layers
+
+
+def _from_polygon(x: Field, y: Field, corners: tuple[tuple[float, float], ...]) -> Field:
+    """A point is inside if an odd number of the edges pass to its right."""
+    edges = [(start, end) for start, end in itertools.pairwise((*corners, corners[0])) if start != end]
+    is_inside = np.zeros(x.shape, bool)
+    for (x0, y0), (x1, y1) in edges:
+        if y0 != y1:
+            is_inside ^= ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * (x1 - x0) / (y1 - y0))
+    distance = np.min([_from_segment(x, y, *edge) for edge in edges], axis=0)
+    return np.asarray(np.where(is_inside, -distance, distance))
 
 
 def _from_digits(text: str, x: Field, y: Field) -> Field:

@@ -2,6 +2,7 @@
 
 import colorsys
 import math
+import re
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
@@ -17,7 +18,7 @@ from vecsim.spec import Values
 Colour = tuple[int, int, int]
 Kind = Literal["cells", "pixels", "numbers"]
 
-LAYOUTS = ("plain", "squares", "lines", "rhombus")
+LAYOUTS = ("plain", "squares", "lines", "rhombus", "chequered")
 ARROWS = ("up", "right", "down", "left")
 SHAPES = ("blank", "tile", "disc", "hexagon", "ring", "cross", *ARROWS)
 
@@ -28,6 +29,7 @@ class Look(NamedTuple):
     text: str
     shape: str
     colour: Colour
+    outline: tuple[tuple[float, float], ...] = ()  # of a shape that the header declares
 
     @property
     def ink(self) -> Colour:
@@ -48,17 +50,24 @@ class Style:
         layout, background = [["plain", "0x39424e"], *declarations.find("LAYOUT", text, "kind, colour")][-1]
         self.layout = checks.one_of(f"the layout in {owner}", layout, LAYOUTS)
         self.background = colour_of(background)
+        outlines = {
+            name.removeprefix("outline_"): _outline(owner, parts)
+            for name, parts in header.hints.items()
+            if name.startswith("outline_")
+        }
         self._looks = {
             declarations.number(owner, value, header.options): Look(
                 declarations.string(owner, label),
-                checks.one_of(f"a shape in {owner}", shape, SHAPES),
+                checks.one_of(f"a shape in {owner}", shape, (*SHAPES, *outlines)),
                 colour_of(colour),
+                outlines.get(shape, ()),
             )
             for value, label, shape, colour in declarations.find("LOOK", text, "value, text, shape, colour")
         }
         self.values, self.kind = spec.board, _kind_of(spec.board, bool(self._looks))
         self.shape = math.prod(spec.shape[:-1]), math.prod(spec.shape[-1:])
         self._is_signed = spec.is_signed and not spec.simultaneous
+        self._flips = header.hints.get("other_side") == ["flip"]
         self._zero = "." if len(spec.shape) > 1 or spec.board.dtype in (np.int8, np.bool_) else "0"
         self._width = self._widest(spec.cell_values) if len(spec.cell_values) <= 256 else None
 
@@ -80,12 +89,27 @@ class Style:
         return Look(self._zero, "tile", (244, 241, 234))
 
     def cells(self, board: NDArray[Any], player: int) -> list[list[int]]:
-        """Rows of values. Planes go one below the other, and stones keep their sign whoever is to move."""
+        """Rows of values. Planes go one below the other. Stones keep sign and place, whoever is to move."""
         sign = -1 if self._is_signed and player else 1
-        return (sign * board.astype(int)).reshape(self.shape).tolist()  # type: ignore[no-any-return]
+        rows: list[list[int]] = (sign * board.astype(int)).reshape(self.shape).tolist()
+        return rows[::-1] if self._flips and player else rows
+
+    def ground(self, row: int, column: int) -> Colour:
+        """What a stone stands on."""
+        is_light = self.layout == "squares" or (self.layout == "chequered" and (row + column) % 2 == 0)
+        return self.look(0).colour if is_light else self.background
 
     def _widest(self, values: Iterable[int]) -> int:
         return max((len(self.look(value).text) for value in values), default=0)
+
+
+def _outline(owner: str, parts: list[Any]) -> tuple[tuple[float, float], ...]:
+    """From points in hundredths of half a cell. One that keeps to the right half gains its mirror image."""
+    words = " ".join(map(str, parts)).split()
+    if len(words) < 3 or not all(re.fullmatch(r"-?\d+,-?\d+", word) for word in words):
+        raise ValueError(f'an outline in {owner} must be three or more points, as in "0,-50 40,50 0,50"')
+    points = [(int(x) / 100, int(y) / 100) for x, y in (word.split(",") for word in words)]
+    return (*points, *((-x, y) for x, y in reversed(points) if min(points)[0] >= 0))
 
 
 def _kind_of(board: Values, has_looks: bool) -> Kind:

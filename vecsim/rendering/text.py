@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vecsim.rendering import shades
-from vecsim.rendering.style import Style
+from vecsim.rendering.style import Colour, Look, Style
 
 _RAMP = np.array(list(".:-=+*#%@"))  # from dark to bright
 _MOST_COLUMNS = 100
@@ -46,16 +46,21 @@ def _cell_lines(style: Style, board: NDArray[Any], player: int, coloured: bool) 
     for number, row in enumerate(style.cells(board, player)):
         indent = " " * number if style.layout == "rhombus" else ""
         if coloured:
-            lines.append(indent + "".join(_in_colour(style, value, width) for value in row) + "\x1b[0m")
+            cells = (
+                _in_colour(style.look(value), style, style.ground(number, column), width)
+                for column, value in enumerate(row)
+            )
+            lines.append(indent + "".join(cells) + "\x1b[0m")
         else:
             lines.append(indent + " ".join(style.look(value).text.rjust(width) for value in row))
     return lines
 
 
-def _in_colour(style: Style, value: int, width: int) -> str:
-    look = style.look(value)
-    if look.shape in ("disc", "ring", "cross"):
-        ink, paper = look.colour, style.look(0).colour if style.layout == "squares" else style.background
+def _in_colour(look: Look, style: Style, ground: Colour, width: int) -> str:
+    if look.outline or look.shape in ("disc", "ring", "cross"):
+        ink, paper = look.colour, ground
+    elif look.shape == "blank" and style.layout == "chequered":
+        ink = paper = ground
     else:
         ink, paper = look.ink, look.colour
     return "\x1b[1;38;2;{};{};{};48;2;{};{};{}m".format(*ink, *paper) + look.text.rjust(width) + " "

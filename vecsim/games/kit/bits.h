@@ -97,6 +97,22 @@ struct Bits {
     }
   }
 
+  // For an i below N.
+  void remove(u32 i) {
+    if constexpr (is_huge) {
+      words[i / 32] &= ~(1u << i % 32);
+    } else {
+      *this -= of(i);
+    }
+  }
+
+  // Calls `visit(member)`, from the lowest up. It indexes the words, so it suits a set that is in memory.
+  template <class Visit>
+  void each(Visit visit) const {
+    for (u32 w = 0; w < word_count; ++w)
+      for (u32 left = words[w]; left; left &= left - 1) visit(32 * w + lowest_bit(left));
+  }
+
   // False for any i from N up.
   bool has(u32 i) const {
     if constexpr (is_huge) return i < N && words[i / 32] >> i % 32 & 1;

@@ -1,5 +1,6 @@
 // What a game header builds on. It defines `struct Game : GameDefaults`; see docs/headers.md.
 #pragma once
+#include "games/kit/action_set.h"
 #include "games/kit/grid.h"
 #include "games/kit/planes.h"
 #include "games/kit/position.h"

@@ -96,7 +96,17 @@ static_assert(!is_discrete || (1 <= Game::actions && Game::actions <= 16384),
 static_assert(is_discrete || !(Game::actions || has_legal),
               "a game with an Action declares neither `actions` nor `legal`");
 
-using Legal = Bits<is_discrete && Game::actions <= 16384 ? larger<int>(1, Game::actions) : 1>;
+using LegalBits = Bits<is_discrete && Game::actions <= 16384 ? larger<int>(1, Game::actions) : 1>;
+
+template <class Rules, class Set = decltype(some<Rules>().legal(some<State>()))>
+Either<__is_base_of(ActionSet, Set), OwnLegal<Set, LegalBits::size>, LegalBits> form_of_legal(int);
+template <class Rules>
+LegalBits form_of_legal(...);
+
+using Legal = decltype(form_of_legal<Game>(0));
+constexpr bool has_own_legal = !is_same<Legal, LegalBits>;
+static_assert(!has_own_legal || (Legal::size > 1024 && sizeof(Legal) <= sizeof(LegalBits)),
+              "an ActionSet is for more than 1,024 actions, and must take less room than a bit for each");
 
 // Only a game that declares a Memory is given one.
 template <class Rules>
@@ -152,7 +162,7 @@ void call_reset(const Rules& rules, State& state, Random& chance) {
 
 template <class Rules, class... Player>
 constexpr auto fills_legal(int)
-    -> decltype(some<Rules>().legal(some<State>(), Player{}..., some<Legal>()), true) {
+    -> decltype(some<Rules>().legal(some<State>(), Player{}..., some<LegalBits>()), true) {
   return is_general;
 }
 template <class Rules, class... Player>
@@ -162,9 +172,9 @@ constexpr bool fills_legal(...) {
 
 // A large set is better filled where it stands than returned.
 template <class Rules, class... Player>
-void find_legal(Legal& legal, const Rules& rules, const State& state, Player... player) {
+void find_legal(LegalBits& legal, const Rules& rules, const State& state, Player... player) {
   if constexpr (fills_legal<Rules, Player...>(0)) {
-    each_index<Legal::word_count>([&](int w) { legal.words[w] = 0; });
+    each_index<LegalBits::word_count>([&](int w) { legal.words[w] = 0; });
     rules.legal(state, player..., legal);
   } else {
     legal = rules.legal(state, player...);
@@ -173,14 +183,19 @@ void find_legal(Legal& legal, const Rules& rules, const State& state, Player... 
 
 // `player` matters only in a simultaneous game. Stray bits from a careless game must not become actions.
 template <class Rules>
-void call_legal(const Rules& rules, const State& state, int player, Legal& legal) {
+void call_legal(const Rules& rules, const State& state, int player, LegalBits& legal) {
   if constexpr (!has_legal)
-    legal = Legal::all();
+    legal = LegalBits::all();
   else if constexpr (simultaneous)
     find_legal(legal, rules, state, player);
   else
     find_legal(legal, rules, state);
-  legal.words[Legal::word_count - 1] &= ~0u >> -Legal::size % 32u;
+  legal.words[LegalBits::word_count - 1] &= ~0u >> -Legal::size % 32u;
+}
+
+template <class Rules, class Set, int N>
+void call_legal(const Rules& rules, const State& state, int, OwnLegal<Set, N>& legal) {
+  legal = {rules.legal(state), false};
 }
 
 // If the game draws, the board must be zeros. Only a general game is asked for a player's view.

@@ -65,6 +65,21 @@ struct Hashes {
   template <class... Anything>
   void add_planes(const Anything&...) {}
 
+  void add_mask(const LegalBits& bits) { add(legal, &bits, sizeof bits); }
+
+  // A game's own set tells of its members in five ways, which must agree.
+  template <class Set, int N>
+  void add_mask(const OwnLegal<Set, N>& own) {
+    LegalBits listed{}, ranked{}, held = LegalBits::where([&](u32 action) { return own.has(action); });
+    u32 visits = 0;
+    own.each([&](u32 action) { listed.add(action), ++visits; });
+    for (u32 rank = 0; rank < smaller(own.count(), visits); ++rank) ranked.add(own.nth(rank));
+    if (listed != held || ranked != held || visits != held.count() || own.count() != visits ||
+        own.any() != held.any())
+      vecsim_report("set", "", 0, 0, true);
+    add_mask(held);
+  }
+
   void add(const Slot& slot, const Move& move) {
     add(reward, &move.reward, sizeof(Reward)), end = scrambled(end + (move.events & terminated));
     // Before `observe` takes it for an index. Only a general game's is given the mover of a final state.
@@ -76,7 +91,7 @@ struct Hashes {
     for (int view = 0; view < views; ++view) {
       Boards::write(part, slot, slot.viewer(view));
       add(board, part, sizeof part);
-      if (!simultaneous || !(move.events & terminated)) add(legal, slot.legal_for(view).words, sizeof(Legal));
+      if (!simultaneous || !(move.events & terminated)) add_mask(slot.legal_for(view));
     }
     for (int player = 0; has_views && views < players && !is_over && player < players; ++player) {
       GameState copy = slot;

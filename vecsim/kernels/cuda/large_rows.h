@@ -44,6 +44,23 @@ inline void expand(uint4& bytes, u32 bits) {
   bytes = {as_bytes(bits), as_bytes(bits >> 4), as_bytes(bits >> 8), as_bytes(bits >> 12)};
 }
 
+// Both put a chunk of a lane's mask, from word `first` on, in its place in the stage.
+inline void stage_chunk(u32* words, const LegalBits& legal, u32 first, bool) {
+  UNROLL_BY(8)
+  for (u32 w = 0; w < smaller<u32>(mask_chunk, LegalBits::word_count - first); ++w)
+    words[w] = legal.words[first + w];
+}
+
+template <class Set, int N>
+void stage_chunk(u32* words, const OwnLegal<Set, N>& legal, u32 first, bool has_row) {
+  UNROLL_BY(8)
+  for (u32 w = 0; w < mask_chunk; ++w) words[w] = -u32(legal.is_all);
+  if (!has_row || legal.is_all) return;
+  legal.set.each([&](u32 action) {
+    if (u32 w = action / 32 - first; w < mask_chunk) words[w] |= 1u << action % 32;
+  });
+}
+
 inline void warp_write_part(Masks, i8* parts, const GameState& now, int player, u32 writers) {
   using Unit = UnitFor<Legal::size>;
   constexpr u32 stride = mask_chunk + 1;  // odd, so that the lanes use different banks
@@ -53,19 +70,17 @@ inline void warp_write_part(Masks, i8* parts, const GameState& now, int player, 
   if (simultaneous && writers >> lane & 1) own = now.legal_for(player);
   const Legal& legal = simultaneous ? own : now.legal;
   UNROLL_BY(1)
-  for (u32 first = 0; first < Legal::word_count; first += mask_chunk) {
+  for (u32 first = 0; first < LegalBits::word_count; first += mask_chunk) {
     __syncwarp();
-    UNROLL_BY(8)
-    for (u32 w = 0; w < smaller<u32>(mask_chunk, Legal::word_count - first); ++w)
-      stage[lane * stride + w] = legal.words[first + w];
+    stage_chunk(stage + lane * stride, legal, first, writers >> lane & 1);
     __syncwarp();
     for (u32 left = writers; left; left &= left - 1) {
       u32 writer = lowest_bit(left);
       i8* chunk = parts + u64(writer) * Masks::size + 32 * first;
-      UNROLL_BY(2)
+      UNROLL_BY(has_own_legal ? 10 : 2)
       for (u32 start = 0; start < 32 * mask_chunk; start += warp_size * sizeof(Unit)) {
         u32 action = start + lane * sizeof(Unit);
-        if (32 * first + action < Legal::size)
+        if ((mask_chunk % 16 == 0 || action < 32 * mask_chunk) && 32 * first + action < Legal::size)
           expand(*reinterpret_cast<Unit*>(chunk + action),
                  stage[writer * stride + action / 32] >> action % 32);
       }

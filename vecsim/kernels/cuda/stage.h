@@ -11,8 +11,11 @@ constexpr bool has_canvas = writes_every_step && !shows_planes && !Boards::is_sm
                             canvas_bytes <= 36 * 1024;
 constexpr int canvases = smaller<int>(warp_size, larger(1, 24 * 1024 / canvas_bytes));
 
-// Large masks pass through as bits, so many words of each lane's at a time.
-constexpr int mask_chunk = 32;
+// Large masks pass through as bits, so many words of each lane's at a time. A game's own set is listed anew
+// for each chunk, so where that is frequent it passes all at once. An even number spreads the lanes over the
+// banks.
+constexpr int mask_chunk =
+    has_own_legal && writes_every_step ? smaller((LegalBits::word_count + 1) / 2 * 2, 256) : 32;
 
 // Planes pass through as bits too, all at once. The spare byte leaves room for a word past the last row.
 constexpr int staged_plane_bytes = (views * PlaneBits::size + 7) / 8 + 1;
@@ -35,8 +38,9 @@ constexpr int staged_bytes = larger(written_bytes, tally_start + tally_bytes);
 // The caches cannot hold every thread's own memory. A large mask there would double a step's traffic, and
 // over many steps so would a state of some size. The kernel defines `plays_many_steps`.
 constexpr int shared_bytes = sizeof(Slot) + staged_bytes;
-constexpr bool shares_slots = plays_many_steps ? lives_in_memory && sizeof(State) > 128 && shared_bytes <= 560
-                                               : has_large_mask && !simultaneous && shared_bytes <= 1280;
+constexpr bool shares_slots = plays_many_steps
+                                  ? lives_in_memory && sizeof(State) > 128 && shared_bytes <= 560
+                                  : has_large_mask && !has_own_legal && !simultaneous && shared_bytes <= 1280;
 
 // As many threads as leave room for their staged rows in 48 KiB of shared memory, beside the history's.
 constexpr int block_threads = shares_slots          ? (plays_many_steps ? 64 : 32)

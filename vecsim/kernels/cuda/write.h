@@ -40,7 +40,8 @@ inline void warp_write_finals(const Batch& batch, u32 game, const GameState& las
   warp_write<Boards>(batch.arrays.final_boards, game, last, has_ended);
   if (has_ended) write_final_scalars(batch, game, last);
   if constexpr (is_discrete) {
-    bool differs = has_ended && (stores_legal ? last.legal != Legal::all() : has_legal && !last.allows_all);
+    bool differs =
+        has_ended && (stores_legal ? LegalBits::all() != last.legal : has_legal && !last.allows_all);
     if (__any_sync(whole_warp, masks_vary || differs)) {
       if (!masks_vary) *batch.final_masks_vary = true;
       warp_write<Masks>(batch.arrays.final_legal, game, last, has_ended);

@@ -60,7 +60,7 @@ void expand(Node& node, const Legal& legal, u32 limit, Logit logit_of) {
   Shortlist list{is_short ? own : reinterpret_cast<Candidate*>(node.edges)};
   float top = -math::infinity;
   u32 count = 0;
-  each_action(legal, [&](u32 action) {
+  legal.each([&](u32 action) {
     Candidate move = Candidate::of(logit_of(action), action);
     top = larger(top, move.logit());
     if (count++ < limit)
@@ -71,7 +71,7 @@ void expand(Node& node, const Legal& legal, u32 limit, Logit logit_of) {
 
   float untried = 0;
   if (count > limit) {
-    each_action(legal, [&, worst = list.heap[0]](u32 action) {
+    legal.each([&, worst = list.heap[0]](u32 action) {
       Candidate move = Candidate::of(logit_of(action), action);
       if (move < worst) untried += math::exp(move.logit() - top);
     });
@@ -92,6 +92,6 @@ inline float gumbel(Random random) { return -math::log(-math::log(open_uniform(r
 
 inline float top_logit(const Tree& tree) {
   float top = -math::infinity;
-  each_action(tree.leaf_legal(), [&](u32 action) { top = larger(top, tree.logit(action)); });
+  tree.leaf_legal().each([&](u32 action) { top = larger(top, tree.logit(action)); });
   return top;
 }

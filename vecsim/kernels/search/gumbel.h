@@ -9,7 +9,7 @@ class Method {
   static void expand_root(const Tree& tree, const Slot& root) {
     const Search& search = tree.search;
     float top = top_logit(tree);
-    each_action(tree.leaf_legal(), [&](u32 action) { tree.policy(action) = tree.logit(action) - top; });
+    tree.leaf_legal().each([&](u32 action) { tree.policy(action) = tree.logit(action) - top; });
     auto rank_of = [&](u32 action) {
       return tree.policy(action) + search.noise * gumbel(tree.noise_for(root, action));
     };
@@ -61,10 +61,9 @@ class Method {
       tree.policy(node.edges[e].action) += bonus.scale * (node.edges[e].value - bonus.mixed);
     const Legal& legal = tree.leaf_legal() = root.legal;
     float top = -math::infinity, total = 0;
-    each_action(legal, [&](u32 action) { top = larger(top, tree.policy(action)); });
-    each_action(legal, [&](u32 action) { total += math::exp(tree.policy(action) - top); });
-    each_action(legal,
-                [&](u32 action) { tree.policy(action) = math::exp(tree.policy(action) - top) / total; });
+    legal.each([&](u32 action) { top = larger(top, tree.policy(action)); });
+    legal.each([&](u32 action) { total += math::exp(tree.policy(action) - top); });
+    legal.each([&](u32 action) { tree.policy(action) = math::exp(tree.policy(action) - top) / total; });
 
     value = bonus.mixed;
     for (u32 e = 0; e < bonus.tried; ++e)

@@ -10,7 +10,7 @@ class Method {
     float share = smaller(0.25f * search.noise, 1.0f), top = top_logit(tree), priors = 0, draws = tiny;
     auto prior = [&](u32 action) { return math::exp(tree.logit(action) - top); };
     auto draw = [&](u32 action) { return share > 0 ? gamma(tree.noise_for(root, action), search.alpha) : 0; };
-    each_action(tree.leaf_legal(), [&](u32 action) { priors += prior(action), draws += draw(action); });
+    tree.leaf_legal().each([&](u32 action) { priors += prior(action), draws += draw(action); });
     expand(tree.node(0), tree.leaf_legal(), most_edges, [&](u32 action) {
       return math::log(larger((1 - share) * (prior(action) / priors) + share * (draw(action) / draws), tiny));
     });

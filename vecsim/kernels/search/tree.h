@@ -68,12 +68,6 @@ struct Search {
   Batch batch;
 };
 
-template <class Visit>
-void each_action(const Legal& legal, Visit visit) {
-  for (u32 w = 0; w < Legal::word_count; ++w)
-    for (u32 left = legal.words[w]; left; left &= left - 1) visit(32 * w + lowest_bit(left));
-}
-
 // What a node's tried edges have shown.
 struct Summary {
   u32 tried = 0, visits = 0, most_visits = 0;
