@@ -50,7 +50,7 @@ def _memory_of_trees(backend: Backend, games: int) -> Row:
     pool = backend.xp.get_default_memory_pool()
     gc.collect()
     before = pool.used_bytes()
-    search = Search(sim, print, simulations=32)
+    search = Search(sim, lambda boards, legal: (legal, boards), simulations=32)
     size = f"{(pool.used_bytes() - before) / 1e9:.2f} GB"
     return f"the trees of {search.simulator.num_games:,} games, with their inputs and results", size, "", ""
 
