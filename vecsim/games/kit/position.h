@@ -30,7 +30,7 @@ struct Optional {
 
 // A field that is a `str` in Python: at most `capacity` bytes of UTF-8, and then zeros.
 template <int capacity>
-struct Text {
+struct alignas(4) Text {  // so that it is copied by words
   char bytes[capacity + 1];
 };
 
