@@ -30,7 +30,9 @@ def best_moves(example: dict[str, Any], solved: list[dict[str, Any]]) -> Iterato
     sim: Any = Simulator(example["args"].game, len(solved), **example["setup"])
     sim.set_positions(positions_after(example["args"].game, [row["moves"] for row in solved]))
     outcomes = np.array([row["outcomes"] for row in solved], float)  # NaN for an illegal move
-    search: Any = Search(sim, example["player"], simulations=_DEEP, noise=0)
+    search: Any = Search(
+        sim, example["player"], simulations=_DEEP, noise=0, decisive=example["args"].decisive
+    )
     choices = {
         "by the network alone": example["likeliest"](sim.boards, sim.legal),
         f"with {_DEEP} simulations": search.run().actions,

@@ -39,11 +39,18 @@ parser.add_argument(
     "--games", type=int, help="side by side (default: 2048 for conv, else 16384, or 256 on a CPU)"
 )
 parser.add_argument("--simulations", type=int, default=32)
+parser.add_argument(
+    "--decisive", action="store_true", help="the search never misses a win in one; for Othello"
+)
 parser.add_argument("--window", type=int, default=64, help="how many of each game's latest moves are kept")
 parser.add_argument(
     "--updates", type=int, default=4, help="after each move, on half as many positions as games"
 )
-parser.add_argument("--rate", type=float, default=1e-3, help="it falls to 0 in the second half")
+parser.add_argument(
+    "--rate",
+    type=float,
+    help="it falls to 0 in the second half (default: 0.003 for dense on a GPU, else 0.001)",
+)
 parser.add_argument("--trace", type=float, default=0.7, help="lambda, from the search's value to the outcome")
 parser.add_argument("--sharpness", type=float, default=0.7, help="a power of the policy's target")
 parser.add_argument("--explore", type=float, default=0.15, help="the share of moves that are random")
@@ -115,6 +122,7 @@ design = saved.get("design") or (
     args.blocks or (5 if on_gpu else 2),
 )
 network = Network(*design).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+highest_rate = (3e-3 if on_gpu and not design[0] else 1e-3) if args.rate is None else args.rate
 rate = torch.tensor(0.0, device=device)  # a tensor, so that a captured graph sees it change
 inner = [weights for weights in network.blocks.parameters() if weights.ndim > 1]  # these learn by Muon
 outer = [weights for weights in network.parameters() if not any(weights is each for each in inner)]
@@ -150,7 +158,7 @@ cell_orders, action_orders = (
     torch.tensor(np.array(each), device=device) for each in zip(*sim.symmetries, strict=True)
 )
 compiled = torch.compile(player, dynamic=False) if on_gpu else player
-search = vecsim.Search(sim, compiled, simulations=args.simulations)
+search = vecsim.Search(sim, compiled, simulations=args.simulations, decisive=args.decisive)
 
 
 @torch.no_grad()
@@ -238,7 +246,7 @@ def train(seconds: float | None) -> None:
         stats.Live(sim.history, seconds=seconds, steps=args.steps) as live,
     ):
         while not live.done:
-            rate.fill_(args.rate * min(1, 100 * live.progress, 2 - 2 * live.progress))
+            rate.fill_(highest_rate * min(1, 100 * live.progress, 2 - 2 * live.progress))
             advance()
             live.update()
             if time.monotonic() > due:
@@ -249,7 +257,8 @@ def train(seconds: float | None) -> None:
 
 
 def searching(network: Network, simulations: int = args.simulations) -> vecsim.Search:
-    return vecsim.Search(vecsim.Simulator(args.game, 1, **setup), network, simulations=simulations, noise=0)
+    lone = vecsim.Simulator(args.game, 1, **setup)
+    return vecsim.Search(lone, network, simulations=simulations, noise=0, decisive=args.decisive)
 
 
 def likeliest(boards: Tensor, legal: Tensor) -> Any:

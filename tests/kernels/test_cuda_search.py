@@ -25,5 +25,8 @@ def test_it_compiles(game, options, observation, method, edges, capability):
         headers.find_game(game, options), observation=Observation.of(observation, "float32")
     )
     assert (
-        nvrtc.Nvrtc(capability).build(unit_of(blueprint, method, edges)).read_bytes().startswith(b"\x7fELF")
+        nvrtc.Nvrtc(capability)
+        .build(unit_of(blueprint, method, edges, decisive=method == "puct"))
+        .read_bytes()
+        .startswith(b"\x7fELF")
     )

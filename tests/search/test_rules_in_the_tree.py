@@ -59,6 +59,52 @@ def test_one_line_of_play_goes_as_in_the_simulator(device, xp, game, keywords, s
     assert_allclose(host(found.policy).sum(1), 1, atol=1e-6)
 
 
+@pytest.mark.parametrize(("game", "options"), [("tic_tac_toe", {}), ("go", {"width": 3, "height": 2})])
+def test_a_decisive_search_sees_every_reply_that_wins(device, xp, game, options):
+    sim, twin = (Simulator(game, 300, device=device, options=options, autoreset="disabled") for _ in range(2))
+    sim.run(4)
+    moves = np.where(host(sim.legal), np.random.default_rng(0).random(sim.legal.shape), -1).argmax(1)
+    answer = xp.asarray(200.0 * np.eye(sim.num_actions)[moves]), xp.zeros(300)
+    keywords = {"simulations": 1, "method": "puct", "noise": 0, "discount": 0.5}
+    plain, decisive = (
+        host(Search(sim, lambda *_: answer, decisive=flag, **keywords).run().values) for flag in (False, True)
+    )
+    sim.step(moves)
+    loses = np.zeros(300, bool)
+    for reply in range(sim.num_actions):
+        twin.copy_games(np.arange(300), source=sim)
+        twin.step(np.full(300, reply))
+        loses |= host(twin.rewards) > 0
+    assert 10 < loses.sum() < 200
+    assert not plain[loses].any()
+    assert_array_equal(decisive, np.where(loses, -0.5, plain))
+
+
+class Raffle(Game):
+    """After a first move, the second wins once in four, or with `is_sure` always."""
+
+    def __init__(self, is_sure):
+        self.observation_space, self.action_space = Bets().observation_space, Bets().action_space
+        self.moves, self.is_sure = 0, is_sure
+
+    def reset(self, random):
+        pass
+
+    def step(self, action, random):
+        self.moves += 1
+        return int(self.moves == 2 and (self.is_sure or random.random() < 0.25)), self.moves == 2
+
+    def observe(self):
+        return (0,)
+
+
+@pytest.mark.parametrize("is_sure", [False, True])
+def test_a_win_by_chance_is_not_decisive(device, xp, is_sure):
+    sim = Simulator(Raffle(is_sure), 50, device=device)
+    found = Search(sim, knowing_nothing(xp), simulations=1, method="puct", decisive=True).run()
+    assert (host(found.values) == is_sure).all()
+
+
 @pytest.mark.parametrize("method", ["gumbel", "puct"])
 def test_chance_is_averaged_and_what_it_shows_is_used(device, xp, method):
     sim = Simulator(Bets, 200, device=device)

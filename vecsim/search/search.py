@@ -25,6 +25,8 @@ class Search:
         exploration: the weight of the priors in "puct".
         alpha: of the Dirichlet noise in "puct".
         seed: with the simulator's, it decides the noise, and the chance within the trees.
+        decisive: for games that are won or lost. Each new node tries all its moves, and if one wins at once,
+            the node is worth that, whatever the network thinks.
     """
 
     def __init__(
@@ -40,13 +42,16 @@ class Search:
         exploration: float = 1.25,
         alpha: float = 0.3,
         seed: int = 0,
+        decisive: bool = False,
     ) -> None:
         if not isinstance(sim, Simulator):
             raise TypeError(f"sim must be a Simulator, not {type(sim).__name__}")
         if not callable(network):
             raise TypeError(f"network must be a function of (boards, legal), not {type(network).__name__}")
         self.simulator, self.network = sim, network
-        self._settings = Settings(simulations, method, noise, discount, considered, exploration, alpha, seed)
+        self._settings = Settings(
+            simulations, method, noise, discount, considered, exploration, alpha, seed, decisive
+        )
         self._trees = Trees(sim.batch, sim.batch, self._settings)
 
     def run(self) -> Found:

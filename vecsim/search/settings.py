@@ -25,6 +25,7 @@ class Settings:
     exploration: float
     alpha: float
     seed: int
+    decisive: bool
 
     def __post_init__(self) -> None:
         self.simulations = checks.whole_number("simulations", self.simulations, 1, MAX_SIMULATIONS)
@@ -35,6 +36,8 @@ class Settings:
         self.exploration = checks.real_number("exploration", self.exploration, 0, 1000)
         self.alpha = checks.real_number("alpha", self.alpha, 0.001, 1000)
         self.seed = check_seed(self.seed)
+        if not isinstance(self.decisive, bool | np.bool_):
+            raise TypeError(f"decisive must be True or False, not {self.decisive!r}")
 
     def most_edges(self, spec: Spec) -> int:
         """Of a node: no more of its moves can be tried."""

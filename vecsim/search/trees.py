@@ -52,7 +52,9 @@ class Trees:
             "use fewer of either",
         )
         blueprint = dataclasses.replace(batch.blueprint, observation=model.blueprint.observation)
-        program = backend.program(unit_of(blueprint, settings.method, settings.most_edges(spec)))
+        program = backend.program(
+            unit_of(blueprint, settings.method, settings.most_edges(spec), settings.decisive)
+        )
 
         self._memory = {name: backend.zeros(games * size) for name, size in parts.items()}
         self._memory["schedule"] = backend.to_device(settings.schedule(spec))
@@ -119,11 +121,11 @@ class Trees:
         return view
 
 
-def unit_of(blueprint: Blueprint, method: str, most_edges: int) -> Unit:
+def unit_of(blueprint: Blueprint, method: str, most_edges: int, decisive: bool = False) -> Unit:
     unit = blueprint.unit("search")
     return dataclasses.replace(
         unit,
-        defines={**unit.defines, "MOST_EDGES": most_edges},
+        defines={**unit.defines, "MOST_EDGES": most_edges, "DECISIVE": int(decisive)},
         generated={**unit.generated, "generated/method.h": f'#include "kernels/search/{method}.h"'},
         kit=("draws.h",),
     )
@@ -138,5 +140,5 @@ def _bytes_of_parts(batch: Batch, settings: Settings) -> dict[str, int]:
         "ranks": 4 * settings.root_edges(spec),
         "progress": abi.PROGRESS_BYTES,
         "leaf_legal": 4 * -(-spec.actions // 32),
-        "scratch": batch.games.memory.shape[1],
+        "scratch": batch.games.memory.shape[1] * (1 + settings.decisive),
     }

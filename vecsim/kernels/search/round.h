@@ -46,6 +46,20 @@ inline bool reaches_limit(const Batch& batch, Slot& slot, u32 mover) {
   return slot.moves() >= Game::max_turns || (slot.turns >= batch.max_turns && slot.mover() == slot.seat);
 }
 
+// The most that the mover can gain with a move that ends the game and draws no chance, or else 0.
+inline float decisive_gain(Slot& slot, const Random& chance, const Game::Memory* memory,
+                           Game::Memory* spare) {
+  float best = 0;
+  slot.legal.each([&](u32 action) {
+    State state = slot.state;
+    Random own = chance;
+    copy_memory(spare, memory);
+    Either<is_general, Returned, Outcome> outcome = call_step(slot.rules, state, action, own, spare);
+    if (outcome.over && own == chance) best = larger(best, gain_of(outcome.reward, slot.mover()));
+  });
+  return best;
+}
+
 // Plays from the root to a new node, or to the end of the game. The slot is then that position.
 inline Progress simulate(const Tree& tree, Slot& slot) {
   const Search& search = tree.search;
@@ -77,6 +91,11 @@ inline Progress simulate(const Tree& tree, Slot& slot) {
     if (!child) {
       slot.update_legal();
       if (!slot.can_move() || fault_of(slot.rules)) return {depth, false};
+      if constexpr (DECISIVE) {
+        float gain = tree.usable(decisive_gain(slot, chance, memory, memory + batch.games));
+        tree.step(depth - 1).reward += search.discount * (slot.mover() != mover ? -gain : gain);
+        if (gain > 0 || fault_of(slot.rules)) return {depth, false};
+      }
       Node& fresh = tree.node(search.round);
       fresh.outcome = hash, fresh.sibling = edge.child, edge.child = search.round;
       return {depth, true};

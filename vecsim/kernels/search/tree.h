@@ -55,7 +55,7 @@ struct Search {
   float* ranks;  // Gumbel's: of each of the root's edges, its logit with noise
   Progress* progress;
   Legal* leaf_legal;
-  Game::Memory* scratch;
+  Game::Memory* scratch;  // one for each game, and with DECISIVE as many again
 
   i8 *boards, *legal;  // for the network
 
