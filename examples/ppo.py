@@ -31,7 +31,9 @@ parser.add_argument("--gamma", type=float, help="(default: 0.99 with float rewar
 parser.add_argument("--gae-lambda", type=float, default=0.9)
 parser.add_argument("--clip", type=float, default=0.2)
 parser.add_argument("--entropy", type=float, help="its weight (default: 0.01, or 0 for a board of floats)")
-parser.add_argument("--episodes", type=int, default=10_000, help="of the final evaluation")
+parser.add_argument(
+    "--episodes", type=int, help="to evaluate (default: 10000; on a CPU, 500 past 1024 actions)"
+)
 args = parser.parse_args()
 
 probe = vecsim.Simulator(args.game, 1, device=args.device, array="torch")
@@ -253,5 +255,7 @@ def choose(boards: Tensor, legal: Tensor) -> Tensor:
 
 
 rival = opponent or ("random" if spec.players > 1 else None)  # a score against itself would say little
-result = stats.evaluate(args.game, choose, args.episodes, seed=args.seed + 1, opponent=rival, **setup)
+usual = 10_000 if on_gpu or probe.num_actions <= 1024 else 500  # each costs a row of logits
+episodes = usual if args.episodes is None else args.episodes
+result = stats.evaluate(args.game, choose, episodes, seed=args.seed + 1, opponent=rival, **setup)
 print(result)
