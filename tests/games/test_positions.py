@@ -421,3 +421,13 @@ def test_a_game_in_python_may_give_permutations():
     ]:
         with pytest.raises((TypeError, ValueError), match=message):
             _ = Simulator(Ring(*arguments), 1, device="cpu").symmetries
+
+
+def test_the_spare_bits_of_gos_state_are_zeros(device):
+    """Or two snapshots of one run would differ. On 3x3 they follow the counters, in words 4 and 5."""
+    sim = simulator("go", 70, device)
+    sim.set_positions({name: field[:9] for name, field in sim.positions().items()}, range(9))
+    for steps in (0, 30):
+        sim.run(steps)
+        words = sim.snapshot().arrays["slot_state"]
+        assert not (words[:, 4] >> 22 | words[:, 5]).any()

@@ -31,7 +31,7 @@ struct Game : StoneGame {
   };
 
   static State reset(Random&) {
-    State state{};
+    State state = State();  // unlike braces, this clears the spare bits too
     state.banned = pass;
     return state;
   }

@@ -90,7 +90,7 @@ void convert(const Conversion& job, u64 i) {
     if (job.task == Conversion::describe) return describe_position<Position>(*job.answer);
     Position& position = static_cast<Position*>(job.positions)[i];
     const Rules rules = rules_of(job.batch, job.task == Conversion::to_positions ? i : job.rows[i]);
-    State state{};
+    State state = State();  // with any padding cleared
     if (job.task == Conversion::to_positions) {
       job.batch.tiles[i / TILE_GAMES].state.load(i % TILE_GAMES, state);
       position = rules.position(state);
