@@ -26,7 +26,7 @@ AGENTS = {
     "go": SEARCH,
     str(HEADERS / "market.h"): SEARCH,
 }
-SEARCHED = {"2048": 50, "go": 20}  # with chance, and with a Memory and more moves than edges
+SEARCHED = {"2048": 50, "go": 20, "chess": 20}  # with chance, and with a Memory and more moves than edges
 # These declare no `is_sound`, so their own rules would overflow on forged words.
 TRUSTING = ("dials", "forage", "kuhn_three", "lander", "market")
 
@@ -66,10 +66,12 @@ def set_damaged(sim):
     fields = sim.positions()
     for row in range(GAMES):
         position = {name: values[[row]] for name, values in fields.items()}
-        name = rng.choice(["boards", *fields])
+        name = rng.choice([*fields.keys() & {"boards"}, *fields])
+        own, others = position[name], fields[name]
         wild = rng.integers(-(2**31), 2**31) >> rng.integers(32)
-        value = rng.choice(fields[name].ravel()) if row % 2 else wild.astype(fields[name].dtype)
-        position[name].flat[rng.integers(position[name].size)] = value
+        if own.dtype.kind == "U":  # its characters, of which 0 ends it
+            own, others, wild = own.view(np.uint32), others.view(np.uint32), wild % 256
+        own.flat[rng.integers(own.size)] = rng.choice(others.ravel()) if row % 2 else wild.astype(own.dtype)
         with contextlib.suppress(ValueError):
             sim.set_positions(position, [row])
 
@@ -108,7 +110,7 @@ def search(sim, simulations):
         )
         return wild[:, 1:], wild[:, 0]
 
-    sim.step(Search(sim, network, simulations=simulations).run().actions)
+    sim.step(Search(sim, network, simulations=simulations, decisive=part != "2048").run().actions)
 
 
 def redrawn(parameter):
