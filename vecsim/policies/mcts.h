@@ -73,9 +73,7 @@ struct Policy : PolicyDefaults {
           node.is_proven = true, node.proven = nodes[choice.child].proven;
           break;
         }
-        at = choice.untried.any()
-                 ? add_child(at, choice.untried.nth(random.below(choice.untried.count())), game)
-                 : choice.child;
+        at = choice.untried.any() ? add_child(at, any_of(choice.untried, random), game) : choice.child;
         node = nodes[at];
         Random before = random;
         game.play(node.action, random);

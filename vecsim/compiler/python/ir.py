@@ -199,6 +199,11 @@ def statements(body: Body) -> Iterator[Statement]:
             waiting += reversed(inner)
 
 
+def bodies(body: Body) -> list[Body]:
+    """It and all that lie within it."""
+    return [body, *(inner for statement in statements(body) for inner in statement.bodies)]
+
+
 def leaves(scalars: list[Scalar]) -> Iterator[Variable | Storage]:
     """What they read, once for each mention."""
     waiting: list[Scalar | Storage] = [*scalars]

@@ -33,7 +33,10 @@ struct PolicyDefaults {
   static void learn(const Position&, vecsim::engine::Ending, float* /* parameters */, AnyMemory&) {}
 };
 
-inline u32 any_of(const Legal& actions, Random& random) { return actions.nth(random.below(actions.count())); }
+template <class Set = Legal>
+u32 any_of(const Set& actions, Random& random) {
+  return actions.nth(random.below(actions.count()));
+}
 
 // These two ask the rules directly, which a game with parameters does not allow.
 template <class Rules = Game>

@@ -14,7 +14,7 @@ def fuse(body: Body) -> None:
     everything = list(ir.statements(body))
     uses = Counter(leaf for statement in everything for leaf in ir.leaves(statement.reads))
     uses.update(statement.target for statement in everything if isinstance(statement, ir.Store))
-    for own in _bodies(body):
+    for own in ir.bodies(body):
         last: Statement | None = None
         between: Body = []
         for statement in list(own):
@@ -110,7 +110,7 @@ def build_in_place(body: Body) -> None:
 def build_mask_in_place(body: Body) -> None:
     """A long array of bools that `legal` always returns is the engine's bits from the start."""
     adding = [each for each in ir.statements(body) if _adds_action(each)]
-    copies = [(own, each) for own in _bodies(body) for each in own if _mask_copied_by(each)]
+    copies = [(own, each) for own in ir.bodies(body) for each in own if _mask_copied_by(each)]
     masks = {_mask_copied_by(each) for _, each in copies}
     if len(copies) != len(adding) or len(masks) != 1 or not (mask := masks.pop()):
         return
@@ -120,10 +120,6 @@ def build_mask_in_place(body: Body) -> None:
             own.remove(statement)
         mask.name, mask.is_external = "py::as_bools(legal)", True
         _drop_clearing(body, mask)
-
-
-def _bodies(body: Body) -> list[Body]:
-    return [body, *(inner for statement in ir.statements(body) for inner in statement.bodies)]
 
 
 def _adds_action(statement: Statement) -> bool:

@@ -33,7 +33,7 @@ def declare(body: Body) -> None:
         if not leaf.is_external and leaf not in counters:
             first = path[-1][1]
             before.setdefault(first, []).append(ir.Declare(leaf, site=first.site))
-    for own in (body, *(inner for statement in list(ir.statements(body)) for inner in statement.bodies)):
+    for own in ir.bodies(body):
         own[:] = [
             each
             for statement in own
