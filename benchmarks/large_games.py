@@ -13,7 +13,7 @@ from benchmarks.timing import Row, duration, from_cold, seconds, sized
 from vecsim import Search, Simulator
 from vecsim.backends.base import Backend
 
-_PEER_BATCHES = (16384, 65536)  # Pgx gains nothing from more
+_PEER_BATCHES = (16384, 65536)  # the faster counts
 _MCTX_GAMES = 4096  # its trees take about 5 MB for each
 
 _FIRST_RESULT = """

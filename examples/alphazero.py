@@ -40,7 +40,7 @@ parser.add_argument(
 )
 parser.add_argument("--simulations", type=int, default=32)
 parser.add_argument(
-    "--decisive", action="store_true", help="the search never misses a win in one; for Othello"
+    "--decisive", action="store_true", help="each new node looks for a win in one; for Othello"
 )
 parser.add_argument("--window", type=int, default=64, help="how many of each game's latest moves are kept")
 parser.add_argument(

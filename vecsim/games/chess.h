@@ -15,9 +15,8 @@ struct Game : GameDefaults {
 
   static State reset(Random&) {
     using namespace chess;
-    auto on_files = [](u8 files) {
-      return a_file * files & (on_rank(0) | on_rank(7));
-    };  // bit 0 is the a-file
+    // Bit 0 is the a-file.
+    auto on_files = [](u8 files) { return a_file * files & (on_rank(0) | on_rank(7)); };
     State state{};
     state.mine = on_rank(0) | on_rank(1), state.theirs = on_rank(6) | on_rank(7);
     state.put(pawn, on_rank(1) | on_rank(6));
