@@ -28,6 +28,7 @@ SUITES = {
     "datasets": datasets.measure,
     "trainers": trainers.measure,
     "2048": agents.measure_2048,
+    "record": agents.measure_record,
     "tetris": agents.measure_tetris,
     "search": agents.measure_search,
     "networks": networks.measure,

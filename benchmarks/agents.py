@@ -14,6 +14,8 @@ from vecsim import Policy, Simulator, stats, training
 from vecsim.backends.base import Backend
 from vecsim.cli.match import wilson_interval
 
+_RECORD: dict[str, float] = {"tuples": 8, "coherence": 1, "trace": 0.5, "stages": 8, "downgrade": 32768}
+_RECORD_RATES, _RESTARTS = (1, 1, 1, 1, 1, 0.5, 0.5, 0.1), 0.85
 _SMALL_WELL = {"height": 10}
 _FROM_ANOTHER_PROGRAM = {
     "dellacherie": (2541, 107),
@@ -34,11 +36,31 @@ def measure_2048(backend: Backend) -> Iterator[Row]:
     policy, live = training.train_2048(sim, network, rates=(1, 1, 1, 0.5), seconds=sized(60, 0.01))
     yield f"8x6 with coherence, {live.elapsed:.0f} s", rate(live.steps_per_second), "", ""
     for depth, episodes in ((1, 4096), (2, 512)) if on_gpu else ((1, 1024), (2, 128)):
-        policy.options["depth"] = depth
-        result, taken = _evaluate(backend, "2048", policy, episodes, keep_boards=True)
-        tiles = list(training.tile_rates(result).items())[-5:]
-        reached = ", ".join(f"{tile} in {share:.1%}" for tile, share in tiles)
-        yield f"depth {depth}, {episodes:,} episodes, {taken:.0f} s", _mean(result), reached, ""
+        yield _played_2048(backend, policy, depth, episodes)
+
+
+def measure_record(backend: Backend) -> Iterator[Row]:
+    """The command in docs/agents.md, with a look at the agent after each minute."""
+    if backend.name == "cpu" and sized(True, False):
+        yield "the record", "it needs a GPU", "", ""
+        return
+    sim = Simulator("2048", sized(8192, 8), device=backend.name)
+    policy = Policy("ntuple", options=sized(_RECORD, {"stages": 2}))
+    for minute, step_size in enumerate(sized(_RECORD_RATES, [1]), 1):
+        policy, live = training.train_2048(
+            sim, policy, rates=[step_size], restarts=_RESTARTS, seconds=sized(60, 0.01)
+        )
+        speed = rate(live.steps_per_second / (1 - _RESTARTS), "moves/s")
+        yield f"minute {minute}, {speed}", *_played_2048(backend, policy, 1, 8192)[1:]
+    yield _played_2048(backend, policy, sized(3, 2), 256)
+
+
+def _played_2048(backend: Backend, policy: Policy, depth: int, episodes: int) -> Row:
+    searcher = policy.replace(options=policy.options | {"depth": depth})
+    result, taken = _evaluate(backend, "2048", searcher, episodes, keep_boards=True)
+    tiles = list(training.tile_rates(result).items())[-5:]
+    reached = ", ".join(f"{tile} in {share:.1%}" for tile, share in tiles)
+    return f"depth {depth}, {episodes:,} episodes, {taken:.0f} s", _mean(result), reached, ""
 
 
 def measure_tetris(backend: Backend) -> Iterator[Row]:

@@ -39,7 +39,7 @@ SMALLER = {
     "match othello mcts ": "match othello mcts:simulations=10 ",
     "mcts mcts:simulations=100": "mcts:simulations=20 mcts:simulations=10",
     "tuples=8,coherence=1": "tuples=4,coherence=0",
-    "stages=4": "stages=1",
+    "stages=8": "stages=1",
     "depth=3": "depth=2",
 }
 

@@ -239,7 +239,7 @@ def test_the_kernels_of_the_statistics():
 @pytest.mark.slow
 @pytest.mark.parametrize("options", [{"coherence": 1}, {"rate": 0, "depth": 3}])
 def test_the_large_network(options):
-    options = options | {"tuples": 8, "stages": 4, "downgrade": 32768}
+    options = options | {"tuples": 8, "stages": 8, "downgrade": 32768}
     assert_no_spills(with_policy(blueprint("2048", sinks=QUOTA[:3]), "ntuple", options))
 
 

@@ -8,18 +8,15 @@ from typing import Unpack
 import numpy as np
 
 from vecsim import checks
-from vecsim.backends import devices
 from vecsim.compiler import headers
 from vecsim.engine.policy import Policy, as_policy
 from vecsim.engine.simulator import Simulator
 from vecsim.stats.evaluation import Evaluation
 from vecsim.stats.progress import Progress
-from vecsim.training import loop
+from vecsim.training import late_game, loop
 from vecsim.training.trainer import Flag, Rates, Trained, Trainer
 
 _MOST_RESTARTS = 0.9
-_LEADING_SHARE = 0.25  # of the games that play from the start; restarts copy these
-_ONE_STAGE_SHARE = 1 / 8  # of a run
 
 
 def train_2048(
@@ -39,7 +36,8 @@ def train_2048(
         policy: "ntuple", or a `Policy` of it with options or weights.
         rates: a schedule: each rate gets an equal share of the steps or seconds. By default the policy's own
             rate, or for a frozen one the usual rate.
-        restarts: the share of the games that start from late positions of the others.
+        restarts: the share of all moves that are played in copies of the games, most of them late ones.
+            The bar and `steps` leave those out.
         steps: of each game.
         seconds: training stops at the first of the two limits, or on Ctrl-C.
         **keywords: for the `stats.Live`.
@@ -63,58 +61,24 @@ def train_2048(
         return learner
 
     learners = {rate: at_rate(rate) for rate in rates}
-    promotion = _Promotion(sim, learners[rates[0]])
+    promotion = late_game.Promotion(sim, learners[rates[0]])
+    copies = late_game.Restarts(sim, learners.values(), restarts) if restarts else None
 
     def advance(run: Progress, most_steps: int) -> None:
         turn = int(run.progress * len(rates))
         if steps is not None:
             left = math.ceil(steps * ((turn + 1) / len(rates) - run.progress) - 1e-6)
             most_steps = min(most_steps, max(left, 1))
-        if run.progress >= _ONE_STAGE_SHARE:
-            promotion.make()
-        sim.run(most_steps, promotion.one_stage or learners[rates[turn]])
-        if restarts:
-            _restart_late(sim, int(restarts * sim.num_games), most_steps)
+        sim.run(most_steps, learners[rates[turn]])
+        if copies:
+            copies.play_beside(most_steps, learners[rates[turn]])
+        promotion.make_if_due(most_steps * sim.num_games / (1 - restarts))
 
     live = loop.follow(
         sim, advance, steps=steps, seconds=seconds, learned=lambda: loop.parameters_of(policy), **keywords
     )
     promotion.make()
     return Trained(policy.replace(options=options | {"rate": 0}), live)
-
-
-class _Promotion:
-    """While later stages are blank, `one_stage` trains the first on whole games. Then they copy it."""
-
-    def __init__(self, sim: Simulator, learner: Policy) -> None:
-        self.one_stage: Policy | None = None
-        options, parameters = learner.options, learner.parameters
-        if options.get("stages", 1) == 1 or parameters.ndim > 1:
-            return
-        self._stages = parameters.reshape(options["stages"], -1)
-        self._weights = self._stages.shape[1] // (3 if options["coherence"] else 1)
-        if not self._stages[-1].any():
-            self.one_stage = learner.replace(parameters=self._stages[0], options=options | {"stages": 1})
-            sim.run(0, self.one_stage)
-
-    def make(self) -> None:
-        """Coherence's sums are cleared, so that each stage learns at the full rate again."""
-        if self.one_stage:
-            self._stages[0, self._weights :] = 0
-            self._stages[1:, : self._weights] = self._stages[0, : self._weights]
-            self.one_stage = None
-
-
-def _restart_late(sim: Simulator, count: int, steps: int) -> None:
-    """Of the last `count` games, those that began in the last `steps` become copies of leading games.
-
-    Copies are never copied, or the longest games would crowd out all others.
-    """
-    whole = sim.num_games - count
-    young = whole + np.flatnonzero(devices.on_host(sim.turns)[whole:] <= steps)
-    if young.size:
-        leaders = np.argsort(-devices.on_host(sim.scores)[:whole])[: math.ceil(whole * _LEADING_SHARE)]
-        sim.copy_games(leaders[young % len(leaders)], young)
 
 
 def tile_rates(result: Evaluation) -> dict[int, float]:
@@ -142,7 +106,7 @@ TRAINER = Trainer(
     train_2048,
     {
         "rates": Flag(_numbers, "a schedule in equal shares, as in 0.1,0.1,0.01"),
-        "restarts": Flag(float, "the share of games that start from late positions"),
+        "restarts": Flag(float, "the share of moves that are played from late positions"),
     },
     rates=Rates("tiles", tile_rates, _describe_tiles),
 )

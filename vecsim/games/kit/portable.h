@@ -139,6 +139,26 @@ void racing_store(T* to, T value) {
 
 namespace vecsim {
 
+#ifdef __CUDACC__
+inline void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
+#else
+inline void prefetch(const void* address) { __builtin_prefetch(address); }
+#endif
+
+// Returns the pair as it was. Where that is one request, it spares L2 the load.
+inline FloatPair racing_add(FloatPair* to, FloatPair step) {
+  FloatPair before;
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("atom.global.add.v2.f32 {%0, %1}, [%2], {%3, %4};"
+               : "=f"(before.first), "=f"(before.second)
+               : "l"(to), "f"(step.first), "f"(step.second));
+#else
+  before = racing_load(to);
+  racing_store(to, {before.first + step.first, before.second + step.second});
+#endif
+  return before;
+}
+
 // Calls `visit(i)` for each i below `count`. It unrolls no more than `most`, since an array that is too long
 // for the registers gains only compile time from that.
 template <int count, int most = 32, class Visit>

@@ -1,4 +1,4 @@
-// What a built-in policy needs to read a large table quickly.
+// Lets several lanes of a warp work for one game.
 #pragma once
 #include "games/kit/portable.h"
 
@@ -29,33 +29,22 @@ struct Team {
   // The value that another member holds.
   static float from(int other, float value) {
     if (size == 1) return value;
-    return __shfl_sync(~0u >> (32 - size) << (threadIdx.x % 32 - member()), value, other, size);
+    return __shfl_sync(lanes(), value, other, size);
   }
+
+  // Until all members have made the reads and writes before it.
+  static void wait() {
+    if (size > 1) __syncwarp(lanes());
+  }
+
+ private:
+  static u32 lanes() { return ~0u >> (32 - size) << (threadIdx.x % 32 - member()); }
 #else
   static constexpr bool on_gpu = false;
   static int member() { return 0; }
   static float from(int, float value) { return value; }
+  static void wait() {}
 #endif
 };
-
-#ifdef __CUDACC__
-inline void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
-#else
-inline void prefetch(const void* address) { __builtin_prefetch(address); }
-#endif
-
-// Returns the pair as it was. Where that is one request, it spares L2 the load.
-inline FloatPair racing_add(FloatPair* to, FloatPair step) {
-  FloatPair before;
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-  asm volatile("atom.global.add.v2.f32 {%0, %1}, [%2], {%3, %4};"
-               : "=f"(before.first), "=f"(before.second)
-               : "l"(to), "f"(step.first), "f"(step.second));
-#else
-  before = racing_load(to);
-  racing_store(to, {before.first + step.first, before.second + step.second});
-#endif
-  return before;
-}
 
 }  // namespace vecsim

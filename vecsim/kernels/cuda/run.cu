@@ -121,7 +121,10 @@ inline void run_game(const Batch& batch, Place place, ManyRowsTally& tally, cons
   last.write(batch, place.game);
 }
 
-extern "C" __global__ void __launch_bounds__(block_threads, 1) run(const Batch batch) {
+// A learner's teams mostly wait for its tables, so a second block gains more than further registers would.
+constexpr int least_blocks = team_size > 1 && Policy::effort <= 64 ? 2 : 1;
+
+extern "C" __global__ void __launch_bounds__(block_threads, least_blocks) run(const Batch batch) {
   auto work = [&](ManyRowsTally& tally, u32 block, u32 blocks) {
     const u64& now = batch.history.ledger->clocks[block];
     each_game(batch, block, blocks, [&](Place place) { run_game(batch, place, tally, now); });

@@ -1,9 +1,10 @@
-// Learns 2048 while it plays: TD(0) on afterstates, with an n-tuple network.
+// Learns 2048 while it plays: TD on afterstates, with an n-tuple network.
 //
 // An afterstate is the grid after a slide, before the new tile. The policy plays the move with the most
 // points plus value, and pulls the previous afterstate's value towards that.
 #pragma once
 #include "policies/2048/kit/network.h"
+#include "policies/2048/kit/trail.h"
 
 HINT(batch, 8192, 0, 128);  // small, as it learns from finished games
 
@@ -11,10 +12,11 @@ struct Policy : PolicyDefaults, vecsim::Teamwork {
   OPTION(int, tuples, 4, 4, 8);
   OPTION(int, coherence, 0, 0, 1);                   // 1 learns by temporal coherence
   OPTION(float, rate, 0.1 + 0.9 * coherence, 0, 1);  // split over the weights read; 0 freezes them
+  OPTION(float, trace, 0, 0, 1);                     // the lambda of TD(lambda)
   OPTION(int, depth, 1, 1, 4);                       // moves that expectimax looks ahead, this one included
   OPTION(int, optimism, 0, 0, 10000000);             // the value of every grid before any learning
-  OPTION(int, stages, 1, 1, 6);                      // of the game, each with a network
-  OPTION(int, stage_tile, 16384, 32, 65536);         // begins the second stage
+  OPTION(int, stages, 1, 1, 16);                     // of the game, each with a network
+  OPTION(int, stage_tile, 4096, 16, 65536);          // each further one of these begins a stage
   OPTION(int, downgrade, 0, 0, 131072);              // grids with this tile are played as smaller ones
   static_assert(tuples == 4 || tuples == 8, "the option tuples must be 4 or 8");
   static_assert(!(stage_tile & (stage_tile - 1)), "the option stage_tile must be a power of two");
@@ -26,36 +28,27 @@ struct Policy : PolicyDefaults, vecsim::Teamwork {
   static constexpr u64 effort = 8 * tuples << 5 * (depth - 1);
   static constexpr int team_size = depth > 2 ? 32 : 8;
 
-  struct Memory {
-    Game::State afterstate;
-    i32 turn;  // that it led into; 0 before the first move
-  };
+  using Memory = vecsim::engine::Either<(trace > 0), Trail<Policy>, LastAfterstate>;
 
   template <class Team = vecsim::Team<>>
   static u32 choose(const Position& position, Random&, float* parameters, Memory& memory, Team = {}) {
-    const Memory before = memory;  // before any other member can have written it
-    Game::State grid = downgrade ? downgraded(position.state, downgrade) : position.state;
-    Choice best = best_move<depth, Team>(grid, position.legal, parameters);
-    if (position.turns > 0 && position.turns == before.turn)
-      pull<Team>(before.afterstate, best.worth, parameters);
-    memory = {best.afterstate, position.turns + 1};
+    Choice best = best_move<depth, Team>(downgraded(position.state, downgrade), position.legal, parameters);
+    memory.extend<Team>(best, position.turns, Pull<Team>{parameters});
     return best.move;
   }
 
   template <class Team = vecsim::Team<>>
   static void learn(const Position&, Outcome outcome, float* parameters, Memory& memory, Team = {}) {
-    if (outcome.over) pull<Team>(memory.afterstate, 0, parameters);
+    if (outcome.over) memory.end(Pull<Team>{parameters});
   }
 
  private:
-  // With no legal move, the worth is 0.
-  struct Choice {
-    u32 move = Game::actions;
-    float worth = 0;
-    Game::State afterstate{};
+  template <class Team>
+  struct Pull {
+    float* parameters;
 
-    void take_if_better(const Choice& other) {
-      if (move == Game::actions || other.worth > worth) *this = other;
+    void operator()(const Game::State& afterstate, float target) const {
+      if constexpr (learns) Reading<Policy, Team>::pull(afterstate, target, parameters);
     }
   };
 
@@ -67,10 +60,11 @@ struct Policy : PolicyDefaults, vecsim::Teamwork {
     } else {
       Choice best;
       for (u32 left = legal.words[0]; left; left &= left - 1) {
-        Choice choice{u32(lowest_bit(left)), 0, grid};
-        choice.worth = Game::slide(choice.afterstate, choice.move);
-        choice.worth += value_of<moves_ahead - 1, Team>(choice.afterstate, parameters);
-        best.take_if_better(choice);
+        Game::State afterstate = grid;
+        u32 move = lowest_bit(left);
+        float points = Game::slide(afterstate, move);
+        float value = value_of<moves_ahead - 1, Team>(afterstate, parameters);
+        best.take_if_better({move, value, points + value, afterstate});
       }
       return best;
     }
@@ -87,8 +81,10 @@ struct Policy : PolicyDefaults, vecsim::Teamwork {
     Choice best;
     VECSIM_ABREAST
     for (u32 move = 0; move < Game::actions; ++move)
-      if (legal.has(move))
-        best.take_if_better({move, slides.points[move] + readings[move].value(), slides.afterstate(move)});
+      if (legal.has(move)) {
+        float value = readings[move].value();
+        best.take_if_better({move, value, slides.points[move] + value, slides.afterstate(move)});
+      }
     return best;
   }
 
@@ -121,10 +117,5 @@ struct Policy : PolicyDefaults, vecsim::Teamwork {
     grid.set(Bits<16>::of(cell), exponent);
     return (exponent == 1 ? 0.9f : 0.1f) *
            best_move<moves_ahead, vecsim::Team<>>(grid, Game::legal(grid), parameters).worth;
-  }
-
-  template <class Team>
-  static void pull(const Game::State& afterstate, float target, float* parameters) {
-    if constexpr (learns) Reading<Policy, Team>::pull(afterstate, target, parameters);
   }
 };

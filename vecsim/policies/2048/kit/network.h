@@ -21,14 +21,15 @@ class Reading {
   // Starts the cache misses, so that they overlap with each other and with those of other readings.
   void start(const Game::State& grid, Nibbles nibbles, float* parameters) {
     select(grid, nibbles, parameters);
-    if constexpr (is_kept)
+    if constexpr (Team::on_gpu)  // a CPU would only copy the weights
       read([](const float* from) { return cached_load(from); });
     else
       each_weight([&](int t, int s) { vecsim::prefetch(tables_ + places_[t][s]); });
   }
 
   float value() const {
-    return sum([&](int t, int s) { return is_kept ? weights_[t][s] : cached_load(tables_ + places_[t][s]); });
+    return sum(
+        [&](int t, int s) { return Team::on_gpu ? weights_[t][s] : cached_load(tables_ + places_[t][s]); });
   }
 
   // Moves the grid's value by the rate of the way to the target. With coherence each weight slows down as its
@@ -44,7 +45,6 @@ class Reading {
  private:
   static constexpr int tuples = Options::tuples, symmetries = 8,
                        own_symmetries = Team::size > 1 ? 1 : symmetries;
-  static constexpr bool is_kept = Team::on_gpu;  // a CPU would only copy the weights
   static_assert(Team::size == 1 || Team::size >= symmetries);
 
   template <class Visit>
@@ -56,8 +56,11 @@ class Reading {
     }
   }
 
-  void select(const Game::State& grid, Nibbles nibbles, float* parameters) {
-    tables_ = parameters + stage_of<Options::stages>(grid, Options::stage_tile) * Options::stage_size;
+  void select(Game::State grid, Nibbles nibbles, float* parameters) {
+    if (Options::downgrade && reaches(grid, bit_width(Options::downgrade) - 1))
+      nibbles = Nibbles::of(grid = downgraded(grid, Options::downgrade));
+    int stage = Options::stages > 1 ? smaller(stage_of(grid, Options::stage_tile), Options::stages - 1) : 0;
+    tables_ = parameters + stage * Options::stage_size;
     VECSIM_ABREAST
     for (int s = 0; s < own_symmetries; ++s) find(s, nibbles.turned(s + Team::member() % symmetries));
   }

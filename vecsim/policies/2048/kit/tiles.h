@@ -71,28 +71,34 @@ struct Slides {
   Nibbles nibbles(u32 move) const { return {tops[move], bottoms[move]}; }
 };
 
-// Stage 1 begins with `tile`, stage 2 with half of it beside that, stage 3 with a quarter too, and so on.
-template <int stages>
-int stage_of(const Game::State& grid, int tile) {
-  int sum = 0, stage = 0, least = tile >> larger(stages - 2, 0);
+// How many times `tile` goes into the sum of the tiles that are at least as large.
+inline int stage_of(const Game::State& grid, int tile) {
+  int stage = 0;
   UNROLL
-  for (int cell = 0; cell < 16; ++cell) sum += 1 << grid.at(cell) & -least;
-  UNROLL
-  for (int later = 1; later < stages; ++later) stage += sum >= 2 * tile - (2 * tile >> later);
+  for (int cell = 0; cell < 16; ++cell) stage += (1u << grid.at(cell)) / tile;
   return stage;
+}
+
+// Whether a tile is 2 to that power, or larger.
+inline bool reaches(const Game::State& grid, int power) {
+  u32 top_bits = 0;
+  UNROLL
+  for (u32 row : grid.words) top_bits |= row + (0x80 - power) * 0x01010101u;
+  return top_bits & 0x80808080;
 }
 
 // Until no tile reaches `limit`, halves those above the largest value that is missing. The same moves stay
 // legal, and the grid becomes one of an earlier part of the game, which a network knows better.
 inline Game::State downgraded(Game::State grid, int limit) {
-  while (true) {
+  while (limit && reaches(grid, bit_width(limit) - 1)) {
     u32 present = 0;
     UNROLL
     for (int cell = 0; cell < 16; ++cell) present |= 1 << grid.at(cell);
     u32 missing = ~present & ((1 << (bit_width(present) - 1)) - 1) & ~1;
-    if (present < limit || !missing) return grid;
+    if (!missing) break;
     u32 to_top_bit = (0x80 - bit_width(missing)) * 0x01010101;
     UNROLL
     for (u32& row : grid.words) row -= (row + to_top_bit) >> 7 & 0x01010101;
   }
+  return grid;
 }
