@@ -15,6 +15,7 @@ from vecsim.backends.base import Backend
 from vecsim.cli.match import wilson_interval
 
 _RECORD: dict[str, float] = {"tuples": 8, "coherence": 1, "trace": 0.5, "stages": 8, "downgrade": 32768}
+_SMALL_RECORD: dict[str, float] = {"stages": 2}
 _RECORD_RATES, _RESTARTS = (1, 1, 1, 1, 1, 0.5, 0.5, 0.1), 0.85
 _SMALL_WELL = {"height": 10}
 _FROM_ANOTHER_PROGRAM = {
@@ -45,7 +46,7 @@ def measure_record(backend: Backend) -> Iterator[Row]:
         yield "the record", "it needs a GPU", "", ""
         return
     sim = Simulator("2048", sized(8192, 8), device=backend.name)
-    policy = Policy("ntuple", options=sized(_RECORD, {"stages": 2}))
+    policy = Policy("ntuple", options=sized(_RECORD, _SMALL_RECORD))
     for minute, step_size in enumerate(sized(_RECORD_RATES, [1]), 1):
         policy, live = training.train_2048(
             sim, policy, rates=[step_size], restarts=_RESTARTS, seconds=sized(60, 0.01)

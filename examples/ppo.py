@@ -93,7 +93,25 @@ head = nn.Linear(width, 8 * math.ceil((parts * choices + 1) / 8), device=device)
 nn.init.zeros_(head.weight)
 weights = [*body.parameters(), *head.parameters(), log_deviation]
 rate = torch.tensor(first_rate, device=device)  # a tensor, so that a captured graph sees it change
-optimiser = torch.optim.Adam(weights, lr=rate, fused=True)
+# On planes, the body's matrices learn faster with Muon than with Adam.
+momenta = {
+    matrix: torch.zeros_like(matrix) for matrix in body.parameters() if has_planes and matrix.ndim == 2
+}
+optimiser = torch.optim.Adam([weight for weight in weights if weight not in momenta], lr=rate, fused=True)
+
+
+@torch.no_grad()
+def step_with_muon(matrix: Tensor, momentum: Tensor) -> None:
+    """Along the momentum, with its singular values brought near 1 (Jordan et al. 2024)."""
+    assert matrix.grad is not None
+    momentum.lerp_(matrix.grad, 0.1)
+    direction = (momentum / (momentum.norm() + 1e-12)).to(torch.bfloat16 if on_gpu else torch.float32)
+    for _ in range(5):  # Newton-Schulz
+        square = direction @ direction.T
+        factor = square.addmm(square, square, beta=-4.775, alpha=2.0315)
+        direction = direction.addmm(factor, direction, beta=3.4445)
+    matrix.addcmul_(direction, rate, value=-10)
+    matrix.grad = None
 
 
 def scaled(rewards: Tensor) -> Tensor:
@@ -215,6 +233,8 @@ def learn(advantages: Tensor) -> None:
         loss.backward()
         nn.utils.clip_grad_norm_(weights, 0.5)
         optimiser.step()
+        for matrix, momentum in momenta.items():
+            step_with_muon(matrix, momentum)
 
 
 def iterate() -> None:
