@@ -22,7 +22,7 @@ def measure(backend: Backend) -> Iterator[Row]:
         yield from _sb3(backend)
     elif backend.name != "cpu" and importlib.util.find_spec("torch"):
         yield from _env_step(backend)
-        for game, time_allowed in {"snake": 5, "connect_four": 8, "cartpole": 3, "pendulum": 10}.items():
+        for game, time_allowed in {"snake": 5, "connect_four": 3, "cartpole": 3, "pendulum": 10}.items():
             yield from _ppo(
                 backend, game, *sized(f"--seconds {time_allowed}", "--steps 64 --episodes 100").split()
             )
