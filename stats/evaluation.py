@@ -5,11 +5,10 @@ import math
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, NoReturn, Unpack, cast
+from typing import Any, NamedTuple, Unpack, cast
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from vecsim import bars, checks
 from vecsim.compiler import headers
@@ -213,19 +212,19 @@ def check_request(episodes: int, num_games: int, confidence: float, keywords: Ma
     return min(checks.whole_number("num_games", num_games, 1), episodes)
 
 
-def episode_bar(episodes: int, title: str, quiet: bool) -> "tqdm[NoReturn]":
+def episode_bar(episodes: int, title: str, quiet: bool) -> bars.Bar:
     return bars.bar(
         total=int(episodes), desc=title, unit=" episodes", unit_scale=True, miniters=0, quiet=quiet
     )
 
 
-def play_on(sim: QuotaSimulator, policy: Player, episodes: int, bar: "tqdm[NoReturn]") -> Totals:
+def play_on(sim: QuotaSimulator, policy: Player, episodes: int, bar: bars.Bar) -> Totals:
     is_on_host = bool(sim.batch.host) or host_players.is_on_host(policy)
     return play_quota(sim.history, lambda steps: sim.run(steps, policy), episodes, bar, is_on_host)
 
 
 def play_quota(
-    history: Rows, advance: Callable[[int], None], episodes: int, bar: "tqdm[NoReturn]", is_on_host: bool
+    history: Rows, advance: Callable[[int], None], episodes: int, bar: bars.Bar, is_on_host: bool
 ) -> Totals:
     totals, pace = history.totals, Pacer(most=_PYTHON_STEPS if is_on_host else Pacer.MOST_STEPS)
     while (played := totals.count + totals.excluded) < episodes:

@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import functools
 import importlib.util
 import os
 from pathlib import Path
@@ -42,11 +43,12 @@ def plot(
         _require_measure(data, measure)
     require_matplotlib()
     if ax is None:
-        from matplotlib import figure, pyplot
+        from matplotlib import pyplot
 
-        ax = (pyplot.figure if path is None else figure.Figure)(
-            figsize=(8, 4.5), layout="constrained"
-        ).subplots()
+        from vecsim.stats import figure
+
+        make = functools.partial(pyplot.figure, FigureClass=figure.Figure) if path is None else figure.Figure
+        ax = make(figsize=(8, 4.5), layout="constrained").subplots()
     if isinstance(data, Evaluation):
         _draw_histogram(ax, data, measure)
     else:

@@ -1,12 +1,17 @@
-"""Progress bars, on standard error. `disable=False` would override TQDM_DISABLE=1, so it is never passed."""
+"""Progress bars: on standard error, or in a notebook as widgets."""
 
+import os
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import IO, Literal, NoReturn, TypedDict, TypeVar, Unpack, cast
+from typing import IO, Literal, NoReturn, TypeAlias, TypedDict, TypeVar, Unpack, cast
 
-from tqdm import tqdm
 from tqdm.utils import CallbackIOWrapper
 
+with warnings.catch_warnings(action="ignore"):  # about a notebook without widgets, where text serves
+    from tqdm.auto import tqdm
+
+Bar: TypeAlias = "tqdm[NoReturn]"
 Item = TypeVar("Item")
 
 
@@ -24,19 +29,19 @@ class Looks(TypedDict, total=False):
     leave: bool
 
 
-def bar(*, quiet: bool = False, **looks: Unpack[Looks]) -> "tqdm[NoReturn]":
+def bar(*, quiet: bool = False, **looks: Unpack[Looks]) -> Bar:
     """One that the caller updates and closes."""
-    return tqdm(disable=True, **looks) if quiet else tqdm(**looks)
+    return tqdm(disable=quiet or _are_off(), **looks)
 
 
-def passing(title: str, **looks: Unpack[Looks]) -> "tqdm[NoReturn]":
+def passing(title: str, **looks: Unpack[Looks]) -> Bar:
     """One for work that is mostly short: it appears after a second, and is gone at the end."""
     return bar(**Looks(desc=title, delay=1, leave=False) | looks)
 
 
 def over(items: Iterable[Item], title: str) -> Iterable[Item]:
     """The items, under a passing bar."""
-    return tqdm(items, desc=title, delay=1, leave=False)
+    return tqdm(items, desc=title, delay=1, leave=False, disable=_are_off())
 
 
 @contextmanager
@@ -49,3 +54,8 @@ def counting(file: IO[bytes], method: Literal["read", "write"], size: int, title
 def short(number: float) -> str:
     """As in 12.3M."""
     return f"{number:.0f}" if number < 1000 else tqdm.format_sizeof(number)
+
+
+def _are_off() -> bool:
+    """tqdm's widgets overlook this variable."""
+    return bool(os.environ.get("TQDM_DISABLE"))
