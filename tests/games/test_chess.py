@@ -108,12 +108,12 @@ def played(fen, moves):
     return sim
 
 
-@pytest.mark.parametrize("steps", [400, slow(16_000)])
-def test_random_games_are_python_chesss(steps, device):
+@pytest.mark.parametrize(("steps", "seed"), [(400, 0), *(slow(4000, seed) for seed in range(1, 5))])
+def test_random_games_are_python_chesss(steps, seed, device):
     """A game that ends begins again from its own position. Half the games like to take a move back."""
     fens = [*PERFT, MOST_MOVES, *ENDGAMES] * 4 + [chess.STARTING_FEN] * 8
-    sim, boards = simulator_of(fens, device), [chess.Board(fen) for fen in fens]
-    moves, random, seen = [*map(moves_of, boards)], np.random.default_rng(0), collections.Counter()
+    sim, boards = simulator_of(fens, device, seed=seed), [chess.Board(fen) for fen in fens]
+    moves, random, seen = [*map(moves_of, boards)], np.random.default_rng(seed), collections.Counter()
     for step in range(steps):
         assert [np.flatnonzero(mask).tolist() for mask in sim.legal] == [sorted(own) for own in moves]
         assert sim.players.tolist() == [int(not board.turn) for board in boards]

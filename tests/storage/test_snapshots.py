@@ -9,7 +9,18 @@ import gymnasium
 import numpy as np
 import pytest
 from editing import edited
-from helpers import CATCH, DICE, DUEL, HEADERS, STORED, assert_same, everything, host, whole
+from helpers import (
+    CATCH,
+    DICE,
+    DUEL,
+    HEADERS,
+    STORED,
+    assert_go_on_alike,
+    assert_same,
+    everything,
+    host,
+    whole,
+)
 from numpy.testing import assert_array_equal
 
 import vecsim
@@ -19,16 +30,6 @@ from vecsim.storage import snapshot
 pytestmark = pytest.mark.unoptimised
 
 COUNTER, FAVOURITE = HEADERS / "counter.h", HEADERS / "favourite.h"
-
-
-def assert_go_on_alike(one, other, policy="random"):
-    assert_same(everything(other), everything(one))
-    for sim in (one, other):
-        sim.run(150, policy)
-        sim.step(sim.random_actions())
-        sim.reset(mask=np.arange(sim.num_games) % 3 == 0)
-        sim.run(20)
-    assert_same(everything(other) | whole(other.history), everything(one) | whole(one.history))
 
 
 def resaved(path, **changes):
