@@ -7,19 +7,36 @@ from gymnasium import Space
 
 
 class Game:
-    """Define `reset(random)`, `step(action, random)` and `observe()`, and set the two spaces in `__init__`.
+    """The base of a game in Python. It adds no behaviour, so an instance also runs as plain Python.
 
-    `legal()`, `mover()`, `measures()` and `render()` are optional.
+    Define `reset(random)`, `step(action, random)` and `observe()`, and set the two spaces in `__init__`.
+    `legal()`, `mover()`, `measures()`, `render()` and `action_text(action)` are optional.
+
+    Attributes:
+        observation_space: what one player sees: a `Box`, `Discrete`, `MultiDiscrete` or `MultiBinary`.
+            A 64-bit type is narrowed to 32 bits.
+        action_space: what one player does: a `Discrete`, `MultiDiscrete`, `MultiBinary` or `Box` of floats.
+        parameters: the names of the attributes that may change between steps, and differ between games.
+        players: how many there are, from 1 (the default) to 64.
+        simultaneous: True if all players move at once.
+        hidden: True if the state holds more than a player may know. A search, which would peek, then
+            refuses the game.
+        max_turns: the length at which an episode is truncated. By default there is no limit.
+        illegal_penalty: what an illegal action costs its player, among several players. By default it is 1.
+        symmetries: those of the board, as docs/positions.md describes them.
+        action_kind: what the symmetries take the actions for: "cells", "columns" or "directions".
+        version: raise it from 1 whenever a seeded run or the state would change. A snapshot opens only
+            with the version that saved it.
     """
 
-    observation_space: Space[Any]  # of one player
+    observation_space: Space[Any]
     action_space: Space[Any]
-    parameters: Sequence[str] = ()  # attributes that may change between steps, and differ between games
+    parameters: Sequence[str] = ()
     players = 1
-    simultaneous = False  # all players move at once
-    hidden = False  # the state holds more than a player may know
+    simultaneous = False
+    hidden = False
     max_turns: int | None = None
-    illegal_penalty: float = 1  # for whoever plays an illegal action, among several players
-    symmetries: Sequence[Any] = ()  # of the board, as in docs/positions.md
-    action_kind = "cells"  # or "columns" or "directions": what the symmetries take the actions for
-    version = 1  # of the rules: a snapshot opens only with the version that saved it
+    illegal_penalty: float = 1
+    symmetries: Sequence[Any] = ()
+    action_kind = "cells"
+    version = 1

@@ -117,12 +117,19 @@ class ParameterSpec(NamedTuple):
 
 @dataclass(frozen=True)
 class Spec:
-    """A game with its options. Spaces are those of one player in one game, and new on each access."""
+    """The frozen description of a game with its options, as `sim.spec` gives it.
+
+    Attributes:
+        players: how many play one game.
+        simultaneous: whether they all move at once.
+        max_turns: the game's own limit on an episode's length, or None.
+        version: the version of the rules.
+    """
 
     name: str
     version: int
     players: int
-    max_turns: int | None  # the game's own limit
+    max_turns: int | None
     board: Values  # as the arrays show it
     action: Values
     has_views: bool  # whether it can show any player's view, not only the mover's
@@ -145,10 +152,12 @@ class Spec:
 
     @property
     def observation_space(self) -> spaces.Space[Any]:
+        """gymnasium's space of what one player sees in one game. Each access makes a new one."""
         return self.board.space
 
     @property
     def action_space(self) -> spaces.Space[Any]:
+        """gymnasium's space of one player's action in one game. Each access makes a new one."""
         return self.action.space
 
     @property
@@ -184,7 +193,7 @@ class Spec:
 
     @property
     def measures(self) -> tuple[str, ...]:
-        """The game's own, and then the scores of the players after the first."""
+        """The names of the game's own measures, and then of the scores of the players after the first."""
         return (*self.own_measures, *(f"score_{player}" for player in range(1, math.prod(self.reward_shape))))
 
     @property

@@ -38,10 +38,24 @@ def check_game(
     seed: int = 0,
     device: str = "auto",
 ) -> str:
-    """Plays random games, and raises a ValueError that lists the promises broken, or says what it tried.
+    """Plays random games, and looks for mistakes in the rules.
 
-    The games run on the CPU, and are compared with those on `device` if that is a GPU. A few games of a
-    class also run as plain Python, on the same draws.
+    The games run on the CPU. For a game in Python, a few also run as plain Python, on the same draws.
+
+    Args:
+        game: anything that `Simulator` takes.
+        options: the game's options.
+        parameters: the game's parameters.
+        num_games: how many games run side by side.
+        steps: how many steps each plays.
+        seed: decides their chance.
+        device: if this is a GPU, the games are played there too, and compared.
+
+    Returns:
+        A few lines that say what was tried.
+
+    Raises:
+        ValueError: with a list of the promises that the game broke.
     """
     steps = checks.whole_number("steps", steps, 1)
     num_games = checks.whole_number("num_games", num_games, 1, abi.MAX_GAMES)

@@ -20,7 +20,7 @@ from vecsim.storage.atomic import File
 
 
 class Policy:
-    """A policy in Python or in a header, with its parameters and compiled-in options.
+    """A policy that plays inside the kernel, with its parameters and options.
 
     Args:
         source: a function `choose(board, legal, weights, random)`, a built-in policy's name, or the path of
@@ -28,9 +28,12 @@ class Policy:
             only the policies that are made after them.
         parameters: floats of shape (count,), shared by all games, or (num_games, count). By default a
             header's are zeros, and a function has none.
-            On first use they become a float32 array on the simulator's device, copied only if they are
-            not one already. `policy.parameters` is that array, which a learner writes in place.
-        options: values for the options that the header declares.
+        options: values for the options that the header declares. They are compiled in.
+
+    Attributes:
+        parameters: on first use they become a float32 array of the same shape on the simulator's device.
+            Yours is used without a copy if it is such an array already, contiguous and aligned to 8 bytes.
+            A policy that learns writes into it as it plays.
     """
 
     _chooser: translated.Chooser | None = None  # older pickles lack it
@@ -116,7 +119,13 @@ class Policy:
         source: headers.PolicySource | None = None,
         options: headers.Options | None = None,
     ) -> Self:
-        """A saved policy, with `options` over the saved ones. One of your own needs its code: `source`."""
+        """Reads a policy that `save` wrote.
+
+        Args:
+            path: the file.
+            source: the code of a policy of your own, which a file never holds.
+            options: values that take the place of the saved ones.
+        """
         source, saved_options, parameters = weights.read(path, source)
         return cls(source, parameters=parameters, options={**saved_options, **(options or {})})
 

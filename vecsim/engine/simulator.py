@@ -30,44 +30,74 @@ from vecsim.storage.snapshot import Snapshot
 
 
 class Simulator:
-    """Many games, stepped together. Game i is always row i of the arrays, which each step overwrites.
+    """A batch of N games that are stepped together. Game i is always row i of the arrays.
+
+    The simulator owns its arrays. They are allocated once, and every call that moves a game overwrites
+    them, so copy what you keep. In a simultaneous game of P players, boards, masks and actions have P as
+    their second dimension. So do scores and rewards in any game with a reward for each player. Against an
+    opponent, no array has that dimension.
 
     Args:
         game: a built-in game's name, a `Game`'s class or instance, or the path of a `.py` file or a header.
-        num_games: how many games run side by side.
-        seed: with `first_game` + i, it decides all of game i's chance.
+        num_games: how many games run side by side, from 1 to 2^31 - 1. A batch that is too large for the
+            memory raises a `MemoryError` before anything is allocated.
+        seed: from 0 to 2^64 - 1. With `first_game` + i, it decides all of game i's chance.
         device: "cpu", "cuda", "cuda:N", or "auto" for a GPU if there is one.
-        array: "numpy", "cupy" or "torch", the kind of the arrays; by default the device's own.
-            With "numpy" on a GPU, every call waits and copies them to the host.
-        options: values for the options that the game declares.
-        parameters: first values for its parameters, each for all games or with a row for each. They are
-            copied, and `sim.parameters` changes them later.
+        array: the library of the arrays: "numpy", "cupy" or "torch". By default it is NumPy on a CPU and
+            CuPy on a GPU. With "numpy" on a GPU, every call waits until the arrays are on the host.
+        options: values for the game's options. In Python these are the arguments of its class.
+        parameters: first values for the game's parameters, each for all games or with a row for each. They
+            are copied, and `sim.parameters` changes them later.
         observation: what `boards` holds: the game's own "board", or "planes" of 0 and 1, channels first.
-        dtype: the type that the kernel writes them in, such as "float32", or with torch "bfloat16".
+        dtype: the type in which the kernel writes the boards, such as "float32", or with torch "bfloat16".
         opponent: fills every seat but the learner's, within each step: a policy, a `Search`, or a function
             from `(boards, legal)` to actions. The arrays and the history are then the learner's alone.
-        seat: the learner's, against an opponent: a player's number, or "alternate" from episode to episode.
+        seat: the learner's seat against an opponent: a player's number, or "alternate" to move on by one
+            with each episode.
         max_turns: truncates an episode at this length, in place of the game's own limit.
         autoreset: when a finished game restarts: on the "same_step", on the "next_step" (which ignores its
             action), or, if "disabled", only by `reset`.
         first_game: the index of game 0 within a larger batch, of which this is a shard.
-        threads: the most CPU threads to use; by default one per core.
-        history_rows: how many of the latest steps `history` keeps.
-        keep_actions: how many of the latest steps' actions `recent_actions` gives.
+        threads: the most CPU threads to use. By default there is one for each core, within a container's
+            limit. Small jobs use fewer.
+        history_rows: how many of the latest steps `history` keeps, by default 131,072. Each takes 72 bytes,
+            24 more with float rewards, and 16 more for each measure.
+        keep_actions: how many of the latest steps' actions `recent_actions` gives. Each takes 2 bytes a
+            game, or 4 for each value of an action that is an array.
         sinks: what each launch reports beside the outputs. This one is for vecsim's own modules.
+
+    Attributes:
+        boards: (N, ...), in the observation's shape and type. What the player to move sees.
+        legal: bool (N, actions). True where an action is legal. It is None unless actions are `Discrete`.
+        players: int8 (N,). Who moves next.
+        scores: int32 (N,), or float32 with float rewards. The score of the episode in progress.
+        turns: int32 (N,). The length so far of the episode in progress.
+        rewards: float32 (N,). The reward of the player who just moved.
+        terminated: bool (N,). Whether the rules ended the episode on this step.
+        truncated: bool (N,). Whether a limit ended it. The two flags are never both true.
+        final_boards: like `boards`, for the episode that ended. Only rows where one did are written.
+        final_legal: the same for `legal`. It starts all true, and a GPU leaves it alone until some game
+            is truncated.
+        final_scores: the same for `scores`.
+        final_turns: the same for `turns`.
+        history (History): the statistics of finished episodes, with a row for each step.
+        spec (Spec): the frozen description of the game.
+        device (str): where the games run: "cpu" or "cuda:N".
+        num_games (int): N.
+        num_players (int): the players of one game.
+        num_actions (int): how many actions there are, or 0 unless they are `Discrete`.
+        cell_values (range): the values that a board may hold. It is empty if they are floats.
     """
 
-    # In a simultaneous game, boards, masks and actions have the players as their second dimension. So do
-    # scores and rewards in any game with a reward for each.
-    boards: Array  # (N, ...): what the player to move sees
-    legal: Array  # bool (N, actions); None, like `final_legal`, unless an action is one number
-    players: Array  # int8 (N,): who moves next
-    scores: Array  # int32 or float32 (N,): of the episode in progress
+    boards: Array
+    legal: Array
+    players: Array
+    scores: Array
     turns: Array
-    rewards: Array  # float32 (N,): for the player who just moved
-    terminated: Array  # bool (N,): the rules ended the episode on this step
-    truncated: Array  # bool (N,): a limit did
-    final_boards: Array  # these four: of the episode that ended, written only where one did
+    rewards: Array
+    terminated: Array
+    truncated: Array
+    final_boards: Array
     final_legal: Array
     final_scores: Array
     final_turns: Array
@@ -139,17 +169,23 @@ class Simulator:
 
     @property
     def parameters(self) -> Parameters:
-        """The game's parameters by name. A change acts on the next step."""
+        """The game's parameters: a mapping from each name to an array that the next step reads.
+
+        An array has the shape and type that the game declares, or N in front if each game has its own
+        value. Write into it, assign to its name, or change several at once with `update`.
+        """
         return self.batch.parameters
 
     def __repr__(self) -> str:
         return f"{self.spec.name}: {self.num_games:,} games on {self.backend.description}"
 
     def reset(self, *, seed: int | None = None, mask: ArrayLike | None = None) -> None:
-        """Starts the next episode of every game, or of those where `mask` is true.
+        """Starts the next episode of every game, or of some. An episode that is cut off is not recorded.
 
-        With a seed, those games start from their first episode of that seed. With a seed and no mask the
-        simulator is as if new, history too. An episode that is cut off here is not recorded.
+        Args:
+            seed: starts those games from their first episode of this seed. Without a mask the simulator
+                is then as if new, history too.
+            mask: bool (N,). True for the games to restart.
         """
         batch, backend = self.batch, self.backend
         batch.check_may_move()
@@ -175,11 +211,15 @@ class Simulator:
     def step(self, actions: ArrayLike, *, out: Mapping[str, Array] | None = None) -> None:
         """Plays one action in each game, restarts finished games and records them, in one launch.
 
-        Actions in a device array, of any integer type or stride, are read in place with no wait, and one
-        outside the action space counts as illegal. In a host array or list it raises, and nothing changes.
-        A `Box` also takes any float type. Its bounds are left to the rules, and NaN counts as illegal.
+        The results are in the simulator's arrays.
 
-        `out` names outputs that go to the caller's arrays, such as rows of a buffer, instead of to ours.
+        Args:
+            actions: (N, ...), in the action space's shape: a list, or an array of any integer type and
+                stride, or for a `Box` of any float type. An array on the GPU is read in place with no
+                wait, and an action outside the space counts as illegal. In host memory such an action
+                raises, and nothing changes. A `Box`'s bounds are left to the rules, and NaN is illegal.
+            out: arrays of yours to write in place of the simulator's own of those names. Each must be
+                contiguous, and have the type, shape and device of the one that it replaces.
         """
         batch, _kept = self.batch, self._take_actions(actions)
         if out is None:
@@ -192,7 +232,8 @@ class Simulator:
     def random_actions(self) -> Array:
         """A uniformly random legal action for each game: the very ones that `run` would play next.
 
-        The result is int32, or float32 for a `Box`, and the next call overwrites it.
+        Returns:
+            int32 (N, ...), or float32 for a `Box`. The next call overwrites it.
         """
         self.batch.choose()
         return self._chosen()
@@ -214,23 +255,31 @@ class Simulator:
     def choose(self, policy: Policy | headers.Named) -> Array:
         """The actions that `run(1, policy)` would play now. Nothing moves, and nothing is learned.
 
-        The result is like that of `random_actions`, and the next call of `choose` overwrites it.
+        Returns:
+            int32 (N, ...), or float32 for a `Box`. The next call of `choose` overwrites it.
         """
         return self._collector.choose(policy)
 
     def collect(
         self, steps: int, policy: Policy | headers.Named = "random", *, out: Mapping[str, Array] | None = None
     ) -> dict[str, Array]:
-        """Does `run(steps, policy)`, and returns every step in new arrays of shape (steps, N, ...).
+        """Does `run(steps, policy)`, and returns every step.
 
-        `boards`, `legal` (if the game has masks) and `players` are as before each step. `actions`,
-        `rewards`, `terminated` and `truncated` are that step's. `out` may hold arrays to fill instead.
+        Returns:
+            New arrays of shape (steps, N, ...), or those that `out` gives under the same names. `boards`,
+                `legal` (if the game has masks) and `players` are as before each step, and `rewards`,
+                `terminated` and `truncated` as after it, in the types of the simulator's arrays. `actions`
+                is int32, or float32 for a `Box`.
         """
         self.batch.check_may_move()
         return self._collector.collect(steps, policy, {} if out is None else out)
 
     def observe(self, player: int) -> Array:
-        """What that player sees of each game now, whoever is to move, in a new array of one board each."""
+        """What that player sees of each game now, whoever is to move.
+
+        Returns:
+            A new array (N, ...) with one board for each game, in the type of `boards`.
+        """
         player = checks.whole_number("player", player, 0, self.num_players - 1)
         if not self.spec.has_views:
             raise ValueError(
@@ -246,10 +295,12 @@ class Simulator:
         return self.batch.buffers.new_output(views)
 
     def recent_actions(self) -> Array:
-        """Each game's latest `keep_actions` actions, oldest first, in a new array (N, steps, ...).
+        """Each game's latest `keep_actions` actions, oldest first. They run on across episodes.
 
-        They run on across episodes. -1, or NaN among floats, stands for a step without a move, or an action
-        outside the space.
+        Returns:
+            A new array (N, steps, ...): int16 for `Discrete` actions, int32 for `MultiDiscrete` and float32
+                for a `Box`. -1, or NaN among floats, stands for a step without a move, or for an action
+                outside the space.
         """
         if (ring := self.batch.buffers.on_device.get("kept_actions")) is None:
             raise ValueError("no actions are kept: make the simulator with keep_actions=100, say")
@@ -287,19 +338,19 @@ class Simulator:
         self._refresh()
 
     def positions(self) -> dict[str, NDArray[Any]]:
-        """Where the games stand, as new NumPy arrays with a row per game.
+        """Where the games stand, as new NumPy arrays of shape (N, ...).
 
         The fields are those that a header declares, such as `boards` and `players`, or the attributes that
-        a Python game's rules change.
+        a Python game's rules change. Each has the type that the game gives it.
         """
         return positions.read(self.batch)
 
     def set_positions(self, fields: Mapping[str, Any], rows: ArrayLike | int | None = None) -> None:
-        """Starts a new episode from each position, with score and turns 0, or if one is refused, from none.
+        """Starts a new episode from each position, with score and turns 0. If one is refused, none starts.
 
         Args:
-            fields: as `positions` gives them, with a row for each of `rows`. A header works out those that
-                it lets you leave out, and in a Python game they keep their values.
+            fields: as `positions` gives them, with a row for each of `rows`. They are copied. A header works
+                out those that it lets you leave out, and in a Python game they keep their values.
             rows: where they go, by default every row. The episodes cut off there are not recorded.
         """
         with self.batch.starting_games():
@@ -307,16 +358,20 @@ class Simulator:
         self._refresh()
 
     def to_text(self, actions: ArrayLike) -> list[str]:
-        """A legal action for each game, as people write it. A finished game that waits gets ""."""
+        """Writes a legal action for each game as people do. A finished game that waits gets ""."""
         return notation.texts_of(self.batch, actions)
 
     def from_text(self, moves: Sequence[str]) -> NDArray[np.int32]:
-        """The reverse of `to_text`, in a NumPy array. Case and spaces do not matter."""
+        """The reverse of `to_text`, in a new int32 NumPy array (N,). Case and spaces do not matter."""
         return notation.actions_of(self.batch, moves)
 
     @property
     def symmetries(self) -> list[symmetries.Symmetry]:
-        """The game's, with the identity first: each a permutation of `cells` and one of `actions`."""
+        """The game's symmetries, with the identity first.
+
+        Each has two permutations, as NumPy arrays of integers: `cells` (cells of a board,) and `actions`
+        (actions,). Each access makes a new list.
+        """
         has_planes = self.batch.blueprint.observation.kind == "planes"
         return symmetries.of(self.header, self.spec.shape[has_planes:], self.num_actions)
 

@@ -15,7 +15,26 @@ from vecsim.history.ledger import Head, Ledger
 
 @dataclass(frozen=True)
 class Totals:
-    """The whole run, rows that the ring has dropped included. Figures on integer scores are exact."""
+    """Figures of the whole run, with the rows that the history has dropped. Later steps do not change them.
+
+    With integer rewards, all that is said of scores is in exact Python ints.
+
+    Attributes:
+        steps: the steps that each game has played.
+        count: the episodes that have ended.
+        sum: the sum of their scores.
+        squares: the sum of their squared scores.
+        turns: the sum of their lengths.
+        truncated: how many of them a limit ended.
+        illegal: how often a game played an illegal action.
+        min: the lowest score, or None until an episode ends.
+        max: the highest score, or None likewise.
+        wrapped: how often a score left the range of int32. Unless it is 0, the figures on scores are wrong.
+        non_finite: the moves with a NaN or infinite reward.
+        excluded: the episodes that are in no other figure, as a score or measure was not finite, or
+            reached 2^31 in size.
+        measures: the sum of each measure.
+    """
 
     steps: int = 0
     count: int = 0
@@ -26,46 +45,54 @@ class Totals:
     illegal: int = 0
     min: float | None = None
     max: float | None = None
-    wrapped: int = 0  # how often a score left the range of int32; if ever, the figures on scores are wrong
-    non_finite: int = 0  # moves with a NaN or infinite reward
-    excluded: int = 0  # episodes in no other figure, as a score or measure was not finite, or reached 2^31
-    measures: dict[str, float] = field(default_factory=dict, hash=False)  # their sums
+    wrapped: int = 0
+    non_finite: int = 0
+    excluded: int = 0
+    measures: dict[str, float] = field(default_factory=dict, hash=False)
 
     @property
     def mean(self) -> float:
+        """The mean score, or NaN until an episode ends."""
         return self.sum / self.count if self.count else float("nan")
 
     @property
     def variance(self) -> float:
-        """Of the scores, dividing by their number."""
+        """The variance of the scores, dividing by their number."""
         spread = max(self.count * self.squares - self.sum**2, 0)  # rounding floats could leave less
         return spread / self.count**2 if self.count else float("nan")
 
 
 class Record(NamedTuple):
-    """Names one finished episode. With the seed, that is enough to replay it."""
+    """Names one finished episode. With the seed, that is enough to replay it.
 
-    score: float  # an int, if the game's rewards are
-    game: int  # its row plus the simulator's `first_game`
-    step: int  # on which it ended
+    Attributes:
+        score: its score, which is an int if the game's rewards are.
+        game: its row plus the simulator's `first_game`.
+        step: the step on which it ended.
+    """
+
+    score: float
+    game: int
+    step: int
 
 
 class Rows(ABC):
-    """Columns of a history, oldest row first. Each is a new NumPy array."""
+    """Columns of a history, oldest row first. Each access gives a new NumPy array of shape (rows,)."""
 
     num_games: int
 
     @abstractmethod
     def since(self, step: int) -> "Excerpt":
-        """The rows after that step, copied from the device at this moment."""
+        """A frozen copy of the rows after that step. It has the same columns and `totals`."""
 
     @property
     @abstractmethod
-    def totals(self) -> Totals: ...
+    def totals(self) -> Totals:
+        """The figures of the whole run so far."""
 
     @property
     def best(self) -> Record | None:
-        """The whole run's highest score. Ties go to the earliest step, then the lowest game."""
+        """The whole run's highest score, or None. Ties go to the earliest step, then the lowest game."""
         return self._record(layout.BEST)
 
     @property
@@ -78,18 +105,18 @@ class Rows(ABC):
 
     @property
     def step(self) -> NDArray[np.int64]:
-        """The number of each row's step. The first step is 1."""
+        """int64 (rows,). The number of each row's step. The first step is 1."""
         rows = self.since(0)
         return np.arange(1 - len(rows), 1) + rows.totals.steps
 
     @property
     def count(self) -> NDArray[np.int64]:
-        """Games that ended, by the rules or by a limit."""
+        """int64 (rows,). How many episodes ended, by the rules or by a limit."""
         return self._sum_column(layout.COUNT)
 
     @property
     def sum(self) -> NDArray[Any]:
-        """Of the scores. Like `min` and `max`, it is int64, or float64 if the game's rewards are floats."""
+        """int64 (rows,), or float64 with float rewards. The sum of those episodes' scores."""
         rows = self.since(0)
         if not rows.head.layout.has_floats:
             return rows._sum_column(layout.SUM)
@@ -97,43 +124,46 @@ class Rows(ABC):
 
     @property
     def min(self) -> NDArray[Any]:
-        """The lowest score; 2^31 - 1 or infinity where no game ended, so a minimum over rows is right."""
+        """Like `sum`, but their lowest score. It is 2^31 - 1 or infinity where no episode ended."""
         rows = self.since(0)
         return rows.head.layout.scores(layout.WORST, rows.fields[:, layout.WORST])
 
     @property
     def max(self) -> NDArray[Any]:
-        """The highest score; -2^31 or minus infinity where no game ended."""
+        """Like `sum`, but their highest score. It is -2^31 or minus infinity where no episode ended."""
         rows = self.since(0)
         return rows.head.layout.scores(layout.BEST, rows.fields[:, layout.BEST])
 
     @property
     def squares(self) -> NDArray[Any]:
-        """The sum of squared scores, as float64 or as Python ints: three large integer scores pass 2^63."""
+        """object (rows,), or float64 with float rewards. The sum of the squared scores.
+
+        The objects are Python ints, since the squares of three large scores pass 2^63.
+        """
         rows = self.since(0)
         squares = rows.head.layout.squares(_Exact(rows.fields))
         return np.array(squares, np.float64 if rows.head.layout.has_floats else object)
 
     @property
     def measures(self) -> dict[str, NDArray[np.float64]]:
-        """The sums of each measure over the games that ended, with the other players' scores."""
+        """float64 (rows,) for each measure, and for the other players' scores. Its sum over the episodes."""
         rows = self.since(0)
         sums = rows.head.layout.measure_sums(_Exact(rows.fields))
         return {name: np.array(column, np.float64) for name, column in sums.items()}
 
     @property
     def turns(self) -> NDArray[np.int64]:
-        """The summed lengths of the episodes that ended."""
+        """int64 (rows,). The sum of the lengths of the episodes that ended."""
         return self._sum_column(layout.TURNS)
 
     @property
     def truncated(self) -> NDArray[np.int64]:
-        """How many of `count` a limit ended."""
+        """int64 (rows,). How many of those episodes a limit ended."""
         return self._sum_column(layout.TRUNCATED)
 
     @property
     def illegal(self) -> NDArray[np.int64]:
-        """Games, ended or not, that played an illegal action."""
+        """int64 (rows,). How many games, ended or not, played an illegal action."""
         return self._sum_column(layout.ILLEGAL)
 
     def to_dict(self) -> dict[str, NDArray[Any]]:
@@ -209,7 +239,10 @@ class Excerpt(Rows):
 
 
 class History(Rows):
-    """The live history of a simulator or recorder. Reading it waits for the device; nothing else does."""
+    """The live history of a simulator or recorder, with a row for each step on the episodes that it ended.
+
+    Reading it waits for the device. Each column is a new NumPy array, oldest row first, and is yours.
+    """
 
     def __init__(self, books: Ledger | None = None, num_games: int = 0, first_game: int = 0) -> None:
         self.num_games = num_games

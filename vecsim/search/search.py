@@ -14,17 +14,21 @@ class Search:
     """A tree search in every game of a simulator, guided by a network.
 
     Args:
-        sim: its games have Discrete actions, no hidden information, and one player or two in turns.
-        network: a function from `(boards, legal)`, in the simulator's form, to `(logits, values)`: floats of
-            shape (N, actions) and (N,). A value is the sum of the rewards to come, for the player to move.
-        simulations: how many paths each game tries. Each is one launch and one call of the network.
-        method: "gumbel", which improves on the network even with few simulations, or AlphaZero's "puct".
-        noise: scales the exploration at the root; with 0 there is none.
-        discount: of later rewards, for each move.
-        considered: how many of the root's moves "gumbel" draws and compares.
-        exploration: the weight of the priors in "puct".
-        alpha: of the Dirichlet noise in "puct".
-        seed: with the simulator's, it decides the noise, and the chance within the trees.
+        sim: its games must have `Discrete` actions, no hidden information, and one player or two in turns.
+        network: a function from `(boards, legal)` to `(logits, values)`. Its arguments are like the
+            simulator's arrays of those names, and its next call overwrites them. It returns floats of shape
+            (N, actions) and (N,). A value is the sum of the rewards to come, for the player to move.
+        simulations: how many paths each game tries, up to 65,000. Each is one launch and one call of the
+            network.
+        method: "gumbel", which improves on the network even with few simulations, or AlphaZero's "puct",
+            which needs hundreds.
+        noise: scales the exploration at the root. With 0 there is none, and the search is deterministic.
+        discount: multiplies later rewards, once for each move.
+        considered: how many of the root's moves "gumbel" draws and compares, up to 1,024.
+        exploration: the weight of the network's priors in "puct".
+        alpha: the concentration of the Dirichlet noise in "puct". That noise makes up `noise / 4` of the
+            root's priors, and `noise` is also the temperature at which the move is drawn.
+        seed: decides the chance within the trees and, with the simulator's seed, the noise.
         decisive: for games that are won or lost. Each new node tries all its moves, and if one wins at once,
             the node is worth that, whatever the network thinks.
     """

@@ -19,12 +19,20 @@ Network = Callable[[Any, Any], tuple[Any, Any]]
 
 
 class Found(NamedTuple):
-    """What a search found. The next one overwrites these arrays."""
+    """What a search found, in the simulator's array library. Its next `run` overwrites these arrays.
 
-    actions: Array  # int32 (N,): the moves to play
-    values: Array  # float32 (N,): what `policy` is worth to the mover
-    policy: Array  # float32 (N, actions): better than the network's, and so its target
-    visits: Array  # int32 (N, actions)
+    Attributes:
+        actions: int32 (N,). The moves to play, which are always legal.
+        values: float32 (N,). What `policy` is worth to the mover, by the search's estimates. It is NaN if
+            the network gave that tree a NaN.
+        policy: float32 (N, actions). The improved policy, which is the target for the network's logits.
+        visits: int32 (N, actions). How many simulations began with each move.
+    """
+
+    actions: Array
+    values: Array
+    policy: Array
+    visits: Array
 
 
 class Trees:

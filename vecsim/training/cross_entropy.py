@@ -45,8 +45,8 @@ def train_tetris(
         policy: "features" to start from zeros, or a `Policy` with parameters to go on from.
         population: candidates in a generation, of which the best tenth shape the next.
         noise: added to each variance at the start. It falls to zero over the steps or seconds.
-        seed: of the candidates.
-        steps: of each game.
+        seed: decides which candidates are drawn.
+        steps: how many steps each game plays.
         seconds: training stops at the first of the two limits, or on Ctrl-C.
         **keywords: for the `stats.Live`.
     """

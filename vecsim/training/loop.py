@@ -33,7 +33,10 @@ class LoopKeywords(LiveKeywords, total=False):
 
 
 def suitable_num_games(device: str = "auto", policy: Policy | headers.Named = "random") -> int:
-    """A batch that keeps the device busy. A learner hints at a smaller one: it learns from finished games."""
+    """A batch size that keeps the device busy.
+
+    It is smaller for a policy that learns, since such a policy learns from finished games.
+    """
     on_gpu, on_cpu, per_thread = map(int, _batch_hint(as_policy(policy)) or _USUAL_BATCH)
     # A GPU that is asked for by name may be another machine's.
     if not str(device).startswith("cuda") and isinstance(backend := devices.open_device(device), CpuBackend):

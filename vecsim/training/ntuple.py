@@ -38,7 +38,7 @@ def train_2048(
             rate, or for a frozen one the usual rate.
         restarts: the share of all moves that are played in copies of the games, most of them late ones.
             The bar and `steps` leave those out.
-        steps: of each game.
+        steps: how many steps each game plays.
         seconds: training stops at the first of the two limits, or on Ctrl-C.
         **keywords: for the `stats.Live`.
     """

@@ -10,8 +10,15 @@ from vecsim.stats.live import Live
 
 
 class Trained(NamedTuple):
-    policy: Policy  # frozen, ready to evaluate or save
-    live: Live  # the run's figures
+    """What training returns.
+
+    Attributes:
+        policy: the trained policy, frozen and ready to evaluate or save.
+        live: the bar that followed the run, with its figures.
+    """
+
+    policy: Policy
+    live: Live
 
 
 class Flag(NamedTuple):

@@ -1,0 +1,170 @@
+"""Writes the facts and pictures of the built-in games into the manual: `python docs/generate.py`.
+
+The rest of each page is written by hand. tests/test_docs.py fails if a table or a picture is out of date.
+"""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import vecsim
+from vecsim.compiler import headers
+from vecsim.envs import id_of
+from vecsim.rendering import scenes
+from vecsim.rendering.pictures import Painter
+from vecsim.rendering.style import Style
+from vecsim.spec import Spec, Values
+
+DOCS = Path(__file__).parent
+GENERATED = re.compile(r"(?<=<!-- written by docs/generate.py -->\n\n).*?(?=\n<!-- end -->)", re.DOTALL)
+
+# For each game, the turn to show. Of many random games, the one that has scored most by then is drawn.
+TURNS = {
+    "2048": 200,
+    "snake": 2500,
+    "tetris": 22,
+    "minesweeper": 3,
+    "sokoban": 30,
+    "tic_tac_toe": 5,
+    "connect_four": 20,
+    "othello": 32,
+    "hex": 60,
+    "go": 50,
+    "chess": 24,
+    "backgammon": 12,
+    "kuhn_poker": 2,
+    "leduc_poker": 4,
+    "cartpole": 30,
+    "pendulum": 30,
+    "acrobot": 200,
+    "mountain_car": 100,
+    "mountain_car_continuous": 150,
+    "spread": 8,
+}
+GALLERY = [
+    ["2048", "snake", "minesweeper", "tic_tac_toe", "tetris"],
+    ["connect_four", "othello", "go", "hex", "tetris"],
+    ["chess", "kuhn_poker", "leduc_poker", "backgammon", "sokoban"],
+    ["cartpole", "pendulum", "acrobot", "mountain_car_continuous", "spread"],
+]
+
+
+def page_of(game: str) -> Path:
+    return DOCS / "games" / f"{game}.md"
+
+
+def picture_file(game: str) -> Path:
+    return DOCS / "pictures" / f"{game}.png"
+
+
+def title_of(game: str) -> str:
+    return page_of(game).read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")
+
+
+def picture(game: str) -> NDArray[np.uint8]:
+    sim = vecsim.Simulator(game, 4096, device="cpu", history_rows=1)
+    sim.run(TURNS[game])
+    scores = np.reshape(sim.scores, (sim.num_games, -1))[:, 0]
+    best = int(np.where(sim.turns == TURNS[game], scores, -np.inf).argmax())
+    if scenes.renders(sim, np.ndarray):
+        return scenes.picture_of(sim.instances([best])[0])
+    return Painter(Style(sim)).paint(sim.own_boards()[best], int(sim.players[best]))
+
+
+def players(spec: Spec) -> str:
+    if spec.players == 1:
+        return "1"
+    return f"{spec.players}, at once" if spec.simultaneous else f"{spec.players}, in turns"
+
+
+def array(values: Values) -> str:
+    """With its bounds, if all values have the same."""
+    bounds = f", from {values.lows[0]:g} to {values.highs[0]:g}"
+    return f"{values.dtype} {values.shape}" + bounds * (len({*values.lows}) == len({*values.highs}) == 1)
+
+
+def actions(spec: Spec) -> str:
+    return f"{spec.actions:,}" if spec.actions else array(spec.action)
+
+
+def listed(items: Iterable[str]) -> str:
+    return "; ".join(items) or "none"
+
+
+def options(game: headers.Header) -> str:
+    if game.translation:
+        return listed(f"`{name}={usual}`" for name, usual in game.options.items())
+    return listed(
+        f"`{name}={usual}`, from {lowest} to {highest}" for name, _, usual, lowest, highest in game.declared
+    )
+
+
+def parameter(name: str, values: NDArray[Any]) -> str:
+    return f"`{name}`, {values.dtype} {values.shape}" if values.ndim else f"`{name}={values:g}`"
+
+
+def table(rows: Iterable[Iterable[object]]) -> str:
+    head, *body = (f"| {' | '.join(map(str, row))} |\n" for row in rows)
+    return "".join([head, "|---" * (head.count("|") - 1) + "|\n", *body])
+
+
+def facts(game: str) -> str:
+    sim = vecsim.Simulator(game, 1, device="cpu", history_rows=1)
+    spec, source = sim.spec, f"vecsim/games/{headers.all_games()[game].name}"
+    kind = "floats" if spec.has_float_rewards else "integers"
+    whose = ", one for each player" if spec.has_reward_each else ", zero-sum" * (spec.players == 2)
+    rows = {
+        "Name": f"`{game}`",
+        "gymnasium id": f"`{id_of(game)}`",
+        "Players": players(spec),
+        "Observation": array(spec.board),
+        "Actions": actions(spec),
+        "Rewards": kind + whose,
+        "Truncated after": f"{spec.max_turns:,} turns" if spec.max_turns else "no limit",
+        "Hidden information": "yes" if spec.hidden_information else "no",
+        "Symmetries, with the identity": len(sim.symmetries),
+        "Options": options(sim.header),
+        "Parameters": listed(parameter(*each) for each in sim.parameters.read().items()),
+        "Measures": listed(f"`{name}`" for name in spec.measures),
+        "Rules": f"[`{source}`](../../{source}), version {spec.version}",
+    }
+    return table([("Fact", "Value"), *rows.items()])
+
+
+def overview_row(game: str) -> list[str]:
+    spec = vecsim.Simulator(game, 1, device="cpu", history_rows=1).spec
+    link, board = f"[{title_of(game)}](games/{game}.md)", f"{spec.board.dtype} {spec.shape}"
+    return [link, f"`{game}`", f"`{id_of(game)}`", players(spec), board, actions(spec)]
+
+
+def write(page: Path, generated: str) -> None:
+    text = GENERATED.sub(lambda _: generated, page.read_text(encoding="utf-8"))
+    page.write_text(text, encoding="utf-8", newline="\n")
+
+
+def main() -> None:
+    import matplotlib.pyplot as plt
+    from PIL import Image
+
+    figure, panels = plt.subplot_mosaic(
+        [[*row] for row in GALLERY], width_ratios=[1, 1, 1, 1.4, 1], figsize=(11, 8.5), layout="constrained"
+    )
+    for game in TURNS:
+        write(page_of(game), facts(game))
+        Image.fromarray(drawn := picture(game)).save(picture_file(game), optimize=True)
+        if game in panels:
+            panels[game].imshow(drawn)
+            panels[game].set_title(title_of(game))
+            panels[game].set_axis_off()
+    panels["mountain_car_continuous"].set_title("Mountain Car, in two forms")
+    figure.savefig(picture_file("gallery"), dpi=110)
+    head = ["Game", "Name", "gymnasium id", "Players", "Observation", "Actions"]
+    write(DOCS / "games.md", table([head, *map(overview_row, TURNS)]))
+
+
+if __name__ == "__main__":
+    main()

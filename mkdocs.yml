@@ -1,0 +1,100 @@
+site_name: vecsim
+site_description: Millions of games at once for reinforcement learning, on the GPU or the CPU
+use_directory_urls: false # so that the built site also opens from a folder
+theme:
+  name: readthedocs
+  navigation_depth: 2
+  hljs_languages: [cpp]
+extra_css: [style.css]
+exclude_docs: |
+  *.py
+  __pycache__/
+hooks: [docs/hooks.py]
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [.]
+          options:
+            docstring_section_style: list
+            docstring_options: { returns_multiple_items: false, returns_named_value: false }
+            members_order: source
+            merge_init_into_class: true
+            separate_signature: true
+            show_bases: false
+            show_root_heading: true
+            show_source: false
+
+nav:
+  - Start here:
+      - Home: index.md
+      - Tutorial: tutorial.md
+      - Coming from gymnasium: from-gymnasium.md
+      - Coming from Pgx or gymnax: from-pgx.md
+      - Glossary: glossary.md
+  - Run games:
+      - Step a batch of games: simulator.md
+      - Use the gymnasium environments: gymnasium.md
+      - Set positions, use symmetries: positions.md
+      - Use the command line: command-line.md
+  - Train:
+      - Connect a trainer: trainers.md
+      - Shape observations: observations.md
+      - Search with a network: search.md
+      - Collect a dataset: datasets.md
+      - Use the built-in agents: agents.md
+      - Save and resume: long-runs.md
+      - Use several GPUs: scale-out.md
+  - Measure:
+      - Follow a run: statistics.md
+      - Evaluate and compare: evaluation.md
+      - Analyse arrays: arrays.md
+  - Write your own:
+      - A game in Python: your-own-game.md
+      - A policy: your-own-policy.md
+      - A board game in C++: headers.md
+      - Any other game in C++: general-games.md
+  - Games:
+      - All games: games.md
+      - games/2048.md
+      - games/snake.md
+      - games/tetris.md
+      - games/minesweeper.md
+      - games/sokoban.md
+      - games/tic_tac_toe.md
+      - games/connect_four.md
+      - games/othello.md
+      - games/hex.md
+      - games/go.md
+      - games/chess.md
+      - games/backgammon.md
+      - games/kuhn_poker.md
+      - games/leduc_poker.md
+      - games/cartpole.md
+      - games/pendulum.md
+      - games/acrobot.md
+      - games/mountain_car.md
+      - games/mountain_car_continuous.md
+      - games/spread.md
+  - Reference:
+      - reference/simulator.md
+      - reference/search.md
+      - reference/history.md
+      - reference/stats.md
+      - reference/envs.md
+      - reference/training.md
+      - Python in compiled rules: python-reference.md
+      - Mathematics in C++: mathematics.md
+      - Chess encodings and files: chess.md
+  - Inside vecsim:
+      - Performance: performance.md
+      - Architecture: architecture.md
+      - The translator: translator.md
