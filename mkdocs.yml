@@ -55,6 +55,7 @@ nav:
       - Use several GPUs: scale-out.md
   - Measure:
       - Follow a run: statistics.md
+      - Log to TensorBoard, use notebooks: logging.md
       - Evaluate and compare: evaluation.md
       - Analyse arrays: arrays.md
   - Write your own:

@@ -7,14 +7,21 @@ import shlex
 import subprocess
 import sys
 import tomllib
+from types import SimpleNamespace
 
 import pytest
-from helpers import ROOT
+from helpers import GAMES, PYTHON_GAMES, ROOT
+from numpy.testing import assert_array_equal
+from PIL import Image
 
 from vecsim import cli
 from vecsim.distributed import connection
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
+# The tutorial and the games' pages have tests of their own.
+GUIDES = [page for page in PAGES if page.stem != "tutorial" and page.parent.name != "games"]
+generate = SimpleNamespace(**runpy.run_path(str(DOCS / "generate.py")))
 
 # Added to a command that has the word, to keep it short: the last value of a flag counts.
 BRIEFLY = {
@@ -60,11 +67,24 @@ def smaller(code):
     return code
 
 
+def text_of(page):
+    return page.read_text(encoding="utf-8")
+
+
+def blocks_of(page):
+    """Each block of code, as its language and its text."""
+    return re.findall(r"```(\w*)\n(.*?)```", text_of(page), re.DOTALL)
+
+
+def prose_of(page):
+    return re.sub(r"```.*?```", "", text_of(page), flags=re.DOTALL)
+
+
 def snippets(language):
     return [
         pytest.param(smaller(code), id=f"{page.stem}-{number}", marks=[*marks_of(language, code)])
-        for page in PAGES
-        for number, code in enumerate(re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL))
+        for page in GUIDES
+        for number, code in enumerate(code for kind, code in blocks_of(page) if kind == language)
     ]
 
 
@@ -127,9 +147,45 @@ def test_commands_run(code, folder, monkeypatch):
                 pytest.fail(f"cannot run {line}")
 
 
+def test_the_tutorial_prints_what_it_says(tmp_path, monkeypatch, capsys):
+    """It is followed in order, and trains and evaluates at full size, so its agent must really learn."""
+    monkeypatch.chdir(tmp_path)
+    unchecked = ""
+    for language, code in blocks_of(DOCS / "tutorial.md"):
+        if language == "python":
+            (file := tmp_path / code.split()[1]).write_text(code)  # its first line names it
+            runpy.run_path(str(file), run_name="__main__")
+        elif language == "sh":
+            for program, *words in map(shlex.split, code.splitlines()):
+                assert program == "vecsim"
+                assert cli.main(words if words[0] == "eval" else briefly(words)) == 0
+        unchecked += capsys.readouterr().out
+        if language == "text":
+            assert set(code.splitlines()) <= set(unchecked.splitlines())
+            unchecked = ""
+
+
+@pytest.mark.parametrize(
+    "game", [pytest.param(game, marks=pytest.mark.xdist_group(game)) for game in GAMES + PYTHON_GAMES]
+)
+def test_a_games_page_is_true(game):
+    """After a change, run docs/generate.py. The builds are those of the game's conformance tests."""
+    page = generate.page_of(game)
+    headings = re.findall("^## (.*)", prose_of(page), re.MULTILINE)
+    assert headings == ["Observation", "Actions", "Rewards", "Ending", "Options"]
+    assert generate.GENERATED.findall(text_of(page)) == [generate.facts(game)]
+    assert " | ".join(generate.overview_row(game)) in text_of(DOCS / "games.md")
+    with Image.open(generate.picture_file(game)) as picture:
+        assert_array_equal(picture, generate.picture(game))
+
+    ((_, code),) = blocks_of(page)
+    exec(code, names := {})
+    assert names["sim"].history.totals.illegal == 0
+
+
 @pytest.mark.parametrize("package", ["", ".cli", ".distributed", ".envs", ".stats", ".training"])
 def test_public_names_are_documented(package):
-    text = "".join(page.read_text() for page in PAGES)
+    text = "".join(map(text_of, PAGES))
     for name in importlib.import_module(f"vecsim{package}").__all__:
         assert re.search(rf"[`.]{name}\b", text), name
 
@@ -137,12 +193,19 @@ def test_public_names_are_documented(package):
 @pytest.mark.parametrize(
     ("example", "page"), [("lander.py", "your-own-game"), ("greedy.h", "your-own-policy")]
 )
-def test_a_tutorial_shows_its_example(example, page):
-    assert (ROOT / "examples" / example).read_text() in (ROOT / "docs" / f"{page}.md").read_text()
+def test_a_page_shows_its_example(example, page):
+    assert text_of(ROOT / "examples" / example) in text_of(DOCS / f"{page}.md")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def anchors_of(page):
+    """As GitHub and MkDocs both make them of headings, and as mkdocstrings does of names."""
+    headings = re.findall("^#+ (.*)", prose := prose_of(page), re.MULTILINE)
+    names = re.findall("^::: (.*)", prose, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings} | set(names)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
-    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
-    for target in re.findall(r"\]\((?!http)([^)#]+)", prose):
-        assert (page.parent / target).exists()
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose_of(page)):
+        assert (target := page.parent / path if path else page).is_file()
+        assert not anchor or anchor in anchors_of(target), f"{path}#{anchor}"

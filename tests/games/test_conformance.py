@@ -10,7 +10,6 @@ from gymnasium.utils.env_checker import check_env
 from helpers import (
     GAMES,
     PYTHON_GAMES,
-    ROOT,
     STORED,
     assert_go_on_alike,
     assert_same,
@@ -185,19 +184,9 @@ def test_it_passes_gymnasiums_checker(game):
 
 
 @pytest.mark.parametrize("game", each(PYTHON_GAMES))
-def test_the_reference_states_a_python_games_facts(game):
+def test_a_python_games_id_has_its_class_and_version(game):
     spec = Simulator(game, 1, device="cpu").spec
     assert id_of(game) == f"vecsim/{headers.class_of(game).__name__}-v{spec.version - 1}"
-    players = f"{spec.players}{' at once' * spec.simultaneous}"
-    row = f"| `{game}` | `{id_of(game)}` | {players} | {spec.board.dtype} {spec.shape} |"
-    assert row in (ROOT / "docs" / "games.md").read_text()
-
-
-def test_the_reference_states_its_facts(game):
-    spec = Simulator(game, 1, device="cpu").spec
-    cells = f"{spec.cell_values[0]} to {spec.cell_values[-1]}"
-    row = f"| `{game}` | `{id_of(game)}` | {spec.players} | {spec.actions} | {spec.shape} | {cells} |"
-    assert row in (ROOT / "docs" / "games.md").read_text()
 
 
 @pytest.mark.slow
