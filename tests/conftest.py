@@ -1,4 +1,5 @@
 import gc
+import io
 import os
 import shlex
 import sys
@@ -13,6 +14,8 @@ from vecsim.compiler import host
 
 os.environ.setdefault("VECSIM_CACHE", str(Path(__file__).parents[1] / ".pytest_cache" / "kernels"))
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # or the threads of each worker's libraries would spin
+if sys.platform == "win32":  # the files that tests read and write through `Path` are UTF-8 there too
+    io.text_encoding = lambda encoding, stacklevel=2: encoding or "utf-8"
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -53,6 +56,8 @@ def hasty_compiler():
     usual = host.toolchain()
     # Given to zig itself, -O0 would turn on its sanitizer.
     version, level = ("clang", "-Xclang -O0") if usual.is_clang else ("gcc", "-O0")
+    if sys.platform == "win32":  # which has no shell. What follows -Xclang comes last in any case.
+        return shlex.join([*usual.command, *level.split()])
     answer = shlex.join(["echo", version, usual.identity])
     script = f'if [ "$1" = --version ]; then {answer}; else exec {shlex.join(usual.command)} "$@" {level}; fi'
     return shlex.join(["sh", "-c", script, "sh"])

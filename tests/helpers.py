@@ -1,3 +1,5 @@
+import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -21,6 +23,13 @@ DIALS, ECHO, FORAGE, KUHN_THREE, LANDER, LIMITS, MARKET = (
 )
 GENERAL_GAMES = [CARTPOLE, DIALS, ECHO, FORAGE, KUHN_THREE, LANDER, LIMITS, MARKET]
 VECSIM = [sys.executable, "-m", "vecsim"]
+
+IS_WINDOWS = sys.platform == "win32"
+HOME = "USERPROFILE" if IS_WINDOWS else "HOME"  # the variable behind `~`
+HAS_GCC = sys.platform == "linux" and bool(shutil.which("g++"))  # on a Mac, that name is Clang's
+NO_COMPILER = shlex.join([sys.executable, "-c", "raise SystemExit(1)"])  # a value for CXX that always fails
+needs_gcc = pytest.mark.skipif(not HAS_GCC, reason="needs g++ on Linux")
+needs_posix = pytest.mark.skipif(IS_WINDOWS, reason="needs signals, links, modes or the like, as in POSIX")
 
 OUTPUTS = tuple(output.name for output in spec.OUTPUTS)
 COLUMNS = ("step", "count", "sum", "min", "max", "squares", "turns", "truncated", "illegal")

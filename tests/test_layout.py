@@ -10,7 +10,7 @@ from helpers import GAMES, ROOT
 from vecsim.compiler import headers
 
 FLOORS = [
-    ["bfloat16"],
+    ["bfloat16", "systems"],
     ["arrays", "bars", "checks", "game", "spec", "startup", "version"],
     ["games", "kernels"],
     ["compiler"],

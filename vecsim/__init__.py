@@ -1,8 +1,10 @@
 """Millions of games at once, on the GPU or the CPU, with exact statistics."""
 
-from vecsim import startup  # noqa: F401 (it must come first)
+from vecsim import startup, systems  # noqa: F401 (startup must come first)
 
-# isort: split
+if _top := systems.checkout_without_links():  # which is where `envs` and `stats` are
+    __path__.append(str(_top))
+
 from vecsim import envs, stats
 from vecsim.checker import check_game
 from vecsim.engine.policy import Policy

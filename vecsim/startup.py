@@ -11,7 +11,7 @@ import sys
 def _is_command() -> bool:
     """Python was told to run `vecsim`: as a script, or with -m, which `sys.argv` does not show yet."""
     program = next(iter(sys.orig_argv[-len(sys.argv) :]), "")
-    return program.rpartition("/")[2] in ("vecsim", "-mvecsim")
+    return program.replace("\\", "/").rpartition("/")[2] in ("vecsim", "vecsim.exe", "-mvecsim")
 
 
 def finish() -> None:

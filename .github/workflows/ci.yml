@@ -23,3 +23,17 @@ jobs:
         with:
           python-version: "3.11"
       - run: .ci/run ${{ matrix.tests }}
+
+  # The README's two commands, as a newcomer would type them.
+  systems:
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [windows-latest, macos-latest, ubuntu-24.04-arm]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: astral-sh/setup-uv@v6
+      - run: uv run train_demo.py
+      - run: uv run pytest

@@ -1,9 +1,9 @@
 """Made-up cgroup trees, on a made-up machine of 64 cores and 64 GiB."""
 
-import os
-
 import pytest
+from helpers import needs_posix
 
+from vecsim import systems
 from vecsim.backends import limits
 
 GIB = 2**30
@@ -67,11 +67,12 @@ CASES = {
 @pytest.fixture(autouse=True)
 def machine(monkeypatch, tmp_path):
     monkeypatch.setattr(limits, "_PROCESS", tmp_path)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(64)), raising=False)
-    monkeypatch.setattr(os, "sysconf", {"SC_PHYS_PAGES": 64 * GIB // 4096, "SC_PAGE_SIZE": 4096}.get)
+    monkeypatch.setattr(systems, "cores", lambda: 64)
+    monkeypatch.setattr(systems, "memory_bytes", lambda: 64 * GIB)
 
 
 @pytest.mark.parametrize(("groups", "mounts", "files", "expected"), CASES.values(), ids=CASES)
+@needs_posix
 def test_the_tightest_limit_holds(tmp_path, groups, mounts, files, expected):
     for name, text in {"cgroup": groups, "mountinfo": mounts.format(tmp_path), **files}.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -79,7 +80,5 @@ def test_the_tightest_limit_holds(tmp_path, groups, mounts, files, expected):
     assert (limits.cores(), limits.memory_bytes() / GIB) == expected
 
 
-def test_a_system_with_no_proc_and_no_affinity_has_the_whole_machine(monkeypatch):
-    monkeypatch.delattr(os, "sched_getaffinity")
-    monkeypatch.setattr(os, "cpu_count", lambda: 10)
-    assert (limits.cores(), limits.memory_bytes()) == (10, 64 * GIB)
+def test_a_system_with_no_proc_has_the_whole_machine():
+    assert (limits.cores(), limits.memory_bytes()) == (64, 64 * GIB)

@@ -1,9 +1,7 @@
-import shutil
-
 import numpy as np
 import pytest
 from editing import edited
-from helpers import DUEL, HEADERS
+from helpers import DUEL, HEADERS, needs_gcc
 
 import vecsim
 from vecsim import cli
@@ -55,7 +53,7 @@ def test_a_fault_is_reported_and_not_suffered(changes, message, tmp_path):
         check(tmp_path, *changes)
 
 
-@pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
+@needs_gcc
 @pytest.mark.parametrize(
     ("changes", "message"), [(UNSET, "unset variable"), (PAST_THE_END, r"mine\.h:22: index 3")]
 )

@@ -1,10 +1,9 @@
 import io
 import json
-import shlex
 
 import pytest
 
-from vecsim import Simulator, cli
+from vecsim import Simulator, cli, systems
 
 
 @pytest.fixture(autouse=True)
@@ -18,7 +17,7 @@ def printed(capsys, monkeypatch):
 
     def run(line, typed=""):
         monkeypatch.setattr("sys.stdin", io.StringIO(typed))
-        cli.main(shlex.split(line))
+        cli.main(systems.split_command(line))
         return capsys.readouterr().out
 
     return run

@@ -1,5 +1,6 @@
 import dataclasses
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import CATCH, DUEL, HEADERS, STORED, VECSIM, assert_same, everything, whole
+from helpers import CATCH, DUEL, HEADERS, STORED, VECSIM, assert_same, everything, needs_posix, whole
 from numpy.testing import assert_array_equal
 
 import vecsim
@@ -55,6 +56,7 @@ def test_a_run_killed_again_and_again_ends_as_one_never_stopped(command, tmp_pat
 
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 0), (signal.SIGTERM, 143)])
+@needs_posix
 def test_a_signal_saves_all_that_was_played_and_a_second_process_does_no_harm(
     number, status, refusal, tmp_path
 ):
@@ -91,7 +93,7 @@ def test_a_table_covers_the_whole_run_even_if_a_part_asked_for_none(command, tmp
 def test_a_table_that_cannot_cover_the_run_says_so(command, capsys):
     run = f"run {CATCH} --games 1 --checkpoint c.npz --steps {2**17 + 5}"
     command(run)
-    cli.main(f"{run} --csv /dev/null --device cpu".split())
+    cli.main(f"{run} --csv {os.devnull} --device cpu".split())
     assert "c.npz has no rows before step 6" in capsys.readouterr().err
 
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from helpers import CATCH, DUEL, ROOT, VECSIM
+from helpers import CATCH, DUEL, IS_WINDOWS, NO_COMPILER, ROOT, VECSIM, needs_posix
 
 import vecsim
 from vecsim import Simulator, cli, stats
@@ -89,6 +89,7 @@ def test_the_demo_plays_exactly_the_steps_asked_and_writes_its_files(tmp_path):
 @pytest.mark.parametrize(
     "command", [[*DEMO, "--policy", "random"], [*VECSIM, "run", CATCH]], ids=["demo", "run"]
 )
+@needs_posix
 def test_ctrl_c_ends_with_the_summary(command):
     with subprocess.Popen(
         [*command, "--seconds", "600", "--device", "cpu"],
@@ -112,21 +113,23 @@ def test_ctrl_c_ends_with_the_summary(command):
     [
         (VECSIM, True),
         ([sys.executable, "bin/vecsim"], True),
+        ([sys.executable, "bin/vecsim.exe"], True),
         ([sys.executable, "-c", "import vecsim"], False),
     ],
-    ids=["module", "script", "library"],
+    ids=["module", "script", "launcher", "library"],
 )
 def test_ctrl_c_during_the_imports_ends_only_the_command_quietly(command, is_quiet, tmp_path):
     (tmp_path / "bin").mkdir()
-    (tmp_path / "bin" / "vecsim").write_text("from vecsim.cli import main\nmain()")
+    for name in ("vecsim", "vecsim.exe"):
+        (tmp_path / "bin" / name).write_text("from vecsim.cli import main\nmain()")
     (tmp_path / "gymnasium.py").write_text("import signal\nsignal.raise_signal(signal.SIGINT)")
     result = subprocess.run(
         [*command, "games"],
-        env=os.environ | {"PYTHONPATH": f"{tmp_path}:{ROOT}"},
+        env=os.environ | {"PYTHONPATH": f"{tmp_path}{os.pathsep}{ROOT}"},
         capture_output=True,
-        preexec_fn=heed_ctrl_c,
+        preexec_fn=None if IS_WINDOWS else heed_ctrl_c,
     )
-    assert result.returncode == -signal.SIGINT
+    assert result.returncode in ((3, 0xC000013A) if IS_WINDOWS else (-signal.SIGINT,))
     assert result.stderr == b"" if is_quiet else b"KeyboardInterrupt" in result.stderr
 
 
@@ -137,7 +140,7 @@ def test_a_reader_that_has_left_ends_the_command_quietly(line, tmp_path):
     environment = os.environ | {"PYTHONUNBUFFERED": ""}
     result = subprocess.run([*VECSIM, *line.split()], stdout=writing, stderr=subprocess.PIPE, env=environment)
     os.close(writing)
-    assert result.returncode == 128 + signal.SIGPIPE
+    assert result.returncode == 141  # as if by SIGPIPE
     assert b"pipe" not in result.stderr.lower()
     assert (tmp_path / "a.csv").exists() == ("--csv" in line)
 
@@ -153,7 +156,7 @@ def test_the_environment_can_turn_the_bar_off():
     ("command", "environment", "message"),
     [
         ([*VECSIM, "run", "2048", "--device", "cuda"], {"CUDA_VISIBLE_DEVICES": ""}, "no NVIDIA GPU"),
-        ([*VECSIM, "run", "2048", "--device", "cpu"], {"CXX": "false"}, "compiler `false` failed"),
+        ([*VECSIM, "run", "2048", "--device", "cpu"], {"CXX": NO_COMPILER}, "` failed (it is named by CXX"),
         ([*DEMO, "--policy", "best", "--device", "cpu"], {}, "unknown policy 'best'"),
     ],
 )

@@ -1,11 +1,10 @@
 import argparse
 import json
 import os
-import resource
 import subprocess
 
 import pytest
-from helpers import CATCH, HEADERS, VECSIM
+from helpers import CATCH, HEADERS, HOME, IS_WINDOWS, VECSIM
 
 from vecsim import Policy, cli
 
@@ -16,7 +15,7 @@ FAVOURITE = HEADERS / "favourite.h"
     ("line", "rows"), [(f"run {CATCH} --steps 300 --games 2", 300), (f"eval {CATCH} --episodes 500", 500)]
 )
 def test_commands_write_both_files(line, rows, command, tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv(HOME, str(tmp_path))
     command(f"{line} --plot '~/a b.png' --csv '~/a b.csv'")
     assert (tmp_path / "a b.png").read_bytes().startswith(b"\x89PNG")
     assert (tmp_path / "a b.csv").read_text().count("\n") == 1 + rows
@@ -29,7 +28,7 @@ def test_commands_write_both_files(line, rows, command, tmp_path, monkeypatch):
         ("run 2048 --csv .", "cannot write"),
         ("run 2048 --plot a.doc", ".png"),
         ("train 2048 --save a.txt", "must end in .npz"),
-        ("run 2048 --checkpoint /dev/null", "cannot be resumed"),
+        (f"run 2048 --checkpoint {os.devnull}", "cannot be resumed"),
         ("eval 2048 --csv a.png --plot ./a.png", "--csv names a.png too"),
         ("run 2048 --checkpoint a.npz --csv a.npz", "--checkpoint names a.npz too"),
         ("train 2048 --save w.npz --checkpoint link.npz", "--save names link.npz too"),
@@ -43,7 +42,10 @@ def test_commands_write_both_files(line, rows, command, tmp_path, monkeypatch):
 def test_a_bad_path_is_refused_before_the_run(line, message, refusal, tmp_path):
     (tmp_path / "mine.h").write_text(CATCH.read_text())
     Policy(FAVOURITE, parameters=[1]).save("w.npz")
-    (tmp_path / "link.npz").symlink_to("w.npz")
+    if "link" in line:
+        if IS_WINDOWS:
+            pytest.skip("a link needs a privilege")
+        (tmp_path / "link.npz").symlink_to("w.npz")
     assert message in refusal(line)
 
 
@@ -63,6 +65,7 @@ def test_a_scripts_own_parser_gets_the_checks(capsys):
 
 
 def test_failed_writes_lose_no_earlier_file_and_no_other_result(command, tmp_path):
+    resource = pytest.importorskip("resource")
     train = "train tetris -o height=6 --games 8 --population 4 --save a.npz --checkpoint c.npz --csv a.csv"
     for _ in range(2):  # resuming needs a kernel, which could not be built under the limit
         command(f"{train} --steps 1")

@@ -1,9 +1,8 @@
 import os
-import pty
 import subprocess
 
 import pytest
-from helpers import CATCH, VECSIM
+from helpers import CATCH, VECSIM, needs_posix
 from PIL import Image
 
 from vecsim import Simulator, cli, stats
@@ -22,8 +21,9 @@ def test_watch_shows_game_0s_first_episode(printed):
     assert frames[-1].count("X") == (turns + 1) // 2
 
 
+@needs_posix
 def test_watch_redraws_in_a_terminal():
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     command = [*VECSIM, "watch", "tic_tac_toe", "--fps", "50", "--max-turns", "2"]
     subprocess.run(command, stdout=theirs, check=True, env=os.environ | {"NO_COLOR": ""})
     shown = b""

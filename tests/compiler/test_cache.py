@@ -2,7 +2,7 @@ import os
 import shutil
 
 import pytest
-from helpers import DUEL, assert_same, everything, host
+from helpers import DUEL, IS_WINDOWS, assert_same, everything, host, needs_gcc
 
 from vecsim import Simulator
 from vecsim.compiler import base
@@ -17,7 +17,7 @@ def cache(tmp_path, monkeypatch):
 
 @pytest.mark.unoptimised
 def test_a_build_is_cached_and_an_edit_is_noticed(device, cache, tmp_path):
-    header = tmp_path / 'my "odd" gäme.h'
+    header = tmp_path / ("my 'odd' gäme.h" if IS_WINDOWS else 'my "odd" gäme.h')
     header.write_text(DUEL.read_text())
     Simulator(header, 1, device=device)
     (built,) = cache.iterdir()
@@ -28,7 +28,7 @@ def test_a_build_is_cached_and_an_edit_is_noticed(device, cache, tmp_path):
     assert host(Simulator(header, 1, device=device).boards).tolist() == [[7]]
 
 
-@pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
+@needs_gcc
 def test_the_key_covers_the_compiler_behind_a_wrapper(tmp_path, monkeypatch):
     real = shutil.which("g++")
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
@@ -74,7 +74,7 @@ def test_auto_copes_with_a_card_that_nvrtc_does_not_know(cupy, monkeypatch):
         assert played("auto") == ("cpu", expected)
 
 
-@pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
+@needs_gcc
 def test_another_compiler_gives_the_same_bits(monkeypatch):
     def result():
         sim = Simulator(DUEL, 1000, device="cpu")

@@ -1,11 +1,10 @@
 """What users are told of their own headers, by each compiler."""
 
-import shutil
 import warnings
 
 import pytest
 from editing import edited
-from helpers import HEADERS
+from helpers import HAS_GCC, HEADERS
 
 from vecsim import Simulator
 from vecsim.compiler import headers, host
@@ -21,7 +20,7 @@ def build(request, tmp_path, monkeypatch):
     if request.param == "nvrtc":
         compiler = pytest.importorskip("vecsim.compiler.nvrtc", reason="needs the group nvrtc").Nvrtc(90)
     elif request.param == "g++":
-        if not shutil.which("g++"):
+        if not HAS_GCC:
             pytest.skip("needs g++")
         monkeypatch.setenv("CXX", "g++")
     return lambda *changes: compiler.build(Unit(KERNEL, game=headers.find_game(edited(tmp_path, *changes))))

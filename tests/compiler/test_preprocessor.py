@@ -1,12 +1,11 @@
 """A header is read as C++ is. None of these tests compiles."""
 
-import shutil
 import subprocess
 
 import numpy as np
 import pytest
 from editing import edited
-from helpers import CATCH
+from helpers import CATCH, needs_gcc
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -63,7 +62,7 @@ BLOCKS = st.recursive(
 )
 
 
-@pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
+@needs_gcc
 @given(BLOCKS)
 def test_no_line_that_gcc_keeps_is_left_out(block):
     first, *rest = block.split("@")

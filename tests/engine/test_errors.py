@@ -2,7 +2,7 @@ import sys
 
 import numpy as np
 import pytest
-from helpers import DICE, HEADERS, assert_same, everything
+from helpers import DICE, HEADERS, NO_COMPILER, assert_same, everything
 
 from vecsim import Policy, Simulator
 from vecsim.backends import devices
@@ -106,7 +106,9 @@ def test_device_actions_for_a_cpu_simulator(cupy):
 
 
 @pytest.mark.parametrize(
-    ("compiler", "message"), [("false", "`false` failed.*unset"), ("no-such-cc", "not a program")]
+    ("compiler", "message"),
+    [(NO_COMPILER, r"SystemExit\(1\)'` failed.*unset"), ("no-such-cc", "not a program")],
+    ids=["fails", "missing"],
 )
 def test_a_failing_compiler(monkeypatch, compiler, message):
     monkeypatch.setenv("CXX", compiler)

@@ -8,13 +8,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from helpers import CATCH, DICE, OUTPUTS, VECSIM, assert_same, everything, host, outputs
+from helpers import CATCH, DICE, OUTPUTS, VECSIM, assert_same, everything, host, needs_posix, outputs
 from numpy.testing import assert_array_equal
 
 import vecsim
-from vecsim import Simulator, stats
+from vecsim import Simulator, stats, systems
 from vecsim.backends import devices
 from vecsim.compiler import host as host_compiler
+
+reads_proc = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 
 def printed_by(program, tmp_path, *arguments):
@@ -41,7 +43,7 @@ def assert_right(process):
     assert json.loads(out)["squares"] == sim.history.totals.squares
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("method", [pytest.param("fork", marks=needs_posix), "spawn"])
 def test_a_child_process_goes_on_or_is_told_why_not(method, device, tmp_path):
     program = """
         import multiprocessing, sys, vecsim
@@ -86,6 +88,7 @@ def test_a_damaged_cache_is_mended(device, tmp_path):
 
 
 @pytest.mark.unoptimised
+@needs_posix
 def test_a_read_only_cache_serves_what_it_has_and_says_what_to_do(tmp_path):
     # Root would write anywhere.
     as_anyone = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
@@ -100,10 +103,11 @@ def test_a_read_only_cache_serves_what_it_has_and_says_what_to_do(tmp_path):
     assert errors.endswith("(Permission denied); set VECSIM_CACHE to a writable folder\n")
 
 
+@reads_proc
 def test_another_processor_does_not_get_this_ones_build(tmp_path, monkeypatch):
     monkeypatch.setenv("VECSIM_CACHE", str(tmp_path))
-    monkeypatch.setattr(host_compiler, "_CPU_INFO", info := tmp_path / "cpuinfo")
-    monkeypatch.setattr(host_compiler, "_processor", host_compiler._processor.__wrapped__)
+    monkeypatch.setattr(systems, "_CPU_INFO", info := tmp_path / "cpuinfo")
+    monkeypatch.setattr(systems, "processor", systems.processor.__wrapped__)
     builds = []
     for speed, flags in ((2000, "avx2"), (3000, "avx2"), (2000, "avx2 avx512f")):
         info.write_text(f"model : 1\ncpu MHz : {speed}\nflags : {flags}\n")
@@ -179,6 +183,7 @@ def test_noise_in_every_array_that_a_user_is_given_harms_no_game(game, device, x
 
 
 @pytest.mark.slow
+@reads_proc
 def test_a_million_steps_leave_memory_flat(device, tmp_path):
     """A leak of two bytes a step would show."""
     program = """

@@ -6,16 +6,14 @@ import hashlib
 import itertools
 import math
 import os
-import platform
 import re
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import host
+from helpers import HAS_GCC, host
 
-from vecsim import Simulator
+from vecsim import Simulator, systems
 from vecsim.backends import devices
 from vecsim.compiler.base import Unit
 from vecsim.compiler.host import HostCompiler
@@ -195,7 +193,7 @@ def test_a_gpu_gives_the_same_bits(name, cupy):
     ],
 )
 def test_another_build_gives_the_same_bits_without_a_library(compiler, flags, monkeypatch):
-    if (compiler and not shutil.which(compiler)) or ("x86" in flags and platform.machine() != "x86_64"):
+    if (compiler and not HAS_GCC) or ("core2" in flags and systems.HERE.architecture != "x86_64"):
         pytest.skip("needs another compiler or processor")
     expected = {name: bits(name) for name in VECTORISED | SCALAR}
     monkeypatch.setenv("CXX", compiler)

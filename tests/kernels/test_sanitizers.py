@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import GAMES, GENERAL_GAMES, HEADERS, LANDER, slow_if
+from helpers import GAMES, GENERAL_GAMES, HAS_GCC, HEADERS, LANDER, slow_if
 
 RECALL = HEADERS / "recall.h"
 HOSTILE = [sys.executable, str(Path(__file__).with_name("hostile.py"))]
@@ -21,7 +21,7 @@ PARTS = pytest.mark.parametrize(
 @pytest.fixture(scope="module")
 def sanitizing():
     """An environment in which the CPU's kernels are built with both sanitizers."""
-    if not shutil.which("g++"):
+    if not HAS_GCC:
         pytest.skip("needs g++")
     runtime = subprocess.check_output(["g++", "-print-file-name=libasan.so"], text=True).strip()
     if not Path(runtime).is_file():

@@ -1,9 +1,8 @@
 import platform
-import shutil
 
 import numpy as np
 import pytest
-from helpers import assert_mean, assert_same, everything, host, slow, slow_if
+from helpers import HAS_GCC, assert_mean, assert_same, everything, host, slow, slow_if
 from numpy.testing import assert_array_equal
 from plain import tetris as plain
 
@@ -52,7 +51,7 @@ def test_a_named_controller_has_its_weights(device, name):
     assert_same(everything(named), everything(plain_run))
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64" or not shutil.which("g++"), reason="needs g++ on x86")
+@pytest.mark.skipif(platform.machine() != "x86_64" or not HAS_GCC, reason="needs g++ on x86")
 def test_another_compiler_and_narrower_vectors_choose_the_same_placements(monkeypatch):
     def played():
         sim = Simulator("tetris", 20, device="cpu", options=SMALL)

@@ -4,7 +4,6 @@ import copy
 import json
 import linecache
 import pickle
-import shlex
 import subprocess
 import sys
 
@@ -16,7 +15,7 @@ from helpers import assert_go_on_alike, assert_same, everything
 from numpy.testing import assert_array_equal
 
 import vecsim
-from vecsim import Simulator, cli, stats
+from vecsim import Simulator, cli, stats, systems
 from vecsim.compiler import headers
 from vecsim.compiler.python import games
 from vecsim.games.cartpole import CartPole
@@ -96,7 +95,7 @@ def translations(monkeypatch):
 @pytest.fixture
 def printed(capsys, monkeypatch, tmp_path):
     def run(line):
-        cli.main(shlex.split(line))
+        cli.main(systems.split_command(line))
         return capsys.readouterr().out
 
     monkeypatch.chdir(tmp_path)

@@ -3,7 +3,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import DUEL, history_of
+from helpers import DUEL, history_of, needs_posix
 from numpy.testing import assert_allclose, assert_array_equal
 
 from vecsim import Simulator, stats
@@ -68,6 +68,7 @@ def test_live_keeps_more_rows_than_the_ring():
 
 
 @pytest.mark.parametrize(("write", "name"), [(stats.write_csv, "a.csv"), (stats.plot, "a.png")])
+@needs_posix
 def test_a_file_is_replaced_whole_and_keeps_its_mode(write, name, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     (file := tmp_path / name).write_text("old")

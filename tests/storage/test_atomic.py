@@ -1,8 +1,9 @@
 import os
-import resource
+import re
 import stat
 
 import pytest
+from helpers import needs_posix
 
 from vecsim.storage import atomic
 
@@ -28,6 +29,7 @@ def test_the_file_changes_only_at_the_end(old, tmp_path):
 
 
 def test_a_failed_write_names_the_file_and_leaves_it_alone(old, tmp_path):
+    resource = pytest.importorskip("resource")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (10**7, limits[1]))
     try:
@@ -41,6 +43,7 @@ def test_a_failed_write_names_the_file_and_leaves_it_alone(old, tmp_path):
     assert list(tmp_path.iterdir()) == [old]
 
 
+@needs_posix
 def test_a_mode_is_kept_and_a_new_file_gets_the_usual_one(old, tmp_path):
     write(tmp_path / "new")
     assert (tmp_path / "new").stat().st_mode == old.stat().st_mode
@@ -49,6 +52,7 @@ def test_a_mode_is_kept_and_a_new_file_gets_the_usual_one(old, tmp_path):
     assert stat.S_IMODE(old.stat().st_mode) == 0o600
 
 
+@needs_posix
 def test_links_and_the_home_folder_are_followed(old, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     (tmp_path / "link").symlink_to(old)
@@ -57,6 +61,7 @@ def test_links_and_the_home_folder_are_followed(old, tmp_path, monkeypatch):
     assert old.read_bytes() == b"new"
 
 
+@needs_posix
 def test_a_pipe_stays_a_pipe(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
@@ -65,6 +70,7 @@ def test_a_pipe_stays_a_pipe(tmp_path):
     assert pipe.is_fifo()
 
 
+@needs_posix
 def test_redirected_output_keeps_what_was_printed(capfd):
     os.write(1, b"before ")
     write("/dev/stdout")
@@ -83,7 +89,7 @@ def test_a_path_that_cannot_be_written_is_refused(tmp_path):
 def test_what_is_read_only_is_refused(what, old, monkeypatch):
     locked = old if what == "file" else old.parent
     monkeypatch.setattr(os, "access", lambda path, _: path != locked)  # a mode would not stop root
-    with pytest.raises(PermissionError, match=f"{old}: .* is read-only"):
+    with pytest.raises(PermissionError, match=f"{re.escape(str(old))}: .* is read-only"):
         atomic.require_writable(old)
 
 

@@ -1,5 +1,5 @@
 import pytest
-from helpers import CATCH, HEADERS
+from helpers import CATCH, HEADERS, NO_COMPILER
 
 from vecsim import Policy, Simulator, training
 
@@ -22,7 +22,7 @@ def test_a_policy_says_which_batch_suits_it(tmp_path):
 @pytest.mark.unoptimised
 def test_a_trainer_reports_a_mistyped_option_before_it_compiles(train, monkeypatch):
     sim = Simulator(CATCH, 128, device="cpu")
-    monkeypatch.setenv("CXX", "false")
+    monkeypatch.setenv("CXX", NO_COMPILER)
     with pytest.raises(ValueError, match="mcts has no option 'sims'"):
         train(sim, Policy("mcts", options={"sims": 5}), steps=1)
 

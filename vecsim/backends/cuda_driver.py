@@ -4,13 +4,15 @@ import ctypes
 import functools
 from ctypes import c_int, c_uint, c_void_p
 
+from vecsim import systems
+
 _PROGRAMMATIC_STREAM_SERIALIZATION = 6
 
 
 @functools.cache
 def library() -> ctypes.CDLL:
     """Raises an OSError if there is no driver."""
-    return ctypes.CDLL("libcuda.so.1")
+    return ctypes.CDLL(systems.CUDA_DRIVER)
 
 
 class _LaunchAttribute(ctypes.Structure):

@@ -3,14 +3,13 @@
 import ctypes
 import functools
 import importlib.util
-import os
 import re
 import warnings
 from typing import Any
 
 from numpy.typing import NDArray
 
-from vecsim import checks
+from vecsim import checks, systems
 from vecsim.arrays import DeviceArray
 from vecsim.backends import cuda_driver, foreign
 from vecsim.backends.base import AFTER_FORK, Backend
@@ -25,7 +24,7 @@ _INSTALL = (
 _NOT_INITIALIZED = 3  # the driver's error
 
 _was_forked: list[bool] = []
-os.register_at_fork(after_in_child=lambda: _was_forked.append(True))
+systems.after_fork(lambda: _was_forked.append(True))
 
 
 def open_device(device: str, threads: int | None = None, array: str | None = None) -> Backend:

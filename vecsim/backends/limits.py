@@ -7,12 +7,14 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
+from vecsim import systems
+
 _PROCESS = Path("/proc/self")
 
 
 def cores() -> int:
     """The cores that the process may run on, or its quota of CPU time, rounded up, if that is less."""
-    counts = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
+    counts = [systems.cores()]
     for group in _groups("cpu"):
         match _numbers(group, "cpu.max") or _numbers(group, "cpu.cfs_quota_us", "cpu.cfs_period_us"):
             case [quota, period]:
@@ -22,7 +24,7 @@ def cores() -> int:
 
 def memory_bytes() -> int:
     """The most memory that the process could have, whatever is in use now."""
-    sizes = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    sizes = [systems.memory_bytes()]
     for group in _groups("memory"):
         sizes += _numbers(group, "memory.max") or _numbers(group, "memory.limit_in_bytes")
     return min(sizes)

@@ -7,9 +7,11 @@ import sys
 import warnings
 from collections.abc import Iterator
 
+from vecsim import systems
 from vecsim.engine import alarm
 
 INPUT_ERRORS = (ValueError, TypeError, RuntimeError, OSError, MemoryError)
+_SIGPIPE = 13  # which `signal` lacks on Windows
 
 
 @contextlib.contextmanager
@@ -28,9 +30,9 @@ def plain_errors() -> Iterator[None]:
                     print(end="", flush=True)
                 raise
             print(end="", flush=True)
-        except BrokenPipeError:
-            sys.exit(128 + signal.SIGPIPE)
         except Exception as error:
+            if systems.is_broken_pipe(error):
+                sys.exit(128 + _SIGPIPE)
             if alarm.is_fault(error):
                 sys.exit(f"vecsim: error: {type(error).__name__}: {error}")
             if not isinstance(error, INPUT_ERRORS):

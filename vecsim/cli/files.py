@@ -5,6 +5,7 @@ import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from vecsim import systems
 from vecsim.cli.errors import INPUT_ERRORS, drop_unwritable_output
 from vecsim.history.rows import Rows
 from vecsim.stats import export
@@ -61,7 +62,7 @@ def deliver(*deliveries: Delivery) -> None:
         except INPUT_ERRORS as error:
             failures.append(error)
             drop_unwritable_output()
-    if serious := [str(error) for error in failures if not isinstance(error, BrokenPipeError)]:
+    if serious := [str(error) for error in failures if not systems.is_broken_pipe(error)]:
         raise OSError("; ".join(serious))
     if failures:
         raise failures[0]

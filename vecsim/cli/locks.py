@@ -1,11 +1,12 @@
 """Keeps a second process off a file. The system drops the lock when its holder ends, however it ends."""
 
 import contextlib
-import fcntl
 import os
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
+
+from vecsim import systems
 
 
 @contextlib.contextmanager
@@ -16,17 +17,16 @@ def holding(path: Path) -> Iterator[None]:
     while True:
         with beside.open("ab") as lock:
             try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise RuntimeError(
-                    f"another process is using {path}; wait for it to end, or name another file"
-                ) from None
+                if not systems.lock(lock):
+                    raise RuntimeError(
+                        f"another process is using {path}; wait for it to end, or name another file"
+                    )
             except OSError as error:  # some network file systems have no locks
                 warnings.warn(f"cannot keep other processes off {path}: {error}", stacklevel=1)
             if beside.exists() and os.path.samestat(beside.stat(), os.fstat(lock.fileno())):
                 try:
                     yield
                 finally:
-                    beside.unlink(missing_ok=True)
+                    systems.remove_locked(lock)
                 return
             # Its last holder removed it between our opening and our locking.

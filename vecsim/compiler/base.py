@@ -42,6 +42,7 @@ class Unit:
 
 class Compiler(ABC):
     kernel_pattern: str  # under kernels/
+    prologue: tuple[Path, ...] = ()  # headers that come before every kernel
     epilogue = ""
 
     @abstractmethod
@@ -87,7 +88,8 @@ class Compiler(ABC):
             else KERNELS / self.kernel_pattern.format(unit.kernel)
         )
         with text.namespace("vecsim::engine"):  # so that no name of ours can clash with a header's
-            text.include(sources.read(kernel))
+            for path in (*self.prologue, kernel):
+                text.include(sources.read(path))
         text.write(self.epilogue)
         return text
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from vecsim import systems
 from vecsim.compiler.sources import BuildError
 
 _SEAL_BYTES = hashlib.sha256().digest_size
@@ -36,7 +37,7 @@ def cached(ingredients: Iterable[str], suffix: str, build: Callable[[Path], str]
         return entry
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        scratch = tempfile.TemporaryDirectory(dir=target.parent)
+        scratch = tempfile.TemporaryDirectory(dir=target.parent, ignore_cleanup_errors=True)
     except OSError as error:
         raise BuildError(
             f"cannot write compiled kernels to {target.parent} ({error.strerror}); "
@@ -47,7 +48,11 @@ def cached(ingredients: Iterable[str], suffix: str, build: Callable[[Path], str]
         log = build(draft)
         content = draft.read_bytes() + log.encode() + len(log.encode()).to_bytes(_LENGTH_BYTES)
         draft.write_bytes(content + _seal(name, content))
-        draft.replace(target)  # atomic: another process sees the whole file or none
+        try:
+            systems.replace(draft, target)  # atomic: another process sees the whole file or none
+        except PermissionError:  # on Windows, if another process was quicker and has loaded its own
+            if not _open(target):
+                raise
     return Entry(target, log)
 
 

@@ -4,7 +4,6 @@ import functools
 import importlib.metadata
 import importlib.util
 import os
-import platform
 import shlex
 import shutil
 import subprocess
@@ -12,11 +11,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from vecsim import systems
 from vecsim.compiler import cache
-from vecsim.compiler.base import Compiler
+from vecsim.compiler.base import KERNELS, Compiler
 from vecsim.compiler.sources import BuildError
 
-_CPU_INFO = Path("/proc/cpuinfo")
 _FLAGS = (
     "-std=c++17",
     "-O3",
@@ -31,11 +30,6 @@ _FLAGS = (
     "-fno-trapping-math",  # or GCC will not vectorise a choice between floats
     "-fwrapv",  # as on the GPU
     "-Wuninitialized",
-    *(
-        ("-march=native", "-mprefer-vector-width=512")
-        if platform.machine() == "x86_64"
-        else ("-mcpu=native",)
-    ),
 )
 # These would warn of code that is right.
 _CLANG_FLAGS = ("-Wno-unused-const-variable", "-Wno-unused-function")
@@ -52,18 +46,19 @@ class HostCompiler(Compiler):
     """`flags` come after the usual ones."""
 
     kernel_pattern = "cpu/{}.cpp"
+    prologue = (KERNELS / "cpu" / "system.h",)
     epilogue = "END_OF_UNIT"
 
-    def __init__(self, flags: Sequence[str] = ()) -> None:
-        self._flags = flags
+    def __init__(self, flags: Sequence[str] = (), target: systems.Target = systems.HERE) -> None:
+        self._flags, self._target = flags, target
 
     def compile(self, source: str) -> cache.Entry:
-        command, identity, is_clang = toolchain()
-        flags = [*_FLAGS, *(_CLANG_FLAGS if is_clang else _GCC_FLAGS), *self._flags]
+        command, identity, is_clang = toolchain(self._target)
+        flags = [*_FLAGS, *self._target.flags, *(_CLANG_FLAGS if is_clang else _GCC_FLAGS), *self._flags]
 
         def build(library: Path) -> str:
             source_file = library.with_suffix(".cpp")
-            source_file.write_text(source, encoding="utf-8")
+            source_file.write_bytes(source.encode())
             # Zig would keep a second copy of everything under the home folder.
             scratch = dict.fromkeys(("ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"), str(library.parent))
             result = _run([*command, *flags, str(source_file), "-o", str(library)], scratch)
@@ -75,11 +70,12 @@ class HostCompiler(Compiler):
                 )
             return result.stderr
 
-        return cache.cached([source, identity, *flags, _processor()], ".so", build)
+        ingredients = [source, identity, *flags, *self._target, systems.processor()]
+        return cache.cached(ingredients, self._target.library_suffix, build)
 
 
-def toolchain() -> Toolchain:
-    if command := shlex.split(os.environ.get("CXX", "")):
+def toolchain(target: systems.Target = systems.HERE) -> Toolchain:
+    if command := systems.split_command(os.environ.get("CXX", "")):
         if not shutil.which(command[0]):
             raise BuildError(
                 f"CXX names {command[0]!r}, which is not a program; unset it to use the bundled compiler"
@@ -92,8 +88,8 @@ def toolchain() -> Toolchain:
         raise BuildError("no C++ compiler: run `pip install ziglang`, or name one in CXX")
     # Not through `python -m`, which would import from the working folder. Without -nostdlib, zig first
     # spends a minute building its C++ library.
-    command = [str(Path(package.origin).with_name("zig")), "c++", "-nostdlib"]
-    return Toolchain(command, f"zig {_zig_version()}", True)
+    zig = Path(package.origin).with_name(f"zig{systems.PROGRAM_SUFFIX}")
+    return Toolchain([str(zig), "c++", "-nostdlib", *target.zig_flags], f"zig {_zig_version()}", True)
 
 
 @functools.cache
@@ -105,11 +101,3 @@ def _run(command: list[str], variables: dict[str, str]) -> subprocess.CompletedP
     # diagnostics.py reads the messages, so they must be in English.
     environment = os.environ | variables | {"LC_ALL": "C"}
     return subprocess.run(command, env=environment, capture_output=True, encoding="utf-8", errors="replace")
-
-
-@functools.cache
-def _processor() -> str:
-    """What -march=native depends on, since machines may share a cache."""
-    lines = _CPU_INFO.read_text().partition("\n\n")[0].splitlines() if _CPU_INFO.exists() else []
-    features = [line for line in lines if line.startswith(("model", "flags", "Features", "CPU part"))]
-    return str([platform.system(), platform.machine(), features or platform.node()])

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from cupy.cuda import driver, nvrtc
 
+from vecsim import systems
 from vecsim.compiler import cache
 from vecsim.compiler.base import Compiler, OldGpuError
 from vecsim.compiler.sources import BuildError
@@ -71,7 +72,7 @@ def version() -> tuple[int, int]:
     if driver.get_build_version() // 1000 == 12:
         with contextlib.suppress(importlib.metadata.PackageNotFoundError):
             for file in importlib.metadata.files("nvidia-cuda-nvrtc-cu12") or ():
-                if file.name == "libnvrtc.so.12":
+                if file.name == systems.NVRTC_12:
                     ctypes.CDLL(str(file.locate()))
     major, minor = nvrtc.getVersion()
     return major, minor

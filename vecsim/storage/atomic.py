@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from vecsim import systems
+
 File = str | os.PathLike[str]
 
 _DRAFT = ".draft"
@@ -73,7 +75,7 @@ def _open_draft(target: Path) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         with contextlib.suppress(FileNotFoundError):
             shutil.copymode(target, draft)
-        draft.replace(target)
+        systems.replace(draft, target)
 
 
 def _open_stream(path: Path) -> BinaryIO:
@@ -85,7 +87,8 @@ def _open_stream(path: Path) -> BinaryIO:
 def _descriptor_of(path: Path) -> int | None:
     for descriptor in _STANDARD_OUTPUTS:
         with contextlib.suppress(OSError):  # it is closed
-            if os.path.samestat(path.stat(), os.fstat(descriptor)):
+            # Windows gives every pipe and device the number 0.
+            if (status := path.stat()).st_ino and os.path.samestat(status, os.fstat(descriptor)):
                 return descriptor
     return None
 

@@ -7,6 +7,7 @@ import linecache
 import types
 import warnings
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from vecsim.compiler.python.errors import Refusal, Site
@@ -43,10 +44,10 @@ def parse(function: types.FunctionType) -> tuple[ast.FunctionDef, Source]:
 
 @functools.lru_cache(1024)
 def _parse(function: types.FunctionType, code: types.CodeType) -> tuple[ast.FunctionDef, Source]:
-    ours = f"{PACKAGE}/"
     if code.co_filename == "<dynamic-code>":  # as cloudpickle leaves it, on the way to another process
         code = code.replace(co_filename=function.__globals__.get("__file__") or code.co_filename)
-    if not (is_ours := code.co_filename.startswith(ours)):
+    path = Path(code.co_filename)
+    if not (is_ours := path.is_relative_to(PACKAGE)):
         linecache.checkcache(code.co_filename)
     if not (lines := tuple(linecache.getlines(code.co_filename, function.__globals__))):
         raise Refusal(
@@ -61,7 +62,8 @@ def _parse(function: types.FunctionType, code: types.CodeType) -> tuple[ast.Func
         raise Refusal(
             f"{code.co_filename} has changed since `{function.__qualname__}` was imported; import it anew"
         )
-    return as_function(found[0]), Source(code.co_filename.removeprefix(ours), lines)
+    name = path.relative_to(PACKAGE).as_posix() if is_ours else code.co_filename
+    return as_function(found[0]), Source(name, lines)
 
 
 @functools.lru_cache(256)

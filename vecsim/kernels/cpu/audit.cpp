@@ -6,7 +6,7 @@
 #include "kernels/views.h"
 
 extern "C" int dprintf(int file, const char* format, ...);
-extern "C" void* calloc(unsigned long count, unsigned long size);
+extern "C" void* calloc(__SIZE_TYPE__ count, __SIZE_TYPE__ size);
 extern "C" [[noreturn]] void _exit(int status);
 
 static u32 current_game, current_step;

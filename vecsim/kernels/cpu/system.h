@@ -1,0 +1,79 @@
+// All that differs between Linux, macOS and Windows. Its twin in Python is systems.py.
+//
+// The kernels are written for POSIX. This comes before each of them, and supplies what a system lacks.
+#pragma once
+#include "games/kit/portable.h"
+
+// The least that a thread gets, as is usual on Linux. A kernel keeps whole tiles and a launch's rows there.
+constexpr u64 stack_bytes = 8 << 20;
+
+#ifdef _WIN32
+
+extern "C" void* CreateThread(void* security, u64 stack, void* (*body)(void*), void* argument, u32 flags,
+                              u32* id);
+extern "C" u32 WaitForSingleObject(void* thread, u32 milliseconds);
+extern "C" int CloseHandle(void* thread);
+extern "C" void* __acrt_iob_func(u32 descriptor);
+extern "C" int __stdio_common_vfprintf(u64 options, void* stream, const char* format, void* locale,
+                                       __builtin_va_list values);
+
+extern "C" inline int pthread_create(void** thread, const void*, void* (*body)(void*), void* argument) {
+  constexpr u32 only_reserve_the_stack = 0x10000;
+  *thread = CreateThread(nullptr, stack_bytes, body, argument, only_reserve_the_stack, nullptr);
+  return *thread == nullptr;
+}
+
+extern "C" inline int pthread_join(void* thread, void**) {
+  WaitForSingleObject(thread, ~0u);
+  return !CloseHandle(thread);
+}
+
+extern "C" inline int dprintf(int descriptor, const char* format, ...) {
+  __builtin_va_list values;
+  __builtin_va_start(values, format);
+  int length = __stdio_common_vfprintf(0, __acrt_iob_func(descriptor), format, nullptr, values);
+  __builtin_va_end(values);
+  return length;
+}
+
+// A stack grows by one page at a time, so a function with a larger frame, of rax bytes, first calls this to
+// touch each. It belongs to the compiler's own library, which zig would have to build for every kernel.
+#ifdef __x86_64__
+asm(R"(
+  .text
+  .globl ___chkstk_ms
+___chkstk_ms:
+  push %rcx
+  xor %ecx, %ecx
+  neg %rax
+1:
+  sub $4096, %rcx
+  test %al, (%rsp, %rcx)
+  cmp %rax, %rcx
+  jg 1b
+  neg %rax
+  pop %rcx
+  ret
+)");
+#endif
+
+#else
+
+extern "C" int pthread_attr_init(void* attributes);
+extern "C" int pthread_attr_getstacksize(const void* attributes, u64* bytes);
+extern "C" int pthread_attr_setstacksize(void* attributes, u64 bytes);
+extern "C" int pthread_attr_destroy(void* attributes);
+extern "C" int pthread_create(void** thread, const void* attributes, void* (*body)(void*), void* argument);
+
+// A call with no attributes comes here, since macOS would give the thread a stack of only 512 KB.
+inline int pthread_create(void** thread, decltype(nullptr), void* (*body)(void*), void* argument) {
+  u64 usual_bytes, attributes[16];  // more room than any system's pthread_attr_t takes
+  pthread_attr_init(attributes);
+  pthread_attr_getstacksize(attributes, &usual_bytes);
+  pthread_attr_setstacksize(attributes, larger(usual_bytes, stack_bytes));
+  int error = pthread_create(thread, attributes, body, argument);
+  pthread_attr_destroy(attributes);
+  return error;
+}
+
+#endif

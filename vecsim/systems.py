@@ -1,0 +1,155 @@
+"""All that differs between Linux, macOS and Windows. Its twin in C++ is kernels/cpu/system.h."""
+
+import contextlib
+import ctypes
+import errno
+import functools
+import os
+import platform
+import shlex
+import subprocess
+import sys
+import sysconfig
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+if sys.platform == "win32":
+    import msvcrt
+else:
+    import fcntl
+
+_IS_WINDOWS = sys.platform == "win32"
+_CPU_INFO = Path("/proc/cpuinfo")
+_PAUSES = (0.01, 0.03, 0.1, 0.3, 1.0)  # seconds
+_TAKEN = PermissionError if _IS_WINDOWS else BlockingIOError  # of a lock
+
+PROGRAM_SUFFIX = ".exe" if _IS_WINDOWS else ""
+CUDA_DRIVER = "nvcuda.dll" if _IS_WINDOWS else "libcuda.so.1"
+NVRTC_12 = "nvrtc64_120_0.dll" if _IS_WINDOWS else "libnvrtc.so.12"
+
+
+class Target(NamedTuple):
+    """What a kernel for the CPU is built for."""
+
+    system: str  # as in `sys.platform`
+    architecture: str  # as zig names it
+    model: str = "native"
+
+    @property
+    def library_suffix(self) -> str:
+        return {"win32": ".dll", "darwin": ".dylib"}.get(self.system, ".so")
+
+    @property
+    def flags(self) -> list[str]:
+        """For any compiler."""
+        if self.architecture == "x86_64":
+            return [f"-march={self.model}", "-mprefer-vector-width=512"]
+        return [f"-mcpu={self.model}", "-fsigned-char"]  # as on x86; Linux on ARM would make it unsigned
+
+    @property
+    def zig_flags(self) -> list[str]:
+        """Given a target, zig links against its own lists of the system's functions, and seeks no SDK."""
+        if self.system == "win32":  # with no C run-time of its own, a DLL has nothing to start
+            return [
+                "-target",
+                f"{self.architecture}-windows-gnu",
+                "-lkernel32",
+                "-lucrtbase",
+                "-Wl,--no-entry",
+            ]
+        return ["-target", f"{self.architecture}-macos"] if self.system == "darwin" else []
+
+
+def _architecture() -> str:
+    """Python's own. On Windows, `platform` would name the hardware even if that emulates another."""
+    name = sysconfig.get_platform().removeprefix("win-") if _IS_WINDOWS else platform.machine()
+    return {"amd64": "x86_64", "arm64": "aarch64"}.get(name, name)
+
+
+HERE = Target(sys.platform, _architecture())
+
+
+def checkout_without_links() -> Path | None:
+    """Its top folder, if this is one. On Windows, git usually writes a small file in place of a link."""
+    package = Path(__file__).parent
+    return package.parent if (package / "envs").is_file() else None
+
+
+@functools.cache
+def processor() -> str:
+    """What the model "native" stands for, since machines may share a cache."""
+    if _IS_WINDOWS:
+        return platform.processor()
+    if HERE.system == "darwin":
+        return subprocess.check_output(["/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"], text=True)
+    lines = _CPU_INFO.read_text("utf-8").partition("\n\n")[0].splitlines() if _CPU_INFO.exists() else []
+    features = [line for line in lines if line.startswith(("model", "flags", "Features", "CPU part"))]
+    return str(features or platform.node())
+
+
+def cores() -> int:
+    """Those that the process may run on."""
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def memory_bytes() -> int:
+    if sys.platform == "win32":
+        # MEMORYSTATUSEX begins with its own size, and its second word is the total.
+        status = (ctypes.c_uint64 * 8)(64)
+        ctypes.windll.kernel32.GlobalMemoryStatusEx(status)
+        return int(status[1])
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
+def after_fork(call: Callable[[], object]) -> None:
+    """In the child. Windows never forks."""
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=call)
+
+
+def split_command(line: str) -> list[str]:
+    """As a shell would, but on Windows a backslash is part of a path."""
+    words = shlex.shlex(line, posix=True)
+    words.whitespace_split, words.commenters, words.escape = True, "", "" if _IS_WINDOWS else "\\"
+    return list(words)
+
+
+def is_broken_pipe(error: Exception) -> bool:
+    """Windows mostly calls a write to a pipe that has no reader an invalid argument."""
+    if _IS_WINDOWS and isinstance(error, OSError) and (error.errno, error.filename) == (errno.EINVAL, None):
+        return True
+    return isinstance(error, BrokenPipeError)
+
+
+def replace(draft: Path, target: Path) -> None:
+    """Windows refuses while either is open. A reader or a virus scanner is soon done, so this waits."""
+    for pause in _PAUSES if _IS_WINDOWS else ():
+        with contextlib.suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(pause)
+    draft.replace(target)
+
+
+def lock(file: BinaryIO) -> bool:
+    """Until the file is closed. False if another process has the lock."""
+    try:
+        if sys.platform == "win32":
+            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+        else:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except _TAKEN:
+        return False
+    return True
+
+
+def remove_locked(file: BinaryIO) -> None:
+    """In such a way that it cannot vanish under the lock's next holder."""
+    if _IS_WINDOWS:  # which removes no file that is open, here or there
+        file.close()
+    with contextlib.suppress(FileNotFoundError, PermissionError):
+        Path(file.name).unlink()
