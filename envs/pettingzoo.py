@@ -9,7 +9,7 @@ import pettingzoo
 from gymnasium import spaces
 
 from vecsim.compiler import headers
-from vecsim.envs import settings
+from vecsim.envs import masks, settings
 from vecsim.envs.common import EnvKeywords, EnvSimulator, Info, check_seed
 from vecsim.envs.rendering import METADATA, Frame, Renderer
 from vecsim.envs.single import Action
@@ -90,12 +90,22 @@ class _Table:
 class AECEnv(_Table, pettingzoo.AECEnv[str, Observation, Action | None]):  # type: ignore[misc]
     """One game in turns between "player_0", "player_1" and so on, observed as PettingZoo's board games are.
 
-    Further keywords go to the `Simulator`, which is `self.simulator`.
+    Every array that it returns is NumPy's, and is yours: no later call overwrites it.
+
+    Args:
+        game: anything that `Simulator` takes, if it has several players who take turns.
+        render_mode: "human", "ansi" or "rgb_array".
+        device: "cpu", "cuda", "cuda:N" or "auto".
+        **keywords: for the `Simulator`, such as `options` and `max_turns`, but not `opponent`.
+
+    Attributes:
+        simulator: the `Simulator`, with its history and parameters.
     """
 
     is_simultaneous = False
 
     def reset(self, seed: int | None = None, options: Info | None = None) -> None:
+        """Starts an episode. Each key of `options` sets that parameter."""
         sim = self.simulator
         self._begin(seed, settings.parameters_in(sim, _without_probe(options)))
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -105,6 +115,7 @@ class AECEnv(_Table, pettingzoo.AECEnv[str, Observation, Action | None]):  # typ
         self._pass_turn()
 
     def step(self, action: Action | None) -> None:
+        """Plays the selected agent's action. Once the episode is over, each agent steps once with None."""
         sim = self.simulator
         self._require_agents()
         if sim.ended[0]:
@@ -122,9 +133,16 @@ class AECEnv(_Table, pettingzoo.AECEnv[str, Observation, Action | None]):  # typ
         self._pass_turn()
 
     def observe(self, agent: str) -> Observation:
-        """The mover's board may hold secrets, so another gets its own view, or else its own last board."""
+        """What that agent sees. One that waits gets its own view, or else its own last board.
+
+        Returns:
+            If actions are `Discrete`, a dict of the board as "observation" and an int8 "action_mask"
+            (actions,), which is zero off turn; otherwise the board alone. A board of stones is
+            (rows, columns, 2), with the agent's own first.
+        """
         sim, player = self.simulator, self.possible_agents.index(agent)
         is_waiting = player != sim.players[0]
+        # The mover's board may hold secrets.
         board = sim.observe(player)[0] if is_waiting and sim.spec.has_views else self._boards[agent]
         if self._has_stones:
             board = np.stack([board > 0, board < 0], axis=-1).astype(board.dtype)
@@ -132,7 +150,7 @@ class AECEnv(_Table, pettingzoo.AECEnv[str, Observation, Action | None]):  # typ
         if not sim.num_actions:
             return observation
         may_move = agent == self.agent_selection and not sim.ended[0]
-        return {"observation": observation, "action_mask": (sim.legal[0] & may_move).astype(np.int8)}
+        return masks.Keys().join(observation, (sim.legal[0] & may_move).astype(np.int8))
 
     @property
     def _has_stones(self) -> bool:
@@ -157,25 +175,36 @@ class AECEnv(_Table, pettingzoo.AECEnv[str, Observation, Action | None]):  # typ
             if self._has_stones
             else sim.spec.observation_space
         )
-        if not sim.num_actions:
-            return board
-        return spaces.Dict(observation=board, action_mask=spaces.Box(0, 1, (sim.num_actions,), np.int8))
+        return masks.Keys().space(board, sim.num_actions) if sim.num_actions else board
 
 
 class ParallelEnv(_Table, pettingzoo.ParallelEnv[str, Observation, Action]):  # type: ignore[misc]
-    """One game in which "player_0", "player_1" and so on move at once. Each agent's info has its mask.
+    """One game in which "player_0", "player_1" and so on move at once.
 
-    Further keywords go to the `Simulator`, which is `self.simulator`.
+    Each agent observes its own board, in the shape and type of its space. If actions are `Discrete`, its
+    info has an int8 "action_mask" (actions,). Every array is NumPy's, and is yours: no later call
+    overwrites it.
+
+    Args:
+        game: anything that `Simulator` takes, if it is simultaneous.
+        render_mode: "human", "ansi" or "rgb_array".
+        device: "cpu", "cuda", "cuda:N" or "auto".
+        **keywords: for the `Simulator`, such as `options` and `max_turns`, but not `opponent`.
+
+    Attributes:
+        simulator: the `Simulator`, with its history and parameters.
     """
 
     is_simultaneous = True
 
     def reset(self, seed: int | None = None, options: Info | None = None) -> tuple[ByAgent, ByAgent]:
+        """Starts an episode, and returns observations and infos by agent. `options` sets parameters."""
         self._begin(seed, settings.parameters_in(self.simulator, _without_probe(options)))
         self._renderer.update()
         return self._observations(), self._infos()
 
     def step(self, actions: Mapping[str, Action]) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        """Plays every agent's action, and returns observations, rewards, both flags and infos by agent."""
         sim = self.simulator
         self._require_agents()
         if not isinstance(actions, Mapping):

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from stable_baselines3.common import vec_env
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.preprocessing import is_image_space
-from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvObs, VecEnvStepReturn
 
 from vecsim.compiler import headers
-from vecsim.envs import settings
+from vecsim.envs import masks, settings
 from vecsim.envs.common import EnvKeywords, EnvSimulator, Info, check_seed
 from vecsim.envs.rendering import METADATA, Renderer
 from vecsim.spec import Values
@@ -37,12 +37,29 @@ class FloatBox(spaces.Box):
 
 
 class VecEnv(vec_env.VecEnv):
-    """For PPO, SAC, MaskablePPO and `evaluate_policy`, with episode logging built in.
+    """Many games for PPO, SAC, MaskablePPO and `evaluate_policy`, with episode logging built in.
 
-    It runs on the CPU unless given a `device`, since Stable-Baselines3 takes NumPy arrays. Further keywords
-    go to the `Simulator`, which is `self.simulator`. A game in turns needs an `opponent`. In a
-    simultaneous game without one, player p of game g is environment g * players + p.
+    A game in turns needs an `opponent`. In a simultaneous game without one, player p of game g is
+    environment g * players + p. A finished game restarts on the same step.
+
+    Every array that it returns is NumPy's, and is yours: no later call overwrites it. Below, N is the number
+    of environments and A the number of actions.
+
+    Args:
+        game: anything that `Simulator` takes.
+        num_envs: how many games.
+        max_episode_steps: truncates an episode, in place of the game's own limit; -1 for no limit.
+        mask_in_observation: if True, an observation is a dict, with the boards under "observation" and the
+            int8 masks (N, A) under "action_mask". A pair, such as `("obs", "mask")`, gives other keys.
+        render_mode: "human", "ansi" or "rgb_array".
+        device: "cpu", "cuda", "cuda:N" or "auto".
+        **keywords: for the `Simulator`, such as `opponent`, `dtype` and `seed`.
+
+    Attributes:
+        simulator: the `Simulator`, with its history and parameters.
     """
+
+    _keys: masks.Keys | None = None  # for an environment that an earlier version pickled
 
     def __init__(
         self,
@@ -50,6 +67,7 @@ class VecEnv(vec_env.VecEnv):
         num_envs: int = 1,
         *,
         max_episode_steps: int | None = None,
+        mask_in_observation: masks.MaskOption = False,
         render_mode: str | None = None,
         device: str = "cpu",
         **keywords: Unpack[EnvKeywords],
@@ -68,12 +86,19 @@ class VecEnv(vec_env.VecEnv):
                 "Stable-Baselines3 trains one player, so give an opponent, as in opponent='random'"
             )
         self.simulator, self.render_mode = sim, render_mode
-        super().__init__(sim.num_envs, _observation_space(sim.spec.board), _action_space(sim.spec.action))
+        self._keys = keys = masks.keys_for(sim, mask_in_observation)
+        space = _observation_space(sim.spec.board)
+        super().__init__(
+            sim.num_envs,
+            keys.space(space, sim.num_actions) if keys else space,
+            _action_space(sim.spec.action),
+        )
         self.metadata["render_fps"] = METADATA["render_fps"]
         self._renderer = Renderer(sim, render_mode, self.metadata)
         self._started = time.time()
 
-    def reset(self) -> NDArray[Any]:
+    def reset(self) -> VecEnvObs:
+        """Restarts every game, and returns the observations (N, ...) in the game's own type."""
         sim = self.simulator
         seed = check_seed(self._seeds[0])  # one seed serves all games
         sim.parameters.update(self._parameters_of(self._options))
@@ -81,7 +106,7 @@ class VecEnv(vec_env.VecEnv):
         self._reset_seeds()
         self._reset_options()
         self._renderer.update()
-        return np.array(sim.by_env("boards"))
+        return self._observed()
 
     def set_options(self, options: list[Info] | Info | None = None) -> None:
         """Parameters for the next `reset`: a dict for all environments, or a list with one for each."""
@@ -100,7 +125,13 @@ class VecEnv(vec_env.VecEnv):
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        """Returns copies: PPO keeps them beyond the next step, and writes into the rewards."""
+        """Plays the actions (N, ...) that `step` or `step_async` was given.
+
+        Returns:
+            The observations (N, ...), the float32 rewards (N,), the bool dones (N,), and a list of N infos.
+            That of a finished episode has "terminal_observation", "TimeLimit.truncated", "episode" and the
+            game's measures.
+        """
         sim, actions, action = self.simulator, self._actions, self.simulator.spec.action
         if isinstance(self.action_space, spaces.MultiDiscrete):
             flat = sim.by_game("actions", actions, self.action_space.shape)
@@ -110,9 +141,12 @@ class VecEnv(vec_env.VecEnv):
         infos: list[Info] = [{} for _ in range(self.num_envs)]
         dones, seconds = np.array(sim.by_env("ended")), round(time.time() - self._started, 6)
         ended = np.flatnonzero(dones)
+        finals: Any = sim.by_env("final_boards")[ended]
+        if self._keys:
+            finals = map(self._keys.join, finals, sim.by_env("final_legal")[ended].astype(np.int8))
         for env, board, by_rules, score, turns in zip(
             ended.tolist(),
-            sim.by_env("final_boards")[ended],
+            finals,
             sim.by_env("terminated")[ended].tolist(),
             sim.by_env("final_scores")[ended].astype(float).tolist(),
             sim.final_turns[ended // sim.envs_per_game].tolist(),
@@ -126,10 +160,10 @@ class VecEnv(vec_env.VecEnv):
         for name, values in sim.measures_by_env().items():
             for env, value in zip(ended.tolist(), values[ended].tolist(), strict=True):
                 infos[env][name] = value
-        return np.array(sim.by_env("boards")), np.array(sim.by_env("rewards")), dones, infos
+        return self._observed(), np.array(sim.by_env("rewards")), dones, infos
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """Bool (N, actions), for the boards last returned."""
+        """The legal actions, bool (N, A), for the boards last returned."""
         self.simulator.require_masks()
         return np.array(self.simulator.by_env("legal"))
 
@@ -175,6 +209,10 @@ class VecEnv(vec_env.VecEnv):
 
     def close(self) -> None:
         """There is nothing to release but memory."""
+
+    def _observed(self) -> VecEnvObs:
+        boards = np.array(self.simulator.by_env("boards"))
+        return self._keys.join(boards, self.action_masks().view(np.int8)) if self._keys else boards
 
     def _parameters_of(self, options: list[Info]) -> Info:
         sim = self.simulator

@@ -16,7 +16,12 @@ from vecsim.spec import ParameterSpec
 
 Envs = Sequence[int] | NDArray[np.intp]
 
-_KEYWORDS = {*inspect.signature(Simulator).parameters, "max_episode_steps", "render_mode"}
+_KEYWORDS = {
+    *inspect.signature(Simulator).parameters,
+    "max_episode_steps",
+    "mask_in_observation",
+    "render_mode",
+}
 
 
 def is_for_games(sim: Simulator, env: object, name: str) -> bool:

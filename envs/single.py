@@ -10,27 +10,42 @@ from numpy.typing import NDArray
 
 from vecsim.arrays import ArrayLike
 from vecsim.compiler import headers
-from vecsim.envs import settings
+from vecsim.envs import masks, settings
 from vecsim.envs.common import EnvKeywords, EnvSimulator, Info, check_seed, max_turns_for
 from vecsim.envs.rendering import METADATA, Frame, Renderer
 
-Board = Any  # an array, or a number if the space is Discrete
+Board = Any  # an array, a number if the space is Discrete, or with `mask_in_observation` a dict
 Action = int | np.integer[Any] | ArrayLike
 
 
 class Env(gymnasium.Env[Board, Action]):
-    """One game, by default on the CPU. With `first_game=i` it plays row i of a `VectorEnv` of the same seed.
+    """One game behind gymnasium's interface, with the legal actions in `info["action_mask"]`.
 
-    Further keywords go to the `Simulator`, which is `self.simulator`. The game's parameters are attributes.
+    With `first_game=i` it plays row i of a `VectorEnv` of the same seed. The game's parameters are its
+    attributes. Every array that it returns is NumPy's, and is yours: no later call overwrites it.
+
+    Args:
+        game: anything that `Simulator` takes. A simultaneous game needs an `opponent`.
+        max_episode_steps: truncates an episode, in place of the game's own limit; -1 for no limit.
+        mask_in_observation: if True, an observation is a dict, with the board under "observation" and the
+            int8 mask (actions,) under "action_mask". A pair, such as `("obs", "mask")`, gives other keys.
+        render_mode: "human", "ansi" or "rgb_array".
+        device: "cpu", "cuda", "cuda:N" or "auto".
+        **keywords: for the `Simulator`, such as `opponent`, `dtype` and `seed`.
+
+    Attributes:
+        simulator: the `Simulator`, with its history and parameters.
     """
 
     metadata = METADATA
+    _keys: masks.Keys | None = None  # for an environment that an earlier version pickled
 
     def __init__(
         self,
         game: headers.Source,
         *,
         max_episode_steps: int | None = None,
+        mask_in_observation: masks.MaskOption = False,
         render_mode: str | None = None,
         device: str = "cpu",
         **keywords: Unpack[EnvKeywords],
@@ -54,7 +69,10 @@ class Env(gymnasium.Env[Board, Action]):
                 f"the players of {sim.spec.name} move at once, so give an opponent, "
                 "or use VectorEnv or vecsim.envs.pettingzoo.ParallelEnv"
             )
-        self.observation_space, self.action_space = sim.spec.observation_space, sim.spec.action_space
+        self._keys = keys = masks.keys_for(sim, mask_in_observation)
+        space = sim.spec.observation_space
+        self.observation_space = keys.space(space, sim.num_actions) if keys else space
+        self.action_space = sim.spec.action_space
         self.render_mode, self._renderer = render_mode, Renderer(sim, render_mode, self.metadata)
         self._flags = (False, False)
         super().reset(seed=sim.first_seed)
@@ -72,16 +90,25 @@ class Env(gymnasium.Env[Board, Action]):
             super().__setattr__(name, value)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Board, Info]:
+        """Starts an episode. Each key of `options` sets that parameter.
+
+        Returns:
+            The observation, in the shape and type of its space, and an info with the int8 mask (actions,).
+        """
         sim, seed = self.simulator, check_seed(seed)
         sim.parameters.update(settings.parameters_in(sim, options or {}))
         super().reset(seed=seed)
         sim.begin(seed, self)
         self._flags = (False, False)
         self._renderer.update()
-        return sim.observation(sim.boards[0]), self._info()
+        return self._observed(), self._info()
 
     def step(self, action: Action) -> tuple[Board, float, bool, bool, Info]:
-        """After the episode's end, a step changes nothing and repeats the flags."""
+        """Plays one action. After the episode's end, a step changes nothing and repeats the flags.
+
+        Returns:
+            The observation, the mover's reward, the flags `terminated` and `truncated`, and an info.
+        """
         sim = self.simulator
         sim.require_begun()
         mover = sim.players[0]
@@ -90,14 +117,15 @@ class Env(gymnasium.Env[Board, Action]):
             self._flags = bool(sim.terminated[0]), bool(sim.truncated[0])
         self._renderer.update()
         reward = sim.rewards[0, mover] if sim.spec.reward_shape else sim.rewards[0]
-        return sim.observation(sim.boards[0]), float(reward), *self._flags, self._info()
+        return self._observed(), float(reward), *self._flags, self._info()
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """The legal actions, under the name that MaskablePPO asks for."""
+        """The legal actions, bool (actions,), under the name that MaskablePPO asks for."""
         self.simulator.require_masks()
         return np.array(self.simulator.legal[0])
 
     def render(self) -> Frame | None:
+        """A string, or a uint8 picture (height, width, 3)."""
         return self._renderer.render_first()
 
     def set_wrapper_attr(self, name: str, value: object, *, force: bool = True) -> bool:
@@ -105,6 +133,11 @@ class Env(gymnasium.Env[Board, Action]):
         if not self._is_parameter(name) and settings.is_for_games(self.simulator, self, name):
             settings.parameters_in(self.simulator, {name: value})  # which warns or raises
         return super().set_wrapper_attr(name, value, force=force)
+
+    def _observed(self) -> Board:
+        sim = self.simulator
+        board = sim.observation(sim.boards[0])
+        return self._keys.join(board, sim.legal[0].astype(np.int8)) if self._keys else board
 
     def _info(self) -> Info:
         sim = self.simulator

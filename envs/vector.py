@@ -13,10 +13,12 @@ from vecsim import checks
 from vecsim.arrays import Array, ArrayLike
 from vecsim.backends import devices, foreign
 from vecsim.compiler import headers
-from vecsim.envs import settings
+from vecsim.envs import masks, settings
 from vecsim.envs.common import EnvKeywords, Info, check_seed
 from vecsim.envs.placement import VectorSimulator
 from vecsim.envs.rendering import METADATA, Frame, Renderer
+
+Observations = Any  # an array, or with `mask_in_observation` a dict of two
 
 _MODES = {spelling: mode for mode in AutoresetMode for spelling in (mode.value, mode.name.lower())}
 _CONNECTED = (
@@ -33,24 +35,34 @@ _CONNECTED = (
 )
 
 
-class VectorEnv(gymnasium.vector.VectorEnv[Array, ArrayLike, Array]):
+class VectorEnv(gymnasium.vector.VectorEnv[Observations, ArrayLike, Array]):
     """Many games behind gymnasium's vector interface, with the legal actions in `info["action_mask"]`.
 
     A game for several is self-play unless it has an `opponent`, and `info["player"]` says who moves next.
     If they move at once, each is an environment: player p of game g is row g * players + p.
+
+    Every array that `reset` and `step` return is yours, unless `copy` is False. Below, N is the number of
+    environments and A the number of actions.
 
     Args:
         game: anything that `Simulator` takes.
         num_envs: how many games.
         autoreset_mode: one of gymnasium's three.
         max_episode_steps: truncates an episode, in place of the game's own limit; -1 for no limit.
+        mask_in_observation: if True, an observation is a dict, with the boards under "observation" and the
+            int8 masks (N, A) under "action_mask". A pair, such as `("obs", "mask")`, gives other keys.
         array: "numpy", "cupy" or "torch", the kind of every array returned.
-        copy: if False, the simulator's own arrays are returned, and the next step overwrites them.
+        copy: if False, the simulator's own arrays are returned, and the next step or reset overwrites them.
         render_mode: "human", "ansi" or "rgb_array".
         device: "cpu", "cuda", "cuda:N", or "auto" for a GPU if there is one. With NumPy arrays, "auto"
             leaves a small batch to the CPU, which is faster.
-        **keywords: for the `Simulator`, which is `self.simulator`.
+        **keywords: for the `Simulator`, such as `opponent`, `dtype` and `seed`.
+
+    Attributes:
+        simulator: the `Simulator`, with its history and parameters.
     """
+
+    _keys: masks.Keys | None = None  # for an environment that an earlier version pickled
 
     def __init__(
         self,
@@ -59,6 +71,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, ArrayLike, Array]):
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
+        mask_in_observation: masks.MaskOption = False,
         array: str = "numpy",
         copy: bool = True,
         render_mode: str | None = None,
@@ -80,7 +93,9 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, ArrayLike, Array]):
         self.autoreset_mode = autoreset_mode
         self.metadata = METADATA | {"autoreset_mode": autoreset_mode}
         self.render_mode, self._renderer = render_mode, Renderer(sim, render_mode, self.metadata)
-        self.single_observation_space = sim.spec.observation_space
+        self._keys = keys = masks.keys_for(sim, mask_in_observation)
+        space = sim.spec.observation_space
+        self.single_observation_space = keys.space(space, sim.num_actions) if keys else space
         self.single_action_space = sim.spec.action_space
         super().reset(seed=sim.first_seed)
 
@@ -138,10 +153,16 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, ArrayLike, Array]):
 
     def reset(
         self, *, seed: int | Sequence[int] | None = None, options: Info | None = None
-    ) -> tuple[Array, Info]:
-        """Restarts every game, or those in `options["reset_mask"]`. One seed serves them all.
+    ) -> tuple[Observations, Info]:
+        """Restarts every game, or some of them.
 
-        The other options are parameters, for the games that restart.
+        Args:
+            seed: one for all games, each of which draws from it and its own index.
+            options: "reset_mask", bool (N,), names the environments to restart. Any other key sets that
+                parameter in the games that restart.
+
+        Returns:
+            The observations (N, ...) of all environments, in the observation space's type, and an info.
         """
         sim = self.simulator
         if isinstance(seed, Sequence):
@@ -159,9 +180,18 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, ArrayLike, Array]):
         super().reset(seed=seed)
         sim.begin(seed, self, games)
         self._renderer.update()
-        return self._own(self._results[0]), self._info(self._now, restarted)
+        return self._observed(self._results[0], self._now), self._info(self._now, restarted)
 
-    def step(self, actions: ArrayLike) -> tuple[Array, Array, Array, Array, Info]:
+    def step(self, actions: ArrayLike) -> tuple[Observations, Array, Array, Array, Info]:
+        """Plays one action in each environment.
+
+        Args:
+            actions: (N, ...), of any integer type, or for a `Box` of any float type too.
+
+        Returns:
+            The observations (N, ...), the float32 rewards (N,), the bool flags `terminated` and `truncated`
+            (N,), and an info: a dict of arrays with a row per environment, such as the int8 masks (N, A).
+        """
         sim, own = self.simulator, self._own
         # On a GPU, looking at the flags would mean waiting for it. Tensors behave alike on every device.
         if self._is_numpy and self.autoreset_mode is AutoresetMode.DISABLED and sim.ended.any():
@@ -184,7 +214,13 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, ArrayLike, Array]):
             info = self._step_info()
         elif "final_info" in (info := self._same_info.copy()):  # wrappers add to the dicts
             info["final_info"] = info["final_info"].copy()
-        return own(boards), rewards, own(terminated), own(truncated), info
+            if self._keys:
+                info["final_obs"] = info["final_obs"].copy()
+        return self._observed(boards, self._now), rewards, own(terminated), own(truncated), info
+
+    def _observed(self, boards: Array, shown: dict[str, Array]) -> Observations:
+        own = self._own
+        return self._keys.join(own(boards), own(shown["action_mask"])) if self._keys else own(boards)
 
     def _step_info(self) -> Info:
         info, ended = self._info(self._now, self._everyone), self._ended
@@ -195,16 +231,16 @@ class VectorEnv(gymnasium.vector.VectorEnv[Array, ArrayLike, Array]):
         if not has_finals:
             return info | self._info(self._measures, ended)
         own = self._own
-        info["final_obs"], info["_final_obs"] = own(self._final_obs), own(ended)
+        info["final_obs"], info["_final_obs"] = self._observed(self._final_obs, self._last), own(ended)
         info["final_info"], info["_final_info"] = self._info(self._last | self._measures, ended), own(ended)
         return info
 
     def render(self) -> tuple[Frame, ...] | None:
-        """A frame for each environment."""
+        """A new frame for each environment: a string, or a uint8 picture (height, width, 3)."""
         return self._renderer.render(range(self.num_envs))
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
-        """A parameter's value in each environment, on the host. They share any other attribute."""
+        """A parameter's value in each environment, as read-only NumPy copies. Other attributes are shared."""
         if name in self.simulator.header.parameters:
             return tuple(settings.read(self.simulator, name))
         return (getattr(self, name),) * self.num_envs
