@@ -1,4 +1,4 @@
-"""torch, PPO and Stable-Baselines3 on top of the simulator."""
+"""torch, PPO, TorchRL and Stable-Baselines3 on top of the simulator."""
 
 import functools
 import importlib.util
@@ -28,6 +28,37 @@ def measure(backend: Backend) -> Iterator[Row]:
             )
     else:
         yield "trainers", "they need the extras `torch` and `sb3`", "", ""
+    if importlib.util.find_spec("torchrl"):
+        yield torchrl_rollouts(backend)
+
+
+def torchrl_rollouts(backend: Backend, game: str = "2048") -> Row:
+    """Beside TorchRL's wrapper of the same games, on the same device, with the same actions and masks."""
+    from torchrl.envs import GymWrapper
+
+    from vecsim.envs import torchrl
+
+    games, steps = sized((1024 if backend.name == "cpu" else 4096, 256), (8, 2))
+    ours = torchrl.Env(game, games, device=backend.name, seed=0)
+    script = ours.rollout(steps, break_when_any_done=False)["action"].T.contiguous()
+    # The wrapper's fastest form. It restarts games through NumPy, so its tensors must be on the host.
+    envs = VectorEnv(game, games, device=backend.name, autoreset_mode="Disabled", mask_in_observation=True)
+    wrapped = GymWrapper(envs, categorical_action_encoding=True)
+
+    def roll_out(env: Any, actions: Any) -> None:
+        start = env.reset(seed=0)
+        env.rollout(steps, actions=actions, tensordict=start, auto_reset=False, break_when_any_done=False)
+
+    fast, slow = seconds(
+        backend, functools.partial(roll_out, ours, script), functools.partial(roll_out, wrapped, script.cpu())
+    )
+    assert ours.simulator.history.totals == envs.simulator.history.totals
+    return (
+        f"TorchRL's `rollout`, {game}, {games:,} games",
+        rate(games * steps / fast),
+        f"`GymWrapper` {rate(games * steps / slow)}",
+        times(slow / fast),
+    )
 
 
 def _env_step(backend: Backend, game: str = "2048") -> Iterator[Row]:

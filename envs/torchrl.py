@@ -1,0 +1,215 @@
+"""A batch of games as a TorchRL environment. It needs the extra `torchrl`."""
+
+from typing import Any, Unpack
+
+import torch
+from tensordict import TensorDict, TensorDictBase
+from torchrl.data import Binary, Bounded, Categorical, Composite, TensorSpec, Unbounded
+from torchrl.envs import EnvBase
+
+from vecsim.compiler import headers
+from vecsim.envs.common import EnvKeywords, EnvSimulator, check_seed
+from vecsim.spec import Values
+
+Key = str | tuple[str, str]
+Entries = dict[Key, torch.Tensor]
+
+_GROUP = "agents"  # TorchRL's usual name for the entries that have a dimension for the players
+_FLAGS = {"done": "ended", "terminated": "terminated", "truncated": "truncated"}  # and the simulator's names
+
+
+class Env(EnvBase):  # type: ignore[misc]
+    """Many games as one TorchRL environment, with `batch_size` (N,) and every tensor on the games' device.
+
+    Every tensor that it returns is yours: no later call overwrites it. Neither `step` nor
+    `step_and_maybe_reset` waits for a GPU. For N games of P players and A actions, the entries are:
+
+    | Key | Shape | Type | Holds |
+    |---|---|---|---|
+    | `"observation"` | (N, ...) | the game's, or `dtype`; int64 if `Discrete` | what the mover sees |
+    | `"action_mask"` | (N, A) | bool | the legal actions, if actions are `Discrete` |
+    | `"action"` | (N, ...) | int64; float32 for a `Box` | what you give to `step` |
+    | `"reward"` | (N, 1) | float32 | the reward of the player who moved |
+    | `"done"`, `"terminated"`, `"truncated"` | (N, 1) | bool | they stay set until the game is reset |
+    | `("measures", name)` | (N, 1) | float32 | a measure of the episode that is done, and otherwise 0 |
+    | `"player"` | (N,) | int64 | who moves next, in self-play in turns |
+    | `("agents", "reward")` | (N, P, 1) | float32 | all rewards, in self-play with a reward for each |
+
+    If the players move at once, the first four are under `"agents"` instead, with shapes (N, P, ...).
+
+    Args:
+        game: anything that `Simulator` takes.
+        num_envs: how many games.
+        max_episode_steps: truncates an episode, in place of the game's own limit; -1 for no limit.
+        device: "cpu", "cuda", "cuda:N", a `torch.device`, or "auto" for a GPU if there is one.
+        **keywords: for the `Simulator`, such as `opponent`, `dtype` and `seed`.
+
+    Attributes:
+        simulator: the `Simulator`, with its history and parameters.
+    """
+
+    def __init__(
+        self,
+        game: headers.Source,
+        num_envs: int = 1,
+        *,
+        max_episode_steps: int | None = None,
+        device: str | torch.device = "auto",
+        **keywords: Unpack[EnvKeywords],
+    ) -> None:
+        sim: Any = EnvSimulator(
+            game,
+            num_envs,
+            device=str(device),
+            array="torch",
+            autoreset="disabled",
+            max_episode_steps=max_episode_steps,
+            **keywords,
+        )
+        super().__init__(device=sim.boards.device, batch_size=(sim.num_games,))
+        self.simulator, spec = sim, sim.spec
+        self._is_in_turns = spec.players > 1 and not (spec.simultaneous or spec.has_opponent)
+        self._next_seed: int | None = None
+        self._declare_specs()
+        # On the instance, since a TransformedEnv refuses to change the actions of a class that overrides it.
+        self.rand_action = _RandomPlayer(sim, self.full_action_spec)
+
+    def maybe_reset(self, tensordict: TensorDictBase) -> TensorDictBase:
+        """Restarts the games that are done, and updates `tensordict`, without asking a GPU whether any is."""
+        done = tensordict.get("done", None)
+        if done is None or (done.is_cpu and not done.any()):
+            return tensordict
+        self.simulator.require_begun()
+        self.simulator.reset(mask=self._by_game("done", done))
+        return tensordict.update(self._fresh())
+
+    def to(self, device: str | torch.device) -> "Env":
+        """Raises unless the games are on that device already, as they cannot move."""
+        if torch.empty(0, device=device).device != self.device:
+            raise ValueError(
+                f"the games are on {self.device}, so make the environment with device='{device}'"
+            )
+        return self
+
+    def _set_seed(self, seed: int | None) -> None:
+        self._next_seed = check_seed(seed)
+
+    def _reset(self, tensordict: TensorDictBase | None = None, seed: int | None = None) -> TensorDictBase:
+        sim, mask = self.simulator, None if tensordict is None else tensordict.get("_reset", None)
+        if mask is not None and sim.has_begun:
+            sim.begin(seed, mask=self._by_game("_reset", mask))
+        else:
+            sim.begin(self._next_seed if seed is None else seed)
+            self._next_seed = None
+        return self._packed(self._fresh())
+
+    def _step(self, tensordict: TensorDictBase) -> TensorDictBase:
+        sim = self.simulator
+        sim.require_begun()
+        self._check_skipped(tensordict)
+        movers = sim.players.long().unsqueeze(1) if self._is_in_turns and sim.spec.reward_shape else None
+        sim.step(tensordict[self.action_key])
+        entries: Entries = {}
+        for flag, name in _FLAGS.items():  # the simulator sets one for a single step, and here it stays
+            now, before = getattr(sim, name).unsqueeze(1), tensordict.get(flag, None)
+            entries[flag] = now.clone() if before is None else now | before.view_as(now)
+        entries[(_GROUP, "reward") if sim.spec.reward_shape else "reward"] = sim.rewards.unsqueeze(-1).clone()
+        if movers is not None:
+            entries["reward"] = sim.rewards.gather(1, movers)
+        return self._packed(self._with_position(entries))
+
+    def _step_proc_data(self, result: TensorDictBase) -> TensorDictBase:
+        """TorchRL would reshape the rewards and complete the flags, which are as the specs say already."""
+        return result
+
+    def _fresh(self) -> Entries:
+        flags = torch.zeros(len(_FLAGS), *self.batch_size, 1, dtype=torch.bool, device=self.device)
+        return self._with_position(dict(zip(_FLAGS, flags.unbind(), strict=True)))
+
+    def _with_position(self, entries: Entries) -> Entries:
+        """Adds copies of all that the observation spec names."""
+        sim, spec = self.simulator, self.simulator.spec
+        entries[self._of_mover("observation")] = (
+            sim.boards.clone() if spec.board.is_box else sim.boards.long()
+        )
+        if sim.num_actions:
+            entries[self._of_mover("action_mask")] = sim.legal.clone()
+        if self._is_in_turns:
+            entries["player"] = sim.players.long()
+        if names := spec.own_measures:
+            measures = sim.final_measures[:, 0] if spec.views else sim.final_measures
+            columns = measures.where(entries["done"], 0).split(1, dim=1)
+            entries |= {("measures", name): column for name, column in zip(names, columns, strict=True)}
+        return entries
+
+    def _packed(self, entries: Entries) -> TensorDictBase:
+        result = TensorDict(entries, self.batch_size, self.device)
+        if self.simulator.spec.views:
+            result[_GROUP].batch_size = (*self.batch_size, *self.simulator.spec.views)
+        return result
+
+    def _of_mover(self, name: str) -> Key:
+        return (_GROUP, name) if self.simulator.spec.views else name
+
+    def _by_game(self, name: str, flags: torch.Tensor) -> torch.Tensor:
+        if flags.shape[1:] not in ((), (1,)):
+            raise ValueError(f"{name!r} must have shape {(*self.batch_size, 1)}, not {tuple(flags.shape)}")
+        return flags.flatten()
+
+    def _check_skipped(self, tensordict: TensorDictBase) -> None:
+        """`rollout(break_when_all_done=True)` skips the games that are done, which stand still anyway."""
+        if (moving := tensordict.get("_step", None)) is not None:
+            done = tensordict.get("done", torch.zeros_like(moving))
+            if not (self._by_game("_step", moving) | self._by_game("done", done)).all():
+                raise ValueError("all games move together, so '_step' may leave out only those that are done")
+
+    def _declare_specs(self) -> None:
+        sim, spec, games, device = self.simulator, self.simulator.spec, self.batch_size, self.device
+        rows, number = (*games, *spec.views), Unbounded((*games, 1), device, torch.float32)
+        observations, actions, rewards = (Composite(shape=games, device=device) for _ in range(3))
+        if spec.views:
+            for specs in (observations, actions, rewards):
+                specs[_GROUP] = Composite(shape=rows, device=device)
+        observations[self._of_mover("observation")] = _spec_of(spec.board, rows, sim.boards.dtype, device)
+        actions[self._of_mover("action")] = _spec_of(spec.action, rows, torch.float32, device)
+        if sim.num_actions:
+            observations[self._of_mover("action_mask")] = Binary(None, sim.legal.shape, device, torch.bool)
+        if self._is_in_turns:
+            observations["player"] = Categorical(spec.players, games, device)
+        for name in spec.own_measures:
+            observations["measures", name] = number.clone()
+        if not spec.views:
+            rewards["reward"] = number
+        if spec.reward_shape:
+            rewards[_GROUP, "reward"] = Unbounded((*sim.rewards.shape, 1), device, torch.float32)
+        self.full_observation_spec, self.full_action_spec = observations, actions
+        self.full_reward_spec = rewards
+        flags = {flag: Categorical(2, (*games, 1), device, torch.bool) for flag in _FLAGS}
+        self.full_done_spec = Composite(flags, shape=games, device=device)
+
+
+def _spec_of(
+    values: Values, rows: tuple[int, ...], box_type: torch.dtype, device: torch.device
+) -> TensorSpec:
+    """A MultiDiscrete is Bounded: a MultiCategorical must start at 0, and has a Python object per value."""
+    if not (values.is_box or values.shape):
+        return Categorical(int(values.high) + 1, rows, device)
+    shape, dtype = (*rows, *values.shape), box_type if values.is_box else torch.int64
+    low, high = (torch.tensor(ends).to(device, dtype).expand(shape) for ends in (values.low, values.high))
+    return Bounded(low, high, shape, device, dtype)
+
+
+class _RandomPlayer:
+    """In place of sampling the action spec, which knows no mask, and draws NaN where a bound is infinite."""
+
+    def __init__(self, sim: Any, specs: Composite) -> None:
+        self._sim, self._specs = sim, specs
+        ((self._key, spec),) = specs.items(True, True)
+        self._dtype = spec.dtype
+        self._bounds = (spec.low, spec.high) if isinstance(spec, Bounded) else None
+
+    def __call__(self, tensordict: TensorDictBase | None = None) -> TensorDictBase:
+        actions = self._sim.random_actions().to(self._dtype)
+        if self._bounds:  # a game that is done gets zeros, which may be outside them
+            actions = actions.clamp(*self._bounds)
+        return (self._specs.zero() if tensordict is None else tensordict).set(self._key, actions)
