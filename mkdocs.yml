@@ -26,6 +26,7 @@ plugins:
           options:
             docstring_section_style: list
             docstring_options: { returns_multiple_items: false, returns_named_value: false }
+            filters: ["!^_"]
             members_order: source
             merge_init_into_class: true
             separate_signature: true
