@@ -11,27 +11,28 @@ from torchrl.modules import MLP, MaskedCategorical, ProbabilisticActor, ValueOpe
 from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
 
-from vecsim import stats
+from vecsim import Simulator, stats
 from vecsim.envs.torchrl import Env
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("game", nargs="?", default="connect_four", help="(default: connect_four)")
-parser.add_argument("--opponent", default="random", help="a policy, or none in a game for one")
+parser.add_argument("--opponent", default="random", help="the policy of the other players, if there are any")
 parser.add_argument("--device", default="auto")
 parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--games", type=int, default=512, help="side by side")
 parser.add_argument("--iterations", type=int, default=60)
 parser.add_argument("--horizon", type=int, default=16, help="steps of each game in an iteration")
-parser.add_argument("--minibatches", type=int, default=8)
+parser.add_argument("--minibatches", type=int, default=16)
 parser.add_argument("--width", type=int, default=128, help="of each layer")
 parser.add_argument("--rate", type=float, default=3e-3, help="it falls to 0")
 args = parser.parse_args()
 
-opponent = None if args.opponent == "none" else args.opponent
+spec = Simulator(args.game, 1, device=args.device).spec
+if not (spec.actions and spec.board.is_box):
+    parser.error("this needs Discrete actions and a Box observation; examples/ppo.py takes any game")
+opponent = args.opponent if spec.players > 1 else None
 env = Env(args.game, args.games, opponent=opponent, dtype="float32", device=args.device, seed=args.seed)
-sim, spec = env.simulator, env.simulator.spec
-if not spec.actions or (spec.players > 1 and not opponent):
-    parser.error("this trains one player with Discrete actions; examples/ppo.py takes any game")
+sim = env.simulator
 torch.manual_seed(args.seed)
 
 

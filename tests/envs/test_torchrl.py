@@ -222,7 +222,7 @@ def test_steps_and_restarts_do_not_wait(make, cupy, kind):
 
 @pytest.mark.filterwarnings("default")  # what TorchRL's trainer says of torch's version is not ours to mend
 def test_the_example_learns(rl, device, monkeypatch):
-    flags = f"--opponent none --device {device} --games 128 --horizon 8 --iterations 20 --minibatches 4"
+    flags = f"--device {device} --games 128 --horizon 8 --iterations 20 --minibatches 4"
     monkeypatch.setattr(sys, "argv", ["torchrl_ppo.py", str(CATCH), *flags.split(), "--width", "64"])
     example = runpy.run_path(str(ROOT / "examples" / "torchrl_ppo.py"))
     assert example["result"].mean > 0.5  # random play has -0.6
