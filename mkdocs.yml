@@ -40,6 +40,7 @@ nav:
       - Tutorial: tutorial.md
       - Coming from gymnasium: from-gymnasium.md
       - Coming from Pgx or gymnax: from-pgx.md
+      - Linux, macOS and Windows: systems.md
       - Glossary: glossary.md
   - Run games:
       - Step a batch of games: simulator.md

@@ -81,7 +81,7 @@ def _serve(device: str, games: list[str]) -> None:
         by_game = dict(zip(large, pool.map(_trials, large, [device] * len(large)), strict=True))
     by_game |= {game: _trials(game, device) for game in games if game == "small"}
     trials = {f"{game}: {work}": trial for game in games for work, trial in by_game[game].items()}
-    if device != "cpu":  # cores differ by more than the checkouts do
+    if sys.platform == "linux" and device != "cpu":  # cores differ by more than the checkouts do
         os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     print("\t".join(trials), flush=True)
     for name in sys.stdin:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from vecsim import spec, stats
+from vecsim import spec, stats, systems
 from vecsim.compiler import headers
 
 ROOT = Path(__file__).parents[1]
@@ -42,6 +42,11 @@ def slow(*arguments):
 
 def slow_if(condition):
     return pytest.mark.slow if condition else ()
+
+
+def words_of(line):
+    """As a shell would split it, though the checkout's folder may have a space in its name."""
+    return [word.replace("\0", str(ROOT)) for word in systems.split_command(line.replace(str(ROOT), "\0"))]
 
 
 def host(array):

@@ -4,6 +4,7 @@ import io
 import re
 import runpy
 import shlex
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -108,7 +109,7 @@ def folder(code, tmp_path, monkeypatch, request):
     if "workers" in code:
         request.getfixturevalue("one_ray")
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")  # on Windows, a link needs a privilege
     return tmp_path
 
 

@@ -12,7 +12,7 @@ from helpers import CATCH, IS_WINDOWS, ROOT
 
 from vecsim import systems
 from vecsim.cli import locks
-from vecsim.compiler import cache, headers
+from vecsim.compiler import cache, headers, sources
 from vecsim.compiler.base import Unit
 from vecsim.compiler.host import HostCompiler
 from vecsim.storage import atomic
@@ -69,6 +69,12 @@ def test_a_header_with_crlf_has_the_same_fingerprint(tmp_path):
     (tmp_path / "catch.h").write_text(CATCH.read_text(), newline="\r\n")
     ours, theirs = (headers.find_game(path).file for path in (CATCH, tmp_path / "catch.h"))
     assert (theirs.fingerprint, theirs.text) == (ours.fingerprint, ours.text)
+
+
+@pytest.mark.parametrize("name", ["/Lander.py", r"C:\games\catch.h", r"\\server\share\catch.h"])
+def test_a_users_file_is_told_from_ours_whichever_system_named_it(name):
+    assert not sources.parse(name, "").is_built_in
+    assert sources.parse("games/go.h", "").is_built_in
 
 
 def test_a_checkout_needs_no_links(tmp_path):

@@ -7,11 +7,12 @@ import functools
 import os
 import platform
 import shlex
+import shutil
 import subprocess
 import sys
 import sysconfig
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -123,6 +124,18 @@ def is_broken_pipe(error: Exception) -> bool:
     if _IS_WINDOWS and isinstance(error, OSError) and (error.errno, error.filename) == (errno.EINVAL, None):
         return True
     return isinstance(error, BrokenPipeError)
+
+
+@contextlib.contextmanager
+def scratch_folder(parent: Path, prefix: str = "tmp", suffix: str = "") -> Iterator[Path]:
+    """For a file that will move to `parent`. On Windows, one from `tempfile` would pass its narrow rights on
+    to that file, and where it may not write, `tempfile` tries other names without end."""
+    folder = parent / f"{prefix}{os.urandom(6).hex()}{suffix}"
+    folder.mkdir(0o777 if _IS_WINDOWS else 0o700)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def replace(draft: Path, target: Path) -> None:

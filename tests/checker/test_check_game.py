@@ -44,7 +44,10 @@ def only_in_game_7(usual, odd):
         ),
         (PAST_THE_END, r"mine\.h:22: index 3 is outside its array"),
         (("? 1 : -1", "? 1 : 7 / state.paddle"), r"mine\.h:24: an integer is divided by zero"),
-        (("state.ball_row += 1;", "*(volatile int*)8 = 1;"), r"the rules crash after 1 steps \(Segmentation"),
+        (
+            ("state.ball_row += 1;", "*(volatile int*)8 = 1;"),
+            r"the rules crash after 1 steps \((Segm|.*access viol)",
+        ),
     ],
     ids=["unset", "cell", "index", "division", "pointer"],
 )

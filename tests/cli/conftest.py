@@ -2,8 +2,9 @@ import io
 import json
 
 import pytest
+from helpers import words_of
 
-from vecsim import Simulator, cli, systems
+from vecsim import Simulator, cli
 
 
 @pytest.fixture(autouse=True)
@@ -17,7 +18,7 @@ def printed(capsys, monkeypatch):
 
     def run(line, typed=""):
         monkeypatch.setattr("sys.stdin", io.StringIO(typed))
-        cli.main(systems.split_command(line))
+        cli.main(words_of(line))
         return capsys.readouterr().out
 
     return run

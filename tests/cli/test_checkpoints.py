@@ -9,7 +9,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import CATCH, DUEL, HEADERS, STORED, VECSIM, assert_same, everything, needs_posix, whole
+from helpers import (
+    CATCH,
+    DUEL,
+    HEADERS,
+    STORED,
+    VECSIM,
+    assert_same,
+    everything,
+    needs_posix,
+    whole,
+    words_of,
+)
 from numpy.testing import assert_array_equal
 
 import vecsim
@@ -32,7 +43,9 @@ def lasting(result):
 def started(line, file):
     """A process that has saved its checkpoint anew."""
     before = file.stat().st_mtime_ns if file.exists() else None
-    process = subprocess.Popen([*VECSIM, *line.split(), "--device", "cpu", "--json"], stdout=subprocess.PIPE)
+    process = subprocess.Popen(
+        [*VECSIM, *words_of(line), "--device", "cpu", "--json"], stdout=subprocess.PIPE
+    )
     while not file.exists() or file.stat().st_mtime_ns == before:
         assert process.poll() is None
         time.sleep(0.005)
@@ -93,7 +106,7 @@ def test_a_table_covers_the_whole_run_even_if_a_part_asked_for_none(command, tmp
 def test_a_table_that_cannot_cover_the_run_says_so(command, capsys):
     run = f"run {CATCH} --games 1 --checkpoint c.npz --steps {2**17 + 5}"
     command(run)
-    cli.main(f"{run} --csv {os.devnull} --device cpu".split())
+    cli.main(words_of(f"{run} --csv {os.devnull} --device cpu"))
     assert "c.npz has no rows before step 6" in capsys.readouterr().err
 
 
@@ -141,7 +154,7 @@ def test_a_checkpoint_that_cannot_vouch_for_a_header_is_copied(command, refusal,
     command(f"run {CATCH} --games 8 --steps 10 --checkpoint c.npz")
     as_the_first_release_wrote_it(CATCH)
     content = (tmp_path / "c.npz").read_bytes()
-    cli.main(f"run {CATCH} --steps 20 --checkpoint c.npz --device cpu".split())
+    cli.main(words_of(f"run {CATCH} --steps 20 --checkpoint c.npz --device cpu"))
     (copy,) = tmp_path.glob("c.*.npz")
     assert copy.read_bytes() == content
     assert f"a copy is kept as {copy.name}" in capsys.readouterr().err
@@ -155,7 +168,7 @@ def test_a_checkpoint_that_cannot_vouch_for_weights_plays_its_own(command, capsy
     command(f"{run.format(weights(1))} --steps 10 --checkpoint c.npz")
     as_the_first_release_wrote_it(CATCH)
     for steps in (20, 30):
-        cli.main(f"{run.format(weights(7))} --steps {steps} --checkpoint c.npz --device cpu".split())
+        cli.main(words_of(f"{run.format(weights(7))} --steps {steps} --checkpoint c.npz --device cpu"))
         assert "its own play on, not those given" in capsys.readouterr().err
     assert vecsim.load("c.npz", game=CATCH, device="cpu").history.totals.illegal == 0
 

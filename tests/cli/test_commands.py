@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from helpers import CATCH, DUEL, IS_WINDOWS, NO_COMPILER, ROOT, VECSIM, needs_posix
+from helpers import CATCH, DUEL, IS_WINDOWS, NO_COMPILER, ROOT, VECSIM, needs_posix, words_of
 
 import vecsim
 from vecsim import Simulator, cli, stats
@@ -19,7 +19,7 @@ def heed_ctrl_c():
 
 
 def test_run_reports_what_the_library_computes(device, capsys):
-    cli.main(f"run {CATCH} --steps 1500 --games 100 --seed 3 --device {device} --json".split())
+    cli.main(words_of(f"run {CATCH} --steps 1500 --games 100 --seed 3 --device {device} --json"))
     printed = capsys.readouterr()
     result, sim = json.loads(printed.out), Simulator(CATCH, 100, seed=3, device="cpu")
     sim.run(1500)
@@ -62,7 +62,7 @@ def test_every_report_says_that_scores_wrapped(command, capsys, tmp_path):
     ):
         wrapped = command(line)["wrapped"]
         assert wrapped > 0
-        cli.main(f"{line} --device cpu".split())
+        cli.main(words_of(f"{line} --device cpu"))
         shown = capsys.readouterr()
         assert "wrapped" in shown.out
         assert "scores wrapped" in shown.err or not line.startswith("run")
@@ -138,7 +138,9 @@ def test_a_reader_that_has_left_ends_the_command_quietly(line, tmp_path):
     reading, writing = os.pipe()
     os.close(reading)
     environment = os.environ | {"PYTHONUNBUFFERED": ""}
-    result = subprocess.run([*VECSIM, *line.split()], stdout=writing, stderr=subprocess.PIPE, env=environment)
+    result = subprocess.run(
+        [*VECSIM, *words_of(line)], stdout=writing, stderr=subprocess.PIPE, env=environment
+    )
     os.close(writing)
     assert result.returncode == 141  # as if by SIGPIPE
     assert b"pipe" not in result.stderr.lower()

@@ -11,11 +11,11 @@ import cloudpickle
 import gymnasium
 import numpy as np
 import pytest
-from helpers import assert_go_on_alike, assert_same, everything
+from helpers import assert_go_on_alike, assert_same, everything, words_of
 from numpy.testing import assert_array_equal
 
 import vecsim
-from vecsim import Simulator, cli, stats, systems
+from vecsim import Simulator, cli, stats
 from vecsim.compiler import headers
 from vecsim.compiler.python import games
 from vecsim.games.cartpole import CartPole
@@ -95,7 +95,7 @@ def translations(monkeypatch):
 @pytest.fixture
 def printed(capsys, monkeypatch, tmp_path):
     def run(line):
-        cli.main(systems.split_command(line))
+        cli.main(words_of(line))
         return capsys.readouterr().out
 
     monkeypatch.chdir(tmp_path)

@@ -4,9 +4,9 @@ An entry is the machine code, then the compiler's messages, their length, and a 
 Loaders ignore what follows the code.
 """
 
+import contextlib
 import hashlib
 import os
-import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -35,16 +35,15 @@ def cached(ingredients: Iterable[str], suffix: str, build: Callable[[Path], str]
     target = folder() / name
     if entry := _open(target):
         return entry
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        scratch = tempfile.TemporaryDirectory(dir=target.parent, ignore_cleanup_errors=True)
-    except OSError as error:
-        raise BuildError(
-            f"cannot write compiled kernels to {target.parent} ({error.strerror}); "
-            "set VECSIM_CACHE to a writable folder"
-        ) from None
-    with scratch:
-        draft = Path(scratch.name) / name
+    with contextlib.ExitStack() as stack:
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            draft = stack.enter_context(systems.scratch_folder(target.parent)) / name
+        except OSError as error:
+            raise BuildError(
+                f"cannot write compiled kernels to {target.parent} ({error.strerror}); "
+                "set VECSIM_CACHE to a writable folder"
+            ) from None
         log = build(draft)
         content = draft.read_bytes() + log.encode() + len(log.encode()).to_bytes(_LENGTH_BYTES)
         draft.write_bytes(content + _seal(name, content))

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -43,7 +43,7 @@ class File:
 
     @functools.cached_property
     def is_built_in(self) -> bool:
-        return not Path(self.name).is_absolute()
+        return not PureWindowsPath(self.name).anchor  # which knows both "/" and "C:\", on any system
 
     @functools.cached_property
     def text(self) -> str:

@@ -4,7 +4,6 @@ import contextlib
 import glob
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -67,8 +66,8 @@ def remove_drafts(path: File) -> None:
 @contextlib.contextmanager
 def _open_draft(target: Path) -> Iterator[BinaryIO]:
     """In a folder of its own, which keeps it private while the file gets the usual mode."""
-    with tempfile.TemporaryDirectory(_DRAFT, _draft_prefix(target), target.parent) as scratch:
-        draft = Path(scratch) / target.name
+    with systems.scratch_folder(target.parent, _draft_prefix(target), _DRAFT) as scratch:
+        draft = scratch / target.name
         with draft.open("wb") as file:
             yield file
             file.flush()

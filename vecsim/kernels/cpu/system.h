@@ -36,9 +36,10 @@ extern "C" inline int dprintf(int descriptor, const char* format, ...) {
   return length;
 }
 
-// A stack grows by one page at a time, so a function with a larger frame, of rax bytes, first calls this to
+// A stack grows by one page at a time, so a function with a larger frame first calls this to
 // touch each. It belongs to the compiler's own library, which zig would have to build for every kernel.
 #ifdef __x86_64__
+// The frame has rax bytes.
 asm(R"(
   .text
   .globl ___chkstk_ms
@@ -53,6 +54,22 @@ ___chkstk_ms:
   jg 1b
   neg %rax
   pop %rcx
+  ret
+)");
+#else
+// The frame has 16 x15 bytes.
+asm(R"(
+  .text
+  .balign 4
+  .globl __chkstk
+__chkstk:
+  mov x17, sp
+  sub x16, x17, x15, lsl 4
+1:
+  sub x17, x17, 4096
+  ldrb wzr, [x17]
+  cmp x17, x16
+  b.hi 1b
   ret
 )");
 #endif
