@@ -25,30 +25,45 @@ from vecsim.stats.wording import format_mean, format_measures, troubles
 DEFAULT_GAMES = 65_536  # the same on every device, since it decides which episodes are played
 QUANTILES = (0, 0.05, 0.25, 0.5, 0.75, 0.95, 1)
 
-_PYTHON_STEPS = (
-    16  # at most, of a function, between two looks at the history, each of which waits for the device
-)
+# At most, of a function, between two looks at the history, each of which waits for the device.
+_PYTHON_STEPS = 16
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """The result of `evaluate`. Its figures are player 0's, or, against an opponent, the policy's."""
+    """The result of `evaluate`. Its figures are player 0's, or, against an opponent, the policy's.
 
-    scores: NDArray[Any] = field(repr=False)  # of every episode; a column per player if each has a reward
+    Its arrays are NumPy's, and yours to keep.
+
+    Attributes:
+        scores: int32 or float32, (episodes,), or with a reward for each player (episodes, players).
+        mean: of the scores.
+        stderr: the standard error of that mean; NaN for one episode.
+        mean_length: of an episode, in turns.
+        truncated: how many episodes a limit ended.
+        illegal: how many actions were illegal.
+        final_boards: with `keep_boards`, each episode's last board, (episodes, ...) in the order of `scores`.
+        wrapped: how often a score left the range of int32.
+        non_finite: how many rewards were NaN or infinite.
+        excluded: how many episodes the figures leave out, for a score or a measure that is out of range.
+        measures: the mean of each measure, by name.
+    """
+
+    scores: NDArray[Any] = field(repr=False)
     mean: float
-    stderr: float  # of the mean; NaN for one episode
+    stderr: float
     confidence: float
     mean_length: float
-    truncated: int  # episodes
-    illegal: int  # actions
+    truncated: int
+    illegal: int
     players: int
     device: str
     has_opponent: bool = False
-    final_boards: NDArray[Any] | None = field(default=None, repr=False)  # in the order of `scores`
-    wrapped: int = 0  # how often a score left the range of int32
-    non_finite: int = field(default=0, repr=False)  # these two are as in `Totals`
+    final_boards: NDArray[Any] | None = field(default=None, repr=False)
+    wrapped: int = 0
+    non_finite: int = field(default=0, repr=False)
     excluded: int = field(default=0, repr=False)
-    measures: dict[str, float] = field(default_factory=dict, repr=False)  # their means
+    measures: dict[str, float] = field(default_factory=dict, repr=False)
     has_reward_each: bool = field(default=False, repr=False)
     samples: int | None = field(default=None, repr=False)  # independent ones, if episodes share openings
 

@@ -25,10 +25,19 @@ class _RunKeywords(DeviceKeywords, total=False):
 
 
 class Episode(NamedTuple):
-    boards: NDArray[Any]  # (turns + 1, ...): the game's own, from the first to the final one
-    actions: NDArray[Any]  # (turns, ...)
-    rewards: NDArray[np.float32]  # (turns,), or (turns, players) with a reward each
-    players: NDArray[np.int8]  # (turns + 1,): who sees each board
+    """One episode, in NumPy arrays that are yours to keep.
+
+    Attributes:
+        boards: (turns + 1, ...), in the game's own type, from the first board to the final one.
+        actions: int32 or float32, (turns, ...).
+        rewards: float32, (turns,), or with a reward for each player (turns, players).
+        players: int8, (turns + 1,): who sees each board.
+    """
+
+    boards: NDArray[Any]
+    actions: NDArray[Any]
+    rewards: NDArray[np.float32]
+    players: NDArray[np.int8]
 
 
 def replay(

@@ -103,7 +103,9 @@ def one_ray(hasty_compiler):
 def folder(code, tmp_path, monkeypatch, request):
     """The working folder of a snippet whose extras are installed."""
     needs = code.replace("--workers", "ray").replace("envs.sb3", "stable_baselines3")
-    for extra in re.findall(r"\b(torch|stable_baselines3|sb3_contrib|pettingzoo|ray)\b", needs):
+    for extra in re.findall(
+        r"\b(torch|torchrl|tianshou|tensorboardX|stable_baselines3|sb3_contrib|pettingzoo|ray)\b", needs
+    ):
         if not importlib.util.find_spec(extra):
             pytest.skip(f"needs {extra}")
     if "workers" in code:
