@@ -23,6 +23,8 @@ class _Scan(Structure):
 
 
 class Nearest(NamedTuple):
+    """Two numbers, or for Q queries two new arrays of shape (Q,), of the same kind as the vectors."""
+
     index: Array | int  # type: ignore[assignment]
     distance: Array | float
 

@@ -19,9 +19,17 @@ class _Count(Structure):
 
 
 class Repetition(NamedTuple):
-    by_length: Array  # (batch, window): the sum of count * log10(count) over prefixes of length 1, 2, ...
-    minimum: Array  # (batch,): the least of those
-    entropy: Array  # (batch,): in bits, of a window's last symbol given the ones before
+    """New arrays of floats, of the same kind as the sequences.
+
+    Attributes:
+        by_length: (batch, window): the sum of count * log10(count) over prefixes of length 1, 2, ...
+        minimum: (batch,): the least of those.
+        entropy: (batch,): in bits, of a window's last symbol given the ones before.
+    """
+
+    by_length: Array
+    minimum: Array
+    entropy: Array
 
 
 def repetition(sequences: ArrayLike, window: int) -> Repetition:

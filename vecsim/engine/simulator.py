@@ -177,7 +177,8 @@ class Simulator:
         return self.batch.parameters
 
     def __repr__(self) -> str:
-        return f"{self.spec.name}: {self.num_games:,} game{'s' * (self.num_games > 1)} on {self.backend.description}"
+        games = f"{self.num_games:,} game{'s' * (self.num_games > 1)}"
+        return f"{self.spec.name}: {games} on {self.backend.description}"
 
     def reset(self, *, seed: int | None = None, mask: ArrayLike | None = None) -> None:
         """Starts the next episode of every game, or of some. An episode that is cut off is not recorded.
