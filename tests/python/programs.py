@@ -179,6 +179,8 @@ def program(seed):
     """What `__init__` sets, a line of dashes, and a body."""
     writer = _Writer(seed)
     body = textwrap.dedent(writer.block(*writer.random.choice(_SIZES)))
+    # Early releases of Python 3.11 wrongly keep the first value of `i, i = 1, 2` (CPython's issue 104615).
+    body = re.sub(r"^( *)(\w), \2 = ", r"\1_, \2 = ", body, flags=re.MULTILINE)
     own = [name for name in _FIRST_VALUES if re.search(rf"(?<![.\w]){name}\b", body)]
     kept = [name for name in _STATE if re.search(rf"self\.{name}\b", body) or name == "n"]
     lines = [
