@@ -406,9 +406,10 @@ def test_the_command_joins_a_ray_through_its_client_server(ray, monkeypatch):
                         break
                 time.sleep(0.1)
             assert server.poll() is None
-            printed = subprocess.check_output(
-                [*VECSIM, *line.split(), f"ray://127.0.0.1:{port}"], timeout=120
-            )
+            # Should it hang, it says where.
+            watched = "import faulthandler as f, vecsim.cli as c; f.dump_traceback_later(100); c.main()"
+            command = [sys.executable, "-c", watched, *line.split(), f"ray://127.0.0.1:{port}"]
+            printed = subprocess.check_output(command, timeout=120)
         finally:
             server.kill()
     assert json.loads(printed)["sum"] == alone(CATCH, 9, 500).history.totals.sum
