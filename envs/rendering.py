@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from vecsim import checks
 from vecsim.backends import devices
 from vecsim.envs.common import EnvSimulator
+from vecsim.game import Game
 from vecsim.rendering import scenes
 from vecsim.rendering.pictures import Painter
 from vecsim.rendering.style import Style
@@ -37,7 +38,7 @@ class Renderer:
     def render(self, envs: Iterable[int]) -> tuple[Frame, ...] | None:
         """A frame for each of those environments, unless the mode is "human", which prints them, or None."""
         sim = self._sim
-        if sim.spec.views and not self._draws_itself:
+        if sim.spec.views and not self._own_drawing:
             return self._frames(envs, by_env=True)
         return self._frames(env // sim.envs_per_game for env in envs)
 
@@ -52,9 +53,10 @@ class Renderer:
             self._frames(range(self._sim.num_games))
 
     @functools.cached_property
-    def _draws_itself(self) -> bool:
-        kind = np.ndarray if self._mode == "rgb_array" else str
-        return self._mode is not None and scenes.renders(self._sim, kind)
+    def _own_drawing(self) -> Callable[[Game], Frame] | None:
+        if self._mode == "rgb_array":
+            return scenes.picture_of if scenes.renders(self._sim, np.ndarray) else None
+        return scenes.writer(self._sim) if self._mode else None
 
     def _frames(self, rows: Iterable[int], by_env: bool = False) -> tuple[Frame, ...] | None:
         """Of those games, or with `by_env`, of those players' views."""
@@ -62,8 +64,7 @@ class Renderer:
             return None
         sim = self._sim
         frames: list[Frame]
-        if self._draws_itself:
-            draw = scenes.picture_of if self._mode == "rgb_array" else scenes.text_of
+        if draw := self._own_drawing:
             frames = [draw(game) for game in sim.instances([row % sim.num_games for row in rows])]
         else:
             boards, viewers = sim.own_boards(), devices.on_host(sim.players)

@@ -17,6 +17,13 @@ def test_a_game_with_no_notation_has_names_or_numbers(device):
         assert sim.from_text([f" {names[action].upper()}\n" for action in actions]).tolist() == actions
 
 
+def test_a_header_is_scanned_once_and_not_for_each_text(monkeypatch):
+    sim = Simulator("snake", 1, device="cpu")
+    assert sim.to_text([1]) == ["right"]
+    monkeypatch.setitem(vars(sim.header), "code", None)
+    assert sim.to_text([2]) == ["down"]
+
+
 @chess
 def test_a_finished_game_has_no_text(device):
     sim = Simulator("chess", 2, device=device, autoreset="disabled")

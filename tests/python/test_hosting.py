@@ -195,6 +195,18 @@ def test_the_usual_drawing_serves_the_other_modes(walk):
     assert frame("rgb_array").shape[0] > 2
     with pytest.raises(TypeError, match=r"Walk\.render must return a string, or a uint8 array.*not int"):
         frame("ansi", shown=len)
+    frames = iter(["first", np.zeros((1, 1, 3), np.uint8)])
+    with pytest.raises(TypeError, match="must always return a string"):
+        frame("ansi", shown=lambda _: next(frames))
+
+
+def test_a_game_with_its_own_text_and_pictures_draws_no_picture_for_a_text(monkeypatch):
+    env = vecsim.envs.Env("backgammon", render_mode="ansi")
+    env.reset(seed=0)
+    (game,) = env.simulator.instances([0])
+    first = env.render()
+    monkeypatch.delattr("vecsim.games.kit.tables.picture")
+    assert env.render() == first == f"{game}\n"
 
 
 def test_every_player_of_a_simultaneous_game_gets_its_picture():

@@ -110,12 +110,13 @@ class _View:
             else [str(column + 1) for column in range(columns)]
         )
         joint = "" if columns <= 26 else ","
-        self.names, self._has_notation = notation.fixed_names(sim.batch), notation.is_declared(sim.batch)
+        self.names = [str(name) for name in notation.fixed_names(sim.batch)]
+        self._has_notation = sim.batch.blueprint.game.has_notation
         self._rows = [row + 1 for row in range(rows)]
         self._has_columns = self._has_rows = False
         # `render` has the whole state, with what a player may not know.
-        self._draws_itself = not sim.spec.hidden_information and scenes.renders(sim, str)
-        is_grid = rows > 1 and self._style.kind == "cells" and not self._draws_itself
+        self._write = None if sim.spec.hidden_information else scenes.writer(sim)
+        is_grid = rows > 1 and self._style.kind == "cells" and not self._write
         is_numbered = self.names == [str(action) for action in range(actions)] and not self._has_notation
         if is_grid and self._style.layout == "chequered":  # whose ranks count from the bottom
             self._rows.reverse()
@@ -157,8 +158,8 @@ class _View:
 
     def board(self) -> str:
         sim, style = self._sim, self._style
-        if self._draws_itself:
-            lines = scenes.text_of(sim.instances([0])[0]).splitlines()
+        if self._write:
+            lines = self._write(sim.instances([0])[0]).splitlines()
         else:
             lines = as_text(style, sim.boards[0], sim.players[0], wants_colour()).splitlines()
         if self._has_rows:

@@ -3,6 +3,7 @@
 import argparse
 import sys
 import time
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -66,7 +67,8 @@ def _watch(chosen: argparse.Namespace) -> None:
         sim.limit_if_endless(_MOST_TURNS)
         common.announce(sim)
 
-    style, draws_itself = Style(sim), scenes.renders(sim, np.ndarray if chosen.gif else str)
+    style, write = Style(sim), None if chosen.gif else scenes.writer(sim)
+    draws_itself = scenes.renders(sim, np.ndarray) if chosen.gif else bool(write)
     held: list[Game] = []
     episode = replays.play_episode(
         sim, policy, lambda: held.extend(sim.instances([0]) if draws_itself else ())
@@ -87,17 +89,19 @@ def _watch(chosen: argparse.Namespace) -> None:
         pictures.write_gif(paint, turns.tolist(), chosen.gif, fps)
         print(f"{chosen.gif}: {len(turns):,} of the episode's {count:,} boards")
     elif not chosen.pgn:
-        _show(style, episode, held, fps, sim.spec)
+        _show(style, episode, map(write, held) if write else None, fps, sim.spec)
 
 
-def _show(style: Style, episode: replays.Episode, held: list[Game], fps: float, spec: Spec) -> None:
+def _show(
+    style: Style, episode: replays.Episode, texts: Iterator[str] | None, fps: float, spec: Spec
+) -> None:
     """Into a pipe or a file, the boards follow each other at once."""
     is_terminal, coloured = sys.stdout.isatty(), wants_colour()
     scores = _running_scores(episode, spec)
     for turn, (board, player, score) in enumerate(zip(episode.boards, episode.players, scores, strict=True)):
         if is_terminal and turn:
             time.sleep(1 / fps)
-        frame = scenes.text_of(held[turn]) if held else as_text(style, board, player, coloured)
+        frame = next(texts) if texts else as_text(style, board, player, coloured)
         print(f"{_CLEAR_SCREEN * is_terminal}{frame}turn {turn:,}, {describe_scores(score)}\n", flush=True)
 
 

@@ -1,5 +1,6 @@
 """A game or a policy as it was read, and what its text declares."""
 
+import functools
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -106,7 +107,12 @@ class Header:
         """Of a game that states it as a number. `Spec.version` is the compiler's answer, for any game."""
         return int(re.findall(r"\bversion = (\d+)", self.code)[-1])
 
-    @property
+    @functools.cached_property
+    def has_notation(self) -> bool:
+        """Whether the game has an `action_text`."""
+        return hasattr(self.instance, "action_text") or bool(re.search(r"\baction_text\s*\(", self.code))
+
+    @functools.cached_property
     def hints(self) -> dict[str, list[Any]]:
         owner = f"the hints of {self.name}"
         return {

@@ -1,6 +1,5 @@
 """Actions as text, which may depend on the position. kernels/notation.cpp asks a header for them."""
 
-import re
 from collections.abc import Sequence
 from ctypes import Structure, c_uint64
 from typing import Any
@@ -27,16 +26,10 @@ class _Naming(Structure):
     )
 
 
-def is_declared(batch: Batch) -> bool:
-    """Whether the game has an `action_text`."""
-    game = batch.blueprint.game
-    return hasattr(game.instance, "action_text") or bool(re.search(r"\baction_text\s*\(", game.code))
-
-
-def fixed_names(batch: Batch) -> list[str]:
+def fixed_names(batch: Batch) -> Sequence[object]:
     """Of a game with no `action_text`: those of its hint, or else the numbers."""
     names, actions = batch.blueprint.game.hints.get("action_names", []), batch.spec.actions
-    return [str(name) for name in (names if len(names) == actions else range(actions))]
+    return names if len(names) == actions else range(actions)
 
 
 def texts_of(batch: Batch, given: ArrayLike) -> list[str]:
@@ -103,7 +96,7 @@ def _texts(batch: Batch, rows: NDArray[np.int64], actions: NDArray[np.int64]) ->
         each = np.unique(rows).tolist()
         games: dict[int, Any] = dict(zip(each, positions.instances(batch, each), strict=True))
         texts = [str(games[row].action_text(action)) for row, action in pairs]
-    elif is_declared(batch):
+    elif batch.blueprint.game.has_notation:
         backend = batch.backend
         written = backend.zeros(_TEXT_BYTES * len(pairs))
         both = backend.to_device(np.stack([rows, actions]))
@@ -113,4 +106,4 @@ def _texts(batch: Batch, rows: NDArray[np.int64], actions: NDArray[np.int64]) ->
         batch.games.launch("notation", job)
         texts = [text.decode(errors="replace") for text in backend.to_host(written).view(f"S{_TEXT_BYTES}")]
     names = fixed_names(batch)
-    return [text or names[action] for text, (_, action) in zip(texts, pairs, strict=True)]
+    return [text or str(names[action]) for text, (_, action) in zip(texts, pairs, strict=True)]

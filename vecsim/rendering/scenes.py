@@ -1,5 +1,6 @@
 """What a game in Python draws of itself."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,23 +9,19 @@ from numpy.typing import NDArray
 from vecsim.engine.simulator import Simulator
 from vecsim.game import Game
 
+Writer = Callable[[Game], str]
+
 
 def renders(sim: Simulator, kind: type) -> bool:
-    """Whether it draws that kind, `str` or `np.ndarray`. If not, the usual drawing is used."""
-    game = sim.header.instance
-    if kind is str and game and _has_str(game):
-        return True
-    return hasattr(game, "render") and isinstance(_frame(sim.instances([0])[0]), kind)
+    """Whether its `render` gives that kind, `str` or `np.ndarray`."""
+    return hasattr(sim.header.instance, "render") and isinstance(_frame(sim.instances([0])[0]), kind)
 
 
-def text_of(game: Game) -> str:
-    """`__str__` serves a game whose `render` gives no text."""
-    text = _frame(game) if hasattr(game, "render") else None
-    if not isinstance(text, str):
-        if not _has_str(game):
-            raise TypeError(f"{type(game).__name__}.render must always return a string, if it ever does")
-        text = str(game)
-    return text.removesuffix("\n") + "\n"
+def writer(sim: Simulator) -> Writer | None:
+    """Of a game's own text, if it has any. `__str__` serves a game whose `render` gives none."""
+    if renders(sim, str):
+        return _rendered_text
+    return None if type(sim.header.instance).__str__ is object.__str__ else _as_lines
 
 
 def picture_of(game: Game) -> NDArray[np.uint8]:
@@ -33,8 +30,14 @@ def picture_of(game: Game) -> NDArray[np.uint8]:
     return picture
 
 
-def _has_str(game: Game) -> bool:
-    return type(game).__str__ is not object.__str__
+def _rendered_text(game: Game) -> str:
+    if not isinstance(text := _frame(game), str):
+        raise TypeError(f"{type(game).__name__}.render must always return a string, if it ever does")
+    return _as_lines(text)
+
+
+def _as_lines(shown: object) -> str:
+    return str(shown).removesuffix("\n") + "\n"
 
 
 def _frame(game: Any) -> object:
