@@ -1,7 +1,7 @@
 """Compiled kernels on disk, named by everything that they depend on.
 
 An entry is the machine code, then the compiler's messages, their length, and a seal over it all.
-Loaders ignore what follows the code.
+Loaders ignore what follows the code: that of macOS checks a file only as far as its signature.
 """
 
 import contextlib
