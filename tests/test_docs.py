@@ -41,6 +41,7 @@ BRIEFLY = {
 SMALLER = {
     "episodes=100, opponent": "episodes=4, opponent",
     'Cluster("2048", 10_000': 'Cluster("2048", 100',
+    "0.01], steps=2000": "0.01], steps=200",
     "episodes=16,": "episodes=2,",
     "sim.run(10_000)  # random": "sim.run(300)  # random",
     "no compiling\nsim.run(1000)": "no compiling\nsim.run(100)",

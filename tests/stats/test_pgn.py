@@ -4,7 +4,7 @@ from vecsim import Simulator, stats
 from vecsim.cli import main
 
 pgn = pytest.importorskip("chess.pgn")
-pytestmark = pytest.mark.xdist_group("chess")
+pytestmark = pytest.mark.unoptimised
 
 
 def read(path):
