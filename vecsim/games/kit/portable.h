@@ -163,6 +163,15 @@ inline FloatPair racing_add(FloatPair* to, FloatPair step) {
 // for the registers gains only compile time from that.
 template <int count, int most = 32, class Visit>
 constexpr void each_index(Visit visit) {
+#ifdef __clang__
+  // Clang inlines before it unrolls, and takes seconds over the thousands of short loops that a game on a
+  // large bitboard makes. With two words it is quick anyway, and makes faster code of the loop.
+  if constexpr (count == 3 || count == 4) {
+    visit(0), visit(1), visit(2);
+    if constexpr (count == 4) visit(3);
+    return;
+  }
+#endif
   if constexpr (count <= most) {
     UNROLL
     for (int i = 0; i < count; ++i) visit(i);
