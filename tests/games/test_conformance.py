@@ -21,7 +21,7 @@ from helpers import (
 from numpy.testing import assert_array_equal
 
 import vecsim
-from vecsim import Simulator
+from vecsim import Simulator, systems
 from vecsim.compiler import headers
 from vecsim.compiler.host import HostCompiler
 from vecsim.envs import id_of
@@ -110,6 +110,18 @@ def test_one_line_can_stop_the_vectorising_and_is_noticed(tmp_path):
     start = text.index(slide, text.index(" step(")) + len(slide)
     (tmp_path / "slow.h").write_text(f"{text[:start]}while (random.below(2)) {{}}\n{text[start:]}")
     assert scalar_kernels(tmp_path / "slow.h") == ["step", "run"]
+
+
+@needs_the_bundled_compiler
+@pytest.mark.skipif(systems.HERE.architecture != "x86_64", reason="is about AVX-512")
+@pytest.mark.xdist_group("2048")
+def test_an_output_that_is_left_out_makes_no_masked_store():
+    """At a null address, each takes so long that `step` runs at half its speed."""
+    unit = Simulator("2048", 1, device="cpu").batch.blueprint.unit("step")
+    compiler = HostCompiler(["-march=x86_64_v4", "-S", "-emit-llvm"])
+    code = compiler.compile(compiler.assemble(unit).text).path.read_bytes()
+    assert b"store <16 x i8>" in code
+    assert b"llvm.masked.store" not in code
 
 
 @every_game

@@ -126,8 +126,14 @@ class Lanes {
 
   void finish() const {
     copy_tile(batch_.tiles[first_ / TILE_GAMES], tile_);
-    const Batch batch = batch_;  // in registers, as a store of a byte might be to any member
+    Batch batch = batch_;  // in registers, as a store of a byte might be to any member
     const u64 first = first_, count = count_;
+    // Only a caller's `out` asks for the players of a game for one. Left to the loop below, that question
+    // becomes a masked store at a null address, which takes hundreds of cycles with AVX-512.
+    if constexpr (players == 1) {
+      if (batch.arrays.players) __builtin_memset(batch.arrays.players + first, 0, count);
+      batch.arrays.players = nullptr;
+    }
     for (u64 lane = 0; lane < count; ++lane) write_rows_alone(batch, first + lane, Loaded(*this, lane));
     INDEPENDENT
     for (u64 lane = 0; lane < count; ++lane)
