@@ -213,6 +213,8 @@ class Players:
         """A header that was edited since its last use plays the new text, with any parameters that fit."""
         name: Any = source if isinstance(source, headers.Header) else str(source)
         known = self._named.get(name)
+        if known and isinstance(name, str) and "." not in name:  # not a file, so it cannot have changed
+            return known
         if known and headers.python_path(source) and not Path(name).expanduser().is_file():
             return known
         fresh = as_policy(source)
