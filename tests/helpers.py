@@ -75,7 +75,8 @@ def whole(history):
 def assert_same(actual, expected):
     assert actual.keys() == expected.keys()
     for name in expected:
-        assert_array_equal(actual[name], expected[name], err_msg=name)
+        if not np.array_equal(actual[name], expected[name]):  # on large tables, this is many times faster
+            assert_array_equal(actual[name], expected[name], err_msg=name)
 
 
 def assert_go_on_alike(one, other, policy="random"):

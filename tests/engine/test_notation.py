@@ -25,6 +25,7 @@ def test_a_header_is_scanned_once_and_not_for_each_text(monkeypatch):
 
 
 @chess
+@pytest.mark.unoptimised
 def test_a_finished_game_has_no_text(device):
     sim = Simulator("chess", 2, device=device, autoreset="disabled")
     sim.step([0, 2426])  # the first is illegal, and loses

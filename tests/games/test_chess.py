@@ -196,6 +196,7 @@ def test_random_play_is_uniform(device):
     assert_uniform(np.bincount(sim.random_actions(), minlength=4672)[sim.legal[0]])
 
 
+@pytest.mark.unoptimised
 def test_the_planes_hold_what_the_rules_depend_on(device):
     fens = ENDGAMES * 3
     sim = simulator_of(fens, device, observation="planes")

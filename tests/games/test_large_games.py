@@ -36,6 +36,7 @@ def as_plan(sim, actions):
 
 
 @both
+@pytest.mark.unoptimised
 def test_a_search_finds_the_win(game, device):
     sim, plan = with_one_winning_plan(game, device)
     found = Search(sim, ignorant, simulations=2000, method="puct", noise=0).run()
