@@ -222,7 +222,8 @@ def test_steps_and_restarts_do_not_wait(make, cupy, kind):
 
 @pytest.mark.filterwarnings("default")  # what TorchRL's trainer says of torch's version is not ours to mend
 def test_the_example_learns(rl, device, monkeypatch):
-    flags = f"--device {device} --games 128 --horizon 8 --iterations 20 --minibatches 4"
+    """Long enough for any seed: torch draws other numbers on a GPU, and may in its next release."""
+    flags = f"--device {device} --games 128 --horizon 8 --iterations 40 --minibatches 4 --rate 0.01"
     monkeypatch.setattr(sys, "argv", ["torchrl_ppo.py", str(CATCH), *flags.split(), "--width", "64"])
     example = runpy.run_path(str(ROOT / "examples" / "torchrl_ppo.py"))
     assert example["result"].mean > 0.5  # random play has -0.6
