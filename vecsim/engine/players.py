@@ -213,12 +213,10 @@ class Players:
         """A header that was edited since its last use plays the new text, with any parameters that fit."""
         name: Any = source if isinstance(source, headers.Header) else str(source)
         known = self._named.get(name)
-        if known and isinstance(name, str) and "." not in name:  # not a file, so it cannot have changed
-            return known
-        if known and headers.python_path(source) and not Path(name).expanduser().is_file():
+        if known and not _is_file(name):  # only a file that is still there can have been edited
             return known
         fresh = as_policy(source)
-        if known and (known.build_key == fresh.build_key or not Path(name).expanduser().is_file()):
+        if known and known.build_key == fresh.build_key:
             return known
         count = self.runner(fresh, use).buffers.facts.parameter_count
         earlier = known.parameters if known else self._restored.pop(name, None)
@@ -226,3 +224,8 @@ class Players:
             fresh.parameters = earlier
         self._named[name] = fresh
         return fresh
+
+
+def _is_file(name: str | headers.Header) -> bool:
+    """Every `run` asks, so a built-in policy's name, which has no suffix, is not looked for on the disk."""
+    return isinstance(name, str) and "." in name and Path(name).expanduser().is_file()
