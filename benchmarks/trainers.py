@@ -29,10 +29,11 @@ def measure(backend: Backend) -> Iterator[Row]:
     else:
         yield "trainers", "they need the extras `torch` and `sb3`", "", ""
     if importlib.util.find_spec("torchrl"):
-        yield torchrl_rollouts(backend)
+        for game in sized(("2048", "connect_four", "snake"), ("2048",)):
+            yield torchrl_rollouts(backend, game)
 
 
-def torchrl_rollouts(backend: Backend, game: str = "2048") -> Row:
+def torchrl_rollouts(backend: Backend, game: str) -> Row:
     """Beside TorchRL's wrapper of the same games, on the same device, with the same actions and masks."""
     from torchrl.envs import GymWrapper
 
