@@ -1,9 +1,9 @@
 """Compiles and links every game for macOS, and the demo's kernels for Windows too. It runs none of them."""
 
 from vecsim.compiler import headers
-from vecsim.compiler.base import KERNELS, Unit
+from vecsim.compiler.base import ENTRIES, Unit
 from vecsim.compiler.host import HostCompiler
-from vecsim.engine.blueprint import Blueprint
+from vecsim.engine.build.config import BuildConfig
 from vecsim.engine.sinks import Statistics
 from vecsim.systems import Target
 
@@ -17,8 +17,8 @@ MARKS = {
 }
 
 
-def blueprint(game: str) -> Blueprint:
-    return Blueprint(headers.find_game(game), sinks=(Statistics(),))
+def config(game: str) -> BuildConfig:
+    return BuildConfig(headers.find_game(game), sinks=(Statistics(),))
 
 
 def link(name: str, unit: Unit, target: Target = APPLE) -> None:
@@ -29,9 +29,9 @@ def link(name: str, unit: Unit, target: Target = APPLE) -> None:
 
 
 for game in headers.all_games():
-    link(game, blueprint(game).unit("step"))
-demo = blueprint("2048")
+    link(game, config(game).unit("step"))
+demo = config("2048")
 for target in MARKS:
     link("the demo's learner", demo.unit("run", headers.find_policy("ntuple", demo.game)), target)
-link("copies", demo.unit(KERNELS / "copy.cpp"))
+link("copies", demo.unit(ENTRIES / "copy.cpp"))
 link("the audit", demo.unit("audit"))

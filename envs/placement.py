@@ -2,8 +2,8 @@
 
 from vecsim.backends import devices
 from vecsim.compiler.sources import BuildError
-from vecsim.engine.blueprint import Blueprint
-from vecsim.engine.description import describe
+from vecsim.engine.build.config import BuildConfig
+from vecsim.engine.build.description import describe
 from vecsim.envs.common import EnvSimulator
 
 # While the host waits for a GPU's launch, a core steps about this many simple games, or draws these bytes.
@@ -16,16 +16,16 @@ _FEW_GAMES = 64
 class VectorSimulator(EnvSimulator):
     """One that is stepped from the host, and waited for at every step."""
 
-    def prefers_cpu(self, blueprint: Blueprint, num_games: int) -> bool:
+    def prefers_cpu(self, config: BuildConfig, num_games: int) -> bool:
         """An opponent's weights or network may be on the GPU, so it stays with them."""
-        if num_games > _MOST_GAMES or blueprint.has_host_opponent:
+        if num_games > _MOST_GAMES or config.has_host_opponent:
             return False
         cpu = devices.open_device("cpu")
         try:
-            program = cpu.program(blueprint.unit("step"))
+            program = cpu.program(config.unit("step"))
         except BuildError:  # a header may be written for a GPU alone
             return False
-        facts, (spec, _) = program.facts(), describe(cpu, program, blueprint)
+        facts, (spec, _) = program.facts(), describe(cpu, program, config)
         if facts.opponent.parameter_count:
             return False
         shown = sum(

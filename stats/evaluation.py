@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from vecsim import bars, checks
 from vecsim.compiler import headers
-from vecsim.engine import host_players
 from vecsim.engine.keywords import DeviceKeywords
 from vecsim.engine.pacer import Pacer
-from vecsim.engine.policy import Policy
+from vecsim.engine.players import host_players
+from vecsim.engine.players.policy import Policy
 from vecsim.engine.quota import Player, QuotaSimulator, Results
 from vecsim.game import Game
 from vecsim.history.rows import Rows, Totals
@@ -141,7 +141,7 @@ class Evaluation:
         return float(compare(scores, 0).mean()) if len(scores) else math.nan
 
 
-class Draw(NamedTuple):
+class Pairing(NamedTuple):
     """What decides which episodes share an opening."""
 
     games: int
@@ -213,8 +213,8 @@ def evaluate_on(
 ) -> Evaluation:
     with episode_bar(episodes, sim.device, quiet) as bar:
         totals = play_on(sim, policy, episodes, bar)
-    draw = Draw(sim.num_games, sim.batch.settings.first_game, sim.openings)
-    return result_of(totals, sim.results(), draw, confidence, sim.device, stacklevel=4)
+    pairing = Pairing(sim.num_games, sim.batch.settings.first_game, sim.openings)
+    return result_of(totals, sim.results(), pairing, confidence, sim.device, stacklevel=4)
 
 
 def check_request(episodes: int, num_games: int, confidence: float, keywords: Mapping[str, object]) -> int:
@@ -256,10 +256,10 @@ def mean_measures(totals: Totals) -> dict[str, float]:
 
 
 def result_of(
-    totals: Totals, kept: Results, draw: Draw, confidence: float, device: str, stacklevel: int = 3
+    totals: Totals, kept: Results, pairing: Pairing, confidence: float, device: str, stacklevel: int = 3
 ) -> Evaluation:
     episodes = totals.count
-    if lines := doubts(totals, kept, draw.openings):
+    if lines := doubts(totals, kept, pairing.openings):
         warnings.warn("; ".join(lines), RuntimeWarning, stacklevel=stacklevel)
     result = Evaluation(
         scores=kept.scores,
@@ -279,8 +279,8 @@ def result_of(
         excluded=totals.excluded,
         measures=mean_measures(totals),
     )
-    if draw.openings and kept.seats > 1:
-        return _by_opening(result, draw.opening_numbers(len(kept.scores), kept.seats))
+    if pairing.openings and kept.seats > 1:
+        return _by_opening(result, pairing.opening_numbers(len(kept.scores), kept.seats))
     # The totals' rounded sums cancel if large scores differ little. The scores themselves do not.
     if result.has_floats and len(scores := result.usable_scores()) == episodes > 1:
         return replace(result, stderr=math.sqrt(scores.var(dtype=float, ddof=1) / episodes))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from vecsim.history import ledger
+from vecsim.history import buffer as history_buffer
 from vecsim.history.layout import EXTREMES
 from vecsim.history.rows import Excerpt, Rows
 from vecsim.kernels import abi
@@ -31,7 +31,7 @@ def merge(histories: Iterable[Rows]) -> Excerpt:
         fields[:, layout.sums] += own[:, layout.sums]
         fields[:, EXTREMES] = np.maximum(fields[:, EXTREMES], np.where(words, words - np.uint64(offset), 0))
         records.append([(word and word - offset, step) for word, step in shard.head.extremes])
-    head = ledger.Head(
+    head = history_buffer.Head(
         shards[0].head.steps,
         [sum(totals) for totals in zip(*(shard.head.sums for shard in shards), strict=True)],
         [max(candidates, key=_rank) for candidates in zip(*records, strict=True)],

@@ -10,7 +10,7 @@ from vecsim.backends import devices, foreign
 from vecsim.backends.base import Backend
 from vecsim.backends.interop import KernelView
 from vecsim.compiler.base import Unit
-from vecsim.history import ledger
+from vecsim.history import buffer as history_buffer
 from vecsim.history.layout import Layout
 from vecsim.history.rows import History
 from vecsim.kernels import abi
@@ -23,9 +23,9 @@ class Recorder:
     `history.turns` is zero.
     """
 
-    def __init__(self, *, history_rows: int = ledger.DEFAULT_ROWS) -> None:
+    def __init__(self, *, history_rows: int = history_buffer.DEFAULT_ROWS) -> None:
         self.history = History()
-        self._rows = ledger.check_rows(history_rows)
+        self._rows = history_buffer.check_rows(history_rows)
         self._recording = abi.Recording()
         self._backend: Backend | None = None
 
@@ -74,9 +74,13 @@ class Recorder:
     def _start(self, backend: Backend, dtype: np.dtype[Any]) -> None:
         self._dtype, layout = dtype, Layout(has_floats=dtype.kind == "f")
         self._program = backend.program(Unit("record", {"SCORE": "float"} if layout.has_floats else {}))
-        backend.require(ledger.size_of(self._rows, layout), f"{self._rows:,} history rows", "use fewer")
-        self.history.start(books := ledger.Ledger(backend, self._rows, abi.MAX_RECORD_BLOCKS, layout))
-        self._recording.history = books.argument
+        backend.require(
+            history_buffer.size_of(self._rows, layout), f"{self._rows:,} history rows", "use fewer"
+        )
+        self.history.start(
+            buffer := history_buffer.HistoryBuffer(backend, self._rows, abi.MAX_RECORD_BLOCKS, layout)
+        )
+        self._recording.history = buffer.argument
         self._backend = backend
 
 

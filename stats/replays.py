@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from vecsim import bars, checks
 from vecsim.backends import devices
 from vecsim.compiler import headers
-from vecsim.engine.host_players import as_player
 from vecsim.engine.keywords import DeviceKeywords, SimulatorKeywords
-from vecsim.engine.parameters import ParameterValues, check_names
-from vecsim.engine.policy import Policy, as_policy
+from vecsim.engine.memory.parameters import ParameterValues, check_names
+from vecsim.engine.players.host_players import as_player
+from vecsim.engine.players.policy import Policy, as_policy
 from vecsim.engine.simulator import Simulator
 from vecsim.history.rows import Record
 from vecsim.spec import Spec

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from vecsim import checks
 from vecsim.compiler import headers
-from vecsim.engine import host_players
 from vecsim.engine.keywords import DeviceKeywords
+from vecsim.engine.players import host_players
 from vecsim.engine.quota import Player, QuotaSimulator
 from vecsim.stats import evaluation
 from vecsim.stats.ratings import Ratings

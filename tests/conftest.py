@@ -52,7 +52,7 @@ def xp(device):
 
 
 @pytest.fixture(scope="session")
-def hasty_compiler():
+def unoptimising_compiler():
     """A value for CXX: the usual compiler with -O0 last. vecsim often asks its version, so a shell says."""
     usual = host.toolchain()
     # Given to zig itself, -O0 would turn on its sanitizer.
@@ -67,7 +67,7 @@ def hasty_compiler():
 @pytest.fixture(autouse=True)
 def _optimisation(request, monkeypatch):
     if request.node.get_closest_marker("unoptimised") and not request.config.getoption("optimised"):
-        monkeypatch.setenv("CXX", request.getfixturevalue("hasty_compiler"))
+        monkeypatch.setenv("CXX", request.getfixturevalue("unoptimising_compiler"))
 
 
 @pytest.fixture(autouse=True)

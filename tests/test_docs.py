@@ -91,11 +91,11 @@ def snippets(language):
 
 
 @pytest.fixture(scope="module")
-def one_ray(hasty_compiler):
+def one_ray(unoptimising_compiler):
     """Each start takes seconds."""
     with contextlib.ExitStack() as stack:
         with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("CXX", hasty_compiler)
+            patch.setenv("CXX", unoptimising_compiler)
             stack.enter_context(connection.connected(None))
         yield
 

@@ -7,7 +7,7 @@ if _top := systems.checkout_without_links():  # which is where `envs` and `stats
 
 from vecsim import envs, stats
 from vecsim.checker import check_game
-from vecsim.engine.policy import Policy
+from vecsim.engine.players.policy import Policy
 from vecsim.engine.simulator import Simulator, load
 from vecsim.game import Game
 from vecsim.search import Search

@@ -198,7 +198,7 @@ class Spec:
 
     @property
     def items(self) -> dict[str, tuple[type, tuple[int, ...]]]:
-        """The type and shape of each thing that this game's arrays can hold, as in kernels/items.h."""
+        """The type and shape of each thing that this game's arrays can hold, as in kernels/abi/items.h."""
         count = len(self.own_measures)
         return {
             "board": (bfloat16.BITS if self.is_bfloat16 else self.board.dtype.type, self.views + self.shape),

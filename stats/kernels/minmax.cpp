@@ -1,5 +1,5 @@
 // Both extremes of each stretch of an array, in one pass. Built with VALUE.
-#include "kernels/parts.h"
+#include "kernels/entries/parts.h"
 
 struct Range {
   VALUE low, high, nan;  // `nan` is nonzero if any value was NaN

@@ -2,7 +2,7 @@
 //
 // A distance is summed in doubles and in one order on both back ends: `lanes` interleaved partial sums, added
 // pairwise. On the GPU these are neighbouring threads, and on the CPU vector lanes.
-#include "kernels/parts.h"
+#include "kernels/entries/parts.h"
 
 struct Match {
   double squared_distance, index;  // a distance of -1 stands for NaN, so that it beats every other

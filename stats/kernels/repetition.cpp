@@ -4,7 +4,7 @@
 // Windows with equal prefixes form a class, named by one of its members. Each longer prefix splits the
 // classes by the next symbol, through a hash table that compares the class and the symbol themselves: no
 // collisions.
-#include "kernels/parts.h"
+#include "kernels/entries/parts.h"
 
 struct Count {
   u64 parts;

@@ -74,11 +74,11 @@ def holder():
 
 
 @pytest.fixture(scope="module")
-def ray(holder, hasty_compiler, pytestconfig):
+def ray(holder, unoptimising_compiler, pytestconfig):
     """A real one, on this machine. Without an NVIDIA GPU, it counts one as it would another vendor's."""
     with pytest.MonkeyPatch.context() as patch:
         if not pytestconfig.getoption("optimised"):
-            patch.setenv("CXX", hasty_compiler)
+            patch.setenv("CXX", unoptimising_compiler)
         if not HAS_GPU:
             patch.setenv("RAY_OVERRIDE_RESOURCES", '{"GPU": 1}')
         before = dict(os.environ)

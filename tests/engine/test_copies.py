@@ -6,7 +6,7 @@ from helpers import assert_same, assert_uniform, everything, host
 from numpy.testing import assert_array_equal
 
 from vecsim import Simulator
-from vecsim.engine.games import Games
+from vecsim.engine.memory.games import Games
 
 pytestmark = pytest.mark.unoptimised
 

@@ -20,7 +20,7 @@ from numpy.testing import assert_array_equal
 import vecsim
 from vecsim import Policy, Simulator
 from vecsim.backends.cpu import CpuBackend
-from vecsim.engine import players
+from vecsim.engine.players import runners
 
 pytestmark = pytest.mark.unoptimised
 
@@ -88,7 +88,7 @@ def test_a_dataset_holds_what_a_twin_shows_step_by_step(case, device):
 
 @pytest.fixture
 def short_stints(monkeypatch):
-    monkeypatch.setattr(players, "_FIRST_STINT_MOVES", 7 * GAMES)
+    monkeypatch.setattr(runners, "_FIRST_STINT_MOVES", 7 * GAMES)
     monkeypatch.setattr(CpuBackend, "launch_steps", 16)
 
 

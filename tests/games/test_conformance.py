@@ -79,11 +79,11 @@ python_games_are_slow = pytest.mark.parametrize("game", each(GAMES) + each(PYTHO
 
 def scalar_kernels(game):
     """Clang warns if it cannot vectorise the loop that lanes.h asks it to, and the cache keeps the log."""
-    blueprint, compiler = Simulator(game, 1, device="cpu").batch.blueprint, HostCompiler()
+    config, compiler = Simulator(game, 1, device="cpu").batch.config, HostCompiler()
     return [
         kernel
         for kernel in ("step", "run")
-        if "loop not vectorized" in compiler.compile(compiler.assemble(blueprint.unit(kernel)).text).log
+        if "loop not vectorized" in compiler.compile(compiler.assemble(config.unit(kernel)).text).log
     ]
 
 
@@ -117,7 +117,7 @@ def test_one_line_can_stop_the_vectorising_and_is_noticed(tmp_path):
 @pytest.mark.xdist_group("2048")
 def test_an_output_that_is_left_out_makes_no_masked_store():
     """At a null address, each takes so long that `step` runs at half its speed."""
-    unit = Simulator("2048", 1, device="cpu").batch.blueprint.unit("step")
+    unit = Simulator("2048", 1, device="cpu").batch.config.unit("step")
     compiler = HostCompiler(["-march=x86_64_v4", "-S", "-emit-llvm"])
     code = compiler.compile(compiler.assemble(unit).text).path.read_bytes()
     assert b"store <16 x i8>" in code

@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 import vecsim
 from vecsim import Simulator
 from vecsim.compiler import headers
-from vecsim.engine import symmetries
+from vecsim.engine.positions import symmetries
 
 pytestmark = pytest.mark.unoptimised
 

@@ -1,7 +1,7 @@
 // Applies one of the kit's functions or draws to arrays. Built with CASES, a list of CASE(number,
 // expression).
 #include "games/kit/draws.h"
-#include "kernels/parts.h"
+#include "kernels/entries/parts.h"
 
 using namespace vecsim;
 

@@ -1,7 +1,7 @@
 // A board of random values, in any size and type, for any number of players. Episodes end at random.
 #pragma once
 #include "games/kit/general.h"
-#include "games/kit/traits.h"
+#include "kernels/rules/traits.h"
 using namespace vecsim;
 
 struct Game : GeneralGame {

@@ -3,7 +3,7 @@ import pytest
 from helpers import COLUMNS, DICE, assert_same, columns, history_of, host, outputs, slow
 
 from vecsim import Simulator
-from vecsim.history import ledger
+from vecsim.history import layout
 from vecsim.kernels import abi
 
 
@@ -105,8 +105,8 @@ def test_totals_pass_the_limits_of_a_word_exactly(device, xp, start):
     sim, fresh = Simulator(DICE, 1000, device=device), Simulator(DICE, 1000, device=device)
     first_step = 2**32 - 3
     total = [start % 2**64, (start >> 64) % 2**64]
-    words = [first_step] * 2 + total * ledger.BEST + [0] * 4 + [first_step] * abi.MAX_BLOCKS
-    sim.batch.ledger.words[: len(words)] = xp.asarray(np.array(words, np.uint64))
+    words = [first_step] * 2 + total * layout.BEST + [0] * 4 + [first_step] * abi.MAX_BLOCKS
+    sim.batch.history_buffer.words[: len(words)] = xp.asarray(np.array(words, np.uint64))
     for each in (sim, fresh):
         each.run(200)
         each.step(each.random_actions())

@@ -14,8 +14,8 @@ import numpy as np
 
 from vecsim import Policy, Search, Simulator, stats
 from vecsim.backends import devices
-from vecsim.engine.actions import ActionInput
-from vecsim.engine.games import Games
+from vecsim.engine.memory.actions import ActionInput
+from vecsim.engine.memory.games import Games
 
 HEADERS = Path(__file__).parents[1] / "headers"
 GAMES = 133  # tiles and warps, both whole and in part

@@ -22,8 +22,8 @@ from variants import COSTLY_VARIANTS
 
 from vecsim import Policy
 from vecsim.compiler import headers
-from vecsim.compiler.base import KERNELS, Unit
-from vecsim.engine.blueprint import Blueprint
+from vecsim.compiler.base import ENTRIES, Unit
+from vecsim.engine.build.config import BuildConfig
 from vecsim.engine.settings import AUTORESET_MODES
 from vecsim.engine.sinks import Dataset, EpisodeFlags, KeptActions, Quota, QuotaBoards, Statistics
 from vecsim.stats import arrays
@@ -32,13 +32,13 @@ nvrtc = pytest.importorskip("vecsim.compiler.nvrtc", reason="needs the nvrtc dep
 
 QUOTA = (Statistics(), QuotaBoards(1), Quota(1), KeptActions(1))
 DATASET = (Statistics(), Dataset())
-ON_GAMES = sorted(KERNELS.glob("*.cpp"))
+ON_GAMES = sorted(ENTRIES.glob("*.cpp"))
 
 
-def blueprint(game, options=None, opponent=None, autoreset="same_step", sinks=None, keep_actions=0):
+def config(game, options=None, opponent=None, autoreset="same_step", sinks=None, keep_actions=0):
     game, kept = headers.find_game(game, options), [KeptActions(keep_actions)] * bool(keep_actions)
     opponent = opponent and headers.find_policy(opponent, game)
-    return Blueprint(game, opponent, autoreset, (*(sinks or [Statistics()]), *kept))
+    return BuildConfig(game, opponent, autoreset, (*(sinks or [Statistics()]), *kept))
 
 
 def with_policy(plan, policy, options=None):
@@ -70,12 +70,12 @@ def assert_compiles(unit, capability=90):
     ],
 )
 def test_a_games_usual_kernels(game, kernel):
-    assert_no_spills(blueprint(game).unit(kernel))
+    assert_no_spills(config(game).unit(kernel))
 
 
 @pytest.mark.parametrize("variant", COSTLY_VARIANTS)
 def test_a_variant_steps(variant):
-    assert_no_spills(blueprint(**variant).unit("step"))
+    assert_no_spills(config(**variant).unit("step"))
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_a_variant_steps(variant):
     ids=headers.label_of,
 )
 def test_an_opponent_on_the_host_with_openings(game):
-    plan = dataclasses.replace(blueprint(game, sinks=(Statistics(), Quota(1, 2))), has_host_opponent=True)
+    plan = dataclasses.replace(config(game, sinks=(Statistics(), Quota(1, 2))), has_host_opponent=True)
     for kernel in ("step", "exchange"):
         assert_no_spills(plan.unit(kernel))
 
@@ -97,24 +97,24 @@ def test_an_opponent_on_the_host_with_openings(game):
 )
 def test_quotas_copies_and_snapshots(game):
     for kernel in ("step", "run"):
-        assert_no_spills(blueprint(game, sinks=QUOTA).unit(kernel))
+        assert_no_spills(config(game, sinks=QUOTA).unit(kernel))
     for kernel in ON_GAMES:
-        assert_no_spills(blueprint(game).unit(kernel))
+        assert_no_spills(config(game).unit(kernel))
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("mode", AUTORESET_MODES)
 @pytest.mark.parametrize("game", GAMES)
 def test_a_games_environment(game, mode):
-    assert_no_spills(blueprint(game, autoreset=mode, sinks=(Statistics(), EpisodeFlags())).unit("step"))
+    assert_no_spills(config(game, autoreset=mode, sinks=(Statistics(), EpisodeFlags())).unit("step"))
 
 
 @pytest.mark.parametrize(
     "game", [pytest.param(game, marks=slow_if(game != "tic_tac_toe")) for game in filter(is_for_two, GAMES)]
 )
 def test_an_opponent_and_the_search(game):
-    plan = blueprint(game, opponent="random", sinks=(Statistics(), EpisodeFlags()))
-    for unit in (plan.unit("step"), plan.unit("run"), with_policy(blueprint(game), "mcts")):
+    plan = config(game, opponent="random", sinks=(Statistics(), EpisodeFlags()))
+    for unit in (plan.unit("step"), plan.unit("run"), with_policy(config(game), "mcts")):
         assert_no_spills(unit)
 
 
@@ -127,7 +127,7 @@ def test_an_opponent_and_the_search(game):
     ],
 )
 def test_a_games_own_policy(game, policy):
-    assert_no_spills(with_policy(blueprint(game), policy))
+    assert_no_spills(with_policy(config(game), policy))
 
 
 @pytest.mark.parametrize(
@@ -137,16 +137,16 @@ def test_a_games_own_policy(game, policy):
 )
 def test_a_general_games_usual_kernels(game):
     for kernel in ("step", "run"):
-        assert_no_spills(blueprint(game).unit(kernel))
+        assert_no_spills(config(game).unit(kernel))
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("game", GENERAL_GAMES, ids=headers.label_of)
 def test_a_general_games_other_kernels(game):
-    assert_compiles(blueprint(game, sinks=QUOTA).unit("run"))
-    assert_compiles(blueprint(game, autoreset="next_step", sinks=(Statistics(), EpisodeFlags())).unit("step"))
+    assert_compiles(config(game, sinks=QUOTA).unit("run"))
+    assert_compiles(config(game, autoreset="next_step", sinks=(Statistics(), EpisodeFlags())).unit("step"))
     for kernel in ON_GAMES:
-        assert_compiles(blueprint(game).unit(kernel))
+        assert_compiles(config(game).unit(kernel))
 
 
 @pytest.mark.slow
@@ -155,7 +155,7 @@ def test_a_general_games_other_kernels(game):
 )
 def test_a_general_games_opponent(game, opponent):
     for kernel in ("step", "run"):
-        assert_compiles(blueprint(game, opponent=opponent).unit(kernel))
+        assert_compiles(config(game, opponent=opponent).unit(kernel))
 
 
 @pytest.mark.slow
@@ -163,7 +163,7 @@ def test_a_general_games_opponent(game, opponent):
 def test_the_oldest_gpus_have_room_at_every_limit(at_once):
     options = {"seats": 64, "values": 32_768, "choices": 16_384, "words": 4096, "at_once": at_once}
     for kernel in ("step", "run"):
-        assert_compiles(blueprint(LIMITS, options).unit(kernel), 75)
+        assert_compiles(config(LIMITS, options).unit(kernel), 75)
 
 
 @pytest.mark.parametrize(
@@ -175,7 +175,7 @@ def test_the_oldest_gpus_have_room_at_every_limit(at_once):
 )
 @pytest.mark.parametrize("kernel", ["step", pytest.param("run", marks=pytest.mark.slow)])
 def test_a_python_games_usual_kernels(game, kernel):
-    assert_compiles(blueprint(game).unit(kernel))
+    assert_compiles(config(game).unit(kernel))
 
 
 def test_a_policy_in_python_and_a_start_from_a_position():
@@ -184,8 +184,8 @@ def test_a_policy_in_python_and_a_start_from_a_position():
 
     game = headers.find_game("kuhn_poker")
     policy = Policy(choose, parameters=[0.0] * 11).header(game)
-    assert_compiles(Blueprint(game, policy).unit("run", policy))
-    assert_compiles(Blueprint(game, policy).unit(KERNELS / "start.cpp"))
+    assert_compiles(BuildConfig(game, policy).unit("run", policy))
+    assert_compiles(BuildConfig(game, policy).unit(ENTRIES / "start.cpp"))
 
 
 @pytest.mark.parametrize(
@@ -201,14 +201,14 @@ def test_a_policy_in_python_and_a_start_from_a_position():
     ids=headers.label_of,
 )
 def test_collecting_and_choosing(game, policy):
-    plan = blueprint(game)
+    plan = config(game)
     assert_no_spills(plan.unit("choose", headers.find_policy(policy, plan.game)))
-    assert_no_spills(with_policy(blueprint(game, sinks=DATASET), policy))
+    assert_no_spills(with_policy(config(game, sinks=DATASET), policy))
 
 
 def test_collecting_leaves_room_for_many_warps():
     compiler = nvrtc.Nvrtc(90)
-    log = compiler.compile(compiler.assemble(blueprint("connect_four", sinks=DATASET).unit("run")).text).log
+    log = compiler.compile(compiler.assemble(config("connect_four", sinks=DATASET).unit("run")).text).log
     assert int(re.search(r"Used (\d+) registers", log)[1]) <= 80
 
 
@@ -225,7 +225,7 @@ def test_collecting_leaves_room_for_many_warps():
     ],
 )
 def test_the_oldest_gpus_have_room_to_collect(game, options):
-    assert_compiles(blueprint(game, options, sinks=DATASET).unit("run"), 75)
+    assert_compiles(config(game, options, sinks=DATASET).unit("run"), 75)
 
 
 def test_the_kernels_of_the_statistics():
@@ -240,11 +240,11 @@ def test_the_kernels_of_the_statistics():
 @pytest.mark.parametrize("options", [{"coherence": 1}, {"rate": 0, "depth": 3}])
 def test_the_large_network(options):
     options = options | {"tuples": 8, "stages": 8, "downgrade": 32768}
-    assert_no_spills(with_policy(blueprint("2048", sinks=QUOTA[:3]), "ntuple", options))
+    assert_no_spills(with_policy(config("2048", sinks=QUOTA[:3]), "ntuple", options))
 
 
 @pytest.mark.parametrize(
     "cells", [pytest.param(cells, marks=slow_if(cells < 1024)) for cells in (136, 288, 600, 1024)]
 )
 def test_the_oldest_gpus_have_room_at_each_block_size(cells):
-    assert_compiles(blueprint(DICE, {"cells": cells}, autoreset="next_step").unit("run"), 75)
+    assert_compiles(config(DICE, {"cells": cells}, autoreset="next_step").unit("run"), 75)

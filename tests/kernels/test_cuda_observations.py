@@ -6,9 +6,9 @@ import pytest
 from helpers import HEADERS, slow_if
 
 from vecsim.compiler import headers
-from vecsim.compiler.base import KERNELS
-from vecsim.engine.blueprint import Blueprint
-from vecsim.engine.observation import Observation
+from vecsim.compiler.base import ENTRIES
+from vecsim.engine.build.config import BuildConfig
+from vecsim.engine.build.observation import Observation
 from vecsim.engine.sinks import Statistics
 
 nvrtc = pytest.importorskip("vecsim.compiler.nvrtc", reason="needs the nvrtc dependency group")
@@ -36,12 +36,12 @@ FORMS = [
     "kernel",
     [
         pytest.param(kernel, marks=slow_if(kernel != "step"), id=getattr(kernel, "stem", kernel))
-        for kernel in ("step", "run", KERNELS / "observe.cpp", KERNELS / "own_boards.cpp")
+        for kernel in ("step", "run", ENTRIES / "observe.cpp", ENTRIES / "own_boards.cpp")
     ],
 )
 def test_a_form_compiles_for_the_oldest_gpus(game, options, kind, dtype, kernel):
     header, compiler = headers.find_game(game, options), nvrtc.Nvrtc(75)
-    unit = Blueprint(header, sinks=(Statistics(),), observation=Observation(kind, dtype)).unit(kernel)
+    unit = BuildConfig(header, sinks=(Statistics(),), observation=Observation(kind, dtype)).unit(kernel)
     log = compiler.compile(compiler.assemble(unit).text).log
     spills = set(re.findall(r"(\d+) bytes spill", log))
     assert spills == {"0"} or (spills and game == NOISE), log  # whose own `draw` takes all the registers

@@ -4,8 +4,8 @@ import pytest
 from helpers import HEADERS
 
 from vecsim.compiler import headers
-from vecsim.engine.blueprint import Blueprint
-from vecsim.engine.observation import Observation
+from vecsim.engine.build.config import BuildConfig
+from vecsim.engine.build.observation import Observation
 from vecsim.search.trees import unit_of
 
 nvrtc = pytest.importorskip("vecsim.compiler.nvrtc", reason="needs the nvrtc dependency group")
@@ -21,12 +21,10 @@ nvrtc = pytest.importorskip("vecsim.compiler.nvrtc", reason="needs the nvrtc dep
     ],
 )
 def test_it_compiles(game, options, observation, method, edges, capability):
-    blueprint = Blueprint(
-        headers.find_game(game, options), observation=Observation.of(observation, "float32")
-    )
+    config = BuildConfig(headers.find_game(game, options), observation=Observation.of(observation, "float32"))
     assert (
         nvrtc.Nvrtc(capability)
-        .build(unit_of(blueprint, method, edges, decisive=method == "puct"))
+        .build(unit_of(config, method, edges, decisive=method == "puct"))
         .read_bytes()
         .startswith(b"\x7fELF")
     )

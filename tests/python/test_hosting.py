@@ -205,7 +205,7 @@ def test_a_game_with_its_own_text_and_pictures_draws_no_picture_for_a_text(monke
     env.reset(seed=0)
     (game,) = env.simulator.instances([0])
     first = env.render()
-    monkeypatch.delattr("vecsim.games.kit.tables.picture")
+    monkeypatch.delattr("vecsim.games.drawing.tables.picture")
     assert env.render() == first == f"{game}\n"
 
 

@@ -36,7 +36,7 @@ class Program(ABC):
 
     @abstractmethod
     def run_parts(self, argument: Structure, elements: int) -> None:
-        """Launches a kernel built on kernels/parts.h, which will look at about that many elements."""
+        """Launches a kernel built on kernels/entries/parts.h, which will look at about that many elements."""
 
 
 class Backend(ABC):

@@ -22,7 +22,11 @@ from vecsim.kernels import abi
 _WARP = 32
 _BLOCKS_PER_PROCESSOR = 8
 _FLAGS_PER_THREAD = 16  # in record.cu
-_KEEP_BOOKS = ("step", "run", "record")  # kernels whose first block does that, and plays no games
+_RECORDING = (
+    "step",
+    "run",
+    "record",
+)  # Their first block only updates the history's head.
 _LONG = ("run", "choose", "search")  # kernels in which a thread has much to do
 _OVERLAP = ("step", "random_actions")  # kernels that wait for the one before by themselves
 _QUICK_COPY = 2**16  # bytes; copying these is faster than asking the driver what kind of memory they are in
@@ -93,7 +97,7 @@ class CudaProgram(Program):
             blocks, threads = self._shape(kernel, games, function.max_threads_per_block)
             overlaps = kernel in _OVERLAP and self._backend.can_overlap
             launch = _Launch(
-                function.kernel, blocks + (kernel in _KEEP_BOOKS), threads, argument, self._backend, overlaps
+                function.kernel, blocks + (kernel in _RECORDING), threads, argument, self._backend, overlaps
             )
         has_many_waves = kernel == "step" and blocks > 4 * self._backend.processors
         return launch.start_and_turn if has_many_waves else launch.start

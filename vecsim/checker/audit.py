@@ -16,8 +16,8 @@ from pathlib import Path
 from vecsim import bars
 from vecsim.compiler import host
 from vecsim.compiler.headers import Header
-from vecsim.engine.blueprint import Blueprint
-from vecsim.engine.parameters import Parameters
+from vecsim.engine.build.config import BuildConfig
+from vecsim.engine.memory.parameters import Parameters
 
 _PROGRAM = """
 import ctypes, pickle, sys
@@ -80,7 +80,7 @@ def audit(game: Header, parameters: Parameters, games: int, steps: int, seed: in
 
 
 def _places(parameters: Parameters) -> Iterator[tuple[bytes, int, int]]:
-    """As `Parameter` in kernels/batch.h, with the data in place of its address."""
+    """As `Parameter` in kernels/abi/batch.h, with the data in place of its address."""
     for name, array in parameters.read().items():
         one_games = array[0] if parameters.is_per_game(name) else array
         stride = one_games.nbytes * parameters.is_per_game(name)
@@ -101,7 +101,7 @@ def _build(game: Header, filling: str) -> Path:
     else:
         sanitizer = [f"-fsanitize={checks},bounds-strict", "-nodefaultlibs"]
     flags = ["-O1", "-DVECSIM_AUDIT", f"-ftrivial-auto-var-init={filling}", *sanitizer]
-    return host.HostCompiler(flags).build(Blueprint(game).unit("audit"))
+    return host.HostCompiler(flags).build(BuildConfig(game).unit("audit"))
 
 
 @contextlib.contextmanager

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from vecsim import bars, checks
 from vecsim.checker.audit import audit
 from vecsim.compiler import headers
-from vecsim.engine.host_parameters import default_parameters, on_host
-from vecsim.engine.parameters import ParameterValues
+from vecsim.engine.memory.host_parameters import default_parameters, on_host
+from vecsim.engine.memory.parameters import ParameterValues
 from vecsim.engine.settings import check_seed
 from vecsim.engine.simulator import Simulator
 from vecsim.kernels import abi

@@ -17,7 +17,7 @@ from vecsim.checker.likeness import Difference, plain
 from vecsim.compiler.headers import Header
 from vecsim.compiler.python.values import Route
 from vecsim.compiler.sources import PACKAGE
-from vecsim.engine.parameters import Parameters
+from vecsim.engine.memory.parameters import Parameters
 from vecsim.engine.simulator import Simulator
 
 MOST_GAMES = 4  # plain Python is slow

@@ -10,9 +10,9 @@ from pathlib import Path
 from vecsim import checks, training
 from vecsim.arrays import ArrayLike
 from vecsim.cli import common, files, locks, parameters
-from vecsim.cli.policies import Cast
+from vecsim.cli.policies import Setup
 from vecsim.compiler import headers
-from vecsim.engine.policy import Policy
+from vecsim.engine.players.policy import Policy
 from vecsim.storage import atomic, snapshot
 from vecsim.storage.snapshot import Snapshot, Tree
 from vecsim.training.checkpoints import Checkpoint, checksum_of
@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 @contextlib.contextmanager
-def opened(chosen: argparse.Namespace, cast: Cast) -> Iterator[tuple[Checkpoint | None, Snapshot | None]]:
+def opened(chosen: argparse.Namespace, setup: Setup) -> Iterator[tuple[Checkpoint | None, Snapshot | None]]:
     """The snapshot is there if the run resumes. The players then get the weights that they had."""
     path, interval = chosen.checkpoint, chosen.checkpoint_every
     if path is None:
@@ -39,36 +39,36 @@ def opened(chosen: argparse.Namespace, cast: Cast) -> Iterator[tuple[Checkpoint 
         yield None, None
         return
     interval = _SECONDS if interval is None else checks.real_number("--checkpoint-every", interval, 0, 1e18)
-    weights = {role: [checksum_of(player.parameters)] for role, player in _players(cast).items()}
-    fingerprint = cast.policy.header(cast.game).fingerprint
-    checkpoint = Checkpoint(path, interval, _settings(chosen, cast), fingerprint, weights)
+    weights = {role: [checksum_of(player.parameters)] for role, player in _players(setup).items()}
+    fingerprint = setup.policy.header(setup.game).fingerprint
+    checkpoint = Checkpoint(path, interval, _settings(chosen, setup), fingerprint, weights)
     with locks.holding(path):
         atomic.remove_drafts(path)
-        yield checkpoint, _resume(checkpoint, chosen, cast) if path.exists() else None
+        yield checkpoint, _resume(checkpoint, chosen, setup) if path.exists() else None
 
 
-def _resume(checkpoint: Checkpoint, chosen: argparse.Namespace, cast: Cast) -> Snapshot:
+def _resume(checkpoint: Checkpoint, chosen: argparse.Namespace, setup: Setup) -> Snapshot:
     path = checkpoint.path
-    saved = snapshot.read(path, cast.game, cast.opponent.source if cast.opponent else None)
+    saved = snapshot.read(path, setup.game, setup.opponent.source if setup.opponent else None)
     if (run := saved.checkpoint) is None:
         raise ValueError(f"{path} is a snapshot, but not the checkpoint of a command; name another file")
     games = saved.arguments["num_games"]
     earlier = run["settings"] | {"--games": games}
-    for role, player in _players(cast).items():
+    for role, player in _players(setup).items():
         if described := earlier.get(f"--{role}"):
-            earlier[f"--{role}"] = [described[0], player.header(cast.game).with_new_options(described[1])]
+            earlier[f"--{role}"] = [described[0], player.header(setup.game).with_new_options(described[1])]
     for name, value in (checkpoint.settings | {"--games": chosen.games or games}).items():
         if earlier.get(name) != value:
             raise ValueError(f"{path} is of a run with {name} {earlier.get(name)}, not {value}; {_ADVICE}")
 
     checkpoint.resumed = run
-    cast.policy.parameters = checkpoint.learned.get("parameters", cast.policy.parameters)
+    setup.policy.parameters = checkpoint.learned.get("parameters", setup.policy.parameters)
     playing = {"policy": checkpoint.learned.get("parameters")}
-    if cast.opponent and saved.opponent:
-        playing["opponent"] = cast.opponent.parameters = saved.opponent.parameters
+    if setup.opponent and saved.opponent:
+        playing["opponent"] = setup.opponent.parameters = saved.opponent.parameters
     for role, weights in playing.items():
         _check_weights(checkpoint, role, run.get("weights", {}).get(role), weights)
-    _check_code(path, saved.fingerprints and saved.fingerprints | {"policy": run["fingerprint"]}, cast)
+    _check_code(path, saved.fingerprints and saved.fingerprints | {"policy": run["fingerprint"]}, setup)
 
     steps = saved.history.head.steps
     rows = saved.history.fields if run["live"]["rows"] is None else run["live"]["rows"]
@@ -90,16 +90,16 @@ def _check_weights(
     checkpoint.weights[role] = known
 
 
-def _check_code(path: Path, earlier: Tree, cast: Cast) -> None:
+def _check_code(path: Path, earlier: Tree, setup: Setup) -> None:
     """A file of version 1 has no fingerprints. If it may be of other code, a copy of it is kept."""
     if earlier:
-        for role, header in _headers(cast).items():
+        for role, header in _headers(setup).items():
             if earlier[role] != header.fingerprint:
                 raise ValueError(
                     f"{path} is of a run whose {role} had other code than {header.label} has now; "
                     f"give that run's {headers.code_for(header.label)}, or name another file"
                 )
-    elif own := [header.label for header in _headers(cast).values() if header.fingerprint]:
+    elif own := [header.label for header in _headers(setup).values() if header.fingerprint]:
         content = path.read_bytes()
         copy = path.with_stem(f"{path.stem}.{hashlib.sha256(content).hexdigest()[:8]}")
         with atomic.replacing(copy) as file:
@@ -107,26 +107,28 @@ def _check_code(path: Path, earlier: Tree, cast: Cast) -> None:
         _warn(f"{path} does not say if it ran the code of {' and '.join(own)}; a copy is kept as {copy}")
 
 
-def _players(cast: Cast) -> dict[str, Policy]:
-    return {"policy": cast.policy} | ({"opponent": cast.opponent} if cast.opponent else {})
+def _players(setup: Setup) -> dict[str, Policy]:
+    return {"policy": setup.policy} | ({"opponent": setup.opponent} if setup.opponent else {})
 
 
-def _headers(cast: Cast) -> dict[str, headers.Header]:
-    return {"game": cast.game} | {role: player.header(cast.game) for role, player in _players(cast).items()}
+def _headers(setup: Setup) -> dict[str, headers.Header]:
+    return {"game": setup.game} | {
+        role: player.header(setup.game) for role, player in _players(setup).items()
+    }
 
 
-def _settings(chosen: argparse.Namespace, cast: Cast) -> Tree:
-    described = {role: [header.label, header.plain_options] for role, header in _headers(cast).items()}
+def _settings(chosen: argparse.Namespace, setup: Setup) -> Tree:
+    described = {role: [header.label, header.plain_options] for role, header in _headers(setup).items()}
     flags = ["seed", "seat", "max_turns"]
     flags += [flag for trainer in training.TRAINERS.values() for flag in trainer.flags]
-    values = {name: parameters.describe(given) for name, given in cast.parameters.items()}
+    values = {name: parameters.describe(given) for name, given in setup.parameters.items()}
     return {
         "the command": chosen.name,
-        "the options": cast.game.plain_options,
+        "the options": setup.game.plain_options,
         "--policy": described["policy"],
         "--opponent": described.get("opponent"),
         **{f"--{flag.replace('_', '-')}": vars(chosen).get(flag) for flag in flags},
-        **{f"--parameter {name}": values.get(name, "at its default") for name in cast.game.parameters},
+        **{f"--parameter {name}": values.get(name, "at its default") for name in setup.game.parameters},
     }
 
 

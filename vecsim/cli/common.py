@@ -8,8 +8,8 @@ from typing import Any, TypedDict
 
 from vecsim.cli import files, parameters, policies
 from vecsim.compiler import headers
-from vecsim.engine.parameters import ParameterValues
-from vecsim.engine.policy import Policy
+from vecsim.engine.memory.parameters import ParameterValues
+from vecsim.engine.players.policy import Policy
 from vecsim.engine.settings import Seat
 from vecsim.stats.evaluation import Evaluation
 from vecsim.training import loop
@@ -99,15 +99,15 @@ def add_result_arguments(parser: argparse.ArgumentParser) -> None:
     files.add_file_arguments(parser)
 
 
-def simulator_keywords(chosen: argparse.Namespace, cast: policies.Cast) -> SimulatorFlags:
+def simulator_keywords(chosen: argparse.Namespace, setup: policies.Setup) -> SimulatorFlags:
     return {
         "seed": chosen.seed,
         "device": chosen.device,
         "threads": chosen.threads,
         "max_turns": chosen.max_turns,
-        "opponent": cast.opponent,
+        "opponent": setup.opponent,
         "seat": "alternate" if vars(chosen).get("seat") is None else chosen.seat,
-        "parameters": cast.parameters or None,
+        "parameters": setup.parameters or None,
     }
 
 
@@ -120,11 +120,11 @@ def cluster_keywords(chosen: argparse.Namespace) -> ClusterFlags | None:
     return None
 
 
-def num_games(chosen: argparse.Namespace, cast: policies.Cast) -> int:
+def num_games(chosen: argparse.Namespace, setup: policies.Setup) -> int:
     if chosen.games is not None:
         return int(chosen.games)
-    players = (cast.policy, cast.opponent or cast.policy)
-    return min(loop.suitable_num_games(chosen.device, player.header(cast.game)) for player in players)
+    players = (setup.policy, setup.opponent or setup.policy)
+    return min(loop.suitable_num_games(chosen.device, player.header(setup.game)) for player in players)
 
 
 def general_figures(result: Evaluation) -> dict[str, object]:

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator
 
 from vecsim import systems
-from vecsim.engine import alarm
+from vecsim.engine.memory import errors
 
 INPUT_ERRORS = (ValueError, TypeError, RuntimeError, OSError, MemoryError)
 _SIGPIPE = 13  # which `signal` lacks on Windows
@@ -33,7 +33,7 @@ def plain_errors() -> Iterator[None]:
         except Exception as error:
             if systems.is_broken_pipe(error):
                 sys.exit(128 + _SIGPIPE)
-            if alarm.is_fault(error):
+            if errors.is_fault(error):
                 sys.exit(f"vecsim: error: {type(error).__name__}: {error}")
             if not isinstance(error, INPUT_ERRORS):
                 raise

@@ -27,19 +27,19 @@ def add_commands(commands: common.Commands) -> None:
 
 
 def _evaluate(chosen: argparse.Namespace) -> None:
-    cast, on_ray = policies.cast_of(chosen), common.cluster_keywords(chosen)
-    trainer = training.TRAINERS.get(cast.game.label)
+    setup, on_ray = policies.setup_of(chosen), common.cluster_keywords(chosen)
+    trainer = training.TRAINERS.get(setup.game.label)
     rates = trainer.rates if trainer else None
     evaluate = functools.partial(distributed.evaluate, **on_ray) if on_ray else evaluation.evaluate
     result = evaluate(
-        cast.game,
-        cast.policy,
+        setup.game,
+        setup.policy,
         chosen.episodes,
         chosen.games,
         openings=checks.whole_number("--openings", chosen.openings, 0),
         keep_boards=rates is not None,
         quiet=chosen.json,
-        **common.simulator_keywords(chosen, cast),
+        **common.simulator_keywords(chosen, setup),
     )
     files.deliver(lambda: _report(chosen, result, rates), *files.exports(chosen, result))
 

@@ -34,15 +34,15 @@ def _match(chosen: argparse.Namespace) -> None:
     openings = checks.whole_number("--openings", chosen.openings, 0)
     if episodes % 2:
         raise ValueError(f"--episodes must be even, so that both seats get as many, not {episodes}")
-    cast = policies.cast_of(chosen)
-    keywords = common.simulator_keywords(chosen, cast)
-    sim = QuotaSimulator(cast.game, games, episodes, openings=openings, history_rows=1, **keywords)
+    setup = policies.setup_of(chosen)
+    keywords = common.simulator_keywords(chosen, setup)
+    sim = QuotaSimulator(setup.game, games, episodes, openings=openings, history_rows=1, **keywords)
     if sim.spec.has_reward_each:
         raise ValueError(
             f"a match needs a zero-sum game for two, but {sim.spec.name} has a reward for each of "
             f"{sim.spec.players} players; compare mean scores with `vecsim eval GAME --policy A --opponent B`"
         )
-    result = evaluation.evaluate_on(sim, cast.policy, episodes, _CONFIDENCE, chosen.json)
+    result = evaluation.evaluate_on(sim, setup.policy, episodes, _CONFIDENCE, chosen.json)
     rounds, indices = np.divmod(np.arange(episodes), games)
     scores = np.where(result.is_usable, result.scores, np.nan)
     by_seat = [_tally(scores[(rounds + indices) % 2 == seat]) for seat in (0, 1)]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from vecsim.cli import files
 from vecsim.compiler import headers
-from vecsim.engine.parameters import check_names
+from vecsim.engine.memory.parameters import check_names
 
 Given = dict[str, NDArray[Any]]
 

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from vecsim.cli import common, parameters, policies
 from vecsim.compiler import headers
-from vecsim.engine import notation
-from vecsim.engine.policy import Policy
+from vecsim.engine.players.policy import Policy
+from vecsim.engine.positions import notation
 from vecsim.engine.simulator import Simulator
 from vecsim.rendering import scenes
 from vecsim.rendering.style import Style
@@ -111,7 +111,7 @@ class _View:
         )
         joint = "" if columns <= 26 else ","
         self.names = [str(name) for name in notation.fixed_names(sim.batch)]
-        self._has_notation = sim.batch.blueprint.game.has_notation
+        self._has_notation = sim.batch.config.game.has_notation
         self._rows = [row + 1 for row in range(rows)]
         self._has_columns = self._has_rows = False
         # `render` has the whole state, with what a player may not know.

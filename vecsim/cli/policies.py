@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 from vecsim.cli import files, parameters
 from vecsim.compiler import headers
-from vecsim.engine.policy import Policy
+from vecsim.engine.players.policy import Policy
 
 HELP = "a name, a .py file, a header or saved weights, with any options as in NAME:OPTION=VALUE,OPTION=VALUE"
 
 _WEIGHTS = "weights="
 
 
-class Cast(NamedTuple):
+class Setup(NamedTuple):
     """What a command was asked to play, found and checked with nothing compiled."""
 
     game: headers.Header
@@ -34,10 +34,10 @@ def game_of(chosen: argparse.Namespace) -> headers.Header:
     return headers.find_game(chosen.game, dict(chosen.options))
 
 
-def cast_of(chosen: argparse.Namespace) -> Cast:
+def setup_of(chosen: argparse.Namespace) -> Setup:
     game = game_of(chosen)
     opponent = vars(chosen).get("opponent")
-    return Cast(
+    return Setup(
         game,
         parse(chosen.policy, game, chosen),
         None if opponent is None else parse(opponent, game, chosen),

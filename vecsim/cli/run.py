@@ -10,7 +10,7 @@ from typing import Any
 
 from vecsim import checks, training
 from vecsim.cli import checkpoints, common, files, policies
-from vecsim.cli.policies import Cast
+from vecsim.cli.policies import Setup
 from vecsim.distributed import Cluster
 from vecsim.engine import simulator
 from vecsim.engine.simulator import Simulator
@@ -49,26 +49,26 @@ def add_commands(commands: common.Commands) -> None:
 
 def _run(chosen: argparse.Namespace) -> None:
     limits = _limits(chosen) or loop.Limits(steps=loop.RUN_STEPS, seconds=None)
-    cast, on_ray = policies.cast_of(chosen), common.cluster_keywords(chosen)
+    setup, on_ray = policies.setup_of(chosen), common.cluster_keywords(chosen)
     sim: Playing
-    with checkpoints.opened(chosen, cast) as (checkpoint, saved):
+    with checkpoints.opened(chosen, setup) as (checkpoint, saved):
         keywords = _loop_keywords(chosen, checkpoint)
         if on_ray:
-            arguments = _arguments(chosen, cast, saved)
-            with Cluster(policy=cast.policy, resume_from=saved, **arguments, **on_ray) as cluster:
+            arguments = _arguments(chosen, setup, saved)
+            with Cluster(policy=setup.policy, resume_from=saved, **arguments, **on_ray) as cluster:
                 common.announce(sim := cluster)
                 live = loop.follow(
                     cluster,
                     lambda _, steps: cluster.run(steps),
                     learned=lambda: loop.parameters_of(
-                        cast.policy.replace(parameters=cluster.policy_parameters())
+                        setup.policy.replace(parameters=cluster.policy_parameters())
                     ),
                     **limits,
                     **keywords,
                 )
         else:
-            sim = _start_simulator(chosen, cast, saved)
-            live = loop.play(sim, cast.policy, **limits, **keywords)
+            sim = _start_simulator(chosen, setup, saved)
+            live = loop.play(sim, setup.policy, **limits, **keywords)
         _finish(chosen, sim, live, checkpoint)
 
 
@@ -78,10 +78,10 @@ def _train(chosen: argparse.Namespace) -> None:
     own = {name: value for name in trainer.flags if (value := getattr(chosen, name)) is not None}
     own |= {"seed": chosen.seed} if trainer.takes_seed else {}
     chosen.policy = chosen.policy or trainer.policy
-    cast = policies.cast_of(chosen)
-    with checkpoints.opened(chosen, cast) as (checkpoint, saved):
-        sim = _start_simulator(chosen, cast, saved)
-        policy, live = trainer.train(sim, cast.policy, **own, **limits, **_loop_keywords(chosen, checkpoint))
+    setup = policies.setup_of(chosen)
+    with checkpoints.opened(chosen, setup) as (checkpoint, saved):
+        sim = _start_simulator(chosen, setup, saved)
+        policy, live = trainer.train(sim, setup.policy, **own, **limits, **_loop_keywords(chosen, checkpoint))
         results: list[files.Delivery] = []
         if trainer.describe and not chosen.json:
             results.append(functools.partial(print, trainer.describe(policy), flush=True))
@@ -114,15 +114,15 @@ def _loop_keywords(chosen: argparse.Namespace, checkpoint: Checkpoint | None) ->
     return {"quiet": chosen.json, "keep_rows": bool(chosen.plot or chosen.csv), "checkpoint": checkpoint}
 
 
-def _arguments(chosen: argparse.Namespace, cast: Cast, saved: Snapshot | None) -> dict[str, Any]:
+def _arguments(chosen: argparse.Namespace, setup: Setup, saved: Snapshot | None) -> dict[str, Any]:
     """Of a simulator or a cluster."""
-    asked = {"num_games": common.num_games(chosen, cast), **common.simulator_keywords(chosen, cast)}
+    asked = {"num_games": common.num_games(chosen, setup), **common.simulator_keywords(chosen, setup)}
     stored = simulator.arguments_of(saved) if saved else {}
-    return asked | stored | {"game": cast.game, "opponent": cast.opponent}
+    return asked | stored | {"game": setup.game, "opponent": setup.opponent}
 
 
-def _start_simulator(chosen: argparse.Namespace, cast: Cast, saved: Snapshot | None) -> Simulator:
-    sim = Simulator(**_arguments(chosen, cast, saved))
+def _start_simulator(chosen: argparse.Namespace, setup: Setup, saved: Snapshot | None) -> Simulator:
+    sim = Simulator(**_arguments(chosen, setup, saved))
     if saved:
         sim.restore(saved)
     common.announce(sim)

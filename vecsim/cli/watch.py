@@ -44,12 +44,12 @@ def _watch(chosen: argparse.Namespace) -> None:
         raise ValueError("--steps and --games describe the run for --best; --max-turns shortens an episode")
     if chosen.gif:
         pictures.require_pillow()
-    cast = policies.cast_of(chosen)
-    game, policy, keywords = cast.game, cast.policy, common.simulator_keywords(chosen, cast)
+    setup = policies.setup_of(chosen)
+    game, policy, keywords = setup.game, setup.policy, common.simulator_keywords(chosen, setup)
     if chosen.pgn:
         pgn.require_fit(game)
     if chosen.best:
-        sim = Simulator(game, common.num_games(chosen, cast), **keywords)
+        sim = Simulator(game, common.num_games(chosen, setup), **keywords)
         common.announce(sim)
         Style(sim)  # a mistake in its looks shows now, and not after the run
         loop.play(sim, policy, steps=loop.RUN_STEPS if chosen.steps is None else chosen.steps, seconds=None)

@@ -14,6 +14,7 @@ from vecsim.compiler.sources import BuildError, File
 from vecsim.kernels import abi
 
 KERNELS = sources.PACKAGE / "kernels"
+ENTRIES = KERNELS / "entries"
 
 
 class OldGpuError(RuntimeError):

@@ -19,12 +19,12 @@ from vecsim.distributed import connection
 from vecsim.distributed.recipe import GameParameters, Quota, Recipe
 from vecsim.distributed.shard import Backup, Status
 from vecsim.distributed.team import Team
-from vecsim.engine.host_parameters import default_parameters, on_host
 from vecsim.engine.keywords import SimulatorKeywords
+from vecsim.engine.memory.host_parameters import default_parameters, on_host
+from vecsim.engine.memory.parameters import Parameters, ParameterValues
 from vecsim.engine.pacer import Pacer
-from vecsim.engine.parameters import Parameters, ParameterValues
 from vecsim.engine.quota import Player, Results
-from vecsim.history import ledger
+from vecsim.history import buffer as history_buffer
 from vecsim.history.rows import EMPTY, Excerpt, Rows, Totals, joined
 from vecsim.kernels import abi
 from vecsim.stats.merging import merge
@@ -71,7 +71,7 @@ class Cluster:
         device = checks.one_of(
             "with workers, device", keywords.get("device", "auto"), ("auto", "cpu", "cuda")
         )
-        rows = ledger.check_rows(keywords.get("history_rows", ledger.DEFAULT_ROWS))
+        rows = history_buffer.check_rows(keywords.get("history_rows", history_buffer.DEFAULT_ROWS))
         self.history = _MergedHistory(rows, games, resume_from.history if resume_from else EMPTY)
         self._header = headers.find_game(game, keywords.get("options"))
         self._recipe = Recipe.of(
@@ -238,7 +238,7 @@ def _part_of(whole: Snapshot, rows: slice) -> Snapshot:
     head = (
         whole.history.head
         if rows.start == 0
-        else ledger.Head.empty(whole.history.head.layout, whole.history.head.steps)
+        else history_buffer.Head.empty(whole.history.head.layout, whole.history.head.steps)
     )
     arrays = {name: array[rows] for name, array in whole.arrays.items()}
     opponent = whole.opponent and whole.opponent._replace(source="")  # a worker has all code from its recipe

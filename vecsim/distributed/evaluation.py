@@ -6,8 +6,8 @@ from vecsim import checks
 from vecsim.compiler import headers
 from vecsim.distributed.cluster import Cluster
 from vecsim.distributed.recipe import Quota
-from vecsim.engine.host_players import is_on_host
 from vecsim.engine.keywords import DeviceKeywords
+from vecsim.engine.players.host_players import is_on_host
 from vecsim.engine.quota import Player
 from vecsim.stats import evaluation
 
@@ -41,5 +41,5 @@ def evaluate(
         with evaluation.episode_bar(episodes, device, quiet) as bar:
             on_host = is_on_host(policy) or is_on_host(keywords.get("opponent"))
             totals = evaluation.play_quota(cluster.history, cluster.run, episodes, bar, on_host)
-        draw = evaluation.Draw(num_games, keywords.get("first_game", 0), openings)
-        return evaluation.result_of(totals, cluster.results(), draw, confidence, device)
+        pairing = evaluation.Pairing(num_games, keywords.get("first_game", 0), openings)
+        return evaluation.result_of(totals, cluster.results(), pairing, confidence, device)

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from vecsim.backends import devices
 from vecsim.compiler import headers
-from vecsim.engine.host_players import as_player
-from vecsim.engine.parameters import Parameters
-from vecsim.engine.policy import Policy
+from vecsim.engine.memory.parameters import Parameters
+from vecsim.engine.players.host_players import as_player
+from vecsim.engine.players.policy import Policy
 from vecsim.engine.quota import Player, QuotaSimulator
 from vecsim.engine.simulator import Simulator
 

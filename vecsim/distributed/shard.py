@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from vecsim.backends import devices
 from vecsim.compiler import headers
 from vecsim.distributed.recipe import Recipe
-from vecsim.engine.parameters import ParameterValues
-from vecsim.engine.policy import Policy
+from vecsim.engine.memory.parameters import ParameterValues
+from vecsim.engine.players.policy import Policy
 from vecsim.engine.quota import QuotaSimulator, Results
 from vecsim.engine.simulator import Simulator
 from vecsim.history.rows import Excerpt

@@ -12,19 +12,19 @@ from vecsim import checks
 from vecsim.arrays import DeviceArray
 from vecsim.backends.base import Backend
 from vecsim.compiler.headers import Translated
-from vecsim.engine import alarm, buffers, games
-from vecsim.engine.actions import ActionInput
-from vecsim.engine.blueprint import Blueprint
-from vecsim.engine.copies import Copier
-from vecsim.engine.description import describe
-from vecsim.engine.host_opponent import HostOpponent
-from vecsim.engine.host_players import HostPlayer, is_on_host
-from vecsim.engine.opponent import Opponent
-from vecsim.engine.parameters import Parameters, ParameterValues
-from vecsim.engine.players import Players
-from vecsim.engine.policy import Policy
+from vecsim.engine.build.config import BuildConfig
+from vecsim.engine.build.description import describe
+from vecsim.engine.memory import buffers, errors, games
+from vecsim.engine.memory.actions import ActionInput
+from vecsim.engine.memory.copies import Copier
+from vecsim.engine.memory.parameters import Parameters, ParameterValues
+from vecsim.engine.players.host_opponent import HostOpponent
+from vecsim.engine.players.host_players import HostPlayer, is_on_host
+from vecsim.engine.players.opponent import Opponent
+from vecsim.engine.players.policy import Policy
+from vecsim.engine.players.runners import Players
 from vecsim.engine.settings import Settings
-from vecsim.history import ledger
+from vecsim.history import buffer as history_buffer
 from vecsim.history.layout import Layout
 from vecsim.history.rows import History
 from vecsim.kernels import abi
@@ -37,18 +37,18 @@ class Batch:
     def __init__(
         self,
         backend: Backend,
-        blueprint: Blueprint,
+        config: BuildConfig,
         settings: Settings,
         opponent: Policy | HostPlayer | None,
         parameters: ParameterValues,
         as_numpy: bool,
     ) -> None:
-        self.backend, self.blueprint, self.settings = backend, blueprint, settings
+        self.backend, self.config, self.settings = backend, config, settings
         self._is_searched = False
-        program = backend.program(blueprint.unit("step"))
+        program = backend.program(config.unit("step"))
         facts, count = program.facts(), settings.num_games
-        self.spec, defaults = describe(backend, program, blueprint)
-        if blueprint.has_opponent and facts.players == 1:
+        self.spec, defaults = describe(backend, program, config)
+        if config.has_opponent and facts.players == 1:
             raise ValueError(f"{self.spec.name} has one player, so it takes no opponent")
         if settings.seat not in (*range(facts.players), "alternate"):
             raise ValueError(
@@ -60,24 +60,26 @@ class Batch:
         )
         self._require_memory(facts, choices, layout)
 
-        self.ledger = ledger.Ledger(backend, settings.history_rows, abi.most_blocks(count), layout)
-        self.history = History(self.ledger, count, settings.first_game)
+        self.history_buffer = history_buffer.HistoryBuffer(
+            backend, settings.history_rows, abi.most_blocks(count), layout
+        )
+        self.history = History(self.history_buffer, count, settings.first_game)
         self.argument = argument = abi.Batch(
             games=count,
-            history=self.ledger.argument,
+            history=self.history_buffer.argument,
             first_game=settings.first_game,
             seat=abi.ALTERNATE if settings.seat == "alternate" else settings.seat,
         )
         self.set_max_turns(settings.max_turns)
-        self.buffers = buffers.Buffers(backend, blueprint, self.spec, argument, as_numpy)
+        self.buffers = buffers.Buffers(backend, config, self.spec, argument, as_numpy)
         self.chosen, self.show_chosen = self.buffers.new_shown(choices)
         argument.random_actions = backend.address(self.chosen)
         argument.policy.memory = argument.random_actions  # random play has none, but C++ wants an address
-        self.alarm = alarm.Alarm(backend, argument)
-        self.alarm.expect(alarm.GAME, blueprint.game.faults)
-        self.alarm.expect(alarm.OPPONENT, blueprint.opponent.faults if blueprint.opponent else ())
-        self.games = games.Games(backend, blueprint, facts, argument, self.alarm)
-        self.copier = Copier(self.games, self.alarm)
+        self.errors = errors.DeviceErrors(backend, argument)
+        self.errors.expect(errors.GAME, config.game.faults)
+        self.errors.expect(errors.OPPONENT, config.opponent.faults if config.opponent else ())
+        self.games = games.Games(backend, config, facts, argument, self.errors)
+        self.copier = Copier(self.games, self.errors)
         self.actions = ActionInput(backend, self.spec, argument, waits=as_numpy)
         self.parameters = Parameters(backend, self.spec, argument, as_numpy)
         self.parameters.update({**defaults, **parameters})
@@ -85,15 +87,15 @@ class Batch:
         self.opponent: Opponent | HostOpponent | None = None
         self.host: HostOpponent | None = None  # the opponent, if it is such a one
         if isinstance(opponent, Policy):
-            assert blueprint.opponent
-            self.opponent = Opponent(backend, opponent, blueprint.opponent, facts, argument)
+            assert config.opponent
+            self.opponent = Opponent(backend, opponent, config.opponent, facts, argument)
         elif opponent is not None:
             self.opponent = self.host = HostOpponent(weakref.proxy(self), program, choices)
             launches |= {"reset": self.host.reset, "step": self.host.step}
         launch_steps = 1 if self.host else layout.launch_steps(backend.launch_steps)
-        self.players = Players(backend, blueprint, self.spec, argument, self.alarm, launch_steps, self.host)
+        self.players = Players(backend, config, self.spec, argument, self.errors, launch_steps, self.host)
         self.reset, self.step, self.choose = (
-            self.alarm.after(self.parameters.before(launch)) for launch in launches.values()
+            self.errors.after(self.parameters.before(launch)) for launch in launches.values()
         )
         if self.host and is_on_host(opponent):
             self.host.seat(opponent)
@@ -101,7 +103,7 @@ class Batch:
     @functools.cached_property
     def kind(self) -> str:
         """Games can be copied between two batches of one kind."""
-        game = self.blueprint.game
+        game = self.config.game
         text = f" (text {game.fingerprint[:8]})" if game.fingerprint else ""
         against = f" against an opponent, on seat {self.settings.seat}" * bool(self.opponent)
         if game.translation:  # its options are in its text, or are parameters
@@ -114,8 +116,8 @@ class Batch:
 
     def clear(self) -> None:
         """Forgets all but the games, which the next reset replaces."""
-        self.alarm.forget()
-        self.ledger.restart()
+        self.errors.forget()
+        self.history_buffer.restart()
         self.buffers.clear()
         self.players.write({}, None)
         if self.opponent:
@@ -158,7 +160,7 @@ class Batch:
         return written + [(memory, 0) for memory in self._memories().values()]
 
     def snapshot(self) -> Snapshot:
-        game, to_host = self.blueprint.game, self.backend.to_host
+        game, to_host = self.config.game, self.backend.to_host
         by_game, others = self.buffers.read()
         by_game |= {f"slot_{name}": words for name, words in self.games.stored().items()}
         by_game |= {name: to_host(memory) for name, memory in self._memories().items()}
@@ -170,7 +172,7 @@ class Batch:
                 "game": game,
                 "options": {} if game.translation else game.options,
                 **dataclasses.asdict(self.settings),
-                **self.blueprint.observation.arguments,
+                **self.config.observation.arguments,
             },
             opponent=self.opponent.read() if self.opponent else None,
             rules=self.spec.version,
@@ -190,7 +192,7 @@ class Batch:
                 f"{self.spec.version}: load it with the vecsim or the header that saved it"
             )
         try:
-            if (layout := saved.history.head.layout) != self.ledger.layout:
+            if (layout := saved.history.head.layout) != self.history_buffer.layout:
                 raise ValueError(f"its history has the {layout}")
             self.parameters.update(saved.parameters)
             self.games.restore(
@@ -205,14 +207,14 @@ class Batch:
                 self.opponent.write(saved.opponent)
         except (KeyError, TypeError, ValueError) as error:
             raise ValueError(f"the snapshot is damaged, or is not of this {name} ({error})") from None
-        self.ledger.restore(saved.history.head, saved.history.fields)
+        self.history_buffer.restore(saved.history.head, saved.history.fields)
         for role, fingerprint in self._fingerprints().items():
             if saved.fingerprints.get(role, fingerprint) != fingerprint:
-                code = "Python" if isinstance(getattr(self.blueprint, role), Translated) else "header"
+                code = "Python" if isinstance(getattr(self.config, role), Translated) else "header"
                 warnings.warn(f"the {role}'s {code} is not the text that saved this snapshot", stacklevel=4)
 
     def _fingerprints(self) -> dict[str, str | None]:
-        roles = {"game": self.blueprint.game, "opponent": self.blueprint.opponent}
+        roles = {"game": self.config.game, "opponent": self.config.opponent}
         return {role: header.fingerprint for role, header in roles.items() if header}
 
     def _memories(self) -> dict[str, DeviceArray]:
@@ -223,9 +225,9 @@ class Batch:
 
     def _require_memory(self, facts: abi.Facts, choices: ArraySpec, layout: Layout) -> None:
         count, rows = self.settings.num_games, self.settings.history_rows
-        arrays = [*self.spec.arrays(self.blueprint.arrays, count).values(), choices]
-        size = games.size_of(facts, count) + buffers.size_of(arrays) + ledger.size_of(rows, layout)
-        sizes = "".join(f", {name} {number:,}" for name, number in self.blueprint.numbers.items())
+        arrays = [*self.spec.arrays(self.config.arrays, count).values(), choices]
+        size = games.size_of(facts, count) + buffers.size_of(arrays) + history_buffer.size_of(rows, layout)
+        sizes = "".join(f", {name} {number:,}" for name, number in self.config.numbers.items())
         self.backend.require(
             size, f"{count:,} games{sizes.replace('_', ' ')} and {rows:,} history rows", "use fewer"
         )

@@ -8,8 +8,8 @@ from vecsim.arrays import Array, DeviceArray
 from vecsim.backends import foreign, limits
 from vecsim.compiler import headers
 from vecsim.engine.batch import Batch
-from vecsim.engine.buffers import Shown
-from vecsim.engine.policy import Policy
+from vecsim.engine.memory.buffers import Shown
+from vecsim.engine.players.policy import Policy
 from vecsim.engine.sinks import Dataset
 from vecsim.spec import ArraySpec
 

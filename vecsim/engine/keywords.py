@@ -3,8 +3,8 @@
 from typing import Any, TypedDict
 
 from vecsim.compiler.headers import Options
-from vecsim.engine.host_players import Player
-from vecsim.engine.parameters import ParameterValues
+from vecsim.engine.memory.parameters import ParameterValues
+from vecsim.engine.players.host_players import Player
 from vecsim.engine.settings import Seat
 
 

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from vecsim import bfloat16, checks
 from vecsim.arrays import ArrayLike
 from vecsim.compiler import headers
-from vecsim.compiler.base import KERNELS
-from vecsim.engine import host_players, sinks
-from vecsim.engine.buffers import Shown
-from vecsim.engine.host_players import HostPlayer
-from vecsim.engine.host_players import Player as Player
+from vecsim.compiler.base import ENTRIES
+from vecsim.engine import sinks
 from vecsim.engine.keywords import DeviceKeywords
+from vecsim.engine.memory.buffers import Shown
+from vecsim.engine.players import host_players
+from vecsim.engine.players.host_players import HostPlayer
+from vecsim.engine.players.host_players import Player as Player
 from vecsim.engine.simulator import Simulator
 from vecsim.kernels import abi
 
@@ -106,7 +107,7 @@ class QuotaSimulator(Simulator):
     def _cues(self) -> tuple[Callable[[], None], dict[str, Shown]]:
         backend, count = self.backend, self.num_games
         flags = {name: backend.zeros(count).view(np.bool_) for name in ("begun", "active")}
-        program = backend.program(self.batch.blueprint.unit(KERNELS / "cues.cpp"))
+        program = backend.program(self.batch.config.unit(ENTRIES / "cues.cpp"))
         parts = min(-(-count // _GAMES_PER_PART), backend.enough_parts)
         argument = abi.Cues(parts, *map(backend.address, flags.values()), self.batch.argument)
         shown = {name: self.batch.buffers.shown(array) for name, array in flags.items()}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from vecsim import checks
-from vecsim.history import ledger
+from vecsim.history import buffer as history_buffer
 from vecsim.kernels import abi
 
 AUTORESET_MODES = ("same_step", "next_step", "disabled")
@@ -25,7 +25,7 @@ class Settings:
     def __post_init__(self) -> None:
         self.num_games = checks.whole_number("num_games", self.num_games, 1, abi.MAX_GAMES)
         self.first_game = checks.whole_number("first_game", self.first_game, 0, 2**64 - self.num_games)
-        self.history_rows = ledger.check_rows(self.history_rows)
+        self.history_rows = history_buffer.check_rows(self.history_rows)
         self.keep_actions = checks.whole_number("keep_actions", self.keep_actions, 0)
         checks.one_of("autoreset", self.autoreset, AUTORESET_MODES)
         if self.max_turns is not None:

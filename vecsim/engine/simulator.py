@@ -11,18 +11,19 @@ from vecsim import checks
 from vecsim.arrays import Array, ArrayLike
 from vecsim.backends import devices
 from vecsim.compiler import headers
-from vecsim.engine import host_opponent, notation, positions, symmetries
 from vecsim.engine.batch import Batch
-from vecsim.engine.blueprint import Blueprint
+from vecsim.engine.build.config import BuildConfig
+from vecsim.engine.build.observation import Observation
 from vecsim.engine.datasets import Collector
-from vecsim.engine.host_players import Player, as_player, is_on_host
-from vecsim.engine.observation import Observation
-from vecsim.engine.parameters import Parameters, ParameterValues, check_names
-from vecsim.engine.policy import Policy, as_policy
+from vecsim.engine.memory.parameters import Parameters, ParameterValues, check_names
+from vecsim.engine.players import host_opponent
+from vecsim.engine.players.host_players import Player, as_player, is_on_host
+from vecsim.engine.players.policy import Policy, as_policy
+from vecsim.engine.positions import notation, states, symmetries
 from vecsim.engine.settings import Seat, Settings, check_seed
 from vecsim.engine.sinks import KeptActions, Sink, Statistics
 from vecsim.game import Game
-from vecsim.history import ledger
+from vecsim.history import buffer as history_buffer
 from vecsim.spec import OUTPUTS, ArraySpec
 from vecsim.storage import snapshot
 from vecsim.storage.atomic import File
@@ -120,7 +121,7 @@ class Simulator:
         autoreset: str = "same_step",
         first_game: int = 0,
         threads: int | None = None,
-        history_rows: int = ledger.DEFAULT_ROWS,
+        history_rows: int = history_buffer.DEFAULT_ROWS,
         keep_actions: int = 0,
         sinks: Sequence[Sink] = (Statistics(),),
     ) -> None:
@@ -134,7 +135,7 @@ class Simulator:
             raise ValueError("seat is the learner's side against an opponent, so give an opponent too")
         opponent = None if opponent is None else as_player(opponent)
         reports = (*sinks, KeptActions(settings.keep_actions)) if keep_actions else tuple(sinks)
-        blueprint = Blueprint(
+        config = BuildConfig(
             self.header,
             opponent.header(self.header) if isinstance(opponent, Policy) else None,
             autoreset,
@@ -143,11 +144,11 @@ class Simulator:
             has_host_opponent=is_on_host(opponent),
         )
 
-        if device == "auto" and array == "numpy" and self.prefers_cpu(blueprint, settings.num_games):
+        if device == "auto" and array == "numpy" and self.prefers_cpu(config, settings.num_games):
             self.backend = devices.open_stand_in(threads)
         else:
             self.backend = devices.open_device(device, threads, array)
-        self.batch = Batch(self.backend, blueprint, settings, opponent, parameters, as_numpy=array == "numpy")
+        self.batch = Batch(self.backend, config, settings, opponent, parameters, as_numpy=array == "numpy")
         self.device, self.num_games = self.backend.name, settings.num_games
         self.spec, self.history = self.batch.spec, self.batch.history
         self.num_actions, self.num_players = self.spec.actions, self.spec.players
@@ -344,7 +345,7 @@ class Simulator:
         The fields are those that a header declares, such as `boards` and `players`, or the attributes that
         a Python game's rules change. Each has the type that the game gives it.
         """
-        return positions.read(self.batch)
+        return states.read(self.batch)
 
     def set_positions(self, fields: Mapping[str, Any], rows: ArrayLike | int | None = None) -> None:
         """Starts a new episode from each position, with score and turns 0. If one is refused, none starts.
@@ -355,7 +356,7 @@ class Simulator:
             rows: where they go, by default every row. The episodes cut off there are not recorded.
         """
         with self.batch.starting_games():
-            positions.write(self.batch, fields, rows)
+            states.write(self.batch, fields, rows)
         self._refresh()
 
     def to_text(self, actions: ArrayLike) -> list[str]:
@@ -373,7 +374,7 @@ class Simulator:
         Each has two permutations, as NumPy arrays of integers: `cells` (cells of a board,) and `actions`
         (actions,). Each access makes a new list.
         """
-        has_planes = self.batch.blueprint.observation.kind == "planes"
+        has_planes = self.batch.config.observation.kind == "planes"
         return symmetries.of(self.header, self.spec.shape[has_planes:], self.num_actions)
 
     def save(self, path: File) -> None:
@@ -394,7 +395,7 @@ class Simulator:
 
     # The methods below are for vecsim's own modules.
 
-    def prefers_cpu(self, blueprint: Blueprint, num_games: int) -> bool:
+    def prefers_cpu(self, config: BuildConfig, num_games: int) -> bool:
         """Whether "auto" with NumPy arrays passes a GPU by. Only a subclass knows how it will be used."""
         return False
 
@@ -416,7 +417,7 @@ class Simulator:
 
     def instances(self, rows: Sequence[int]) -> list[Game]:
         """Of a Python game's class, each holding the state and the parameters that one of those games has."""
-        return positions.instances(self.batch, rows)
+        return states.instances(self.batch, rows)
 
     def learns(self, policy: Policy | headers.Named) -> bool | None:
         """Whether the policy writes parameters that all games share, if its header says."""

@@ -10,7 +10,7 @@ from gymnasium.spaces import Box, Discrete
 from numpy.random import Generator
 
 from vecsim.game import Game
-from vecsim.games.kit import canvas
+from vecsim.games.drawing import canvas
 
 TICK = 0.2  # seconds
 FASTEST_1, FASTEST_2 = 4 * math.pi, 9 * math.pi

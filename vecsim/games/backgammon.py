@@ -10,7 +10,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from vecsim.game import Game
-from vecsim.games.kit import canvas, tables
+from vecsim.games.drawing import canvas, tables
 
 # Each player numbers the points by their distance from the end. A set of places has bit 1 << place.
 OFF, BAR, NOWHERE = 0, 25, 26

@@ -10,7 +10,7 @@ from gymnasium.spaces import Box, Discrete
 from numpy.random import Generator
 
 from vecsim.game import Game
-from vecsim.games.kit import canvas
+from vecsim.games.drawing import canvas
 
 TICK = 0.02  # seconds
 EDGE, STEEPEST = 2.4, 12 * math.pi / 180

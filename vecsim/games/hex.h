@@ -5,7 +5,7 @@
 #pragma once
 #include "games/kit/stones.h"
 
-struct Game : StoneGame, vecsim::Hasty {
+struct Game : StoneGame, vecsim::Speculative {
   OPTION(int, size, 11, 2, 19);
   OPTION(int, width, size, 2, 19);
   OPTION(int, height, size, 2, 19);
@@ -20,13 +20,13 @@ struct Game : StoneGame, vecsim::Hasty {
 
   static State reset(Random&) { return {}; }
 
-  static BoundedOutcome step(State& state, u32 cell, Random&, vecsim::Haste* haste = nullptr) {
+  static BoundedOutcome step(State& state, u32 cell, Random&, vecsim::Speculation* speculation = nullptr) {
     Set stone = Set::of(cell);
     Set start = state.mover ? Rhombus::columns<0>() : Rhombus::row<0>();
     Set goal = state.mover ? Rhombus::columns<width - 1>() : Rhombus::row<height - 1>();
     Set anchor = stone & (start | touching(state.anchored & state.mine));
     Set joined = Rhombus::flood<2>(
-        anchor, state.mine - state.anchored, [](Set cells) { return touching(cells); }, haste);
+        anchor, state.mine - state.anchored, [](Set cells) { return touching(cells); }, speculation);
     state.mine |= stone;
     state.anchored |= joined;
     state.end_turn();

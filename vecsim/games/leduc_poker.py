@@ -9,7 +9,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from vecsim.game import Game
-from vecsim.games.kit import canvas, scenes
+from vecsim.games.drawing import canvas, scenes
 
 FOLD, CALL, RAISE = range(3)
 RAISES = 0b10101010  # of one round

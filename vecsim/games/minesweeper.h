@@ -5,14 +5,15 @@
 #pragma once
 #include "games/kit/game.h"
 
-struct Game : GameDefaults, vecsim::Hasty {
+struct Game : GameDefaults, vecsim::Speculative {
   OPTION(int, width, 9, 2, 30);
   OPTION(int, height, 9, 2, 24);
   OPTION(int, mines, 10, 1, (width * height - 1));
   static constexpr int actions = height * width;
   static constexpr bool hidden_information = true;
   static constexpr Illegal illegal_action = Illegal::wastes_turn;
-  static constexpr bool gains_by_haste = actions <= 160 && mines <= 32;  // in haste, every move lays mines
+  static constexpr bool gains_by_speculation =
+      actions <= 160 && mines <= 32;  // a speculative move always lays mines
 
   // -1 is closed, 0 to 8 count the neighbouring mines, and 9 is the mine that was opened.
   static constexpr int lowest_cell = -1, highest_cell = 9;
@@ -27,11 +28,12 @@ struct Game : GameDefaults, vecsim::Hasty {
 
   static State reset(Random&) { return {}; }
 
-  static BoundedOutcome step(State& state, u32 cell, Random& random, vecsim::Haste* haste = nullptr) {
+  static BoundedOutcome step(State& state, u32 cell, Random& random,
+                             vecsim::Speculation* speculation = nullptr) {
     if (!state.open.any()) state.mined = lay_mines(cell, random);
     Set zeros = ~Field::around(state.mined), chosen = Set::of(cell);
     Set clearing = Field::flood<usual_steps>(
-        chosen & zeros, zeros, [](Set cells) { return Field::around(cells); }, haste);
+        chosen & zeros, zeros, [](Set cells) { return Field::around(cells); }, speculation);
     Set opened = (chosen | Field::around(clearing)) - state.open;
     state.open |= opened;
     if (state.mined.has(cell)) return {0, true};

@@ -10,7 +10,7 @@ from gymnasium.spaces import Box, Discrete
 from numpy.random import Generator
 
 from vecsim.game import Game
-from vecsim.games.kit import canvas, scenes
+from vecsim.games.drawing import canvas, scenes
 
 LEFT, RIGHT, GOAL = -1.2, 0.6, 0.5
 FASTEST = 0.07

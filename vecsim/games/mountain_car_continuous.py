@@ -11,7 +11,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from vecsim.game import Game
-from vecsim.games.kit import canvas, scenes
+from vecsim.games.drawing import canvas, scenes
 
 LEFT, RIGHT, GOAL = -1.2, 0.6, 0.45
 FASTEST = 0.07

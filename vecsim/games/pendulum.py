@@ -11,7 +11,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from vecsim.game import Game
-from vecsim.games.kit import canvas
+from vecsim.games.drawing import canvas
 
 TICK = 0.05  # seconds
 STRONGEST, FASTEST = 2.0, 8.0

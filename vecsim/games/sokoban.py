@@ -11,7 +11,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
 from vecsim.game import Game
-from vecsim.games.kit import canvas
+from vecsim.games.drawing import canvas
 from vecsim.games.levels import generator, reader, table
 from vecsim.games.levels.table import BOX, GOAL, PLAYER, WALL
 

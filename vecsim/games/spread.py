@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from vecsim import checks
 from vecsim.game import Game
-from vecsim.games.kit import canvas
+from vecsim.games.drawing import canvas
 
 STAY, LEFT, RIGHT, DOWN, UP = range(5)
 TICK = 0.1  # seconds

@@ -1,4 +1,4 @@
-"""The fields of a row, as kernels/history.h has them, and the numbers that they stand for."""
+"""The fields of a row, as kernels/sinks/history.h has them, and the numbers that they stand for."""
 
 from typing import Any, NamedTuple
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from vecsim import checks
 from vecsim.history import layout
-from vecsim.history.ledger import Head, Ledger
+from vecsim.history.buffer import Head, HistoryBuffer
 
 
 @dataclass(frozen=True)
@@ -244,14 +244,14 @@ class History(Rows):
     Reading it waits for the device. Each column is a new NumPy array, oldest row first, and is yours.
     """
 
-    def __init__(self, books: Ledger | None = None, num_games: int = 0, first_game: int = 0) -> None:
+    def __init__(self, buffer: HistoryBuffer | None = None, num_games: int = 0, first_game: int = 0) -> None:
         self.num_games = num_games
         self._first_game = first_game
-        self._ledger = books  # None until a recorder learns its device
+        self._buffer = buffer  # None until a recorder learns its device
         self._latest = EMPTY
 
-    def start(self, books: Ledger) -> None:
-        self._ledger = books
+    def start(self, buffer: HistoryBuffer) -> None:
+        self._buffer = buffer
 
     def __reduce__(self) -> tuple[Any, ...]:
         """It travels as the rows that it has now."""
@@ -259,16 +259,16 @@ class History(Rows):
 
     def since(self, step: int) -> Excerpt:
         step = checks.whole_number("step", step, 0)
-        if (books := self._ledger) is None:
+        if (buffer := self._buffer) is None:
             return EMPTY
-        head = books.head()
-        start = min(max(step, head.steps - books.rows), head.steps)
+        head = buffer.head()
+        start = min(max(step, head.steps - buffer.rows), head.steps)
         # Columns are often read one after another: one copy from the device serves them all.
         latest = self._latest
-        is_current = latest is not EMPTY and (latest.restarts, latest.head) == (books.restarts, head)
+        is_current = latest is not EMPTY and (latest.restarts, latest.head) == (buffer.restarts, head)
         if not is_current or len(latest.fields) < head.steps - start:
-            fields = books.read(start, head.steps)
-            self._latest = Excerpt(fields, head, self.num_games, self._first_game, books.restarts)
+            fields = buffer.read(start, head.steps)
+            self._latest = Excerpt(fields, head, self.num_games, self._first_game, buffer.restarts)
         return self._latest.since(start)
 
     @property

@@ -79,7 +79,7 @@ class Search:
             "device": sim.device,
             "array": array,
             "options": sim.header.options,
-            **sim.batch.blueprint.observation.arguments,
+            **sim.batch.config.observation.arguments,
         }
 
     def player_for(self, batch: Batch) -> Callable[[], Array]:

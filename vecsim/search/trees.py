@@ -10,7 +10,7 @@ from vecsim.arrays import Array
 from vecsim.backends import foreign
 from vecsim.compiler.base import Unit
 from vecsim.engine.batch import Batch
-from vecsim.engine.blueprint import Blueprint
+from vecsim.engine.build.config import BuildConfig
 from vecsim.search import abi
 from vecsim.search.settings import Settings, check_game
 from vecsim.spec import ArraySpec
@@ -59,9 +59,9 @@ class Trees:
             f"the trees of {games:,} games with {settings.simulations:,} simulations",
             "use fewer of either",
         )
-        blueprint = dataclasses.replace(batch.blueprint, observation=model.blueprint.observation)
+        config = dataclasses.replace(batch.config, observation=model.config.observation)
         program = backend.program(
-            unit_of(blueprint, settings.method, settings.most_edges(spec), settings.decisive)
+            unit_of(config, settings.method, settings.most_edges(spec), settings.decisive)
         )
 
         self._memory = {name: backend.zeros(games * size) for name, size in parts.items()}
@@ -82,7 +82,7 @@ class Trees:
             found=abi.Found(*(places.pop(name) for name in Found._fields)),
             **places,
         )
-        self._launch = batch.alarm.after(program.bind("search", self._argument, games))
+        self._launch = batch.errors.after(program.bind("search", self._argument, games))
         self._question, self._found = (
             [model.buffers.shown(self._arrays[array.name]) for array in some] for some in (asked, found)
         )
@@ -129,8 +129,8 @@ class Trees:
         return view
 
 
-def unit_of(blueprint: Blueprint, method: str, most_edges: int, decisive: bool = False) -> Unit:
-    unit = blueprint.unit("search")
+def unit_of(config: BuildConfig, method: str, most_edges: int, decisive: bool = False) -> Unit:
+    unit = config.unit("search")
     return dataclasses.replace(
         unit,
         defines={**unit.defines, "MOST_EDGES": most_edges, "DECISIVE": int(decisive)},

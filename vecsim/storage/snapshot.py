@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from vecsim import checks
 from vecsim.compiler import headers
 from vecsim.game import Game
-from vecsim.history import ledger
+from vecsim.history import buffer as history_buffer
 from vecsim.history.rows import Excerpt
 from vecsim.storage import migrations
 from vecsim.storage import options as stored_options
@@ -124,7 +124,7 @@ def _from_tree(tree: Tree) -> Snapshot:
         arguments["num_games"]
     }:  # before that many are allocated
         raise ValueError("its games are not as many as it says")
-    head, rows = ledger.checked_head(tree["history"]), tree["history"]["rows"]
+    head, rows = history_buffer.checked_head(tree["history"]), tree["history"]["rows"]
     checks.like(
         "its history", rows, np.uint64, (min(head.steps, arguments["history_rows"]), head.layout.fields)
     )

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from vecsim import checks
 from vecsim.backends import devices
 from vecsim.compiler import headers
-from vecsim.engine.policy import Policy, as_policy
+from vecsim.engine.players.policy import Policy, as_policy
 from vecsim.engine.simulator import Simulator
 from vecsim.stats.progress import Progress
 from vecsim.storage.snapshot import Tree

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from vecsim.engine.policy import Policy
+from vecsim.engine.players.policy import Policy
 from vecsim.engine.simulator import Simulator
 
 _PARAMETERS_PER_MOVE = 16  # between promotions, which then take a hundredth of the time or so

@@ -8,7 +8,7 @@ from vecsim.backends import devices
 from vecsim.backends.cpu import CpuBackend
 from vecsim.compiler import headers
 from vecsim.engine.pacer import Pacer
-from vecsim.engine.policy import Policy, as_policy
+from vecsim.engine.players.policy import Policy, as_policy
 from vecsim.engine.simulator import Simulator
 from vecsim.stats.evaluation import mean_measures
 from vecsim.stats.live import Live, LiveKeywords

@@ -9,7 +9,7 @@ import numpy as np
 
 from vecsim import checks
 from vecsim.compiler import headers
-from vecsim.engine.policy import Policy, as_policy
+from vecsim.engine.players.policy import Policy, as_policy
 from vecsim.engine.simulator import Simulator
 from vecsim.stats.evaluation import Evaluation
 from vecsim.stats.progress import Progress

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from vecsim.engine.policy import Policy
+from vecsim.engine.players.policy import Policy
 from vecsim.stats.evaluation import Evaluation
 from vecsim.stats.live import Live
 

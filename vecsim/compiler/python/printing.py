@@ -14,7 +14,7 @@ from vecsim.compiler.python.ir import Body, Label, Scalar, Storage, Variable
 from vecsim.compiler.python.names import Names
 from vecsim.compiler.python.passes.pruning import bare
 
-_MOST_FAULTS = 2**11 - 1  # games/kit/alarm.h has the room for their numbers
+_MOST_FAULTS = 2**11 - 1  # kernels/rules/errors.h has the room for their numbers
 
 _LEVELS = (
     "",

@@ -5,7 +5,7 @@
 //    6 7 8
 #pragma once
 #include "games/kit/cells.h"
-#include "games/kit/haste.h"
+#include "games/kit/speculation.h"
 
 template <int height, int width>
 struct Grid {
@@ -47,13 +47,13 @@ struct Grid {
     return seeds;
   }
 
-  // In haste it makes just so many steps.
+  // While speculating, it makes just so many steps.
   template <int steps, class Spread>
-  static Set flood(Set seeds, Set within, Spread spread, vecsim::Haste* haste) {
-    if (!haste) return flood(seeds, within, spread);
+  static Set flood(Set seeds, Set within, Spread spread, vecsim::Speculation* speculation) {
+    if (!speculation) return flood(seeds, within, spread);
     UNROLL
     for (int step = 0; step < steps; ++step) seeds |= spread(seeds) & within;
-    haste->fell_short |= ((spread(seeds) & within) - seeds).any();
+    speculation->failed |= ((spread(seeds) & within) - seeds).any();
     return seeds;
   }
 

@@ -1,8 +1,8 @@
 // What a policy header builds on. It follows the game's header, and defines `struct Policy : PolicyDefaults`;
 // see docs/your-own-policy.md.
 #pragma once
-#include "games/kit/rules.h"
 #include "games/kit/teamwork.h"
+#include "kernels/rules/rules.h"
 
 using Legal = vecsim::engine::Legal;
 
@@ -13,9 +13,9 @@ struct Position {
   vecsim::engine::Reward score;  // player 0's, or with a reward each, every player's
   i32 turns;                     // all players' moves
   const Game::Memory* memory;
-  int player;           // who is to choose
-  Game rules;           // with this game's parameters
-  vecsim::Alarm alarm;  // for a policy in Python
+  int player;                      // who is to choose
+  Game rules;                      // with this game's parameters
+  vecsim::ErrorReporter reporter;  // for a policy in Python
 };
 
 struct PolicyDefaults {

@@ -1,10 +1,10 @@
 // What a header that was translated from Python builds on: Python's arithmetic, in integers that wrap.
 #pragma once
-#include "games/kit/alarm.h"
 #include "games/kit/bits.h"
 #include "games/kit/draws.h"
 #include "games/kit/tensor.h"
-#include "games/kit/traits.h"
+#include "kernels/rules/errors.h"
+#include "kernels/rules/traits.h"
 
 // Put before a loop that is to stay one. NVRTC would write out any of constant length, and take minutes over
 // it.

@@ -3,6 +3,10 @@
 #include "games/kit/policy.h"
 #include "games/kit/python.h"
 
+namespace vecsim {
+using Alarm = ErrorReporter;  // The translator writes this name, which is thus in stored fingerprints.
+}
+
 namespace vecsim::py {
 
 template <class Translated>
@@ -17,10 +21,10 @@ struct PolicyBase : PolicyDefaults {
     engine::BoardShape::Value seen[engine::BoardShape::size];
     copy_bytes(seen, &board, sizeof seen);
     Value chosen[engine::ActionShape::size];
-    Alarm alarm = position.alarm;
-    Translated::play(seen, position.legal, weights, random, alarm, chosen);
+    ErrorReporter reporter = position.reporter;
+    Translated::play(seen, position.legal, weights, random, reporter, chosen);
     u32 no_action = engine::is_same<Value, float> ? 0x7fc00000 : largest_i32;  // NaN
-    if (alarm.fault)
+    if (reporter.fault)
       for (Value& value : chosen) copy_bytes(&value, &no_action, 4);
     engine::Action action;
     copy_bytes(&action, chosen, sizeof action);

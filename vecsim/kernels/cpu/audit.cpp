@@ -2,8 +2,8 @@
 // tab-separated fields to standard error: one for each fault, and after each step hashes of what the rules
 // gave.
 #include "kernels/cpu/team.h"
-#include "kernels/turn.h"
-#include "kernels/views.h"
+#include "kernels/outputs/views.h"
+#include "kernels/turn/turn.h"
 
 extern "C" int dprintf(int file, const char* format, ...);
 extern "C" void* calloc(__SIZE_TYPE__ count, __SIZE_TYPE__ size);

@@ -1,5 +1,5 @@
 // One move of a turn against an opponent that the host calls.
-#include "kernels/exchange.h"
+#include "kernels/turn/exchange.h"
 #include "kernels/cpu/group.h"
 
 EXPORTED void exchange(const Exchange& exchange, u32 threads) {

@@ -1,7 +1,7 @@
 // The games that a thread plays together: a tile's abreast, or one that is too large for that by itself.
 #pragma once
+#include "kernels/abi/facts.h"
 #include "kernels/cpu/lanes.h"
-#include "kernels/facts.h"
 
 // It has the members of `Lanes`.
 class LoneGame {
@@ -23,7 +23,7 @@ class LoneGame {
   void write_after(u32 t) const { Sinks::write_after(batch_, t, Writer{game_}, slot_, choices_, move_); }
 
   void settle_events(Tally& tally, u32 t) {
-    Sinks::after_step(batch_, batch_.history.ledger->steps + t, game_, choices_, move_);
+    Sinks::after_step(batch_, batch_.history.head->steps + t, game_, choices_, move_);
     if (!(move_.events & eventful)) return;
     Sinks::after_events(batch_, tally, t, report_of(slot_, game_, move_.events));
     end_if_over(slot_, move_.events);

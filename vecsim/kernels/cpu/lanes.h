@@ -1,8 +1,8 @@
 // The games of one tile, abreast: a loop over lanes for the common part of a turn, which the compiler
 // vectorises, and a scalar pass for the few lanes where something happened.
 #pragma once
-#include "kernels/input.h"
-#include "kernels/outputs.h"
+#include "kernels/outputs/outputs.h"
+#include "kernels/turn/input.h"
 // This needs the layout of a row.
 #include "kernels/cpu/reduce.h"
 #include "kernels/cpu/writer.h"
@@ -14,16 +14,16 @@
 #define INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
-// See kit/haste.h. An opponent's moves may have changed its memory, so they cannot be taken back.
+// See kit/speculation.h. An opponent's moves may have changed its memory, so they cannot be taken back.
 #ifdef __clang__
-constexpr bool hurries = is_hasty<Game> && !OPPONENT;
+constexpr bool speculates = is_speculative<Game> && !OPPONENT;
 #else
-constexpr bool hurries = false;  // GCC would not vectorise those games even so
+constexpr bool speculates = false;  // GCC would not vectorise those games even so
 #endif
 
 template <class Rules>
-void hurry(Rules& rules, Haste& haste) {
-  if constexpr (hurries) rules.haste = &haste;
+void speculate(Rules& rules, Speculation& speculation) {
+  if constexpr (speculates) rules.speculation = &speculation;
 }
 
 // Row by row, in vectors. A library that is linked with no C library gets its oldest and slowest `memcpy`.
@@ -63,21 +63,21 @@ class Lanes {
   template <bool known_legal>
   void play_actions() {
     const u64 count = count_;  // Clang may reload the member on each pass, and then cannot vectorise
-    if constexpr (hurries) copy_tile(before_, tile_);
+    if constexpr (speculates) copy_tile(before_, tile_);
     INDEPENDENT
     for (u64 lane = 0; lane < count; ++lane) {
-      Loaded slot(*this, lane, Alarm{nullptr, nullptr, 0, Alarm::of_game});
-      Haste haste{};
-      hurry(slot.rules, haste);
+      Loaded slot(*this, lane, ErrorReporter{nullptr, nullptr, 0, ErrorReporter::of_game});
+      Speculation speculation{};
+      speculate(slot.rules, speculation);
       play_lane<known_legal>(lane, slot);
-      if constexpr (has_alarm) faults_[lane] = fault_of(slot.rules);
-      if constexpr (hurries) fell_short_[lane] = haste.fell_short;
+      if constexpr (may_raise) faults_[lane] = fault_of(slot.rules);
+      if constexpr (speculates) failed_[lane] = speculation.failed;
     }
-    if constexpr (hurries) play_again_at_leisure<known_legal>();
+    if constexpr (speculates) replay_failed<known_legal>();
     u32 any_fault = 0;
-    for (u64 lane = 0; has_alarm && lane < count; ++lane) any_fault |= faults_[lane];
+    for (u64 lane = 0; may_raise && lane < count; ++lane) any_fault |= faults_[lane];
     for (u64 lane = 0; any_fault && lane < count; ++lane)
-      if (faults_[lane]) alarm_for(batch_, first_ + lane).report(faults_[lane]);
+      if (faults_[lane]) reporter_for(batch_, first_ + lane).report(faults_[lane]);
   }
 
   void learn() {
@@ -102,8 +102,7 @@ class Lanes {
 
   void settle_events(Tally& tally, u32 t) {
     for (u64 lane = 0; lane < count_; ++lane)
-      Sinks::after_step(batch_, batch_.history.ledger->steps + t, first_ + lane, choices_.at(lane),
-                        move(lane));
+      Sinks::after_step(batch_, batch_.history.head->steps + t, first_ + lane, choices_.at(lane), move(lane));
     static_assert(TILE_GAMES == 64, "a bit per lane");
     u64 busy = 0;
     for (u64 lane = 0; lane < count_; ++lane) busy |= u64((events_[lane] & eventful) != 0) << lane;
@@ -147,12 +146,12 @@ class Lanes {
  private:
   struct Loaded : Slot {
     Loaded(const Lanes& lanes, u32 lane)
-        : Loaded(lanes, lane, alarm_for(lanes.batch_, lanes.first_ + lane)) {}
+        : Loaded(lanes, lane, reporter_for(lanes.batch_, lanes.first_ + lane)) {}
 
-    Loaded(const Lanes& lanes, u32 lane, const Alarm& alarm) {
+    Loaded(const Lanes& lanes, u32 lane, const ErrorReporter& reporter) {
       lanes.tile_.load(lane, *this);
       Game own = has_parameters ? lanes.rules_.at(lane) : Game{};
-      set_alarm(own, alarm);
+      set_reporter(own, reporter);
       open(*this, own);
     }
   };
@@ -165,9 +164,9 @@ class Lanes {
   }
 
   template <bool known_legal>
-  void play_again_at_leisure() {
+  void replay_failed() {
     u64 left = 0;
-    for (u64 lane = 0; lane < count_; ++lane) left |= u64(fell_short_[lane] != 0) << lane;
+    for (u64 lane = 0; lane < count_; ++lane) left |= u64(failed_[lane] != 0) << lane;
     for (; left; left &= left - 1) {
       u32 lane = __builtin_ctzll(left);
       Slot slot;
@@ -183,11 +182,11 @@ class Lanes {
   // Copies, so that the compiler can see that no output overlaps them.
   const Batch batch_;
   alignas(64) Tile tile_;
-  Tile before_;  // the moves that were made in haste
+  Tile before_;  // the moves that were made speculatively
   Striped<Game> rules_;
   Striped<Choices> choices_;
   Striped<Reward> rewards_;
-  u32 events_[TILE_GAMES], faults_[TILE_GAMES], fell_short_[TILE_GAMES];
+  u32 events_[TILE_GAMES], faults_[TILE_GAMES], failed_[TILE_GAMES];
   GameState finals_[TILE_GAMES];  // only the last episode to end shows in the outputs, so it is written once
   u64 have_ended_ = 0;
   u64 first_, count_;  // wider than the lanes' words, which therefore cannot alias them

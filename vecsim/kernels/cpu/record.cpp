@@ -1,5 +1,5 @@
 // One history row from the scores and flags of someone else's simulator.
-#include "kernels/recording.h"
+#include "kernels/abi/recording.h"
 // This needs the layout of a row.
 #include "kernels/cpu/reduce.h"
 

@@ -1,7 +1,7 @@
 // The reduction on the CPU: from game to a thread's rows, and from there to the ring.
 #pragma once
 #include "kernels/cpu/team.h"
-#include "kernels/history.h"
+#include "kernels/sinks/history.h"
 
 // A thread's own rows, one for each step of the launch.
 struct Tally {
@@ -34,8 +34,8 @@ void with_history(const History& history, u32 games, u32 steps, u32 threads, Vis
     Tally tally;
     for (u32 t = 0; t < steps; ++t) tally.rows[t] = {};
     queue.each_tile([&](u32 first, u32 count) { visit(tally, first, count); });
-    for (u32 t = 0; t < steps; ++t) merge_atomically(history.row(history.ledger->steps + t), tally.rows[t]);
+    for (u32 t = 0; t < steps; ++t) merge_atomically(history.row(history.head->steps + t), tally.rows[t]);
   });
   history.tidy(steps, 0, 1);
-  history.advance(history.ledger->steps, steps);
+  history.advance(history.head->steps, steps);
 }

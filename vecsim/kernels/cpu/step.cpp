@@ -1,6 +1,6 @@
 // The kernels that every simulator has. The policy compiled in here is random play.
+#include "kernels/abi/describe.h"
 #include "kernels/cpu/group.h"
-#include "kernels/describe.h"
 
 EXPORTED void describe(const Description& description, u32) { fill_description(description); }
 

@@ -1,6 +1,6 @@
 // How a sink writes one game's part of a step. cuda/writer.h has the same members.
 #pragma once
-#include "kernels/rows.h"
+#include "kernels/outputs/rows.h"
 
 struct Writer {
   static constexpr bool has_row = true;

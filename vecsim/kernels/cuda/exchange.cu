@@ -2,7 +2,7 @@
 constexpr bool writes_every_step = true, plays_many_steps = false;
 
 #include "kernels/cuda/share.h"
-#include "kernels/exchange.h"
+#include "kernels/turn/exchange.h"
 
 extern "C" __global__ void __launch_bounds__(block_threads, 1) exchange(const Exchange exchange) {
   bool asks = false;

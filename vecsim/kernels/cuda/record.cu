@@ -1,7 +1,7 @@
 // One history row from the scores and flags of someone else's simulator.
-#include "kernels/recording.h"
+#include "kernels/abi/recording.h"
 // This needs the layout of a row.
-#include "kernels/cuda/reduce.h"
+#include "kernels/cuda/history/reduce.h"
 
 constexpr int block_threads = 256;
 

@@ -1,12 +1,12 @@
 // Many steps of the compiled-in policy in one launch, with the game in registers throughout.
-#include "kernels/outputs.h"
+#include "kernels/outputs/outputs.h"
 
 constexpr bool writes_every_step = Sinks::writes_every_step, plays_many_steps = true;
 
-#include "kernels/cuda/digests.h"
-#include "kernels/cuda/holding.h"
+#include "kernels/cuda/history/digests.h"
+#include "kernels/cuda/history/holding.h"
+#include "kernels/cuda/outputs/writer.h"
 #include "kernels/cuda/teams.h"
-#include "kernels/cuda/writer.h"
 
 // General games for several players may be over in a move or two, as in poker.
 using ManyRowsTally =
@@ -62,14 +62,14 @@ class SpareState {
     if (!is_worth_it || !__any_sync(whole_warp, events & ended && !is_fresh_)) return;
     Random chance(slot.key.of_next_episode(), 0, Random::for_game);
     Game rules = slot.rules;
-    set_alarm(rules, {});  // that episode may never come, so any fault is left to the restart
+    set_reporter(rules, {});  // that episode may never come, so any fault is left to the restart
     call_reset(rules, state_, chance);
     is_fresh_ = !fault_of(rules);
   }
 
   // Of a game whose episode has ended.
   void restart(const Batch& batch, u32 game, Slot& slot) {
-    if (is_worth_it && (is_fresh_ || !has_alarm))
+    if (is_worth_it && (is_fresh_ || !may_raise))
       restart_if_due(batch, game, slot, ended, &state_);
     else
       restart_if_due(batch, game, slot, ended);
@@ -126,7 +126,7 @@ constexpr int least_blocks = team_size > 1 && Policy::effort <= 64 ? 2 : 1;
 
 extern "C" __global__ void __launch_bounds__(block_threads, least_blocks) run(const Batch batch) {
   auto work = [&](ManyRowsTally& tally, u32 block, u32 blocks) {
-    const u64& now = batch.history.ledger->clocks[block];
+    const u64& now = batch.history.head->clocks[block];
     each_game(batch, block, blocks, [&](Place place) { run_game(batch, place, tally, now); });
   };
   with_history<ManyRowsTally, Sinks::needs_history>(batch.history, batch.steps, work);

@@ -1,7 +1,7 @@
 // Shares the games out among a launch's threads.
 #pragma once
-#include "kernels/cuda/write.h"
-#include "kernels/facts.h"
+#include "kernels/abi/facts.h"
+#include "kernels/cuda/outputs/write.h"
 
 constexpr u32 team_size = team_size_of<Policy>(), warp_games = warp_size / team_size;
 

@@ -1,9 +1,9 @@
 // The kernels that every simulator has. The policy compiled in here is random play.
 constexpr bool writes_every_step = true, plays_many_steps = false;
 
+#include "kernels/abi/describe.h"
 #include "kernels/cuda/share.h"
-#include "kernels/describe.h"
-#include "kernels/input.h"
+#include "kernels/turn/input.h"
 
 // The host may start these two kernels while the one before is still running, which hides the launch.
 inline void wait_for_earlier_kernels() {
@@ -87,7 +87,7 @@ extern "C" __global__ void __launch_bounds__(block_threads, 1) step(const Batch 
             else
               choices = read_choices(batch, place.game);
             move = play<false>(batch, place.game, slot, choices);
-            Sinks::after_step(batch, batch.history.ledger->clocks[block], place.game, choices, move);
+            Sinks::after_step(batch, batch.history.head->clocks[block], place.game, choices, move);
           }
           if (__any_sync(whole_warp, move.events & eventful)) {
             prefetch_final(batch.arrays, place.game, move.events & ended);

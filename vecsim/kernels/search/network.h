@@ -1,7 +1,7 @@
 // A network's output, read in place.
 #pragma once
-#include "kernels/input.h"
-#include "kernels/slot.h"
+#include "kernels/turn/input.h"
+#include "kernels/turn/slot.h"
 
 struct Floats {
   const char* data;

@@ -1,6 +1,6 @@
 // One launch's work on one tree: takes in the network's answer, and finds its next question.
 #pragma once
-#include "kernels/tile.h"
+#include "kernels/turn/tile.h"
 // Includes the header that defines `Method`.
 #include "generated/method.h"
 
@@ -134,9 +134,9 @@ inline bool is_last_round(const Search& search) { return search.round > search.s
 // The slot comes as the root. Unless this is the last round, it is left as what the network is to see.
 inline void play_round(const Search& search, u32 game, Slot& slot) {
   const Tree tree{search, game};
-  Alarm alarm = alarm_for(search.batch, game);
-  alarm.status = nullptr;  // a fault in the tree raises, but does not stop the real game
-  set_alarm(slot.rules, alarm);
+  ErrorReporter reporter = reporter_for(search.batch, game);
+  reporter.status = nullptr;  // a fault in the tree raises, but does not stop the real game
+  set_reporter(slot.rules, reporter);
 
   bool is_open = !slot.waiting && !slot.early_end && slot.can_move();
   if (search.round == 0) {

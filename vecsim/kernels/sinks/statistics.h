@@ -6,13 +6,13 @@ struct Statistics : Sink {
 
   template <class Tally>
   static void after_events(const Batch& batch, Tally& tally, u32 t, Report report) {
-    Ledger& ledger = *batch.history.ledger;
+    HistoryHead& head = *batch.history.head;
     if (report.events & ended && !report.can_be_summed()) {  // it would spoil the others' figures
-      count_atomically(ledger.excluded);
+      count_atomically(head.excluded);
       report.events &= ~ended;
     }
     tally.add(t, report);
-    if (may_wrap && report.events & wrapped) count_atomically(ledger.wraps);
-    if (has_floats && report.events & not_finite) count_atomically(ledger.non_finite);
+    if (may_wrap && report.events & wrapped) count_atomically(head.wraps);
+    if (has_floats && report.events & not_finite) count_atomically(head.non_finite);
   }
 };

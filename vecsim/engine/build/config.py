@@ -1,0 +1,76 @@
+"""What is compiled into all of a simulator's kernels."""
+
+import functools
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from vecsim.compiler import headers
+from vecsim.compiler.base import Unit
+from vecsim.compiler.headers import Header
+from vecsim.engine.build.observation import Observation
+from vecsim.engine.sinks import Sink
+from vecsim.spec import OUTPUTS, Declared
+
+
+@dataclass(frozen=True)
+class BuildConfig:
+    game: Header
+    opponent: Header | None = None
+    autoreset: str = "same_step"
+    sinks: tuple[Sink, ...] = ()
+    observation: Observation = field(default_factory=Observation)
+    has_host_opponent: bool = False  # a function or a search, in place of `opponent`
+
+    @property
+    def has_opponent(self) -> bool:
+        return self.opponent is not None or self.has_host_opponent
+
+    @property
+    def arrays(self) -> tuple[Declared, ...]:
+        return (*OUTPUTS, *(array for sink in self.sinks for array in sink.arrays))
+
+    @property
+    def numbers(self) -> dict[str, int]:
+        return {name: number for sink in self.sinks for name, number in sink.numbers.items()}
+
+    @property
+    def has_openings(self) -> bool:
+        return "openings" in self.numbers
+
+    @property
+    def has_trace(self) -> bool:
+        """Whether each game keeps a hash of its episode's actions."""
+        return "quota" in self.numbers
+
+    def unit(self, kernel: str | Path, policy: Header | None = None) -> Unit:
+        """Unless another is given, the policy is that of `random_actions`."""
+        defines = {
+            "OPPONENT": int(self.has_opponent),
+            "HOST_OPPONENT": int(self.has_host_opponent),
+            "OPENINGS": int(self.has_openings),
+            "TRACE": int(self.has_trace),
+            "AUTORESET": self.autoreset,
+            "MEASURE_COUNT": len(self.game.measures),
+            **self.observation.defines(self.game),
+        }
+        return Unit(kernel, defines, self.game, self.opponent, policy or self._random, self._generated())
+
+    @functools.cached_property
+    def _random(self) -> Header:
+        return headers.find_policy(headers.POLICIES / "random.h", self.game)
+
+    def _generated(self) -> dict[str, str]:
+        fields = [f"item::{array.item}* {array.name};" for array in self.arrays]
+        fields += [f"u64 {name};" for name in self.numbers]
+        includes = "".join(f"#include {json.dumps(sink.header)}\n" for sink in self.sinks)
+        names = ", ".join(type(sink).__name__ for sink in self.sinks)
+        visits = " ".join(
+            f"visit({index}, rules.{name});" for index, name in enumerate(self.game.parameter_members)
+        )
+        return {
+            "generated/parameters.h": "template <class Visit> void each_parameter(Game& rules, Visit visit) "
+            f"{{ {visits} }}",
+            "generated/arrays.h": f"struct Arrays {{ {' '.join(fields)} }};",
+            "generated/sinks.h": f"{includes}using Sinks = SinkList<{names}>;",
+        }

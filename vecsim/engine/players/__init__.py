@@ -1,0 +1,1 @@
+"""Whatever chooses actions: compiled policies, opponents, and functions that the host calls."""

@@ -1,0 +1,32 @@
+"""The policy that replies to a learner's moves, inside the same launch."""
+
+from vecsim.backends.base import Backend
+from vecsim.compiler.headers import Header
+from vecsim.engine.players.policy import Policy
+from vecsim.engine.players.policy_buffers import PolicyBuffers
+from vecsim.kernels import abi
+from vecsim.storage.snapshot import SavedPolicy
+
+
+class Opponent:
+    def __init__(
+        self, backend: Backend, policy: Policy, header: Header, facts: abi.Facts, batch: abi.Batch
+    ) -> None:
+        self._backend, self._header = backend, header
+        self.buffers = PolicyBuffers(backend, facts.opponent, batch.games)
+        self.buffers.use_parameters_of(policy)
+        batch.opponent = self.buffers.argument
+
+    def write(self, saved: SavedPolicy) -> None:
+        """It may have changed its parameters since, as it opened the games that a snapshot replaces."""
+        if self.buffers.parameters is not None and saved.parameters is not None:
+            self._backend.write(self.buffers.parameters, saved.parameters)
+
+    def read(self) -> SavedPolicy:
+        """The policy as it now plays."""
+        parameters = self.buffers.parameters
+        return SavedPolicy(
+            self._header,
+            self._header.options,
+            None if parameters is None else self._backend.to_host(parameters),
+        )

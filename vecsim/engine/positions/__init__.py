@@ -1,0 +1,1 @@
+"""Games as users read and write them: fields, attributes, moves as text, and symmetries."""

@@ -1,0 +1,162 @@
+"""The states of a game in Python, as arrays by attribute, and as instances of its class."""
+
+import copy
+import enum
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsim.compiler.headers import Header
+from vecsim.compiler.python.state import Field, Layout, OneOf, Optional, Parts
+from vecsim.compiler.python.values import LIST, TUPLE, UNBOUND
+from vecsim.engine.positions.fields import check_names, numbers, shaped
+from vecsim.game import Game
+
+States = NDArray[np.void]  # a record for each game, of the layout's dtype
+
+
+class _Column(NamedTuple):
+    """One array of a position."""
+
+    name: str
+    fields: tuple[Field, ...]  # that hold it
+    is_stacked: bool = False  # they are the items of a tuple
+    options: tuple[Any, ...] = ()  # the constants that its one field chooses from
+    flags: tuple[Field, ...] = ()  # that say that it is there, and not None or unset
+
+
+def fields_of(layout: Layout, states: States) -> dict[str, NDArray[Any]]:
+    return {column.name: _read(column, states) for column in _columns(layout)}
+
+
+def assign(layout: Layout, states: States, fields: Mapping[str, object], rows: NDArray[np.int64]) -> None:
+    """Writes into `states`, which are for those rows. If it raises, some may have been written."""
+    columns = {column.name: column for column in _columns(layout)}
+    check_names(fields, columns, "its fields are the attributes that the rules change")
+    given = [column for column in columns.values() if column.name in fields]
+    for flag in (flag for column in given for flag in column.flags):
+        states[flag.name] = True
+    for column in given:
+        values = _checked(column, fields[column.name], rows)
+        for place, field in enumerate(column.fields):
+            states[field.name] = values[:, place] if column.is_stacked else values
+
+
+def instance_with(game: Header, state: np.void, parameters: Mapping[str, NDArray[Any]]) -> Game:
+    """A copy of the game's instance that holds one game. It shares the arrays of `parameters`."""
+    model = game.instance
+    assert model
+    assert game.translation
+    shared = (model.observation_space, model.action_space, *(getattr(model, name) for name in parameters))
+    instance = copy.deepcopy(model, {id(each): each for each in shared})
+    for name, values in parameters.items():
+        setattr(instance, name, _like(getattr(model, name), values))
+    for route, layout in game.translation.layout.attributes.values():
+        owner: Any = instance
+        for is_item, key in route[:-1]:
+            owner = owner[key] if is_item else getattr(owner, str(key))
+        _put(owner, *route[-1], _value(layout, state))
+    return instance
+
+
+def _columns(layout: Layout) -> Iterator[_Column]:
+    for path, attribute in layout.attributes.items():
+        yield from _columns_in(path, attribute.layout, ())
+
+
+def _columns_in(name: str, layout: Any, flags: tuple[Field, ...]) -> Iterator[_Column]:
+    match layout:
+        case Field():
+            yield _Column(name, (layout,), flags=flags)
+        case OneOf(place, options):
+            yield _Column(name, (place,), options=options, flags=flags)
+        case Optional(is_there, value, is_unset):
+            yield _Column(f"{name} is {'set' if is_unset else 'not None'}", (is_there,), flags=flags)
+            yield from _columns_in(name, value, (*flags, is_there))
+        case Parts(kind, parts) if issubclass(kind, tuple) and _are_alike(list(parts.values())):
+            yield _Column(name, tuple(parts.values()), is_stacked=True, flags=flags)
+        case Parts(_, parts):
+            for key, part in parts.items():
+                yield from _columns_in(
+                    name + (f".{key}" if isinstance(key, str) else f"[{key}]"), part, flags
+                )
+
+
+def _are_alike(parts: list[Any]) -> bool:
+    is_plain = all(isinstance(part, Field) for part in parts)
+    return is_plain and len({(part.type.dtype, part.shape) for part in parts}) == 1
+
+
+def _read(column: _Column, states: States) -> NDArray[Any]:
+    arrays: list[NDArray[Any]] = [states[field.name] for field in column.fields]
+    if column.options:
+        are_strings = all(type(option) is str for option in column.options)
+        options = np.fromiter(column.options, object)
+        return np.take(options.astype(str) if are_strings else options, arrays[0])
+    return np.stack(arrays, axis=1) if column.is_stacked else arrays[0].copy()
+
+
+def _checked(column: _Column, given: Any, rows: NDArray[np.int64]) -> NDArray[Any]:
+    name, shape = column.name, (*[len(column.fields)] * column.is_stacked, *column.fields[0].shape)
+    if column.options:
+        return shaped(name, _places(f"the field {name!r}", given, column.options), (len(rows), *shape))
+    return numbers(name, given, column.fields[0].type.dtype, shape, rows)
+
+
+def _places(label: str, given: Any, options: tuple[Any, ...]) -> NDArray[Any]:
+    if not isinstance(given, list | tuple | np.ndarray) or isinstance(given, enum.Enum):
+        raise TypeError(f"{label} must be a list with a value for each game, not {given!r}")
+    values = np.atleast_1d(given).tolist() if isinstance(given, np.ndarray) else given
+    if wrong := [value for value in values if value not in options]:
+        raise ValueError(f"{label} must be one of {', '.join(map(repr, options))}, not {wrong[0]!r}")
+    return np.array([options.index(value) for value in values], int)
+
+
+def _value(layout: Any, state: np.void) -> Any:
+    match layout:
+        case Field(name, kind, _, kinds):
+            return _nested(state[name], kinds, kind.is_python)
+        case OneOf(place, options):
+            return options[state[place.name]]
+        case Optional(is_there, value, is_unset):
+            return _value(value, state) if state[is_there.name] else UNBOUND if is_unset else None
+        case Parts(kind, parts) if issubclass(kind, tuple):
+            return tuple.__new__(kind, [_value(part, state) for part in parts.values()])
+        case Parts(kind, parts):
+            record: object = object.__new__(kind)
+            for name, part in parts.items():
+                object.__setattr__(record, name, _value(part, state))
+            return record
+    return None
+
+
+def _nested(values: Any, kinds: str, is_python: bool) -> Any:
+    if not kinds:
+        return values.item() if is_python else values
+    if kinds[0] not in (LIST, TUPLE):
+        return values.copy()
+    items = [_nested(item, kinds[1:], is_python) for item in values]
+    return items if kinds[0] == LIST else tuple(items)
+
+
+def _like(model: Any, values: NDArray[Any]) -> Any:
+    """A parameter in the containers that `__init__` gave it."""
+    if isinstance(model, np.ndarray):
+        return np.broadcast_to(values, values.shape)  # read-only
+    if isinstance(model, list | tuple):
+        items = [_like(model[0], item) for item in values]
+        return items if isinstance(model, list) else tuple.__new__(type(model), items)
+    return values[()] if isinstance(model, np.generic) else values.item()
+
+
+def _put(owner: Any, is_item: bool, key: Any, value: Any) -> None:
+    if is_item and value is UNBOUND:
+        owner.pop(key, None)
+    elif is_item:
+        owner[key] = value
+    elif value is not UNBOUND:
+        setattr(owner, key, value)
+    elif hasattr(owner, key):
+        delattr(owner, key)

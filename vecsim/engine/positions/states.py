@@ -1,0 +1,54 @@
+"""Reads and sets the positions of a batch's games, whether they are headers or in Python."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsim.arrays import ArrayLike
+from vecsim.backends import devices
+from vecsim.engine.batch import Batch
+from vecsim.engine.positions.fields import HeaderFields
+from vecsim.game import Game
+
+
+def read(batch: Batch) -> dict[str, NDArray[Any]]:
+    games = batch.games
+    if rules := batch.config.game.translation:
+        from vecsim.engine.positions import attributes  # which imports the translator
+
+        return attributes.fields_of(rules.layout, games.states(np.arange(games.count)))
+    batch.parameters.upload()
+    return HeaderFields(games, batch.spec).read()
+
+
+def write(batch: Batch, fields: Mapping[str, object], rows: ArrayLike | int | None) -> None:
+    games = batch.games
+    targets = np.arange(games.count) if rows is None else games.checked("rows", rows, are_targets=True)
+    batch.parameters.upload()
+    if rules := batch.config.game.translation:
+        from vecsim.engine.positions import attributes
+
+        states = games.states(targets)
+        attributes.assign(rules.layout, states, fields, targets)
+        words, memory = batch.backend.to_device(states.view(np.uint32)), None
+    else:
+        words, memory = HeaderFields(games, batch.spec).states(fields, targets)
+    games.start(targets, words, memory, batch.rows_written())
+    batch.players.last = None
+
+
+def instances(batch: Batch, rows: Sequence[int]) -> list[Game]:
+    """Of a Python game's class, each holding the state and the parameters that one of those games has."""
+    from vecsim.engine.positions import attributes
+
+    game, parameters = batch.config.game, batch.parameters
+    if not game.translation:
+        raise ValueError(f"only a game in Python has instances, and {batch.spec.name} is a header")
+    values = {name: devices.on_host(parameters[name]) for name in parameters}
+    per_game = set(filter(parameters.is_per_game, values))
+    return [
+        attributes.instance_with(game, state, values | {name: values[name][row, ...] for name in per_game})
+        for row, state in zip(rows, batch.games.states(batch.games.checked("rows", rows)), strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""What the built-in games in Python draw their pictures with."""

@@ -1,0 +1,63 @@
+// The arguments of a simulator's kernels. The package's Python mirrors them field by field.
+#pragma once
+#include "kernels/abi/items.h"
+// These need the items.
+#include "kernels/abi/integers.h"
+#include "kernels/sinks/history.h"
+
+// Defines `Arrays`, with a pointer for each output and each array of the sinks, and the sinks' numbers.
+#include "generated/arrays.h"
+
+struct PolicyBuffers {
+  float* parameters;
+  u64 parameter_stride;  // floats from one game's parameters to the next; 0 if shared
+  void* memory;
+};
+
+// Where a parameter of the game is. These stand in device memory, so that a replayed graph sees them change.
+struct Parameter {
+  const char* data;
+  u64 stride;  // bytes from one game's to the next; 0 if shared
+  u64 length;  // of a table
+};
+
+// What `Batch::input` does not say of actions that are more than one integer.
+struct ActionLayout {
+  enum Kind : u64 { as_unsigned, as_signed, as_float, as_bfloat } kind;
+  i64 player_stride, strides[max_rank];  // in bytes
+};
+
+constexpr u32 alternate = ALTERNATE;  // as a seat
+
+struct Tile;
+
+struct Batch {
+  u32 games, steps;
+  History history;
+  Tile* tiles;
+  void* game_memory;
+  const Parameter* parameters;
+  ErrorFlag* errors;
+  Integers input;  // step: the actions; reset: the mask, if any
+  ActionLayout layout;
+  Choices* random_actions;
+  bool* final_masks_vary;  // some row of `final_legal` may not be all true
+  PolicyBuffers policy, opponent;
+  u64 seed, first_game;
+  i32 reseed, max_turns;
+  u32 seat;       // the learner's, against an opponent
+  u32 backwards;  // a GPU's blocks take the games from the last, which its cache still holds from the step
+                  // before
+  Arrays arrays;
+};
+
+// For the kernels that visit `count` games between steps.
+struct Visit {
+  u64 parts, count;
+  const u32* words;  // start: of each State, and the row that it goes to
+  const i64* rows;
+  bool* is_sound;      // inspect, start: of each game
+  item::board* views;  // observe: what that player sees of each game
+  u64 player;
+  Batch batch;
+};

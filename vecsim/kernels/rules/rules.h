@@ -1,0 +1,246 @@
+// Any game in one form, whichever base it has. This follows the game's header, and checks its limits.
+#pragma once
+#include "games/kit/game.h"
+#include "games/kit/tensor.h"
+#include "kernels/rules/errors.h"
+#include "kernels/rules/traits.h"
+
+namespace vecsim::engine {
+
+// An array's type and extents. A plain number has no extents.
+template <class Type, int... Extents>
+struct Shape {
+  using Value = Type;
+  static constexpr int rank = sizeof...(Extents);
+  static constexpr i64 size = (i64(1) * ... * Extents), bytes = size * sizeof(Value);
+
+  static constexpr int extent(int axis) {
+    int extents[] = {Extents..., 0};
+    return extents[smaller(axis, rank)];
+  }
+};
+
+template <class Value, int... Extents>
+Shape<Value, Extents...> shape_of(const Tensor<Value, Extents...>*);
+template <int... Extents>
+Shape<i8, Extents...> shape_of(const Cells<Extents...>*);
+template <int count>
+Shape<i32> shape_of(const Discrete<count>*);
+template <class Number, class = Either<__is_class(Number), Number&, Number>*>
+Shape<Number> shape_of(const Number*);
+template <class Array>
+using ShapeOf = decltype(shape_of(&some<Array>()));
+
+// Value i of a Tensor, or a plain number itself.
+template <class Array>
+auto& value_at(Array& array, int i) {
+  if constexpr (__is_class(Array))
+    return array.values[i];
+  else
+    return array;
+}
+
+constexpr int max_rank = 4;
+constexpr bool is_general = __is_base_of(General, Game);
+using Declarations = Either<is_general, Game, General>;
+
+// A wrong signature must be an error, so these ask only whether the name is the default's.
+template <class Rules, class = const General::Missing>
+constexpr bool declares_legal = true;
+template <class Rules>
+constexpr bool declares_legal<Rules, decltype(Rules::legal)> = false;
+template <class Rules, class = const General::Missing>
+constexpr bool declares_draw = true;
+template <class Rules>
+constexpr bool declares_draw<Rules, decltype(Rules::draw)> = false;
+
+constexpr bool has_legal = !is_general || declares_legal<Game>, draws = declares_draw<Declarations>;
+constexpr bool may_raise = __is_base_of(Fallible, Game);
+constexpr bool has_members = is_general && !__is_empty(Game);
+constexpr bool has_parameters = has_members && sizeof(Game) > may_raise * sizeof(Fallible);
+
+constexpr int players = Game::players;
+constexpr bool simultaneous = Declarations::simultaneous;
+constexpr int movers = simultaneous ? players : 1;
+static_assert(1 <= players && players <= 64, "a game has 1 to 64 players");
+static_assert(players <= 2 || is_general, "a game for more than two players extends vecsim::GeneralGame");
+static_assert(!simultaneous || players > 1, "a simultaneous game has at least two players");
+
+using State = Game::State;
+static_assert(sizeof(State) <= 16384, "a State has at most 16,384 bytes; put the rest in a Memory");
+static_assert(__is_trivially_copyable(State), "a State must be plain data");
+static_assert(Game::max_turns >= 1, "max_turns must be at least 1");
+
+using Board = Game::Board;
+using BoardShape = ShapeOf<Board>;
+constexpr int board_bytes = BoardShape::bytes;
+static_assert(1 <= BoardShape::size && BoardShape::size <= 32768, "a Board has 1 to 32,768 values");
+static_assert(BoardShape::rank <= max_rank, "a Board has at most four dimensions");
+static_assert(__is_class(Board) && is_one_of<BoardShape::Value, bool, i8, u8, i16, i32, float>,
+              "a Board is Cells, Discrete, or a Tensor of bool, i8, u8, i16, i32 or float");
+// A GPU sets aside room for the locals of every thread that it could run, which would be gigabytes.
+static_assert(draws || board_bytes <= 16384, "a Board of more than 16,384 bytes needs `draw`, not `observe`");
+static_assert(!draws || sizeof(Board) == board_bytes, "`draw` needs a Board that is a Tensor");
+
+using Action = Declarations::Action;
+using ActionShape = ShapeOf<Action>;
+using Actions = Tensor<Action, movers>;                // of one move
+using Played = Either<simultaneous, Actions, Action>;  // as `step` takes them
+constexpr bool is_discrete = is_same<Action, u32>;
+static_assert(is_discrete || (ActionShape::rank > 0 && is_one_of<ActionShape::Value, i32, float>),
+              "an Action is a Tensor of i32 or float; for one number, declare `actions` instead");
+static_assert(ActionShape::rank <= max_rank, "an Action has at most four dimensions");
+static_assert(ActionShape::size * movers <= 16384, "the Actions of one move have at most 16,384 values");
+static_assert(!is_discrete || (1 <= Game::actions && Game::actions <= 16384),
+              "a game has 1 to 16,384 actions");
+static_assert(is_discrete || !(Game::actions || has_legal),
+              "a game with an Action declares neither `actions` nor `legal`");
+
+using LegalBits = Bits<is_discrete && Game::actions <= 16384 ? larger<int>(1, Game::actions) : 1>;
+
+template <class Rules, class Set = decltype(some<Rules>().legal(some<State>()))>
+Either<__is_base_of(ActionSet, Set), OwnLegal<Set, LegalBits::size>, LegalBits> form_of_legal(int);
+template <class Rules>
+LegalBits form_of_legal(...);
+
+using Legal = decltype(form_of_legal<Game>(0));
+constexpr bool has_own_legal = !is_same<Legal, LegalBits>;
+static_assert(!has_own_legal || (Legal::size > 1024 && sizeof(Legal) <= sizeof(LegalBits)),
+              "an ActionSet is for more than 1,024 actions, and must take less room than a bit for each");
+
+// A game that extends a speculative one may have a plain `step` of its own.
+template <class Rules, class = void>
+constexpr bool is_speculative = false;
+template <class Rules>
+constexpr bool is_speculative<Rules, decltype(void(Rules::step(some<State>(), 0u, some<Random>(),
+                                                               some<Rules>().speculation)))> =
+    Rules::gains_by_speculation && !is_general;
+
+// Only a game that declares a Memory is given one.
+template <class Rules>
+auto call_step(const Rules& rules, State& state, const Played& played, Random& chance, Game::Memory* memory) {
+  Either<__is_class(Played), const Played&, u32> action = played;
+  if constexpr (is_speculative<Rules>)
+    return rules.step(state, action, chance, rules.speculation);
+  else if constexpr (__is_empty(typename Rules::Memory))
+    return rules.step(state, action, chance);
+  else
+    return rules.step(state, action, chance, *memory);
+}
+
+using Returned = decltype(call_step(some<Game>(), some<State>(), some<Played>(), some<Random>(), nullptr));
+using Reward = decltype(Either<is_general, Returned, Outcome>::reward);
+using Score = ShapeOf<Reward>::Value;
+using Ending = Either<is_same<Reward, i32>, Outcome, Result<Reward>>;  // of a move, as a learner is told
+constexpr bool has_reward_each = __is_class(Reward);
+constexpr int reward_count = ShapeOf<Reward>::size;
+static_assert(is_one_of<Score, i32, float>, "a reward is an i32 or a float");
+static_assert(!has_reward_each || (players > 1 && reward_count == players),
+              "a Tensor of rewards is for several players, and has one for each");
+static_assert(has_reward_each || (players <= 2 && !simultaneous),
+              "unless one player plays or two take turns, `step` returns a Tensor with a reward for each");
+
+// Only a game whose rewards could add up that far pays for the check.
+constexpr bool may_wrap = is_same<Score, i32> && !is_same<Returned, GameDefaults::BoundedOutcome>;
+
+inline i32 plus(i32 one, i32 other) { return u32(one) + u32(other); }
+inline float plus(float one, float other) { return one + other; }
+
+inline void add_reward(Reward& total, const Reward& reward) {
+  each_index<reward_count>(
+      [&](int i) { value_at(total, i) = plus(value_at(total, i), value_at(reward, i)); });
+}
+
+// In a zero-sum game, one player's reward or score as the other's. With a reward each there is no need.
+inline Reward for_other_if(bool condition, Reward reward) {
+  if (!has_reward_each && condition) value_at(reward, 0) = -value_at(reward, 0);
+  return reward;
+}
+
+template <class Rules, class = void>
+constexpr bool returns_first_state = false;
+template <class Rules>
+constexpr bool returns_first_state<Rules, decltype(void(some<Rules>().reset(some<Random>())))> = true;
+
+template <class Rules>
+void call_reset(const Rules& rules, State& state, Random& chance) {
+  if constexpr (!is_general || returns_first_state<Rules>)
+    state = rules.reset(chance);
+  else
+    rules.reset(*new (Spot{&state}) typename Rules::State{}, chance);
+}
+
+template <class Rules, class... Player>
+constexpr auto fills_legal(int)
+    -> decltype(some<Rules>().legal(some<State>(), Player{}..., some<LegalBits>()), true) {
+  return is_general;
+}
+template <class Rules, class... Player>
+constexpr bool fills_legal(...) {
+  return false;
+}
+
+// A large set is better filled where it stands than returned.
+template <class Rules, class... Player>
+void find_legal(LegalBits& legal, const Rules& rules, const State& state, Player... player) {
+  if constexpr (fills_legal<Rules, Player...>(0)) {
+    each_index<LegalBits::word_count>([&](int w) { legal.words[w] = 0; });
+    rules.legal(state, player..., legal);
+  } else {
+    legal = rules.legal(state, player...);
+  }
+}
+
+// `player` matters only in a simultaneous game. Stray bits from a careless game must not become actions.
+template <class Rules>
+void call_legal(const Rules& rules, const State& state, int player, LegalBits& legal) {
+  if constexpr (!has_legal)
+    legal = LegalBits::all();
+  else if constexpr (simultaneous)
+    find_legal(legal, rules, state, player);
+  else
+    find_legal(legal, rules, state);
+  legal.words[LegalBits::word_count - 1] &= ~0u >> -Legal::size % 32u;
+}
+
+template <class Rules, class Set, int N>
+void call_legal(const Rules& rules, const State& state, int, OwnLegal<Set, N>& legal) {
+  legal = {rules.legal(state), false};
+}
+
+// If the game draws, the board must be zeros. Only a general game is asked for a player's view.
+template <class Rules>
+void call_observe(const Rules& rules, const State& state, int player, Board& board) {
+  if constexpr (draws && players > 1)
+    rules.draw(state, player, board);
+  else if constexpr (draws)
+    rules.draw(state, board);
+  else if constexpr (is_general && players > 1)
+    board = rules.observe(state, player);
+  else
+    board = rules.observe(state);
+}
+
+template <class Rules = Game>
+constexpr Bounds bounds_of_action(int value) {
+  if constexpr (is_discrete)
+    return {0, Rules::actions - 1};
+  else
+    return Rules::action_bounds(value);
+}
+
+// A float is passed on whatever its bounds, as in gymnasium, unless it is NaN.
+inline bool is_in_space(const Action& action) {
+  using Value = ActionShape::Value;
+  bool holds = true;
+  each_index<ActionShape::size>([&](int i) {
+    Value value = value_at(action, i);
+    if constexpr (is_same<Value, float>)
+      holds &= value == value;
+    else
+      holds &= Value(bounds_of_action(i).low) <= value && value <= Value(bounds_of_action(i).high);
+  });
+  return holds;
+}
+
+}  // namespace vecsim::engine

@@ -1,0 +1,186 @@
+// The history's format and arithmetic, shared by every kernel that records. history/buffer.py reads it.
+//
+// All of it is integer sums and maxima, so the order in which games report cannot change a bit. Whoever
+// includes this has defined `Score`, `measure_count` and `own_measures`, as items.h does.
+#pragma once
+#include "games/kit/portable.h"
+
+// What happened to a game on one step.
+enum Event : u32 {
+  terminated = 1,
+  truncated = 2,
+  illegal = 4,
+  waited = 8,          // its episode had ended earlier, so it did not move
+  at_limit = 16,       // it reached max_turns, whether or not the rules ended it too
+  not_finite = 32,     // a reward was NaN or infinite
+  wrapped = 1u << 31,  // its score left the range of an i32; this is the bit in which that shows
+  ended = terminated | truncated,
+};
+
+constexpr bool has_floats = Score(0.5) != 0;
+
+template <class To, class From>
+To bits_as(From from) {
+  To to;
+  copy_bytes(&to, &from, sizeof to);
+  return to;
+}
+
+// A float is summed as a multiple of 2^-32, which is exact from 2^-9 up, and must be within the range of an
+// i32.
+inline i64 fixed_point(float value) { return value * 0x1p32f; }
+inline i64 fixed_point(i32 value) { return i64(value) * 0x100000000; }
+inline bool is_in_range(float value) { return magnitude(value) < 0x1p31f; }
+inline bool is_in_range(i32) { return true; }
+
+// An integer that sorts as the score does.
+inline i32 rank_of(i32 score) { return score; }
+inline i32 rank_of(float score) { return bits_as<i32>(score) ^ (bits_as<i32>(score) >> 31 & largest_i32); }
+
+template <int count>
+struct Measured {
+  u32 bits[count];
+
+  template <class Visit>
+  void each_measure(Visit visit) const {
+    UNROLL
+    for (int i = 0; i < count; ++i)
+      i < own_measures ? visit(i, bits_as<float>(bits[i])) : visit(i, bits_as<Score>(bits[i]));
+  }
+};
+
+template <>
+struct Measured<0> {
+  template <class Visit>
+  void each_measure(Visit) const {}
+};
+
+struct alignas(16) Report : Measured<measure_count> {
+  u32 events, game;
+  Score score;
+  i32 turns;
+
+  bool can_be_summed() const {
+    bool can = is_in_range(score);
+    each_measure([&](int, auto value) { can &= is_in_range(value); });
+    return can;
+  }
+};
+
+// `best` and `worst` combine by maximum, and the others add up. So that under 2^31 games pass no 2^63, a sum
+// has a field for every 32 bits of its terms. A row of zeros is empty.
+namespace field {
+enum : int { count, sum, turns, squares_low, squares_high, truncated, illegal, best, worst, usual };
+// Of float scores only, in units of 2^-32, 2^-32 and 2^-64.
+enum : int { sum_fraction = usual, squares_fraction, squares_rest };
+// Then each measure's whole part and its fraction.
+constexpr int measures = usual + (has_floats ? 3 : 0), number = measures + 2 * measure_count;
+
+constexpr bool is_count(int which) { return which == count || which == truncated || which == illegal; }
+constexpr bool is_sum(int which) { return which != best && which != worst; }
+}  // namespace field
+
+// Wider rows make shorter launches, which need the same room. `Layout.launch_steps` says the same in Python.
+constexpr int launch_steps(int usual_steps) { return usual_steps * field::usual / field::number; }
+
+struct Row {
+  u64 fields[field::number];
+
+  // One maximum finds the extreme, and on a tie the lowest index:
+  //   | 63  rank + 2^31  32 | 31  ~game  0 |
+  static u64 as_best(i32 rank, u32 game) { return u64(u32(rank) ^ 0x80000000) << 32 | ~game; }
+  static u64 as_worst(i32 rank, u32 game) { return as_best(~rank, game); }
+
+  static Row of(const Report& report) {
+    Row row{};
+    row.fields[field::illegal] = (report.events & illegal) != 0;
+    if (report.events & ended) {
+      row.fields[field::count] = 1;
+      row.set_score(report.score);
+      row.fields[field::turns] = u32(report.turns);
+      row.fields[field::truncated] = (report.events & truncated) != 0;
+      row.fields[field::best] = as_best(rank_of(report.score), report.game);
+      row.fields[field::worst] = as_worst(rank_of(report.score), report.game);
+      report.each_measure([&](int i, auto value) {
+        row.set_halves(field::measures + 2 * i, field::measures + 2 * i + 1, fixed_point(value));
+      });
+    }
+    return row;
+  }
+
+ private:
+  void set(int which, u64 value) { fields[which] = value; }
+  void set_halves(int high, int low, i64 value) { set(high, value >> 32), set(low, u32(value)); }
+
+  void set_score(i32 score) {
+    fields[field::sum] = i64(score);
+    set_halves(field::squares_high, field::squares_low, i64(score) * score);
+  }
+
+  void set_score(float score) {
+    set_halves(field::sum, field::sum_fraction, fixed_point(score));
+    u64 size = fixed_point(magnitude(score)), whole = size >> 32, fraction = u32(size);
+    u64 low = fraction * fraction, middle = 2 * whole * fraction + (low >> 32);
+    set_halves(field::squares_high, field::squares_low, whole * whole + (middle >> 32));
+    set(field::squares_fraction, u32(middle)), set(field::squares_rest, u32(low));
+  }
+};
+
+// A field over the whole run: a signed 128-bit sum, or an extreme (low) and its step (high).
+struct Total {
+  u64 low, high;
+
+  void fold(int which, u64 value, u64 step) {
+    if (field::is_sum(which)) {
+      low += value;
+      high += (low < value) + (i64(value) >> 63);
+    } else if (low == 0 ? value != 0 : value >> 32 > low >> 32) {  // an equal score keeps the earlier step
+      low = value, high = step;
+    }
+  }
+};
+
+struct HistoryHead {
+  u64 steps;   // rows written
+  u64 folded;  // rows that `totals` covers: all but those of the last launch
+  Total totals[field::number];
+  // These are too rare to have a field in every row: scores that wrapped, moves with a NaN or infinite
+  // reward, and episodes that were left out of the rows.
+  u64 wraps, non_finite, excluded;
+  u64 clocks[MAX_BLOCKS];  // a copy of `steps` for each GPU block, which only that block reads
+};
+
+inline void count_atomically(u64& counter) {
+#ifdef __CUDACC__
+  atomicAdd(&counter, 1);
+#else
+  __atomic_fetch_add(&counter, 1, __ATOMIC_RELAXED);
+#endif
+}
+
+struct History {
+  HistoryHead* head;
+  Row* ring;  // between launches, the MAX_LAUNCH_STEPS rows that come next are zero
+  u64 capacity;
+  u64 clocks;  // how many of the head's are in use: no launch has more blocks
+
+  Row& row(u64 index) const { return ring[index % capacity]; }
+
+  // The bookkeeping of a launch of `steps` steps, shared out among `workers`: folds the rows of the
+  // launch before, and clears rows for the one after. It touches no row that this launch writes.
+  void tidy(u32 steps, u32 worker, u32 workers) const {
+    u64 now = head->steps, folded = head->folded;
+    for (int which = worker; which < field::number; which += workers) {
+      Total total = head->totals[which];
+      for (u64 index = folded, place = folded % capacity; index < now; ++index) {
+        total.fold(which, ring[place].fields[which], index + 1);
+        if (++place == capacity) place = 0;
+      }
+      head->totals[which] = total;
+    }
+    for (u32 t = worker; t < steps; t += workers) row(now + MAX_LAUNCH_STEPS + t) = {};
+  }
+
+  // Called once, after every worker has left `tidy`.
+  void advance(u64 now, u32 steps) const { head->folded = now, head->steps = now + steps; }
+};

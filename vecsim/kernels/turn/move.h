@@ -1,0 +1,68 @@
+// One move in one game, by whoever is to make it.
+#pragma once
+#include "kernels/sinks/sink.h"
+
+inline Game::Memory* memory_of(const Batch& batch, u32 game) {
+  return static_cast<Game::Memory*>(batch.game_memory) + game;
+}
+
+// For a move with an illegal action. Among several players it costs whoever played one.
+inline Reward penalties(const Slot& slot, const Actions& actions) {
+  Reward reward{};
+  each_index<reward_count>([&](int player) {
+    bool offends = simultaneous ? !slot.allows(player, actions.values[player % movers])
+                                : players > 1 && (!has_reward_each || player == slot.mover());
+    if (offends) value_at(reward, player) -= Score(Declarations::illegal_penalty);
+  });
+  return reward;
+}
+
+inline u32 check_finite(float reward) { return magnitude(reward) <= 0x1.fffffep127f ? 0u : not_finite; }
+
+// Returns the events of it.
+inline u32 add_to_score(i32& score, i32 gain) {
+  i32 before = score;
+  score = plus(score, gain);
+  return may_wrap ? (before ^ score) & (gain ^ score) & wrapped : 0;
+}
+inline u32 add_to_score(float& score, float gain) {
+  score += gain;
+  return check_finite(gain);
+}
+
+template <class Each>
+const Played& as_played(const Each& actions) {
+  if constexpr (simultaneous)
+    return actions;
+  else
+    return actions.values[0];
+}
+
+// The caller has counted the move already.
+template <bool known_legal>
+Move make_move(const Batch& batch, u32 game, Slot& slot, const Actions& actions) {
+  constexpr bool is_trusted = known_legal && !(has_legal && has_parameters);  // a change may leave no action
+  bool is_legal = true;
+  if constexpr (!is_trusted)
+    each_mover([&](int player) { is_legal &= slot.allows(player, actions.values[player]); });
+  bool by_other = players > 1 && slot.mover() != slot.seat;
+  constexpr bool illegal_ends = players > 1 || Game::illegal_action == Illegal::ends_episode;
+  Move move = {{}, illegal | (illegal_ends ? terminated : 0u)};
+  ++slot.stalls;
+  slot.add_to_trace(actions);
+  if (is_legal) {
+    Random chance(slot.key, slot.moves(), Random::for_game);
+    Either<is_general, Returned, Outcome> outcome =
+        call_step(slot.rules, slot.state, as_played(actions), chance, memory_of(batch, game));
+    move = {outcome.reward, outcome.over ? terminated : 0u};
+    may_raise&& outcome.over ? slot.allow_all() : slot.update_legal();  // rules may not expect to be asked
+    slot.stalls = 0;
+  } else {
+    move.reward = penalties(slot, actions);
+  }
+  Reward gain = for_other_if(by_other, move.reward);
+  each_index<reward_count>(
+      [&](int i) { move.events |= add_to_score(value_at(slot.score, i), value_at(gain, i)); });
+  if (OPPONENT) move.reward = gain;
+  return move;
+}

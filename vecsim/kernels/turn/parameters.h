@@ -1,0 +1,49 @@
+// The rules of one game, with its parameters.
+#pragma once
+#include "kernels/abi/batch.h"
+
+// Defines `each_parameter(rules, visit)`, which calls `visit(index, member)` for each.
+#include "generated/parameters.h"
+
+template <class Value>
+void load_parameter(Value& value, const char* data, u64) {
+  value = *reinterpret_cast<const Value*>(data);
+}
+
+template <class Row>
+void load_parameter(Table<Row>& table, const char* data, u64 length) {
+  table = {reinterpret_cast<const Row*>(data), i32(length)};
+}
+
+inline u32* status_of(const Batch& batch, u32 game);
+
+// These three do nothing for a game that cannot raise.
+template <class Rules>
+void set_reporter(Rules& rules, const ErrorReporter& reporter) {
+  if constexpr (may_raise) rules.alarm = reporter;
+}
+
+template <class Rules>
+u32 fault_of(const Rules& rules) {
+  if constexpr (may_raise) return rules.alarm.fault;
+  return 0;
+}
+
+template <class Rules>
+void raise_again(const Rules& rules) {
+  if constexpr (may_raise) rules.alarm.raise(ErrorReporter::raised_earlier);
+}
+
+inline ErrorReporter reporter_for(const Batch& batch, u32 game) {
+  return {batch.errors, status_of(batch, game), game, ErrorReporter::of_game};
+}
+
+inline Game rules_of(const Batch& batch, u32 game) {
+  Game rules{};
+  if constexpr (may_raise) set_reporter(rules, reporter_for(batch, game));
+  each_parameter(rules, [&](int index, auto& member) {
+    const Parameter& place = batch.parameters[index];
+    load_parameter(member, place.data + game * place.stride, place.length);
+  });
+  return rules;
+}

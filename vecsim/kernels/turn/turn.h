@@ -1,0 +1,111 @@
+// One turn of one game, with the engine's chores: illegal actions, limits and restarts.
+// Both back ends call exactly these functions, which is why they agree.
+#pragma once
+#include "kernels/turn/opponent.h"
+
+constexpr u32 max_stalls = 100;  // illegal actions in a row that truncate an episode
+
+// The slot must have its rules. `first` is the state that the key leads to, if that is known.
+inline void start_episode(const Batch& batch, u32 game, Slot& slot, Key key, u32 seat,
+                          const State* first = nullptr) {
+  Random chance(key, 0, Random::for_game);
+  first ? void(slot.state = *first) : call_reset(slot.rules, slot.state, chance);
+  fault_of(slot.rules) ? slot.allow_all() : slot.update_legal();
+  slot.score = {}, slot.key = key, slot.seat = OPPONENT ? seat : 0;
+  slot.turns = slot.replies = slot.stalls = slot.waiting = slot.early_end = 0;
+  slot.begin_trace();
+  if constexpr (OPENINGS) {
+    slot.early_end = play_opening(batch, game, slot);
+    if (slot.early_end) slot.allow_all();
+  }
+  if constexpr (OPPONENT) let_opponent_open(batch, game, slot);
+  slot.stop_if_failed();
+}
+
+template <class Memory>
+void clear_row(void* rows, u32 game) {
+  for (u64 i = 0; i < bytes_of<Memory>; ++i) static_cast<u8*>(rows)[game * sizeof(Memory) + i] = 0;
+}
+
+// What `reset` does to a game that it was asked to restart. The slot need not be open.
+inline void reset_game(const Batch& batch, u32 game, Slot& slot) {
+  if (batch.reseed) {
+    clear_row<Game::Memory>(batch.game_memory, game);
+    if (OPPONENT && Opponent::remembers) clear_row<Opponent::Memory>(batch.opponent.memory, game);
+  }
+  Key key =
+      batch.reseed ? Key::of_first_episode(batch.seed, key_index(batch, game)) : slot.key.of_next_episode();
+  if constexpr (has_members) slot.rules = rules_of(batch, game);
+  start_episode(batch, game, slot, key, batch.reseed ? first_seat(batch, game) : next_seat(batch, slot));
+}
+
+// The common part of a turn. It touches nothing but this game, so that it vectorises.
+template <bool known_legal, class Given>
+Move play(const Batch& batch, u32 game, Slot& slot, const Given& choices) {
+  if (slot.is_stopped()) raise_again(slot.rules);
+  if (is_waiting(slot)) return {{}, waited};
+  Move move;
+  if constexpr (OPPONENT)
+    move = as_learners(slot, exchange_moves<known_legal>(batch, game, slot, choices.values[0]));
+  else if (OPENINGS && slot.early_end)
+    move = {{}, slot.early_end};
+  else
+    ++slot.turns, move = make_move<known_legal>(batch, game, slot, choices);
+
+  // A game that cannot move and does not end is broken; truncating it keeps every policy safe.
+  u32 cut = slot.can_move() ? 0u : truncated;
+  cut |= slot.stalls >= max_stalls ? truncated : 0u;
+  cut |= slot.turns >= batch.max_turns ? truncated | at_limit : 0u;
+  static_assert(truncated == terminated << 1);
+  move.events |= cut & ~((move.events & terminated) << 1);  // never both; GCC would not vectorise a bool here
+  if (slot.stop_if_failed()) return {{}, waited};
+  return move;
+}
+
+// The events that lead to a restart, or that the history counts.
+constexpr u32 eventful = ended | illegal | (may_wrap ? wrapped : 0u) | (has_floats ? not_finite : 0u) |
+                         (autoreset == Autoreset::next_step ? waited : 0u);
+
+// Whether games that wait have nothing left to do in this launch.
+constexpr bool may_stop_early =
+    (autoreset == Autoreset::disabled || Sinks::retires_games) && !Sinks::needs_every_step;
+
+template <class Rules, class Measures>
+void add_measures(const Rules& rules, const Slot& slot, Measures& report) {
+  if constexpr (own_measures > 0) {
+    auto measures = rules.measure(slot.state);
+    static_assert(is_same<decltype(measures), Tensor<float, own_measures>>,
+                  "`measure` returns a Tensor of float, with a value for each name in MEASURES");
+    copy_bytes(report.bits, measures.values, sizeof measures);
+  }
+  if constexpr (shown_rewards > 1)
+    copy_bytes(report.bits + own_measures, &value_at(slot.score, 1), (shown_rewards - 1) * sizeof(Score));
+}
+
+inline Report report_of(const Slot& slot, u32 game, u32 events) {
+  Report report = {{}, events, game, slot.own(slot.score), slot.turns};
+  if (measure_count > 0 && events & ended) add_measures(slot.rules, slot, report);
+  return report;
+}
+
+// The rest of a turn, for a move with events, is these two. Between them, the slot is the final position.
+inline void end_if_over(Slot& slot, u32 events) {
+  if (!(events & ended)) return;
+  if (events & terminated || !slot.can_move()) slot.allow_all();
+  slot.waiting = 1, slot.stalls = events & (ended | at_limit);
+}
+
+inline void restart(const Batch& batch, u32 game, Slot& slot, const State* first = nullptr) {
+  start_episode(batch, game, slot, slot.key.of_next_episode(), next_seat(batch, slot), first);
+}
+
+inline bool restart_if_due(const Batch& batch, u32 game, Slot& slot, u32 events,
+                           const State* first = nullptr) {
+  static_assert(!Sinks::retires_games || autoreset == Autoreset::same_step);
+  bool may_restart = events & ended && Sinks::after_episode(batch, game, slot);
+  bool is_due =
+      autoreset == Autoreset::same_step ? may_restart : autoreset == Autoreset::next_step && events & waited;
+  is_due &= !slot.is_stopped();
+  if (is_due) restart(batch, game, slot, first);
+  return is_due;
+}
