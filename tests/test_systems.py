@@ -11,11 +11,10 @@ import pytest
 from helpers import CATCH, IS_WINDOWS, ROOT
 
 from vecsim import systems
-from vecsim.cli import locks
 from vecsim.compiler import cache, headers, sources
 from vecsim.compiler.base import Unit
 from vecsim.compiler.host import HostCompiler
-from vecsim.storage import atomic
+from vecsim.storage import atomic, locks
 
 
 def library_of(text, tmp_path):
@@ -94,6 +93,30 @@ def test_a_lock_has_one_holder_and_leaves_nothing(tmp_path):
                 with pytest.raises(RuntimeError, match="another process"), locks.holding(tmp_path / "a"):
                     pass
         assert not list(tmp_path.iterdir())
+
+
+def test_a_lock_ends_with_a_process_that_is_killed(tmp_path):
+    program = (
+        "import pathlib, sys\nfrom vecsim.storage import locks\n"
+        "with locks.holding(pathlib.Path(sys.argv[1])): print(flush=True); input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", program, tmp_path / "a"], **pipes) as holder:
+        holder.stdout.readline()
+        with pytest.raises(RuntimeError, match="another process"), locks.holding(tmp_path / "a"):
+            pass
+        holder.kill()
+    with locks.holding(tmp_path / "a"):
+        assert [file.name for file in tmp_path.iterdir()] == [".a.lock"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have their own places")
+def test_the_cache_is_where_linux_keeps_caches(tmp_path, monkeypatch):
+    monkeypatch.delenv("VECSIM_CACHE")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for setting, expected in (("", ".cache/vecsim"), (str(tmp_path / "other"), "other/vecsim")):
+        monkeypatch.setenv("XDG_CACHE_HOME", setting)
+        assert cache.folder() == tmp_path / expected
 
 
 def test_a_file_is_replaced_though_a_reader_has_it_open_for_a_moment(tmp_path):

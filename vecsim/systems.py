@@ -14,17 +14,11 @@ import sysconfig
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
-
-if sys.platform == "win32":
-    import msvcrt
-else:
-    import fcntl
+from typing import NamedTuple
 
 _IS_WINDOWS = sys.platform == "win32"
 _CPU_INFO = Path("/proc/cpuinfo")
 _PAUSES = (0.01, 0.03, 0.1, 0.3, 1.0)  # seconds
-_TAKEN = PermissionError if _IS_WINDOWS else BlockingIOError  # of a lock
 
 PROGRAM_SUFFIX = ".exe" if _IS_WINDOWS else ""
 CUDA_DRIVER = "nvcuda.dll" if _IS_WINDOWS else "libcuda.so.1"
@@ -32,7 +26,7 @@ NVRTC_12 = "nvrtc64_120_0.dll" if _IS_WINDOWS else "libnvrtc.so.12"
 
 
 class Target(NamedTuple):
-    """What a kernel for the CPU is built for."""
+    """A kernel for the CPU is built for one system and processor."""
 
     system: str  # as in `sys.platform`
     architecture: str  # as zig names it
@@ -44,7 +38,7 @@ class Target(NamedTuple):
 
     @property
     def flags(self) -> list[str]:
-        """For any compiler."""
+        """Every compiler takes these."""
         if self.architecture == "x86_64":
             return [f"-march={self.model}", "-mprefer-vector-width=512"]
         return [f"-mcpu={self.model}", "-fsigned-char"]  # as on x86; Linux on ARM would make it unsigned
@@ -64,7 +58,7 @@ class Target(NamedTuple):
 
 
 def _architecture() -> str:
-    """Python's own. On Windows, `platform` would name the hardware even if that emulates another."""
+    """Names Python's own. On Windows, `platform` would name the hardware even if that emulates another."""
     name = sysconfig.get_platform().removeprefix("win-") if _IS_WINDOWS else platform.machine()
     return {"amd64": "x86_64", "arm64": "aarch64"}.get(name, name)
 
@@ -73,14 +67,14 @@ HERE = Target(sys.platform, _architecture())
 
 
 def checkout_without_links() -> Path | None:
-    """Its top folder, if this is one. On Windows, git usually writes a small file in place of a link."""
+    """Returns the top folder of a checkout in which git wrote small files for links, as it does on Windows."""
     package = Path(__file__).parent
     return package.parent if (package / "envs").is_file() else None
 
 
 @functools.cache
 def processor() -> str:
-    """What the model "native" stands for, since machines may share a cache."""
+    """Says what the model "native" stands for, since machines may share a cache."""
     if _IS_WINDOWS:
         return platform.processor()
     if HERE.system == "darwin":
@@ -91,7 +85,7 @@ def processor() -> str:
 
 
 def cores() -> int:
-    """Those that the process may run on."""
+    """Counts the cores that the process may run on."""
     if sys.platform == "linux":
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
@@ -107,13 +101,13 @@ def memory_bytes() -> int:
 
 
 def after_fork(call: Callable[[], object]) -> None:
-    """In the child. Windows never forks."""
+    """Has each forked child make the call. Windows never forks."""
     if sys.platform != "win32":
         os.register_at_fork(after_in_child=call)
 
 
 def split_command(line: str) -> list[str]:
-    """As a shell would, but on Windows a backslash is part of a path."""
+    """Splits as a shell would, but on Windows a backslash is part of a path."""
     words = shlex.shlex(line, posix=True)
     words.whitespace_split, words.commenters, words.escape = True, "", "" if _IS_WINDOWS else "\\"
     return list(words)
@@ -128,8 +122,8 @@ def is_broken_pipe(error: Exception) -> bool:
 
 @contextlib.contextmanager
 def scratch_folder(parent: Path, prefix: str = "tmp", suffix: str = "") -> Iterator[Path]:
-    """For a file that will move to `parent`. On Windows, one from `tempfile` would pass its narrow rights on
-    to that file, and where it may not write, `tempfile` tries other names without end."""
+    """Holds a file that will move to `parent`. On Windows, a folder from `tempfile` would pass its narrow
+    rights on to that file, and where it may not write, `tempfile` tries other names without end."""
     folder = parent / f"{prefix}{os.urandom(6).hex()}{suffix}"
     folder.mkdir(0o777 if _IS_WINDOWS else 0o700)
     try:
@@ -146,23 +140,3 @@ def replace(draft: Path, target: Path) -> None:
             return
         time.sleep(pause)
     draft.replace(target)
-
-
-def lock(file: BinaryIO) -> bool:
-    """Until the file is closed. False if another process has the lock."""
-    try:
-        if sys.platform == "win32":
-            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-        else:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except _TAKEN:
-        return False
-    return True
-
-
-def remove_locked(file: BinaryIO) -> None:
-    """In such a way that it cannot vanish under the lock's next holder."""
-    if _IS_WINDOWS:  # which removes no file that is open, here or there
-        file.close()
-    with contextlib.suppress(FileNotFoundError, PermissionError):
-        Path(file.name).unlink()

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from vecsim import checks, training
 from vecsim.arrays import ArrayLike
-from vecsim.cli import common, files, locks, parameters
+from vecsim.cli import common, files, parameters
 from vecsim.cli.policies import Setup
 from vecsim.compiler import headers
 from vecsim.engine.players.policy import Policy
-from vecsim.storage import atomic, snapshot
+from vecsim.storage import atomic, locks, snapshot
 from vecsim.storage.snapshot import Snapshot, Tree
 from vecsim.training.checkpoints import Checkpoint, checksum_of
 

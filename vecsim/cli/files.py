@@ -25,7 +25,7 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
 def add_output(
     parser: argparse.ArgumentParser, flag: str, description: str, *checks: Callable[[Path], None]
 ) -> None:
-    """A flag for a file to write. Each check raises if the path does not suit it."""
+    """Adds a flag for a file to write. Each check raises if the path does not suit it."""
 
     def checked(text: str) -> Path:
         try:
@@ -40,7 +40,7 @@ def add_output(
 
 
 def flags_writing(chosen: argparse.Namespace, path: Path) -> list[str]:
-    """The names of the arguments that would replace this file."""
+    """Names the arguments that would replace this file."""
     return [
         name
         for name, other in vars(chosen).items()
@@ -86,7 +86,7 @@ class _Output(argparse.Action):
 
 
 def _require_no_source(path: Path) -> None:
-    """Any, since a game or policy may include or import it."""
+    """Refuses every source file, since a game or policy may include or import it."""
     if (kind := _SOURCES.get(path.resolve().suffix.lower())) and path.exists():
         raise ValueError(f"it would overwrite the {kind} {path}; name another file")
 

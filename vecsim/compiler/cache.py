@@ -26,7 +26,9 @@ class Entry(NamedTuple):
 def folder() -> Path:
     if chosen := os.environ.get("VECSIM_CACHE"):
         return Path(chosen).expanduser().resolve()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "vecsim"
+    import platformdirs
+
+    return platformdirs.user_cache_path("vecsim", appauthor=False)
 
 
 def cached(ingredients: Iterable[str], suffix: str, build: Callable[[Path], str]) -> Entry:

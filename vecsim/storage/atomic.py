@@ -50,12 +50,12 @@ def require_writable(path: File) -> Path:
 
 
 def is_stream(path: Path) -> bool:
-    """A pipe, a device, or a file that this process prints to."""
+    """A stream is a pipe, a device, or a file that this process prints to."""
     return path.exists() and (not path.is_file() or _descriptor_of(path) is not None)
 
 
 def remove_drafts(path: File) -> None:
-    """Those that a process left when it was killed while writing this file."""
+    """Removes the drafts that a process left when it was killed while writing this file."""
     target = Path(path).expanduser().resolve()
     prefix = _draft_prefix(target)
     for draft in target.parent.glob(f"{glob.escape(prefix)}*{_DRAFT}"):
@@ -65,7 +65,7 @@ def remove_drafts(path: File) -> None:
 
 @contextlib.contextmanager
 def _open_draft(target: Path) -> Iterator[BinaryIO]:
-    """In a folder of its own, which keeps it private while the file gets the usual mode."""
+    """The draft has a folder of its own, which keeps it private while the file gets the usual mode."""
     with systems.scratch_folder(target.parent, _draft_prefix(target), _DRAFT) as scratch:
         draft = scratch / target.name
         with draft.open("wb") as file:
