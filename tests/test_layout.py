@@ -118,7 +118,5 @@ def test_generic_code_names_no_game_or_policy():
     names = {*GAMES, *headers.all_policies()} - {"random"}
     for module, tree in MODULES.items():
         texts = {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)}
-        assert (
-            module in ("vecsim.training.ntuple", "vecsim.training.cross_entropy", "vecsim.stats.pgn")
-            or not texts & names
-        ), module
+        particular = ("vecsim.training.ntuple.", "vecsim.training.cross_entropy.", "vecsim.stats.pgn")
+        assert module.startswith(particular) or not texts & names, module

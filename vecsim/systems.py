@@ -67,7 +67,7 @@ HERE = Target(sys.platform, _architecture())
 
 
 def checkout_without_links() -> Path | None:
-    """Returns the top folder of a checkout in which git wrote small files for links, as it does on Windows."""
+    """Returns the top folder of a checkout in which git wrote small files for links, as on Windows."""
     package = Path(__file__).parent
     return package.parent if (package / "envs").is_file() else None
 

@@ -20,7 +20,7 @@ from vecsim.storage.snapshot import Snapshot, Tree
 
 
 class Playing(Protocol):
-    """A simulator, or a cluster."""
+    """A simulator and a cluster both have these."""
 
     num_games: int
     device: str
@@ -43,8 +43,8 @@ class Checkpoint:
     interval: float  # in seconds
     settings: Tree  # what decides the run's result, and so cannot change on the way
     fingerprint: str | None  # of the policy's code; the snapshot has those of the game and any opponent
-    # For each player, the checksums of the weights that name this run: those that it began with, and those
-    # that it has stopped with, which `--save` may have put in their place. None if they are not known.
+    # Each player has checksums of the weights that name this run: those that it began with, and those that
+    # it has stopped with, which `--save` may have put in their place. They are None if they are not known.
     weights: Tree
     resumed: Tree | None = None  # the `checkpoint` of the snapshot that the run goes on from
     signal: int | None = None  # that stopped the run
@@ -72,7 +72,7 @@ class Checkpoint:
                     break
 
     def raise_if_failed(self) -> None:
-        """For when the run's other results are safe."""
+        """Raises a failed save's error. Call it once the run's other results are safe."""
         if self.failure:
             raise self.failure
 

@@ -22,7 +22,7 @@ _USUAL_BATCH = (65_536, 0, 128)  # for a policy with no hint `batch`
 
 
 class Limits(TypedDict):
-    """A loop stops at the first."""
+    """A loop stops at the first limit that it reaches."""
 
     steps: int | None
     seconds: float | None
@@ -33,7 +33,7 @@ class LoopKeywords(LiveKeywords, total=False):
 
 
 def suitable_num_games(device: str = "auto", policy: Policy | headers.Named = "random") -> int:
-    """A batch size that keeps the device busy.
+    """Returns a batch size that keeps the device busy.
 
     It is smaller for a policy that learns, since such a policy learns from finished games.
     """
@@ -108,7 +108,7 @@ def follow(
 
 
 def summary(live: Live) -> str:
-    """A few lines on the run that the bar followed."""
+    """Returns a few lines on the run that the bar followed."""
     totals = live.totals
     lines = [
         f"{totals.steps:,} steps in {live.elapsed:.1f} s: {live.steps_per_second:,.0f} steps/s in all",

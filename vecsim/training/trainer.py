@@ -10,7 +10,7 @@ from vecsim.stats.live import Live
 
 
 class Trained(NamedTuple):
-    """What training returns.
+    """Training returns this pair.
 
     Attributes:
         policy: the trained policy, frozen and ready to evaluate or save.
@@ -22,14 +22,14 @@ class Trained(NamedTuple):
 
 
 class Flag(NamedTuple):
-    """A keyword of the training function, as a flag of `vecsim train`."""
+    """Makes a keyword of the training function a flag of `vecsim train`."""
 
     parse: Callable[[str], object]
     help: str
 
 
 class Rates(NamedTuple):
-    """Shares of episodes, from their final boards, that `vecsim eval` adds for the trainer's game."""
+    """`vecsim eval` adds these shares of episodes for the trainer's game, from their final boards."""
 
     name: str  # in the JSON
     measure: Callable[[Evaluation], dict[int, float]]

@@ -13,7 +13,8 @@ from vecsim.engine.players.policy import Policy, as_policy
 from vecsim.engine.simulator import Simulator
 from vecsim.stats.evaluation import Evaluation
 from vecsim.stats.progress import Progress
-from vecsim.training import late_game, loop
+from vecsim.training import loop
+from vecsim.training.ntuple import late_game
 from vecsim.training.trainer import Flag, Rates, Trained, Trainer
 
 _MOST_RESTARTS = 0.9
@@ -54,7 +55,7 @@ def train_2048(
         raise ValueError("rates must hold at least one rate")
 
     def at_rate(rate: float) -> Policy:
-        """Compiled before the clock starts. All share one array of weights."""
+        """Compiles a learner before the clock starts. All share one array of weights."""
         learner = policy.replace(options=options | {"rate": rate})
         sim.run(0, learner)
         policy.parameters = learner.parameters
@@ -82,7 +83,7 @@ def train_2048(
 
 
 def tile_rates(result: Evaluation) -> dict[int, float]:
-    """For each tile from the lowest that was an episode's largest, the share of episodes that reached it."""
+    """Returns the share of episodes that reached each tile, from the lowest that was an episode's largest."""
     if result.final_boards is None:
         raise ValueError("tile rates need the final boards: evaluate with keep_boards=True")
     largest = result.final_boards.max(axis=(1, 2))

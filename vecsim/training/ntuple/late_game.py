@@ -56,7 +56,7 @@ class Restarts:
             self._copies.run(0, learner)
 
     def play_beside(self, steps: int, learner: Policy) -> None:
-        """For so many steps of the simulator itself."""
+        """Plays the share that is due for so many steps of the simulator itself."""
         stints, self._owed = divmod(self._owed + steps * self._ratio, _STINT)
         if not stints:
             return

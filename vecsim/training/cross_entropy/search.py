@@ -110,7 +110,7 @@ class _Search:
         self._players.parameters = candidates.astype(np.float32)[self._owners]
 
     def _mean_lengths(self) -> NDArray[np.float64]:
-        """Steps survived per loss, looking back from now to the generation's start."""
+        """Returns the steps survived per loss, looking back from now to the generation's start."""
         survived = np.minimum(devices.on_host(self._sim.turns), self._steps)
         losses = np.bincount(self._owners, survived < self._steps)
         return np.asarray(np.bincount(self._owners, survived) / (losses + 0.5))

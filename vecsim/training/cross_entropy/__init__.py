@@ -1,0 +1,1 @@
+"""Noisy cross-entropy, which tunes the feature controller for Tetris."""
