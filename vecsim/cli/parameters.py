@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim.cli import files
+from vecsim.cli import files, options
 from vecsim.compiler import headers
 from vecsim.engine.memory.parameters import check_names
 
@@ -52,14 +52,15 @@ def describe(values: NDArray[Any]) -> str:
 
 def _parsed(name: str, text: str) -> NDArray[Any]:
     try:
-        if text.startswith("[") or text in ("true", "false"):
+        if text.startswith("["):
             numbers = np.array(json.loads(text)).astype(float, casting="same_kind")
         else:
-            numbers = np.array([float(part) for part in text.split(",")]).squeeze()
+            parts = (part.strip().lower() for part in text.split(","))
+            numbers = np.array([float(options.TRUTHS.get(part, part)) for part in parts]).squeeze()
     except (ValueError, TypeError, OverflowError):
         raise ValueError(
-            f"--parameter {name} needs a number, a list such as 1,2,3 or [[1,2],[3,4]], or a .npy file, "
-            f"not {text!r}"
+            f"--parameter {name} needs a number, true or false, a list such as 1,2,3 or [[1,2],[3,4]], "
+            f"or a .npy file, not {text!r}"
         ) from None
     is_whole = ((abs(numbers) < 2**53) & (numbers == numbers.round())).all()
     return numbers.astype(np.int64) if is_whole else numbers
