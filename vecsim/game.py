@@ -3,7 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from gymnasium import Space
+from numpy.typing import NDArray
+
+# A built-in game's `flaws` maps each reason for refusing a position to where it holds, with a row for each.
+Flaws = dict[str, NDArray[np.bool_]]
 
 
 class Game:

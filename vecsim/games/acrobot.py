@@ -8,8 +8,9 @@ import math
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 from numpy.random import Generator
+from numpy.typing import NDArray
 
-from vecsim.game import Game
+from vecsim.game import Flaws, Game
 from vecsim.games.drawing import canvas
 
 TICK = 0.2  # seconds
@@ -89,6 +90,13 @@ class Acrobot(Game):
     def observe(self) -> tuple[float, ...]:
         first, second = self.angle_1, self.angle_2
         return math.cos(first), math.sin(first), math.cos(second), math.sin(second), self.spin_1, self.spin_2
+
+    @staticmethod
+    def flaws(spin_1: NDArray[np.float32], spin_2: NDArray[np.float32], **_: object) -> Flaws:
+        return {
+            "`spin_1` must be from -4 pi to 4 pi": abs(spin_1) > FASTEST_1,
+            "`spin_2` must be from -9 pi to 9 pi": abs(spin_2) > FASTEST_2,
+        }
 
     def render(self) -> canvas.Picture:
         view = canvas.Canvas(x=(-2.3, 2.3), y=(-2.3, 2.3), width=320)

@@ -9,7 +9,7 @@ from gymnasium.spaces import Box, Discrete
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from vecsim.game import Game
+from vecsim.game import Flaws, Game
 from vecsim.games.drawing import canvas, tables
 
 # Each player numbers the points by their distance from the end. A set of places has bit 1 << place.
@@ -133,6 +133,25 @@ class Backgammon(Game):
         names = ["off", *range(1, BAR), "bar"]
         moves = [f"{names[start]}/{names[end]}" for start, end in self.moves_of(action) if start != NOWHERE]
         return " ".join(moves) or "pass"
+
+    @staticmethod
+    def flaws(
+        checkers: NDArray[np.int8], is_second_half: NDArray[np.bool_], **fields: NDArray[np.int32]
+    ) -> Flaws:
+        player, low, high, turns = (fields[name] for name in ("player", "low", "high", "turns"))
+        is_held, has_won = checkers[..., 1:BAR] > 0, checkers[..., OFF] == CHECKERS
+        return {
+            "a number of checkers is negative": checkers < 0,
+            f"each player must have {CHECKERS} checkers, with those on the bar and off": (
+                checkers.sum(axis=2) != CHECKERS
+            ),
+            "both players have checkers on one point": is_held[:, 0] & is_held[:, 1, ::-1],
+            "`player` must be 0 or 1": (player < 0) | (player > 1),
+            "the other player has already won": np.where(player, has_won[:, 0], has_won[:, 1]),
+            "the dice must be from 1 to 6, and `low` at most `high`": (low < 1) | (low > high) | (high > 6),
+            "`is_second_half` is only for doubles": is_second_half & (low != high),
+            f"`turns` must be from 0 to {MOST_TURNS + 1}": (turns < 0) | (turns > MOST_TURNS + 1),
+        }
 
     def render(self) -> canvas.Picture:
         return tables.picture(self.checkers, self.player, (self.high, self.low))

@@ -8,11 +8,12 @@ from gymnasium.spaces import Box, Discrete
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from vecsim.game import Game
+from vecsim.game import Flaws, Game
 from vecsim.games.drawing import canvas, scenes
 
 PASS, BET = 0, 1
 BETS = 0b101010
+BETTINGS = (0, 0b01, 0b10, 0b01_01, 0b10_01, 0b01_10, 0b10_10, 0b01_10_01, 0b10_10_01)  # all that play gives
 
 
 class KuhnPoker(Game):
@@ -50,6 +51,15 @@ class KuhnPoker(Game):
     def observe(self, player: int) -> NDArray[np.int8]:
         bits = 1 << player | 1 << (2 + self.card(player)) | self.betting << 5
         return np.array([bits >> i & 1 for i in range(11)], np.int8)
+
+    @staticmethod
+    def flaws(card_0: NDArray[np.int32], card_1: NDArray[np.int32], betting: NDArray[np.int32]) -> Flaws:
+        cards = np.stack([card_0, card_1], axis=1)
+        return {
+            "a card must be from 0 to 2": (cards < 0) | (cards > 2),
+            "both players hold the same card": card_0 == card_1,
+            "no passes and bets give that `betting`": ~np.isin(betting, BETTINGS),
+        }
 
     def render(self) -> canvas.Picture:
         """As the mover sees it."""

@@ -8,11 +8,14 @@ from gymnasium.spaces import Box, Discrete
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from vecsim.game import Game
+from vecsim.game import Flaws, Game
 from vecsim.games.drawing import canvas, scenes
 
 FOLD, CALL, RAISE = range(3)
 RAISES = 0b10101010  # of one round
+# One round's betting is among the first while the round goes on, and among the second once it is over.
+OPEN = (0, 0b01, 0b10, 0b10_01, 0b10_10, 0b10_10_01)
+CLOSED = (0b01_01, 0b01_10, 0b01_10_01, 0b01_10_10, 0b01_10_10_01)
 
 
 class LeducPoker(Game):
@@ -83,6 +86,19 @@ class LeducPoker(Game):
         if self.round == 1:
             bits |= 1 << (8 + self.public_card)
         return np.array([bits >> i & 1 for i in range(30)], np.int8)
+
+    @staticmethod
+    def flaws(round: NDArray[np.int32], betting: NDArray[np.int32], **dealt: NDArray[np.int32]) -> Flaws:
+        cards = np.sort(np.stack(list(dealt.values()), axis=1))
+        is_in_second = np.isin(betting & 0xFF, CLOSED) & np.isin(betting >> 8, OPEN + CLOSED)
+        return {
+            "a card must be from 0 to 5": (cards < 0) | (cards > 5),
+            "a card is dealt twice": cards[:, 1:] == cards[:, :-1],
+            "`round` must be 0 or 1": (round < 0) | (round > 1),
+            "no calls and raises give that `betting` in that `round`": (
+                ~np.where(round, is_in_second, np.isin(betting, OPEN))
+            ),
+        }
 
     def render(self) -> canvas.Picture:
         """As the mover sees it."""

@@ -8,8 +8,9 @@ import math
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 from numpy.random import Generator
+from numpy.typing import NDArray
 
-from vecsim.game import Game
+from vecsim.game import Flaws, Game
 from vecsim.games.drawing import canvas, scenes
 
 LEFT, RIGHT, GOAL = -1.2, 0.6, 0.5
@@ -40,6 +41,13 @@ class MountainCar(Game):
 
     def observe(self) -> tuple[float, ...]:
         return self.x, self.speed
+
+    @staticmethod
+    def flaws(x: NDArray[np.float32], speed: NDArray[np.float32]) -> Flaws:
+        return {
+            f"`x` must be from {LEFT} to {RIGHT}": (x < LEFT) | (x > RIGHT),
+            f"`speed` must be from {-FASTEST} to {FASTEST}": abs(speed) > FASTEST,
+        }
 
     def render(self) -> canvas.Picture:
         return scenes.valley(self.x, GOAL, canvas.BLUE)

@@ -10,7 +10,7 @@ from gymnasium.spaces import Box
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from vecsim.game import Game
+from vecsim.game import Flaws, Game
 from vecsim.games.drawing import canvas, scenes
 
 LEFT, RIGHT, GOAL = -1.2, 0.6, 0.45
@@ -44,6 +44,13 @@ class MountainCarContinuous(Game):
 
     def observe(self) -> tuple[float, ...]:
         return self.x, self.speed
+
+    @staticmethod
+    def flaws(x: NDArray[np.float32], speed: NDArray[np.float32]) -> Flaws:
+        return {
+            f"`x` must be from {LEFT} to {RIGHT}": (x < LEFT) | (x > RIGHT),
+            f"`speed` must be from {-FASTEST} to {FASTEST}": abs(speed) > FASTEST,
+        }
 
     def render(self) -> canvas.Picture:
         return scenes.valley(self.x, GOAL, canvas.ORANGE)

@@ -10,7 +10,7 @@ from gymnasium.spaces import Box
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from vecsim.game import Game
+from vecsim.game import Flaws, Game
 from vecsim.games.drawing import canvas
 
 TICK = 0.05  # seconds
@@ -43,6 +43,10 @@ class Pendulum(Game):
 
     def observe(self) -> tuple[float, ...]:
         return math.cos(self.angle), math.sin(self.angle), self.spin
+
+    @staticmethod
+    def flaws(spin: NDArray[np.float32], **_: object) -> Flaws:
+        return {f"`spin` must be from {-FASTEST:g} to {FASTEST:g}": abs(spin) > FASTEST}
 
     def render(self) -> canvas.Picture:
         view = canvas.Canvas(x=(-1.3, 1.3), y=(-1.3, 1.3), width=320)

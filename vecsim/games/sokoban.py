@@ -4,13 +4,14 @@ Each episode draws its level from a table. The rewards are those of gym-sokoban.
 """
 
 from os import PathLike
+from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 from numpy.random import Generator
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from vecsim.game import Game
+from vecsim.game import Flaws, Game
 from vecsim.games.drawing import canvas
 from vecsim.games.levels import generator, reader, table
 from vecsim.games.levels.table import BOX, GOAL, PLAYER, WALL
@@ -22,7 +23,7 @@ class Sokoban(Game):
     parameters = ("levels",)
     symmetries, action_kind = ("mirror", "flip", "transpose"), "directions"
 
-    def __init__(self, levels: str | PathLike[str] | ArrayLike | None = None) -> None:
+    def __init__(self, levels: str | PathLike[str] | NDArray[Any] | list[Any] | None = None) -> None:
         if levels is None:
             self.levels = generator.generate().copy()
         else:
@@ -64,6 +65,18 @@ class Sokoban(Game):
 
     def measures(self) -> dict[str, float]:
         return {"solved": float(self.misplaced == 0)}
+
+    @staticmethod
+    def flaws(
+        grid: table.Table, row: NDArray[np.int32], column: NDArray[np.int32], misplaced: NDArray[np.int32]
+    ) -> Flaws:
+        rows, columns = np.divmod((grid & PLAYER).reshape(len(grid), -1).argmax(axis=1), grid.shape[2])
+        return {
+            f"a cell must be one of {table.CELLS}": ~np.isin(grid, table.CELLS),
+            **{f"the grid {flaw}": found for flaw, found in table.flaws(grid).items()},
+            "`row` and `column` must be the player's": (row != rows) | (column != columns),
+            "`misplaced` must count the boxes that are off a goal": misplaced != table.count(grid == BOX),
+        }
 
     def render(self) -> canvas.Picture:
         height, width = self.grid.shape

@@ -93,7 +93,7 @@ class HeaderFields:
             first = int(is_refused.argmax())
             backend.fill(arrays["memory"])
             reason = self._ask(_EXPLAIN, first, **arrays).text.decode(errors="replace")
-            raise ValueError(f"the position {_place(rows, first)} is impossible: {reason}")
+            raise impossible(rows, first, reason)
         return arrays["words"], arrays["memory"]
 
     def _packed(self, given: Mapping[str, object], rows: NDArray[np.int64]) -> NDArray[np.uint8]:
@@ -125,6 +125,10 @@ class HeaderFields:
     def _launch(self, task: int, count: int, first: int = 0, **arrays: DeviceArray) -> None:
         addresses = {name: self._backend.address(array) for name, array in arrays.items()}
         self._games.launch("convert", _Conversion(count=count, task=task, first=first, **addresses))
+
+
+def impossible(rows: NDArray[np.int64], index: int, reason: str) -> ValueError:
+    return ValueError(f"the position {_place(rows, index)} is impossible: {reason}")
 
 
 def check_names(given: Mapping[str, object], known: Collection[str], introduction: str) -> None:

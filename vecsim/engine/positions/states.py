@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from vecsim.arrays import ArrayLike
 from vecsim.backends import devices
 from vecsim.engine.batch import Batch
+from vecsim.engine.positions import flaws
 from vecsim.engine.positions.fields import HeaderFields
 from vecsim.game import Game
 
@@ -32,6 +33,7 @@ def write(batch: Batch, fields: Mapping[str, object], rows: ArrayLike | int | No
 
         states = games.states(targets)
         attributes.assign(rules.layout, states, fields, targets)
+        flaws.check(batch.config.game.instance, attributes.fields_of(rules.layout, states), targets)
         words, memory = batch.backend.to_device(states.view(np.uint32)), None
     else:
         words, memory = HeaderFields(games, batch.spec).states(fields, targets)
