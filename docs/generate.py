@@ -82,7 +82,7 @@ def players(spec: Spec) -> str:
 
 
 def array(values: Values) -> str:
-    """With its bounds, if all values have the same."""
+    """The bounds are given only if all values have the same."""
     bounds = f", from {values.lows[0]:g} to {values.highs[0]:g}"
     return f"{values.dtype} {values.shape}" + bounds * (len({*values.lows}) == len({*values.highs}) == 1)
 

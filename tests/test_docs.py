@@ -10,10 +10,10 @@ import sys
 import tomllib
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from helpers import GAMES, PYTHON_GAMES, ROOT
-from numpy.testing import assert_array_equal
-from PIL import Image
+from PIL import Image, ImageChops
 
 from vecsim import cli
 from vecsim.distributed import connection
@@ -180,7 +180,10 @@ def test_a_games_page_is_true(game):
     assert generate.GENERATED.findall(text_of(page)) == [generate.facts(game)]
     assert " | ".join(generate.overview_row(game)) in text_of(DOCS / "games.md")
     with Image.open(generate.picture_file(game)) as picture:
-        assert_array_equal(picture, generate.picture(game))
+        drawn = Image.fromarray(generate.picture(game))
+        assert picture.size == drawn.size
+        # Releases of Pillow draw edges a little differently.
+        assert np.max(ImageChops.difference(picture, drawn).reduce(4)) < 8
 
     ((_, code),) = blocks_of(page)
     exec(code, names := {})

@@ -42,8 +42,6 @@ def _watch(chosen: argparse.Namespace) -> None:
     fps = checks.real_number("--fps", chosen.fps, 0.1, 50)  # GIF viewers slow down anything faster
     if not chosen.best and (chosen.steps, chosen.games) != (None, None):
         raise ValueError("--steps and --games describe the run for --best; --max-turns shortens an episode")
-    if chosen.gif:
-        pictures.require_pillow()
     setup = policies.setup_of(chosen)
     game, policy, keywords = setup.game, setup.policy, common.simulator_keywords(chosen, setup)
     if chosen.pgn:

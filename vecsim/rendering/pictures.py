@@ -1,11 +1,9 @@
 """Boards as RGB pictures, and episodes as GIFs."""
 
-import functools
-import importlib.util
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,13 +13,14 @@ from vecsim.rendering import shades, shapes
 from vecsim.rendering.style import Look, Style
 from vecsim.storage import atomic
 
+if TYPE_CHECKING:
+    from PIL import Image
+
 _PIXELS = 384  # along a board's longer side, about
 _LINE = (60, 45, 25)
 _AXIS, _BELOW, _ABOVE, _NOT_FINITE = (244, 241, 234), (255, 146, 43), (77, 171, 247), (224, 49, 49)
 _GAP = 8  # between the players' views
 _LAST_FRAME_MS = 2000
-
-_sprite = functools.lru_cache(maxsize=1024)(shapes.sprite)
 
 
 class Painter:
@@ -58,7 +57,7 @@ def _paint_pixels(style: Style, board: NDArray[Any]) -> NDArray[np.uint8]:
 
 
 def _paint_bars(style: Style, board: NDArray[Any]) -> NDArray[np.uint8]:
-    """A bar for each value, to the left or right of zero."""
+    """Each value gets a bar, to the left or right of zero."""
     lengths, middle = shades.bar_lengths(style.values, board), _PIXELS // 2
     pitch = 2 * int(np.clip(middle // len(lengths), 1, 24))
     canvas = np.full((pitch * len(lengths), _PIXELS, 3), style.background, np.uint8)
@@ -75,70 +74,66 @@ def _paint_bars(style: Style, board: NDArray[Any]) -> NDArray[np.uint8]:
 
 class _CellPainter:
     def __init__(self, style: Style) -> None:
+        from PIL import Image
+
         self._style = style
         rows, columns = style.shape
         self._size = size = 2 * int(np.clip(_PIXELS // max(rows, columns) // 2, 8, 48))
-        # Around the picture lies a rim of one cell, for the sprites' overhang.
-        self._margin = size + (size if style.layout == "rhombus" else size // 8)
-        bottom, right = self._corner(rows - 1, columns - 1)
-        height, width = (2 * math.ceil((far + size + self._margin) / 2) for far in (bottom, right))
-        self._ground = np.full((height, width, 3), style.background, np.float32)
+        self._margin = size if style.layout == "rhombus" else size // 8
+        last = self._corner(rows - 1, columns - 1)
+        width, height = (2 * math.ceil((far + size + self._margin) / 2) for far in last)
+        self._ground = Image.new("RGB", (width, height), style.background)
         self._draw_layout(rows, columns)
 
     def paint(self, board: NDArray[Any], player: int) -> NDArray[np.uint8]:
-        canvas = self._ground.copy()
+        image = self._ground.copy()
         for row, values in enumerate(self._style.cells(board, player)):
             for column, value in enumerate(values):
-                self._stamp(canvas, self._style.look(value), row, column)
-        return canvas[self._size : -self._size, self._size : -self._size].round().astype(np.uint8)
+                self._stamp(image, self._style.look(value), row, column)
+        return np.array(image)
 
-    def _corner(self, row: int, column: int) -> tuple[int, int]:
+    def _corner(self, row: float, column: float) -> tuple[int, int]:
+        """Returns x and y of a cell's top left corner."""
         shear, pitch = (0.5, 0.866) if self._style.layout == "rhombus" else (0, 1)
-        return self._margin + round(row * pitch * self._size), self._margin + round(
-            (column + row * shear) * self._size
-        )
+        x, y = column + row * shear, row * pitch
+        return self._margin + round(x * self._size), self._margin + round(y * self._size)
 
-    def _stamp(self, canvas: NDArray[np.float32], look: Look, row: int, column: int) -> None:
-        through, added = _sprite(look, self._size)
-        top, left = (place - self._size // 2 for place in self._corner(row, column))
-        patch = canvas[top : top + 2 * self._size, left : left + 2 * self._size]
-        patch[...] = patch * through + added
+    def _centre(self, row: float, column: float) -> tuple[int, int]:
+        x, y = self._corner(row, column)
+        return x + self._size // 2, y + self._size // 2
+
+    def _stamp(self, image: "Image.Image", look: Look, row: int, column: int) -> None:
+        sprite, (x, y) = shapes.sprite(look, self._size), self._centre(row, column)
+        image.paste(sprite, (x - self._size, y - self._size), sprite)
 
     def _draw_layout(self, rows: int, columns: int) -> None:
-        style, ground, half = self._style, self._ground, self._size // 2
-        if style.layout == "squares":
-            for row, column in itertools.product(range(rows), range(columns)):
-                self._stamp(ground, Look("", "tile", style.look(0).colour), row, column)
-        elif style.layout == "chequered":
-            for row, column in itertools.product(range(rows), range(columns)):
-                top, left = self._corner(row, column)
-                ground[top : top + self._size, left : left + self._size] = style.ground(row, column)
-        elif style.layout == "lines":
-            top, left = (place + half for place in self._corner(0, 0))
-            bottom, right = (place + half + 1 for place in self._corner(rows - 1, columns - 1))
-            ground[top : bottom : self._size, left:right] = _LINE
-            ground[top:bottom, left : right : self._size] = _LINE
-        elif style.layout == "rhombus":  # the players' edges: a frame that the cells will partly cover
-            y, x = np.indices(ground.shape[:2]) - self._margin - half
-            row = y / (0.866 * self._size)
-            column = x / self._size - row / 2
-            past_rows, past_columns = (
-                abs(at - (n - 1) / 2) - (n - 1) / 2 for at, n in ((row, rows), (column, columns))
+        from PIL import ImageDraw
+
+        style, draw = self._style, ImageDraw.Draw(self._ground)
+        for row, column in itertools.product(range(rows), range(columns)):
+            if style.layout == "squares":
+                self._stamp(self._ground, Look("", "tile", style.look(0).colour), row, column)
+            elif style.layout == "chequered":
+                x, y = self._corner(row, column)
+                draw.rectangle((x, y, x + self._size - 1, y + self._size - 1), style.ground(row, column))
+        if style.layout == "lines":
+            for row in range(rows):
+                draw.line([self._centre(row, 0), self._centre(row, columns - 1)], _LINE)
+            for column in range(columns):
+                draw.line([self._centre(0, column), self._centre(rows - 1, column)], _LINE)
+        elif style.layout == "rhombus":  # the players' edges make a frame, which the cells will partly cover
+            inner, outer = (
+                [self._centre(y, x) for y in (-past, rows - 1 + past) for x in (-past, columns - 1 + past)]
+                for past in (0.6, 0.95)
             )
-            past = np.maximum(past_rows, past_columns)
-            ground[(past > 0.6) & (past < 0.95) & (past == past_rows)] = style.look(1).colour
-            ground[(past > 0.6) & (past < 0.95) & (past > past_rows)] = style.look(-1).colour
-
-
-def require_pillow() -> None:
-    if not importlib.util.find_spec("PIL"):
-        raise RuntimeError("a GIF needs Pillow: run `pip install pillow`, or use the extra `plot`")
+            for a, b, value in ((0, 1, 1), (2, 3, 1), (0, 2, -1), (1, 3, -1)):
+                draw.polygon([inner[a], inner[b], outer[b], outer[a]], style.look(value).colour)
 
 
 def write_gif(
     paint: Callable[[int], NDArray[np.uint8]], turns: Sequence[int], path: atomic.File, fps: float
 ) -> None:
-    """A frame for each of those turns. The last one stays a while."""
+    """Each of those turns is a frame. The last one stays a while."""
     from PIL import Image
 
     frames = (Image.fromarray(paint(turn)) for turn in bars.over(turns, "drawing"))

@@ -13,12 +13,12 @@ Writer = Callable[[Game], str]
 
 
 def renders(sim: Simulator, kind: type) -> bool:
-    """Whether its `render` gives that kind, `str` or `np.ndarray`."""
+    """Says whether its `render` gives that kind, `str` or `np.ndarray`."""
     return hasattr(sim.header.instance, "render") and isinstance(_frame(sim.instances([0])[0]), kind)
 
 
 def writer(sim: Simulator) -> Writer | None:
-    """Of a game's own text, if it has any. `__str__` serves a game whose `render` gives none."""
+    """Returns what writes a game's own text, if it has any. `__str__` serves where `render` gives none."""
     if renders(sim, str):
         return _rendered_text
     return None if type(sim.header.instance).__str__ is object.__str__ else _as_lines

@@ -19,7 +19,7 @@ def is_rgb(shape: tuple[int, ...]) -> bool:
 
 
 def pixels(values: Values, board: NDArray[Any]) -> Floats:
-    """From 0 to 1, of shape (rows, columns, 1 or 3). Without useful bounds, it spans the board's values."""
+    """Returns (rows, columns, 1 or 3) shades of 0 to 1. Without useful bounds, they span the values."""
     numbers, low, high = board.astype(float), min(values.lows), max(values.highs)
     if not high - low <= (np.finfo(np.float32).max if values.dtype.kind == "f" else _WIDEST_RANGE):
         finite = numbers[np.isfinite(numbers)]
@@ -36,7 +36,7 @@ def pixels(values: Values, board: NDArray[Any]) -> Floats:
 
 
 def bar_lengths(values: Values, board: NDArray[Any]) -> Floats:
-    """From -1 to 1: the share of the farther bound, or where one is missing, x / (1 + |x|)."""
+    """A length is the share of the farther bound, from -1 to 1, or without a bound x / (1 + |x|)."""
     numbers = np.nan_to_num(board.astype(float).ravel())
     reach = np.maximum(abs(values.low), abs(values.high)).ravel()
     is_bounded = (reach > 0) & (reach < np.finfo(np.float32).max)

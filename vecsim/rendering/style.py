@@ -33,7 +33,7 @@ class Look(NamedTuple):
 
     @property
     def ink(self) -> Colour:
-        """What can be read on its colour."""
+        """Text in this ink can be read on its colour."""
         return (52, 48, 44) if np.dot(self.colour, (0.3, 0.6, 0.1)) > 160 else (255, 255, 255)
 
 
@@ -72,11 +72,11 @@ class Style:
         self._width = self._widest(spec.cell_values) if len(spec.cell_values) <= 256 else None
 
     def text_width(self, board: NDArray[Any]) -> int:
-        """Of a cell. It is the same for every board, unless a cell has more values than a byte."""
+        """A cell is as wide on every board, unless it has more values than a byte."""
         return self._width or self._widest(np.unique(board).astype(int).tolist())
 
     def has_views(self, board: NDArray[Any]) -> bool:
-        """Whether this is a board for each player, as a simultaneous game has them."""
+        """Says whether this is a board for each player, as a simultaneous game has them."""
         return np.ndim(board) > len(self.values.shape)
 
     def look(self, value: int) -> Look:
@@ -89,13 +89,13 @@ class Style:
         return Look(self._zero, "tile", (244, 241, 234))
 
     def cells(self, board: NDArray[Any], player: int) -> list[list[int]]:
-        """Rows of values. Planes go one below the other. Stones keep sign and place, whoever is to move."""
+        """Returns rows of values, plane below plane. Stones keep sign and place, whoever is to move."""
         sign = -1 if self._is_signed and player else 1
         rows: list[list[int]] = (sign * board.astype(int)).reshape(self.shape).tolist()
         return rows[::-1] if self._flips and player else rows
 
     def ground(self, row: int, column: int) -> Colour:
-        """What a stone stands on."""
+        """Returns the colour that a stone stands on."""
         is_light = self.layout == "squares" or (self.layout == "chequered" and (row + column) % 2 == 0)
         return self.look(0).colour if is_light else self.background
 
@@ -104,7 +104,7 @@ class Style:
 
 
 def _outline(owner: str, parts: list[Any]) -> tuple[tuple[float, float], ...]:
-    """From points in hundredths of half a cell. One that keeps to the right half gains its mirror image."""
+    """Points are in hundredths of half a cell. An outline in the right half gains its mirror image."""
     words = " ".join(map(str, parts)).split()
     if len(words) < 3 or not all(re.fullmatch(r"-?\d+,-?\d+", word) for word in words):
         raise ValueError(f'an outline in {owner} must be three or more points, as in "0,-50 40,50 0,50"')

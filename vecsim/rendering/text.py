@@ -20,7 +20,7 @@ def wants_colour() -> bool:
 
 
 def as_text(style: Style, board: NDArray[Any], player: int, coloured: bool = False) -> str:
-    """A line per row. With `coloured`, it has a terminal's escape codes."""
+    """Each row is a line. With `coloured`, it has a terminal's escape codes."""
     if style.has_views(board):
         return "".join(f"player {p}\n{as_text(style, view, p, coloured)}" for p, view in enumerate(board))
     if style.kind == "pixels":

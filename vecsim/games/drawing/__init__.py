@@ -1,1 +1,1 @@
-"""What the built-in games in Python draw their pictures with."""
+"""The built-in games in Python draw their pictures with these, and `rendering/` its cells."""

@@ -1,20 +1,24 @@
-"""Smooth shapes for a game's `render`, drawn with NumPy in the game's own units, with y upwards."""
+"""Smooth shapes, drawn by Pillow in a game's own units, with y upwards."""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+if TYPE_CHECKING:
+    from PIL import Image
+
 Picture = NDArray[np.uint8]  # (height, width, 3)
 Colour = tuple[int, int, int]
 Point = Sequence[float] | NDArray[Any]
-Field = NDArray[np.floating[Any]]
 
 PAPER, SAND, SLATE, INK = (244, 241, 234), (226, 219, 203), (86, 98, 115), (52, 48, 44)
 BLUE, SKY, GREEN = (58, 118, 196), (184, 208, 234), (72, 156, 104)
 ORANGE, RED = (232, 146, 58), (204, 72, 62)
+
+_FAR = 2**15  # pixels; Pillow takes time for all of a shape, also where it lies outside the picture
 
 
 def towards(start: Point, angle: float, length: float) -> Point:
@@ -23,47 +27,57 @@ def towards(start: Point, angle: float, length: float) -> Point:
 
 
 class Canvas:
-    def __init__(self, x: Point, y: Point, width: int, background: Colour = PAPER) -> None:
-        """Shows the ranges `x` and `y`, on `width` square pixels across."""
-        self._pixel = (x[1] - x[0]) / width
-        height = round((y[1] - y[0]) / self._pixel)
-        self._x = x[0] + self._pixel * (np.arange(width) + 0.5)
-        self._y = y[1] - self._pixel * (np.arange(height) + 0.5)
-        self.pixels: Picture = np.full((height, width, 3), background, np.uint8)
+    def __init__(self, x: Point, y: Point, width: int, background: Colour | None = PAPER) -> None:
+        """Shows the ranges `x` and `y` on `width` square pixels across. No background makes it RGBA."""
+        from PIL import Image, ImageDraw
 
-    def fill(
-        self,
-        outside: Callable[[Field, Field], Field],
-        colour: Colour,
-        at: Point = (0, 0),
-        reach: float = np.inf,
-    ) -> None:
-        """`outside(x, y)` is the signed distance to a shape's edge, for offsets from `at` within `reach`."""
-        x, y = self._x - at[0], self._y - at[1]
-        rows, columns = (np.flatnonzero(np.abs(offsets) < reach + self._pixel) for offsets in (y, x))
-        cover = np.clip(0.5 - outside(x[columns], y[rows, None]) / self._pixel, 0, 1)[..., None]
-        patch = np.ix_(rows, columns)
-        self.pixels[patch] = np.rint((1 - cover) * self.pixels[patch] + cover * colour)
+        height = round((y[1] - y[0]) * width / (x[1] - x[0]))
+        # Pillow's edges are jagged, so it draws a larger picture, which is then shrunk.
+        self._zoom = zoom = 4 if width * height < 2**20 else 2
+        self._left, self._top, self._scale = x[0], y[1], zoom * width / (x[1] - x[0])
+        size = (zoom * width, zoom * height)
+        self._image = Image.new("RGB", size, background) if background else Image.new("RGBA", size)
+        self._draw = ImageDraw.Draw(self._image)
 
-    def disc(self, centre: Point, radius: float, colour: Colour) -> None:
-        self.fill(lambda x, y: np.hypot(x, y) - radius, colour, centre, radius)
+    @property
+    def pixels(self) -> Picture:
+        return np.array(self.image())
+
+    def image(self) -> "Image.Image":
+        return self._image.reduce(self._zoom)
+
+    def disc(self, centre: Point, radius: float, colour: Colour, thickness: float = 0) -> None:
+        """With a thickness, it is a ring."""
+        bounds, fill = self._bounds(centre, (2 * radius, 2 * radius)), None if thickness else colour
+        self._draw.ellipse(bounds, fill, colour, self._length(thickness))
 
     def box(self, centre: Point, size: Point, colour: Colour, rounding: float = 0) -> None:
-        def outside(x: Field, y: Field) -> Field:
-            x, y = np.abs(x) - size[0] / 2 + rounding, np.abs(y) - size[1] / 2 + rounding
-            distance: Field = np.hypot(x.clip(0), y.clip(0)) + np.maximum(x, y).clip(max=0)
-            return distance - rounding
-
-        self.fill(outside, colour, centre, max(size) / 2)
+        self._draw.rounded_rectangle(self._bounds(centre, size), self._length(rounding), colour)
 
     def line(self, start: Point, end: Point, thickness: float, colour: Colour) -> None:
-        """With round ends."""
-        across, up = float(end[0] - start[0]), float(end[1] - start[1])
-        length = math.hypot(across, up)
+        """Its ends are round."""
+        self._draw.line([self._place(start), self._place(end)], colour, self._length(thickness))
+        for point in (start, end):
+            self.disc(point, thickness / 2, colour)
 
-        def outside(x: Field, y: Field) -> Field:
-            along = np.clip((x * across + y * up) / (length * length or 1), -0.5, 0.5)
-            distance: Field = np.hypot(x - along * across, y - along * up)
-            return distance - thickness / 2
+    def polygon(self, corners: Iterable[Point], colour: Colour) -> None:
+        self._draw.polygon([self._place(corner) for corner in corners], colour)
 
-        self.fill(outside, colour, (start[0] + across / 2, start[1] + up / 2), (length + thickness) / 2)
+    def text(self, centre: Point, text: str, size: float, colour: Colour) -> None:
+        """Pillow's own font is thin, so a stroke makes it bold."""
+        height = self._length(size)
+        stroke = round(height / 40)
+        self._draw.text(self._place(centre), text, colour, anchor="mm", stroke_width=stroke, font_size=height)
+
+    def _length(self, length: float) -> int:
+        """A game's state may be huge, infinite or NaN, and is then drawn out of sight."""
+        return round(max(-_FAR, min(_FAR, float(length) * self._scale)))
+
+    def _place(self, point: Point) -> tuple[int, int]:
+        return self._length(point[0] - self._left), self._length(self._top - point[1])
+
+    def _bounds(self, centre: Point, size: Point) -> tuple[int, int, int, int]:
+        """Pillow's bounds include their last row and column."""
+        left, top = self._place((centre[0] - size[0] / 2, centre[1] + size[1] / 2))
+        right, bottom = self._place((centre[0] + size[0] / 2, centre[1] - size[1] / 2))
+        return left, top, max(left, right - 1), max(top, bottom - 1)

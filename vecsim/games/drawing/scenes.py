@@ -1,6 +1,5 @@
 """Pictures that several games share."""
 
-import itertools
 import math
 from collections.abc import Sequence
 
@@ -11,23 +10,16 @@ from vecsim.games.drawing import canvas
 Card = tuple[int, int]  # the rank, of jack, queen and king, and the suit, black or red
 
 _FELT, _RAIL = (46, 112, 84), (34, 84, 64)
-_HOOK = [canvas.towards((0, -0.45), angle, 0.55) for angle in np.linspace(0.5 * math.pi, 1.5 * math.pi, 9)]
-_OVAL = [(0.7 * math.sin(angle), math.cos(angle)) for angle in np.linspace(0, math.tau, 25)]
-# The strokes of J, Q and K.
-_LETTERS: list[list[Sequence[canvas.Point]]] = [
-    [[(0.55, 1), *_HOOK]],
-    [_OVAL, [(0.15, -0.45), (0.8, -1.1)]],
-    [[(-0.55, 1), (-0.55, -1)], [(0.6, 1), (-0.55, -0.25)], [(-0.15, 0.15), (0.65, -1)]],
-]
 
 
 def valley(car: float, goal: float, colour: canvas.Colour) -> canvas.Picture:
-    """A car and a flag, on ground whose slope goes with cos(3x)."""
+    """Draws a car and a flag, on ground whose slope goes with cos(3x)."""
     view = canvas.Canvas(x=(-1.32, 0.72), y=(-0.48, 0.54), width=480)
     foot = 0.3 * math.sin(3 * goal)
     view.box((goal + 0.05, foot + 0.15), (0.1, 0.06), canvas.RED)
     view.line((goal, foot), (goal, foot + 0.18), 0.012, canvas.INK)
-    view.fill(lambda x, y: (y - 0.3 * np.sin(3 * x)) / np.hypot(1, 0.9 * np.cos(3 * x)), canvas.GREEN)
+    ground = [(x, 0.3 * math.sin(3 * x)) for x in np.linspace(-1.32, 0.72, 120)]
+    view.polygon([*ground, (0.72, -0.48), (-1.32, -0.48)], canvas.GREEN)
     tilt = -math.atan(0.9 * math.cos(3 * car))
 
     def on_car(forwards: float, up: float) -> canvas.Point:
@@ -65,10 +57,7 @@ def _draw_card(view: canvas.Canvas, x: float, card: Card | None) -> None:
     view.box((x, 0.5), (1.1, 1.55), canvas.PAPER, rounding=0.12)
     if card is None:
         view.box((x, 0.5), (0.94, 1.39), canvas.BLUE, rounding=0.06)
-        view.fill(lambda x, y: 0.8 * np.abs(x) + 0.6 * np.abs(y) - 0.2, canvas.SKY, (x, 0.5), 0.4)
-        return
-    rank, suit = card
-    for stroke in _LETTERS[rank]:
-        points = 0.36 * np.array(stroke) + (x, 0.5)
-        for start, end in itertools.pairwise(points):
-            view.line(start, end, 0.1, canvas.RED if suit else canvas.INK)
+        view.polygon([(x - 0.25, 0.5), (x, 0.83), (x + 0.25, 0.5), (x, 0.17)], canvas.SKY)
+    else:
+        rank, suit = card
+        view.text((x, 0.5), "JQK"[rank], 1.05, canvas.RED if suit else canvas.INK)

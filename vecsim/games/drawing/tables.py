@@ -24,12 +24,7 @@ def picture(checkers: NDArray[np.int8], mover: int, dice: Sequence[int]) -> canv
         view.box((x, 0), (width, 11), _CLOTH)
     for point in range(1, 25):
         x, side = _spot(point)
-        view.fill(
-            lambda x, y, side=side: np.maximum(abs(x) - 0.24 - 0.1 * side * y, abs(y) - 2.4),  # type: ignore[misc]
-            _POINTS[point % 2],
-            (x, 3.1 * side),
-            2.4,
-        )
+        view.polygon([(x - 0.48, 5.5 * side), (x + 0.48, 5.5 * side), (x, 0.7 * side)], _POINTS[point % 2])
     for player, (off, *points, bar) in enumerate(checkers.tolist()):
         side = 1 if player else -1
         for point, count in enumerate(points, 1):
@@ -64,7 +59,7 @@ def text(checkers: NDArray[np.int8], mover: int, dice: Sequence[int]) -> str:
 
 
 def _spot(point: int) -> tuple[int, int]:
-    """Of one of player 0's points: its x, and 1 at the top or -1 at the bottom."""
+    """Returns the x of one of player 0's points, and 1 at the top or -1 at the bottom."""
     column = point - 13 if point > 12 else 12 - point
     return column - 6 + (column >= 6), 1 if point > 12 else -1
 
