@@ -3,10 +3,12 @@
 import collections
 import hashlib
 import heapq
+import itertools
 import re
 
 import numpy as np
 import pytest
+from helpers import needs_posix
 from stepping import rows
 
 from vecsim.games.sokoban import Sokoban
@@ -142,6 +144,18 @@ SAVED = {
     ),
     "comments": f"#######\n# Set #\n#######\n\n### 1 ###\n{RAGGED}# next\n{SMALL[:-1]} ; easy\n".encode(),
     "run lengths": b"2-4#|3#2-#|#+$-*#|#2-3#|4#\n\n5#|#@$.#|\n5#\n",
+    "runs of spaces": b"2 4#\n3#2 #\n#+$ *#\n#2 3#\n4#2 \n\n5#|#@$.#|5#\n",
+    "one to a line": b"|2 4#|3#2 #|#+$-*#|#2 3#|4#\n5#|#@$.#|5#|\n",
+    "letters": TEXT.translate(str.maketrans("@+$*", "pPbB")).encode(),
+    "groups": b"2(-)2(2(#))|3#2(_)#|#Pb-B#|#2-3#|2(##)\n\n(5#|#)pb.#|5#\n",
+    "rules": f"-----\n{RAGGED}- - -\n{SMALL}*****\n".encode(),
+    "numbers": f"1. #1\n{RAGGED}#2b \n{SMALL}(#3)\n2020-01-01\n".encode(),
+    "sok": (
+        f"::::::::\n:: Wall: # @ # ::\n:: #?#\nCollection: #1 + #2\n\nFirst\n\n{RAGGED}\nAuthor: P. B.\n"
+        f"Comment:\nIt began as\n{SMALL}#?#\nComment-End:\n\nSolution\n2(3(dr)R)*\n[]U[rr]d\n*\n"
+        f"Comment:\nAvoid #@$# here\n\n{SMALL}Comment: easy\nComment-End:\nR\n"
+    ).encode(),
+    "banner": f"#########\n# by me@host.org #\n# Bob #\n#########\n\n{TEXT}".encode(),
 }
 
 
@@ -173,12 +187,84 @@ def test_a_folder_is_read_in_the_order_of_names(tmp_path):
         ("####\n#@*#\n####", "line 6: the level has no box to push"),
         ("#####\n#@X.#\n#####", "line 7: a row has 'X'"),
         ("\t#####\n\t#@$.#\n\t#####", "line 6: a row has '\\t'"),
+        ("#####\n#@box.#\n#####", "line 7: a row has 'o'"),
+        ("#########\n#pbbbx..#\n#########", "line 7: a row has 'x'"),
+        ("XXXXX\nX@*.X\nXXXXX", "line 7: a row has 'X'"),
+        ("WWWWW\nWpb.W\nWWWWW", "line 7: a row has 'W'"),
+        ("*****\n*@$.*\n*****", "line 7: a row has no wall"),
+        ("<L>#####</L>\n<L>#@$.#</L>\n<L>#####</L>", "line 7: a row has '<'"),
+        ("Level two: 5#|#@$.#|5#", "line 6: a row has 'L'"),
+        ("5#|#@$.#|2(#", "line 6: a '(' has no ')'"),
+        ("5#|#@$.#|5#)", "line 6: a ')' has no '('"),
+        ("5#|#@$.#|(5#2)", "line 6: the count 2 repeats nothing"),
+        ("5#|#@$0-.#|5#", "line 6: the count 0 repeats nothing"),
+        ("5#|#@$.#|5#\n5#|#-$.#|5#\n5#|#@$.#|5#", "line 7: the level has 0 players"),
+        ("5#|#@$.#|5#\n---\n5#|#-$.#|5#", "line 8: the level has 0 players"),
+        ("99(99(99(99(99(99#)))))", "line 6: the level is too large"),
+        ("5#|#@$.#|5#|999999999999(#|)", "line 6: the level is too large"),
+        pytest.param("9" * 5000 + "#", "line 6: the level is too large", id="5000 digits"),
+        pytest.param("200#\n" * 200, "line 6: the level is too large", id="200 by 200"),
+        ("5000#|#@$.#|5#", "line 8: the level is too large"),  # once the next is padded to its width
+        pytest.param("9999#@\n" * 10**4, "line 12: the level is too large", id="100 MB"),
     ],
 )
 def test_a_bad_level_is_named_by_file_and_line(tmp_path, level, message):
     (file := tmp_path / "set.txt").write_text(f"{SMALL}\n; 1\n{level}\n\n{RAGGED}")
     with pytest.raises(ValueError, match=re.escape(f"{file}, {message}")):
         Sokoban(tmp_path)
+
+
+def test_an_empty_row_inside_a_level_belongs_to_it(tmp_path):
+    (file := tmp_path / "steam.sok").write_text(f" # #\n-\n * *\n{SMALL}")
+    expected = np.full((1, 6, 5), 8)
+    expected[0, 4, 1:4] = 4, 2, 1
+    np.testing.assert_array_equal(Sokoban(file).levels, expected)
+
+
+def encoded(level, random):
+    """Writes a level in a random mix of all that the format allows."""
+    spellings = {0: " -_", 1: ".", 2: "$b", 3: "*B", 4: "@p", 5: "+P", 8: "#"}
+    text = ""
+    for row in level:
+        for cell, run in itertools.groupby(row.tolist()):
+            count, symbol = len(list(run)), random.choice(list(spellings[cell]))
+            forms = [symbol * count, f"{count}{symbol}", f"{count // 2}(2({symbol})){symbol * (count % 2)}"]
+            text += forms[random.integers(1 + 2 * (count > 1))]
+        text += random.choice(["|", "\n", "|\n"])
+    return text
+
+
+def test_any_encoding_gives_the_same_levels(tmp_path):
+    levels, random = Sokoban().levels, np.random.default_rng(0)
+    (file := tmp_path / "all.sok").write_text("\n\n".join(encoded(level, random) for level in levels))
+    np.testing.assert_array_equal(Sokoban(file).levels, levels)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("b.txt", SMALL.encode("utf-16"), "b.txt is not UTF-8 text"),
+        ("b.sok", b"Title: nothing", "b.sok holds no levels"),
+    ],
+)
+def test_a_folder_passes_over_no_file_of_levels(tmp_path, name, content, message):
+    (tmp_path / "a.txt").write_text(SMALL)
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(ValueError, match=message):
+        Sokoban(tmp_path)
+
+
+@needs_posix
+def test_a_linked_folder_is_read_once(tmp_path):
+    for name, text in (("top/b/a.txt", RAGGED), ("other/a.txt", SMALL)):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(text)
+    for link, target in (("top/a", "top/b"), ("top/c", "other"), ("other/round", ".")):
+        (tmp_path / link).symlink_to(tmp_path / target)
+    np.testing.assert_array_equal(Sokoban(tmp_path / "top").levels, TABLE)
+    (tmp_path / "top" / "gone.sok").symlink_to(tmp_path / "gone")
+    with pytest.raises(FileNotFoundError, match=r"gone\.sok"):
+        Sokoban(tmp_path / "top")
 
 
 def test_a_path_without_levels_is_named(tmp_path):

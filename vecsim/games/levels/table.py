@@ -11,6 +11,7 @@ from vecsim.game import Flaws
 FLOOR, GOAL, BOX, PLAYER, WALL = 0, 1, 2, 4, 8
 SYMBOLS = {" ": FLOOR, ".": GOAL, "$": BOX, "*": BOX | GOAL, "@": PLAYER, "+": PLAYER | GOAL, "#": WALL}
 CELLS = sorted(SYMBOLS.values())
+MOST_CELLS = 16_372  # with three ints, a level then fills the 16 KB that a game's state may have
 
 Table = NDArray[np.uint8]
 
