@@ -253,6 +253,20 @@ def test_a_fen_is_taken_as_people_paste_it(pasted, meant):
     assert simulator_of([pasted]).positions()["fen"].tolist() == [meant]
 
 
+def test_epd_is_read_as_python_chess_reads_it(device):
+    start = AFTER_E4.removesuffix(" 0 1")
+    lines = [
+        f'{start} bm e5 c5; id "open.1";',
+        f"{start} hmvc 7; fmvn 31;",
+        rf'{start} c0 "a \"quoted; hmvc 9;\" text \\"; hmvc 3; hmvcx 5; c1 "{"é" * 150}"; noop;',
+        f'{start} id "no last semicolon"; fmvn 12\r\n',
+    ]
+    wanted = [chess.Board.from_epd(line)[0].fen() for line in lines]
+    assert simulator_of(lines, device).positions()["fen"].tolist() == wanted
+    perft_suite = [f"{AFTER_E4} ;D1 20 ;D2 600", f"{AFTER_E4};D1 20", f"{start};"]
+    assert simulator_of(perft_suite, device).positions()["fen"].tolist() == [AFTER_E4] * 3
+
+
 @pytest.mark.parametrize(
     ("fen", "reason"),
     [
@@ -267,6 +281,11 @@ def test_a_fen_is_taken_as_people_paste_it(pasted, meant):
         ("k7/8/8/8/8/8/8/1R5K w - - -1", "whole numbers"),
         ("k7/8/8/8/8/8/8/1R5K w - - 0 9999999999", "whole numbers"),
         ("k7/8/8/8/8/8/8/1R5K w - - 0 1 moves", "six fields"),
+        ("k7/8/8/8/8/8/8/1R5K w - - bm Rb2", "ends with a semicolon"),
+        ("k7/8/8/8/8/8/8/1R5K w - - hmvc x;", "whole numbers"),
+        ("k7/8/8/8/8/8/8/1R5K w - - fmvn;", "whole numbers"),
+        ('k7/8/8/8/8/8/8/1R5K w - - id "a;', "not closed"),
+        ("k7/8/8/8/8/8/8/1R5K w - - hmvc 100;", "clock"),
         ("8/8/8/8/8/8/8/1R5K w", "one king"),
         ("k7/8/8/8/8/8/8/1R3K1K w", "one king"),
         ("k7/8/8/8/8/P7/PPPPPPPP/7K w", "eight pawns"),

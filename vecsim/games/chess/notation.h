@@ -4,7 +4,7 @@
 
 namespace chess {
 
-using Fen = vecsim::Text<255>;  // with room for stray spaces
+using Fen = vecsim::Text<511>;  // with room for stray spaces and the operations of EPD
 using Uci = vecsim::Text<5>;
 
 constexpr char letter_of(int piece, bool is_white) { return " pnbrqk"[piece] - 32 * is_white; }
@@ -58,7 +58,7 @@ inline Fen fen_of(const State& state) {
   return text;
 }
 
-// Fields may be left off the end. Those that are missing are as in "w - - 0 1".
+// Fields may be left off the end. Those that are missing are as in "w - - 0 1". EPD's operations may follow.
 class FenReader {
  public:
   explicit FenReader(const Fen& text) : at_(text.bytes) {}
@@ -73,9 +73,8 @@ class FenReader {
     Bitboard passed = 0;
     if (has_field() && !read_square(passed)) return "the en passant field must be a square, or -";
     u32 clock = 0, number = 1;
-    if ((has_field() && !read_number(clock)) || (has_field() && !read_number(number)))
-      return "the two counters must be whole numbers of at most nine digits";
-    if (has_field()) return "a FEN has at most six fields";
+    if ((has_counter() && !read_number(clock)) || (has_counter() && !read_number(number))) return bad_counter;
+    if (vecsim::Reason flaw = read_operations(clock, number)) return flaw;
 
     state.clock = smaller<u32>(clock, quiet_limit), state.ply += 2 * (larger(number, 1u) - 1);
     if (state.is_black()) state.turn_round(), passed = flipped(passed);
@@ -88,6 +87,9 @@ class FenReader {
   }
 
  private:
+  static constexpr vecsim::Reason bad_counter =
+      "the two counters must be whole numbers of at most nine digits";
+
   static bool was_just_passed(Bitboard square, const Men& men) {
     return square & on_rank(5) & men.empty() && moved(square, along(up)) & men.empty() &&
            moved(square, along(down)) & men.theirs & men.pawns;
@@ -102,11 +104,43 @@ class FenReader {
     return *at_ && u8(*at_) <= ' ';
   }
 
-  bool ends_field() const { return !*at_ || blank_length(); }
+  bool ends_field() const { return !*at_ || *at_ == ';' || blank_length(); }
 
   bool has_field() {
     while (blank_length()) at_ += blank_length();
-    return *at_;
+    return !ends_field();
+  }
+
+  // An operation begins with a letter.
+  bool has_counter() { return has_field() && u32((*at_ | 32) - 'a') >= 26; }
+
+  bool take_word(const char* word) {
+    const char* start = at_;
+    while (*word && take(*word)) ++word;
+    if (!*word && ends_field()) return true;
+    at_ = start;
+    return false;
+  }
+
+  // Only hmvc and fmvn bear on the position. Text with no semicolon may be moves, which must not be dropped.
+  vecsim::Reason read_operations(u32& clock, u32& number) {
+    if (!has_field() && !*at_) return nullptr;
+    bool has_semicolon = false;
+    while (has_field() || *at_) {
+      u32* counter = take_word("hmvc") ? &clock : take_word("fmvn") ? &number : nullptr;
+      if (counter && !(has_field() && read_number(*counter))) return bad_counter;
+      bool is_quoted = false;
+      for (; *at_ && (is_quoted || *at_ != ';'); ++at_) {
+        if (is_quoted && *at_ == '\\' && at_[1])
+          ++at_;
+        else
+          is_quoted ^= *at_ == '"';
+      }
+      if (is_quoted) return "a quotation mark in the operations is not closed";
+      has_semicolon |= take(';');
+    }
+    return has_semicolon ? nullptr
+                         : "a FEN has at most six fields, and an operation of EPD ends with a semicolon";
   }
 
   bool read_men(Men& men) {
