@@ -22,9 +22,10 @@ from vecsim.engine.memory.parameters import Parameters
 _PROGRAM = """
 import ctypes, pickle, sys
 with open(sys.argv[2], "rb") as file:
-    games, steps, seed, parameters = pickle.load(file)
+    games, steps, seed, max_turns, parameters = pickle.load(file)
 words = [word for data, *rest in parameters for word in (ctypes.cast(data, ctypes.c_void_p).value, *rest)]
-ctypes.CDLL(sys.argv[1]).audit(games, steps, ctypes.c_uint64(seed), (ctypes.c_uint64 * len(words))(*words))
+places = (ctypes.c_uint64 * len(words))(*words)
+ctypes.CDLL(sys.argv[1]).audit(games, steps, max_turns, ctypes.c_uint64(seed), places)
 """
 _HASHED = ("the reward", "the episode's end", "the board", "the legal actions", "a measure", "the planes")
 
@@ -46,12 +47,14 @@ _SLIPS = {
 }
 
 
-def audit(game: Header, parameters: Parameters, games: int, steps: int, seed: int) -> list[str]:
+def audit(
+    game: Header, parameters: Parameters, games: int, steps: int, seed: int, max_turns: int | None
+) -> list[str]:
     """The faults that it finds. What may have been meant gets a warning."""
     with contextlib.ExitStack() as stack:
         libraries = [_build(game, filling) for filling in ("zero", "pattern")]
         request = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "request"
-        request.write_bytes(pickle.dumps((games, steps, seed, list(_places(parameters)))))
+        request.write_bytes(pickle.dumps((games, steps, seed, max_turns or 0, list(_places(parameters)))))
         runs = [stack.enter_context(_lines(library, request)) for library in libraries]
         for step in bars.over(range(steps + 1), "auditing"):
             hashes = []

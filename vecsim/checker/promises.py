@@ -37,6 +37,8 @@ def check_game(
     steps: int = 2000,
     seed: int = 0,
     device: str = "auto",
+    threads: int | None = None,
+    max_turns: int | None = None,
 ) -> str:
     """Plays random games, and looks for mistakes in the rules.
 
@@ -50,6 +52,8 @@ def check_game(
         steps: how many steps each plays.
         seed: decides their chance.
         device: if this is a GPU, the games are played there too, and compared.
+        threads: how many the CPU uses. By default there is one for each core.
+        max_turns: truncates an episode at this length, in place of the game's own limit.
 
     Returns:
         A few lines that say what was tried.
@@ -59,18 +63,20 @@ def check_game(
     """
     steps = checks.whole_number("steps", steps, 1)
     num_games = checks.whole_number("num_games", num_games, 1, abi.MAX_GAMES)
+    if max_turns is not None:
+        max_turns = checks.whole_number("max_turns", max_turns, 1, abi.MAX_TURNS)
     from vecsim.checker import twin  # which imports the translator
 
     header, seed = headers.find_game(game, options), check_seed(seed)
     given, checked = on_host(header, parameters), default_parameters(header, num_games)
     checked.update(given)
     # This comes first, since only the audit survives a header's fault.
-    _raise_if_any(
-        header, (twin.compare if header.translation else audit)(header, checked, num_games, steps, seed)
-    )
+    inspect = twin.compare if header.translation else audit
+    _raise_if_any(header, inspect(header, checked, num_games, steps, seed, max_turns))
     setup: dict[str, Any] = {"seed": seed, "array": "numpy", "parameters": given, "history_rows": 1}
+    setup |= {"threads": threads, "max_turns": max_turns}
     sim, other = (Simulator(header, num_games, device=place, **setup) for place in ("cpu", device))
-    _raise_if_any(header, _play(sim, other, steps))
+    _raise_if_any(header, _play(sim, other, steps, max_turns or sim.spec.max_turns or abi.MAX_TURNS))
     finished = sim.history.totals.count
     return "\n".join(
         [
@@ -90,7 +96,7 @@ def _raise_if_any(header: headers.Header, problems: list[str]) -> None:
         raise ValueError(f"{header.name} breaks its promises:\n\n" + "\n".join(problems))
 
 
-def _play(sim: Simulator, other: Simulator, steps: int) -> list[str]:
+def _play(sim: Simulator, other: Simulator, steps: int, max_turns: int) -> list[str]:
     spec = sim.spec
     ours, theirs = ({name: getattr(each, name) for name in spec.outputs(1)} for each in (sim, other))
     bounds = spec.board.low, spec.board.high
@@ -102,7 +108,7 @@ def _play(sim: Simulator, other: Simulator, steps: int) -> list[str]:
         shown += [(np.asarray(sim.observe(player)), True) for player in waiters]
         for promise, breaks, boards, detail in (
             *(each for seen, written in shown for each in _bad_boards(seen, written, *bounds)),
-            *_bad_play(spec, ours, ended),
+            *_bad_play(spec, ours, ended, max_turns),
             _differences(ours, theirs, other.device),
         ):
             if promise not in problems and breaks.any():
@@ -150,11 +156,11 @@ def _bad_boards(
             yield Finding(promise, breaks, boards, detail)
 
 
-def _bad_play(spec: Spec, now: Outputs, ended: NDArray[Any]) -> Iterator[Finding]:
+def _bad_play(spec: Spec, now: Outputs, ended: NDArray[Any], max_turns: int) -> Iterator[Finding]:
     boards, final_boards = now["boards"], now["final_boards"]
     yield Finding("a state from reset has no legal action", _cannot_move(now), boards)
     # Only legal actions are played, so nothing else makes the engine truncate before the limit.
-    is_stuck = now["truncated"] & (now["final_turns"] < (spec.max_turns or abi.MAX_TURNS))
+    is_stuck = now["truncated"] & (now["final_turns"] < max_turns)
     yield Finding("a state has no legal action, yet step did not end the episode", is_stuck, final_boards)
     if spec.has_float_rewards:
         promise, not_finite = "step gives a NaN or infinite reward", _anywhere(~np.isfinite(now["rewards"]))

@@ -28,7 +28,9 @@ Outcome = dict[str, Any]  # plain values, by what a message calls them
 Nudge = Callable[[Any], Any]
 
 
-def compare(game: Header, parameters: Parameters, games: int, steps: int, seed: int) -> list[str]:
+def compare(
+    game: Header, parameters: Parameters, games: int, steps: int, seed: int, max_turns: int | None
+) -> list[str]:
     """The first difference or exception, if there is one."""
     library, values = draws.library_for(game), parameters.read()
     twins = [
@@ -37,6 +39,7 @@ def compare(game: Header, parameters: Parameters, games: int, steps: int, seed: 
             library,
             index,
             seed,
+            max_turns,
             {name: each[index] if parameters.is_per_game(name) else each for name, each in values.items()},
         )
         for index in range(min(games, MOST_GAMES))
@@ -54,11 +57,18 @@ class _Twin:
     """One game, in a simulator of its own and in an instance."""
 
     def __init__(
-        self, game: Header, library: ctypes.CDLL, index: int, seed: int, parameters: dict[str, Any]
+        self,
+        game: Header,
+        library: ctypes.CDLL,
+        index: int,
+        seed: int,
+        max_turns: int | None,
+        parameters: dict[str, Any],
     ) -> None:
         assert game.translation
         self._game, self._library = game, library
         self._setup: dict[str, Any] = {"seed": seed, "first_game": index, "parameters": parameters}
+        self._setup["max_turns"] = max_turns
         self._routes = {path: each.route for path, each in game.translation.layout.attributes.items()}
         self._turn, self._is_started = 0, False
         self._sim: Simulator  # made by the first reset, which may raise

@@ -20,7 +20,7 @@ def add_commands(commands: common.Commands) -> None:
     check = common.add_game_command(commands, "check", "play a game and report broken promises", _check)
     check.add_argument("--steps", type=int, default=2000, help="of each game (default: 2000)")
     check.add_argument("--header", action="store_true", help="only print the C++ of a game in Python")
-    parameters.add_argument(check)
+    common.add_play_arguments(check, with_policy=False)
     check.set_defaults(games=256)
 
 
@@ -92,7 +92,7 @@ def _check(chosen: argparse.Namespace) -> None:
             raise ValueError(f"--header is for a game in Python, and {game.label} is a header already")
         print(game.translation.text, end="")
         return
-    keywords = {name: getattr(chosen, name) for name in ("steps", "seed", "device")}
+    keywords = {name: getattr(chosen, name) for name in ("steps", "seed", "device", "threads", "max_turns")}
     keywords["parameters"] = parameters.given(chosen, game)
     print(checker.check_game(game, num_games=chosen.games, **keywords))
     if game.translation:

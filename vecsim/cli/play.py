@@ -30,15 +30,17 @@ def add_commands(commands: common.Commands) -> None:
         "--opponent", help=f"{policies.HELP} (default: a built-in search if one suits, or random)"
     )
     parser.add_argument("--seat", type=int, default=0, help="which player you are; 0 (default) moves first")
-    parameters.add_argument(parser)
+    common.add_play_arguments(parser, with_policy=False)
+    parser.add_argument("--device", default="cpu", help="cpu (default), auto, cuda or cuda:N")
     parser.add_argument("--seed", type=int, default=secrets.randbits(63), help="(default: a new one)")
 
 
 def _play(chosen: argparse.Namespace) -> None:
     game = policies.game_of(chosen)
     values = parameters.given(chosen, game)
+    keywords = {name: getattr(chosen, name) for name in ("seed", "device", "threads", "max_turns")}
     start = functools.partial(
-        Simulator, game, 1, device="cpu", seed=chosen.seed, parameters=values, autoreset="disabled"
+        Simulator, game, 1, array="numpy", parameters=values, autoreset="disabled", **keywords
     )
     if chosen.opponent:
         sim = start(opponent=policies.parse(chosen.opponent, game, chosen), seat=chosen.seat)

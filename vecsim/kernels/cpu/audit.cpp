@@ -111,11 +111,11 @@ struct Hashes {
   }
 };
 
-EXPORTED void audit(u32 games, u32 steps, u64 seed, const Parameter* parameters) {
+EXPORTED void audit(u32 games, u32 steps, u32 max_turns, u64 seed, const Parameter* parameters) {
   Batch batch{};
   batch.parameters = parameters;
   batch.game_memory = calloc(games, sizeof(Game::Memory));
-  batch.seed = seed, batch.reseed = true, batch.max_turns = Game::max_turns;
+  batch.seed = seed, batch.reseed = true, batch.max_turns = max_turns ? max_turns : Game::max_turns;
   Slot* slots = static_cast<Slot*>(calloc(games, sizeof(Slot)));
   for (current_step = 0; current_step <= steps; ++current_step) {
     Hashes hashes{};
