@@ -15,6 +15,7 @@ from vecsim.compiler import host
 os.environ.setdefault("VECSIM_CACHE", str(Path(__file__).parents[1] / ".pytest_cache" / "kernels"))
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # or the threads of each worker's libraries would spin
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each process that a test starts compiles its imports
+os.environ.pop("RAY_ADDRESS", None)  # or tests would join a real cluster
 if sys.platform == "win32":  # the files that tests read and write through `Path` are UTF-8 there too
     io.text_encoding = lambda encoding, stacklevel=2: encoding or "utf-8"
 settings.register_profile(

@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import TypeVar
 from urllib.parse import urlsplit
 
+_LOCAL = "local"  # the address by which Ray means a new one on this machine
 _PATIENCE = 5  # seconds; Ray itself would try a dead address for minutes
 
 # A Ray of our own stays on this machine. Its processes read these variables.
@@ -38,7 +39,7 @@ _Value = TypeVar("_Value")
 
 @dataclasses.dataclass
 class _Connection:
-    address: str | None
+    address: str
     users: int = 0
 
 
@@ -52,16 +53,17 @@ def connected(address: str | None) -> Iterator[ModuleType]:
     """Gives the module `ray`. A process has one connection, and if we made it, its last user ends it."""
     if not importlib.util.find_spec("ray"):
         raise RuntimeError("workers need Ray: run `pip install 'ray[client]'`, or use the extra `ray`")
+    wanted = address if address is not None else os.environ.get("RAY_ADDRESS") or _LOCAL
     with _lock:
-        with _overriding(os.environ, {} if address is None else _IMPATIENT):
+        with _overriding(os.environ, {} if wanted == _LOCAL else _IMPATIENT):
             import ray  # its C++ half reads them now, once
 
         if not ray.is_initialized():
-            if address is None:
+            if wanted == _LOCAL:
                 _start(ray)
             else:
-                _join(ray, address)
-            _ours[_namespace(ray)] = _Connection(address)
+                _join(ray, wanted, origin=" (from RAY_ADDRESS)" * (address is None))
+            _ours[_namespace(ray)] = _Connection(wanted)
         namespace = _namespace(ray)
         if ours := _ours.get(namespace):
             if address not in (None, "auto", ours.address):
@@ -87,26 +89,28 @@ def _namespace(ray: ModuleType) -> str:
 
 def _start(ray: ModuleType) -> None:
     with _overriding(os.environ, _PRIVATE), _overriding(_constants(), _PRIVATE_CONSTANTS):
-        ray.init("local", include_dashboard=False, logging_level="error", log_to_driver=False)
+        ray.init(_LOCAL, include_dashboard=False, logging_level="error", log_to_driver=False)
 
 
-def _join(ray: ModuleType, address: str) -> None:
+def _join(ray: ModuleType, address: str, origin: str) -> None:
     if address.startswith("ray://") and not importlib.util.find_spec("grpc"):
         raise RuntimeError("a ray:// address needs `pip install 'ray[client]'`, or the extra `ray`")
     if address != "auto":
-        _check_reachable(address)
+        _check_reachable(address, origin)
     with _overriding(_constants(), _IMPATIENT_CONSTANTS):
         ray.init(address, logging_level="error", log_to_driver=False)
 
 
-def _check_reachable(address: str) -> None:
+def _check_reachable(address: str, origin: str) -> None:
     try:
         parts = urlsplit(address if "://" in address else f"//{address}")
+        if parts.scheme in ("http", "https"):
+            raise ValueError("that is the address of a dashboard, and not of the cluster")
         if not (parts.hostname and parts.port):
-            raise ValueError("it must be 'auto', HOST:PORT or ray://HOST:PORT")
+            raise ValueError("it must be 'auto', 'local', HOST:PORT or ray://HOST:PORT")
         socket.create_connection((parts.hostname, parts.port), _PATIENCE).close()
     except (OSError, ValueError) as error:
-        raise ConnectionError(f"cannot reach a Ray at {address!r}: {error}") from None
+        raise ConnectionError(f"cannot reach a Ray at {address!r}{origin}: {error}") from None
 
 
 def _constants() -> dict[str, object]:
