@@ -154,6 +154,11 @@ def test_a_game_is_translated_once_until_anything_in_it_changes(walk, path, tran
     assert len(translations) == 5
 
 
+def test_what_cannot_be_translated_raises_the_public_error():
+    with pytest.raises(vecsim.TranslationError, match="must set `observation_space`"):
+        Simulator(vecsim.Game, 1, device="cpu")
+
+
 def test_importing_vecsim_leaves_the_translator_and_the_games_alone():
     modules = in_another_process("import sys, vecsim; print(*sys.modules)").split()
     assert not {"vecsim.compiler.python.ir", "vecsim.games.cartpole"} & {*modules}
