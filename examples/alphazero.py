@@ -71,6 +71,9 @@ setup["observation"] = "planes" if is_grid else "board"
 games = args.games or (256 if not on_gpu else 2048 if is_conv else 16384)
 sim: Any = vecsim.Simulator(args.game, games, seed=args.seed, **setup)
 file = args.file or Path(f"alphazero-{sim.spec.name}.pt")
+if file.is_dir():
+    parser.error(f"cannot save in {file}: it is a folder")
+draft = file.with_name(file.name + ".part")
 print(sim)
 torch.manual_seed(args.seed)
 torch.backends.cudnn.benchmark = True
@@ -139,9 +142,7 @@ earlier = copy.deepcopy(player)
 def save() -> None:
     moments = [optimiser.state[weights] for weights in outer]
     kept = {"game": (sim.spec.name, sim.spec.shape), "design": design, "network": network.state_dict()}
-    torch.save(
-        kept | {"moments": moments, "momentum": momentum}, draft := file.with_name(file.name + ".part")
-    )
+    torch.save(kept | {"moments": moments, "momentum": momentum}, draft)
     draft.replace(file)
 
 
@@ -228,6 +229,11 @@ def iterate() -> None:
 
 
 def train(seconds: float | None) -> None:
+    try:  # now, and not when the training would be lost
+        draft.write_bytes(b"")
+        draft.unlink()
+    except OSError as error:
+        parser.error(f"cannot save in {file}: {error.strerror}")
     advance = iterate
     if on_gpu:
         print("compiling the network")

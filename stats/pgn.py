@@ -1,6 +1,7 @@
 """An episode of chess as PGN, which python-chess writes."""
 
 import importlib.util
+import os
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,10 @@ _GAME = "chess"
 
 def write_pgn(episode: Episode, path: atomic.File, **tags: str) -> None:
     """Saves what `replay` gave for chess. `tags` are PGN's, such as `White="mcts"`."""
+    if not (isinstance(episode, Episode) and all(isinstance(part, np.ndarray) for part in episode)):
+        raise TypeError(f"episode must be what `stats.replay` returns, not this {type(episode).__name__}")
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"path must be a str or a Path, not {type(path).__name__}")
     _require_library()
     import chess.pgn
 

@@ -79,6 +79,15 @@ def test_it_learns_goes_on_rates_itself_and_plays(alphazero, monkeypatch, capsys
     assert "you lose" in capsys.readouterr().out
 
 
+@pytest.mark.unoptimised
+@pytest.mark.parametrize("file", ["missing/a.pt", "."])
+def test_it_refuses_before_training_a_file_that_it_cannot_save(alphazero, file, monkeypatch, capsys):
+    monkeypatch.setattr(stats, "Live", lambda *_, **__: pytest.fail("it went on to train"))
+    with pytest.raises(SystemExit):
+        alphazero(f"tic_tac_toe --games 64 --width 32 --blocks 1 --simulations 9 --file {file}")
+    assert "cannot save in" in capsys.readouterr().err
+
+
 @pytest.mark.slow
 @pytest.mark.unoptimised
 @pytest.mark.parametrize("game", ["go --network conv", str(ROOT / "examples" / "connect_four.py")])

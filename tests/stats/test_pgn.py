@@ -1,3 +1,5 @@
+import io
+
 import pytest
 
 from vecsim import Simulator, stats
@@ -46,6 +48,20 @@ def test_a_tag_stays_one_text(tmp_path):
     assert '[White "a\\"] \\\\"]\n' in (tmp_path / "a.pgn").read_text()
     with pytest.raises(ValueError, match="line break"):
         stats.write_pgn(episode, tmp_path / "a.pgn", White="a\nb")
+
+
+def test_an_argument_of_another_type_is_named(tmp_path):
+    (sim := Simulator("chess", 64, device="cpu")).run(300)
+    episode, path = stats.replay("chess", sim.history.best), tmp_path / "a.pgn"
+    for wrong in (["e2e4", "e7e5"], [episode], sim.history.best, None, episode._replace(boards=[])):
+        with pytest.raises(TypeError, match=r"episode must be what `stats\.replay` returns"):
+            stats.write_pgn(wrong, path)
+    for wrong in (None, io.StringIO()):
+        with pytest.raises(TypeError, match="path must be a str or a Path"):
+            stats.write_pgn(episode, wrong)
+    with pytest.raises(ValueError, match="my name"):
+        stats.write_pgn(episode, path, **{"my name": "a"})
+    assert not list(tmp_path.iterdir())
 
 
 def test_another_game_is_refused(tmp_path):
