@@ -80,7 +80,7 @@ torch.backends.cudnn.benchmark = True
 
 
 class Network(nn.Module):
-    """Residual blocks, dense or convolutional. Sizes are padded to eights, which tensor cores like."""
+    """Its residual blocks are dense or convolutional. Sizes are padded to eights, which tensor cores like."""
 
     def __init__(self, is_conv: bool, width: int, blocks: int) -> None:
         super().__init__()
@@ -184,7 +184,7 @@ def play() -> None:
 
 
 def learn() -> None:
-    """On positions from the ring, each under a random symmetry."""
+    """Learns from positions in the ring, each under a random symmetry."""
     batch = -(-games // 2)
     rows = torch.randint(2**62, (batch,), device=device) % (games * moves_made.clamp(max=args.window))
     board, mask, policy, value = (array.flatten(0, 1)[rows] for array in (boards, legal, policies, values))

@@ -22,7 +22,7 @@ def choose(board: Any, legal: None, weights: Any, random: np.random.Generator) -
 
 
 def evolve(generations: int) -> vecsim.Policy:
-    """By the cross-entropy method: each generation is drawn around the best of the last."""
+    """Uses the cross-entropy method: each generation is drawn around the best of the last."""
     sim = vecsim.Simulator("pendulum", POPULATION * EPISODES, array="numpy")
     random, mean, spread = np.random.default_rng(0), np.zeros(WEIGHTS), np.ones(WEIGHTS)
     for generation in range(1, generations + 1):

@@ -58,7 +58,7 @@ torch.set_float32_matmul_precision("high")
 
 
 class Moments:
-    """The mean and the variance of all batches so far. They change in place, as a graph needs."""
+    """Keeps the mean and the variance of all batches so far. They change in place, as a graph needs."""
 
     def __init__(self, *shape: int) -> None:
         self.batches = torch.zeros((), device=device)
@@ -102,7 +102,7 @@ optimiser = torch.optim.Adam([weight for weight in weights if weight not in mome
 
 @torch.no_grad()
 def step_with_muon(matrix: Tensor, momentum: Tensor) -> None:
-    """Along the momentum, with its singular values brought near 1 (Jordan et al. 2024)."""
+    """Steps along the momentum, with its singular values brought near 1 (Jordan et al. 2024)."""
     assert matrix.grad is not None
     momentum.lerp_(matrix.grad, 0.1)
     direction = (momentum / (momentum.norm() + 1e-12)).to(torch.bfloat16 if on_gpu else torch.float32)
@@ -123,7 +123,7 @@ def scaled(rewards: Tensor) -> Tensor:
 
 
 def think(boards: Tensor, legal: Tensor) -> tuple[Tensor, Tensor]:
-    """For each board, the policy (means, or log-probabilities) and the value."""
+    """Returns each board's policy (means, or log-probabilities) and its value."""
     cells = boards.reshape(-1, 1, math.prod(spec.shape))
     if has_planes:
         kind = torch.bfloat16 if on_gpu else torch.float32
@@ -159,7 +159,7 @@ def entropy(policy: Tensor) -> Tensor:
 
 
 def played(drawn: Tensor, *rows: int) -> Tensor:
-    """As actions within the game's bounds."""
+    """Turns the draws into actions within the game's bounds."""
     actions = (middle + reach * drawn).clamp(low, high) if is_box else low + drawn
     return actions.view(*rows, *spec.action.shape)
 
@@ -213,7 +213,7 @@ def estimate_advantages() -> Tensor:
 
 
 def learn(advantages: Tensor) -> None:
-    """One pass over the rollout: fresh samples cost less than a second look at these."""
+    """Makes one pass over the rollout, as fresh samples cost less than a second look at these."""
     returns = advantages + values[:-1]
     spread = advantages.std() + 1e-8
     if not has_planes:  # once a task is solved only noise is left, which must not be scaled up

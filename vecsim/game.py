@@ -12,7 +12,7 @@ Flaws = dict[str, NDArray[np.bool_]]
 
 
 class Game:
-    """The base of a game in Python. It adds no behaviour, so an instance also runs as plain Python.
+    """A game in Python extends this class. It adds no behaviour, so an instance also runs as plain Python.
 
     Define `reset(random)`, `step(action, random)` and `observe()`, and set the two spaces in `__init__`.
     `legal()`, `mover()`, `measures()`, `render()` and `action_text(action)` are optional.

@@ -50,7 +50,7 @@ _SLIPS = {
 def audit(
     game: Header, parameters: Parameters, games: int, steps: int, seed: int, max_turns: int | None
 ) -> list[str]:
-    """The faults that it finds. What may have been meant gets a warning."""
+    """Returns the faults that it finds. What may have been meant gets a warning."""
     with contextlib.ExitStack() as stack:
         libraries = [_build(game, filling) for filling in ("zero", "pattern")]
         request = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "request"
@@ -83,7 +83,7 @@ def audit(
 
 
 def _places(parameters: Parameters) -> Iterator[tuple[bytes, int, int]]:
-    """As `Parameter` in kernels/abi/batch.h, with the data in place of its address."""
+    """Yields each `Parameter` of kernels/abi/batch.h, with the data in place of its address."""
     for name, array in parameters.read().items():
         one_games = array[0] if parameters.is_per_game(name) else array
         stride = one_games.nbytes * parameters.is_per_game(name)
@@ -109,7 +109,7 @@ def _build(game: Header, filling: str) -> Path:
 
 @contextlib.contextmanager
 def _lines(library: Path, request: Path) -> Iterator[Iterator[list[str]]]:
-    """The fields of each line that the audit writes, and then of one on why it stopped."""
+    """Gives the fields of each line that the audit writes, and then of one on why it stopped."""
     command = [sys.executable, "-I", "-S", "-c", _PROGRAM, str(library), str(request)]
     with subprocess.Popen(
         command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, encoding="utf-8", errors="replace"

@@ -17,7 +17,7 @@ def library_for(game: Header) -> ctypes.CDLL:
 
 
 class Draws(Random):
-    """What compiled rules draw in that turn of the episode with that key. Each float goes through `nudge`."""
+    """Draws what compiled rules draw in that turn of that key's episode. Each float goes through `nudge`."""
 
     def __init__(
         self, library: ctypes.CDLL, key: Sequence[int], turn: int, nudge: Callable[[float], float]

@@ -37,7 +37,7 @@ class Difference(NamedTuple):
 
 
 def plain(value: Any) -> Any:
-    """A copy in lists and Python's own numbers. Of an object that a copy would not equal, just the class."""
+    """Copies into lists and Python's numbers. An object that a copy would not equal becomes its class."""
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     if isinstance(value, list | tuple):
@@ -48,7 +48,7 @@ def plain(value: Any) -> Any:
 
 
 def has_floats(value: Any) -> bool:
-    """Of what `plain` gave."""
+    """The value must come from `plain`."""
     return any(map(has_floats, value)) if isinstance(value, list) else isinstance(value, float)
 
 
@@ -77,7 +77,7 @@ def differences(name: str, python: Any, compiled: Any, index: tuple[int, ...] = 
 
 
 def is_within(difference: Difference, trials: Sequence[dict[str, Any]]) -> bool:
-    """Whether the compiled value is among those that Python gives from nearly the same start."""
+    """Says whether the compiled value is among those that Python gives from nearly the same start."""
     name, compiled = difference.name, difference.compiled
     found = [trial[name] for trial in trials if name in trial]
     for place in difference.at:

@@ -126,7 +126,7 @@ def _play(sim: Simulator, other: Simulator, steps: int, max_turns: int) -> list[
 
 
 def _text(sim: Simulator, board: NDArray[Any]) -> str:
-    """With the game's looks, if it is a board of cells."""
+    """A board of cells is shown in the game's looks."""
     if board.dtype == np.int8 and not sim.spec.simultaneous:
         return as_text(Style(sim), board, 0)
     return f"{np.array2string(np.asarray(board), threshold=200)}\n"
@@ -178,7 +178,7 @@ def _differences(ours: Outputs, theirs: Outputs, device: str) -> Finding:
 
 
 def _differ(one: NDArray[Any], other: NDArray[Any]) -> NDArray[Any]:
-    """In their bits, but for those of a NaN, which each device chooses."""
+    """Compares bits, except those of a NaN, which each device chooses."""
     if one.dtype.kind != "f":
         return np.asarray(one != other)
     return np.asarray((one.view(np.uint32) != other.view(np.uint32)) & ~(np.isnan(one) & np.isnan(other)))

@@ -89,7 +89,7 @@ def _in_statements(statements: list[ir.Statement]) -> Iterator[Cause]:
 
 
 def _places(statement: ir.Statement) -> Iterator[Scalar]:
-    """In the rules' own arrays. Constants, parameters and observations are in memory anyway."""
+    """Only the rules' own arrays count. Constants, parameters and observations are in memory anyway."""
     uses = [part.operands for part in pruning.parts(statement.reads)]
     for use in [*uses, (statement.target, statement.index)] if isinstance(statement, ir.Store) else uses:
         match use:

@@ -31,7 +31,7 @@ Nudge = Callable[[Any], Any]
 def compare(
     game: Header, parameters: Parameters, games: int, steps: int, seed: int, max_turns: int | None
 ) -> list[str]:
-    """The first difference or exception, if there is one."""
+    """Returns the first difference or exception, if there is one."""
     library, values = draws.library_for(game), parameters.read()
     twins = [
         _Twin(
@@ -54,7 +54,7 @@ def compare(
 
 
 class _Twin:
-    """One game, in a simulator of its own and in an instance."""
+    """Holds one game twice, in a simulator of its own and in an instance."""
 
     def __init__(
         self,
@@ -125,7 +125,7 @@ class _Twin:
         return None
 
     def _beyond_rounding(self, found: list[Difference], before: Any, compiled: Outcome) -> Difference | None:
-        """The first that stays when the move is played again from floats that are slightly off."""
+        """Returns the first that stays when the move is played again from floats that are slightly off."""
         replayed = {each[:2] for each in _differences(self._play(copy.deepcopy(before), float), compiled)}
         if typed := [each for each in found if each[:2] not in replayed]:
             return typed[0]  # the instance had equal values in other types, or an alias
@@ -138,14 +138,14 @@ class _Twin:
         return found[0]
 
     def _as_python(self, error: BaseException) -> str:
-        """What plain Python does where the compiled rules raise. A RuntimeError may be an endless loop."""
+        """Says what plain Python does where compiled rules raise. A RuntimeError may be an endless loop."""
         if isinstance(error, RuntimeError) or not self._turn:
             return ""
         outcome = self._play(self._python, float)
         return f"\nPlain Python raises {outcome[_RAISED] or 'nothing there'}"
 
     def _new(self) -> Any:
-        """As `__init__` left it, with this game's parameters."""
+        """Returns an instance as `__init__` left it, with this game's parameters."""
         model = self._game.instance
         assert model
         kept = {id(getattr(model, name)): getattr(self._compiled, name) for name in model.parameters}
@@ -228,7 +228,7 @@ def _differences(python: Outcome, compiled: Outcome) -> list[Difference]:
 
 
 def _nudges() -> Iterator[Nudge]:
-    """Float32 itself, then the decimal that was rounded to it, such as 0.1, and then noise."""
+    """Yields float32 itself, then the decimal that was rounded to it, such as 0.1, and then noise."""
     yield np.float32
     yield lambda number: float(str(np.float32(number)))
     noise = np.random.default_rng(0)

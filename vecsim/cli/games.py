@@ -43,7 +43,7 @@ def _list(chosen: argparse.Namespace) -> None:
 
 
 def _entry(name: str) -> tuple[str, headers.Options, list[str]]:
-    """A built-in game's summary, its options' defaults, and a line about each."""
+    """Returns a built-in game's summary, its options' defaults, and a line about each."""
     if not headers.is_python_game(name):
         game = headers.find_game(name)
         return game.summary, game.options, list(map(str, game.declared))

@@ -43,7 +43,7 @@ def given(chosen: argparse.Namespace, game: headers.Header) -> Given:
 
 
 def describe(values: NDArray[Any]) -> str:
-    """The same for the same numbers, however they were given."""
+    """The same numbers get the same text, however they were given."""
     numbers = np.array(values, np.float64, order="C")
     if numbers.size <= _MOST_SHOWN:
         return str(numbers.tolist())

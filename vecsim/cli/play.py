@@ -72,7 +72,7 @@ def _default_opponent(game: headers.Header, spec: Spec) -> Policy:
 
 
 def _ask(action_of: Callable[[str], NDArray[Any]]) -> NDArray[Any] | None:
-    """None if the player quits."""
+    """Returns None if the player quits."""
     while True:
         try:
             typed = input("your move: ")
@@ -101,7 +101,7 @@ def _numbers_of(typed: str, action: Values) -> NDArray[Any]:
 
 
 class _View:
-    """The board with its coordinates, and what to type for each action."""
+    """Shows the board with its coordinates, and knows what to type for each action."""
 
     def __init__(self, sim: Simulator) -> None:
         self._sim, self._style = sim, Style(sim)

@@ -14,7 +14,7 @@ _WEIGHTS = "weights="
 
 
 class Setup(NamedTuple):
-    """What a command was asked to play, found and checked with nothing compiled."""
+    """Holds what a command was asked to play, found and checked with nothing compiled."""
 
     game: headers.Header
     policy: Policy

@@ -112,7 +112,7 @@ class Backgammon(Game):
         return source + 1 if self.player == 1 or source >= FROM_BAR else 24 - source
 
     def moves_of(self, action: int) -> tuple[tuple[int, int], tuple[int, int]]:
-        """Where each of the two checkers starts and ends."""
+        """Returns where each of the two checkers starts and ends."""
         first, second = self.place_of(action % SOURCES), self.place_of(action // SOURCES % SOURCES)
         die, other_die = (self.low, self.high) if action >= LOW_FIRST else (self.high, self.low)
         return (first, max(first - die, OFF)), (second, max(second - other_die, OFF))
@@ -129,7 +129,7 @@ class Backgammon(Game):
         return seen
 
     def action_text(self, action: int) -> str:
-        """As players write it, in the mover's numbers: `bar/22 6/2`."""
+        """Writes it as players do, in the mover's numbers: `bar/22 6/2`."""
         names = ["off", *range(1, BAR), "bar"]
         moves = [f"{names[start]}/{names[end]}" for start, end in self.moves_of(action) if start != NOWHERE]
         return " ".join(moves) or "pass"
@@ -161,7 +161,7 @@ class Backgammon(Game):
 
 
 def movable(held: int, open_points: int, die: int) -> int:
-    """The places among `held` from which a checker may go so far."""
+    """Returns the places among `held` from which a checker may go so far."""
     if held >> BAR:
         return 1 << BAR & open_points << die
     sources = held & open_points << die
@@ -171,6 +171,6 @@ def movable(held: int, open_points: int, die: int) -> int:
 
 
 def furthest(places: int) -> tuple[int, int]:
-    """And the rest of them."""
+    """Returns the furthest of the places, and the rest of them."""
     place = places.bit_length() - 1
     return place, places ^ 1 << place

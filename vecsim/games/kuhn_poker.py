@@ -62,6 +62,6 @@ class KuhnPoker(Game):
         }
 
     def render(self) -> canvas.Picture:
-        """As the mover sees it."""
+        """Draws the table as the mover sees it."""
         stakes = [1 + (self.betting & bets).bit_count() for bets in (0b100010, 0b001000)]
         return scenes.card_table(self.mover(), (self.card(self.mover()), 0), stakes)

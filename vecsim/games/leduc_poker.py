@@ -60,14 +60,14 @@ class LeducPoker(Game):
         return self.stake() * min(max(lead, -1), 1), True
 
     def turn(self) -> int:
-        """Within the round."""
+        """Counts the turns within the round."""
         return (self.betting >> 8 * self.round).bit_count()
 
     def raises(self, in_round: int) -> int:
         return (self.betting >> 8 * in_round & RAISES).bit_count()
 
     def stake(self) -> int:
-        """What a player has put in after calling."""
+        """Returns what a player has put in after calling."""
         return 1 + 2 * self.raises(0) + 4 * self.raises(1)
 
     def raise_size(self) -> int:
@@ -101,7 +101,7 @@ class LeducPoker(Game):
         }
 
     def render(self) -> canvas.Picture:
-        """As the mover sees it."""
+        """Draws the table as the mover sees it."""
         public = divmod(self.public_card, 2) if self.round == 1 else None
         own = divmod(self.card(self.mover()), 2)
         stakes = [self.stake()] * 2

@@ -18,7 +18,7 @@ States = NDArray[np.void]  # a record for each game, of the layout's dtype
 
 
 class _Column(NamedTuple):
-    """One array of a position."""
+    """Describes one array of a position."""
 
     name: str
     fields: tuple[Field, ...]  # that hold it
@@ -45,7 +45,7 @@ def assign(layout: Layout, states: States, fields: Mapping[str, object], rows: N
 
 
 def instance_with(game: Header, state: np.void, parameters: Mapping[str, NDArray[Any]]) -> Game:
-    """A copy of the game's instance that holds one game. It shares the arrays of `parameters`."""
+    """Copies the game's instance to hold one game. The copy shares the arrays of `parameters`."""
     model = game.instance
     assert model
     assert game.translation
@@ -142,7 +142,7 @@ def _nested(values: Any, kinds: str, is_python: bool) -> Any:
 
 
 def _like(model: Any, values: NDArray[Any]) -> Any:
-    """A parameter in the containers that `__init__` gave it."""
+    """Puts a parameter in the containers that `__init__` gave it."""
     if isinstance(model, np.ndarray):
         return np.broadcast_to(values, values.shape)  # read-only
     if isinstance(model, list | tuple):

@@ -41,7 +41,7 @@ class _Conversion(Structure):
 
 
 class HeaderFields:
-    """A header's `Position`, which the host sees as a record."""
+    """Reads and checks a header's `Position`, which the host sees as a record."""
 
     def __init__(self, games: Games, spec: Spec) -> None:
         self._backend, self._games, self._players = games.backend, games, spec.players
@@ -77,7 +77,7 @@ class HeaderFields:
         }
 
     def states(self, given: Mapping[str, object], rows: NDArray[np.int64]) -> tuple[DeviceArray, DeviceArray]:
-        """The words of a State and a Memory for each position. No game changes."""
+        """Returns the words of a State and a Memory for each position. No game changes."""
         backend, games, count = self._backend, self._games, len(rows)
         packed = self._packed(given, rows)
         arrays = {
@@ -154,7 +154,7 @@ def numbers(
     rows: NDArray[np.int64],
     bounds: tuple[float, float] | None = None,
 ) -> NDArray[Any]:
-    """With that shape for each of the rows, and within the bounds, which are by default the type's."""
+    """Each row must have that shape, and lie within the bounds, which are by default the type's."""
     label = f"the field {name!r}"
     try:
         values = devices.on_host(given)

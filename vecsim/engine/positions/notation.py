@@ -27,7 +27,7 @@ class _Naming(Structure):
 
 
 def fixed_names(batch: Batch) -> Sequence[object]:
-    """Of a game with no `action_text`: those of its hint, or else the numbers."""
+    """A game with no `action_text` names its actions by its hint, or else by their numbers."""
     names, actions = batch.config.game.hints.get("action_names", []), batch.spec.actions
     return names if len(names) == actions else range(actions)
 
@@ -56,7 +56,7 @@ def actions_of(batch: Batch, moves: Sequence[str]) -> NDArray[np.int32]:
 
 
 def choices(batch: Batch) -> list[dict[int, str]]:
-    """The text of each game's legal actions. A finished game has none."""
+    """Returns the text of each game's legal actions. A finished game has none."""
     legal, playing = _masks(batch)
     places, actions = legal[playing].nonzero()
     found: list[dict[int, str]] = [{} for _ in legal]
@@ -81,7 +81,7 @@ def plain(move: str) -> str:
 
 
 def _masks(batch: Batch) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
-    """And the rows of the games that go on."""
+    """Returns the masks, and the rows of the games that go on."""
     if not batch.spec.actions or batch.spec.views:
         raise ValueError(f"only a Discrete action of one player has a text, and {batch.spec.name} has none")
     fields = batch.games.read()

@@ -42,7 +42,7 @@ def write(batch: Batch, fields: Mapping[str, object], rows: ArrayLike | int | No
 
 
 def instances(batch: Batch, rows: Sequence[int]) -> list[Game]:
-    """Of a Python game's class, each holding the state and the parameters that one of those games has."""
+    """Returns an instance of a Python game's class for each row, with that row's state and parameters."""
     from vecsim.engine.positions import attributes
 
     game, parameters = batch.config.game, batch.parameters

@@ -31,7 +31,7 @@ _MOST = 1024
 
 
 def of(game: Header, shape: tuple[int, ...], actions: int) -> list[Symmetry]:
-    """All that follow from those declared, for cells of that shape. The identity is first."""
+    """Returns all that follow from those declared, for cells of that shape. The identity is first."""
     if game.instance:
         declared, kind = game.instance.symmetries, game.instance.action_kind
     else:
@@ -48,7 +48,7 @@ def of(game: Header, shape: tuple[int, ...], actions: int) -> list[Symmetry]:
 
 
 def _named(owner: str, name: str, kind: str, shape: tuple[int, ...], actions: int) -> Symmetry | None:
-    """None if the board would change its shape."""
+    """Returns None if the board would change its shape."""
     move = _MOVES[checks.one_of(f"each of {owner}", name, tuple(_MOVES))]
     grid = np.arange(math.prod(shape)).reshape((1, 1, *shape))
     if move(grid).shape != grid.shape:

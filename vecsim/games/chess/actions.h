@@ -29,7 +29,7 @@ constexpr u32 slide_plane(int ray, u32 distance) {
   return first_slide + 14 * line_of(ray) + (ray % 2 ? 6 + distance : 7 - distance);
 }
 
-// What an action says. Unless it is legal, `to` may be any number.
+// A Move is what an action says. Unless it is legal, `to` may be any number.
 struct Move {
   Square from, to;
   int way;
@@ -49,7 +49,7 @@ struct Move {
     }
   }
 
-  // If a pawn reaches the far rank by it.
+  // This is what a pawn becomes if the move takes it to the far rank.
   Piece promotion() const {
     return way < by_underpromotion ? queen : Piece(rook - (way - by_underpromotion));
   }

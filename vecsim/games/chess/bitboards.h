@@ -25,7 +25,7 @@ inline Bits<64> as_bits(Bitboard set) { return {u32(set), u32(set >> 32)}; }
 inline u32 count_of(Bitboard set) { return as_bits(set).count(); }
 inline Square first_of(Bitboard set) { return u32(set) ? lowest_bit(set) : 32 + lowest_bit(set >> 32); }
 
-// As the other player sees it.
+// Gives the set as the other player sees it.
 inline Bitboard flipped(Bitboard set) { return u64(reversed_bytes(set)) << 32 | reversed_bytes(set >> 32); }
 
 struct Step {
@@ -47,7 +47,7 @@ constexpr Step along(int ray) {
   return {line == 0 ? 0 : sign, line == 1 ? 0 : line == 3 ? -sign : sign};
 }
 
-// A knight's eight leaps, in the order of the actions.
+// A knight's eight leaps are in the order of the actions.
 constexpr Step leap(int number) {
   bool is_tall = number & 2;
   return {(number & 4 ? 1 : -1) * (is_tall ? 1 : 2), (number & 1 ? 1 : -1) * (is_tall ? 2 : 1)};
@@ -55,12 +55,12 @@ constexpr Step leap(int number) {
 
 constexpr Bitboard shifted(Bitboard set, int stride) { return stride > 0 ? set << stride : set >> -stride; }
 
-// Where a step can end without having wrapped around the side of the board.
+// Gives where a step can end without having wrapped around the side of the board.
 constexpr Bitboard arrivals(Step step) { return a_file * u8(shifted(0xff, step.files)); }
 
 constexpr Bitboard moved(Bitboard set, Step step) { return shifted(set, step.stride()) & arrivals(step); }
 
-// What sliders reach along a ray, up to and including the first piece in their way. This is Kogge and
+// Gives what sliders reach along a ray, up to and including the first piece in their way. This is Kogge and
 // Stone's fill, which goes one, two and four squares at a time.
 constexpr Bitboard slid(Bitboard sliders, Bitboard empty, int ray) {
   Step step = along(ray);

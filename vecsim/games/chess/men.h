@@ -15,7 +15,7 @@ struct Men {
   Bitboard kings() const { return (mine | theirs) & ~(pawns | knights | diagonals | straights); }
   Bitboard sliders(int ray) const { return is_straight(ray) ? straights : diagonals; }
 
-  // Of both players.
+  // Both players' men count.
   Bitboard all(int piece) const {
     return piece == pawn     ? pawns
            : piece == knight ? knights
@@ -25,7 +25,7 @@ struct Men {
                              : kings();
   }
 
-  // On an empty square. The caller says whose it is.
+  // The square must be empty. The caller says whose it is.
   void put(Piece piece, Bitboard square) {
     pawns |= only_if(piece == pawn, square), knights |= only_if(piece == knight, square);
     diagonals |= only_if(piece == bishop || piece == queen, square);
@@ -37,7 +37,7 @@ struct Men {
              flipped(diagonals), flipped(straights), flipped(castlers), flipped(en_passant)};
   }
 
-  // Their men that attack my king.
+  // Gives their men that attack my king.
   Bitboard checkers() const {
     Bitboard my_king = mine & kings();
     Bitboard found = (pawn_attacks(my_king, up) & pawns) | (knight_attacks(my_king) & knights) |
@@ -73,7 +73,7 @@ struct Men {
     }
   }
 
-  // Bare kings, one knight, or only bishops that all stand on one colour.
+  // Bare kings cannot mate, nor can one knight, or bishops that all stand on one colour.
   bool cannot_mate() const {
     bool on_one_colour = !(diagonals & light_squares) || !(diagonals & ~light_squares);
     return !(pawns | straights) && (knights ? !has_several(knights | diagonals) : on_one_colour);
@@ -93,7 +93,7 @@ struct Men {
     theirs &= ~squares, pawns &= ~squares, knights &= ~squares, diagonals &= ~squares, straights &= ~squares;
   }
 
-  // One of my men, to an empty square.
+  // Moves one of my men to an empty square.
   void carry(Bitboard from, Bitboard to) {
     auto follow = [&](Bitboard& set) { set ^= only_if(set & from, from | to); };
     follow(mine), follow(pawns), follow(knights), follow(diagonals), follow(straights);

@@ -8,7 +8,7 @@
 
 namespace chess {
 
-// What their men mean for my king.
+// Works out what their men mean for my king.
 struct Threats {
   Bitboard attacked;  // the squares that it cannot go to
   Bitboard checkers;
@@ -34,7 +34,7 @@ struct Threats {
   Bitboard all_pinned() const { return pinned[0] | pinned[1] | pinned[2] | pinned[3]; }
   Bitboard pinned_across(int ray) const { return all_pinned() ^ pinned[line_of(ray)]; }
 
-  // Where the other men may go. Only the king itself can answer a double check.
+  // This is where the other men may go. Only the king itself can answer a double check.
   Bitboard answers() const { return only_if(!has_several(checkers), checkers ? checkers | blocks : ~0ull); }
 };
 

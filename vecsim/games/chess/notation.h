@@ -9,7 +9,7 @@ using Uci = vecsim::Text<5>;
 
 constexpr char letter_of(int piece, bool is_white) { return " pnbrqk"[piece] - 32 * is_white; }
 
-// The rooks' corners, for the rights K, Q, k and q.
+// Gives the rooks' corners, for the rights K, Q, k and q.
 constexpr Bitboard corner_of(int right) { return only(square_at(right % 2 ? 0 : 7, right < 2 ? 0 : 7)); }
 constexpr char letter_of_right(int right) { return letter_of(right % 2 ? queen : king, right < 2); }
 
@@ -97,7 +97,7 @@ class FenReader {
 
   bool take(char letter) { return *at_ == letter && ++at_; }
 
-  // In bytes. Text from a web page may have no-break spaces, and that from a file a byte-order mark.
+  // It counts bytes. Text from a web page may have no-break spaces, and that from a file a byte-order mark.
   int blank_length() const {
     if (at_[0] == '\xc2' && at_[1] == '\xa0') return 2;
     if (at_[0] == '\xef' && at_[1] == '\xbb' && at_[2] == '\xbf') return 3;

@@ -39,7 +39,7 @@ struct State : Men {
   }
 };
 
-// Of the mover's side alone.
+// It looks at the mover's side alone.
 inline vecsim::Reason flaw_of_side(const Men& men) {
   auto count = [&](int piece) { return i32(count_of(men.mine & men.all(piece))); };
   auto promoted = [&](int piece, int usual) { return larger(count(piece) - usual, 0); };

@@ -65,7 +65,7 @@ def _attempt(draws: random.Random, boxes: int) -> dict[int, int] | None:
 
 
 def _room(draws: random.Random) -> int:
-    """What a wandering square sweeps."""
+    """Returns the floor that a wandering square sweeps."""
     corner, floor = _pick(draws, _CORNERS), 0
     while floor.bit_count() < LEAST_FLOOR:
         step = _pick(draws, _STEPS)
@@ -76,7 +76,7 @@ def _room(draws: random.Random) -> int:
 
 
 def _within(start: int, free: int) -> list[int]:
-    """The cells that a walk of 0, 1, 2 or more moves can reach, until there are no others."""
+    """Lists the cells that a walk of 0, 1, 2 or more moves can reach, until there are no others."""
     found = [cells := 1 << start]
     while (cells := cells | free & (cells << 1 | cells >> 1 | cells << SIZE | cells >> SIZE)) != found[-1]:
         found.append(cells)
@@ -88,5 +88,5 @@ def _members(cells: int) -> list[int]:
 
 
 def _pick(draws: random.Random, choices: Sequence[int]) -> int:
-    """Of a seed's draws, Python promises to keep only those of `random()` the same in every version."""
+    """Python promises only that a seed's `random()` draws the same in every version."""
     return choices[int(draws.random() * len(choices))]

@@ -17,7 +17,7 @@ Table = NDArray[np.uint8]
 
 
 def of(levels: ArrayLike) -> Table:
-    """A checked copy of a user's array."""
+    """Returns a checked copy of a user's array."""
     array = np.asarray(levels)
     if array.dtype.kind not in "iu":
         raise TypeError(f"levels must be None, a path or an array of integers, not of {array.dtype}")
@@ -57,7 +57,7 @@ def count(cells: NDArray[Any]) -> NDArray[np.intp]:
 
 
 def _outside(is_open: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """The open cells from which the edge can be reached."""
+    """Finds the open cells from which the edge can be reached."""
     outside = is_open.copy()
     outside[:, 1:-1, 1:-1] = False
     growing = np.flatnonzero(outside.any(axis=(1, 2)))
