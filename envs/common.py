@@ -1,7 +1,7 @@
 """What the environments share: a simulator that follows gymnasium's rules for limits and seeds."""
 
 import math
-from typing import Any, Unpack, cast
+from typing import Any, ClassVar, Unpack, cast
 
 import gymnasium
 import numpy as np
@@ -11,7 +11,7 @@ from vecsim.arrays import Array, ArrayLike
 from vecsim.compiler import headers
 from vecsim.engine.keywords import PlayKeywords
 from vecsim.engine.simulator import Simulator
-from vecsim.engine.sinks import EpisodeFlags, Statistics
+from vecsim.engine.sinks import EpisodeFlags, Sink, Statistics
 from vecsim.kernels import abi
 
 Info = dict[str, Any]
@@ -37,6 +37,8 @@ class EnvSimulator(Simulator):
 
     Like gymnasium's TimeLimit, it sets `truncated` at the limit even if the rules end the game there too.
     """
+
+    sinks: ClassVar[tuple[Sink, ...]] = (Statistics(), EpisodeFlags())
 
     final_players: Array
     ended: Array  # terminated or truncated
@@ -64,7 +66,7 @@ class EnvSimulator(Simulator):
             array=array,
             autoreset=autoreset,
             seed=_in_64_bits(seed or 0),
-            sinks=(Statistics(), EpisodeFlags()),
+            sinks=self.sinks,
             **keywords,
         )
         if taken := _INFO_KEYS.intersection(self.spec.own_measures):

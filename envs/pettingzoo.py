@@ -9,7 +9,7 @@ import pettingzoo
 from gymnasium import spaces
 
 from vecsim.compiler import headers
-from vecsim.envs import masks, settings
+from vecsim.envs import cuts, masks, settings
 from vecsim.envs.common import EnvKeywords, EnvSimulator, Info, check_seed
 from vecsim.envs.rendering import METADATA, Frame, Renderer
 from vecsim.envs.single import Action
@@ -65,6 +65,9 @@ class _Table:
     def _new_observation_space(self) -> spaces.Space[Any]:
         return self.simulator.spec.observation_space
 
+    def _parameters_in(self, options: Info | None) -> Info:
+        return settings.parameters_in(self.simulator, _without_probe(options))
+
     def _begin(self, seed: int | None, parameters: Info) -> None:
         seed = check_seed(seed)
         self.simulator.parameters.update(parameters)
@@ -106,8 +109,9 @@ class AECEnv(_Table, pettingzoo.AECEnv[str, Observation, Action | None]):  # typ
 
     def reset(self, seed: int | None = None, options: Info | None = None) -> None:
         """Starts an episode. Each key of `options` sets that parameter."""
-        sim = self.simulator
-        self._begin(seed, settings.parameters_in(sim, _without_probe(options)))
+        sim, parameters = self.simulator, self._parameters_in(options)
+        self._cut_if_flagged()
+        self._begin(seed, parameters)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         blank = np.clip(np.zeros_like(sim.boards[0]), sim.spec.board.low, sim.spec.board.high)
@@ -118,6 +122,7 @@ class AECEnv(_Table, pettingzoo.AECEnv[str, Observation, Action | None]):  # typ
         """Plays the selected agent's action. Once the episode is over, each agent steps once with None."""
         sim = self.simulator
         self._require_agents()
+        self._cut_if_flagged()
         if sim.ended[0]:
             self._was_dead_step(action)
             return
@@ -160,6 +165,21 @@ class AECEnv(_Table, pettingzoo.AECEnv[str, Observation, Action | None]):  # typ
         are_stones = own.is_signed and own.board.dtype == np.int8 and own.cell_values == range(-1, 2)
         return are_stones and min(spec.board.lows) < 0
 
+    def _deads_step_first(self) -> str:
+        """A wrapper that ends the episode, such as TerminateIllegalWrapper, sets the flags and calls this."""
+        self._cut_if_flagged()
+        return str(super()._deads_step_first())
+
+    def _cut_if_flagged(self) -> None:
+        """Records an episode that a wrapper has ended for every agent."""
+        sim = self.simulator
+        if not sim.has_begun or sim.ended[0]:
+            return
+        if all(self.terminations[agent] or self.truncations[agent] for agent in self.agents):
+            cuts.cut(sim, [True], [any(self.terminations.values())])
+            for info in self.infos.values():
+                info.update(self._measures())
+
     def _pass_turn(self) -> None:
         sim = self.simulator
         self.terminations, self.truncations = self._flags()
@@ -199,7 +219,7 @@ class ParallelEnv(_Table, pettingzoo.ParallelEnv[str, Observation, Action]):  # 
 
     def reset(self, seed: int | None = None, options: Info | None = None) -> tuple[ByAgent, ByAgent]:
         """Starts an episode, and returns observations and infos by agent. `options` sets parameters."""
-        self._begin(seed, settings.parameters_in(self.simulator, _without_probe(options)))
+        self._begin(seed, self._parameters_in(options))
         self._renderer.update()
         return self._observations(), self._infos()
 

@@ -1,5 +1,6 @@
 """A batch of games as a TorchRL environment. It needs the extra `torchrl`."""
 
+from dataclasses import dataclass
 from typing import Any, Unpack
 
 import torch
@@ -8,6 +9,8 @@ from torchrl.data import Binary, Bounded, Categorical, Composite, TensorSpec, Un
 from torchrl.envs import EnvBase
 
 from vecsim.compiler import headers
+from vecsim.engine.sinks import LastingFlags
+from vecsim.envs import cuts
 from vecsim.envs.common import EnvKeywords, EnvSimulator, check_seed
 from vecsim.spec import Values
 
@@ -15,7 +18,26 @@ Key = str | tuple[str, str]
 Entries = dict[Key, torch.Tensor]
 
 _GROUP = "agents"  # TorchRL's usual name for the entries that have a dimension for the players
-_FLAGS = {"done": "ended", "terminated": "terminated", "truncated": "truncated"}  # and the simulator's names
+_FLAGS = ("done", "terminated", "truncated")
+
+
+class _Simulator(EnvSimulator):
+    """Its flags last, since a transform that repeats a step keeps only those of the last repeat."""
+
+    sinks = (*EnvSimulator.sinks, LastingFlags())
+
+
+@dataclass
+class _Step:
+    """The latest step, in which a transform may yet flag more episodes as done."""
+
+    result: TensorDictBase | None = None
+    is_settled: bool = True  # whether the history has every episode that `result` flags
+    following: TensorDictBase | None = None  # what `step_and_maybe_reset` hands to `maybe_reset`
+
+    def __reduce__(self) -> tuple[type["_Step"], tuple[()]]:
+        """A copy is empty, since the caller may have added entries that cannot be copied."""
+        return _Step, ()
 
 
 class Env(EnvBase):  # type: ignore[misc]
@@ -57,7 +79,7 @@ class Env(EnvBase):  # type: ignore[misc]
         device: str | torch.device = "auto",
         **keywords: Unpack[EnvKeywords],
     ) -> None:
-        sim: Any = EnvSimulator(
+        sim: Any = _Simulator(
             game,
             num_envs,
             device=str(device),
@@ -70,6 +92,7 @@ class Env(EnvBase):  # type: ignore[misc]
         self.simulator, spec = sim, sim.spec
         self._is_in_turns = spec.players > 1 and not (spec.simultaneous or spec.has_opponent)
         self._next_seed: int | None = None
+        self._latest = _Step()
         self._declare_specs()
         # On the instance, since a TransformedEnv refuses to change the actions of a class that overrides it.
         self.rand_action = _RandomPlayer(sim, self.full_action_spec)
@@ -80,8 +103,21 @@ class Env(EnvBase):  # type: ignore[misc]
         if done is None or (done.is_cpu and not done.any()):
             return tensordict
         self.simulator.require_begun()
+        if tensordict is not self._latest.following:
+            self._cut(tensordict)
         self.simulator.reset(mask=self._by_game("done", done))
         return tensordict.update(self._fresh())
+
+    @EnvBase.run_type_checks.getter  # type: ignore[untyped-decorator]
+    def run_type_checks(self) -> bool:
+        """A `TransformedEnv` reads this after its transforms have run.
+
+        Its `step` makes no other call to its base by then, so only here can a cut be seen before it returns.
+        """
+        if not (latest := self._latest).is_settled:
+            self._cut(latest.result, fill_in=True)
+            latest.is_settled = True
+        return bool(self._run_type_checks)
 
     def to(self, device: str | torch.device) -> "Env":
         """Raises unless the games are on that device already, as they cannot move."""
@@ -96,6 +132,9 @@ class Env(EnvBase):  # type: ignore[misc]
 
     def _reset(self, tensordict: TensorDictBase | None = None, seed: int | None = None) -> TensorDictBase:
         sim, mask = self.simulator, None if tensordict is None else tensordict.get("_reset", None)
+        if not self._latest.is_settled:  # a SerialEnv steps the transforms without their `step`
+            self._cut(self._latest.result)
+        self._cut(tensordict)
         if mask is not None and sim.has_begun:
             sim.begin(seed, mask=self._by_game("_reset", mask))
         else:
@@ -110,23 +149,67 @@ class Env(EnvBase):  # type: ignore[misc]
         movers = sim.players.long().unsqueeze(1) if self._is_in_turns and sim.spec.reward_shape else None
         sim.step(tensordict[self.action_key])
         entries: Entries = {}
-        for flag, name in _FLAGS.items():  # the simulator sets one for a single step, and here it stays
-            now, before = getattr(sim, name).unsqueeze(1), tensordict.get(flag, None)
+        for flag in _FLAGS:
+            now, before = getattr(sim, f"lasting_{flag}").unsqueeze(1), tensordict.get(flag, None)
             entries[flag] = now.clone() if before is None else now | before.view_as(now)
         entries[(_GROUP, "reward") if sim.spec.reward_shape else "reward"] = sim.rewards.unsqueeze(-1).clone()
         if movers is not None:
             entries["reward"] = sim.rewards.gather(1, movers)
-        return self._packed(self._with_position(entries))
+        result = self._packed(self._with_position(entries, sim.lasting_done.unsqueeze(1)))
+        self._latest = _Step(result, is_settled=False)
+        return result
 
     def _step_proc_data(self, result: TensorDictBase) -> TensorDictBase:
         """TorchRL would reshape the rewards and complete the flags, which are as the specs say already."""
+        self._latest.is_settled = True  # it calls this only if there are no transforms
         return result
 
-    def _fresh(self) -> Entries:
-        flags = torch.zeros(len(_FLAGS), *self.batch_size, 1, dtype=torch.bool, device=self.device)
-        return self._with_position(dict(zip(_FLAGS, flags.unbind(), strict=True)))
+    def _post_step_mdp_hooks(
+        self, step: TensorDictBase, following: TensorDictBase
+    ) -> tuple[TensorDictBase, TensorDictBase]:
+        """Rollouts and collectors call this with the flags, even if a transform has copied the result."""
+        latest, result = self._latest, step.get("next")
+        if result is not latest.result or not latest.is_settled:
+            self._cut(result, fill_in=True)
+        latest.following = following
+        return step, following
 
-    def _with_position(self, entries: Entries) -> Entries:
+    def _cut(self, flagged: TensorDictBase | None, fill_in: bool = False) -> None:
+        """Records the episodes that are done there but not in the simulator.
+
+        With `fill_in` it writes their measures there too, so the caller must not have that tensordict yet.
+        """
+        sim = self.simulator
+        if flagged is None or (done := flagged.get("done", None)) is None:
+            return
+        if done.numel() != sim.num_games:  # a transform has regrouped the games
+            return
+        is_cut = done.to(self.device, torch.bool).flatten() > sim.lasting_done
+        if is_cut.is_cpu and not is_cut.any():
+            return
+        terminated = flagged.get("terminated", sim.lasting_terminated)
+        cuts.cut(sim, is_cut, terminated.to(self.device, torch.bool).flatten())
+        if fill_in:
+            for key, column in self._measures(is_cut.unsqueeze(1)).items():
+                if (entry := flagged.get(key, None)) is not None:
+                    entry += column.to(entry).view_as(entry)
+
+    def _measures(self, done: torch.Tensor) -> Entries:
+        """Gives a copy of each measure of the episodes that are done, with 0 for the others."""
+        sim = self.simulator
+        if not (names := sim.spec.own_measures):
+            return {}
+        measures = sim.final_measures[:, 0] if sim.spec.views else sim.final_measures
+        columns = measures.where(done, 0).split(1, dim=1)
+        return {("measures", name): column for name, column in zip(names, columns, strict=True)}
+
+    def _fresh(self) -> Entries:
+        """Gives the entries after a reset, when the flags of the step before no longer count."""
+        self._latest = _Step()
+        flags = torch.zeros(len(_FLAGS), *self.batch_size, 1, dtype=torch.bool, device=self.device)
+        return self._with_position(dict(zip(_FLAGS, flags.unbind(), strict=True)), flags[0])
+
+    def _with_position(self, entries: Entries, done: torch.Tensor) -> Entries:
         """Adds copies of all that the observation spec names."""
         sim, spec = self.simulator, self.simulator.spec
         entries[self._of_mover("observation")] = (
@@ -136,11 +219,7 @@ class Env(EnvBase):  # type: ignore[misc]
             entries[self._of_mover("action_mask")] = sim.legal.clone()
         if self._is_in_turns:
             entries["player"] = sim.players.long()
-        if names := spec.own_measures:
-            measures = sim.final_measures[:, 0] if spec.views else sim.final_measures
-            columns = measures.where(entries["done"], 0).split(1, dim=1)
-            entries |= {("measures", name): column for name, column in zip(names, columns, strict=True)}
-        return entries
+        return entries | self._measures(done)
 
     def _packed(self, entries: Entries) -> TensorDictBase:
         result = TensorDict(entries, self.batch_size, self.device)

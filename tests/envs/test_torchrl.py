@@ -1,7 +1,6 @@
 """The TorchRL environment: against the simulator, and with TorchRL's checker, transforms and collector."""
 
 import gc
-import multiprocessing
 import pickle
 import runpy
 import sys
@@ -28,15 +27,6 @@ KINDS = {
     "unbounded": (ECHO, {}),
     "multi-discrete": (DIALS, {}),
 }
-
-
-@pytest.fixture(scope="module")
-def rl():
-    """TorchRL's `envs`. Its import warns of its own deprecations, and sets how every process starts."""
-    method = multiprocessing.get_start_method(allow_none=True)
-    pytest.importorskip("torchrl.collectors")
-    yield pytest.importorskip("torchrl.envs")
-    multiprocessing.set_start_method(method, force=True)
 
 
 @pytest.fixture

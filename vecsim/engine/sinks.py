@@ -46,6 +46,17 @@ class EpisodeFlags(Sink):
 
 
 @dataclass(frozen=True)
+class LastingFlags(Sink):
+    """Adds the flags of `EpisodeFlags` once more, but these stay set until the game restarts."""
+
+    header = "kernels/sinks/lasting_flags.h"
+
+    @property
+    def arrays(self) -> tuple[Declared, ...]:
+        return tuple(Declared(f"lasting_{flag}", "flag") for flag in ("done", "terminated", "truncated"))
+
+
+@dataclass(frozen=True)
 class KeptActions(Sink):
     steps: int
     header = "kernels/sinks/kept_actions.h"
