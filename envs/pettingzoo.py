@@ -1,5 +1,6 @@
 """A game for several players as a PettingZoo environment. It needs the extra `pettingzoo`."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any, Unpack
 
@@ -66,7 +67,14 @@ class _Table:
         return self.simulator.spec.observation_space
 
     def _parameters_in(self, options: Info | None) -> Info:
-        return settings.parameters_in(self.simulator, _without_probe(options))
+        """PettingZoo expects a game that takes no options to ignore them, so such a game only warns."""
+        try:
+            return settings.parameters_in(self.simulator, _without_probe(options))
+        except ValueError as error:
+            if self.simulator.header.parameters:
+                raise
+            warnings.warn(str(error), stacklevel=3)
+            return {}
 
     def _begin(self, seed: int | None, parameters: Info) -> None:
         seed = check_seed(seed)

@@ -198,7 +198,7 @@ class VecEnv(vec_env.VecEnv):
                 sim.parameters[attr_name] = settings.of_some(sim, attr_name, value, envs)
             return
         if settings.is_for_games(sim, self, attr_name):
-            settings.parameters_in(sim, {attr_name: value})  # which warns or raises
+            settings.parameters_in(sim, {attr_name: value})  # which raises, with advice
         if set(envs) != set(range(self.num_envs)):
             raise ValueError(f"the games share their attributes, so {attr_name!r} can only be set for all")
         setattr(self, attr_name, value)

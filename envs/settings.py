@@ -1,7 +1,6 @@
 """What an environment is given after it was made, as options of a reset or as attributes."""
 
 import inspect
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -32,7 +31,7 @@ def is_for_games(sim: Simulator, env: object, name: str) -> bool:
 
 
 def parameters_in(sim: Simulator, settings: Mapping[str, object]) -> Info:
-    """Those that are parameters. Another name is an error, or only a warning if the game has none."""
+    """Returns the settings as a dict, and raises unless each is a parameter."""
     header = sim.header
     if not isinstance(settings, Mapping):
         raise TypeError(f"options must be a dict, not {type(settings).__name__}")
@@ -48,10 +47,8 @@ def parameters_in(sim: Simulator, settings: Mapping[str, object]) -> Info:
         else:
             known = ", ".join(header.options) or "none"
             advice = f"{header.name} has no such option (it has {known}, set by options= when it is made)"
-        if header.parameters:
-            raise ValueError(f"cannot set {name!r}: {advice}")
-        warnings.warn(f"setting {name!r} has no effect: {advice}", stacklevel=3)
-    return dict(settings) if header.parameters else {}
+        raise ValueError(f"cannot set {name!r}: {advice}")
+    return dict(settings)
 
 
 def read(sim: EnvSimulator, name: str) -> NDArray[Any]:

@@ -131,7 +131,7 @@ class Env(gymnasium.Env[Board, Action]):
     def set_wrapper_attr(self, name: str, value: object, *, force: bool = True) -> bool:
         """Where the `set_attr` of gymnasium's own vector environments arrives."""
         if not self._is_parameter(name) and settings.is_for_games(self.simulator, self, name):
-            settings.parameters_in(self.simulator, {name: value})  # which warns or raises
+            settings.parameters_in(self.simulator, {name: value})  # which raises, with advice
         return super().set_wrapper_attr(name, value, force=force)
 
     def _observed(self) -> Board:

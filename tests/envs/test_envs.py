@@ -201,22 +201,25 @@ def test_a_generator_of_the_users_own_seeds_the_first_reset(make):
     [
         ({"width": 7}, r"make the environment with options=\{'width': 7\}"),
         ({"max_turns": 2}, "make the environment with max_turns=2"),
+        ({"rest_mask": [True] * 3}, "cannot set 'rest_mask'"),
         ({"widht": 7}, r"catch has no such option \(it has width, height"),
     ],
 )
-def test_options_of_a_reset_get_a_warning(make, options, advice):
-    env = make(CATCH)
-    with pytest.warns(UserWarning, match=advice) as caught:
-        boards = boards_of(env, seed=0, options=options)
-    assert [warning.filename for warning in caught] == [__file__]
-    assert_array_equal(boards, boards_of(env, seed=0))
+def test_an_unknown_option_of_a_reset_raises_and_changes_nothing(make, options, advice):
+    env, untouched = make(CATCH), make(CATCH)
+    for each in (env, untouched):
+        each.reset(seed=0)
+    with pytest.raises(ValueError, match=advice):
+        env.reset(seed=1, options=options)
+    assert env.np_random_seed == 0
+    assert_array_equal(boards_of(env), boards_of(untouched))
 
 
-def test_set_attr_of_an_option_gets_a_warning():
+def test_set_attr_of_an_option_raises():
     envs = gymnasium.make_vec(ID, 1, vectorization_mode="sync")
     envs.set_attr("note", 5)
     assert envs.get_attr("note") == (5,)
-    with pytest.warns(UserWarning, match="setting 'width' has no effect"):
+    with pytest.raises(ValueError, match="cannot set 'width'"):
         envs.set_attr("width", 7)
 
 

@@ -169,6 +169,6 @@ def test_a_wrong_option_gets_a_clear_error(make):
         make(CATCH, mask_in_observation=("obs", "obs"))
     with pytest.raises(TypeError, match="lander has no action masks"):
         make(LANDER, mask_in_observation=True)
-    with pytest.warns(UserWarning, match="make the environment with mask_in_observation=True"):
+    with pytest.raises(ValueError, match="make the environment with mask_in_observation=True"):
         make(CATCH).reset(options={"mask_in_observation": True})
     assert make(CATCH, mask_in_observation=["b", "a"]).reset()[0].keys() == {"a", "b"}

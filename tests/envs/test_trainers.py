@@ -158,17 +158,20 @@ def test_misuse_of_the_vec_env_gets_a_clear_error(sb3):
         envs.env_method("fly")
 
 
-def test_options_that_come_too_late_get_a_warning(sb3, aec):
+def test_an_unknown_option_raises_but_in_pettingzoo_warns(sb3, aec):
     envs = sb3.VecEnv(CATCH, 2)
     envs.set_options()
     for call in (
         lambda: envs.set_options({"width": 7}),
         lambda: envs.set_options([{}, {"width": 7}]),
         lambda: envs.set_attr("width", 7),
-        lambda: aec(DUEL).reset(options={"width": 7}),
     ):
-        with pytest.warns(UserWarning, match="setting 'width' has no effect"):
+        with pytest.raises(ValueError, match="cannot set 'width'"):
             call()
+    assert not hasattr(envs, "width")
+    with pytest.warns(UserWarning, match="cannot set 'width'") as caught:
+        aec(DUEL).reset(options={"width": 7})
+    assert [warning.filename for warning in caught] == [__file__]
 
 
 def test_the_human_mode_prints_each_frame_by_itself(sb3, aec, capsys):
