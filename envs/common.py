@@ -1,10 +1,12 @@
 """What the environments share: a simulator that follows gymnasium's rules for limits and seeds."""
 
+import dataclasses
 import math
 from typing import Any, ClassVar, Unpack, cast
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 
 from vecsim import checks
 from vecsim.arrays import Array, ArrayLike
@@ -130,6 +132,27 @@ class EnvSimulator(Simulator):
     def require_begun(self) -> None:
         if not self.has_begun:
             raise gymnasium.error.ResetNeeded("call reset before step")
+
+
+class LimitInSpec:
+    """Puts the simulator's limit into the `spec` that gymnasium gives an environment after making it.
+
+    The limit cannot be registered with the id, since `make` would then add a TimeLimit that ignores keywords.
+    """
+
+    simulator: EnvSimulator
+    _spec: EnvSpec | None = None
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        limit = self.simulator.batch.argument.max_turns
+        self._spec = spec and dataclasses.replace(
+            spec, max_episode_steps=limit if limit < abi.MAX_TURNS else None
+        )
 
 
 def check_seed(seed: int | None) -> int | None:

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from vecsim.arrays import ArrayLike
 from vecsim.compiler import headers
 from vecsim.envs import masks, settings
-from vecsim.envs.common import EnvKeywords, EnvSimulator, Info, check_seed, max_turns_for
+from vecsim.envs.common import EnvKeywords, EnvSimulator, Info, LimitInSpec, check_seed, max_turns_for
 from vecsim.envs.rendering import METADATA, Frame, Renderer
 
 Board = Any  # an array, a number if the space is Discrete, or with `mask_in_observation` a dict
 Action = int | np.integer[Any] | ArrayLike
 
 
-class Env(gymnasium.Env[Board, Action]):
+class Env(LimitInSpec, gymnasium.Env[Board, Action]):
     """One game behind gymnasium's interface, with the legal actions in `info["action_mask"]`.
 
     With `first_game=i` it plays row i of a `VectorEnv` of the same seed. The game's parameters are its

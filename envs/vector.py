@@ -14,7 +14,7 @@ from vecsim.arrays import Array, ArrayLike
 from vecsim.backends import devices, foreign
 from vecsim.compiler import headers
 from vecsim.envs import masks, settings
-from vecsim.envs.common import EnvKeywords, Info, check_seed
+from vecsim.envs.common import EnvKeywords, Info, LimitInSpec, check_seed
 from vecsim.envs.placement import VectorSimulator
 from vecsim.envs.rendering import METADATA, Frame, Renderer
 
@@ -35,7 +35,7 @@ _CONNECTED = (
 )
 
 
-class VectorEnv(gymnasium.vector.VectorEnv[Observations, ArrayLike, Array]):
+class VectorEnv(LimitInSpec, gymnasium.vector.VectorEnv[Observations, ArrayLike, Array]):
     """Many games behind gymnasium's vector interface, with the legal actions in `info["action_mask"]`.
 
     A game for several is self-play unless it has an `opponent`, and `info["player"]` says who moves next.

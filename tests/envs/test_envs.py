@@ -13,6 +13,7 @@ from helpers import CATCH, DUEL, GAMES, host
 from numpy.testing import assert_array_equal
 
 from vecsim.envs import Env, VectorEnv, id_of
+from vecsim.games.cartpole import CartPole
 
 pytestmark = pytest.mark.unoptimised
 
@@ -159,6 +160,37 @@ def test_a_limit_reaches_the_history_however_it_is_given(make):
     env.reset(seed=0)
     assert [env.step(1)[3] for _ in range(3)] == [False, False, True]
     assert env.unwrapped.simulator.history.totals.truncated == 1
+
+
+@pytest.mark.parametrize(
+    ("keywords", "limit"),
+    [
+        ({}, 4000),
+        ({"max_turns": 4100}, 4100),
+        ({"max_episode_steps": 30}, 30),
+        ({"max_episode_steps": -1}, None),
+    ],
+)
+def test_the_spec_gives_the_limit_in_force(keywords, limit):
+    env, envs = gymnasium.make(SNAKE, **keywords), gymnasium.make_vec(SNAKE, 2, device="cpu", **keywords)
+    for each in (env, env.unwrapped, envs, gymnasium.make_vec(envs.spec), copy.deepcopy(env)):
+        assert each.spec.max_episode_steps == limit
+    if limit:
+        timed = gymnasium.wrappers.TimeAwareObservation(env, flatten=False)
+        assert timed.observation_space["time"].high == limit
+        for each in (timed, gymnasium.make(env.spec)):
+            each.reset(seed=0)
+            assert circle(each.step, 4200) == limit
+
+
+def test_the_spec_gives_a_limit_that_an_option_sets():
+    class Short(CartPole):
+        def __init__(self, steps=9):
+            super().__init__()
+            self.max_turns = steps
+
+    assert gymnasium.make(spec_of(Short), options={"steps": 7}).spec.max_episode_steps == 7
+    assert gymnasium.make(ID).spec.max_episode_steps is None
 
 
 @BOTH
