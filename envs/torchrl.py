@@ -35,6 +35,10 @@ class _Step:
     is_settled: bool = True  # whether the history has every episode that `result` flags
     following: TensorDictBase | None = None  # what `step_and_maybe_reset` hands to `maybe_reset`
 
+    def begin(self, result: TensorDictBase | None) -> None:
+        """Changes this in place, as assigning to an attribute of a torch module takes microseconds."""
+        self.result, self.is_settled, self.following = result, result is None, None
+
     def __reduce__(self) -> tuple[type["_Step"], tuple[()]]:
         """A copy is empty, since the caller may have added entries that cannot be copied."""
         return _Step, ()
@@ -155,8 +159,8 @@ class Env(EnvBase):  # type: ignore[misc]
         entries[(_GROUP, "reward") if sim.spec.reward_shape else "reward"] = sim.rewards.unsqueeze(-1).clone()
         if movers is not None:
             entries["reward"] = sim.rewards.gather(1, movers)
-        result = self._packed(self._with_position(entries, sim.lasting_done.unsqueeze(1)))
-        self._latest = _Step(result, is_settled=False)
+        result = self._packed(self._with_position(entries, sim.lasting_done))
+        self._latest.begin(result)
         return result
 
     def _step_proc_data(self, result: TensorDictBase) -> TensorDictBase:
@@ -190,7 +194,7 @@ class Env(EnvBase):  # type: ignore[misc]
         terminated = flagged.get("terminated", sim.lasting_terminated)
         cuts.cut(sim, is_cut, terminated.to(self.device, torch.bool).flatten())
         if fill_in:
-            for key, column in self._measures(is_cut.unsqueeze(1)).items():
+            for key, column in self._measures(is_cut).items():
                 if (entry := flagged.get(key, None)) is not None:
                     entry += column.to(entry).view_as(entry)
 
@@ -200,14 +204,14 @@ class Env(EnvBase):  # type: ignore[misc]
         if not (names := sim.spec.own_measures):
             return {}
         measures = sim.final_measures[:, 0] if sim.spec.views else sim.final_measures
-        columns = measures.where(done, 0).split(1, dim=1)
+        columns = measures.where(done.view(-1, 1), 0).split(1, dim=1)
         return {("measures", name): column for name, column in zip(names, columns, strict=True)}
 
     def _fresh(self) -> Entries:
         """Gives the entries after a reset, when the flags of the step before no longer count."""
-        self._latest = _Step()
-        flags = torch.zeros(len(_FLAGS), *self.batch_size, 1, dtype=torch.bool, device=self.device)
-        return self._with_position(dict(zip(_FLAGS, flags.unbind(), strict=True)), flags[0])
+        self._latest.begin(None)
+        flags = torch.zeros(len(_FLAGS), *self.batch_size, 1, dtype=torch.bool, device=self.device).unbind()
+        return self._with_position(dict(zip(_FLAGS, flags, strict=True)), flags[0])
 
     def _with_position(self, entries: Entries, done: torch.Tensor) -> Entries:
         """Adds copies of all that the observation spec names."""
