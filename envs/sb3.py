@@ -59,8 +59,6 @@ class VecEnv(vec_env.VecEnv):
         simulator: the `Simulator`, with its history and parameters.
     """
 
-    _keys: masks.Keys | None = None  # for an environment that an earlier version pickled
-
     def __init__(
         self,
         game: headers.Source,

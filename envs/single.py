@@ -38,7 +38,6 @@ class Env(LimitInSpec, gymnasium.Env[Board, Action]):
     """
 
     metadata = METADATA
-    _keys: masks.Keys | None = None  # for an environment that an earlier version pickled
 
     def __init__(
         self,

@@ -62,8 +62,6 @@ class VectorEnv(LimitInSpec, gymnasium.vector.VectorEnv[Observations, ArrayLike,
         simulator: the `Simulator`, with its history and parameters.
     """
 
-    _keys: masks.Keys | None = None  # for an environment that an earlier version pickled
-
     def __init__(
         self,
         game: headers.Source,
