@@ -34,7 +34,7 @@ def measure(backend: Backend) -> Iterator[Row]:
 
 
 def torchrl_rollouts(backend: Backend, game: str) -> Row:
-    """Beside TorchRL's wrapper of the same games, on the same device, with the same actions and masks."""
+    """Times ours beside TorchRL's wrapper of the same games, with the same device, actions and masks."""
     from torchrl.envs import GymWrapper
 
     from vecsim.envs import torchrl
@@ -63,7 +63,7 @@ def torchrl_rollouts(backend: Backend, game: str) -> Row:
 
 
 def _env_step(backend: Backend, game: str = "2048") -> Iterator[Row]:
-    """On legal actions that a rehearsal of the same games wrote down."""
+    """It plays legal actions that a rehearsal of the same games wrote down."""
     import torch
 
     envs = VectorEnv(game, 4096, device=backend.name, array="torch", copy=False, autoreset_mode="SameStep")

@@ -88,14 +88,14 @@ class EnvSimulator(Simulator):
         return self.num_games * self.envs_per_game
 
     def by_env(self, name: str) -> Array:
-        """A view of that output with a row for each environment. It must have one for each view."""
+        """Views that output with a row for each environment. It must have one for each player's view."""
         if not self.spec.views:
             return cast(Array, getattr(self, name))
         array: Array = getattr(self, f"view_{name}" if name in ("terminated", "truncated", "ended") else name)
         return cast(Array, array.reshape((-1, *array.shape[2:])))
 
     def by_game(self, name: str, given: Any, shape: tuple[int, ...] = ()) -> Any:
-        """The reverse, for the caller's array with a row of that shape for each environment."""
+        """Regroups by game the caller's array, which has a row of that shape for each environment."""
         if not hasattr(given, "reshape"):
             given = self.backend.arrays.asarray(name, given)
         if (found := tuple(given.shape)) != (wanted := (self.num_envs, *shape)):
@@ -109,11 +109,11 @@ class EnvSimulator(Simulator):
         self.step(self.by_game("actions", actions, self.spec.action.shape) if self.spec.views else actions)
 
     def measures_by_env(self) -> dict[str, Array]:
-        """Views, which mean something where an episode has ended."""
+        """Returns views, which mean something only where an episode has ended."""
         return {name: self.by_env("final_measures")[:, i] for i, name in enumerate(self.spec.own_measures)}
 
     def observation(self, board: Any) -> Any:
-        """A copy of one player's board, of the type that gymnasium wants for its space."""
+        """Copies one player's board, in the type that gymnasium wants for its space."""
         return board.copy() if self.spec.board.is_box else np.int64(board)
 
     def require_masks(self) -> None:
@@ -167,7 +167,7 @@ def max_turns_for(max_episode_steps: int) -> int:
 
 
 def _in_64_bits(seed: int) -> int:
-    """The seeds that gymnasium picks have 128."""
+    """The seeds that gymnasium picks have 128 bits, so they are hashed."""
     return seed if seed < 2**64 else int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0])
 
 

@@ -1,4 +1,4 @@
-"""The mask inside a Dict observation, where it passes through wrappers and into replay buffers."""
+"""Puts the mask inside a Dict observation, where it passes through wrappers and into replay buffers."""
 
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ MaskOption = bool | tuple[str, str]
 
 
 class Keys(NamedTuple):
-    """Those of the Dict. By default they are PettingZoo's."""
+    """Names the Dict's two entries, by default as PettingZoo does."""
 
     board: str = "observation"
     mask: str = "action_mask"

@@ -20,7 +20,7 @@ ByAgent = dict[str, Any]
 
 
 class _Table:
-    """What the two interfaces share: one game, with an agent in every seat."""
+    """Both interfaces play one game, with an agent in every seat."""
 
     is_simultaneous: bool
 
@@ -146,7 +146,7 @@ class AECEnv(_Table, pettingzoo.AECEnv[str, Observation, Action | None]):  # typ
         self._pass_turn()
 
     def observe(self, agent: str) -> Observation:
-        """What that agent sees. One that waits gets its own view, or else its own last board.
+        """Returns what that agent sees. One that waits gets its own view, or else its own last board.
 
         Returns:
             If actions are `Discrete`, a dict of the board as "observation" and an int8 "action_mask"
@@ -167,7 +167,7 @@ class AECEnv(_Table, pettingzoo.AECEnv[str, Observation, Action | None]):  # typ
 
     @property
     def _has_stones(self) -> bool:
-        """Whether the arrays show stones of -1 and 1, in whichever dtype. Planes have no -1."""
+        """Says whether the arrays show stones of -1 and 1, in whichever dtype. Planes have no -1."""
         spec = self.simulator.spec
         own = spec.plain
         are_stones = own.is_signed and own.board.dtype == np.int8 and own.cell_values == range(-1, 2)

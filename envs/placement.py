@@ -1,4 +1,4 @@
-"""Where "auto" puts a vector environment whose arrays are NumPy's. The results are the same either way."""
+"""Decides where "auto" puts a vector environment with NumPy arrays. Its results are the same either way."""
 
 from vecsim.backends import devices
 from vecsim.compiler.sources import BuildError
@@ -14,7 +14,7 @@ _FEW_GAMES = 64
 
 
 class VectorSimulator(EnvSimulator):
-    """One that is stepped from the host, and waited for at every step."""
+    """This simulator is stepped from the host, and waited for at every step."""
 
     def prefers_cpu(self, config: BuildConfig, num_games: int) -> bool:
         """An opponent's weights or network may be on the GPU, so it stays with them."""

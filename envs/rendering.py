@@ -1,4 +1,4 @@
-"""gymnasium's render modes."""
+"""Draws the games in gymnasium's render modes."""
 
 import functools
 import sys
@@ -36,19 +36,19 @@ class Renderer:
             )
 
     def render(self, envs: Iterable[int]) -> tuple[Frame, ...] | None:
-        """A frame for each of those environments, unless the mode is "human", which prints them, or None."""
+        """Returns a frame for each of those environments. The mode "human" prints them instead."""
         sim = self._sim
         if sim.spec.views and not self._own_drawing:
             return self._frames(envs, by_env=True)
         return self._frames(env // sim.envs_per_game for env in envs)
 
     def render_first(self) -> Frame | None:
-        """The first game, with all its views."""
+        """Draws the first game, with all its views."""
         frames = self._frames([0])
         return frames[0] if frames else None
 
     def update(self) -> None:
-        """For after each reset and step, which in the mode "human" render by themselves."""
+        """Each reset and step calls this, since in the mode "human" they render by themselves."""
         if self._mode == "human":
             self._frames(range(self._sim.num_games))
 
@@ -59,7 +59,7 @@ class Renderer:
         return scenes.writer(self._sim) if self._mode else None
 
     def _frames(self, rows: Iterable[int], by_env: bool = False) -> tuple[Frame, ...] | None:
-        """Of those games, or with `by_env`, of those players' views."""
+        """Draws those games, or with `by_env`, those players' views."""
         if self._mode is None:
             return None
         sim = self._sim

@@ -107,7 +107,7 @@ class VecEnv(vec_env.VecEnv):
         return self._observed()
 
     def set_options(self, options: list[Info] | Info | None = None) -> None:
-        """Parameters for the next `reset`: a dict for all environments, or a list with one for each."""
+        """Sets parameters at the next `reset`, from a dict for all environments or a list of one each."""
         if isinstance(options, Mapping):
             each = [copy.deepcopy(settings.parameters_in(self.simulator, options))] * self.num_envs
         else:
@@ -161,7 +161,7 @@ class VecEnv(vec_env.VecEnv):
         return self._observed(), np.array(sim.by_env("rewards")), dones, infos
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """The legal actions, bool (N, A), for the boards last returned."""
+        """Returns the legal actions, bool (N, A), for the boards last returned."""
         self.simulator.require_masks()
         return np.array(self.simulator.by_env("legal"))
 

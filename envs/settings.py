@@ -1,4 +1,4 @@
-"""What an environment is given after it was made, as options of a reset or as attributes."""
+"""Checks what an environment is given after it was made, as options of a reset or as attributes."""
 
 import inspect
 from collections.abc import Mapping, Sequence
@@ -24,7 +24,7 @@ _KEYWORDS = {
 
 
 def is_for_games(sim: Simulator, env: object, name: str) -> bool:
-    """Whether an attribute of this name must be meant to change the games. A new one may be a misspelling."""
+    """Says whether this attribute must be meant to change the games. A new name may be a misspelling."""
     header = sim.header
     is_known = name in header.parameters or name in header.options or name in _KEYWORDS
     return is_known or (bool(header.parameters) and not hasattr(env, name))
@@ -52,7 +52,7 @@ def parameters_in(sim: Simulator, settings: Mapping[str, object]) -> Info:
 
 
 def read(sim: EnvSimulator, name: str) -> NDArray[Any]:
-    """A read-only copy with a row for each environment. Shared values take the memory of one row."""
+    """Returns a read-only copy with a row for each environment. Shared values take one row's memory."""
     values = devices.on_host(sim.parameters[name]).copy()
     if sim.parameters.is_per_game(name):
         values = values.repeat(sim.envs_per_game, axis=0)
@@ -73,7 +73,7 @@ def of_games(sim: EnvSimulator, parameters: Info) -> Info:
 
 
 def of_restarted(sim: EnvSimulator, parameters: Info, mask: Array) -> Info:
-    """The same, but the environments outside the mask keep what they have."""
+    """Works as `of_games` does, but the environments outside the mask keep what they have."""
     result = {}
     for name, value in of_games(sim, parameters).items():
         if len(envs := np.flatnonzero(devices.on_host(mask))):
@@ -85,7 +85,7 @@ def of_restarted(sim: EnvSimulator, parameters: Info, mask: Array) -> Info:
 
 
 def of_some(sim: EnvSimulator, name: str, value: Any, envs: Envs) -> NDArray[Any]:
-    """Like `of_rows`, but one value may serve all those environments."""
+    """Works as `of_rows` does, but one value may serve all those environments."""
     given = _on_host(name, value)
     if given.ndim <= (spec := _spec(sim, name)).rank:
         spec.check(given, len(envs))
@@ -94,7 +94,7 @@ def of_some(sim: EnvSimulator, name: str, value: Any, envs: Envs) -> NDArray[Any
 
 
 def of_rows(sim: EnvSimulator, name: str, rows: Any, envs: Envs) -> NDArray[Any]:
-    """A parameter's value for each game, once those environments have these rows."""
+    """Returns a parameter's value for each game, once those environments have these rows."""
     spec, label, places = _spec(sim, name), f"parameter {name!r}", _places(sim, envs)
     rows = _on_host(name, rows)
     if rows.ndim != spec.rank + 1 or len(rows) != len(places):
@@ -130,5 +130,5 @@ def _on_host(name: str, value: object) -> NDArray[Any]:
 
 
 def _places(sim: EnvSimulator, envs: Envs) -> NDArray[np.intp]:
-    """Indices that mean what they do in a list."""
+    """Reads the indices as a list would, so negative ones count from the end."""
     return np.arange(sim.num_envs).take(envs)

@@ -119,16 +119,16 @@ class Env(LimitInSpec, gymnasium.Env[Board, Action]):
         return self._observed(), float(reward), *self._flags, self._info()
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """The legal actions, bool (actions,), under the name that MaskablePPO asks for."""
+        """Returns the legal actions, bool (actions,), under the name that MaskablePPO asks for."""
         self.simulator.require_masks()
         return np.array(self.simulator.legal[0])
 
     def render(self) -> Frame | None:
-        """A string, or a uint8 picture (height, width, 3)."""
+        """Returns a string, or a uint8 picture (height, width, 3)."""
         return self._renderer.render_first()
 
     def set_wrapper_attr(self, name: str, value: object, *, force: bool = True) -> bool:
-        """Where the `set_attr` of gymnasium's own vector environments arrives."""
+        """The `set_attr` of gymnasium's own vector environments arrives here."""
         if not self._is_parameter(name) and settings.is_for_games(self.simulator, self, name):
             settings.parameters_in(self.simulator, {name: value})  # which raises, with advice
         return super().set_wrapper_attr(name, value, force=force)
@@ -157,7 +157,7 @@ class Env(LimitInSpec, gymnasium.Env[Board, Action]):
 
 
 def _limit_given_to_make(constructor: FrameType | None) -> int | None:
-    """The `max_episode_steps` of `gymnasium.make`, if that called the constructor.
+    """Finds the `max_episode_steps` of `gymnasium.make`, if that called the constructor.
 
     `make` keeps it for a TimeLimit wrapper, and has no way to tell the environment. Yet the kernel must know
     it, to drop the game's own limit and to record the episodes that it cuts.

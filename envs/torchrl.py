@@ -29,7 +29,7 @@ class _Simulator(EnvSimulator):
 
 @dataclass
 class _Step:
-    """The latest step, in which a transform may yet flag more episodes as done."""
+    """Remembers the latest step, in which a transform may yet flag more episodes as done."""
 
     result: TensorDictBase | None = None
     is_settled: bool = True  # whether the history has every episode that `result` flags
@@ -283,7 +283,7 @@ def _spec_of(
 
 
 class _RandomPlayer:
-    """In place of sampling the action spec, which knows no mask, and draws NaN where a bound is infinite."""
+    """Replaces sampling the action spec, which knows no mask, and draws NaN where a bound is infinite."""
 
     def __init__(self, sim: Any, specs: Composite) -> None:
         self._sim, self._specs = sim, specs

@@ -126,7 +126,7 @@ class VectorEnv(LimitInSpec, gymnasium.vector.VectorEnv[Observations, ArrayLike,
         self._same_info = None if self._copies or self._is_numpy else self._step_info()
 
     def _shown(self, prefix: str) -> dict[str, Array]:
-        """What an info says of a position."""
+        """Returns what an info says of a position."""
         sim, shown = self.simulator, {}
         if sim.num_actions:  # masks are int8, which is what `Discrete.sample` takes
             shown["action_mask"] = sim.backend.arrays.as_int8(sim.by_env(f"{prefix}legal"))
@@ -234,11 +234,11 @@ class VectorEnv(LimitInSpec, gymnasium.vector.VectorEnv[Observations, ArrayLike,
         return info
 
     def render(self) -> tuple[Frame, ...] | None:
-        """A new frame for each environment: a string, or a uint8 picture (height, width, 3)."""
+        """Returns a new frame for each environment: a string, or a uint8 picture (height, width, 3)."""
         return self._renderer.render(range(self.num_envs))
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
-        """A parameter's value in each environment, as read-only NumPy copies. Other attributes are shared."""
+        """Returns a read-only NumPy copy of a parameter for each environment. Other attributes are shared."""
         if name in self.simulator.header.parameters:
             return tuple(settings.read(self.simulator, name))
         return (getattr(self, name),) * self.num_envs
@@ -258,7 +258,7 @@ class VectorEnv(LimitInSpec, gymnasium.vector.VectorEnv[Observations, ArrayLike,
         return info
 
     def _restarted(self, mask: Any) -> tuple[Array, Array]:
-        """The games and the environments that a `reset_mask` names."""
+        """Returns the games and the environments that a `reset_mask` names."""
         sim = self.simulator
         if not sim.has_begun:
             raise ValueError("the first reset must start every game, so it cannot have a reset_mask")
@@ -276,7 +276,7 @@ class VectorEnv(LimitInSpec, gymnasium.vector.VectorEnv[Observations, ArrayLike,
         return games, envs
 
     def _as_output(self, array: Array) -> Array:
-        """A copy of the kind that this environment returns."""
+        """Makes a copy of the kind that this environment returns."""
         backend, like = self.simulator.backend, self.simulator.boards
         if self._is_numpy:
             return devices.on_host(array).copy()

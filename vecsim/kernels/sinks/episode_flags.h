@@ -1,4 +1,4 @@
-// What adapters need beside the usual outputs, so that their step stays one launch.
+// Writes what adapters need beside the usual outputs, so that their step stays one launch.
 #pragma once
 
 struct EpisodeFlags : Sink {
