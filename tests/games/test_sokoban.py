@@ -11,6 +11,7 @@ import pytest
 from helpers import needs_posix
 from stepping import rows
 
+from vecsim import Simulator
 from vecsim.games.sokoban import Sokoban
 
 CODES = {" ": 0, ".": 1, "$": 2, "*": 3, "@": 4, "+": 5, "#": 8}
@@ -265,6 +266,15 @@ def test_a_linked_folder_is_read_once(tmp_path):
     (tmp_path / "top" / "gone.sok").symlink_to(tmp_path / "gone")
     with pytest.raises(FileNotFoundError, match=r"gone\.sok"):
         Sokoban(tmp_path / "top")
+
+
+@pytest.mark.unoptimised
+def test_a_long_level_can_be_solved_once_the_limit_is_raised(tmp_path):
+    (file := tmp_path / "mine.sok").write_text("135#|#@-$129-.#|135#")
+    sim = Simulator("sokoban", 1, device="cpu", options={"levels": file}, max_turns=2000)
+    for _ in range(131):
+        sim.step([1])
+    assert (sim.terminated[0], sim.final_turns[0]) == (True, 131)
 
 
 def test_a_path_without_levels_is_named(tmp_path):
