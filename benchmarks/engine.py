@@ -179,7 +179,7 @@ def _recorder(backend: Backend) -> Iterator[Row]:
 
     def by_recorder() -> None:
         for scores, flags in sets:
-            recorder.record(scores, flags)
+            recorder.record(scores, flags, reset=True)
 
     def by_cupy() -> None:
         for scores, flags in sets:

@@ -5,12 +5,14 @@ With `measure`, it is of the measure of that name instead of the score.
 
 import math
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vecsim import checks
+from vecsim.history import overflow
 from vecsim.history.rows import Excerpt, Rows, Totals
 
 Floats = NDArray[np.float64]
@@ -104,6 +106,45 @@ class MovingAverage:
     def _log_decay(self, rows: Excerpt) -> float:
         span = self._span or max(SHORTEST_DEFAULT_SPAN, rows.num_games)
         return math.log1p(-2 / (span + 1)) if span > 1 else -math.inf
+
+
+class MovingAverages:
+    """The EMAs of a history's score and measures, which can take back their last row."""
+
+    def __init__(self, span: float | None) -> None:
+        self._span, self.score = span, MovingAverage(span)
+        self.measures: dict[str, MovingAverage] = {}
+        self._before_last_row: list[list[float]] | None = None
+
+    def take_in(self, rows: Excerpt, repeats_a_row: bool) -> None:
+        """With `repeats_a_row`, the first of the rows replaces the last that was taken in."""
+        for name in rows.head.layout.measures:
+            self.measures.setdefault(name, MovingAverage(self._span))
+        if repeats_a_row and self._before_last_row:
+            self.resume(self._before_last_row)
+        elif repeats_a_row:  # A checkpoint has no state from before that row, which cannot have changed.
+            rows = replace(rows, fields=rows.fields[1:])
+        if len(rows):
+            self._add(replace(rows, fields=rows.fields[:-1]))
+            self._before_last_row = self.state()
+            self._add(replace(rows, fields=rows.fields[-1:]))
+
+    def state(self) -> list[list[float]]:
+        return [[each.level, each.weight] for each in (self.score, *self.measures.values())]
+
+    def resume(self, state: list[list[float]]) -> None:
+        for each, saved in zip((self.score, *self.measures.values()), state, strict=False):
+            each.level, each.weight = saved
+        self._before_last_row = None
+
+    def _add(self, rows: Excerpt) -> None:
+        if not rows.count.any():
+            return
+        if (sums := overflow.or_none(sums_of, rows, None)) is not None:
+            (self.score.follow if rows.head.layout.has_floats else self.score.extend)(rows, sums)
+        for name, sums in overflow.readable(rows.measures).items():
+            if sums is not None:
+                self.measures[name].follow(rows, sums)
 
 
 def excerpt_of(history: Rows) -> Excerpt:

@@ -3,8 +3,8 @@
 import functools
 import math
 import warnings
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Unpack, cast
 
 import numpy as np
@@ -18,22 +18,25 @@ from vecsim.engine.players import host_players
 from vecsim.engine.players.policy import Policy
 from vecsim.engine.quota import Player, QuotaSimulator, Results
 from vecsim.game import Game
+from vecsim.history import overflow
+from vecsim.history.overflow import Guarded
 from vecsim.history.rows import Rows, Totals
 from vecsim.kernels import abi
-from vecsim.stats.wording import format_mean, format_measures, troubles
+from vecsim.stats.wording import SPOILT, format_mean, format_measures, remarks, troubles
 
 DEFAULT_GAMES = 65_536  # the same on every device, since it decides which episodes are played
 QUANTILES = (0, 0.05, 0.25, 0.5, 0.75, 0.95, 1)
 
-# At most, of a function, between two looks at the history, each of which waits for the device.
+# A function plays at most so many steps between two looks at the history, each of which waits for the device.
 _PYTHON_STEPS = 16
 
 
-@dataclass(frozen=True, eq=False)
-class Evaluation:
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation(Guarded):
     """The result of `evaluate`. Its figures are player 0's, or, against an opponent, the policy's.
 
-    Its arrays are NumPy's, and yours to keep.
+    Its arrays are NumPy's, and yours to keep. Reading a figure that a score or measure of 2^31 or more in
+    size has spoilt raises an `OverflowError`.
 
     Attributes:
         scores: int32 or float32, (episodes,), or with a reward for each player (episodes, players).
@@ -41,11 +44,13 @@ class Evaluation:
         stderr: the standard error of that mean; NaN for one episode.
         mean_length: of an episode, in turns.
         truncated: how many episodes a limit ended.
-        illegal: how many actions were illegal.
+        illegal: how many actions were illegal. Against an opponent, these are the policy's.
+        forfeits: how many episodes the opponent ended with an illegal action.
         final_boards: with `keep_boards`, each episode's last board, (episodes, ...) in the order of `scores`.
         wrapped: how often a score left the range of int32.
         non_finite: how many rewards were NaN or infinite.
-        excluded: how many episodes the figures leave out, for a score or a measure that is out of range.
+        excluded: how many episodes the figures leave out, for a score or a measure that is not finite.
+        overflows: as in a history's totals.
         measures: the mean of each measure, by name.
     """
 
@@ -58,30 +63,25 @@ class Evaluation:
     illegal: int
     players: int
     device: str
-    has_opponent: bool = False
-    final_boards: NDArray[Any] | None = field(default=None, repr=False)
-    wrapped: int = 0
-    non_finite: int = field(default=0, repr=False)
-    excluded: int = field(default=0, repr=False)
-    measures: dict[str, float] = field(default_factory=dict, repr=False)
-    has_reward_each: bool = field(default=False, repr=False)
-    samples: int | None = field(default=None, repr=False)  # independent ones, if episodes share openings
-
-    @property
-    def has_floats(self) -> bool:
-        return self.scores.dtype.kind == "f"
-
-    @property
-    def is_usable(self) -> NDArray[np.bool_]:
-        """For each episode, whether its scores are within the history's range."""
-        table = self.scores.reshape(len(self.scores), -1)
-        return np.asarray((abs(table) < 2**31).all(axis=1)) if self.has_floats else np.ones(len(table), bool)
+    has_opponent: bool
+    forfeits: int
+    wrapped: int
+    non_finite: int = field(repr=False)
+    excluded: int = field(repr=False)
+    overflows: dict[str, int] = field(repr=False)
+    measures: Mapping[str, float] = field(repr=False)
+    final_boards: NDArray[Any] | None = field(repr=False)
+    # The fields below are for vecsim's own modules.
+    has_floats: bool = field(repr=False)
+    has_reward_each: bool = field(repr=False)
+    columns: Mapping[str, NDArray[Any]] = field(repr=False)  # of `scores`, by the names in `to_dict`
+    is_usable: NDArray[np.bool_] = field(repr=False)  # whether each episode's scores are finite
+    samples: int = field(repr=False)  # independent ones: episodes, or the openings that they share
 
     @property
     def interval(self) -> tuple[float, float]:
-        """For the mean, at the level `confidence`, by Student's t."""
-        samples = self.samples or len(self.scores) - self.excluded
-        reach = self.stderr * student_quantile(self.confidence, max(samples - 1, 1))
+        """The interval for the mean, at the level `confidence`, by Student's t."""
+        reach = self.stderr * student_quantile(self.confidence, max(self.samples - 1, 1))
         return self.mean - reach, self.mean + reach
 
     @functools.cached_property
@@ -103,35 +103,35 @@ class Evaluation:
         return self._rate(np.less)
 
     def to_dict(self) -> dict[str, NDArray[Any]]:
-        first, *others = self.scores.reshape(len(self.scores), -1).T
-        columns = {f"score_{player}": scores for player, scores in enumerate(others, 1)}
-        return {"episode": np.arange(len(first)), "score": first} | columns
+        return {"episode": np.arange(len(self.is_usable)), **self.columns}
 
-    def usable_scores(self, column: str = "score") -> NDArray[Any]:
-        return np.asarray(self.to_dict()[column][self.is_usable])
+    def usable_scores(self, column: str = overflow.SCORE) -> NDArray[Any]:
+        return np.asarray(self.columns[column][self.is_usable])
 
     def __str__(self) -> str:
+        lines = [
+            f"{len(self.is_usable):,} episodes of {self.mean_length:,.1f} turns on average; "
+            f"{self.truncated:,} truncated, {self.illegal:,} illegal moves",
+            overflow.or_none(self._describe_mean) or f"mean {SPOILT}",
+            *filter(None, [overflow.or_none(self._describe_scores)]),
+        ]
+        if self.measures:
+            lines.append(f"means of measures: {format_measures(self.measures)}")
+        return "\n".join([*lines, *remarks(self)])
+
+    def _describe_mean(self) -> str:
         figures = (self.mean, *self.interval, self.stderr)
         mean, low, high, stderr = (format_mean(figure, self.has_floats) for figure in figures)
-        lines = [
-            f"{len(self.scores):,} episodes of {self.mean_length:,.1f} turns on average; "
-            f"{self.truncated:,} truncated, {self.illegal:,} illegal moves",
-            f"mean {mean}, standard error {stderr}, {100 * self.confidence:g}% interval {low} to {high}",
-        ]
+        return f"mean {mean}, standard error {stderr}, {100 * self.confidence:g}% interval {low} to {high}"
+
+    def _describe_scores(self) -> str:
         if self.win_rate is not None:
-            lines.append(
+            return (
                 f"{'the policy' if self.has_opponent else 'player 0'} "
                 f"wins {self.win_rate:.2%}, draws {self.draw_rate:.2%}, loses {self.loss_rate:.2%}"
             )
-        else:
-            written = format_mean if self.has_floats else "{:,.0f}".format
-            lines.append(
-                "quantiles: "
-                + "; ".join(f"{at:.0%} {written(score)}" for at, score in self.quantiles.items())
-            )
-        if self.measures:
-            lines.append(f"means of measures: {format_measures(self.measures)}")
-        return "\n".join([*lines, *troubles(self)])
+        written = format_mean if self.has_floats else "{:,.0f}".format
+        return "quantiles: " + "; ".join(f"{at:.0%} {written(score)}" for at, score in self.quantiles.items())
 
     def _rate(self, compare: np.ufunc) -> float | None:
         """Only in a zero-sum game does a score's sign say who won."""
@@ -142,7 +142,7 @@ class Evaluation:
 
 
 class Pairing(NamedTuple):
-    """What decides which episodes share an opening."""
+    """These decide which episodes share an opening."""
 
     games: int
     first_game: int
@@ -185,19 +185,23 @@ def evaluate(
             are truncated after a million turns.
     """
     num_games = check_request(episodes, num_games, confidence, keywords)
-    game = game_for(game, (policy, keywords.get("opponent")), keywords)
+    game = game_for(game, (policy, keywords.get("opponent")), num_games, keywords)
     policy = checked_player(policy, game)
     keywords.setdefault("history_rows", 1)
     sim = QuotaSimulator(game, num_games, episodes, keep_boards, openings, seed=seed, **keywords)
     return evaluate_on(sim, policy, episodes, confidence, quiet)
 
 
-def game_for(game: headers.Source, players: Iterable[object], keywords: DeviceKeywords) -> headers.Header:
+def game_for(
+    game: headers.Source, players: Collection[object], num_games: int, keywords: DeviceKeywords
+) -> headers.Header:
     """Also completes the keywords with those of any searches, and moves the options into the game."""
     defaults = host_players.defaults_of(players, keywords)
     if isinstance(game, Game | headers.Header):  # it has its options
         defaults.pop("options", None)
     keywords.update(cast(DeviceKeywords, defaults))
+    if parameters := host_players.parameters_of(players, keywords.get("parameters") or {}, num_games):
+        keywords["parameters"] = parameters
     return headers.find_game(game, keywords.pop("options", None))
 
 
@@ -251,44 +255,59 @@ def play_quota(
     return totals
 
 
-def mean_measures(totals: Totals) -> dict[str, float]:
-    return {name: total / (totals.count or math.nan) for name, total in totals.measures.items()}
+def mean_measures(totals: Totals) -> Mapping[str, float]:
+    return overflow.derived(totals.measures, lambda name: totals.measures[name] / (totals.count or math.nan))
 
 
 def result_of(
     totals: Totals, kept: Results, pairing: Pairing, confidence: float, device: str, stacklevel: int = 3
 ) -> Evaluation:
-    episodes = totals.count
     if lines := doubts(totals, kept, pairing.openings):
         warnings.warn("; ".join(lines), RuntimeWarning, stacklevel=stacklevel)
-    result = Evaluation(
-        scores=kept.scores,
+    table = kept.scores.reshape(len(kept.scores), -1)
+    is_usable, columns = np.isfinite(table).all(axis=1), score_columns(totals, kept)
+    spoilt = [each for each in columns.values() if isinstance(each, overflow.Overflow)]
+    figures: dict[str, Any] = {"scores": spoilt[0] if spoilt else kept.scores}
+    scores, samples = table[is_usable, 0], totals.count
+    if is_paired := pairing.openings and kept.seats > 1:
+        openings = pairing.opening_numbers(len(table), kept.seats)[is_usable]
+        samples = int(np.count_nonzero(np.bincount(openings)))
+    if times := totals.overflows.get(overflow.SCORE):
+        figures |= dict.fromkeys(("mean", "stderr"), overflow.Overflow(overflow.SCORE, times))
+    else:
+        stderr = _error_by_opening(scores, openings, samples) if is_paired else _error(totals, scores)
+        figures |= {"mean": totals.mean, "stderr": stderr}
+    counts = ("truncated", "illegal", "forfeits", "wrapped", "non_finite", "excluded", "overflows")
+    return Evaluation(
         final_boards=kept.final_boards,
         players=kept.players,
         has_opponent=kept.has_opponent,
+        has_floats=table.dtype.kind == "f",
         has_reward_each=kept.has_reward_each,
-        mean=totals.mean,
-        stderr=math.sqrt(totals.variance / (episodes - 1)) if episodes > 1 else math.nan,
+        columns=overflow.guarded(columns),
+        is_usable=is_usable,
+        samples=samples,
         confidence=confidence,
-        mean_length=totals.turns / (episodes or math.nan),
-        truncated=totals.truncated,
-        illegal=totals.illegal,
+        mean_length=totals.turns / (totals.count or math.nan),
         device=device,
-        wrapped=totals.wrapped,
-        non_finite=totals.non_finite,
-        excluded=totals.excluded,
         measures=mean_measures(totals),
+        **{name: getattr(totals, name) for name in counts},
+        **figures,
     )
-    if pairing.openings and kept.seats > 1:
-        return _by_opening(result, pairing.opening_numbers(len(kept.scores), kept.seats))
-    # The totals' rounded sums cancel if large scores differ little. The scores themselves do not.
-    if result.has_floats and len(scores := result.usable_scores()) == episodes > 1:
-        return replace(result, stderr=math.sqrt(scores.var(dtype=float, ddof=1) / episodes))
-    return result
+
+
+def score_columns(totals: Totals, kept: Results) -> dict[str, Any]:
+    """Gives each player's scores. A large float is kept as it is, but an integer that wrapped is spoilt."""
+    columns = {}
+    for player, scores in enumerate(kept.scores.reshape(len(kept.scores), -1).T):
+        name = f"score_{player}" if player else overflow.SCORE
+        times = totals.overflows.get(column := overflow.MEASURE * bool(player) + name)
+        columns[name] = overflow.Overflow(column, times) if times and scores.dtype.kind != "f" else scores
+    return columns
 
 
 def doubts(totals: Totals, kept: Results, openings: int) -> list[str]:
-    """A line for each reason to warn."""
+    """Gives a line for each reason to warn."""
     lines, episodes = troubles(totals), len(kept.scores)
     if 2 * kept.unplayed > episodes:
         lines.append(
@@ -303,14 +322,22 @@ def doubts(totals: Totals, kept: Results, openings: int) -> list[str]:
     return lines
 
 
-def _by_opening(result: Evaluation, openings: NDArray[np.int64]) -> Evaluation:
+def _error(totals: Totals, scores: NDArray[Any]) -> float:
+    if (episodes := totals.count) < 2:
+        return math.nan
+    # The totals' rounded sums cancel if large scores differ little. The scores themselves do not.
+    if scores.dtype.kind == "f" and len(scores) == episodes:
+        return math.sqrt(scores.var(dtype=float, ddof=1) / episodes)
+    return math.sqrt(totals.variance / (episodes - 1))
+
+
+def _error_by_opening(scores: NDArray[Any], openings: NDArray[np.int64], samples: int) -> float:
     """The episodes of one opening are not independent, so each opening is one sample."""
-    scores, openings = result.usable_scores().astype(float), openings[result.is_usable]
-    if (samples := int(np.count_nonzero(np.bincount(openings)))) < 2:
-        return replace(result, stderr=math.nan)
+    if samples < 2:
+        return math.nan
+    scores = scores.astype(float)
     deviations = np.bincount(openings, scores - scores.mean())
-    stderr = math.sqrt(deviations @ deviations * samples / (samples - 1)) / len(scores)
-    return replace(result, stderr=stderr, samples=samples)
+    return math.sqrt(deviations @ deviations * samples / (samples - 1)) / len(scores)
 
 
 def student_quantile(confidence: float, freedom: int) -> float:

@@ -107,7 +107,7 @@ def _frozen(data: object) -> Excerpt | Evaluation:
 def _require_measure(data: Excerpt | Evaluation, measure: str) -> None:
     if isinstance(data, Excerpt):
         check_measure(measure, data.head.layout.measures)
-    elif check_measure(measure, data.measures) not in data.to_dict().keys() - {"episode"}:
+    elif check_measure(measure, data.measures) not in data.columns:
         raise ValueError(f"an evaluation has only the mean of {measure!r}, in `measures`; plot a history")
 
 
@@ -141,9 +141,9 @@ def _draw_curves(ax: "Axes", rows: Excerpt, measure: str | None) -> None:
 
 
 def _draw_histogram(ax: "Axes", result: Evaluation, measure: str | None) -> None:
+    mean = result.mean if measure is None else result.measures[measure]
     scores = result.usable_scores(measure or "score")
     ax.stairs(*_bars_of(scores), fill=True, color=_BLUE, alpha=0.7, label=f"{len(scores):,} episodes")
-    mean = result.mean if measure is None else result.measures[measure]
     label = f"mean {format_mean(mean)}" if result.has_floats else f"mean {mean:,.2f}"
     ax.axvline(mean, color=_ORANGE, label=label if measure else f"{label} ± {result.stderr:,.2g}")
     ax.set(xlabel=measure or "score", ylabel="episodes")

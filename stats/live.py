@@ -1,10 +1,10 @@
 """The live progress bar."""
 
-import itertools
 import math
 from typing import Self, TypedDict
 
 from vecsim import bars
+from vecsim.history.overflow import or_none, readable
 from vecsim.history.rows import Rows
 from vecsim.stats.logger import Log, Logger
 from vecsim.stats.progress import Progress
@@ -13,7 +13,9 @@ from vecsim.stats.wording import format_mean, format_measures
 _MOST_MEASURES = 4  # that a line has room for
 _TROUBLES = {
     "illegal": "illegal",
+    "forfeits": "forfeits",
     "wrapped": "scores wrapped",
+    "overflows": "overflows",
     "non_finite": "rewards not finite",
     "excluded": "games excluded",
     "lost_rows": "rows lost",
@@ -41,12 +43,6 @@ class Live(Progress):
         keep_rows: collects the rows that it reads, so that `rows` outlasts the ring.
         log: gets the figures about once a second, and at the end: a TensorBoard `SummaryWriter`, or a
             function of a dict, such as `wandb.log`.
-
-    Attributes:
-        ema: the same as `stats.ema(history)[-1]` at the last update.
-        measures: the same for each measure, by name.
-        totals: `history.totals` at the last update.
-        lost_rows: rows that the ring dropped between two updates. The EMA misses them; the totals do not.
     """
 
     def __init__(
@@ -73,9 +69,11 @@ class Live(Progress):
             quiet=quiet,
         )
 
-    def update(self) -> None:
-        """Reads the rows that are new, which waits for the device, and redraws at most ten times a second."""
-        super().update()
+    def catch_up(self) -> None:
+        """Also redraws the bar, at most ten times a second, and logs."""
+        if not self._unread_updates:
+            return
+        super().catch_up()
         if not self._bar.disable:
             self._bar.set_description_str(self._status(), refresh=False)
             self._bar.update(self.progress - self._bar.n)
@@ -86,6 +84,7 @@ class Live(Progress):
         """Takes in the last rows, logs them, and leaves the bar on the screen."""
         with self._bar:
             self.update()
+            self.catch_up()
         if self._logger:
             self._logger.finish(self.figures)
 
@@ -97,27 +96,33 @@ class Live(Progress):
 
     @property
     def figures(self) -> dict[str, float]:
-        """What the bar shows, by name, with every measure. An average of no games is left out."""
-        averages = {"ema": self.ema} | {f"measures/{name}": value for name, value in self.measures.items()}
+        """What the bar shows, by name, with every measure. An average that is NaN or spoilt is left out."""
+        averages = {"ema": or_none(getattr, self, "ema")}
+        averages |= {f"measures/{name}": value for name, value in readable(self.measures).items()}
         return {
             "steps": self.totals.steps * self._history.num_games,
             "games": self.totals.count,
             "steps_per_second": self.steps_per_second,
-            **{name: float(value) for name, value in averages.items() if not math.isnan(value)},
+            **{name: float(ema) for name, ema in averages.items() if ema is not None and not math.isnan(ema)},
             **self._troubles(),
         }
 
     def _troubles(self) -> dict[str, int]:
-        counts = vars(self.totals) | {"lost_rows": self.lost_rows}
+        counts = vars(self.totals) | {
+            "overflows": sum(self.totals.overflows.values()),
+            "lost_rows": self.lost_rows,
+        }
         return {name: counts[name] for name in _TROUBLES if counts[name]}
 
     def _status(self) -> str:
+        ema = or_none(getattr, self, "ema")
+        has_games = ema is None or not math.isnan(ema)
         parts = [
-            "EMA -" if math.isnan(self.ema) else f"EMA {format_mean(self.ema, self.has_floats)}",
+            f"EMA {format_mean(ema, self.has_floats) if has_games else '-'}",
             f"{bars.short(self.totals.count)} games",
             f"{bars.short(self.steps_per_second)} steps/s",
         ]
         parts += [f"{bars.short(count)} {_TROUBLES[name]}" for name, count in self._troubles().items()]
-        if self.measures and not math.isnan(self.ema):  # last, as a narrow terminal cuts the line
-            parts.append(format_measures(dict(itertools.islice(self.measures.items(), _MOST_MEASURES))))
+        if self.measures and has_games:  # They come last, as a narrow terminal cuts the line.
+            parts.append(format_measures(self.measures, _MOST_MEASURES))
         return ", ".join(parts)

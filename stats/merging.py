@@ -35,16 +35,15 @@ def merge(histories: Iterable[Rows]) -> Excerpt:
         shards[0].head.steps,
         [sum(totals) for totals in zip(*(shard.head.sums for shard in shards), strict=True)],
         [max(candidates, key=_rank) for candidates in zip(*records, strict=True)],
-        sum(shard.head.wrapped for shard in shards),
-        sum(shard.head.non_finite for shard in shards),
-        sum(shard.head.excluded for shard in shards),
-        layout,
+        overflows=tuple(map(sum, zip(*(shard.head.overflows for shard in shards), strict=True))),
+        layout=layout,
+        **{name: sum(getattr(shard.head, name) for shard in shards) for name in history_buffer.COUNTERS},
     )
     return Excerpt(fields, head, sum(shard.num_games for shard in shards), first_game)
 
 
 def _rank(extreme: tuple[int, int]) -> tuple[int, ...]:
-    """By score, then the earliest step, then the lowest game."""
+    """Ranks by score, then by the earliest step, and then by the lowest game."""
     word, step = extreme
     return word != 0, word >> 32, -step, word
 

@@ -13,6 +13,7 @@ from vecsim.compiler import headers
 from vecsim.engine.keywords import DeviceKeywords
 from vecsim.engine.players import host_players
 from vecsim.engine.quota import Player, QuotaSimulator
+from vecsim.history import overflow
 from vecsim.stats import evaluation
 from vecsim.stats.ratings import Ratings
 
@@ -27,6 +28,7 @@ class Standings:
         intervals: for each rating. One end is infinite where the games set no limit to it.
         wins: `wins[a][b]` is how many episodes a won against b.
         draws: likewise.
+        forfeits: `forfeits[a][b]` is how many of its episodes against b that a ended with an illegal action.
     """
 
     def __init__(
@@ -43,6 +45,7 @@ class Standings:
         self.intervals = {name: rated[name][1] for name in ranking}
         self.wins: dict[str, dict[str, int]] = {name: {} for name in ranking}
         self.draws: dict[str, dict[str, int]] = {name: {} for name in ranking}
+        self.forfeits = {name: {other: 0 for other in ranking if other != name} for name in ranking}
         for (one, other), signs in zip(itertools.combinations(names, 2), outcomes, strict=True):
             self.wins[one][other], self.wins[other][one] = int((signs > 0).sum()), int((signs < 0).sum())
             self.draws[one][other] = self.draws[other][one] = int((signs == 0).sum())
@@ -73,6 +76,12 @@ class Standings:
             f"{self.episodes:,} episodes for each pair, from openings of {self.openings} random "
             f"move{'s' * (self.openings != 1)}; a share of the points is the row's"
         )
+        lines += [
+            f"{name} forfeited {count:,} of {self.episodes:,} episodes against {other} with an illegal action"
+            for name in self.elo
+            for other, count in self.forfeits[name].items()
+            if count
+        ]
         if not np.isfinite(list(self.intervals.values())).all():
             lines.append(
                 "where an interval is open, one side took every point, and the gap may be any larger"
@@ -119,18 +128,20 @@ def tournament(
     if episodes % 2:
         raise ValueError(f"episodes must be even, so that both seats get as many, not {episodes}")
     anchor = next(iter(players)) if anchor is None else checks.one_of("anchor", anchor, players)
-    game = evaluation.game_for(game, players.values(), keywords)
+    num_games -= num_games % 2
+    game = evaluation.game_for(game, players.values(), num_games, keywords)
     field = {name: evaluation.checked_player(player, game) for name, player in players.items()}
     # Each player is the opponent of those after it. A compiled one replies with no call from the host.
     names = sorted(field, key=lambda name: host_players.is_on_host(field[name]))
     keywords.setdefault("history_rows", 1)
 
     outcomes, doubts = [], []
+    forfeits: dict[tuple[str, str], int] = {}
     pairs = len(names) * (len(names) - 1) // 2
     with evaluation.episode_bar(pairs * episodes, "tournament", quiet) as bar:
         for place, opponent in enumerate(names[:-1]):
             keywords["opponent"] = field[opponent]
-            sim = QuotaSimulator(game, num_games // 2 * 2, episodes, False, openings, seed=seed, **keywords)
+            sim = QuotaSimulator(game, num_games, episodes, False, openings, seed=seed, **keywords)
             if sim.spec.has_reward_each:
                 raise ValueError(
                     f"a tournament needs a zero-sum game for two, but {sim.spec.name} has a reward for "
@@ -142,8 +153,13 @@ def tournament(
                 totals = evaluation.play_on(sim, field[challenger], episodes, bar)
                 kept = sim.results()
                 doubts += [f"{pair}: {line}" for line in evaluation.doubts(totals, kept, openings)]
-                outcomes.append((kept.scores < 0).astype(np.int8) - (kept.scores > 0))
+                scores = overflow.checked(evaluation.score_columns(totals, kept)[overflow.SCORE])
+                outcomes.append((scores < 0).astype(np.int8) - (scores > 0))
+                forfeits |= {(challenger, opponent): totals.illegal, (opponent, challenger): totals.forfeits}
             del sim  # before the next takes as much memory
     if doubts:
         warnings.warn("\n".join(doubts), RuntimeWarning, stacklevel=2)
-    return Standings(names, np.array(outcomes), openings, anchor, confidence)
+    standings = Standings(names, np.array(outcomes), openings, anchor, confidence)
+    for (name, other), count in forfeits.items():
+        standings.forfeits[name][other] = count
+    return standings

@@ -111,5 +111,5 @@ def history_of(steps, **keywords):
     """A history from lists of the scores that ended on each step."""
     recorder = stats.Recorder(**keywords)
     for scores in steps:
-        recorder.record(np.array(scores, np.int32), np.ones(len(scores), bool))
+        recorder.record(np.array(scores, np.int32), np.ones(len(scores), bool), reset=False)
     return recorder.history

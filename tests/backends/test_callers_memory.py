@@ -47,7 +47,7 @@ def test_a_read_only_array_is_not_written(cupy, protocol):
     with pytest.raises(TypeError, match="written in place"):
         Simulator(CATCH, 3, device="cuda").step([1] * 3, out={"scores": frozen})
     with pytest.raises(ValueError, match="cannot be zeroed in place"):
-        stats.Recorder().record(frozen, flags)
+        stats.Recorder().record(frozen, flags, reset=True)
     (recorder := stats.Recorder()).record(frozen, flags, reset=False)
     assert (array.tolist(), recorder.history.totals.sum) == ([1, 1, 1], 3)
 
@@ -55,7 +55,7 @@ def test_a_read_only_array_is_not_written(cupy, protocol):
 def test_scores_that_share_one_element_are_not_zeroed(xp):
     scores = xp.lib.stride_tricks.as_strided(xp.ones(1, np.int32), (3,), (0,))
     with pytest.raises(ValueError, match="share one element"):
-        stats.Recorder().record(scores, xp.ones(3, bool))
+        stats.Recorder().record(scores, xp.ones(3, bool), reset=True)
 
 
 def test_host_actions_of_any_form_wait_their_turn_on_a_busy_stream(cupy):

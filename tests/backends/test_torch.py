@@ -146,7 +146,7 @@ def test_statistics_take_and_give_tensors(device):
     assert stats.nearest(learned, vectors[3]) == (3, 0)
 
     recorder, scores = stats.Recorder(), torch.tensor([5, 6, 7], dtype=torch.int32, device=device)
-    recorder.record(scores, scores != 6)
+    recorder.record(scores, scores != 6, reset=True)
     assert (recorder.history.sum.tolist(), scores.tolist()) == ([12], [0, 6, 0])
 
     ours = stats.evaluate("2048", lambda _, legal: legal.byte().argmax(1), 99, device=device, array="torch")
@@ -198,14 +198,14 @@ def test_every_other_call_is_on_torchs_stream(cupy):
 
     expected = play(plain)
     sim.run(0)
-    recorder.record(scores, scores.fill_(0) > 0)
+    recorder.record(scores, scores.fill_(0) > 0, reset=True)
     stats.minmax(scores)
     with on_a_busy_side_stream():
         assert play(sim) == expected
         keep_busy()
         assert stats.minmax(scores.fill_(7)) == (7, 7)
         keep_busy()
-        recorder.record(scores.fill_(2), scores > 0)
+        recorder.record(scores.fill_(2), scores > 0, reset=True)
         assert recorder.history.totals.sum == 100
 
 

@@ -135,7 +135,7 @@ def test_tetris_training_ends_as_one_never_stopped(command, device, tmp_path):
     assert_array_equal(*(Policy.load(file).parameters for file in ("resumed.npz", "unbroken.npz")))
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_each_format_version_resumes(version, command, tmp_path):
     """It was saved after 100 of these steps."""
     train = "train tetris -o height=6 --games 8 --population 4 --steps 200"

@@ -47,25 +47,41 @@ def test_eval_prints_the_librarys_result(episodes, command):
     assert (shown["tiles"], shown["wrapped"]) == (None, 0)
 
 
-@pytest.mark.filterwarnings("ignore:scores wrapped")
 @pytest.mark.unoptimised
-def test_every_report_says_that_scores_wrapped(command, capsys, tmp_path):
+def test_a_command_reports_what_an_overflow_left_and_then_fails(capsys, tmp_path):
     """Every move favours the first player."""
     reward = "state.mover ? 2'000'000'000 : -2'000'000'000"
     (tmp_path / "big.h").write_text(
         DUEL.read_text().replace("return {state.stones == 0,", f"return {{{reward},")
     )
+
+    def output_of(line):
+        with pytest.raises(SystemExit, match=r"a score reached 2\^31 in size .* scale the rewards down"):
+            cli.main(words_of(f"{line} --device cpu"))
+        return capsys.readouterr().out
+
+    run, evaluate = "run big.h --opponent random --steps 9", "eval big.h --opponent random --episodes 8"
+    for line in (f"{run} --checkpoint c.npz", evaluate):
+        shown = json.loads(output_of(f"{line} --json"))
+        assert (shown["mean"], shown["illegal"]) == (None, 0)
+        assert shown["wrapped"] == shown["overflows"]["score"] > 0
+    assert vecsim.load("c.npz", game="big.h", opponent="random").history.totals.steps == 9
+    assert "EMA overflowed, mean overflowed, min overflowed" in output_of(run)
+    assert "8 episodes of" in output_of(evaluate)
+    assert not output_of("match big.h random random --episodes 8")
+
+
+@pytest.mark.unoptimised
+def test_every_command_counts_forfeits(command, printed, tmp_path):
+    (tmp_path / "greedy.py").write_text("def choose(board, legal, weights, random):\n    return 2\n")
     for line in (
-        "run big.h --opponent random --steps 9",
-        "eval big.h --opponent random --episodes 8",
-        "match big.h random random --episodes 8",
+        f"run {DUEL} --opponent greedy.py --games 50 --steps 9",
+        f"eval {DUEL} --opponent greedy.py --episodes 50",
+        f"match {DUEL} random greedy.py --episodes 50",
     ):
-        wrapped = command(line)["wrapped"]
-        assert wrapped > 0
-        cli.main(words_of(f"{line} --device cpu"))
-        shown = capsys.readouterr()
-        assert "wrapped" in shown.out
-        assert "scores wrapped" in shown.err or not line.startswith("run")
+        assert (forfeits := command(line)["forfeits"]) > 0
+        assert f"the opponent forfeited {forfeits} episodes" in printed(f"{line} --device cpu")
+    assert "greedy.py forfeited" in printed(f"match {DUEL} greedy.py random --episodes 50 --device cpu")
 
 
 def test_the_version(capsys):

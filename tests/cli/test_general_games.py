@@ -26,9 +26,9 @@ def test_run_takes_parameters_in_every_form(command, device):
     assert shown["measure_emas"]["drift"] == pytest.approx(stats.ema(sim.history, measure="drift")[-1])
 
 
-def test_an_integer_games_json_has_no_float_figures(command):
-    for line in (f"run {DIALS} --games 4 --steps 20", f"eval {DIALS} --episodes 4"):
-        assert not command(line).keys() & {"non_finite", "excluded", "measures", "measure_emas"}
+def test_the_json_has_the_same_keys_for_every_game(command):
+    for line in ("run {} --games 4 --steps 20", "eval {} --episodes 4"):
+        assert command(line.format(DIALS)).keys() == command(line.format(LANDER)).keys()
 
 
 @pytest.mark.filterwarnings("ignore:.*episodes are left out")

@@ -9,7 +9,7 @@ from helpers import CATCH, DUEL, HEADERS, assert_same, everything, host
 from numpy.testing import assert_array_equal
 
 import vecsim
-from vecsim import Simulator, stats
+from vecsim import Simulator
 from vecsim.engine.sinks import Sink, Statistics
 from vecsim.spec import Declared
 
@@ -115,19 +115,3 @@ def test_a_seeded_reset_clears_a_games_memory(device):
     used.reset(seed=0, mask=np.arange(70) < 2)
     used.run(1)
     assert host(used.boards)[:3, 1].tolist() == [1, 1, 2]
-
-
-def test_wrapped_scores_are_counted_kept_merged_and_reported(device, tmp_path):
-    keywords = {"device": device, "options": {"stake": 10**9}}
-    sim, other = (Simulator(SECRETS, 70, first_game=first, **keywords) for first in (0, 70))
-    counts = []
-    for _ in range(4):
-        sim.step(sim.random_actions())
-        counts.append(sim.history.totals.wrapped)
-    assert counts == [0, 0, 70, 70]  # -3 billion is the first that does not fit
-    other.run(4)
-    sim.save(tmp_path / "a.npz")
-    loaded = vecsim.load(tmp_path / "a.npz", game=SECRETS, device=device)
-    assert stats.merge([loaded.history, other.history]).totals.wrapped == 140
-    with pytest.warns(RuntimeWarning, match="wrapped around the range of int32 10 times"):
-        assert "figures are wrong" in str(stats.evaluate(SECRETS, episodes=10, quiet=True, **keywords))

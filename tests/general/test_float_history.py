@@ -61,13 +61,13 @@ def test_a_step_on_which_no_game_ends(device):
 
 def test_scores_and_measures_that_cannot_be_summed_poison_nothing(device):
     sim = Simulator(ECHO, 7, device=device)
-    pay(sim, [1, np.inf, np.inf, -np.inf, 2**30, 1, 1], ends=False)
-    assert (sim.history.totals.non_finite, sim.history.totals.excluded) == (3, 0)
-    pay(sim, [1, 1, -np.inf, 1, 2**30, 1, 2], measures=[1, 1, 1, 1, 1, np.inf, 2])
-    assert_array_equal(host(sim.final_scores), [2, np.inf, np.nan, -np.inf, 2**31, 2, 3])
+    pay(sim, [1, np.inf, np.inf, -np.inf, -np.inf, 1, 1], ends=False)
+    assert (sim.history.totals.non_finite, sim.history.totals.excluded) == (4, 0)
+    pay(sim, [1, 1, -np.inf, 1, 1, 1, 2], measures=[1, 1, 1, 1, 1, np.inf, 2])
+    assert_array_equal(host(sim.final_scores), [2, np.inf, np.nan, -np.inf, -np.inf, 2, 3])
     pay(sim, 0.5)
     totals = sim.history.totals
-    assert (totals.non_finite, totals.excluded, totals.count, totals.turns) == (4, 5, 9, 11)
+    assert (totals.non_finite, totals.excluded, totals.count, totals.turns) == (5, 5, 9, 11)
     assert (totals.sum, totals.min, totals.max, totals.measures) == (8.5, 0.5, 3, {"third": 3})
 
 

@@ -19,8 +19,9 @@ struct Game : GameDefaults {
 
   static Outcome step(State& state, u32, Random& random) {
     i32 before = state.roll;
-    state.roll = i32(random.next()) >> shift;
-    return {i32(u32(state.roll) - u32(before)), ++state.turn == length};
+    bool over = ++state.turn == length;
+    if (shift > 0 || over) state.roll = i32(random.next()) >> shift;  // Two whole rolls could differ by 2^32.
+    return {state.roll - before, over};
   }
 
   static Bits<actions> legal(const State& state) {

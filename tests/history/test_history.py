@@ -105,7 +105,8 @@ def test_totals_pass_the_limits_of_a_word_exactly(device, xp, start):
     sim, fresh = Simulator(DICE, 1000, device=device), Simulator(DICE, 1000, device=device)
     first_step = 2**32 - 3
     total = [start % 2**64, (start >> 64) % 2**64]
-    words = [first_step] * 2 + total * layout.BEST + [0] * 4 + [first_step] * abi.MAX_BLOCKS
+    words = [first_step] * 2 + total * layout.BEST
+    words += [0] * (len(sim.batch.history_buffer.head_words) - len(words)) + [first_step] * abi.MAX_BLOCKS
     sim.batch.history_buffer.words[: len(words)] = xp.asarray(np.array(words, np.uint64))
     for each in (sim, fresh):
         each.run(200)

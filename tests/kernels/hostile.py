@@ -124,7 +124,7 @@ if part == "statistics":
     stats.minmax(xp.asarray(rng.random(300_003))[1:])
     stats.repetition(xp.asarray(rng.integers(-(2**63), 2**63, size=(7, 300)) >> 61), 5)
     scores = xp.asarray(rng.integers(-(2**31), 2**31, 10_007, np.int32))
-    stats.Recorder().record(scores, xp.asarray(rng.random(10_007) < 0.3))
+    stats.Recorder().record(scores, xp.asarray(rng.random(10_007) < 0.3), reset=True)
     stats.evaluate(HEADERS / "recall.h", "random", 100, 33, device=device, keep_boards=True, quiet=True)
 else:
     keywords = {"game": part}

@@ -26,7 +26,8 @@ from vecsim.compiler.base import ENTRIES, Unit
 from vecsim.engine.build.config import BuildConfig
 from vecsim.engine.settings import AUTORESET_MODES
 from vecsim.engine.sinks import Dataset, EpisodeFlags, KeptActions, Quota, QuotaBoards, Statistics
-from vecsim.stats import arrays
+from vecsim.history.layout import Layout
+from vecsim.stats import arrays, recorder
 
 nvrtc = pytest.importorskip("vecsim.compiler.nvrtc", reason="needs the nvrtc dependency group")
 
@@ -229,8 +230,8 @@ def test_the_oldest_gpus_have_room_to_collect(game, options):
 
 
 def test_the_kernels_of_the_statistics():
-    assert_no_spills(Unit("record"))
-    assert_no_spills(Unit("record", {"SCORE": "float"}))
+    assert_no_spills(recorder.unit_of(Layout()))
+    assert_no_spills(recorder.unit_of(Layout(True, ("solved", "distance"))))
     types = {"VECTOR": "float", "QUERY": "i8", "VALUE": "float", "SYMBOL": "i64"}
     for file in sorted(arrays.KERNELS.glob("*.cpp")):
         assert_no_spills(Unit(file, types | {"DIMENSIONS": 644, "FAST_WORDS": 6144}))

@@ -2,11 +2,11 @@ import pickle
 
 import numpy as np
 import pytest
-from helpers import FORAGE, LANDER, assert_same, everything, host
+from helpers import CARTPOLE, FORAGE, LANDER, assert_same, everything, host
 from mazes import Maze, tables
 from numpy.testing import assert_allclose, assert_array_equal
 
-from vecsim import Search, Simulator
+from vecsim import Search, Simulator, stats
 
 pytestmark = pytest.mark.unoptimised
 METHODS = ["gumbel", "puct"]
@@ -219,3 +219,21 @@ def test_the_network_cannot_move_the_games(device, move):
     for each in (sim, twin):
         each.step(each.random_actions())
     assert_same(everything(sim), everything(twin))
+
+
+@pytest.mark.unoptimised
+def test_an_evaluation_takes_the_parameters_of_a_searchs_simulator():
+    def search_with(parameters):
+        sim = Simulator(CARTPOLE, 4, device="cpu", parameters=parameters)
+        return Search(sim, lambda boards, legal: (np.zeros(legal.shape), np.zeros(len(legal))), simulations=2)
+
+    def scores(search, episodes=4, **keywords):
+        return stats.evaluate(CARTPOLE, search, episodes, quiet=True, **keywords).scores.tolist()
+
+    plain, heavy = search_with({}), {"gravity": 500, "length": [0.5, 1, 2, 3]}
+    assert scores(search_with(heavy)) == scores(plain, parameters=heavy) != scores(plain)
+    assert scores(search_with(heavy), parameters={"gravity": 1}) == scores(
+        plain, parameters=heavy | {"gravity": 1}
+    )
+    with pytest.raises(ValueError, match="a value of 'length' for each of 4 games, and 5 will play"):
+        scores(search_with(heavy), 5)

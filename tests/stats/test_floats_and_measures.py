@@ -140,10 +140,10 @@ def test_csv_and_plots_have_the_measures(tmp_path):
 
 def test_the_recorder_takes_floats(xp, device):
     scores, measures, ends = sample(1000, games=700)
-    scores[0, :3] = np.nan, np.inf, -(2**31)
+    scores[0, :3] = np.nan, np.inf, -np.inf
     recorder = stats.Recorder()
     for row, end in zip(scores, ends, strict=True):
-        recorder.record(on_device := xp.asarray(row.copy()), xp.asarray(end))
+        recorder.record(on_device := xp.asarray(row.copy()), xp.asarray(end), reset=True)
         assert_array_equal(host(on_device), np.where(end, 0, row))
     scores[0, 0] = np.inf  # as an action, NaN would be illegal
     expected = columns(echoed(scores, measures, ends, device)) | {"turns": 0}
@@ -151,9 +151,9 @@ def test_the_recorder_takes_floats(xp, device):
     assert_same(columns(recorder.history), expected)
     assert recorder.history.totals.excluded == 3
     assert recorder.history.totals.sum == pytest.approx(math.fsum(scores[ends][3:].tolist()), rel=1e-15)
-    with pytest.raises(TypeError, match="must be float32, as this recorder's first were, not int32"):
-        recorder.record(xp.ones(2, np.int32), xp.ones(2, bool))
-    assert len(recorder.history) == len(ends)
+    (integers := stats.Recorder()).record(xp.ones(2, int), xp.ones(2), reset=True)
+    with pytest.raises(TypeError, match="must be integers, as this recorder's first were"):
+        integers.record(xp.ones(2), xp.ones(2), reset=True)
 
 
 @pytest.mark.parametrize(
@@ -235,8 +235,8 @@ def test_evaluate_multi_discrete_actions_and_a_zero_sum_game_of_floats():
 
 @pytest.mark.parametrize("autoreset", ["same_step", "next_step"])
 def test_replay_with_a_row_of_parameters_and_excluded_episodes(autoreset):
-    """At this scale only the softer landings are within the history's range."""
-    parameters = {"scale": 1.5e9, "gravity": np.linspace(1.5, 1.7, 6), "winds": np.arange(12).reshape(6, 2)}
+    """At this scale only the softer landings have a finite score."""
+    parameters = {"scale": 2.38e38, "gravity": np.linspace(1.5, 1.7, 6), "winds": np.arange(12).reshape(6, 2)}
     keywords = {"seed": 4, "first_game": 10, "parameters": parameters, "autoreset": autoreset}
     sim = Simulator(LANDER, 6, device="cpu", **keywords)
     sim.run(600)

@@ -24,7 +24,7 @@ from helpers import (
 from numpy.testing import assert_array_equal
 
 import vecsim
-from vecsim import Policy, Simulator, stats
+from vecsim import Policy, Simulator
 from vecsim.storage import snapshot
 
 pytestmark = pytest.mark.unoptimised
@@ -121,7 +121,7 @@ def test_numpy_reads_the_file_and_it_names_the_rules(tmp_path):
         about["arguments"]["game"],
         about["rules"],
         about["arguments"]["options"]["width"],
-    ) == (2, "connect_four", 1, 7)
+    ) == (3, "connect_four", 1, 7)
     assert [file.name for file in tmp_path.iterdir()] == ["a.npz"]
 
 
@@ -179,8 +179,8 @@ def test_cut_flipped_foreign_and_newer_files_get_clear_errors(tmp_path):
     np.savez(path, **members | {"history/rows": members["history/rows"] + 1})
     with pytest.raises(ValueError, match="checksum is wrong"):
         vecsim.load(path)
-    np.savez(path, **members | {"about": json.dumps(json.loads(members["about"].item()) | {"version": 3})})
-    with pytest.raises(ValueError, match="format version 3, and this vecsim reads up to 2"):
+    np.savez(path, **members | {"about": json.dumps(json.loads(members["about"].item()) | {"version": 4})})
+    with pytest.raises(ValueError, match="format version 4, and this vecsim reads up to 3"):
         vecsim.load(path)
 
 
@@ -259,8 +259,3 @@ def test_the_other_adapters_can_be_copied(duplicate, module, kind):
     for each in (env, twin):
         each.step(np.array([3]) if keywords else 3)
     assert_same(everything(twin.simulator), everything(env.simulator))
-
-
-def test_a_recorder_refuses_to_be_copied():
-    with pytest.raises(TypeError, match="but its history can"):
-        copy.deepcopy(stats.Recorder())

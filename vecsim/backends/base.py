@@ -45,6 +45,7 @@ class Backend(ABC):
     xp: Any  # the device's array library
     enough_parts: int  # to share work out evenly over the device
     launch_steps: int  # the most that one launch of `run` may play
+    steps_launched = 0  # A GPU counts them generously, but cannot see those that a graph replays.
     compiler: Compiler
     arrays: Interop  # to and from the user's arrays
     _watchers: "tuple[weakref.WeakMethod[Callable[[], None]], ...]" = ()
@@ -80,6 +81,10 @@ class Backend(ABC):
     def write(self, array: DeviceArray, values: NDArray[Any]) -> None:
         with self.current():
             array[...] = self.to_device(values)
+
+    @abstractmethod
+    def copier(self, target: DeviceArray, source: DeviceArray) -> Launch:
+        """Returns a call that queues a copy between two contiguous arrays, and does not wait."""
 
     @abstractmethod
     def to_host(self, array: DeviceArray) -> NDArray[Any]:

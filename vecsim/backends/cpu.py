@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import functools
 from pathlib import Path
 from typing import Any
 
@@ -88,6 +89,9 @@ class CpuBackend(Backend):
 
     def to_device(self, array: DeviceArray) -> DeviceArray:
         return array
+
+    def copier(self, target: DeviceArray, source: DeviceArray) -> Launch:
+        return functools.partial(target.__setitem__, ..., source)
 
     def to_host(self, array: DeviceArray) -> NDArray[Any]:
         return array.copy()

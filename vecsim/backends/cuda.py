@@ -22,11 +22,8 @@ from vecsim.kernels import abi
 _WARP = 32
 _BLOCKS_PER_PROCESSOR = 8
 _FLAGS_PER_THREAD = 16  # in record.cu
-_RECORDING = (
-    "step",
-    "run",
-    "record",
-)  # Their first block only updates the history's head.
+# These kernels add at most so many rows to the history. Their first block only updates its head.
+_RECORDING = {"step": 1, "record": 1, "run": abi.GPU_LAUNCH_STEPS}
 _LONG = ("run", "choose", "search")  # kernels in which a thread has much to do
 _OVERLAP = ("step", "random_actions")  # kernels that wait for the one before by themselves
 _QUICK_COPY = 2**16  # bytes; copying these is faster than asking the driver what kind of memory they are in
@@ -50,8 +47,10 @@ class _Launch:
         argument: ctypes.Structure,
         backend: "CudaBackend",
         overlaps: bool = False,
+        most_steps: int = 0,
     ) -> None:
         self._function, self._argument, self._backend = function, argument, backend
+        self._most_steps = most_steps
         self._config = cuda_driver.LaunchConfig(blocks, threads, overlaps)
         self._launch = functools.partial(
             cuda_driver.library().cuLaunchKernelEx,
@@ -64,6 +63,7 @@ class _Launch:
     def start(self) -> None:
         backend = self._backend
         backend.check_process()
+        backend.steps_launched += self._most_steps
         device, previous = backend.index, runtime.getDevice()
         runtime.setDevice(device)  # even if it is the same: a new thread has no context until then
         try:
@@ -97,7 +97,13 @@ class CudaProgram(Program):
             blocks, threads = self._shape(kernel, games, function.max_threads_per_block)
             overlaps = kernel in _OVERLAP and self._backend.can_overlap
             launch = _Launch(
-                function.kernel, blocks + (kernel in _RECORDING), threads, argument, self._backend, overlaps
+                function.kernel,
+                blocks + (kernel in _RECORDING),
+                threads,
+                argument,
+                self._backend,
+                overlaps,
+                _RECORDING.get(kernel, 0),
             )
         has_many_waves = kernel == "step" and blocks > 4 * self._backend.processors
         return launch.start_and_turn if has_many_waves else launch.start
@@ -186,6 +192,16 @@ class CudaBackend(Backend):
             sent = cupy.empty(array.shape, array.dtype)
             sent.set(array)
             return sent  # type: ignore[no-any-return]
+
+    def copier(self, target: Any, source: Any) -> Launch:
+        def copy() -> None:
+            if runtime.getDevice() != self.index:
+                with self.current():
+                    return copy()
+            addresses = target.data.ptr, source.data.ptr
+            runtime.memcpyAsync(*addresses, source.nbytes, runtime.memcpyDeviceToDevice, self.stream_handle())
+
+        return copy
 
     def to_host(self, array: Any) -> NDArray[Any]:
         with self.current():

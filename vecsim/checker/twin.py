@@ -19,6 +19,7 @@ from vecsim.compiler.python.values import Route
 from vecsim.compiler.sources import PACKAGE
 from vecsim.engine.memory.parameters import Parameters
 from vecsim.engine.simulator import Simulator
+from vecsim.history import overflow
 
 MOST_GAMES = 4  # plain Python is slow
 _TRIALS = 48  # of a step that differs, each from floats that are off by a few roundings
@@ -109,8 +110,7 @@ class _Twin:
             compiled = self._attributes(self._compiled) | dict(self._compiled_outputs(totals))
         except tuple(fault.kind for fault in self._game.faults) as error:
             return f"the compiled rules raise {type(error).__name__}: {error}{self._as_python(error)}"
-        is_excluded = totals and self._sim.history.totals.excluded > totals.excluded
-        if is_excluded and (np.abs(self._sim.final_scores) < 2**31).all():
+        if totals and self._has_spoilt_a_measure(totals):
             return "a measure is NaN, infinite, or not within ±2^31"
         if not self._turn:
             before, self._python = self._new(), self._new()
@@ -166,6 +166,13 @@ class _Twin:
     def _attributes(self, instance: Any) -> Outcome:
         return {f"self.{path}": plain(_get(instance, route)) for path, route in self._routes.items()}
 
+    def _has_spoilt_a_measure(self, before: Any) -> bool:
+        now = self._sim.history.totals
+        is_excluded = now.excluded > before.excluded and bool(np.isfinite(self._sim.final_scores).all())
+        return is_excluded or any(
+            overflow.or_none(now.measures.get, name) is None for name in self._game.measures
+        )
+
     def _compiled_outputs(self, totals: Any) -> Iterator[tuple[str, Any]]:
         sim, game, has_ended = self._sim, self._compiled, self._has_ended()
         if self._turn:
@@ -180,7 +187,7 @@ class _Twin:
             yield "mover()", int(sim.players[0])
             yield "legal()", None if sim.legal is None else plain(sim.legal[0])
         elif totals and (now := sim.history.totals).count > totals.count:
-            for name in self._game.measures:
+            for name in self._game.measures * (not self._has_spoilt_a_measure(totals)):
                 yield f"measures()[{name!r}]", now.measures[name] - totals.measures[name]
 
     def _play(self, game: Any, nudge: Nudge) -> Outcome:

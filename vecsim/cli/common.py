@@ -11,13 +11,14 @@ from vecsim.compiler import headers
 from vecsim.engine.memory.parameters import ParameterValues
 from vecsim.engine.players.policy import Policy
 from vecsim.engine.settings import Seat
-from vecsim.stats.evaluation import Evaluation
+from vecsim.history.overflow import or_none
+from vecsim.stats.wording import Troubled, overflows
 from vecsim.training import loop
 
 Commands = Any  # what `add_subparsers` returns; argparse keeps its type private
 Command = Callable[[argparse.Namespace], None]
 
-GENERAL_FIGURES = ("non_finite", "excluded", "measures")  # in the JSON of games with floats or measures only
+COUNTS = ("truncated", "illegal", "forfeits", "wrapped", "non_finite", "excluded", "overflows")  # in all JSON
 
 
 class SimulatorFlags(TypedDict):
@@ -46,7 +47,7 @@ def add_command(commands: Commands, name: str, description: str, command: Comman
 def add_game_command(
     commands: Commands, name: str, description: str, command: Command
 ) -> argparse.ArgumentParser:
-    """A subcommand that simulates a batch of one game."""
+    """Adds a subcommand that simulates a batch of one game."""
     parser = add_command(commands, name, description, command)
     add_game_arguments(parser)
     parser.add_argument("--games", "--num-games", type=int, help="how many play at once (default: to suit)")
@@ -112,7 +113,7 @@ def simulator_keywords(chosen: argparse.Namespace, setup: policies.Setup) -> Sim
 
 
 def cluster_keywords(chosen: argparse.Namespace) -> ClusterFlags | None:
-    """None if the games stay in this process."""
+    """Returns None if the games stay in this process."""
     if chosen.workers is not None:
         return {"workers": chosen.workers, "ray_address": chosen.ray_address}
     if chosen.ray_address is not None:
@@ -127,12 +128,19 @@ def num_games(chosen: argparse.Namespace, setup: policies.Setup) -> int:
     return min(loop.suitable_num_games(chosen.device, player.header(setup.game)) for player in players)
 
 
-def general_figures(result: Evaluation) -> dict[str, object]:
-    return {name: getattr(result, name) for name in GENERAL_FIGURES if result.has_floats or result.measures}
+def figures_of(result: object, *names: str) -> dict[str, object]:
+    """Gives those attributes for JSON, with None for any that an overflow has spoilt."""
+    return {name: or_none(getattr, result, name) for name in names}
+
+
+def fail_if_overflowed(result: Troubled) -> None:
+    """A command ends with this, once it has reported what it can."""
+    if lines := overflows(result):
+        raise OverflowError("; ".join(lines))
 
 
 def announce(what: object) -> None:
-    """On standard error, like the bar: standard output is for the result."""
+    """Prints on standard error, like the bar, since standard output is for the result."""
     print(what, file=sys.stderr, flush=True)
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from vecsim import systems
 from vecsim.engine.memory import errors
 
-INPUT_ERRORS = (ValueError, TypeError, RuntimeError, OSError, MemoryError)
+INPUT_ERRORS = (ValueError, TypeError, RuntimeError, OSError, MemoryError, OverflowError)
 _SIGPIPE = 13  # which `signal` lacks on Windows
 
 

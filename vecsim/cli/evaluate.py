@@ -5,12 +5,13 @@ import functools
 
 from vecsim import checks, distributed, training
 from vecsim.cli import common, files, policies
+from vecsim.history.overflow import readable
 from vecsim.stats import evaluation
 from vecsim.training.trainer import Rates
 
 _FIGURES = (
     *("device", "mean", "stderr", "confidence", "interval", "quantiles"),
-    *("mean_length", "truncated", "illegal", "wrapped", "win_rate", "draw_rate", "loss_rate"),
+    *("mean_length", "win_rate", "draw_rate", "loss_rate", *common.COUNTS),
 )
 
 
@@ -42,6 +43,7 @@ def _evaluate(chosen: argparse.Namespace) -> None:
         **common.simulator_keywords(chosen, setup),
     )
     files.deliver(lambda: _report(chosen, result, rates), *files.exports(chosen, result))
+    common.fail_if_overflowed(result)
 
 
 def _report(chosen: argparse.Namespace, result: evaluation.Evaluation, rates: Rates | None) -> None:
@@ -51,5 +53,5 @@ def _report(chosen: argparse.Namespace, result: evaluation.Evaluation, rates: Ra
     asked = {name: getattr(chosen, name) for name in ("game", "policy", "episodes", "seed")}
     known = [trainer.rates for trainer in training.TRAINERS.values() if trainer.rates]
     further = {each.name: each.measure(result) if each == rates else None for each in known}
-    figures = {name: getattr(result, name) for name in _FIGURES} | common.general_figures(result)
+    figures = common.figures_of(result, *_FIGURES) | {"measures": readable(result.measures)}
     common.print_json(asked | figures | further)

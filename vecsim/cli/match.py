@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from vecsim import checks
 from vecsim.cli import common, policies
 from vecsim.engine.quota import QuotaSimulator
+from vecsim.history.overflow import readable
 from vecsim.stats import evaluation
-from vecsim.stats.wording import format_measures, troubles
+from vecsim.stats.wording import format_measures, remarks
 
 _CONFIDENCE = 0.95
 
@@ -43,17 +44,22 @@ def _match(chosen: argparse.Namespace) -> None:
             f"{sim.spec.players} players; compare mean scores with `vecsim eval GAME --policy A --opponent B`"
         )
     result = evaluation.evaluate_on(sim, setup.policy, episodes, _CONFIDENCE, chosen.json)
+    _report(chosen, result, episodes, games)
+    common.fail_if_overflowed(result)
+
+
+def _report(chosen: argparse.Namespace, result: evaluation.Evaluation, episodes: int, games: int) -> None:
     rounds, indices = np.divmod(np.arange(episodes), games)
     scores = np.where(result.is_usable, result.scores, np.nan)
     by_seat = [_tally(scores[(rounds + indices) % 2 == seat]) for seat in (0, 1)]
     if not len(signs := np.sign(result.usable_scores())):
-        raise ValueError("no episode has a winner, as every score was NaN, infinite, or of size 2^31 or more")
+        raise ValueError("no episode has a winner, as every score was NaN or infinite")
     score = float(signs.mean(dtype=float) + 1) / 2
-    low, high = wilson_interval(score, result.samples or len(signs))
+    low, high = wilson_interval(score, result.samples if chosen.openings else len(signs))
     if chosen.json:
         asked = {name: getattr(chosen, name) for name in ("game", "policy", "opponent", "episodes", "seed")}
         figures = {"device": result.device, "score": score, "interval": (low, high), "by_seat": by_seat}
-        further = {"wrapped": result.wrapped} | common.general_figures(result)
+        further = common.figures_of(result, *common.COUNTS) | {"measures": readable(result.measures)}
         common.print_json(asked | figures | _tally(scores) | further)
         return
     interval = f"{_CONFIDENCE:.0%} interval {low:.2%} to {high:.2%}"
@@ -62,7 +68,9 @@ def _match(chosen: argparse.Namespace) -> None:
         print(f"moving {seat}: " + ", ".join(f"{count:,} {name}" for name, count in tally.items()))
     if result.measures:
         print(f"means of measures: {format_measures(result.measures)}")
-    for line in troubles(result):
+    if result.illegal:
+        print(f"{chosen.policy} forfeited {result.illegal:,} episodes with an illegal action")
+    for line in remarks(result):
         print(line)
 
 

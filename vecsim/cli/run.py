@@ -1,7 +1,6 @@
 """`vecsim run` and `vecsim train`."""
 
 import argparse
-import dataclasses
 import functools
 import signal
 import sys
@@ -14,6 +13,7 @@ from vecsim.cli.policies import Setup
 from vecsim.distributed import Cluster
 from vecsim.engine import simulator
 from vecsim.engine.simulator import Simulator
+from vecsim.history.overflow import or_none, readable
 from vecsim.stats.evaluation import mean_measures
 from vecsim.stats.live import Live
 from vecsim.storage.snapshot import Snapshot
@@ -102,7 +102,7 @@ def _trainer_of(chosen: argparse.Namespace) -> Trainer:
 
 
 def _limits(chosen: argparse.Namespace) -> loop.Limits | None:
-    """Checked here too, since the loop starts only after the compiler."""
+    """They are checked here too, since the loop starts only after the compiler."""
     if chosen.steps is None and chosen.seconds is None:
         return None
     checks.whole_number("--steps", chosen.steps or 0, 0)
@@ -115,7 +115,7 @@ def _loop_keywords(chosen: argparse.Namespace, checkpoint: Checkpoint | None) ->
 
 
 def _arguments(chosen: argparse.Namespace, setup: Setup, saved: Snapshot | None) -> dict[str, Any]:
-    """Of a simulator or a cluster."""
+    """Gives the arguments of a simulator or a cluster."""
     asked = {"num_games": common.num_games(chosen, setup), **common.simulator_keywords(chosen, setup)}
     stored = simulator.arguments_of(saved) if saved else {}
     return asked | stored | {"game": setup.game, "opponent": setup.opponent}
@@ -140,6 +140,7 @@ def _finish(
     )
     if checkpoint and checkpoint.signal == signal.SIGTERM:  # or a scheduler takes the run for finished
         sys.exit(128 + signal.SIGTERM)
+    common.fail_if_overflowed(live.totals)
 
 
 def _report(chosen: argparse.Namespace, sim: Playing, live: Live) -> None:
@@ -151,20 +152,17 @@ def _report(chosen: argparse.Namespace, sim: Playing, live: Live) -> None:
 
 
 def _figures(sim: Playing, live: Live) -> dict[str, object]:
-    records = {"best": sim.history.best, "worst": sim.history.worst}
-    totals = dataclasses.asdict(live.totals)
-    totals |= {"measures": mean_measures(live.totals), "measure_emas": live.measures}
-    if not (live.has_floats or live.measures):
-        totals = {
-            name: totals[name] for name in totals if name not in (*common.GENERAL_FIGURES, "measure_emas")
-        }
+    totals = live.totals
+    records = {name: or_none(getattr, sim.history, name) for name in ("best", "worst")}
     return {
-        **totals,
+        **common.figures_of(
+            totals, "steps", "count", "sum", "squares", "turns", "min", "max", "mean", *common.COUNTS
+        ),
         **{name: record._asdict() if record else None for name, record in records.items()},
-        "mean": live.totals.mean,
-        "ema": live.ema,
+        **common.figures_of(live, "ema", "steps_per_second"),
+        "measures": readable(mean_measures(totals)),
+        "measure_emas": readable(live.measures),
         "seconds": live.elapsed,
-        "steps_per_second": live.steps_per_second,
         "interrupted": not live.done,
     }
 

@@ -70,7 +70,7 @@ class Compiler(ABC):
         )
         for name, value in {**abi.DEFINES, **unit.defines}.items():
             text.define(name, value)
-        text.include(sources.read(GAMES / "kit" / "portable.h"))
+        text.include(sources.read(KERNELS / "rules" / "traits.h"))
         if unit.game:
             _add(text, unit.game)
             text.include(sources.read(GAMES / "kit" / "policy.h"))

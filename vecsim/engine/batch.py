@@ -47,7 +47,7 @@ class Batch:
         self._is_searched = False
         program = backend.program(config.unit("step"))
         facts, count = program.facts(), settings.num_games
-        self.spec, defaults = describe(backend, program, config)
+        self.spec, self.default_parameters = describe(backend, program, config)
         if config.has_opponent and facts.players == 1:
             raise ValueError(f"{self.spec.name} has one player, so it takes no opponent")
         if settings.seat not in (*range(facts.players), "alternate"):
@@ -82,7 +82,7 @@ class Batch:
         self.copier = Copier(self.games, self.errors)
         self.actions = ActionInput(backend, self.spec, argument, waits=as_numpy)
         self.parameters = Parameters(backend, self.spec, argument, as_numpy)
-        self.parameters.update({**defaults, **parameters})
+        self.parameters.update({**self.default_parameters, **parameters})
         launches = {name: program.bind(name, argument, count) for name in ("reset", "step", "random_actions")}
         self.opponent: Opponent | HostOpponent | None = None
         self.host: HostOpponent | None = None  # the opponent, if it is such a one

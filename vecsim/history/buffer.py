@@ -4,20 +4,24 @@ kernels/sinks/history.h writes it.
 """
 
 import itertools
-from collections.abc import Mapping
+import weakref
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vecsim import checks
+from vecsim.arrays import DeviceArray
 from vecsim.backends.base import Backend
 from vecsim.history.layout import BEST, EXTREMES, Layout
+from vecsim.history.overflow import Overflow
 from vecsim.kernels import abi
 
 DEFAULT_ROWS = 131_072
 
-_COUNTERS = ("wrapped", "non_finite", "excluded")
+COUNTERS = ("wrapped", "non_finite", "excluded", "forfeits")
+SPARE_ROWS = 1024  # The ring keeps this many more than it shows, for a reader that has put off reading.
 _USUAL = Layout()
 
 
@@ -27,14 +31,21 @@ class Head(NamedTuple):
     steps: int
     sums: list[int]  # of the fields that add up
     extremes: list[tuple[int, int]]  # the best and the worst game's packed word (0 if none), and step
-    wrapped: int = 0  # these three are as in `Totals`
+    wrapped: int = 0  # these four are as in `Totals`
     non_finite: int = 0
     excluded: int = 0
+    forfeits: int = 0
+    overflows: tuple[int, ...] = (0, 0)  # a count for each of `layout.columns`
     layout: Layout = _USUAL
 
     @classmethod
     def empty(cls, layout: Layout = _USUAL, steps: int = 0) -> Self:
-        return cls(steps, [0] * len(layout.sums), [(0, 0)] * len(EXTREMES), layout=layout)
+        zeros = (0,) * len(layout.columns)
+        return cls(steps, [0] * len(layout.sums), [(0, 0)] * len(EXTREMES), overflows=zeros, layout=layout)
+
+    def overflow(self, column: str) -> Overflow | None:
+        times = self.overflows[self.layout.columns.index(column)]
+        return Overflow(column, times) if times else None
 
 
 def checked_head(stored: Mapping[str, Any]) -> Head:
@@ -46,10 +57,11 @@ def checked_head(stored: Mapping[str, Any]) -> Head:
     ]
     has_floats, measures = stored["layout"]
     layout = Layout(bool(has_floats), tuple(map(str, measures)))
-    if (len(sums), len(extremes)) != (len(layout.sums), len(EXTREMES)):
+    overflows = tuple(checks.whole_number("overflows", count, 0, 2**64 - 1) for count in stored["overflows"])
+    if (len(sums), len(extremes), len(overflows)) != (len(layout.sums), len(EXTREMES), len(layout.columns)):
         raise ValueError("some totals are missing")
-    counters = {name: checks.whole_number(name, stored[name], 0, 2**64 - 1) for name in _COUNTERS}
-    return Head(steps, sums, extremes, layout=layout, **counters)
+    counters = {name: checks.whole_number(name, stored[name], 0, 2**64 - 1) for name in COUNTERS}
+    return Head(steps, sums, extremes, overflows=overflows, layout=layout, **counters)
 
 
 def check_rows(rows: int) -> int:
@@ -61,12 +73,12 @@ def size_of(rows: int, layout: Layout = _USUAL) -> int:
 
 
 def _head_words(layout: Layout) -> int:
-    return 2 + 2 * layout.fields + len(_COUNTERS)  # steps, folded, totals and counters
+    return 2 + 2 * layout.fields + len(COUNTERS) + len(layout.columns)  # as in `HistoryHead`
 
 
 def _capacity(rows: int) -> int:
     # A launch writes its rows, reads those of the one before, and clears those of the one after.
-    return max(rows, 2 * abi.MAX_LAUNCH_STEPS) + abi.MAX_LAUNCH_STEPS
+    return max(rows + SPARE_ROWS, 2 * abi.MAX_LAUNCH_STEPS) + abi.MAX_LAUNCH_STEPS
 
 
 class HistoryBuffer:
@@ -75,9 +87,10 @@ class HistoryBuffer:
     def __init__(self, backend: Backend, rows: int, most_blocks: int, layout: Layout = _USUAL) -> None:
         self.backend, self.rows, self.layout = backend, rows, layout
         self.restarts = 0
+        self.before_restart: list[weakref.WeakMethod[Callable[[], None]]] = []  # of readers that lag behind
         self.words = backend.zeros(size_of(rows, layout)).view(np.uint64)
-        self._head_words = _head_words(layout)
-        self._ring = self.words[self._head_words + abi.MAX_BLOCKS :].reshape(-1, layout.fields)
+        self.head_words = self.words[: _head_words(layout)]
+        self._ring = self.words[len(self.head_words) + abi.MAX_BLOCKS :].reshape(-1, layout.fields)
         self.argument = abi.HistoryArgument(
             backend.address(self.words),
             backend.address(self._ring),
@@ -86,26 +99,43 @@ class HistoryBuffer:
         )
 
     def restart(self) -> None:
+        self._count_restart()
         self.backend.fill(self.words)
-        self.restarts += 1
 
     def restore(self, head: Head, rows: NDArray[np.uint64]) -> None:
-        """Makes a run stand at `head`, with these as its last rows."""
-        words = np.zeros(self.words.shape, np.uint64)
-        totals = [(total % 2**64, (total >> 64) % 2**64) for total in head.sums]
+        """Makes a run stand at `head`, with these as its last rows.
+
+        As after a launch, the last row is not yet in the totals, so a kernel may still add to it.
+        """
+        self._count_restart()
+        words, last = np.zeros(self.words.shape, np.uint64), rows[-1:, self.layout.sums].view(np.int64)
+        sums = (total - unfolded for total, unfolded in zip(head.sums, last.sum(0).tolist(), strict=True))
+        totals = [(total % 2**64, (total >> 64) % 2**64) for total in sums]
         totals[BEST:BEST] = head.extremes
-        counters = [getattr(head, name) for name in _COUNTERS]
-        words[: -self._ring.size] = head.steps  # also as `folded`, and on every block's clock
-        words[2 : self._head_words] = np.array([*itertools.chain(*totals), *counters], np.uint64)
+        counters = [*(getattr(head, name) for name in COUNTERS), *head.overflows]
+        words[: -self._ring.size] = head.steps  # This also sets every block's clock.
+        words[1 : len(self.head_words)] = np.array(
+            [head.steps - len(last), *itertools.chain(*totals), *counters], np.uint64
+        )
         ring, rows = words[-self._ring.size :].reshape(self._ring.shape), rows[-self.rows :]
         ring[np.arange(head.steps - len(rows), head.steps) % len(ring)] = rows
         self.backend.write(self.words, words)
+
+    def _count_restart(self) -> None:
+        for reference in self.before_restart:
+            if catch_up := reference():
+                catch_up()
         self.restarts += 1
 
-    def head(self) -> Head:
-        steps, folded, *words, wrapped, non_finite, excluded = self.backend.to_host(
-            self.words[: self._head_words]
-        ).tolist()
+    @property
+    def held_rows(self) -> int:
+        """How many of the latest rows the ring has, with the spare ones."""
+        return len(self._ring) - abi.MAX_LAUNCH_STEPS
+
+    def head(self, copy: DeviceArray | None = None) -> Head:
+        """Reads `head_words`, or an earlier copy of them whose last launch's rows are still held."""
+        steps, folded, *words = self.backend.to_host(self.head_words if copy is None else copy).tolist()
+        words, counters = words[: 2 * self.layout.fields], words[2 * self.layout.fields :]
         totals = list(zip(words[::2], words[1::2], strict=True))
         # The device folds a launch's rows during the next one; the last launch's are folded here.
         last = self.read(folded, steps)
@@ -121,7 +151,10 @@ class HistoryBuffer:
             )
             for field in EXTREMES
         ]
-        return Head(steps, sums, extremes, wrapped, non_finite, excluded, self.layout)
+        named = dict(zip(COUNTERS, counters, strict=False))
+        return Head(
+            steps, sums, extremes, overflows=tuple(counters[len(COUNTERS) :]), layout=self.layout, **named
+        )
 
     def read(self, start: int, stop: int) -> NDArray[np.uint64]:
         """The rows of steps start + 1 to stop, which the ring must still hold."""

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from vecsim.history import overflow
+
 COUNT, SUM, TURNS, SQUARES_LOW, SQUARES_HIGH, TRUNCATED, ILLEGAL, BEST, WORST = range(_USUAL := 9)
 SUM_FRACTION, SQUARES_FRACTION, SQUARES_REST = range(_USUAL, _USUAL + 3)  # of float scores only
 EXTREMES = [BEST, WORST]
@@ -24,6 +26,11 @@ class Layout(NamedTuple):
     def sums(self) -> list[int]:
         """The fields that add up."""
         return [which for which in range(self.fields) if which not in EXTREMES]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns that can overflow, in the order of their counters."""
+        return overflow.SCORE, overflow.TURNS, *(overflow.MEASURE + name for name in self.measures)
 
     def launch_steps(self, usual_steps: int) -> int:
         """Wider rows make shorter launches, which need the same room."""
@@ -46,7 +53,7 @@ class Layout(NamedTuple):
         }
 
     def scores(self, which: int, words: NDArray[np.uint64]) -> NDArray[Any]:
-        """Of `BEST` or `WORST`. Where no game ended, it is what every score beats."""
+        """Unpacks words of `BEST` or `WORST`. Where no game ended, it gives what every score beats."""
         ranks = (words >> 32).astype(np.int64) - 2**31
         ranks = ranks if which == BEST else ~ranks
         if not self.has_floats:

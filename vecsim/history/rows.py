@@ -1,7 +1,7 @@
 """The history as users read it: one row per step, about the games that ended on that step."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -9,15 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vecsim import checks
-from vecsim.history import layout
-from vecsim.history.buffer import Head, HistoryBuffer
+from vecsim.history import layout, overflow
+from vecsim.history.buffer import COUNTERS, Head, HistoryBuffer
+from vecsim.history.overflow import Guarded, Overflow
 
 
-@dataclass(frozen=True)
-class Totals:
+@dataclass(frozen=True, eq=False, repr=False)
+class Totals(Guarded):
     """Figures of the whole run, with the rows that the history has dropped. Later steps do not change them.
 
-    With integer rewards, all that is said of scores is in exact Python ints.
+    With integer rewards, all that is said of scores is in exact Python ints. Reading a figure that a score or
+    measure of 2^31 or more in size has spoilt raises an `OverflowError`.
 
     Attributes:
         steps: the steps that each game has played.
@@ -26,14 +28,16 @@ class Totals:
         squares: the sum of their squared scores.
         turns: the sum of their lengths.
         truncated: how many of them a limit ended.
-        illegal: how often a game played an illegal action.
+        illegal: how often a game played an illegal action. Against an opponent, these are the learner's.
         min: the lowest score, or None until an episode ends.
         max: the highest score, or None likewise.
-        wrapped: how often a score left the range of int32. Unless it is 0, the figures on scores are wrong.
+        wrapped: how often a score left the range of int32.
         non_finite: the moves with a NaN or infinite reward.
-        excluded: the episodes that are in no other figure, as a score or measure was not finite, or
-            reached 2^31 in size.
+        excluded: the episodes that are in no other figure, as a score or measure was not finite.
         measures: the sum of each measure.
+        forfeits: the episodes that the opponent ended with an illegal action.
+        overflows: how often a value was too large, for each of "score", "turns" and "measures/NAME" that
+            it has happened to.
     """
 
     steps: int = 0
@@ -48,7 +52,15 @@ class Totals:
     wrapped: int = 0
     non_finite: int = 0
     excluded: int = 0
-    measures: dict[str, float] = field(default_factory=dict, hash=False)
+    measures: Mapping[str, float] = field(default_factory=dict)
+    forfeits: int = 0
+    overflows: dict[str, int] = field(default_factory=dict)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Totals) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash((self.steps, self.count))
 
     @property
     def mean(self) -> float:
@@ -77,7 +89,10 @@ class Record(NamedTuple):
 
 
 class Rows(ABC):
-    """Columns of a history, oldest row first. Each access gives a new NumPy array of shape (rows,)."""
+    """Columns of a history, oldest row first. Each access gives a new NumPy array of shape (rows,).
+
+    Reading a column that too large a value has spoilt raises an `OverflowError`.
+    """
 
     num_games: int
 
@@ -93,12 +108,12 @@ class Rows(ABC):
     @property
     def best(self) -> Record | None:
         """The whole run's highest score, or None. Ties go to the earliest step, then the lowest game."""
-        return self._record(layout.BEST)
+        return overflow.checked(self.since(_NEVER).record(layout.BEST))
 
     @property
     def worst(self) -> Record | None:
         """The whole run's lowest score, with ties as in `best`."""
-        return self._record(layout.WORST)
+        return overflow.checked(self.since(_NEVER).record(layout.WORST))
 
     def __len__(self) -> int:
         return len(self.since(0).fields)
@@ -117,7 +132,7 @@ class Rows(ABC):
     @property
     def sum(self) -> NDArray[Any]:
         """int64 (rows,), or float64 with float rewards. The sum of those episodes' scores."""
-        rows = self.since(0)
+        rows = self._with_sums()
         if not rows.head.layout.has_floats:
             return rows._sum_column(layout.SUM)
         return np.array(rows.head.layout.sum(_Exact(rows.fields)), np.float64)
@@ -125,14 +140,12 @@ class Rows(ABC):
     @property
     def min(self) -> NDArray[Any]:
         """Like `sum`, but their lowest score. It is 2^31 - 1 or infinity where no episode ended."""
-        rows = self.since(0)
-        return rows.head.layout.scores(layout.WORST, rows.fields[:, layout.WORST])
+        return self._extremes(layout.WORST)
 
     @property
     def max(self) -> NDArray[Any]:
         """Like `sum`, but their highest score. It is -2^31 or minus infinity where no episode ended."""
-        rows = self.since(0)
-        return rows.head.layout.scores(layout.BEST, rows.fields[:, layout.BEST])
+        return self._extremes(layout.BEST)
 
     @property
     def squares(self) -> NDArray[Any]:
@@ -140,21 +153,22 @@ class Rows(ABC):
 
         The objects are Python ints, since the squares of three large scores pass 2^63.
         """
-        rows = self.since(0)
+        rows = self._with_sums()
         squares = rows.head.layout.squares(_Exact(rows.fields))
         return np.array(squares, np.float64 if rows.head.layout.has_floats else object)
 
     @property
-    def measures(self) -> dict[str, NDArray[np.float64]]:
+    def measures(self) -> Mapping[str, NDArray[np.float64]]:
         """float64 (rows,) for each measure, and for the other players' scores. Its sum over the episodes."""
         rows = self.since(0)
         sums = rows.head.layout.measure_sums(_Exact(rows.fields))
-        return {name: np.array(column, np.float64) for name, column in sums.items()}
+        return _measures(rows.head, {name: np.array(column, np.float64) for name, column in sums.items()})
 
     @property
     def turns(self) -> NDArray[np.int64]:
         """int64 (rows,). The sum of the lengths of the episodes that ended."""
-        return self._sum_column(layout.TURNS)
+        rows = self.since(0)
+        return overflow.checked(rows.head.overflow(overflow.TURNS) or rows._sum_column(layout.TURNS))
 
     @property
     def truncated(self) -> NDArray[np.int64]:
@@ -178,11 +192,21 @@ class Rows(ABC):
         means = {name: column / (table["count"] + missing) for name, column in sums.items()}
         return table | {"min": table["min"] + missing, "max": table["max"] + missing} | means
 
-    def _record(self, which: int) -> Record | None:
-        rows = self.since(_NEVER)
-        word, step = rows.head.extremes[layout.EXTREMES.index(which)]
-        score = rows.head.layout.scores(which, np.array([word], np.uint64)).item()
-        return Record(score, rows.first_game + (~word & 0xFFFFFFFF), step) if word else None
+    def _extremes(self, which: int) -> NDArray[Any]:
+        rows = self.since(0)
+        scores = rows.head.layout.scores(which, rows.fields[:, which])
+        return overflow.checked(_spoilt_extremes(rows.head) or scores)
+
+    def _with_sums(self) -> "Excerpt":
+        """Gives the rows, unless their sums of scores are spoilt.
+
+        Their extremes tell which rows a large float is in. An integer that wrapped may be in any.
+        """
+        rows = self.since(0)
+        if spoilt := rows.head.overflow(overflow.SCORE):
+            is_in_rows = rows.max.max(initial=0) >= 2**31 or rows.min.min(initial=0) <= -(2**31)
+            return overflow.checked(spoilt if is_in_rows else rows)
+        return rows
 
     def _sum_column(self, which: int) -> NDArray[np.int64]:
         return self.since(0).fields[:, which].astype(np.int64)
@@ -214,27 +238,35 @@ class Excerpt(Rows):
 
     @property
     def totals(self) -> Totals:
-        head, best, worst = self.head, self.best, self.worst
+        head, spoilt = self.head, self.head.overflow(overflow.SCORE)
         sums = dict(zip(head.layout.sums, head.sums, strict=True))
+        extremes = {"min": self.record(layout.WORST), "max": self.record(layout.BEST)}
+        figures: dict[str, Any] = {
+            "sum": spoilt or head.layout.sum(sums),
+            "squares": spoilt or head.layout.squares(sums),
+            "turns": head.overflow(overflow.TURNS) or sums[layout.TURNS],
+            **{name: each.score if isinstance(each, Record) else each for name, each in extremes.items()},
+            **{name: getattr(head, name) for name in COUNTERS},
+        }
         return Totals(
             steps=head.steps,
             count=sums[layout.COUNT],
-            sum=head.layout.sum(sums),
-            squares=head.layout.squares(sums),
-            turns=sums[layout.TURNS],
             truncated=sums[layout.TRUNCATED],
             illegal=sums[layout.ILLEGAL],
-            min=worst.score if worst else None,
-            max=best.score if best else None,
-            wrapped=head.wrapped,
-            non_finite=head.non_finite,
-            excluded=head.excluded,
-            measures=head.layout.measure_sums(sums),
+            measures=_measures(head, head.layout.measure_sums(sums)),
+            overflows={name: n for name, n in zip(head.layout.columns, head.overflows, strict=True) if n},
+            **figures,
         )
+
+    def record(self, which: int) -> Record | Overflow | None:
+        word, step = self.head.extremes[layout.EXTREMES.index(which)]
+        score = self.head.layout.scores(which, np.array([word], np.uint64)).item()
+        record = Record(score, self.first_game + (~word & 0xFFFFFFFF), step)
+        return (_spoilt_extremes(self.head) or record) if word else None
 
     @classmethod
     def empty(cls, head: Head) -> "Excerpt":
-        """With no rows."""
+        """Makes one that has no rows."""
         return cls(np.zeros((0, head.layout.fields), np.uint64), head)
 
 
@@ -246,12 +278,22 @@ class History(Rows):
 
     def __init__(self, buffer: HistoryBuffer | None = None, num_games: int = 0, first_game: int = 0) -> None:
         self.num_games = num_games
-        self._first_game = first_game
-        self._buffer = buffer  # None until a recorder learns its device
+        self.first_game = first_game
+        self.buffer = buffer  # It is None until a recorder learns its device.
         self._latest = EMPTY
 
+    @classmethod
+    def of_recorder(cls, saved: Excerpt) -> "History":
+        """Makes one that shows these rows until it is started."""
+        history = cls(num_games=saved.num_games)
+        history._latest = saved
+        return history
+
     def start(self, buffer: HistoryBuffer) -> None:
-        self._buffer = buffer
+        """Goes on in that buffer. For a reader this is the same run, and no restart."""
+        if self._latest.head.steps:
+            buffer.restore(self._latest.head, self._latest.fields)
+        self.buffer, buffer.restarts = buffer, self._latest.restarts
 
     def __reduce__(self) -> tuple[Any, ...]:
         """It travels as the rows that it has now."""
@@ -259,8 +301,8 @@ class History(Rows):
 
     def since(self, step: int) -> Excerpt:
         step = checks.whole_number("step", step, 0)
-        if (buffer := self._buffer) is None:
-            return EMPTY
+        if (buffer := self.buffer) is None:
+            return self._latest.since(step)
         head = buffer.head()
         start = min(max(step, head.steps - buffer.rows), head.steps)
         # Columns are often read one after another: one copy from the device serves them all.
@@ -268,7 +310,7 @@ class History(Rows):
         is_current = latest is not EMPTY and (latest.restarts, latest.head) == (buffer.restarts, head)
         if not is_current or len(latest.fields) < head.steps - start:
             fields = buffer.read(start, head.steps)
-            self._latest = Excerpt(fields, head, self.num_games, self._first_game, buffer.restarts)
+            self._latest = Excerpt(fields, head, self.num_games, self.first_game, buffer.restarts)
         return self._latest.since(start)
 
     @property
@@ -277,8 +319,17 @@ class History(Rows):
 
 
 def joined(excerpts: Sequence[Excerpt]) -> Excerpt:
-    """Of one history, each beginning where the one before ends."""
+    """Joins excerpts of one history, each of which begins where the one before ends."""
     return replace(excerpts[-1], fields=np.concatenate([rows.fields for rows in excerpts]))
+
+
+def _spoilt_extremes(head: Head) -> Overflow | None:
+    """A float that is too large for the sums is still right as an extreme."""
+    return None if head.layout.has_floats else head.overflow(overflow.SCORE)
+
+
+def _measures(head: Head, sums: dict[str, Any]) -> Mapping[str, Any]:
+    return overflow.guarded({name: head.overflow(overflow.MEASURE + name) or sums[name] for name in sums})
 
 
 _COLUMNS = ("step", "count", "sum", "min", "max", "squares", "turns", "truncated", "illegal")

@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from vecsim.arrays import Array
 from vecsim.engine.batch import Batch
 from vecsim.engine.simulator import Simulator
@@ -69,7 +72,7 @@ class Search:
         vars(self).update(state)
         self._trees = Trees(self.simulator.batch, self.simulator.batch, self._settings)
 
-    # These two make it a player, for `evaluate`, `tournament` and `opponent=`.
+    # These three make it a player, for `evaluate`, `tournament` and `opponent=`.
 
     @property
     def keywords(self) -> dict[str, Any]:
@@ -80,6 +83,14 @@ class Search:
             "array": array,
             "options": sim.header.options,
             **sim.batch.config.observation.arguments,
+        }
+
+    def changed_parameters(self) -> dict[str, tuple[NDArray[Any], bool]]:
+        parameters = self.simulator.parameters
+        return {
+            name: (values, parameters.is_per_game(name))
+            for name, values in parameters.read().items()
+            if not np.array_equal(values, self.simulator.batch.default_parameters[name])
         }
 
     def player_for(self, batch: Batch) -> Callable[[], Array]:

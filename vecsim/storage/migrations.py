@@ -4,6 +4,7 @@ A migration describes files that users hold, so it is frozen: it imports nothing
 A new version appends one function to its chain, and a sample to tests/stored/.
 """
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -60,5 +61,15 @@ def _split_version_1_words(games: Any, actions: int, has_opponent: bool) -> Tree
     return slots | ({"seat": seat & 1, "early_end": seat >> 1, "replies": replies} if has_opponent else {})
 
 
-SNAPSHOT: tuple[Migration, ...] = (snapshot_1_to_2,)
+def snapshot_2_to_3(tree: Tree) -> Tree:
+    """Adds the history's counts of forfeits and overflows. Version 2 did not say whose score had wrapped."""
+    history = tree["history"]
+    wrapped, (_, measures) = history["wrapped"], history["layout"]
+    of_measures = [wrapped if re.fullmatch(r"score_\d+", name) else 0 for name in measures]
+    history |= {"forfeits": 0, "overflows": [wrapped, 0, *of_measures]}
+    return tree
+
+
+SNAPSHOT: tuple[Migration, ...] = (snapshot_1_to_2, snapshot_2_to_3)
+RECORDER: tuple[Migration, ...] = ()
 WEIGHTS: tuple[Migration, ...] = ()

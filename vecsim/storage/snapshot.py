@@ -8,12 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim import checks
 from vecsim.compiler import headers
 from vecsim.game import Game
-from vecsim.history import buffer as history_buffer
 from vecsim.history.rows import Excerpt
-from vecsim.storage import migrations
+from vecsim.storage import histories, migrations
 from vecsim.storage import options as stored_options
 from vecsim.storage.archive import File, Format
 from vecsim.storage.migrations import Tree as Tree
@@ -80,7 +78,7 @@ def write(path: File, snapshot: Snapshot) -> None:
             "options": opponent.options,
             "parameters": opponent.parameters,
         },
-        "history": {**history.head._asdict(), "rows": history.fields},
+        "history": histories.as_tree(history),
         "learned": {
             str(number): {"policy": name, "parameters": parameters}
             for number, (name, parameters) in enumerate(snapshot.learned.items())
@@ -124,9 +122,8 @@ def _from_tree(tree: Tree) -> Snapshot:
         arguments["num_games"]
     }:  # before that many are allocated
         raise ValueError("its games are not as many as it says")
-    head, rows = history_buffer.checked_head(tree["history"]), tree["history"]["rows"]
-    checks.like(
-        "its history", rows, np.uint64, (min(head.steps, arguments["history_rows"]), head.layout.fields)
+    history = histories.from_tree(
+        tree["history"], arguments["history_rows"], arguments["num_games"], arguments["first_game"]
     )
     return Snapshot(
         arguments=arguments,
@@ -136,7 +133,7 @@ def _from_tree(tree: Tree) -> Snapshot:
         fingerprints=dict(tree["fingerprints"]),
         arrays=arrays,
         whole_arrays=dict(tree["whole_arrays"]),
-        history=Excerpt(rows, head, arguments["num_games"], arguments["first_game"]),
+        history=history,
         learned={str(named["policy"]): named["parameters"] for named in tree["learned"].values()},
         player=tree["player"],
         checkpoint=tree["checkpoint"],

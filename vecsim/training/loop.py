@@ -10,10 +10,11 @@ from vecsim.compiler import headers
 from vecsim.engine.pacer import Pacer
 from vecsim.engine.players.policy import Policy, as_policy
 from vecsim.engine.simulator import Simulator
+from vecsim.history.overflow import or_none, readable
 from vecsim.stats.evaluation import mean_measures
 from vecsim.stats.live import Live, LiveKeywords
 from vecsim.stats.progress import Progress
-from vecsim.stats.wording import format_mean, format_score, troubles
+from vecsim.stats.wording import format_mean, format_score, remarks
 from vecsim.storage.snapshot import Tree
 from vecsim.training.checkpoints import Checkpoint, Playing
 
@@ -94,6 +95,7 @@ def follow(
     def go_on() -> None:
         advance(live, int(min(pace.next_steps(), live.steps_left)))
         live.update()
+        live.catch_up()  # The pacer times the device, so this must wait for it.
 
     with (
         Live(sim.history, steps=steps, seconds=seconds, **keywords) as live,
@@ -114,16 +116,20 @@ def summary(live: Live) -> str:
         f"{totals.steps:,} steps in {live.elapsed:.1f} s: {live.steps_per_second:,.0f} steps/s in all",
         f"{totals.count:,} games finished",
     ]
-    if totals.min is not None and totals.max is not None:
-        lines[-1] += f", after {totals.turns / totals.count:,.1f} turns on average"
-        ema, mean = (format_mean(figure, live.has_floats) for figure in (live.ema, totals.mean))
+    if totals.count:
+        if (turns := or_none(getattr, totals, "turns")) is not None:
+            lines[-1] += f", after {turns / totals.count:,.1f} turns on average"
+        ema = or_none(getattr, live, "ema")
+        mean, low, high = (or_none(getattr, totals, name) for name in ("mean", "min", "max"))
         lines.append(
-            f"score: EMA {ema}, mean {mean}, min {format_score(totals.min)}, max {format_score(totals.max)}"
+            f"score: EMA {format_mean(ema, live.has_floats)}, mean {format_mean(mean, live.has_floats)}, "
+            f"min {format_score(low)}, max {format_score(high)}"
         )
+        emas = readable(live.measures)
         lines += [
-            f"{name}: EMA {format_mean(live.measures[name])}, mean {format_mean(average)}"
-            for name, average in mean_measures(totals).items()
+            f"{name}: EMA {format_mean(emas[name])}, mean {format_mean(average)}"
+            for name, average in readable(mean_measures(totals)).items()
         ]
     if totals.truncated or totals.illegal:
         lines.append(f"{totals.truncated:,} games truncated, {totals.illegal:,} illegal moves")
-    return "\n".join([*lines, *troubles(totals)])
+    return "\n".join([*lines, *remarks(totals)])

@@ -68,7 +68,7 @@ class ActionInput:
     def _lay_out(self, view: KernelView, address: int) -> None:
         place, layout, strides = self._input, self._layout, list(view.strides)
         place.data, place.stride, place.width = address, strides.pop(0), view.dtype.itemsize
-        layout.kind = layout.KINDS[foreign.kind_of(view.dtype)]
+        layout.kind = abi.NUMBER_KINDS[foreign.kind_of(view.dtype)]
         layout.player_stride = strides.pop(0) if self._has_views else 0
         layout.strides[: len(strides)] = strides
 
@@ -78,7 +78,7 @@ class ActionInput:
             raise TypeError(
                 f"{self._name} must be integers, not {name}; convert them with .astype(int) or .long()"
             )
-        if foreign.kind_of(dtype) not in self._layout.KINDS or dtype.itemsize > 8:
+        if foreign.kind_of(dtype) not in ("f", "bfloat16") or dtype.itemsize > 8:
             raise TypeError(f"{self._name} must be integers, or floats of 16, 32 or 64 bits, not {dtype}")
 
     def _check_range(self, actions: NDArray[Any]) -> None:

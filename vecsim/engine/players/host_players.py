@@ -5,9 +5,13 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Protocol, TypeGuard, cast, runtime_checkable
 
+import numpy as np
+from numpy.typing import NDArray
+
 from vecsim.arrays import Array, ArrayLike
 from vecsim.compiler import headers
 from vecsim.engine.memory.buffers import Shown
+from vecsim.engine.memory.parameters import ParameterValues
 from vecsim.engine.players.policy import Policy, as_policy
 
 CUES = ("players", "begun", "active")  # what a function may ask for, beside `boards` and `legal`
@@ -19,10 +23,13 @@ class Searcher(Protocol):
 
     @property
     def keywords(self) -> dict[str, Any]:
-        """Of the simulator that it was made for."""
+        """The keywords of the simulator that it was made for."""
+
+    def changed_parameters(self) -> dict[str, tuple[NDArray[Any], bool]]:
+        """Gives its parameters that differ from the defaults, and whether each has a row per game."""
 
     def player_for(self, batch: Any) -> Callable[[], Array]:
-        """A call that gives an action for whoever is to move in each of the batch's games."""
+        """Returns a call that gives an action for whoever is to move in each of the batch's games."""
 
 
 HostPlayer = Callable[..., ArrayLike] | Searcher
@@ -42,7 +49,7 @@ def as_player(player: Player) -> Policy | HostPlayer:
 
 
 def defaults_of(players: Iterable[object], given: Mapping[str, object]) -> dict[str, Any]:
-    """The keywords of a simulator that suits the searches among the players, but for those that are given."""
+    """Gives the keywords of a simulator that suits the searches among the players, unless given."""
     found: dict[str, Any] = {}
     for search in (player for player in players if isinstance(player, Searcher)):
         for name, value in search.keywords.items():
@@ -51,8 +58,25 @@ def defaults_of(players: Iterable[object], given: Mapping[str, object]) -> dict[
     return found
 
 
+def parameters_of(players: Iterable[object], given: ParameterValues, num_games: int) -> ParameterValues:
+    """Completes the parameters with those that the searches among the players were made for."""
+    found: dict[str, NDArray[Any]] = {}
+    for search in (player for player in players if isinstance(player, Searcher)):
+        for name, (values, is_per_game) in search.changed_parameters().items():
+            if name in given:
+                continue
+            if is_per_game and len(values) != num_games:
+                raise ValueError(
+                    f"the search's simulator has a value of {name!r} for each of {len(values):,} games, and "
+                    f"{num_games:,} will play; play that many, or give parameters={{{name!r}: ...}}"
+                )
+            if not np.array_equal(found.setdefault(name, values), values, equal_nan=True):
+                raise ValueError(f"the searches were made for different values of the parameter {name!r}")
+    return {**found, **given} if found else given
+
+
 def cues_of(player: HostPlayer) -> tuple[str, ...]:
-    """Those that a function's signature names."""
+    """Gives the cues that a function's signature names."""
     if isinstance(player, Searcher):
         return ()
     try:
@@ -81,7 +105,7 @@ def _plain(function: Any) -> Any:
 
 
 def call_for(player: HostPlayer, batch: object, arrays: Mapping[str, Shown]) -> Callable[[], ArrayLike]:
-    """A call that gives the player's actions. A function gets those of the arrays that it asks for."""
+    """Returns a call that gives the player's actions. A function gets the arrays that it asks for."""
     if isinstance(player, Searcher):
         return player.player_for(batch)
     cues, boards, legal = cues_of(player), arrays["boards"], arrays.get("legal", lambda: None)

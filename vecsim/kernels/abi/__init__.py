@@ -1,7 +1,7 @@
 """The constants that the kernels are built with, and mirrors of the structs in the headers here."""
 
 from ctypes import Structure, c_int32, c_int64, c_uint32, c_uint64
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +15,7 @@ MAX_RECORD_BLOCKS = 2048
 MAX_THREADS = 1024
 MAX_ARRAYS = 64
 MAX_RANK = 4
+MAX_MEASURES = 16
 MAX_PLAYERS = 64
 ALTERNATE = MAX_PLAYERS  # as a seat
 
@@ -24,10 +25,13 @@ DEFINES: dict[str, object] = {
     "GPU_LAUNCH_STEPS": GPU_LAUNCH_STEPS,
     "MAX_BLOCKS": MAX_BLOCKS,
     "MAX_THREADS": MAX_THREADS,
+    "MAX_MEASURES": MAX_MEASURES,
     "ALTERNATE": ALTERNATE,
 }
 
 Pointer = c_uint64
+
+NUMBER_KINDS = {"b": 0, "u": 0, "i": 1, "f": 2, "bfloat16": 3}
 
 _WIDTH_AND_LARGEST = {np.dtype(np.bool_): (1, 1)} | {
     np.dtype(code): (np.dtype(code).itemsize, min(np.iinfo(code).max, 2**31 - 1)) for code in "bBhHiIqQ"
@@ -39,7 +43,7 @@ class HistoryArgument(Structure):
 
 
 def most_blocks(games: int) -> int:
-    """Of a GPU's launch. A block has 32 games or more, but as few as one if a policy has teams."""
+    """A GPU's block has 32 games or more, but as few as one if a policy has teams."""
     return min(max(-(-games // 32), min(games, 1024)), MAX_BLOCKS)
 
 
@@ -52,14 +56,16 @@ class Integers(Structure):
         self.width, self.largest = _WIDTH_AND_LARGEST[array.dtype]
 
 
+class Numbers(Structure):
+    _fields_ = (*Integers._fields_, ("kind", c_uint64))
+
+
 class PolicyBuffers(Structure):
     _fields_ = (("parameters", Pointer), ("parameter_stride", c_uint64), ("memory", Pointer))
 
 
 class ActionLayout(Structure):
     _fields_ = (("kind", c_uint64), ("player_stride", c_int64), ("strides", c_int64 * MAX_RANK))
-
-    KINDS: ClassVar = {"u": 0, "i": 1, "f": 2, "bfloat16": 3}
 
 
 class Batch(Structure):
@@ -123,8 +129,8 @@ class Recording(Structure):
         ("games", c_uint32),
         ("reset", c_uint32),
         ("history", HistoryArgument),
-        ("scores", Integers),
-        ("flags", Integers),
+        *((name, Numbers) for name in ("scores", "flags", "turns")),
+        ("measures", Numbers * MAX_MEASURES),
     )
 
 

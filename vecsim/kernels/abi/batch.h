@@ -2,7 +2,7 @@
 #pragma once
 #include "kernels/abi/items.h"
 // These need the items.
-#include "kernels/abi/integers.h"
+#include "kernels/abi/numbers.h"
 #include "kernels/sinks/history.h"
 
 // Defines `Arrays`, with a pointer for each output and each array of the sinks, and the sinks' numbers.
@@ -23,7 +23,7 @@ struct Parameter {
 
 // What `Batch::input` does not say of actions that are more than one integer.
 struct ActionLayout {
-  enum Kind : u64 { as_unsigned, as_signed, as_float, as_bfloat } kind;
+  NumberKind kind;
   i64 player_stride, strides[max_rank];  // in bytes
 };
 

@@ -21,5 +21,6 @@ constexpr int views = OPPONENT ? 1 : movers, shown_rewards = OPPONENT ? 1 : rewa
 using Choices = Tensor<Action, views>;  // what a step is given for one game
 
 // The history's columns, beside the usual ones: the game's measures, and then the other players' scores.
+using Measure = float;
 constexpr int own_measures = MEASURE_COUNT, measure_count = own_measures + shown_rewards - 1;
-static_assert(own_measures <= 16, "a game has at most 16 measures");
+static_assert(own_measures <= MAX_MEASURES, "a game has at most 16 measures");

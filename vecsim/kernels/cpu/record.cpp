@@ -5,10 +5,10 @@
 
 EXPORTED void record(const Recording& recording, u32 threads) {
   with_history(recording.history, recording.games, 1, threads, [&](Tally& tally, u32 first, u32 count) {
-    for (u32 game = first; game < first + count; ++game) {
-      if (!recording.flags.at<u8>(game)) continue;
-      tally.add(0, recording.report(game, recording.scores.at<Score>(game)));
-      if (recording.reset) recording.scores.at<Score>(game) = 0;
-    }
+    const Numbers flags = recording.flags;
+    flags.with_width([&](auto zero) {
+      for (u32 game = first; game < first + count; ++game)
+        if (flags.is_set(flags.at<decltype(zero)>(game))) tally.add(0, recording.report(game));
+    });
   });
 }

@@ -7,7 +7,7 @@ inline bool is_sound(Slot& slot) {
   bool is_over = slot.waiting || slot.early_end;
   if (!slot.rules.is_sound(slot.state, is_over)) return false;
   bool is_in_order = slot.mover() < players && slot.seat < players && slot.turns >= 0 && slot.replies >= 0 &&
-                     (slot.early_end & ~ended) == 0 && bool(slot.waiting) == is_waiting(slot);
+                     (slot.early_end & ~(ended | forfeit)) == 0 && bool(slot.waiting) == is_waiting(slot);
   if constexpr (!stores_legal) return is_in_order && (is_over || !slot.allows_all);
   if (!is_in_order || !slot.legal.any()) return false;
   LegalBits stored = slot.legal;

@@ -30,6 +30,13 @@ using Either = typename Condition<condition, Then, Else>::Type;
 template <class Type>
 constexpr u64 bytes_of = __is_empty(Type) ? 0 : sizeof(Type);
 
+template <class To, class From>
+To bits_as(From from) {
+  To to;
+  copy_bytes(&to, &from, sizeof to);
+  return to;
+}
+
 // Where `new (Spot{address}) Type` builds its object.
 struct Spot {
   void* address;

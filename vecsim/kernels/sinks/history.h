@@ -1,56 +1,63 @@
 // The history's format and arithmetic, shared by every kernel that records. history/buffer.py reads it.
 //
 // All of it is integer sums and maxima, so the order in which games report cannot change a bit. Whoever
-// includes this has defined `Score`, `measure_count` and `own_measures`, as items.h does.
+// includes this has defined `Score`, `Measure`, `may_wrap`, `measure_count` and `own_measures`.
 #pragma once
-#include "games/kit/portable.h"
+#include "kernels/rules/traits.h"
 
 // What happened to a game on one step.
 enum Event : u32 {
   terminated = 1,
   truncated = 2,
   illegal = 4,
-  waited = 8,          // its episode had ended earlier, so it did not move
-  at_limit = 16,       // it reached max_turns, whether or not the rules ended it too
-  not_finite = 32,     // a reward was NaN or infinite
-  wrapped = 1u << 31,  // its score left the range of an i32; this is the bit in which that shows
+  waited = 8,                    // its episode had ended earlier, so it did not move
+  at_limit = 16,                 // it reached max_turns, whether or not the rules ended it too
+  not_finite = 32,               // a reward was NaN or infinite
+  forfeit = 64,                  // the opponent played an illegal action
+  wrapped = 1u << 31,            // its score left the range of an i32; this is the bit in which that shows
+  other_wrapped = wrapped >> 1,  // a further player's score did, which is one of the measures
   ended = terminated | truncated,
 };
 
 constexpr bool has_floats = Score(0.5) != 0;
 
-template <class To, class From>
-To bits_as(From from) {
-  To to;
-  copy_bytes(&to, &from, sizeof to);
-  return to;
-}
-
 // A float is summed as a multiple of 2^-32, which is exact from 2^-9 up, and must be within the range of an
 // i32.
 inline i64 fixed_point(float value) { return value * 0x1p32f; }
+inline i64 fixed_point(double value) { return value * 0x1p32; }
 inline i64 fixed_point(i32 value) { return i64(value) * 0x100000000; }
 inline bool is_in_range(float value) { return magnitude(value) < 0x1p31f; }
+inline bool is_in_range(double value) { return -0x1p31 < value && value < 0x1p31; }
 inline bool is_in_range(i32) { return true; }
+
+template <class Number>
+bool is_finite(Number value) {
+  return value - value == 0;
+}
 
 // An integer that sorts as the score does.
 inline i32 rank_of(i32 score) { return score; }
 inline i32 rank_of(float score) { return bits_as<i32>(score) ^ (bits_as<i32>(score) >> 31 & largest_i32); }
+inline i32 rank_of(double score) { return rank_of(float(score)); }
 
 template <int count>
 struct Measured {
-  u32 bits[count];
+  Either<sizeof(Measure) == 8, u64, u32> bits[count];
+
+  void clear_measure(int i) { bits[i] = 0; }
 
   template <class Visit>
   void each_measure(Visit visit) const {
     UNROLL
     for (int i = 0; i < count; ++i)
-      i < own_measures ? visit(i, bits_as<float>(bits[i])) : visit(i, bits_as<Score>(bits[i]));
+      i < own_measures ? visit(i, bits_as<Measure>(bits[i])) : visit(i, bits_as<Score>(bits[i]));
   }
 };
 
 template <>
 struct Measured<0> {
+  void clear_measure(int) {}
+
   template <class Visit>
   void each_measure(Visit) const {}
 };
@@ -60,10 +67,11 @@ struct alignas(16) Report : Measured<measure_count> {
   Score score;
   i32 turns;
 
-  bool can_be_summed() const {
-    bool can = is_in_range(score);
-    each_measure([&](int, auto value) { can &= is_in_range(value); });
-    return can;
+  template <class Test>
+  bool all_values(Test test) const {
+    bool all = test(score);
+    each_measure([&](int, auto value) { all &= test(value); });
+    return all;
   }
 };
 
@@ -71,7 +79,7 @@ struct alignas(16) Report : Measured<measure_count> {
 // has a field for every 32 bits of its terms. A row of zeros is empty.
 namespace field {
 enum : int { count, sum, turns, squares_low, squares_high, truncated, illegal, best, worst, usual };
-// Of float scores only, in units of 2^-32, 2^-32 and 2^-64.
+// Only float scores have these, in units of 2^-32, 2^-32 and 2^-64.
 enum : int { sum_fraction = usual, squares_fraction, squares_rest };
 // Then each measure's whole part and its fraction.
 constexpr int measures = usual + (has_floats ? 3 : 0), number = measures + 2 * measure_count;
@@ -117,9 +125,12 @@ struct Row {
     set_halves(field::squares_high, field::squares_low, i64(score) * score);
   }
 
-  void set_score(float score) {
-    set_halves(field::sum, field::sum_fraction, fixed_point(score));
-    u64 size = fixed_point(magnitude(score)), whole = size >> 32, fraction = u32(size);
+  // A score that is too large spoils only the sums, so it still counts among the extremes.
+  template <class Float>
+  void set_score(Float score) {
+    i64 fixed = fixed_point(is_in_range(score) ? score : 0);
+    set_halves(field::sum, field::sum_fraction, fixed);
+    u64 size = fixed < 0 ? -fixed : fixed, whole = size >> 32, fraction = u32(size);
     u64 low = fraction * fraction, middle = 2 * whole * fraction + (low >> 32);
     set_halves(field::squares_high, field::squares_low, whole * whole + (middle >> 32));
     set(field::squares_fraction, u32(middle)), set(field::squares_rest, u32(low));
@@ -140,16 +151,6 @@ struct Total {
   }
 };
 
-struct HistoryHead {
-  u64 steps;   // rows written
-  u64 folded;  // rows that `totals` covers: all but those of the last launch
-  Total totals[field::number];
-  // These are too rare to have a field in every row: scores that wrapped, moves with a NaN or infinite
-  // reward, and episodes that were left out of the rows.
-  u64 wraps, non_finite, excluded;
-  u64 clocks[MAX_BLOCKS];  // a copy of `steps` for each GPU block, which only that block reads
-};
-
 inline void count_atomically(u64& counter) {
 #ifdef __CUDACC__
   atomicAdd(&counter, 1);
@@ -157,6 +158,41 @@ inline void count_atomically(u64& counter) {
   __atomic_fetch_add(&counter, 1, __ATOMIC_RELAXED);
 #endif
 }
+
+// A value that is too large spoils its own column, and no other.
+namespace column {
+enum : int { score, turns, measures, number = measures + measure_count };
+}
+
+struct HistoryHead {
+  u64 steps;   // rows written
+  u64 folded;  // rows that `totals` covers: all but those of the last launch
+  Total totals[field::number];
+  // These are too rare to have a field in every row. `Totals` in history/rows.py says what they count.
+  u64 wraps, non_finite, excluded, forfeits, overflows[column::number];
+  u64 clocks[MAX_BLOCKS];  // a copy of `steps` for each GPU block, which only that block reads
+
+  void count_wraps(u32 events) {
+    if (!may_wrap || !(events & (wrapped | other_wrapped))) return;
+    count_atomically(wraps);
+    if (events & wrapped) count_atomically(overflows[column::score]);
+    for (int i = own_measures; events & other_wrapped && i < measure_count; ++i)
+      count_atomically(overflows[column::measures + i]);
+  }
+
+  // Makes a report fit to be summed. An episode with a NaN or an infinity is left out altogether.
+  void screen(Report& report) {
+    if (!(report.events & ended) || report.all_values([](auto value) { return is_in_range(value); })) return;
+    if (!report.all_values([](auto value) { return is_finite(value); })) {
+      report.events &= ~ended;
+      return count_atomically(excluded);
+    }
+    if (!is_in_range(report.score)) count_atomically(overflows[column::score]);
+    report.each_measure([&](int i, auto value) {
+      if (!is_in_range(value)) count_atomically(overflows[column::measures + i]), report.clear_measure(i);
+    });
+  }
+};
 
 struct History {
   HistoryHead* head;

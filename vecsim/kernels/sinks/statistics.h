@@ -7,12 +7,10 @@ struct Statistics : Sink {
   template <class Tally>
   static void after_events(const Batch& batch, Tally& tally, u32 t, Report report) {
     HistoryHead& head = *batch.history.head;
-    if (report.events & ended && !report.can_be_summed()) {  // it would spoil the others' figures
-      count_atomically(head.excluded);
-      report.events &= ~ended;
-    }
+    head.screen(report);
     tally.add(t, report);
-    if (may_wrap && report.events & wrapped) count_atomically(head.wraps);
+    head.count_wraps(report.events);
     if (has_floats && report.events & not_finite) count_atomically(head.non_finite);
+    if (OPPONENT && report.events & forfeit) count_atomically(head.forfeits);
   }
 };

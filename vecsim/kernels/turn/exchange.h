@@ -38,7 +38,7 @@ inline bool take_own_action(const Exchange& exchange, u32 game, Slot& slot, Held
   if (slot.early_end) return false;
   held.actions.values[simultaneous ? slot.seat : 0] = choices.values[0];
   if constexpr (simultaneous) return true;
-  make_own_move<false>(batch, game, slot, held.actions, held.turn);
+  add_move<false>(batch, game, slot, held.actions, held.turn);
   return is_reply_due(slot, held.turn, 0);
 }
 
@@ -47,7 +47,7 @@ inline bool take_reply(const Batch& batch, u32 game, Slot& slot, HeldTurn& held)
   ++held.answers;
   if constexpr (simultaneous) {
     if (held.answers < players - 1) return true;
-    make_own_move<false>(batch, game, slot, held.actions, held.turn);
+    add_move<false>(batch, game, slot, held.actions, held.turn);
   } else {
     make_reply<false>(batch, game, slot, held.actions, held.turn);
   }
@@ -76,7 +76,7 @@ inline Shows advance(const Exchange& exchange, u32 game, Slot& slot) {
 
   u32 state = held.state;
   held.state = HeldTurn::idle;
-  if (state == HeldTurn::in_opening) return end_opening(slot, held.turn), Shows::outputs;
+  if (state == HeldTurn::in_opening) return end_opening(batch, slot, held.turn), Shows::outputs;
   if (state == HeldTurn::in_turn && !has_failed) {
     if (exchange.by_policy) Agent(batch, batch.policy, game).learn(slot, as_learners(slot, held.turn));
     slot.early_end = held.turn.events & ended;  // until `step`, so that a search leaves this game alone

@@ -6,7 +6,7 @@ inline Game::Memory* memory_of(const Batch& batch, u32 game) {
   return static_cast<Game::Memory*>(batch.game_memory) + game;
 }
 
-// For a move with an illegal action. Among several players it costs whoever played one.
+// Among several players, an illegal action costs whoever played it.
 inline Reward penalties(const Slot& slot, const Actions& actions) {
   Reward reward{};
   each_index<reward_count>([&](int player) {
@@ -17,9 +17,19 @@ inline Reward penalties(const Slot& slot, const Actions& actions) {
   return reward;
 }
 
+// Tells the learner's illegal actions from the opponent's. Where all move at once, there may be both.
+inline u32 offences(const Slot& slot, const Actions& actions) {
+  if (!simultaneous) return slot.mover() == slot.seat ? illegal : forfeit;
+  u32 events = 0;
+  each_mover([&](int player) {
+    if (!slot.allows(player, actions.values[player])) events |= player == slot.seat ? illegal : forfeit;
+  });
+  return events;
+}
+
 inline u32 check_finite(float reward) { return magnitude(reward) <= 0x1.fffffep127f ? 0u : not_finite; }
 
-// Returns the events of it.
+// These two return the events that the gain causes.
 inline u32 add_to_score(i32& score, i32 gain) {
   i32 before = score;
   score = plus(score, gain);
@@ -59,10 +69,14 @@ Move make_move(const Batch& batch, u32 game, Slot& slot, const Actions& actions)
     slot.stalls = 0;
   } else {
     move.reward = penalties(slot, actions);
+    if (OPPONENT) move.events = terminated | offences(slot, actions);
   }
   Reward gain = for_other_if(by_other, move.reward);
-  each_index<reward_count>(
-      [&](int i) { move.events |= add_to_score(value_at(slot.score, i), value_at(gain, i)); });
+  each_index<reward_count>([&](int i) {
+    u32 events = add_to_score(value_at(slot.score, i), value_at(gain, i));
+    // The history has the other players' scores as measures, and against an opponent not at all.
+    move.events |= !(may_wrap && has_reward_each) || i == slot.seat ? events : OPPONENT ? 0 : events >> 1;
+  });
   if (OPPONENT) move.reward = gain;
   return move;
 }

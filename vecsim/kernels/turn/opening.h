@@ -34,7 +34,9 @@ inline u32 play_opening(const Batch& batch, u32 game, Slot& slot) {
     Actions actions;
     each_mover([&](int player) { actions.values[player] = any_action(slot.legal_for(player), random); });
     ++(OPPONENT ? slot.replies : slot.turns);
-    if (u32 ending = make_move<true>(batch, game, slot, actions).events & ended) return ending;
+    u32 events = make_move<true>(batch, game, slot, actions).events;
+    batch.history.head->count_wraps(events);
+    if (events & ended) return events & ended;
     if (slot.moves() >= limit || !slot.can_move()) return truncated;
   }
   return 0;

@@ -30,7 +30,7 @@ inline Move begin_turn(Slot& slot) {
 }
 
 template <bool known_legal>
-void make_own_move(const Batch& batch, u32 game, Slot& slot, const Actions& actions, Move& turn) {
+void add_move(const Batch& batch, u32 game, Slot& slot, const Actions& actions, Move& turn) {
   Move move = make_move<known_legal>(batch, game, slot, actions);
   add_reward(turn.reward, move.reward);
   turn.events |= move.events;
@@ -39,9 +39,7 @@ void make_own_move(const Batch& batch, u32 game, Slot& slot, const Actions& acti
 template <bool known_legal>
 void make_reply(const Batch& batch, u32 game, Slot& slot, const Actions& actions, Move& turn) {
   ++slot.replies;
-  Move move = make_move<known_legal>(batch, game, slot, actions);
-  add_reward(turn.reward, move.reward);
-  turn.events |= move.events & ~illegal;
+  add_move<known_legal>(batch, game, slot, actions, turn);
 }
 
 // After `count` replies in a row.
@@ -56,8 +54,9 @@ inline void hand_back(Slot& slot) {
   slot.allow_all();
 }
 
-inline void end_opening(Slot& slot, const Move& opening) {
-  slot.early_end = opening.events & ended;
+inline void end_opening(const Batch& batch, Slot& slot, const Move& opening) {
+  batch.history.head->count_wraps(opening.events);
+  slot.early_end = opening.events & (ended | forfeit);
   if (slot.early_end) slot.allow_all();
 }
 
@@ -73,9 +72,9 @@ inline bool is_reply_due(Slot& slot, Move& turn, u32 count) {
 }
 
 // Any reply is left to exchange.h.
-inline void let_opponent_open(const Batch&, u32, Slot& slot) {
+inline void let_opponent_open(const Batch& batch, u32, Slot& slot) {
   Move opening = {{}, slot.early_end};
-  if (!is_reply_due(slot, opening, 0)) end_opening(slot, opening);
+  if (!is_reply_due(slot, opening, 0)) end_opening(batch, slot, opening);
 }
 
 inline HeldTurn& held_turn(const Batch& batch, u32 game) {
@@ -120,7 +119,7 @@ inline void reply(const Batch& batch, u32 game, Slot& slot, Move& turn) {
 inline void let_opponent_open(const Batch& batch, u32 game, Slot& slot) {
   Move opening = {{}, slot.early_end};
   reply(batch, game, slot, opening);
-  end_opening(slot, opening);
+  end_opening(batch, slot, opening);
 }
 
 // Only a simultaneous game needs the opponent's actions for the learner's move.
@@ -135,7 +134,7 @@ Move exchange_moves(const Batch& batch, u32 game, Slot& slot, const Action& own)
   Actions actions = with_learner(batch, game, slot, own);
   Move turn = begin_turn(slot);
   if (slot.early_end) return turn;
-  make_own_move<are_legal>(batch, game, slot, actions, turn);
+  add_move<are_legal>(batch, game, slot, actions, turn);
   reply(batch, game, slot, turn);
   return turn;
 }

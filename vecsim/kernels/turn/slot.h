@@ -105,7 +105,8 @@ struct Slot : GameState {
 
   // These are zero without an opponent or openings.
   i32 replies;
-  u32 early_end;  // the event, if the episode ended before the learner's first move; that turn will report it
+  u32 early_end;  // the events, if the episode ended before the learner's first move; that turn will report
+                  // it
 
 #if TRACE
   u32 trace;  // a hash of the episode's actions

@@ -63,8 +63,8 @@ Move play(const Batch& batch, u32 game, Slot& slot, const Given& choices) {
 }
 
 // The events that lead to a restart, or that the history counts.
-constexpr u32 eventful = ended | illegal | (may_wrap ? wrapped : 0u) | (has_floats ? not_finite : 0u) |
-                         (autoreset == Autoreset::next_step ? waited : 0u);
+constexpr u32 eventful = ended | illegal | (may_wrap ? wrapped | other_wrapped : 0u) |
+                         (has_floats ? not_finite : 0u) | (autoreset == Autoreset::next_step ? waited : 0u);
 
 // Whether games that wait have nothing left to do in this launch.
 constexpr bool may_stop_early =
