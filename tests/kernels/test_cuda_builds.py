@@ -117,6 +117,7 @@ def test_an_opponent_and_the_search(game):
     plan = config(game, opponent="random", sinks=(Statistics(), EpisodeFlags()))
     for unit in (plan.unit("step"), plan.unit("run"), with_policy(config(game), "mcts")):
         assert_no_spills(unit)
+    assert_compiles(config(game, opponent="mcts", sinks=QUOTA).unit("think"))
 
 
 @pytest.mark.parametrize(

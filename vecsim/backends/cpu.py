@@ -37,7 +37,7 @@ class CpuProgram(Program):
     def bind(self, kernel: str, argument: ctypes.Structure, games: int) -> Launch:
         function, reference = self._library[kernel], ctypes.byref(argument)
         function.restype = None
-        most = min(self._threads, -(-games // abi.TILE_GAMES))
+        most = min(self._threads, games if kernel == "think" else -(-games // abi.TILE_GAMES))
 
         def threads_for(moves: int) -> int:
             return max(1, min(most, moves // _MOVES_PER_THREAD))

@@ -24,7 +24,7 @@ _BLOCKS_PER_PROCESSOR = 8
 _FLAGS_PER_THREAD = 16  # in record.cu
 # These kernels add at most so many rows to the history. Their first block only updates its head.
 _RECORDING = {"step": 1, "record": 1, "run": abi.GPU_LAUNCH_STEPS}
-_LONG = ("run", "choose", "search")  # kernels in which a thread has much to do
+_LONG = ("run", "choose", "search", "think")  # kernels in which a thread has much to do
 _OVERLAP = ("step", "random_actions")  # kernels that wait for the one before by themselves
 _QUICK_COPY = 2**16  # bytes; copying these is faster than asking the driver what kind of memory they are in
 # Kernels write this much straight to the host. Beyond it, a reset's scattered writes would cost far more

@@ -23,6 +23,7 @@ from vecsim.engine.players.host_players import HostPlayer, is_on_host
 from vecsim.engine.players.opponent import Opponent
 from vecsim.engine.players.policy import Policy
 from vecsim.engine.players.runners import Players
+from vecsim.engine.players.thinker import Task, Thinker
 from vecsim.engine.settings import Settings
 from vecsim.history import buffer as history_buffer
 from vecsim.history.layout import Layout
@@ -84,6 +85,10 @@ class Batch:
         self.parameters = Parameters(backend, self.spec, argument, as_numpy)
         self.parameters.update({**self.default_parameters, **parameters})
         launches = {name: program.bind(name, argument, count) for name in ("reset", "step", "random_actions")}
+        self.thinker = Thinker.if_needed(backend, config, None, facts, argument, count)  # for an opponent
+        if self.thinker:
+            for name, task in (("reset", Task.RESET), ("step", Task.GIVEN_TURN)):
+                launches[name] = self.thinker.before(task, launches[name])
         self.opponent: Opponent | HostOpponent | None = None
         self.host: HostOpponent | None = None  # the opponent, if it is such a one
         if isinstance(opponent, Policy):

@@ -17,7 +17,7 @@ struct Policy : PolicyDefaults {
   OPTION(int, simulations, 1000, 1, 65000);
   OPTION(float, exploration, 1, 0, 100);  // UCT's constant, for results of -1 to 1
 
-  static constexpr bool always_legal = true, remembers = false, learns = false;
+  static constexpr bool always_legal = true, remembers = false, learns = false, can_pause = true;
   static constexpr u64 effort = 50 * simulations;
   static constexpr i32 horizon = 1000;  // moves; a simulation that gets so far is scored as it stands
 
@@ -32,13 +32,27 @@ struct Policy : PolicyDefaults {
 
   struct Memory {
     Node nodes[simulations + 1];
+    u32 size;  // This is kept only for a pause.
   };
 
-  static u32 choose(const Position& position, Random& random, float*, Memory& memory) {
+  static u32 choose(const Position& position, Random& random, float* parameters, Memory& memory) {
+    u32 done = 0;
+    return choose(position, random, parameters, memory, done, [] { return false; });
+  }
+
+  // If it pauses, `done` is the count of simulations to go on from. Otherwise that is left at 0.
+  template <class Pause>
+  static u32 choose(const Position& position, Random& random, float*, Memory& memory, u32& done,
+                    Pause must_pause) {
     if (position.legal.count() == 1) return position.legal.nth(0);
-    Tree tree{memory.nodes};
-    tree.nodes[0] = {};
-    for (int i = 0; i < simulations && !tree.nodes[0].is_proven; ++i) tree.simulate(position, random);
+    Tree tree{memory.nodes, done ? memory.size : 1};
+    if (!done) tree.nodes[0] = {};
+    while (done < simulations && !tree.nodes[0].is_proven) {
+      tree.simulate(position, random);
+      ++done;
+      if (must_pause()) return memory.size = tree.size, 0;
+    }
+    done = 0;
     return tree.best_action(sign_of(position));
   }
 
@@ -56,7 +70,7 @@ struct Policy : PolicyDefaults {
 
   struct Tree {
     Node* nodes;
-    u32 size = 1;
+    u32 size;
 
     void simulate(const Position& root, Random& random) {
       Game::Memory scratch;

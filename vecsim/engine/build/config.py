@@ -50,6 +50,7 @@ class BuildConfig:
             "HOST_OPPONENT": int(self.has_host_opponent),
             "OPENINGS": int(self.has_openings),
             "TRACE": int(self.has_trace),
+            "DRY_RUN": int(kernel == "think"),
             "AUTORESET": self.autoreset,
             "MEASURE_COUNT": len(self.game.measures),
             **self.observation.defines(self.game),

@@ -5,6 +5,7 @@ kernels/turn/tile.h has its layout.
 
 import math
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from ctypes import Structure, c_uint64
 from typing import Any
 
@@ -160,6 +161,7 @@ class Games:
         words: DeviceArray,
         memory: DeviceArray | None,
         written: Iterable[tuple[DeviceArray, int]],
+        around_launch: AbstractContextManager[object],
     ) -> None:
         """Starts an episode from each State's words, or if the rules cannot go on from one, from none.
 
@@ -178,7 +180,8 @@ class Games:
             if memory is not None and memory.size:
                 with backend.current():
                     self.memory[rows] = memory
-            self._launch("start", count, **{name: backend.address(array) for name, array in arrays.items()})
+            with around_launch:
+                self._launch("start", count, **{name: backend.address(each) for name, each in arrays.items()})
             found = backend.to_host(is_sound)
             if not found.all():
                 raise ValueError(f"in that position, game {targets[found.argmin()]} has no legal action")

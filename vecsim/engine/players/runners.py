@@ -1,5 +1,6 @@
 """The policies that a simulator has been given, each compiled once, and the loop that launches them."""
 
+import contextlib
 import ctypes
 import dataclasses
 from collections.abc import Hashable, Mapping, Sequence
@@ -19,6 +20,7 @@ from vecsim.engine.pacer import Pacer
 from vecsim.engine.players.host_opponent import HostOpponent
 from vecsim.engine.players.policy import Policy, as_policy
 from vecsim.engine.players.policy_buffers import PolicyBuffers
+from vecsim.engine.players.thinker import Task, Thinker
 from vecsim.engine.sinks import Dataset
 from vecsim.kernels import abi
 from vecsim.spec import Spec
@@ -36,6 +38,7 @@ class _Build(NamedTuple):
     argument: abi.Batch  # its own, since a dataset's arrays come among the others
     launch: Launch
     pacer: Pacer
+    thinker: Thinker | None
 
 
 class Runner:
@@ -84,7 +87,8 @@ class Runner:
         only_reads = isinstance(self._header, headers.Translated) or (is_shared and not buffers.facts.learns)
         build.argument.policy = buffers.for_trial(memory, may_write_parameters=not only_reads)
         build.argument.random_actions = self._backend.address(actions)
-        build.launch()
+        with self._thinking(build, Task.CHOICE, 1):
+            build.launch()
         self._errors.check()
 
     def _build(self, use: Use) -> _Build:
@@ -100,7 +104,10 @@ class Runner:
             # Whole launches only: short ones are less efficient.
             first = max(1, _FIRST_STINT_MOVES // (games * facts.step_effort))
             pacer = Pacer(first, most=abi.MAX_TURNS, multiple=self._launch_steps)
-            self._builds[use] = _Build(facts, argument, launch, pacer)
+            thinker = None
+            if use != "choose" or facts.policy.is_slow:
+                thinker = Thinker.if_needed(self._backend, config, self._header, facts, argument, games)
+            self._builds[use] = _Build(facts, argument, launch, pacer, thinker)
         return self._builds[use]
 
     def _ready(self, use: Use) -> _Build:
@@ -122,12 +129,19 @@ class Runner:
         self._queue(build, played, steps, places)
 
     def _queue(self, build: _Build, start: int, stop: int, places: Sequence[_Place]) -> None:
-        for step in range(start, stop, self._launch_steps):
-            build.argument.steps = min(stop - step, self._launch_steps)
+        while start < stop:
             for slot, address, step_bytes in places:
-                build.argument.arrays[slot] = address + step * step_bytes
-            build.launch()
+                build.argument.arrays[slot] = address + start * step_bytes
+            with self._thinking(build, Task.POLICY_TURN, min(stop - start, self._launch_steps)) as steps:
+                build.argument.steps = steps
+                build.launch()
             self._errors.check()
+            start += steps
+
+    def _thinking(self, build: _Build, task: Task, steps: int) -> contextlib.AbstractContextManager[int]:
+        if not build.thinker:
+            return contextlib.nullcontext(steps)
+        return build.thinker.ahead_of(task, steps, self.buffers.memory if task == Task.POLICY_TURN else None)
 
 
 class Players:

@@ -1,5 +1,6 @@
 """Reads and sets the positions of a batch's games, whether they are headers or in Python."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -37,7 +38,8 @@ def write(batch: Batch, fields: Mapping[str, object], rows: ArrayLike | int | No
         words, memory = batch.backend.to_device(states.view(np.uint32)), None
     else:
         words, memory = HeaderFields(games, batch.spec).states(fields, targets)
-    games.start(targets, words, memory, batch.rows_written())
+    thinking = batch.thinker.ahead_of_start(targets, words) if batch.thinker else contextlib.nullcontext()
+    games.start(targets, words, memory, batch.rows_written(), thinking)
     batch.players.last = None
 
 

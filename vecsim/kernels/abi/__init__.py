@@ -27,6 +27,7 @@ DEFINES: dict[str, object] = {
     "MAX_THREADS": MAX_THREADS,
     "MAX_MEASURES": MAX_MEASURES,
     "ALTERNATE": ALTERNATE,
+    "DRY_RUN": 0,
 }
 
 Pointer = c_uint64
@@ -77,6 +78,7 @@ class Batch(Structure):
         ("game_memory", Pointer),
         ("parameters", Pointer),  # to three words for each: its address, its stride and its length
         ("errors", Pointer),
+        ("decisions", Pointer),
         ("input", Integers),
         ("layout", ActionLayout),
         ("random_actions", Pointer),
@@ -142,6 +144,7 @@ class PolicyFacts(Structure):
         ("remembers", c_uint64),
         ("team_size", c_uint64),
         ("learns", c_int64),
+        ("is_slow", c_uint64),
     )
 
 
@@ -186,6 +189,7 @@ class Facts(Structure):
         ("legal_bits", c_int32),
         ("tile_bytes", c_int32),
         ("game_memory_bytes", c_int32),
+        ("decision_bytes", c_int32),
         ("policy", PolicyFacts),
         ("opponent", PolicyFacts),
     )

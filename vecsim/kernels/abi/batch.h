@@ -30,6 +30,7 @@ struct ActionLayout {
 constexpr u32 alternate = ALTERNATE;  // as a seat
 
 struct Tile;
+struct Decisions;
 
 struct Batch {
   u32 games, steps;
@@ -38,7 +39,8 @@ struct Batch {
   void* game_memory;
   const Parameter* parameters;
   ErrorFlag* errors;
-  Integers input;  // step: the actions; reset: the mask, if any
+  Decisions* decisions;  // It is null unless they have been made for this very launch.
+  Integers input;        // step: the actions; reset: the mask, if any
   ActionLayout layout;
   Choices* random_actions;
   bool* final_masks_vary;  // some row of `final_legal` may not be all true
@@ -51,7 +53,16 @@ struct Batch {
   Arrays arrays;
 };
 
-// For the kernels that visit `count` games between steps.
+// Whichever of several threads comes last wins.
+inline void set_word(u32* word, u32 value) {
+#ifdef __CUDACC__
+  *static_cast<volatile u32*>(word) = value;
+#else
+  racing_store(word, value);
+#endif
+}
+
+// This is for the kernels that visit `count` games between steps.
 struct Visit {
   u64 parts, count;
   const u32* words;  // start: of each State, and the row that it goes to

@@ -1,11 +1,13 @@
 // What Python needs to know of a compiled game and its policies. The package's Python mirrors it.
 #pragma once
 #include "kernels/outputs/views.h"
+#include "kernels/turn/decisions.h"
 #include "kernels/turn/tile.h"
 
 struct PolicyFacts {
   u64 parameter_count, memory_bytes, effort, remembers, team_size;
   i64 learns;  // -1 if the policy does not say
+  u64 is_slow;
 };
 
 struct ShapeFacts {
@@ -17,7 +19,7 @@ struct Facts {
   i32 version, players, actions, lowest_cell, highest_cell, max_turns;
   i32 has_views, is_general, has_discrete_board, simultaneous, hidden_information;
   ShapeFacts board, action, reward, planes;  // the planes have no extents unless they are shown
-  i32 state_words, legal_bits, tile_bytes, game_memory_bytes;
+  i32 state_words, legal_bits, tile_bytes, game_memory_bytes, decision_bytes;
   PolicyFacts policy, opponent;
 };
 
@@ -38,7 +40,8 @@ constexpr int team_size_of() {
 template <class Rule>
 constexpr PolicyFacts facts_of = {Rule::parameter_count, bytes_of<typename Rule::Memory>,
                                   Rule::effort,          Rule::remembers,
-                                  team_size_of<Rule>(),  learns<Rule>};
+                                  team_size_of<Rule>(),  learns<Rule>,
+                                  is_slow<Rule>};
 
 template <class Array>
 constexpr ShapeFacts shape_facts() {
@@ -92,6 +95,7 @@ constexpr Facts all_facts() {
           Tile::legal_bits,
           sizeof(Tile),
           bytes_of<Game::Memory>,
+          sizeof(Decisions),
           facts_of<Policy>,
           facts_of<Opponent>};
 }

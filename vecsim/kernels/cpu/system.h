@@ -13,6 +13,7 @@ extern "C" void* CreateThread(void* security, u64 stack, void* (*body)(void*), v
                               u32* id);
 extern "C" u32 WaitForSingleObject(void* thread, u32 milliseconds);
 extern "C" int CloseHandle(void* thread);
+extern "C" u64 GetTickCount64();
 extern "C" void* __acrt_iob_func(u32 descriptor);
 extern "C" int __stdio_common_vfprintf(u64 options, void* stream, const char* format, void* locale,
                                        __builtin_va_list values);
@@ -35,6 +36,8 @@ extern "C" inline int dprintf(int descriptor, const char* format, ...) {
   __builtin_va_end(values);
   return length;
 }
+
+inline u64 nanoseconds() { return GetTickCount64() * 1'000'000; }
 
 // A stack grows by one page at a time, so a function with a larger frame first calls this to
 // touch each. It belongs to the compiler's own library, which zig would have to build for every kernel.
@@ -81,6 +84,14 @@ extern "C" int pthread_attr_getstacksize(const void* attributes, u64* bytes);
 extern "C" int pthread_attr_setstacksize(void* attributes, u64 bytes);
 extern "C" int pthread_attr_destroy(void* attributes);
 extern "C" int pthread_create(void** thread, const void* attributes, void* (*body)(void*), void* argument);
+
+extern "C" int clock_gettime(int clock, void* time);
+
+inline u64 nanoseconds() {
+  i64 time[2];
+  clock_gettime(0, time);  // Only the clock of the day has the same number on Linux and macOS.
+  return time[0] * 1'000'000'000 + time[1];
+}
 
 // A call with no attributes comes here, since macOS would give the thread a stack of only 512 KB.
 inline int pthread_create(void** thread, decltype(nullptr), void* (*body)(void*), void* argument) {

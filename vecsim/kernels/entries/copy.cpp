@@ -34,15 +34,6 @@ struct Copying {
   u32 target_of(u32 i) const { return targets[i] != no_row && owners[targets[i]] == i ? targets[i] : no_row; }
 };
 
-// Whichever of several threads comes last wins.
-inline void set_word(u32* word, u32 value) {
-#ifdef __CUDACC__
-  *static_cast<volatile u32*>(word) = value;
-#else
-  racing_store(word, value);
-#endif
-}
-
 inline void copy_words(u32* __restrict__ to, const u32* __restrict__ from) {
   UNROLL_BY(8)
   for (int w = 0; w < Tile::words(); ++w) to[w * TILE_GAMES] = from[w * TILE_GAMES];

@@ -9,14 +9,8 @@ inline void start_part(const Visit& visit, u32 part) {
     Tile& tile = batch.tiles[game / TILE_GAMES];
     Slot slot;
     tile.load(lane, slot);
-    copy_bytes(&slot.state, visit.words + i * Striped<State>::word_count, sizeof(State));
-    slot.rules = rules_of(batch, game);
-    if (!slot.rules.is_sound(slot.state, false)) return;
-    slot.update_legal();
-    if (!slot.can_move() || fault_of(slot.rules)) return;
+    if (!start_from(batch, game, slot, visit.words + i * Striped<State>::word_count)) return;
     visit.is_sound[i] = true;
-    const State given = slot.state;
-    start_episode(batch, game, slot, slot.key.of_next_episode(), slot.seat, &given);
     tile.store(lane, slot);
     write_game_alone(batch, game, slot, {});
   });

@@ -173,7 +173,7 @@ struct HistoryHead {
   u64 clocks[MAX_BLOCKS];  // a copy of `steps` for each GPU block, which only that block reads
 
   void count_wraps(u32 events) {
-    if (!may_wrap || !(events & (wrapped | other_wrapped))) return;
+    if (!may_wrap || DRY_RUN || !(events & (wrapped | other_wrapped))) return;
     count_atomically(wraps);
     if (events & wrapped) count_atomically(overflows[column::score]);
     for (int i = own_measures; events & other_wrapped && i < measure_count; ++i)

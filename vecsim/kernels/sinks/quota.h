@@ -19,14 +19,19 @@ struct Quota : Sink {
     return hash;
   }
 
+  static bool is_last_episode(const Batch& batch, u32 game) {
+    return next_place(batch, game) + batch.games >= batch.arrays.quota;
+  }
+
   static bool after_episode(const Batch& batch, u32 game, const Slot& slot) {
     u64 place = next_place(batch, game);
+    bool is_last = is_last_episode(batch, game);
     ++batch.arrays.quota_played[game];
     write_rewards(batch.arrays.quota_scores, place, slot, slot.score);
     batch.arrays.quota_digests[place] = hashed(hashed(slot.trace + slot.seat, slot.score), slot.state);
 #if OPENINGS
     batch.arrays.quota_unplayed[game] += slot.early_end && slot.replies <= batch.arrays.openings;
 #endif
-    return place + batch.games < batch.arrays.quota;
+    return !is_last;
   }
 };

@@ -36,6 +36,9 @@ struct Sink {
   // With an episode's last position. Says whether the game may restart.
   static bool after_episode(const Batch&, u32 /* game */, const Slot&) { return true; }
 
+  // Foretells that `after_episode` will say no, and changes nothing.
+  static bool is_last_episode(const Batch&, u32 /* game */) { return false; }
+
   // After the game's outputs are written, and after its final ones.
   static void write(const Batch&, GameIndex /* game */, const GameState&, const Move&) {}
   static void write_final(const Batch&, u32 /* game */, const GameState&) {}
@@ -66,6 +69,9 @@ struct SinkList {
   }
   static bool after_episode(const Batch& batch, u32 game, const Slot& slot) {
     return (true & ... & Each::after_episode(batch, game, slot));
+  }
+  static bool is_last_episode(const Batch& batch, u32 game) {
+    return (Each::is_last_episode(batch, game) || ...);
   }
   static void write(const Batch& batch, GameIndex game, const GameState& state, const Move& move) {
     (Each::write(batch, game, state, move), ...);

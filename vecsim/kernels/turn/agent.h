@@ -9,6 +9,7 @@ class Agent {
       : parameters_(buffers.parameters + game * buffers.parameter_stride),
         memory_(static_cast<typename Rule::Memory*>(buffers.memory) + game),
         game_memory_(memory_of(batch, game)),
+        decisions_(has_decisions && batch.decisions ? batch.decisions + game : nullptr),
         reporter_{batch.errors, nullptr, game,
                   &buffers == &batch.opponent ? ErrorReporter::of_opponent : ErrorReporter::of_policy} {}
 
@@ -17,12 +18,18 @@ class Agent {
     if (is_waiting(slot) || slot.early_end) return idle_action();
     // A change of parameters may leave no action, and a policy counts on having one.
     if (has_legal && has_parameters && !slot.legal_for(player).any()) return idle_action();
+    if constexpr (has_decisions)
+      if (auto* found = decisions_ ? decisions_->find(slot) : nullptr) return as_action(found->action);
     // Players who choose at once each have a stream, and so have the games that share an opening.
     u32 own = (simultaneous ? player * 0xbb67ae85 : 0) + (OPENINGS ? slot.seat * 0xa54ff53a : 0);
     auto stream = Random::Stream(Random::for_policy + own);
     Random random(slot.key, slot.moves() + 1, stream);
     return with_position(slot, player, [&](const Position& position) -> Action {
+#if DRY_RUN
+      return decide<Rule>(*decisions_, slot.key, position, random, parameters_, *memory_);
+#else
       return Rule::choose(position, random, parameters_, *memory_, team...);
+#endif
     });
   }
 
@@ -44,6 +51,12 @@ class Agent {
   }
 
  private:
+  static Action as_action(u32 number) {
+    Action action{};
+    value_at(action, 0) = number;
+    return action;
+  }
+
   // It is ignored, but must be in the action space.
   static Action idle_action() {
     Action action{};
@@ -69,5 +82,6 @@ class Agent {
   float* parameters_;
   typename Rule::Memory* memory_;
   const Game::Memory* game_memory_;
+  Decisions* decisions_;
   ErrorReporter reporter_;
 };

@@ -1,6 +1,7 @@
 // One move in one game, by whoever is to make it.
 #pragma once
 #include "kernels/sinks/sink.h"
+#include "kernels/turn/decisions.h"
 
 inline Game::Memory* memory_of(const Batch& batch, u32 game) {
   return static_cast<Game::Memory*>(batch.game_memory) + game;
@@ -51,6 +52,7 @@ const Played& as_played(const Each& actions) {
 // The caller has counted the move already.
 template <bool known_legal>
 Move make_move(const Batch& batch, u32 game, Slot& slot, const Actions& actions) {
+  if (DRY_RUN && batch.decisions[game].is_paused) return {{}, terminated};    // No action has been chosen.
   constexpr bool is_trusted = known_legal && !(has_legal && has_parameters);  // a change may leave no action
   bool is_legal = true;
   if constexpr (!is_trusted)

@@ -35,7 +35,7 @@ void raise_again(const Rules& rules) {
 }
 
 inline ErrorReporter reporter_for(const Batch& batch, u32 game) {
-  return {batch.errors, status_of(batch, game), game, ErrorReporter::of_game};
+  return {batch.errors, DRY_RUN ? nullptr : status_of(batch, game), game, ErrorReporter::of_game};
 }
 
 inline Game rules_of(const Batch& batch, u32 game) {

@@ -22,6 +22,18 @@ inline void start_episode(const Batch& batch, u32 game, Slot& slot, Key key, u32
   slot.stop_if_failed();
 }
 
+// Starts an episode from a State's words, unless the rules cannot go on from it.
+inline bool start_from(const Batch& batch, u32 game, Slot& slot, const u32* words) {
+  copy_bytes(&slot.state, words, sizeof(State));
+  slot.rules = rules_of(batch, game);
+  if (!slot.rules.is_sound(slot.state, false)) return false;
+  slot.update_legal();
+  if (!slot.can_move() || fault_of(slot.rules)) return false;
+  const State given = slot.state;
+  start_episode(batch, game, slot, slot.key.of_next_episode(), slot.seat, &given);
+  return true;
+}
+
 template <class Memory>
 void clear_row(void* rows, u32 game) {
   for (u64 i = 0; i < bytes_of<Memory>; ++i) static_cast<u8*>(rows)[game * sizeof(Memory) + i] = 0;
@@ -102,7 +114,8 @@ inline void restart(const Batch& batch, u32 game, Slot& slot, const State* first
 inline bool restart_if_due(const Batch& batch, u32 game, Slot& slot, u32 events,
                            const State* first = nullptr) {
   static_assert(!Sinks::retires_games || autoreset == Autoreset::same_step);
-  bool may_restart = events & ended && Sinks::after_episode(batch, game, slot);
+  bool may_restart = events & ended && (DRY_RUN ? !Sinks::is_last_episode(batch, game)
+                                                : Sinks::after_episode(batch, game, slot));
   bool is_due =
       autoreset == Autoreset::same_step ? may_restart : autoreset == Autoreset::next_step && events & waited;
   is_due &= !slot.is_stopped();
