@@ -3,9 +3,11 @@ import shutil
 import sys
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from packaging.version import Version
 
 from vecsim import spec, stats, systems
 from vecsim.compiler import headers
@@ -33,6 +35,12 @@ needs_posix = pytest.mark.skipif(IS_WINDOWS, reason="needs signals, links, modes
 
 OUTPUTS = tuple(output.name for output in spec.OUTPUTS)
 COLUMNS = ("step", "count", "sum", "min", "max", "squares", "turns", "truncated", "illegal")
+
+
+def needs_gymnasium(release):
+    """Skips a test of a wrapper that was wrong, on gymnasium's own environments too, until that release."""
+    is_older = Version(gymnasium.__version__) < Version(release)
+    return pytest.mark.skipif(is_older, reason=f"needs gymnasium {release}")
 
 
 def slow(*arguments):

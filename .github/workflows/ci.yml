@@ -22,7 +22,15 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - run: .ci/run ${{ matrix.tests }}
+      - run: .ci/run ${{ matrix.tests }}  # which also tries the newest Python
+
+  floors:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: astral-sh/setup-uv@v6
+      - run: .ci/floors
 
   # The README's two commands, as a newcomer would type them.
   systems:

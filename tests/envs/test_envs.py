@@ -9,7 +9,7 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from gymnasium.wrappers import vector as wrappers
-from helpers import CATCH, DUEL, GAMES, host
+from helpers import CATCH, DUEL, GAMES, host, needs_gymnasium
 from numpy.testing import assert_array_equal
 
 from vecsim.envs import Env, VectorEnv, id_of
@@ -327,7 +327,9 @@ def test_the_zero_copy_path_is_the_simulators_memory_and_never_waits(cupy):
         assert_array_equal(host(info["_action_mask"]), expected[2])
 
 
-@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+@pytest.mark.parametrize(
+    "mode", [AutoresetMode.NEXT_STEP, pytest.param(AutoresetMode.SAME_STEP, marks=needs_gymnasium("1.4"))]
+)
 def test_gymnasiums_episode_statistics_agree_with_the_history(mode):
     envs = wrappers.RecordEpisodeStatistics(gymnasium.make_vec(ID, 30, device="cpu", autoreset_mode=mode))
     envs.reset(seed=0)
@@ -344,7 +346,7 @@ def test_gymnasiums_episode_statistics_agree_with_the_history(mode):
 @pytest.mark.parametrize(
     "wrapper",
     [
-        wrappers.NormalizeObservation,
+        pytest.param(wrappers.NormalizeObservation, marks=needs_gymnasium("1.3")),
         wrappers.FlattenObservation,
         wrappers.NormalizeReward,
         wrappers.DictInfoToList,

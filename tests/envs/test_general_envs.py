@@ -9,7 +9,7 @@ from gymnasium import wrappers
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
-from helpers import HEADERS, ROOT, host
+from helpers import HEADERS, ROOT, host, needs_gymnasium
 from numpy.testing import assert_allclose, assert_array_equal
 
 from vecsim import Simulator
@@ -164,7 +164,7 @@ def test_wrappers_of_one_env():
     assert (info["episode"]["r"], info["drift"]) == (score, expected["drift"])
 
 
-@pytest.mark.parametrize("game", [LANDER, FORAGE])
+@pytest.mark.parametrize("game", [LANDER, pytest.param(FORAGE, marks=needs_gymnasium("1.3"))])
 def test_wrappers_of_a_vector_env(game):
     vector = wrappers.vector
     envs = gymnasium.make_vec(spec_of(game), 4, device="cpu")

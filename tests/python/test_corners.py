@@ -1,5 +1,6 @@
 """Where aliases, integer bounds and loop variables could go wrong, against plain Python."""
 
+import numpy as np
 import pytest
 from python import both_ways
 
@@ -16,8 +17,6 @@ v = np.arange(6); w = v[1:4]; w[a % 3] = b; v[2] += 1; note(v); note(w)
 m = np.zeros((3, 3), int); r = m[a % 3]; t = m.T; r += 2; t[b % 3] = c; note(m); note(r)
 
 v = np.arange(6); v[a % 3 : a % 3 + 3] = v[b % 3 : b % 3 + 3]; v[::-1] = v; v[1:] += v[:-1]; note(v)
-
-m = np.array([[1, 2, 0], [2, 0, 1], [a % 3, 0, 0]]); m[m[:, 0], 0] = [0, 1, 2]; note(m)
 
 old, new = np.zeros(3, int), np.array([a, b, c])
 for i in range(a):
@@ -65,6 +64,8 @@ self.n = 1
 ---
 note(self.n + self.bump(a) + self.n); pair = (self.n, self.bump(b), self.n); note(pair)
 """
+if np.lib.NumpyVersion(np.__version__) >= "2.3.0":  # earlier ones overwrite the index while they read it
+    ALIASES += "\nm = np.array([[1, 2, 0], [2, 0, 1], [a % 3, 0, 0]]); m[m[:, 0], 0] = [0, 1, 2]; note(m)"
 
 BOUNDS = """
 v = np.arange(5); note(v[a:b]); note(v[b:a:-1]); note(v[a - 1 : a + 2]); note(v[a::3]); note(v[:a:-2])
