@@ -87,7 +87,7 @@ def _run_speed(backend: Backend, game: str | Path, games: int) -> float:
 
 def _plain_speed() -> float:
     """Only `step` is timed: not the restarts, masks, choices or observations."""
-    first: Any = headers.find_game(_NAIVE).instance
+    first: Any = headers.class_of(_NAIVE)()
     game, rng, spent, steps = copy.deepcopy(first), np.random.default_rng(0), 0.0, sized(5000, 50)
     for _ in range(steps):
         action, started = int(rng.choice(np.flatnonzero(game.legal()))), time.perf_counter()

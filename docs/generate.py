@@ -96,7 +96,7 @@ def listed(items: Iterable[str]) -> str:
 
 
 def options(game: headers.Header) -> str:
-    if game.translation:
+    if isinstance(game, headers.PythonGame):
         return listed(f"`{name}={usual}`" for name, usual in game.options.items())
     return listed(
         f"`{name}={usual}`, from {lowest} to {highest}" for name, _, usual, lowest, highest in game.declared

@@ -75,9 +75,9 @@ def test_a_file_may_be_included_twice(build, tmp_path):
     assert build("struct Game", sums.format('#include "list.inc"') + "struct Game").exists()
 
 
-def test_a_header_that_counted_on_single_inclusion_still_builds(build, tmp_path):
+def test_a_file_that_is_included_twice_needs_pragma_once(build, tmp_path):
     (tmp_path / "shared.h").write_text("struct Shared {};")
-    with pytest.warns(UserWarning, match=r"shared\.h is included twice, so it needs `#pragma once`"):
+    with pytest.raises(RuntimeError, match=r"(?s)shared\.h.*Shared"):
         build("struct Game", '#include "shared.h"\n#include "shared.h"\nstruct Game')
 
 

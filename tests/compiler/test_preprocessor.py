@@ -5,12 +5,13 @@ import subprocess
 import numpy as np
 import pytest
 from editing import edited
-from helpers import CATCH, needs_gcc
+from helpers import CATCH, STORED, needs_gcc
 from hypothesis import given
 from hypothesis import strategies as st
 
 from vecsim.compiler import headers, sources
 from vecsim.compiler.preprocessor import Preprocessor
+from vecsim.storage import snapshot
 
 pytestmark = pytest.mark.unoptimised
 
@@ -35,10 +36,14 @@ def test_only_the_lines_that_the_compiler_sees_count(text, tmp_path):
     assert headers.find_game(edited(tmp_path, HEIGHT, text + "\n")).options == {"width": 5, "height": 10}
 
 
-def test_an_option_that_is_left_out_gets_a_warning(tmp_path):
+def test_an_option_that_is_left_out_is_refused_unless_a_snapshot_lists_it(tmp_path):
     header = edited(tmp_path, HEIGHT, f"{HEIGHT}\n#if 0\nOPTION(int, wind, 0, 0, 9);\n#endif\n")
-    with pytest.warns(UserWarning, match="'wind' of mine does nothing"):
-        assert headers.find_game(header, {"wind": 3}).options == {"width": 5, "height": 10}
+    with pytest.raises(ValueError, match="mine has no option 'wind': an #if leaves it out"):
+        headers.find_game(header, {"wind": 3})
+    tree = snapshot.FORMAT.read(STORED / "snapshot-1-waiting.npz")
+    tree["arguments"]["options"]["wind"] = 3
+    snapshot.FORMAT.write(tmp_path / "a.npz", tree)
+    assert snapshot.read(tmp_path / "a.npz", header, None).arguments["options"] == {"width": 5, "height": 10}
 
 
 ATOMS = st.sampled_from(["0", "1", "2", "A", "B", "defined(A)", "defined B"])

@@ -3,6 +3,6 @@
 extern "C" __global__
 #endif
     void one_step(Game::State* state, Game::Board* board, Random* random) {
-  Game::step(*state, legal_in(*state).nth(0), *random);
+  Game::step(*state, Game::legal(*state).nth(0), *random);
   *board = Game::observe(*state);
 }

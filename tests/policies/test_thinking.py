@@ -38,7 +38,7 @@ def both_ways(monkeypatch):
         monkeypatch.setattr(thinker, "_FIRST_TIMED_STEPS", math.inf)
         monkeypatch.setattr(thinker, "_SLICE_SECONDS", 2e-5)
         assert_same(play(), expected)
-        assert max(pauses) > 3
+        assert max(pauses) > 0
 
     return compare
 

@@ -135,7 +135,9 @@ def test_a_file_cannot_name_code_to_compile(tmp_path, monkeypatch):
         vecsim.load(tmp_path / "opponent.npz")
 
     Simulator("snake", 3, device="cpu").save(path := tmp_path / "options.npz")
-    resaved(path, arguments=snapshot.read(path, None, None).arguments | {"options": {"width": "12; int x"}})
+    tree = snapshot.FORMAT.read(path)
+    tree["arguments"]["options"]["width"] = "12; int x"
+    snapshot.FORMAT.write(path, tree)
     with pytest.raises(TypeError, match="option 'width' of snake must be an integer"):
         vecsim.load(path)
 

@@ -71,8 +71,12 @@ def check_game(
     given, checked = on_host(header, parameters), default_parameters(header, num_games)
     checked.update(given)
     # This comes first, since only the audit survives a header's fault.
-    inspect = twin.compare if header.translation else audit
-    _raise_if_any(header, inspect(header, checked, num_games, steps, seed, max_turns))
+    trial, agreed = (checked, num_games, steps, seed, max_turns), []
+    if isinstance(header, headers.PythonGame):
+        _raise_if_any(header, twin.compare(header, *trial))
+        agreed.append(f"Plain Python agreed in {min(num_games, twin.MOST_GAMES)} of the games.")
+    else:
+        _raise_if_any(header, audit(header, *trial))
     setup: dict[str, Any] = {"seed": seed, "array": "numpy", "parameters": given, "history_rows": 1}
     setup |= {"threads": threads, "max_turns": max_turns}
     sim, other = (Simulator(header, num_games, device=place, **setup) for place in ("cpu", device))
@@ -84,8 +88,7 @@ def check_game(
             f"{finished:,} episodes ended."
             if finished
             else "No episode ended: try more steps, or declare max_turns.",
-            *[f"Plain Python agreed in {min(num_games, twin.MOST_GAMES)} of the games."]
-            * bool(header.translation),
+            *agreed,
             "The GPU was not compared." if other.device == "cpu" else f"The CPU and {other.device} agreed.",
         ]
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from vecsim.compiler.headers import Header
+from vecsim.compiler.headers import PythonGame
 from vecsim.compiler.python import declarations, games, ir
 from vecsim.compiler.python.errors import Site
 from vecsim.compiler.python.ir import Scalar, Storage, Variable
@@ -16,8 +16,7 @@ _MOST_LINES = 3  # that are shown for one cause
 Cause = tuple[str, Site | None]
 
 
-def advice(game: Header) -> list[str]:
-    assert game.instance
+def advice(game: PythonGame) -> list[str]:
     translator = games.Translator(game.instance)
     layout = translator.translation().layout
     causes = [*_in_state(game.instance, layout)]

@@ -14,7 +14,7 @@ import numpy as np
 from vecsim import bars
 from vecsim.checker import draws, likeness
 from vecsim.checker.likeness import Difference, plain
-from vecsim.compiler.headers import Header
+from vecsim.compiler.headers import PythonGame
 from vecsim.compiler.python.values import Route
 from vecsim.compiler.sources import PACKAGE
 from vecsim.engine.memory.parameters import Parameters
@@ -30,7 +30,7 @@ Nudge = Callable[[Any], Any]
 
 
 def compare(
-    game: Header, parameters: Parameters, games: int, steps: int, seed: int, max_turns: int | None
+    game: PythonGame, parameters: Parameters, games: int, steps: int, seed: int, max_turns: int | None
 ) -> list[str]:
     """Returns the first difference or exception, if there is one."""
     library, values = draws.library_for(game), parameters.read()
@@ -59,14 +59,13 @@ class _Twin:
 
     def __init__(
         self,
-        game: Header,
+        game: PythonGame,
         library: ctypes.CDLL,
         index: int,
         seed: int,
         max_turns: int | None,
         parameters: dict[str, Any],
     ) -> None:
-        assert game.translation
         self._game, self._library = game, library
         self._setup: dict[str, Any] = {"seed": seed, "first_game": index, "parameters": parameters}
         self._setup["max_turns"] = max_turns
@@ -147,7 +146,6 @@ class _Twin:
     def _new(self) -> Any:
         """Returns an instance as `__init__` left it, with this game's parameters."""
         model = self._game.instance
-        assert model
         kept = {id(getattr(model, name)): getattr(self._compiled, name) for name in model.parameters}
         shared = {id(each): each for each in (model.observation_space, model.action_space)}
         instance = copy.deepcopy(model, shared | {key: each for key, each in kept.items() if np.ndim(each)})

@@ -92,7 +92,7 @@ def add_openings_argument(parser: argparse.ArgumentParser) -> None:
 
 def add_cluster_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--workers", type=int, help="share the games out over this many Ray actors")
-    parser.add_argument("--ray-address", help="of a running Ray (default: start one on this machine)")
+    parser.add_argument("--ray-address", help="of a running Ray (default: $RAY_ADDRESS, or a new one)")
 
 
 def add_result_arguments(parser: argparse.ArgumentParser) -> None:

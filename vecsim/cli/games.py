@@ -88,14 +88,14 @@ def _describe(chosen: argparse.Namespace) -> None:
 def _check(chosen: argparse.Namespace) -> None:
     game = policies.game_of(chosen)
     if chosen.header:
-        if not game.translation:
+        if not isinstance(game, headers.PythonGame):
             raise ValueError(f"--header is for a game in Python, and {game.label} is a header already")
         print(game.translation.text, end="")
         return
     keywords = {name: getattr(chosen, name) for name in ("steps", "seed", "device", "threads", "max_turns")}
     keywords["parameters"] = parameters.given(chosen, game)
     print(checker.check_game(game, num_games=chosen.games, **keywords))
-    if game.translation:
+    if isinstance(game, headers.PythonGame):
         paragraphs = checker.advice(game)
         print(
             "\n\n".join(["\nWhat may make it slow:", *paragraphs])

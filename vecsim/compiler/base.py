@@ -1,6 +1,5 @@
 """What the two compilers share: joining headers and a kernel into one text, and reporting on it."""
 
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from vecsim.compiler import diagnostics, sources
 from vecsim.compiler.cache import Entry
-from vecsim.compiler.headers import GAMES, Header, Translated
+from vecsim.compiler.headers import GAMES, Header
 from vecsim.compiler.preprocessor import Preprocessor
 from vecsim.compiler.sources import BuildError, File
 from vecsim.kernels import abi
@@ -35,7 +34,7 @@ class Unit:
 
     @property
     def own_files(self) -> dict[str, File]:
-        """The user's, the policy's first."""
+        """The user's files, with the policy's first."""
         headers = filter(None, (self.policy, self.opponent, self.game))
         files = (file for header in headers for file in header.file.family.values())
         return {file.name: file for file in files if not file.is_built_in}
@@ -51,32 +50,25 @@ class Compiler(ABC):
         """Raises a BuildError with the compiler's messages."""
 
     def build(self, unit: Unit) -> Path:
-        """The machine code, from the cache if it is there."""
-        assembled = self.assemble(unit)
+        """Returns the machine code, from the cache if it is there."""
         try:
-            entry = self.compile(assembled.text)
+            entry = self.compile(self.assemble(unit).text)
         except BuildError as error:
-            entry = self._without_repeats(
-                unit,
-                assembled.repeated,
-                diagnostics.explain(error, unit.own_files, unit.game.label if unit.game else ""),
-            )
+            raise diagnostics.explain(error, unit.own_files, unit.game.label if unit.game else "") from None
         diagnostics.review(entry.log, unit.own_files)
         return entry.path
 
-    def assemble(self, unit: Unit, each_once: bool = False) -> Preprocessor:
-        text = Preprocessor(
-            {name: sources.parse(name, text) for name, text in unit.generated.items()}, each_once
-        )
+    def assemble(self, unit: Unit) -> Preprocessor:
+        text = Preprocessor({name: sources.parse(name, text) for name, text in unit.generated.items()})
         for name, value in {**abi.DEFINES, **unit.defines}.items():
             text.define(name, value)
         text.include(sources.read(KERNELS / "rules" / "traits.h"))
         if unit.game:
             _add(text, unit.game)
             text.include(sources.read(GAMES / "kit" / "policy.h"))
-        if isinstance(unit.opponent, Translated):  # its kit belongs outside the namespace
-            text.include(sources.read(GAMES / "kit" / "python_policy.h"))
         if unit.opponent:
+            for name in unit.opponent.kit:  # It belongs outside the namespace.
+                text.include(sources.read(GAMES / "kit" / name))
             with text.namespace("opponent"):
                 _add(text, unit.opponent)
         if unit.policy:
@@ -94,22 +86,10 @@ class Compiler(ABC):
         text.write(self.epilogue)
         return text
 
-    def _without_repeats(self, unit: Unit, repeated: set[str], error: BuildError) -> Entry:
-        """Headers written for the first release may count on no file being included twice."""
-        if not repeated:
-            raise error from None
-        try:
-            entry = self.compile(self.assemble(unit, each_once=True).text)
-        except BuildError as other:
-            raise (diagnostics.explain(other, unit.own_files) if "redefin" in str(error) else error) from None
-        warnings.warn(f"{min(repeated)} is included twice, so it needs `#pragma once`", stacklevel=1)
-        return entry
-
 
 def _add(text: Preprocessor, header: Header) -> None:
-    options = {} if header.translation else header.options
-    for name, value in options.items():
+    for name, value in header.macros.items():
         text.define(f"OPTION_{name}", repr(value))
     text.include(header.file, once=True)
-    for name in options:
+    for name in header.macros:
         text.undefine(f"OPTION_{name}")

@@ -2,14 +2,16 @@
 
 import functools
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from numpy.typing import NDArray
 
 from vecsim.compiler import declarations
 from vecsim.compiler.declarations import Option, Options
 from vecsim.compiler.sources import File
-from vecsim.game import Game
 
 if TYPE_CHECKING:
     from vecsim.compiler.python.errors import Fault
@@ -17,17 +19,59 @@ if TYPE_CHECKING:
 
 _LONGEST_DESCRIPTION = 1000
 
+Arrays = Mapping[str, NDArray[Any]]
+
 
 @dataclass(frozen=True, eq=False)
 class Header:
-    """A game or a policy as it was read, with a value for each of its options."""
+    """A game or a policy as it was read, with a value for each of its options.
+
+    The engine asks all that it needs to know through these members. translated.py answers them for Python.
+    """
 
     file: File = field(repr=False)
     options: Options
     code: str = field(repr=False)  # its own and that of its includes, less what the compiler will skip
-    instance: Game | None = field(default=None, repr=False)  # these two: of a game in Python
-    translation: "Translation | None" = field(default=None, repr=False)
-    faults: "tuple[Fault, ...]" = field(default=(), repr=False)  # what it may raise, if it was in Python
+    left_out: frozenset[str] = field(default=frozenset(), repr=False)  # options that an #if leaves out
+    faults: "tuple[Fault, ...]" = field(default=(), repr=False)  # what it may raise
+    defaults: Options = field(default_factory=dict, repr=False)  # of any options that are not numbers
+
+    language: ClassVar = "header"
+    kit: ClassVar[tuple[str, ...]] = ()  # A policy builds on these, beside policy.h.
+    may_write_parameters: ClassVar = True
+
+    @property
+    def macros(self) -> Options:
+        """The options that the compiler must be told."""
+        return self.options
+
+    @property
+    def defines(self) -> dict[str, object]:
+        """What the kernels must be told of a game."""
+        return {"MEASURE_COUNT": len(self.measures)}
+
+    @property
+    def description(self) -> "Translation | None":
+        """A game's spaces and parameters, unless only its compiled code can tell them."""
+        return None
+
+    @property
+    def identity(self) -> str:
+        """This is equal for two games whose states mean the same."""
+        text = f" (text {self.fingerprint[:8]})" if self.fingerprint else ""
+        return f"{self.label}{text} with the options {self.options}"
+
+    def stored_state(self, words: NDArray[Any]) -> Arrays:
+        """Gives games' states as a snapshot holds them."""
+        return {"state": words}
+
+    def state_words(self, stored: Arrays, games: int) -> NDArray[Any]:
+        """Does the reverse of `stored_state`."""
+        return stored["state"]
+
+    def has_method(self, name: str) -> bool:
+        """Says whether a game has such a method of its own for the host to call."""
+        return False
 
     @property
     def name(self) -> str:
@@ -35,7 +79,7 @@ class Header:
 
     @property
     def label(self) -> str:
-        """As a stored file names it. A user's header keeps its suffix, which tells it from a built-in one."""
+        """Stored files name it so. A user's header keeps its suffix, which tells it from a built-in one."""
         return self.name if self.file.is_built_in else Path(self.file.name).name
 
     @property
@@ -48,11 +92,11 @@ class Header:
 
     @property
     def plain_options(self) -> dict[str, Any]:
-        """As JSON can hold them."""
+        """The options as JSON can hold them."""
         return {name: _plain(value) for name, value in self.options.items()}
 
     def with_new_options(self, stored: Options) -> Options:
-        """Options from a file, and at their defaults those that the header has gained since."""
+        """Completes options from a file with the defaults of those that the header has gained since."""
         try:
             return declarations.choose_options(self.label, self.declared, stored)
         except (TypeError, ValueError):  # they are another header's
@@ -64,8 +108,8 @@ class Header:
 
     @property
     def parameters(self) -> tuple[str, ...]:
-        """Of a game, with its tables."""
-        return tuple(self.translation.defaults) if self.translation else self.parameter_members
+        """The names of a game's parameters and tables."""
+        return self.parameter_members
 
     @property
     def parameter_members(self) -> tuple[str, ...]:
@@ -76,8 +120,6 @@ class Header:
 
     @property
     def measures(self) -> tuple[str, ...]:
-        if self.translation:
-            return self.translation.measures
         names = self._names("measure", [name for use in self._general("MEASURES") for name in use])
         if taken := [name for name in names if re.fullmatch(r"score(_\d+)?", name)]:
             raise ValueError(
@@ -86,7 +128,7 @@ class Header:
         return names
 
     def for_workers(self) -> "Header":
-        """With nothing of the user's Python, which another machine may lack."""
+        """Drops all of the user's Python, which another machine may lack."""
         return self
 
     def _general(self, macro: str) -> list[list[str]]:
@@ -104,13 +146,13 @@ class Header:
 
     @property
     def version(self) -> int:
-        """Of a game that states it as a number. `Spec.version` is the compiler's answer, for any game."""
+        """The version, if the game states it as a number. `Spec.version` is the compiler's answer."""
         return int(re.findall(r"\bversion = (\d+)", self.code)[-1])
 
     @functools.cached_property
     def has_notation(self) -> bool:
         """Whether the game has an `action_text`."""
-        return hasattr(self.instance, "action_text") or bool(re.search(r"\baction_text\s*\(", self.code))
+        return self.has_method("action_text") or bool(re.search(r"\baction_text\s*\(", self.code))
 
     @functools.cached_property
     def hints(self) -> dict[str, list[Any]]:
@@ -132,5 +174,5 @@ def _plain(option: object) -> object:
 
 
 def described(option: object) -> str:
-    """In short, and alike in every process."""
+    """Describes it briefly, and alike in every process."""
     return re.sub(r" at 0x[0-9a-f]+", "", " ".join(repr(option).split()))[:_LONGEST_DESCRIPTION]

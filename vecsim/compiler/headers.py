@@ -1,7 +1,6 @@
 """Finds the headers of games and policies, or has them translated from Python, and checks their options."""
 
 import os
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +11,7 @@ from vecsim.compiler.declarations import Options as Options
 from vecsim.compiler.header import Header as Header
 from vecsim.compiler.preprocessor import Preprocessor
 from vecsim.compiler.sources import File
+from vecsim.compiler.translated import PythonGame as PythonGame
 from vecsim.compiler.translated import Translated as Translated
 from vecsim.game import Game
 
@@ -26,7 +26,7 @@ PolicySource = Named | Callable[..., Any]
 
 
 def built_in(*folders: Path) -> dict[str, Path]:
-    """The headers there."""
+    """Lists the headers there."""
     return {path.stem: path for folder in folders for path in sorted(folder.glob("*.h"))}
 
 
@@ -53,12 +53,12 @@ def label_of(source: Source | PolicySource) -> str:
 
 
 def code_for(label: str) -> str:
-    """What the user's own game or policy of that label is, in a message."""
+    """Says in a message what the user's own game or policy of that label is."""
     return "code" if label.endswith((" in Python", ".py")) else "header"
 
 
 def is_path(source: object) -> bool:
-    """Of a header."""
+    """Says whether it is the path of a header."""
     return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in (".h", ".hpp")
 
 
@@ -78,10 +78,9 @@ def find_game(source: Source, options: Options | None = None) -> Header:
     options = _checked(options)
     if not is_python_game(source):
         return _find("game", cast(Named, source), all_games(), options, None)
-    if isinstance(source, Header):
+    if isinstance(source, PythonGame):
         if all(source.options.get(name, source) is value for name, value in options.items()):
             return source
-        assert source.instance
         options, source = {**source.options, **options}, type(source.instance)
     if isinstance(source, Game):
         if options:
@@ -101,7 +100,7 @@ def find_game(source: Source, options: Options | None = None) -> Header:
 
 
 def class_of(source: object) -> type[Game]:
-    """Of a game in Python that is given as a name, a path or a class."""
+    """Finds the class of a game in Python that is given as a name, a path or a class."""
     from vecsim.compiler.python import loading
 
     if not isinstance(source, type):
@@ -112,7 +111,7 @@ def class_of(source: object) -> type[Game]:
 
 
 def chooser_of(source: object) -> translated.Chooser | None:
-    """None unless it is a policy in Python. A file is run now."""
+    """Returns None unless it is a policy in Python. A file is run now."""
     if path := python_path(source):
         from vecsim.compiler.python import loading
 
@@ -150,11 +149,11 @@ def _find(
     code, skipped = ("".join(text for text, counts in own if counts == wanted) for wanted in (True, False))
     name, declared = Path(file.name).stem, declarations.options_in(code)
 
-    unused = {use[1] for use in declarations.find("OPTION", skipped) if len(use) > 1}
-    for option in (unused - {option.name for option in declared}) & options.keys():
-        warnings.warn(f"option {option!r} of {name} does nothing: an #if leaves it out", stacklevel=2)
-        options = {other: value for other, value in options.items() if other != option}
-    return Header(file, declarations.choose_options(name, declared, options), code)
+    left_out = {use[1] for use in declarations.find("OPTION", skipped) if len(use) > 1}
+    left_out -= {option.name for option in declared}
+    if unused := left_out & options.keys():
+        raise ValueError(f"{name} has no option {min(unused)!r}: an #if leaves it out")
+    return Header(file, declarations.choose_options(name, declared, options), code, frozenset(left_out))
 
 
 def _locate(kind: str, source: str | os.PathLike[str], known: dict[str, Path]) -> Path:

@@ -28,22 +28,15 @@ class _Branch:
 
 
 class Preprocessor:
-    """Collects one translation unit.
+    """Collects one translation unit. `generated` has files for includes that are found nowhere else."""
 
-    Args:
-        generated: files for includes that are found nowhere else.
-        each_once: treats every file as if it had `#pragma once`.
-    """
-
-    def __init__(self, generated: Mapping[str, File] | None = None, each_once: bool = False) -> None:
+    def __init__(self, generated: Mapping[str, File] | None = None) -> None:
         self.code: list[tuple[File, str, bool]] = []  # between directives, and whether it may count
-        self.repeated: set[str] = set()  # files that came more than once
-        self._generated, self._each_once = generated or {}, each_once
+        self._generated = generated or {}
         self._output: list[str] = []
         self._macros: dict[str, str | None] = {}  # None if it may or may not be defined
         self._branches = [_Branch()]
         self._open_files: list[File] = []
-        self._seen: set[str] = set()
 
     @property
     def text(self) -> str:
@@ -75,15 +68,12 @@ class Preprocessor:
     def include(self, file: File, once: bool = False) -> None:
         if file in self._open_files or any(file.name in branch.included for branch in self._branches):
             return
-        once |= self._each_once or any(piece[2:] == ("pragma", "once") for piece in file.pieces)
+        once |= any(piece[2:] == ("pragma", "once") for piece in file.pieces)
         if once:  # the guard is for an earlier include in a branch that is open
             guard = f"VECSIM_ONCE_{hashlib.sha256(file.name.encode()).hexdigest()[:16]}"
             self._branches[-1].included.add(file.name)
             self.write(f"#ifndef {guard}")
             self.define(guard)
-        elif file.name in self._seen:
-            self.repeated.add(file.name)
-        self._seen.add(file.name)
         self._open_files.append(file)
         depth = len(self._branches)
         self._mark(file, 1)

@@ -1,45 +1,129 @@
 """Headers that come from Python. The translator is imported only when it is needed."""
 
 import copy
+import functools
 import inspect
 import uuid
+import zlib
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsim import checks
 from vecsim.compiler import sources
 from vecsim.compiler.declarations import Options
-from vecsim.compiler.header import Header
+from vecsim.compiler.header import Arrays, Header
 from vecsim.compiler.pickling import Portable
 from vecsim.game import Game
 from vecsim.spec import Values
 
 if TYPE_CHECKING:
-    from vecsim.compiler.python.errors import Fault
     from vecsim.compiler.python.games import Translation
 
 _MOST_REMEMBERED = 32
+_Found = TypeVar("_Found", bound="Translated")
 
 
 @dataclass(frozen=True, eq=False)
 class Translated(Portable, Header):
     """The header of a game or a policy in Python."""
 
-    defaults: Options = field(default_factory=dict, repr=False)  # of the options
+    language = "Python"
+    kit = ("python_policy.h",)
+    may_write_parameters = False
 
     @property
     def label(self) -> str:
         return self.name if self.file.is_built_in else f"{self.name} in Python"
 
-    def for_workers(self) -> Header:
+    @property
+    def macros(self) -> Options:
+        """There are none, as its options are in its text, or are parameters."""
+        return {}
+
+    def for_workers(self) -> Self:
         faults = tuple(
             fault._replace(kind=next(kind for kind in fault.kind.__mro__ if kind.__module__ == "builtins"))
             for fault in self.faults
         )
-        rules = self.translation and replace(
-            self.translation, faults=faults, layout=self.translation.layout._replace(attributes={})
+        return replace(self, options={}, defaults={}, faults=faults)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PythonGame(Translated):
+    instance: Game = field(repr=False)
+    translation: "Translation" = field(repr=False)
+
+    @property
+    def description(self) -> "Translation":
+        return self.translation
+
+    @property
+    def defines(self) -> dict[str, object]:
+        """The bounds of its board are not in its text, and planes need them."""
+        board = self.translation.board
+        cells = (
+            {}
+            if board.dtype.kind == "f"
+            else {"CELL_RANGE": f"{int(min(board.lows))}, {int(max(board.highs))}"}
         )
-        return Translated(self.file, {}, self.code, None, rules, faults)
+        return super().defines | cells
+
+    @property
+    def identity(self) -> str:
+        return f"{self.label} (translated as {zlib.crc32(self.code.encode()):08x})"
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return tuple(self.translation.defaults)
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        return self.translation.measures
+
+    @functools.cached_property
+    def hints(self) -> dict[str, Any]:
+        return super().hints | {
+            "symmetries": self.instance.symmetries,
+            "action_kind": [self.instance.action_kind],
+        }
+
+    def has_method(self, name: str) -> bool:
+        return getattr(type(self.instance), name, None) is not getattr(Game, name, None) or name in vars(
+            self.instance
+        )
+
+    def records(self, words: NDArray[np.uint32]) -> NDArray[np.void]:
+        """Gives a record for each game's state."""
+        return np.ascontiguousarray(words).view(self.translation.layout.dtype)[:, 0]
+
+    def stored_state(self, words: NDArray[Any]) -> Arrays:
+        """The members go by their names, so that their order may change."""
+        states = self.records(words)
+        return {f"state.{name}": states[name] for name in self._members}
+
+    def state_words(self, stored: Arrays, games: int) -> NDArray[Any]:
+        states = np.zeros(games, self.translation.layout.dtype)
+        found = sorted(name.removeprefix("state.") for name in stored if name.startswith("state."))
+        if found != (own := sorted(self._members)):
+            raise ValueError(f"its state is {', '.join(found)}, and not {', '.join(own)}")
+        for name in own:
+            checks.like(name, stored[f"state.{name}"], states[name].dtype, states[name].shape)
+            states[name] = stored[f"state.{name}"]
+        return states.view(np.uint32).reshape(games, -1)
+
+    def for_workers(self) -> Self:
+        bare, rules = super().for_workers(), self.translation
+        rules = replace(rules, faults=bare.faults, layout=rules.layout._replace(attributes={}))
+        return replace(bare, instance=Game(), translation=rules)
+
+    @property
+    def _members(self) -> list[str]:
+        state = self.translation.layout.dtype
+        return [name for name in state.names or () if name != "padding" or state[name].base != np.uint8]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,16 +134,15 @@ class Chooser(Portable):
     key: Hashable  # equal for two that translate to the same
 
 
-def game(instance: Game, name: str, kind: int | None, is_callers: bool = False) -> Translated:
+def game(instance: Game, name: str, kind: int | None, is_callers: bool = False) -> PythonGame:
     """`kind` tells classes apart that are alike. A file's class is new each time, and nobody else has it."""
     from vecsim.compiler.python import games
 
-    def translate() -> Translated:
+    def translate() -> PythonGame:
         rules = games.translate(instance)
         rules = replace(rules, defaults=copy.deepcopy(rules.defaults))
-        return _from_python(
-            name, rules.text, rules.faults, _copied(instance) if is_callers else instance, rules
-        )
+        own = _copied(instance) if is_callers else instance
+        return PythonGame(*_parsed(name, rules.text), faults=rules.faults, instance=own, translation=rules)
 
     return _remembered(instance, (name, kind), translate)
 
@@ -94,33 +177,27 @@ def policy(chooser: Chooser, board: Values, action: Values, weight_count: int) -
 
     def translate() -> Translated:
         text, faults = policies.translate(chooser.choose, board, action, weight_count)[:2]
-        return _from_python(f"/{chooser.choose.__name__}.py", text, faults)
+        return Translated(*_parsed(f"/{chooser.choose.__name__}.py", text), faults=faults)
 
     return _remembered(chooser.choose, (board, action, weight_count), translate)
 
 
-def _from_python(
-    name: str,
-    text: str,
-    faults: "tuple[Fault, ...]",
-    instance: Game | None = None,
-    translation: "Translation | None" = None,
-) -> Translated:
+def _parsed(name: str, text: str) -> tuple[sources.File, Options, str]:
     file = sources.parse(name, text)
-    code = "".join(piece.text for piece in file.pieces if piece.directive is None)
-    return Translated(file, {}, code, instance, translation, faults)
+    return file, {}, "".join(piece.text for piece in file.pieces if piece.directive is None)
 
 
-_translations: dict[Hashable, Translated] = {}  # the latest last
+_translations: dict[Hashable, Any] = {}  # the latest last
 
 
-def _remembered(python: object, key: Hashable, translate: Callable[[], Translated]) -> Translated:
+def _remembered(python: object, key: Hashable, translate: Callable[[], _Found]) -> _Found:
     """Environments are made by the hundred."""
     from vecsim.compiler.python import identity
 
     if (digest := identity.digest_of(python)) is None:
         return translate()
-    _translations[digest, key] = found = _translations.pop((digest, key), None) or translate()
+    found: _Found = _translations.pop((digest, key), None) or translate()
+    _translations[digest, key] = found
     for old in list(_translations)[:-_MOST_REMEMBERED]:
         _translations.pop(old, None)
     return found

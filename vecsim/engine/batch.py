@@ -5,13 +5,11 @@ import dataclasses
 import functools
 import warnings
 import weakref
-import zlib
 from collections.abc import Iterator
 
 from vecsim import checks
 from vecsim.arrays import DeviceArray
 from vecsim.backends.base import Backend
-from vecsim.compiler.headers import Translated
 from vecsim.engine.build.config import BuildConfig
 from vecsim.engine.build.description import describe
 from vecsim.engine.memory import buffers, errors, games
@@ -108,12 +106,8 @@ class Batch:
     @functools.cached_property
     def kind(self) -> str:
         """Games can be copied between two batches of one kind."""
-        game = self.config.game
-        text = f" (text {game.fingerprint[:8]})" if game.fingerprint else ""
         against = f" against an opponent, on seat {self.settings.seat}" * bool(self.opponent)
-        if game.translation:  # its options are in its text, or are parameters
-            return f"{game.label} (translated as {zlib.crc32(game.code.encode()):08x}){against}"
-        return f"{game.label}{text} with the options {game.options}{against}"
+        return self.config.game.identity + against
 
     def set_max_turns(self, max_turns: int | None) -> None:
         self.settings = dataclasses.replace(self.settings, max_turns=max_turns)
@@ -175,7 +169,7 @@ class Batch:
         return Snapshot(
             arguments={
                 "game": game,
-                "options": {} if game.translation else game.options,
+                "options": game.macros,
                 **dataclasses.asdict(self.settings),
                 **self.config.observation.arguments,
             },
@@ -215,7 +209,7 @@ class Batch:
         self.history_buffer.restore(saved.history.head, saved.history.fields)
         for role, fingerprint in self._fingerprints().items():
             if saved.fingerprints.get(role, fingerprint) != fingerprint:
-                code = "Python" if isinstance(getattr(self.config, role), Translated) else "header"
+                code = getattr(self.config, role).language
                 warnings.warn(f"the {role}'s {code} is not the text that saved this snapshot", stacklevel=4)
 
     def _fingerprints(self) -> dict[str, str | None]:

@@ -14,14 +14,14 @@ Writer = Callable[[Game], str]
 
 def renders(sim: Simulator, kind: type) -> bool:
     """Says whether its `render` gives that kind, `str` or `np.ndarray`."""
-    return hasattr(sim.header.instance, "render") and isinstance(_frame(sim.instances([0])[0]), kind)
+    return sim.header.has_method("render") and isinstance(_frame(sim.instances([0])[0]), kind)
 
 
 def writer(sim: Simulator) -> Writer | None:
     """Returns what writes a game's own text, if it has any. `__str__` serves where `render` gives none."""
     if renders(sim, str):
         return _rendered_text
-    return None if type(sim.header.instance).__str__ is object.__str__ else _as_lines
+    return _as_lines if sim.header.has_method("__str__") else None
 
 
 def picture_of(game: Game) -> NDArray[np.uint8]:

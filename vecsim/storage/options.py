@@ -1,6 +1,6 @@
-"""The options of a game in Python, in a file.
+"""A game's options in a file.
 
-They go to the game's `__init__`, which may take any string for a path. So a file holds only numbers, in
+In Python they go to `__init__`, which may take any string for a path. So a file holds only numbers, in
 arrays, lists and tuples, and None. Of another option it holds a description, and the caller gives it again.
 """
 
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vecsim.compiler.header import described
-from vecsim.compiler.headers import Translated
+from vecsim.compiler.headers import Header
 from vecsim.storage.migrations import Tree
 
 
@@ -17,7 +17,7 @@ class Missing(NamedTuple):
     description: str
 
 
-def stored(game: Translated) -> Tree:
+def stored(game: Header) -> Tree:
     tree = {}
     for name, value in game.options.items():
         try:

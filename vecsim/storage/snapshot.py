@@ -69,9 +69,8 @@ class Snapshot:
 def write(path: File, snapshot: Snapshot) -> None:
     opponent, history = snapshot.opponent, snapshot.history
     game = snapshot.arguments["game"]
-    own = {"options": stored_options.stored(game)} if isinstance(game, headers.Translated) else {}
     tree = vars(snapshot) | {
-        "arguments": snapshot.arguments | {"game": headers.label_of(game)} | own,
+        "arguments": snapshot.arguments | {"game": game.label, "options": stored_options.stored(game)},
         "opponent": opponent
         and {
             "policy": headers.label_of(opponent.source),
@@ -103,14 +102,26 @@ def read(
         arguments |= {"game": _python_game(path, snapshot, options or {}), "options": {}}
     elif options:
         raise ValueError(f"{path} holds all the options of a header, and cannot be given others")
+    else:
+        header = headers.find_game(arguments["game"])
+        arguments["options"] = _compiled_in(header, arguments["options"])
+        arguments["game"] = headers.find_game(header, arguments["options"])
     if policy and policy.source == ON_HOST:
         return dataclasses.replace(snapshot, opponent=policy._replace(player=opponent))
     if policy:
         source = _source(path, "opponent", str(policy.source), opponent, headers.all_policies())
+        if headers.is_path(source):
+            header = headers.find_policy(source, arguments["game"])
+            policy = policy._replace(options=_compiled_in(header, policy.options))
         return dataclasses.replace(snapshot, opponent=policy._replace(source=source))
     if opponent is not None:
         raise ValueError(f"{path} was saved with no opponent, and cannot be given one")
     return snapshot
+
+
+def _compiled_in(header: headers.Header, stored: headers.Options) -> headers.Options:
+    """A file of version 1 also lists the options that an #if leaves out."""
+    return {name: value for name, value in stored.items() if name not in header.left_out}
 
 
 def _from_tree(tree: Tree) -> Snapshot:

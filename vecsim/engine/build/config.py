@@ -52,8 +52,8 @@ class BuildConfig:
             "TRACE": int(self.has_trace),
             "DRY_RUN": int(kernel == "think"),
             "AUTORESET": self.autoreset,
-            "MEASURE_COUNT": len(self.game.measures),
-            **self.observation.defines(self.game),
+            **self.game.defines,
+            **self.observation.defines,
         }
         return Unit(kernel, defines, self.game, self.opponent, policy or self._random, self._generated())
 

@@ -21,22 +21,17 @@ def describe(backend: Backend, program: Program, config: BuildConfig) -> tuple[S
     """The spec, and the parameters' defaults. The program is that of `step`."""
     facts, game = program.facts(), config.game
     cells = math.prod(facts.board.shape)
-    if rules := game.translation:
+    if rules := game.description:
         parameters, defaults = rules.parameters, rules.defaults
         board_bounds, action_bounds = (
             np.array(np.broadcast_arrays(each.lows, each.highs), float).T
             for each in (rules.board, rules.action)
         )
-    elif facts.is_general:
+    else:
         bounds, parameters, defaults = _ask(
             backend, program, game.parameters, cells + math.prod(facts.action.shape)
         )
         board_bounds, action_bounds = bounds[:cells], bounds[cells:]
-    else:
-        parameters, defaults = (), {}
-        board_bounds, action_bounds = np.array(
-            [[[facts.lowest_cell, facts.highest_cell]], [[0, facts.actions - 1]]]
-        )
     action_type = facts.action.dtype if facts.action.shape else np.dtype(np.int32)
     if action_type.kind == "i" and not (abs(action_bounds) < 2**31 - 1).all():
         raise ValueError(

@@ -11,7 +11,6 @@ from typing import Any, Self
 import numpy as np
 
 from vecsim import bfloat16, checks
-from vecsim.compiler.headers import Header
 from vecsim.spec import Spec, Values
 
 _CPP_TYPES = {
@@ -45,16 +44,14 @@ class Observation:
         """The reverse of `of`."""
         return {"observation": self.kind, "dtype": self.dtype}
 
-    def defines(self, game: Header) -> dict[str, object]:
+    @property
+    def defines(self) -> dict[str, object]:
         wants_planes = self.kind == "planes"
         usual = "i8" if wants_planes else "BoardShape::Value"
-        defines: dict[str, object] = {
+        return {
             "WANTS_PLANES": int(wants_planes),
             "SHOWN_TYPE": _CPP_TYPES[self.dtype] if self.dtype else usual,
         }
-        if wants_planes and game.translation and (board := game.translation.board).dtype.kind != "f":
-            defines["CELL_RANGE"] = f"{int(min(board.lows))}, {int(max(board.highs))}"
-        return defines
 
     def applied_to(self, spec: Spec, planes: tuple[int, ...]) -> Spec:
         """The spec of a game's own board, in this form. `planes` is their shape, if the build found any."""

@@ -48,10 +48,6 @@ def check_rows(name: str, given: KernelView) -> None:
         raise ValueError(f"{name} must be one row's number or a list of them, not of shape {given.shape}")
 
 
-def _members(state: np.dtype[np.void]) -> list[str]:
-    return [name for name in state.names or () if name != "padding" or state[name].base != np.uint8]
-
-
 class Games:
     """A game is its words in a tile, and a row of bytes, its Memory."""
 
@@ -116,25 +112,13 @@ class Games:
             raise ValueError(f"game {found.argmin()} is in a state that its rules cannot go on from")
 
     def stored(self) -> dict[str, NDArray[Any]]:
-        """As `read`, but a translated State goes by its members' names, so that their order may change."""
+        """Gives what `read` does, with the state as a snapshot holds it."""
         fields: dict[str, NDArray[Any]] = self.read()
-        if rules := self._config.game.translation:
-            states = np.ascontiguousarray(fields.pop("state")).view(rules.layout.dtype)[:, 0]
-            fields |= {f"state.{name}": states[name] for name in _members(states.dtype)}
-        return fields
+        state = fields.pop("state")
+        return {**self._config.game.stored_state(state), **fields}
 
     def restore(self, saved: Mapping[str, NDArray[Any]]) -> None:
-        """The reverse of `stored`."""
-        if rules := self._config.game.translation:
-            states = np.zeros(self._batch.games, rules.layout.dtype)
-            found = sorted(name.removeprefix("state.") for name in saved if name.startswith("state."))
-            if found != (own := sorted(_members(states.dtype))):
-                raise ValueError(f"its state is {', '.join(found)}, and not {', '.join(own)}")
-            for name in own:
-                checks.like(name, saved[f"state.{name}"], states[name].dtype, states[name].shape)
-                states[name] = saved[f"state.{name}"]
-            saved = {**saved, "state": states.view(np.uint32).reshape(len(states), -1)}
-        self.write(saved)
+        self.write({**saved, "state": self._config.game.state_words(saved, self.count)})
 
     def observe(self, player: int, views: DeviceArray) -> None:
         self._launch("observe", self._batch.games, player=player, views=self.backend.address(views))
@@ -149,11 +133,9 @@ class Games:
             memory = self.backend.to_host(self.memory[self.backend.to_device(rows)])
         return words.reshape(-1, abi.TILE_GAMES, words.shape[1]).swapaxes(1, 2).copy(), memory
 
-    def states(self, rows: NDArray[np.int64]) -> NDArray[np.void]:
-        """Of a game in Python: a record for each of those rows."""
-        translation = self._config.game.translation
-        assert translation
-        return self._words(rows)[:, : self.state_words].copy().view(translation.layout.dtype)[:, 0]
+    def states(self, rows: NDArray[np.int64]) -> NDArray[np.uint32]:
+        """Gives the words of those games' states."""
+        return self._words(rows)[:, : self.state_words].copy()
 
     def start(
         self,

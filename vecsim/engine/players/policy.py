@@ -36,8 +36,6 @@ class Policy:
             A policy that learns writes into it as it plays.
     """
 
-    _chooser: translated.Chooser | None = None  # older pickles lack it
-
     def __init__(
         self,
         source: headers.PolicySource,
@@ -83,7 +81,7 @@ class Policy:
         if self.options:
             raise ValueError(f"a policy in Python has no options, so it cannot take {min(self.options)!r}")
         assert game
-        spaces = (spec and spec.plain) or game.translation or describe_on_host(game)[0]
+        spaces = (spec and spec.plain) or game.description or describe_on_host(game)[0]
         return translated.policy(self._chooser, spaces.board, spaces.action, self._weight_count())
 
     def _weight_count(self) -> int:

@@ -84,7 +84,7 @@ class Runner:
     def choose(self, actions: DeviceArray, memory: DeviceArray | None) -> None:
         build, buffers = self._ready("choose"), self.buffers
         is_shared = buffers.argument.parameter_stride == 0  # `learns` speaks only of such parameters
-        only_reads = isinstance(self._header, headers.Translated) or (is_shared and not buffers.facts.learns)
+        only_reads = not self._header.may_write_parameters or (is_shared and not buffers.facts.learns)
         build.argument.policy = buffers.for_trial(memory, may_write_parameters=not only_reads)
         build.argument.random_actions = self._backend.address(actions)
         with self._thinking(build, Task.CHOICE, 1):

@@ -8,9 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim.compiler.headers import Header
+from vecsim.arrays import DeviceArray
+from vecsim.compiler.headers import PythonGame
 from vecsim.compiler.python.state import Field, Layout, OneOf, Optional, Parts
 from vecsim.compiler.python.values import LIST, TUPLE, UNBOUND
+from vecsim.engine.memory.games import Games
+from vecsim.engine.positions import flaws
 from vecsim.engine.positions.fields import check_names, numbers, shaped
 from vecsim.game import Game
 
@@ -27,28 +30,36 @@ class _Column(NamedTuple):
     flags: tuple[Field, ...] = ()  # that say that it is there, and not None or unset
 
 
-def fields_of(layout: Layout, states: States) -> dict[str, NDArray[Any]]:
-    return {column.name: _read(column, states) for column in _columns(layout)}
+class AttributeFields:
+    """The fields of a position are the attributes that the rules change. `HeaderFields` is its twin."""
+
+    def __init__(self, games: Games, game: PythonGame) -> None:
+        self._games, self._game = games, game
+        self._columns = {column.name: column for column in _columns(game.translation.layout)}
+
+    def read(self) -> dict[str, NDArray[Any]]:
+        return self._fields_of(self._game.records(self._games.states(np.arange(self._games.count))))
+
+    def states(self, fields: Mapping[str, object], rows: NDArray[np.int64]) -> tuple[DeviceArray, None]:
+        states = self._game.records(self._games.states(rows))
+        check_names(fields, self._columns, "its fields are the attributes that the rules change")
+        given = [column for column in self._columns.values() if column.name in fields]
+        for flag in (flag for column in given for flag in column.flags):
+            states[flag.name] = True
+        for column in given:
+            values = _checked(column, fields[column.name], rows)
+            for place, field in enumerate(column.fields):
+                states[field.name] = values[:, place] if column.is_stacked else values
+        flaws.check(self._game.instance, self._fields_of(states), rows)
+        return self._games.backend.to_device(states.view(np.uint32)), None
+
+    def _fields_of(self, states: States) -> dict[str, NDArray[Any]]:
+        return {name: _read(column, states) for name, column in self._columns.items()}
 
 
-def assign(layout: Layout, states: States, fields: Mapping[str, object], rows: NDArray[np.int64]) -> None:
-    """Writes into `states`, which are for those rows. If it raises, some may have been written."""
-    columns = {column.name: column for column in _columns(layout)}
-    check_names(fields, columns, "its fields are the attributes that the rules change")
-    given = [column for column in columns.values() if column.name in fields]
-    for flag in (flag for column in given for flag in column.flags):
-        states[flag.name] = True
-    for column in given:
-        values = _checked(column, fields[column.name], rows)
-        for place, field in enumerate(column.fields):
-            states[field.name] = values[:, place] if column.is_stacked else values
-
-
-def instance_with(game: Header, state: np.void, parameters: Mapping[str, NDArray[Any]]) -> Game:
+def instance_with(game: PythonGame, state: np.void, parameters: Mapping[str, NDArray[Any]]) -> Game:
     """Copies the game's instance to hold one game. The copy shares the arrays of `parameters`."""
     model = game.instance
-    assert model
-    assert game.translation
     shared = (model.observation_space, model.action_space, *(getattr(model, name) for name in parameters))
     instance = copy.deepcopy(model, {id(each): each for each in shared})
     for name, values in parameters.items():

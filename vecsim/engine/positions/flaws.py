@@ -15,7 +15,7 @@ from vecsim.engine.positions.fields import impossible
 from vecsim.game import Flaws, Game
 
 
-def check(game: Game | None, fields: Mapping[str, NDArray[Any]], rows: NDArray[np.int64]) -> None:
+def check(game: Game, fields: Mapping[str, NDArray[Any]], rows: NDArray[np.int64]) -> None:
     """Raises for the first of the rows that has a flaw, and names the first flaw that it has."""
     if not (len(rows) and type(game).__module__.startswith(f"{games.__name__}.")):
         return

@@ -92,7 +92,7 @@ def _masks(batch: Batch) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
 def _texts(batch: Batch, rows: NDArray[np.int64], actions: NDArray[np.int64]) -> list[str]:
     pairs = list(zip(rows.tolist(), actions.tolist(), strict=True))
     texts = [""] * len(pairs)
-    if hasattr(batch.config.game.instance, "action_text"):
+    if batch.config.game.has_method("action_text"):
         each = np.unique(rows).tolist()
         games: dict[int, Any] = dict(zip(each, states.instances(batch, each), strict=True))
         texts = [str(games[row].action_text(action)) for row, action in pairs]

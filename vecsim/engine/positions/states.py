@@ -2,42 +2,30 @@
 
 import contextlib
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vecsim.arrays import ArrayLike
 from vecsim.backends import devices
+from vecsim.compiler.headers import PythonGame
 from vecsim.engine.batch import Batch
-from vecsim.engine.positions import flaws
 from vecsim.engine.positions.fields import HeaderFields
 from vecsim.game import Game
 
+if TYPE_CHECKING:
+    from vecsim.engine.positions.attributes import AttributeFields
+
 
 def read(batch: Batch) -> dict[str, NDArray[Any]]:
-    games = batch.games
-    if rules := batch.config.game.translation:
-        from vecsim.engine.positions import attributes  # which imports the translator
-
-        return attributes.fields_of(rules.layout, games.states(np.arange(games.count)))
-    batch.parameters.upload()
-    return HeaderFields(games, batch.spec).read()
+    return _fields(batch).read()
 
 
 def write(batch: Batch, fields: Mapping[str, object], rows: ArrayLike | int | None) -> None:
     games = batch.games
     targets = np.arange(games.count) if rows is None else games.checked("rows", rows, are_targets=True)
-    batch.parameters.upload()
-    if rules := batch.config.game.translation:
-        from vecsim.engine.positions import attributes
-
-        states = games.states(targets)
-        attributes.assign(rules.layout, states, fields, targets)
-        flaws.check(batch.config.game.instance, attributes.fields_of(rules.layout, states), targets)
-        words, memory = batch.backend.to_device(states.view(np.uint32)), None
-    else:
-        words, memory = HeaderFields(games, batch.spec).states(fields, targets)
+    words, memory = _fields(batch).states(fields, targets)
     thinking = batch.thinker.ahead_of_start(targets, words) if batch.thinker else contextlib.nullcontext()
     games.start(targets, words, memory, batch.rows_written(), thinking)
     batch.players.last = None
@@ -48,11 +36,22 @@ def instances(batch: Batch, rows: Sequence[int]) -> list[Game]:
     from vecsim.engine.positions import attributes
 
     game, parameters = batch.config.game, batch.parameters
-    if not game.translation:
+    if not isinstance(game, PythonGame):
         raise ValueError(f"only a game in Python has instances, and {batch.spec.name} is a header")
     values = {name: devices.on_host(parameters[name]) for name in parameters}
     per_game = set(filter(parameters.is_per_game, values))
     return [
         attributes.instance_with(game, state, values | {name: values[name][row, ...] for name in per_game})
-        for row, state in zip(rows, batch.games.states(batch.games.checked("rows", rows)), strict=True)
+        for row, state in zip(
+            rows, game.records(batch.games.states(batch.games.checked("rows", rows))), strict=True
+        )
     ]
+
+
+def _fields(batch: Batch) -> "HeaderFields | AttributeFields":
+    batch.parameters.upload()
+    if not isinstance(game := batch.config.game, PythonGame):
+        return HeaderFields(batch.games, batch.spec)
+    from vecsim.engine.positions.attributes import AttributeFields  # which imports the translator
+
+    return AttributeFields(batch.games, game)

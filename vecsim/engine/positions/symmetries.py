@@ -32,10 +32,7 @@ _MOST = 1024
 
 def of(game: Header, shape: tuple[int, ...], actions: int) -> list[Symmetry]:
     """Returns all that follow from those declared, for cells of that shape. The identity is first."""
-    if game.instance:
-        declared, kind = game.instance.symmetries, game.instance.action_kind
-    else:
-        declared, (kind, *_) = game.hints.get("symmetries", ()), game.hints.get("action_kind") or ["cells"]
+    declared, (kind, *_) = game.hints.get("symmetries", ()), game.hints.get("action_kind") or ["cells"]
     owner = f"the symmetries of {game.name}"
     if not isinstance(declared, list | tuple):
         raise TypeError(f'{owner} must be a tuple, such as ("mirror",), with the comma')

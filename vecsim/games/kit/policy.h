@@ -39,24 +39,6 @@ u32 any_of(const Set& actions, Random& random) {
   return actions.nth(random.below(actions.count()));
 }
 
-// These two ask the rules directly, which a game with parameters does not allow.
-template <class Rules = Game>
-Legal legal_in(const Game::State& state) {
-  static_assert(!vecsim::engine::has_parameters || !sizeof(Rules),
-                "ask `position.rules`, which has the parameters");
-  Legal legal;
-  vecsim::engine::call_legal(Rules{}, state, 0, legal);
-  return legal;
-}
-
-template <class Rules = Game>
-Outcome follow_rules(Game::State& state, u32 action, Random& chance, Game::Memory* memory) {
-  static_assert(!vecsim::engine::has_parameters || !sizeof(Rules),
-                "ask `position.rules`, which has the parameters");
-  return vecsim::engine::call_step(
-      Rules{}, state, vecsim::engine::Either<sizeof(Rules) != 0, u32, void>(action), chance, memory);
-}
-
 // A copy of a game, to play ahead in. Its Memory stands apart, so that the rest can stay in registers.
 struct Lookahead : Position {
   bool over = false;

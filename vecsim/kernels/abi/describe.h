@@ -1,4 +1,4 @@
-// The facts about a general game that are too many for `Facts`: its bounds, and its parameters with their
+// The facts about a game that are too many for `Facts`: its bounds, and its parameters with their
 // defaults. engine/build/description.py reads them.
 #pragma once
 #include "kernels/abi/facts.h"
@@ -27,20 +27,15 @@ const void* describe_parameter(const Table<Row>& table, ParameterFacts& facts, u
   return table.rows;
 }
 
-template <class Rules = Game>
-void fill_description(Description description) {
-  if constexpr (is_general) {
-    UNROLL_BY(1)
-    for (int i = 0; i < BoardShape::size; ++i)
-      description.bounds[i] = discrete_count<Board> ? bounds_of_cells() : Rules::board_bounds(i);
-    UNROLL_BY(1)
-    for (int i = 0; i < ActionShape::size; ++i)
-      description.bounds[BoardShape::size + i] = bounds_of_action(i);
-    Rules rules{};
-    each_parameter(rules, [&](int index, const auto& member) {
-      u64 bytes;
-      const void* data = describe_parameter(member, description.parameters[index], bytes);
-      if (description.defaults) copy_bytes(description.defaults, data, bytes), description.defaults += bytes;
-    });
-  }
+inline void fill_description(Description description) {
+  UNROLL_BY(1)
+  for (int i = 0; i < BoardShape::size; ++i) description.bounds[i] = Front::board_bounds(i);
+  UNROLL_BY(1)
+  for (int i = 0; i < ActionShape::size; ++i) description.bounds[BoardShape::size + i] = bounds_of_action(i);
+  Game rules{};
+  each_parameter(rules, [&](int index, const auto& member) {
+    u64 bytes;
+    const void* data = describe_parameter(member, description.parameters[index], bytes);
+    if (description.defaults) copy_bytes(description.defaults, data, bytes), description.defaults += bytes;
+  });
 }

@@ -16,8 +16,8 @@ struct ShapeFacts {
 };
 
 struct Facts {
-  i32 version, players, actions, lowest_cell, highest_cell, max_turns;
-  i32 has_views, is_general, has_discrete_board, simultaneous, hidden_information;
+  i32 version, players, actions, max_turns;
+  i32 has_views, has_discrete_board, simultaneous, hidden_information;
   ShapeFacts board, action, reward, planes;  // the planes have no extents unless they are shown
   i32 state_words, legal_bits, tile_bytes, game_memory_bytes, decision_bytes;
   PolicyFacts policy, opponent;
@@ -54,33 +54,12 @@ constexpr ShapeFacts shape_facts() {
   return {kind, sizeof(Value), {Own::extent(0), Own::extent(1), Own::extent(2), Own::extent(3)}};
 }
 
-template <class>
-constexpr int discrete_count = 0;
-template <int count>
-constexpr int discrete_count<Discrete<count>> = count;
-
-// A general game's other bounds are for describe.h to tell.
-template <class Rules = Game>
-constexpr Bounds bounds_of_cells() {
-  if constexpr (is_general) {
-    return {0, discrete_count<Board> - 1};
-  } else {
-    static_assert(
-        -128 <= Rules::lowest_cell && Rules::lowest_cell <= Rules::highest_cell && Rules::highest_cell <= 127,
-        "lowest_cell and highest_cell must be in order, from -128 to 127");
-    return {Rules::lowest_cell, Rules::highest_cell};
-  }
-}
-
 constexpr Facts all_facts() {
   return {Game::version,
           players,
           Game::actions,
-          i32(bounds_of_cells().low),
-          i32(bounds_of_cells().high),
           Game::max_turns,
           has_views,
-          is_general,
           discrete_count<Board> > 0,
           simultaneous,
           Game::hidden_information,

@@ -82,9 +82,9 @@ struct Hashes {
 
   void add(const Slot& slot, const Move& move) {
     add(reward, &move.reward, sizeof(Reward)), end = scrambled(end + (move.events & terminated));
-    // Before `observe` takes it for an index. Only a general game's is given the mover of a final state.
+    // Before `observe` takes it for an index. Only if it takes a player is it given a final state's mover.
     bool is_over = move.events & ended;
-    if (slot.mover() >= players && (is_general || !is_over))
+    if (slot.mover() >= players && (observes_by_player || !is_over))
       vecsim_report("mover", "", 0, i32(slot.mover()), true);
 
     alignas(16) static i8 part[Boards::part_size];

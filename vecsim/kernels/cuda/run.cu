@@ -8,9 +8,9 @@ constexpr bool writes_every_step = Sinks::writes_every_step, plays_many_steps = 
 #include "kernels/cuda/outputs/writer.h"
 #include "kernels/cuda/teams.h"
 
-// General games for several players may be over in a move or two, as in poker.
-using ManyRowsTally =
-    Either<(is_general && players > 1 && field::number == field::usual), DigestTally, HoldingTally>;
+// A game of few actions among several players may be over in a move or two, as in poker.
+constexpr bool is_short = players > 1 && is_discrete&& Game::actions <= 6;
+using ManyRowsTally = Either<is_short && field::number == field::usual, DigestTally, HoldingTally>;
 
 // Only the last episode to end shows in the outputs, so it is kept, and written once. Short games pay for
 // every word of it on every step, so unless an opponent may have changed the mask, that is worked out again.
@@ -54,8 +54,10 @@ struct EveryEnding {
 // together, and again only when one needs a second.
 class SpareState {
  public:
+  // Other games mostly have one first position, which costs nothing to work out.
+  static constexpr bool starts_by_chance = players == 1 || simultaneous || Game::hidden_information;
   static constexpr bool is_worth_it =
-      is_general && sizeof(State) <= 32 && !OPPONENT && autoreset == Autoreset::same_step;
+      starts_by_chance && sizeof(State) <= 32 && !OPPONENT && autoreset == Autoreset::same_step;
 
   // All lanes call it.
   void prepare(const Slot& slot, u32 events) {

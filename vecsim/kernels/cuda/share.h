@@ -13,7 +13,7 @@ struct Place {
   bool is_taken;
 };
 
-// Padding gets no more than its bytes, which the rules of a general game may not be able to look at.
+// Padding gets no more than its bytes, which some games' rules may not be able to look at.
 struct PlacedSlot : Slot {
   PlacedSlot(const Batch& batch, const Place& place) {
     place.tile.load(place.lane, *this);

@@ -40,15 +40,6 @@ extern "C" __global__ void __launch_bounds__(block_threads, 1) random_actions(co
   });
 }
 
-// This spares the rest of the line, but the lanes take turns.
-inline void prefetch_sector(const void* address) {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("cp.async.bulk.prefetch.L2.global [%0], 16;" ::"l"(u64(address) & ~15ull));
-#else
-  prefetch(address);
-#endif
-}
-
 // Asks for what a warp that has yet to start will read, a line per lane, so that it finds that in L2.
 inline void prefetch_later_games(const Batch& batch, const Place& place) {
   constexpr u32 lead = (3 << 20) / sizeof(Tile) * TILE_GAMES;
@@ -60,14 +51,10 @@ inline void prefetch_later_games(const Batch& batch, const Place& place) {
 }
 
 // A lone game's write fills part of a sector. L2 handles that faster when the rest is already on its way.
-// All lanes call it.
-inline void prefetch_final(const Arrays& out, u32 game, bool has_ended) {
-  bool are_few = is_general && __popc(__ballot_sync(whole_warp, has_ended)) <= 4;
-  auto ask = [&](const void* address) { are_few ? prefetch_sector(address) : prefetch(address); };
-  if (!has_ended) return;
-  ask(out.final_boards + u64(game) * Boards::size);
-  ask(out.final_scores + u64(game) * shown_rewards);
-  ask(out.final_turns + game);
+inline void prefetch_final(const Arrays& out, u32 game) {
+  prefetch(out.final_boards + u64(game) * Boards::size);
+  prefetch(out.final_scores + u64(game) * shown_rewards);
+  prefetch(out.final_turns + game);
 }
 
 extern "C" __global__ void __launch_bounds__(block_threads, 1) step(const Batch batch) {
@@ -90,7 +77,7 @@ extern "C" __global__ void __launch_bounds__(block_threads, 1) step(const Batch 
             Sinks::after_step(batch, batch.history.head->clocks[block], place.game, choices, move);
           }
           if (__any_sync(whole_warp, move.events & eventful)) {
-            prefetch_final(batch.arrays, place.game, move.events & ended);
+            if (move.events & ended) prefetch_final(batch.arrays, place.game);
             Sinks::after_events(batch, tally, 0, report_of(slot, place.game, move.events));
             end_if_over(slot, move.events);
             warp_write_finals(batch, place.game, slot, move.events & ended, masks_vary);

@@ -45,8 +45,8 @@ inline void tell(Answer& answer, const char* text) {
 template <class Value>
 FieldFacts field_facts(const char* start, const Value& value) {
   FieldFacts facts = {shape_facts<Value>(), i32(reinterpret_cast<const char*>(&value) - start), -1, 1, 0};
-  if constexpr (!is_general && is_same<Value, Game::Board>)
-    facts.low = bounds_of_cells().low, facts.high = bounds_of_cells().high;
+  if constexpr (is_same<Value, Game::Board>)
+    facts.low = Front::cell_limits().low, facts.high = Front::cell_limits().high;
   return facts;
 }
 

@@ -22,20 +22,7 @@ constexpr Bounds range_of_cells() {
 #ifdef CELL_RANGE  // a game in Python keeps its bounds out of its header
   return {CELL_RANGE};
 #else
-  if constexpr (!is_general) {
-    return {Rules::lowest_cell, Rules::highest_cell};
-  } else if constexpr (is_same<BoardShape::Value, bool>) {
-    return {0, 1};
-  } else {
-    Bounds all = Rules::board_bounds(0);
-    for (int i = 1; i < BoardShape::size; ++i) {
-      Bounds own = Rules::board_bounds(i);
-      all = {smaller(all.low, own.low), larger(all.high, own.high)};
-    }
-    double count = 1ull << 8 * sizeof(BoardShape::Value),
-           least = is_same<BoardShape::Value, u8> ? 0 : -count / 2;
-    return {larger(all.low, least), smaller(all.high, least + count - 1)};
-  }
+  return Either<sizeof(Rules) != 0, Front, void>::cell_range();
 #endif
 }
 
@@ -120,10 +107,10 @@ auto call_planes(const Rules& rules, const State& state, int player) {
   } else if constexpr (!declares_planes) {
     return Planes<1, 1, 1>{};
   } else if constexpr (has_players_planes<Rules>) {
-    // Only a general game's mover is known to be a player once the episode is over.
-    return rules.planes(state, is_general ? player : player & (players - 1));
+    // Otherwise the mover is not known to be a player once the episode is over.
+    return rules.planes(state, observes_by_player ? player : player & (players - 1));
   } else {
-    static_assert(!is_general || players == 1 || !sizeof(Rules),
+    static_assert(!observes_by_player || players == 1 || !sizeof(Rules),
                   "with several players, a general game declares `planes(const State&, int player)`");
     return rules.planes(state);
   }

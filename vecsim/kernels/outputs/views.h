@@ -11,17 +11,17 @@ constexpr bool observes_players<Rules, decltype(void(Rules::observe(some<const S
 constexpr bool hands_over =
     !is_same<decltype(some<Game>().hand_over(some<State>())), GameDefaults::Undeclared>;
 
-// Whether the rules take the player as an argument, though the game is not a general one.
+// Whether the rules take the player as an argument, though they need not.
 constexpr bool shows_players =
-    !is_general && (declares_planes ? has_players_planes<Game> : observes_players<Game>);
+    !observes_by_player && (declares_planes ? has_players_planes<Game> : observes_players<Game>);
 
-constexpr bool has_views = is_general || players == 1 || shows_players || hands_over;
+constexpr bool has_views = observes_by_player || players == 1 || shows_players || hands_over;
 
 // It may change `now`.
 template <class Rules = Game>
 void write_view(i8* view, GameState& now, int player) {
   if constexpr (!shows_players || declares_planes) {
-    if (!is_general && !shows_players && now.mover() != player) now.rules.hand_over(now.state);
+    if (!observes_by_player && !shows_players && now.mover() != player) now.rules.hand_over(now.state);
     Boards::write(view, now, player);
   } else if constexpr (shows_planes) {
     PlaneBoards::write_bits(view,

@@ -1,69 +1,22 @@
 // Any game in one form, whichever base it has. This follows the game's header, and checks its limits.
 #pragma once
-#include "games/kit/game.h"
-#include "games/kit/tensor.h"
 #include "kernels/rules/errors.h"
-#include "kernels/rules/traits.h"
+#include "kernels/rules/fronts.h"
 
 namespace vecsim::engine {
 
-// An array's type and extents. A plain number has no extents.
-template <class Type, int... Extents>
-struct Shape {
-  using Value = Type;
-  static constexpr int rank = sizeof...(Extents);
-  static constexpr i64 size = (i64(1) * ... * Extents), bytes = size * sizeof(Value);
+using Declarations = Front::Declarations;
 
-  static constexpr int extent(int axis) {
-    int extents[] = {Extents..., 0};
-    return extents[smaller(axis, rank)];
-  }
-};
-
-template <class Value, int... Extents>
-Shape<Value, Extents...> shape_of(const Tensor<Value, Extents...>*);
-template <int... Extents>
-Shape<i8, Extents...> shape_of(const Cells<Extents...>*);
-template <int count>
-Shape<i32> shape_of(const Discrete<count>*);
-template <class Number, class = Either<__is_class(Number), Number&, Number>*>
-Shape<Number> shape_of(const Number*);
-template <class Array>
-using ShapeOf = decltype(shape_of(&some<Array>()));
-
-// Value i of a Tensor, or a plain number itself.
-template <class Array>
-auto& value_at(Array& array, int i) {
-  if constexpr (__is_class(Array))
-    return array.values[i];
-  else
-    return array;
-}
-
-constexpr int max_rank = 4;
-constexpr bool is_general = __is_base_of(General, Game);
-using Declarations = Either<is_general, Game, General>;
-
-// A wrong signature must be an error, so these ask only whether the name is the default's.
-template <class Rules, class = const General::Missing>
-constexpr bool declares_legal = true;
-template <class Rules>
-constexpr bool declares_legal<Rules, decltype(Rules::legal)> = false;
-template <class Rules, class = const General::Missing>
-constexpr bool declares_draw = true;
-template <class Rules>
-constexpr bool declares_draw<Rules, decltype(Rules::draw)> = false;
-
-constexpr bool has_legal = !is_general || declares_legal<Game>, draws = declares_draw<Declarations>;
+constexpr bool has_legal = Front::has_legal, draws = declares_draw<Declarations>;
+constexpr bool observes_by_player = Front::observes_by_player;
 constexpr bool may_raise = __is_base_of(Fallible, Game);
-constexpr bool has_members = is_general && !__is_empty(Game);
+constexpr bool has_members = Front::has_members;
 constexpr bool has_parameters = has_members && sizeof(Game) > may_raise * sizeof(Fallible);
 
 constexpr int players = Game::players;
 constexpr bool simultaneous = Declarations::simultaneous;
 constexpr int movers = simultaneous ? players : 1;
 static_assert(1 <= players && players <= 64, "a game has 1 to 64 players");
-static_assert(players <= 2 || is_general, "a game for more than two players extends vecsim::GeneralGame");
 static_assert(!simultaneous || players > 1, "a simultaneous game has at least two players");
 
 using State = Game::State;
@@ -114,7 +67,7 @@ constexpr bool is_speculative = false;
 template <class Rules>
 constexpr bool is_speculative<Rules, decltype(void(Rules::step(some<State>(), 0u, some<Random>(),
                                                                some<Rules>().speculation)))> =
-    Rules::gains_by_speculation && !is_general;
+    Rules::gains_by_speculation;
 
 // Only a game that declares a Memory is given one.
 template <class Rules>
@@ -129,7 +82,8 @@ auto call_step(const Rules& rules, State& state, const Played& played, Random& c
 }
 
 using Returned = decltype(call_step(some<Game>(), some<State>(), some<Played>(), some<Random>(), nullptr));
-using Reward = decltype(Either<is_general, Returned, Outcome>::reward);
+using StepResult = Front::StepResult<Returned>;
+using Reward = decltype(StepResult::reward);
 using Score = ShapeOf<Reward>::Value;
 using Ending = Either<is_same<Reward, i32>, Outcome, Result<Reward>>;  // of a move, as a learner is told
 constexpr bool has_reward_each = __is_class(Reward);
@@ -164,7 +118,7 @@ constexpr bool returns_first_state<Rules, decltype(void(some<Rules>().reset(some
 
 template <class Rules>
 void call_reset(const Rules& rules, State& state, Random& chance) {
-  if constexpr (!is_general || returns_first_state<Rules>)
+  if constexpr (!Front::may_fill || returns_first_state<Rules>)
     state = rules.reset(chance);
   else
     rules.reset(*new (Spot{&state}) typename Rules::State{}, chance);
@@ -173,7 +127,7 @@ void call_reset(const Rules& rules, State& state, Random& chance) {
 template <class Rules, class... Player>
 constexpr auto fills_legal(int)
     -> decltype(some<Rules>().legal(some<State>(), Player{}..., some<LegalBits>()), true) {
-  return is_general;
+  return Front::may_fill;
 }
 template <class Rules, class... Player>
 constexpr bool fills_legal(...) {
@@ -208,14 +162,14 @@ void call_legal(const Rules& rules, const State& state, int, OwnLegal<Set, N>& l
   legal = {rules.legal(state), false};
 }
 
-// If the game draws, the board must be zeros. Only a general game is asked for a player's view.
+// If the game draws, the board must be zeros.
 template <class Rules>
 void call_observe(const Rules& rules, const State& state, int player, Board& board) {
   if constexpr (draws && players > 1)
     rules.draw(state, player, board);
   else if constexpr (draws)
     rules.draw(state, board);
-  else if constexpr (is_general && players > 1)
+  else if constexpr (observes_by_player && players > 1)
     board = rules.observe(state, player);
   else
     board = rules.observe(state);

@@ -54,7 +54,7 @@ inline float decisive_gain(Slot& slot, const Random& chance, const Game::Memory*
     State state = slot.state;
     Random own = chance;
     copy_memory(spare, memory);
-    Either<is_general, Returned, Outcome> outcome = call_step(slot.rules, state, action, own, spare);
+    StepResult outcome = call_step(slot.rules, state, action, own, spare);
     if (outcome.over && own == chance) best = larger(best, gain_of(outcome.reward, slot.mover()));
   });
   return best;
@@ -75,8 +75,7 @@ inline Progress simulate(const Tree& tree, Slot& slot) {
   for (u16 depth = 1;; ++depth) {
     Edge& edge = tree.node(at).edges[choice];
     u32 mover = slot.mover(), child = edge.child;
-    Either<is_general, Returned, Outcome> outcome =
-        call_step(slot.rules, slot.state, edge.action, chance, memory);
+    StepResult outcome = call_step(slot.rules, slot.state, edge.action, chance, memory);
     bool is_over = outcome.over || fault_of(slot.rules) || reaches_limit(batch, slot, mover);
     float reward = gain_of(outcome.reward, mover);
     tree.step(depth - 1) = {has_floats ? tree.usable(reward) : reward, u16(at), u16(choice),

@@ -64,7 +64,7 @@ Move make_move(const Batch& batch, u32 game, Slot& slot, const Actions& actions)
   slot.add_to_trace(actions);
   if (is_legal) {
     Random chance(slot.key, slot.moves(), Random::for_game);
-    Either<is_general, Returned, Outcome> outcome =
+    StepResult outcome =
         call_step(slot.rules, slot.state, as_played(actions), chance, memory_of(batch, game));
     move = {outcome.reward, outcome.over ? terminated : 0u};
     may_raise&& outcome.over ? slot.allow_all() : slot.update_legal();  // rules may not expect to be asked

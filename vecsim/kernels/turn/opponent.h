@@ -50,7 +50,7 @@ inline bool is_cut_off(const Slot& slot, u32 count) {
 // Even the last board is the learner's.
 inline void hand_back(Slot& slot) {
   if (slot.mover() == slot.seat) return;
-  if constexpr (!is_general) slot.rules.hand_over(slot.state);
+  if constexpr (!observes_by_player) slot.rules.hand_over(slot.state);
   slot.allow_all();
 }
 

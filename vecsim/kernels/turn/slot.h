@@ -58,7 +58,7 @@ struct GameState {
   u32 mover() const { return simultaneous ? seat : rules.mover(state); }
 
   // Whose board, mask and action stand at that place in the arrays.
-  u32 viewer(int view) const { return views > 1 ? view : OPPONENT && is_general ? seat : mover(); }
+  u32 viewer(int view) const { return views > 1 ? view : OPPONENT && observes_by_player ? seat : mover(); }
 
   void update_legal() {
     if (!simultaneous) call_legal(rules, state, 0, legal);

@@ -17,14 +17,15 @@ struct Thinking {
   const i64* places;                // and each game's place among them, or -1.
   Batch batch;
 
-  u64 deadline() const {
-    u64 seen = 0, now = nanoseconds();
+  // Returns the time at which the first game began, or 0 if this is the first.
+  u64 begin(u64 now) const {
+    u64 seen = 0;
 #ifdef __CUDACC__
     seen = atomicCAS(began, 0, now);
 #else
     __atomic_compare_exchange_n(began, &seen, now, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 #endif
-    return (seen ? seen : now) + duration;
+    return seen;
   }
 };
 
@@ -48,8 +49,9 @@ inline void dry_run(const Thinking& job, u32 game, Slot& slot) {
 inline void think_ahead(const Thinking& job, u32 game) {
   Decisions& own = job.batch.decisions[game];
   if (own.is_done) return;
-  own.deadline = job.deadline();
-  if (nanoseconds() < own.deadline) {
+  u64 now = nanoseconds(), began = job.begin(now);
+  own.deadline = (began ? began : now) + job.duration;
+  if (now < own.deadline) {
     if (!__is_empty(Game::Memory)) *memory_of(job.batch, game) = job.game_memory[game];
     own.is_paused = false;
     OpenSlot slot(job.batch, game);

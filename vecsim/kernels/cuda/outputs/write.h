@@ -7,8 +7,10 @@
 template <class Kind>
 void warp_write(i8* array, u32 game, const GameState& now, bool has_row) {
   if constexpr (Kind::is_small) {
-    // Only the rules of the first kind of game are known to be safe on a state of zeros.
-    warp_write_packed(array, game, has_row || !is_general ? Kind::packed(now) : typename Kind::Packed{},
+    // Cells come from bit operations, which are safe on a state of zeros, and faster with no branch around
+    // them.
+    constexpr bool packs_always = is_cells<Board> && !has_members;
+    warp_write_packed(array, game, has_row || packs_always ? Kind::packed(now) : typename Kind::Packed{},
                       has_row);
   } else if constexpr (is_same<Kind, PlaneBoards> && stages_planes) {
     warp_write_planes<Kind>(array, game, now, has_row);
