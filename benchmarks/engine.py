@@ -60,6 +60,7 @@ def measure(backend: Backend) -> Iterator[Row]:
         yield from _gpu_run(backend)
         yield from _launch(backend)
         yield from _recorder(backend)
+        yield from _live(backend)
         yield from _memory(backend)
     yield from _vector_env(backend)
     yield from _first_result(backend)
@@ -190,6 +191,27 @@ def _recorder(backend: Backend) -> Iterator[Row]:
     ours, plain = (taken / len(sets) for taken in seconds(backend, by_recorder, by_cupy, calls=10))
     beside = f"CuPy's masked `sum`, `count_nonzero` and assignment {duration(plain)}"
     yield "`Recorder.record`, 16M games, 1% finished", duration(ours), beside, times(plain / ours)
+
+
+def _live(backend: Backend) -> Iterator[Row]:
+    recorder, steps = stats.Recorder(), sized(100_000, 100)
+    scores, flags = backend.xp.ones(4096), backend.xp.arange(4096) % 100 == 0
+
+    def record(update: Callable[[], object]) -> None:
+        for _ in range(steps):
+            recorder.record(scores, flags, reset=False)
+            update()
+        assert recorder.history.totals.count
+
+    with stats.Live(recorder.history, quiet=True) as live:
+        alone, both = seconds(backend, lambda: record(tuple), lambda: record(live.update))
+    update = (both - alone) / steps
+    yield (
+        "`live.update()` after each of 100,000 rows",
+        duration(update),
+        f"`record` {duration(alone / steps)}",
+        times(update * steps / alone),
+    )
 
 
 def _memory(backend: Backend) -> Iterator[Row]:

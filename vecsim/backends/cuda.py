@@ -36,6 +36,37 @@ def _is_pinned(array: NDArray[Any]) -> bool:
     return bool(runtime.pointerGetAttributes(array.ctypes.data).type != runtime.memoryTypeUnregistered)
 
 
+class _Current:
+    """Makes a context current for a while.
+
+    From CUDA 12 on, going back with `cudaSetDevice` would create a context on that device, by default GPU 0.
+    The driver can go back to having none.
+    """
+
+    def __init__(self, context: int) -> None:
+        self._context = context
+
+    def __enter__(self) -> None:
+        self._previous = driver.ctxGetCurrent()
+        driver.ctxSetCurrent(self._context)
+
+    def __exit__(self, *_: object) -> None:
+        driver.ctxSetCurrent(self._previous)
+
+
+@functools.cache
+def _module(code: Path, context: int) -> cupy.cuda.Module:
+    """It stays loaded, since a graph may hold its kernels. CUDA on Windows cannot open every path itself."""
+    module = cupy.cuda.Module()
+    with _Current(context):
+        module.load(code.read_bytes())
+    return module
+
+
+def _most_threads(function: cupy.cuda.Function) -> int:
+    return int(driver.funcGetAttribute(driver.CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function.ptr))
+
+
 class _Launch:
     """Calls the driver directly. Going through a RawKernel would double the cost of a small step."""
 
@@ -63,18 +94,15 @@ class _Launch:
     def start(self) -> None:
         backend = self._backend
         backend.check_process()
+        if driver.ctxGetCurrent() != backend.context:
+            with _Current(backend.context):
+                return self.start()
         backend.steps_launched += self._most_steps
-        device, previous = backend.index, runtime.getDevice()
-        runtime.setDevice(device)  # even if it is the same: a new thread has no context until then
-        try:
-            self._config.stream = backend.stream_handle()
-            if status := self._launch():
-                raise driver.CUDADriverError(status)
-            if backend.arrays.in_use:
-                backend.arrays.keep_until_done()
-        finally:
-            if previous != device:
-                runtime.setDevice(previous)
+        self._config.stream = backend.stream_handle()
+        if status := self._launch():
+            raise driver.CUDADriverError(status)
+        if backend.arrays.in_use:
+            backend.arrays.keep_until_done()
 
     def start_and_turn(self) -> None:
         self.start()
@@ -83,21 +111,22 @@ class _Launch:
 
 class CudaProgram(Program):
     def __init__(self, code: Path, backend: "CudaBackend") -> None:
-        self._module = cupy.RawModule(path=str(code))
+        self._module = _module(code, backend.context)
         self._backend = backend
 
     def facts(self) -> abi.Facts:
         with self._backend.current():
-            memory = cupy.ndarray(ctypes.sizeof(abi.Facts), np.uint8, self._module.get_global("facts"))
-            return abi.Facts.from_buffer_copy(memory.get())
+            size, address = ctypes.sizeof(abi.Facts), self._module.get_global_var("facts")
+            memory = cupy.cuda.MemoryPointer(cupy.cuda.UnownedMemory(address, size, self), 0)
+            return abi.Facts.from_buffer_copy(cupy.ndarray(size, np.uint8, memory).get())
 
     def bind(self, kernel: str, argument: ctypes.Structure, games: int) -> Launch:
         with self._backend.current():
             function = self._module.get_function(kernel)
-            blocks, threads = self._shape(kernel, games, function.max_threads_per_block)
+            blocks, threads = self._shape(kernel, games, _most_threads(function))
             overlaps = kernel in _OVERLAP and self._backend.can_overlap
             launch = _Launch(
-                function.kernel,
+                function,
                 blocks + (kernel in _RECORDING),
                 threads,
                 argument,
@@ -116,7 +145,7 @@ class CudaProgram(Program):
     def _parts_kernel(self) -> tuple[cupy.cuda.Function, int]:
         with self._backend.current():
             function = self._module.get_function("kernel")
-            return function.kernel, function.max_threads_per_block
+            return function, _most_threads(function)
 
     def _shape(self, kernel: str, games: int, threads: int) -> tuple[int, int]:
         """Blocks and threads. Blocks loop over their share of the games, so any shape is correct."""
@@ -139,18 +168,17 @@ class CudaBackend(Backend):
     launch_steps = abi.GPU_LAUNCH_STEPS
 
     def __init__(self, index: int | None) -> None:
-        device = cupy.cuda.Device(index)
-        self.index: int = device.id
-        self._process = os.getpid()
-        self.processors: int = device.attributes["MultiProcessorCount"]
-        self.compiler = Nvrtc(int(device.compute_capability))
+        self.index: int = runtime.getDevice() if index is None else index
+        self.context, self._process = cuda_driver.primary_context(self.index), os.getpid()
+        properties = runtime.getDeviceProperties(self.index)
+        self.processors: int = properties["multiProcessorCount"]
+        self.compiler = Nvrtc(capability := 10 * properties["major"] + properties["minor"])
         # Graphs capture an overlap from CUDA 12.3 on.
-        self.can_overlap: bool = int(device.compute_capability) >= 90 and runtime.driverGetVersion() >= 12_030
+        self.can_overlap: bool = capability >= 90 and runtime.driverGetVersion() >= 12_030
         self.arrays = CudaInterop(self.index, self.current)
-        model = runtime.getDeviceProperties(self.index)["name"].decode()
         self.name = f"cuda:{self.index}"
         self.enough_parts = 4 * _BLOCKS_PER_PROCESSOR * self.processors
-        self.description = f"{self.name} ({model})"
+        self.description = f"{self.name} ({properties['name'].decode()})"
 
     def load(self, code: Path) -> Program:
         return CudaProgram(code, self)
@@ -161,7 +189,7 @@ class CudaBackend(Backend):
 
     def current(self) -> contextlib.AbstractContextManager[object]:
         self.check_process()
-        return cupy.cuda.Device(self.index)  # type: ignore[no-any-return]
+        return _Current(self.context)
 
     def stream_handle(self) -> int:
         return get_current_stream(self.index).ptr  # type: ignore[no-any-return]
@@ -195,7 +223,7 @@ class CudaBackend(Backend):
 
     def copier(self, target: Any, source: Any) -> Launch:
         def copy() -> None:
-            if runtime.getDevice() != self.index:
+            if driver.ctxGetCurrent() != self.context:
                 with self.current():
                     return copy()
             addresses = target.data.ptr, source.data.ptr
@@ -219,7 +247,7 @@ class CudaBackend(Backend):
 
     def synchronize(self) -> None:
         self.check_process()
-        if runtime.getDevice() == self.index:  # entering `current` would add to every step
+        if driver.ctxGetCurrent() == self.context:  # entering `current` would add to every step
             runtime.streamSynchronize(self.stream_handle())
         else:
             with self.current():

@@ -15,12 +15,23 @@ def library() -> ctypes.CDLL:
     return ctypes.CDLL(systems.CUDA_DRIVER)
 
 
+@functools.cache
+def primary_context(index: int) -> int:
+    """Returns the context that CUDA's runtime, and so CuPy and torch, use on that GPU."""
+    driver, device, context = library(), c_int(), c_void_p()
+    status = driver.cuDeviceGet(ctypes.byref(device), index)
+    if status := status or driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), device):
+        raise RuntimeError(f"cannot use cuda:{index}: the driver gives error {status}")
+    assert context.value
+    return context.value
+
+
 class _LaunchAttribute(ctypes.Structure):
     _fields_ = (("id", c_int), ("padding", c_int), ("value", c_int * 16))
 
 
 class LaunchConfig(ctypes.Structure):
-    """For `cuLaunchKernelEx`. A kernel that `overlaps` may start before the one ahead of it has finished, and
+    """It is for `cuLaunchKernelEx`. A kernel that `overlaps` may start before the one ahead has finished, and
     must wait for that itself."""
 
     _fields_ = (

@@ -1,6 +1,7 @@
 """The CUDA back end with torch's tensors, on torch's current stream."""
 
 import contextlib
+import functools
 from collections.abc import Iterator
 from typing import Any, Self
 
@@ -69,6 +70,10 @@ class _TensorView:
 
 
 class _TorchCudaInterop(TorchInterop, CudaInterop):
+    def __init__(self, backend: CudaBackend) -> None:
+        super().__init__(backend.index, backend.current)
+        self._on_device = functools.partial(CudaBackend.current, backend)  # This keeps CuPy's own stream.
+
     def export(self, array: DeviceArray) -> Array:
         with self._current():
             return from_dlpack(array)
@@ -76,7 +81,7 @@ class _TorchCudaInterop(TorchInterop, CudaInterop):
     def asarray(self, name: str, array: Any, to_write: bool = False) -> Any:
         view = super().asarray(name, array, to_write)
         if view is array and isinstance(array, cupy.ndarray):  # its work is on CuPy's stream, not ours
-            with cupy.cuda.Device(self._index):
+            with self._on_device():
                 ready = cupy.cuda.get_current_stream().record()
             with self._current():
                 cupy.cuda.get_current_stream().wait_event(ready)
@@ -105,7 +110,7 @@ class _Stream:
 class TorchCudaBackend(CudaBackend):
     def __init__(self, index: int | None) -> None:
         super().__init__(torch.cuda.current_device() if index is None else index)
-        self.arrays = _TorchCudaInterop(self.index, self.current)
+        self.arrays = _TorchCudaInterop(self)
         torch.cuda.current_stream(self.index)  # sets torch up, which `stream_handle` does not
 
     def stream_handle(self) -> int:
