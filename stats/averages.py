@@ -173,7 +173,7 @@ def _dropped(rows: Excerpt) -> Totals:
 
 
 def _solve_recurrence(start: float, factors: Floats, terms: Floats) -> Floats:
-    """All of x[i] = factors[i] * x[i - 1] + terms[i], by doubling how far back each entry looks.
+    """Gives all of x[i] = factors[i] * x[i - 1] + terms[i], by doubling how far back each entry looks.
 
     The closed form would divide by the factors' running product, which soon underflows.
     """

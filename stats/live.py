@@ -23,7 +23,7 @@ _TROUBLES = {
 
 
 class LiveKeywords(TypedDict, total=False):
-    """Those of `Live` that a loop hands on."""
+    """A loop hands these on to `Live`."""
 
     span: float | None
     quiet: bool

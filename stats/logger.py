@@ -33,7 +33,7 @@ class Logger:
         return time.monotonic() >= self._due
 
     def send(self, figures: Figures) -> None:
-        """Unless no step was made since the last entry."""
+        """Sends them, unless no step was made since the last entry."""
         steps, self._due = figures["steps"], time.monotonic() + _SECONDS
         if steps == self._steps:
             return

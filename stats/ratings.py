@@ -103,7 +103,7 @@ class Ratings:
 
 
 def _log_chances(strengths: Floats) -> Floats:
-    """That the row's player beats the column's."""
+    """Gives the log of the chance that the row's player beats the column's."""
     return np.asarray(-np.logaddexp(0, strengths - strengths[:, None]))
 
 

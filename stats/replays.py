@@ -111,7 +111,7 @@ def lone_game(game: headers.Source, **keywords: Unpack[SimulatorKeywords]) -> Si
 def play_episode(
     sim: Simulator, policy: Policy | headers.Named, look: Callable[[], object] = tuple
 ) -> Episode:
-    """From where the game stands to the episode's end. It calls `look` at each board."""
+    """Plays from where the game stands to the episode's end, and calls `look` at each board."""
     look()
     boards, players = [sim.own_boards()[0]], [sim.players[0]]
     actions: list[NDArray[Any]] = []
@@ -131,7 +131,7 @@ def play_episode(
 
 
 def _of_row(parameters: ParameterValues, row: int, spec: Spec) -> ParameterValues:
-    """Of those that have a row for each game, only that one."""
+    """Keeps only that row of the parameters that have one for each game."""
     check_names(spec.name, tuple(ranks := {each.name: each.rank for each in spec.parameters}), parameters)
     own = {name: devices.on_host(values) for name, values in parameters.items()}
     for name, values in own.items():

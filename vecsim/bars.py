@@ -16,7 +16,7 @@ Item = TypeVar("Item")
 
 
 class Looks(TypedDict, total=False):
-    """As for tqdm."""
+    """These mean what they do in tqdm."""
 
     desc: str
     total: float | None
@@ -30,12 +30,12 @@ class Looks(TypedDict, total=False):
 
 
 def bar(*, quiet: bool = False, **looks: Unpack[Looks]) -> Bar:
-    """One that the caller updates and closes."""
+    """Makes a bar that the caller updates and closes."""
     return tqdm(disable=quiet or _are_off(), **looks)
 
 
 def passing(title: str, **looks: Unpack[Looks]) -> Bar:
-    """One for work that is mostly short: it appears after a second, and is gone at the end."""
+    """Makes a bar for work that is mostly short. It appears after a second, and is gone at the end."""
     return bar(**Looks(desc=title, delay=1, leave=False) | looks)
 
 
@@ -52,7 +52,7 @@ def counting(file: IO[bytes], method: Literal["read", "write"], size: int, title
 
 
 def short(number: float) -> str:
-    """As in 12.3M."""
+    """Writes the number as in 12.3M."""
     return f"{number:.0f}" if number < 1000 else tqdm.format_sizeof(number)
 
 

@@ -14,6 +14,6 @@ def widened(array: NDArray[Any]) -> NDArray[Any]:
 
 
 def rounded(values: NDArray[np.float32]) -> NDArray[np.float32]:
-    """To the nearest bfloat16, as in kernels/outputs/casts.h. They must not be NaN."""
+    """Rounds to the nearest bfloat16, as in kernels/outputs/casts.h. They must not be NaN."""
     bits = values.view(np.uint32)
     return widened(((bits + 0x7FFF + (bits >> 16 & 1)) >> 16).astype(BITS))

@@ -85,7 +85,7 @@ class ParameterSpec(NamedTuple):
 
     @property
     def rank(self) -> int:
-        """Of a value that all games share. One with a row for each game has a dimension more."""
+        """The rank of a value that all games share. One with a row for each game has one more."""
         return self.is_table + len(self.shape)
 
     def check(self, given: NDArray[Any], num_games: int) -> None:
@@ -145,7 +145,7 @@ class Spec:
 
     @property
     def plain(self) -> "Spec":
-        """Of the same game with its own board, which is what policies in the kernel see."""
+        """The spec of the same game with its own board, which is what policies in the kernel see."""
         return (
             replace(self, board=self.own_board, own_board=None, is_bfloat16=False) if self.own_board else self
         )
@@ -162,7 +162,7 @@ class Spec:
 
     @property
     def actions(self) -> int:
-        """How many, if an action is one number; otherwise 0, and there are no masks."""
+        """The number of actions if an action is one number. Otherwise it is 0, and there are no masks."""
         return 0 if self.action.shape else int(self.action.highs[0]) + 1
 
     @property
@@ -171,7 +171,7 @@ class Spec:
 
     @property
     def cell_values(self) -> range:
-        """Empty if they are floats."""
+        """The values that a board may hold. It is empty if they are floats."""
         if self.board.dtype.kind == "f":
             return range(0)
         return range(int(min(self.board.lows)), int(max(self.board.highs)) + 1)
@@ -221,7 +221,7 @@ class Spec:
         return ArraySpec(declared.name, extents + item_shape, np.dtype(dtype), game_axis)
 
     def arrays(self, declared: Iterable[Declared], num_games: int) -> dict[str, ArraySpec]:
-        """Those that this game has."""
+        """Gives those of the arrays that this game has."""
         return {each.name: self.array(each, num_games) for each in declared if each.item in self.items}
 
     def outputs(self, num_games: int) -> dict[str, ArraySpec]:

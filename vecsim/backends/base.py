@@ -65,7 +65,7 @@ class Backend(ABC):
 
     @abstractmethod
     def zeros(self, size: int) -> DeviceArray:
-        """That many bytes, aligned for any access."""
+        """Allocates that many bytes, aligned for any access."""
 
     @abstractmethod
     def fill(self, array: DeviceArray, byte: int = 0) -> None:
@@ -76,7 +76,7 @@ class Backend(ABC):
 
     @abstractmethod
     def to_device(self, array: DeviceArray) -> DeviceArray:
-        """A copy, unless the array is here already. The caller may change the original at once."""
+        """Copies the array, unless it is here already. The caller may change the original at once."""
 
     def write(self, array: DeviceArray, values: NDArray[Any]) -> None:
         with self.current():
@@ -88,21 +88,21 @@ class Backend(ABC):
 
     @abstractmethod
     def to_host(self, array: DeviceArray) -> NDArray[Any]:
-        """A copy, once the work queued before is done."""
+        """Copies the array, once the work queued before is done."""
 
     @abstractmethod
     def mirror(self, array: DeviceArray) -> tuple[NDArray[Any], Launch]:
         """The array as NumPy sees it, and a call that brings that up to date."""
 
     def mirrored_zeros(self, size: int) -> tuple[DeviceArray, NDArray[Any], Launch]:
-        """New bytes with their `mirror`, for results that the host reads after every launch."""
+        """Allocates bytes with their `mirror`, for results that the host reads after every launch."""
         return (memory := self.zeros(size)), *self.mirror(memory)
 
     @abstractmethod
     def synchronize(self) -> None: ...
 
     def is_capturing(self) -> bool:
-        """Whether launches now go into a graph, where nothing can wait for them."""
+        """Says whether launches now go into a graph, where nothing can wait for them."""
         return False
 
     def wait(self) -> None:
@@ -120,10 +120,10 @@ class Backend(ABC):
 
     @abstractmethod
     def host_zeros(self, size: int) -> tuple[NDArray[Any], int]:
-        """Bytes in the host's memory, and the address at which a kernel can read and write them."""
+        """Allocates bytes on the host, and gives the address at which a kernel can read and write them."""
 
     def flag(self) -> tuple[NDArray[Any], int]:
-        """The same for one word."""
+        """Does what `host_zeros` does, for one word."""
         memory, address = self.host_zeros(4)
         return memory.view(np.uint32), address
 

@@ -103,4 +103,4 @@ class CpuBackend(Backend):
         return (memory := self.zeros(size)), self.address(memory)
 
     def synchronize(self) -> None:
-        """Nothing to wait for: a launch returns when it is done."""
+        """There is nothing to wait for, as a launch returns when it is done."""

@@ -148,7 +148,7 @@ class CudaProgram(Program):
             return function, _most_threads(function)
 
     def _shape(self, kernel: str, games: int, threads: int) -> tuple[int, int]:
-        """Blocks and threads. Blocks loop over their share of the games, so any shape is correct."""
+        """Chooses blocks and threads. Blocks loop over their share of the games, so any shape is correct."""
         processors, most = self._backend.processors, abi.most_blocks(games)
         lanes = games * self.facts().policy.team_size if kernel in ("run", "choose") else games
         while kernel in _LONG and threads > _WARP and lanes < threads * processors:

@@ -79,7 +79,7 @@ def as_host_array(name: str, array: object, to_write: bool = False) -> NDArray[A
 
 
 def is_read_only(array: Any) -> bool:
-    """Of another library's array on a GPU. CuPy's view of it would be writable whatever it says."""
+    """Asks another library's array on a GPU, since CuPy's view of it would be writable in any case."""
     if is_tensor(array):
         return False
     if hasattr(array, "__cuda_array_interface__"):

@@ -12,7 +12,7 @@ from vecsim.backends import foreign
 
 
 class KernelView(Protocol):
-    """As much of an array as a launch needs."""
+    """A launch needs this much of an array."""
 
     @property
     def shape(self) -> tuple[int, ...]: ...
@@ -26,7 +26,7 @@ class KernelView(Protocol):
 
 class Interop:
     def asarray(self, name: str, array: object, to_write: bool = False) -> DeviceArray:
-        """The same memory as an array of the device's own library, or of NumPy if it is on the host."""
+        """Shares the memory with the device's own library, or with NumPy if it is on the host."""
         if foreign.gpu_of(array) is not None:
             raise TypeError(
                 f"{name} must be in host memory, as this runs on the CPU; copy with .get() or .cpu()"
@@ -34,15 +34,15 @@ class Interop:
         return foreign.as_host_array(name, array, to_write)
 
     def kernel_view(self, name: str, array: object, to_write: bool = False) -> KernelView:
-        """Like `asarray`, but for the next launch only, and so it may be cheaper."""
+        """Does what `asarray` does, for the next launch only, and so may be cheaper."""
         return self.asarray(name, array, to_write)
 
     def export(self, array: DeviceArray) -> Array:
-        """The same memory as an array of the user's library."""
+        """Shares the memory with the user's library."""
         return array
 
     def export_output(self, array: DeviceArray) -> Array:
-        """The same for an array that `Spec.items` describes, which may hold the bits of bfloat16."""
+        """Exports an array that `Spec.items` describes, which may hold the bits of bfloat16."""
         return self._export_bfloat16(array) if array.dtype == bfloat16.BITS else self.export(array)
 
     def _export_bfloat16(self, array: DeviceArray) -> Array:

@@ -45,7 +45,7 @@ def plain_errors() -> Iterator[None]:
 
 
 def drop_unwritable_output() -> None:
-    """Or the next bar would try it again and fail, and so would Python on its way out."""
+    """Otherwise the next bar would try it again and fail, and so would Python on its way out."""
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()

@@ -27,7 +27,7 @@ _SPELLINGS = {"&&": " and ", "||": " or ", "!=": "!=", "!": "~", "~": "?", "'": 
 
 
 def evaluate(text: str, value_of: Callable[[str], Any]) -> Any:
-    """None if the text holds more than numbers, names, +, -, *, comparisons and logic.
+    """Returns None if the text holds more than numbers, names, +, -, *, comparisons and logic.
 
     `value_of` gives a name's value, or raises a KeyError.
     """

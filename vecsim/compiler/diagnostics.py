@@ -63,7 +63,7 @@ def _messages(log: str) -> Iterator[_Message]:
 
 
 def _braces(file: File) -> Iterator[tuple[str, int, str]]:
-    """Each with its line's number and text."""
+    """Gives each brace with its line's number and text."""
     for number, line in enumerate(re.sub(LITERAL, '""', file.text).split("\n"), 1):
         for brace in re.findall("[{}]", line):
             yield brace, number, line

@@ -61,7 +61,7 @@ class File:
 
     @functools.cached_property
     def fingerprint(self) -> str | None:
-        """Of the user's own code, whatever its comments, spacing and file names. None if there is none."""
+        """A hash of the user's own code, if any. Comments, spacing and file names do not count."""
         tokens = [
             match[0]
             for file in self.family.values()

@@ -142,13 +142,13 @@ class Cluster:
         )
 
     def policy_parameters(self) -> NDArray[np.float32] | None:
-        """As they are now."""
+        """Gives them as they are now."""
         policy = self._recipe.players.get("policy")
         given = None if policy is None or policy.parameters is None else np.asarray(policy.parameters)
         return _joined(self._ask("parameters")).get("policy", given)
 
     def results(self) -> Results:
-        """Of the quota's episodes, in the order in which one simulator keeps them."""
+        """Gives the quota's episodes, in the order in which one simulator keeps them."""
         parts: list[Results] = self._ask("results")
         boards = [part.final_boards for part in parts if part.final_boards is not None]
         return parts[0]._replace(

@@ -75,7 +75,7 @@ class Recipe:
 
     @property
     def players(self) -> dict[str, Policy]:
-        """Those that play inside the kernel, by their role."""
+        """The players inside the kernel, by their role."""
         players = {"policy": self.policy, "opponent": self.arguments["opponent"]}
         return {role: player for role, player in players.items() if isinstance(player, Policy)}
 

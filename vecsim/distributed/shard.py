@@ -67,7 +67,7 @@ class Shard:
                 self._shared[role] = np.full(player.parameters.shape, start, np.float32).tobytes()
 
     def assign(self, step: int, values: ParameterValues) -> None:
-        """To the game's parameters, for the steps after that one."""
+        """Assigns to the game's parameters, for the steps after that one."""
         self._at(step).parameters.update(values)
 
     def status(self, step: int) -> Status:

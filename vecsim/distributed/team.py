@@ -36,7 +36,7 @@ class Team:
         self._logged_bytes = 0
 
     def assign(self, step: int, values: list[dict[str, NDArray[Any]]]) -> None:
-        """Each shard's part of a change to the game's parameters. It goes with the next question."""
+        """Takes each shard's part of a change to the game's parameters. It goes with the next question."""
         for log, unsent, part in zip(self._log, self._unsent, values, strict=True):
             log.append((step, part))
             unsent.append((step, part))

@@ -141,7 +141,7 @@ class Batch:
 
     @contextlib.contextmanager
     def starting_games(self, *sources: "Batch") -> Iterator[None]:
-        """Around a change that may start episodes, in which an opponent on the host must then open."""
+        """Surrounds a change that may start episodes, in which an opponent on the host must then open."""
         self.check_may_move()
         for batch in (self, *sources):
             if batch.host:

@@ -53,7 +53,7 @@ class Collector:
 
     @functools.cached_property
     def _choices(self) -> tuple[DeviceArray, Shown]:
-        """Not the array of `random_actions`, which a loop may well call while it holds an expert's."""
+        """This is not the array of `random_actions`, which a loop may well call while it holds an expert's."""
         backend = self._backend
         with backend.current():
             array = backend.xp.empty_like(self._batch.chosen)
@@ -66,7 +66,7 @@ class Collector:
             return self._backend.arrays.asarray("out", bits, to_write=True).view(wanted.dtype)
 
     def _allocate(self, arrays: Mapping[str, ArraySpec]) -> dict[str, DeviceArray]:
-        """All or none. They are not cleared, since every byte will be written."""
+        """Allocates all or none. They are not cleared, since every byte will be written."""
         backend, size = self._backend, sum(array.nbytes for array in arrays.values())
         if not arrays:
             return {}

@@ -9,7 +9,7 @@ from vecsim.engine.settings import Seat
 
 
 class PlayKeywords(TypedDict, total=False):
-    """Those that every such call hands on. Extend it with the others that a call does not name itself."""
+    """Every such call hands these on. Extend it with the others that a call does not name itself."""
 
     options: Options | None
     parameters: ParameterValues | None

@@ -277,7 +277,7 @@ class Simulator:
         return self._collector.collect(steps, policy, {} if out is None else out)
 
     def observe(self, player: int) -> Array:
-        """What that player sees of each game now, whoever is to move.
+        """Gives what that player sees of each game now, whoever is to move.
 
         Returns:
             A new array (N, ...) with one board for each game, in the type of `boards`.
@@ -364,7 +364,7 @@ class Simulator:
         return notation.texts_of(self.batch, actions)
 
     def from_text(self, moves: Sequence[str]) -> NDArray[np.int32]:
-        """The reverse of `to_text`, in a new int32 NumPy array (N,). Case and spaces do not matter."""
+        """Does the reverse of `to_text`, in a new int32 NumPy array (N,). Case and spaces do not matter."""
         return notation.actions_of(self.batch, moves)
 
     @property
@@ -396,18 +396,18 @@ class Simulator:
     # The methods below are for vecsim's own modules.
 
     def prefers_cpu(self, config: BuildConfig, num_games: int) -> bool:
-        """Whether "auto" with NumPy arrays passes a GPU by. Only a subclass knows how it will be used."""
+        """Says whether "auto" with NumPy passes a GPU by. Only a subclass knows how it will be used."""
         return False
 
     def snapshot(self) -> Snapshot:
         return self.batch.snapshot()
 
     def restore(self, saved: Snapshot) -> None:
-        """Into one that was made with `arguments_of(saved)`. If this raises, it is unfit for use."""
+        """The simulator must have `arguments_of(saved)`. If this raises, it is unfit for use."""
         self.batch.restore(saved)
 
     def own_boards(self) -> NDArray[Any]:
-        """What `boards` would hold without `observation` and `dtype`, in a new NumPy array."""
+        """Gives what `boards` would hold without `observation` and `dtype`, in a new NumPy array."""
         if (plain := self.spec.plain) is self.spec:
             return self.backend.to_host(self.batch.buffers.on_device["boards"])
         wanted = plain.outputs(self.num_games)["boards"]
@@ -416,20 +416,20 @@ class Simulator:
         return self.backend.to_host(boards)
 
     def instances(self, rows: Sequence[int]) -> list[Game]:
-        """Of a Python game's class, each holding the state and the parameters that one of those games has."""
+        """Gives instances of a Python game's class, each with the state and parameters of one row."""
         return states.instances(self.batch, rows)
 
     def learns(self, policy: Policy | headers.Named) -> bool | None:
-        """Whether the policy writes parameters that all games share, if its header says."""
+        """Says whether the policy writes parameters that all games share, if its header says."""
         learns = self.batch.players.runner(as_policy(policy)).buffers.facts.learns
         return None if learns < 0 else bool(learns)
 
     def set_max_turns(self, max_turns: int | None) -> None:
-        """From the next step on, but not in a graph that was captured before."""
+        """It holds from the next step on, but not in a graph that was captured before."""
         self.batch.set_max_turns(max_turns)
 
     def limit_if_endless(self, max_turns: int) -> None:
-        """For callers that wait for an episode's end."""
+        """Sets a limit if there is none, for callers that wait for an episode's end."""
         if self.batch.settings.max_turns is None and self.spec.max_turns is None:
             self.set_max_turns(max_turns)
 
@@ -460,7 +460,7 @@ def load(
 
 
 def arguments_of(saved: Snapshot) -> dict[str, Any]:
-    """Those of a simulator that can go on from the snapshot."""
+    """Gives the arguments of a simulator that can go on from the snapshot."""
     arguments = saved.arguments | {"parameters": saved.parameters, "opponent": None}
     if (opponent := saved.opponent) and opponent.source == snapshot.ON_HOST:
         arguments["opponent"] = host_opponent.absent  # until `restore`

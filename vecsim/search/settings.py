@@ -40,7 +40,7 @@ class Settings:
             raise TypeError(f"decisive must be True or False, not {self.decisive!r}")
 
     def most_edges(self, spec: Spec) -> int:
-        """Of a node: no more of its moves can be tried."""
+        """No more of a node's moves than this can be tried."""
         return min(spec.actions, self.simulations)
 
     def root_edges(self, spec: Spec) -> int:

@@ -104,7 +104,7 @@ class Trees:
         return Found(*(shown() for shown in self._found))
 
     def _take(self, answer: object) -> object:
-        """For the next launch, until which the result must be kept."""
+        """Takes them for the next launch, until which the result must be kept."""
         if not isinstance(answer, tuple | list) or len(answer) != 2:
             raise TypeError(f"the network must return a pair, (logits, values), not {type(answer).__name__}")
         games, actions = self._arrays["policy"].shape
@@ -140,7 +140,7 @@ def unit_of(config: BuildConfig, method: str, most_edges: int, decisive: bool = 
 
 
 def _bytes_of_parts(batch: Batch, settings: Settings) -> dict[str, int]:
-    """Of one tree."""
+    """Gives the sizes for one tree."""
     spec, simulations = batch.spec, settings.simulations
     return {
         "nodes": (simulations + 1) * (abi.NODE_BYTES + abi.EDGE_BYTES * settings.most_edges(spec)),

@@ -70,7 +70,7 @@ def describe(backend: Backend, program: Program, config: BuildConfig) -> tuple[S
 
 @functools.lru_cache(8)
 def describe_on_host(game: Header) -> tuple[Spec, dict[str, NDArray[Any]]]:
-    """For callers that have no simulator of the game yet. No rules are played."""
+    """Describes a game that has no simulator yet. No rules are played."""
     backend, config = devices.open_device("cpu"), BuildConfig(game, sinks=(Statistics(),))
     return describe(backend, backend.program(config.unit("step")), config)
 

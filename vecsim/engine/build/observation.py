@@ -33,7 +33,7 @@ class Observation:
 
     @classmethod
     def of(cls, kind: str, dtype: Any) -> Self:
-        """From the simulator's arguments."""
+        """Makes one from the simulator's arguments."""
         return cls(
             checks.one_of("observation", kind, ("board", "planes")),
             None if dtype is None else checks.one_of("dtype", _name_of(dtype), _CPP_TYPES),
@@ -41,7 +41,7 @@ class Observation:
 
     @property
     def arguments(self) -> dict[str, Any]:
-        """The reverse of `of`."""
+        """The arguments that `of` takes."""
         return {"observation": self.kind, "dtype": self.dtype}
 
     @property

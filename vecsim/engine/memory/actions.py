@@ -29,7 +29,7 @@ class ActionInput:
         self._least, self._most = self._low.max().item(), self._high.min().item()  # all between are fine
 
     def take(self, actions: object) -> object:
-        """For the next launch, until which the result must be kept."""
+        """Takes them for the next launch, until which the result must be kept."""
         backend = self._backend
         is_familiar = type(actions) is np.ndarray and actions.dtype in self._staged  # and needs no converting
         view: Any = actions if is_familiar else backend.arrays.kernel_view(self._name, actions)

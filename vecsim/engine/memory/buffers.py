@@ -74,7 +74,7 @@ class Buffers:
         batch.final_masks_vary = self._flag_address = backend.address(self._final_masks_vary)
 
     def _allocate(self, size: int) -> tuple[DeviceArray, DeviceArray, Launch | None]:
-        """Bytes as the kernels write them and as the user sees them, and any call needed in between."""
+        """Gives bytes as the kernels write them and as the user sees them, and any call needed between."""
         if self._is_mirrored:
             return self._backend.mirrored_zeros(size)
         return (memory := self._backend.zeros(size)), memory, None
@@ -91,7 +91,7 @@ class Buffers:
         )
 
     def shown(self, array: DeviceArray) -> Shown:
-        """The same for one that kernels keep writing: a call that always gives one array, up to date."""
+        """Returns a call that always gives the user one array, up to date with what kernels write."""
         return (
             self._showing(*self._backend.mirror(array)) if self._is_mirrored else self._showing(array, None)
         )
@@ -123,7 +123,7 @@ class Buffers:
         return by_game, others
 
     def write(self, arrays: Mapping[str, NDArray[Any]]) -> None:
-        """The reverse of `read`."""
+        """Does the reverse of `read`."""
         for name, array in self.on_device.items():
             axis = self.specs[name].game_axis
             values = np.moveaxis(arrays[name], 0, axis) if axis else arrays[name]

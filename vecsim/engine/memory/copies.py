@@ -94,7 +94,7 @@ class Copier:
     def _rows(
         self, name: str, numbers: ArrayLike | int, games: Games, are_targets: bool = False
     ) -> tuple[_Rows, int, object]:
-        """As the kernel reads them, their number, and what must be kept until the launch."""
+        """Gives the rows as the kernel reads them, their number, and what must be kept until the launch."""
         backend, rows = self._backend, _Rows()
         view = backend.arrays.kernel_view(name, numbers)
         if isinstance(view, np.ndarray):

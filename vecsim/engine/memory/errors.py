@@ -20,7 +20,7 @@ class _Message(str):
 
 
 def is_fault(error: BaseException) -> bool:
-    """Whether compiled rules raised it. Its message then has the place, and a traceback would add nothing."""
+    """Says whether compiled rules raised it. Its message then has the place, so it needs no traceback."""
     return any(isinstance(part, _Message) for part in error.args)
 
 
@@ -33,7 +33,7 @@ class DeviceErrors:
         self._flag: Any = (0,)
 
     def expect(self, role: int, faults: Sequence[Fault]) -> None:
-        """What that role may raise from now on."""
+        """Notes what that role may raise from now on."""
         backend = self._backend
         if self._faults.get(role, ()) not in ((), faults):
             backend.wait()  # for those of the policy before
@@ -62,7 +62,7 @@ class DeviceErrors:
             raise self._error(*divmod(entry, 2**32))
 
     def forget(self) -> None:
-        """Before all games start anew."""
+        """Drops any error, before all games start anew."""
         if self._batch.errors:
             self._backend.synchronize()
             self._flag[0] = 0

@@ -41,7 +41,7 @@ def size_of(facts: abi.Facts, count: int) -> int:
 
 
 def check_rows(name: str, given: KernelView) -> None:
-    """All but their values."""
+    """Checks all but their values."""
     if 0 not in given.shape and given.dtype.kind not in "iu":
         raise TypeError(f"{name} must be integers, not {given.dtype}; of a mask, take `nonzero` first")
     if len(given.shape) > 1:
@@ -92,7 +92,7 @@ class Games:
         return fields
 
     def write(self, saved: Mapping[str, NDArray[Any]]) -> None:
-        """The reverse of `read`. It trusts no words: some would lead the rules outside their memory."""
+        """Does the reverse of `read`. It trusts no words: some would lead the rules outside their memory."""
         backend, count = self.backend, self._batch.games
         widths = self._widths | {"legal": self._legal_words, "stalls": 1, "ending": 1}
         for name, width in (widths | ({"early_end": 1} if "seat" in widths else {})).items():
@@ -174,7 +174,7 @@ class Games:
             raise
 
     def checked(self, name: str, numbers: ArrayLike | int, are_targets: bool = False) -> NDArray[np.int64]:
-        """Rows, on the host."""
+        """Gives the rows on the host."""
         given = self.backend.arrays.asarray(name, numbers)
         check_rows(name, given)
         rows = (given if isinstance(given, np.ndarray) else self.backend.to_host(given)).reshape(-1)

@@ -16,7 +16,7 @@ def default_parameters(game: Header, num_games: int) -> Parameters:
 
 
 def on_host(game: Header, given: ParameterValues | None) -> ParameterValues:
-    """With copies of those that are on a GPU."""
+    """Copies those that are on a GPU to the host."""
     check_names(game.name, game.parameters, given := {} if given is None else given)
     return {
         name: value if foreign.gpu_of(value) is None else devices.on_host(value)

@@ -34,7 +34,7 @@ def absent(boards: object, legal: object) -> NoReturn:
 
 
 class HostOpponent:
-    """Of `owner`, a Batch whose `step` is in that program. Once that is whole, `seat` gives it its player."""
+    """`owner` is a Batch whose `step` is in that program. Once it is whole, `seat` gives the player."""
 
     def __init__(self, owner: Any, program: Program, choices: ArraySpec) -> None:
         backend: Backend = owner.backend
@@ -82,7 +82,7 @@ class HostOpponent:
         self._player = player
 
     def check(self) -> None:
-        """That the games stand between two steps."""
+        """Checks that the games stand between two steps."""
         if self._is_in_turn:
             raise RuntimeError(_NEEDS_RESET)
 

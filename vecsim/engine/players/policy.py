@@ -61,7 +61,7 @@ class Policy:
 
     @property
     def build_key(self) -> Hashable:
-        """Equal for two policies that compile to the same."""
+        """This is equal for two policies that compile to the same."""
         if self._chooser:
             return self._chooser.key, self._weight_count(), repr(self.options)
         texts = self._file and tuple(file.text for file in self._file.family.values())

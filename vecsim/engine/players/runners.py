@@ -70,7 +70,7 @@ class Runner:
         self._play(self._ready("run"), steps)
 
     def collect(self, steps: int, arrays: Mapping[str, DeviceArray]) -> None:
-        """Into the arrays that `Dataset` declares, as far as the game has them."""
+        """Writes into the arrays that `Dataset` declares, as far as the game has them."""
         build, config, declared = self._ready("collect"), self._config, Dataset().arrays
         words, first, numbers = build.argument.arrays, len(config.arrays), len(config.numbers)
         words[first + len(declared) : first + len(declared) + numbers] = words[first : first + numbers]
@@ -213,7 +213,7 @@ class Players:
         self._named, self._restored, self.last = {}, dict(learned), last
 
     def _find(self, player: Policy | headers.Named, use: Use) -> tuple[Policy, Runner, DeviceArray | None]:
-        """With the Memory that it goes on from, if any."""
+        """Also gives the Memory that it goes on from, if any."""
         policy = player if isinstance(player, Policy) else self._by_name(player, use)
         runner, last = self.runner(policy, use), self.last
         runner.buffers.use_parameters_of(policy)

@@ -193,5 +193,5 @@ class Facts(Structure):
 
     @property
     def step_effort(self) -> int:
-        """Of one game's step, roughly, in moves."""
+        """The work of one game's step, roughly, in moves."""
         return max(1, int(self.policy.effort), int(self.opponent.effort))
