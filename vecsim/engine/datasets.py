@@ -53,7 +53,7 @@ class Collector:
 
     @functools.cached_property
     def _choices(self) -> tuple[DeviceArray, Shown]:
-        """This is not the array of `random_actions`, which a loop may well call while it holds an expert's."""
+        """This is not the array of `random_actions`, which a loop may call while it holds an expert's."""
         backend = self._backend
         with backend.current():
             array = backend.xp.empty_like(self._batch.chosen)

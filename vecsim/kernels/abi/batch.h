@@ -1,4 +1,4 @@
-// The arguments of a simulator's kernels. The package's Python mirrors them field by field.
+// The arguments of a simulator's kernels. __init__.py mirrors them field by field.
 #pragma once
 #include "kernels/abi/items.h"
 // These need the items.

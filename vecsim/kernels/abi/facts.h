@@ -1,4 +1,4 @@
-// What Python needs to know of a compiled game and its policies. The package's Python mirrors it.
+// What Python needs to know of a compiled game and its policies. __init__.py mirrors it.
 #pragma once
 #include "kernels/outputs/views.h"
 #include "kernels/turn/decisions.h"

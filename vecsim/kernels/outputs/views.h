@@ -11,7 +11,7 @@ constexpr bool observes_players<Rules, decltype(void(Rules::observe(some<const S
 constexpr bool hands_over =
     !is_same<decltype(some<Game>().hand_over(some<State>())), GameDefaults::Undeclared>;
 
-// Whether the rules take the player as an argument, though they need not.
+// The rules may take the player as an argument even where they need not.
 constexpr bool shows_players =
     !observes_by_player && (declares_planes ? has_players_planes<Game> : observes_players<Game>);
 

@@ -17,7 +17,7 @@ struct Sink {
   static constexpr bool retires_games = false;      // `after_episode` may say no
   static constexpr bool writes_every_step = false;  // it has `write_before` and `write_after`
 
-  // After each step of each game, also one that waits. `step` counts those before, since the seeded reset.
+  // This follows each step of each game, also one that waits. `step` counts those since the seeded reset.
   static void after_step(const Batch&, u64 /* step */, u32 /* game */, const Choices&, const Move&) {}
 
   // In `run`, before each step of each game, and after it but before any restart. The writer is the back
@@ -28,18 +28,18 @@ struct Sink {
   static void write_after(const Batch&, u32 /* t */, const Writer&, const GameState&, const Choices&,
                           const Move&) {}
 
-  // For a step with events, before any restart. `t` counts the steps of this launch. On a GPU the whole warp
-  // calls it if one lane has events.
+  // This follows a step with events, before any restart. `t` counts the steps of this launch. On a GPU the
+  // whole warp calls it if one lane has events.
   template <class Tally>
   static void after_events(const Batch&, Tally&, u32 /* t */, const Report&) {}
 
-  // With an episode's last position. Says whether the game may restart.
+  // Gets an episode's last position, and says whether the game may restart.
   static bool after_episode(const Batch&, u32 /* game */, const Slot&) { return true; }
 
   // Foretells that `after_episode` will say no, and changes nothing.
   static bool is_last_episode(const Batch&, u32 /* game */) { return false; }
 
-  // After the game's outputs are written, and after its final ones.
+  // These follow the writing of the game's outputs, and of its final ones.
   static void write(const Batch&, GameIndex /* game */, const GameState&, const Move&) {}
   static void write_final(const Batch&, u32 /* game */, const GameState&) {}
 };

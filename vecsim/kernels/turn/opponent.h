@@ -42,7 +42,7 @@ void make_reply(const Batch& batch, u32 game, Slot& slot, const Actions& actions
   add_move<known_legal>(batch, game, slot, actions, turn);
 }
 
-// After `count` replies in a row.
+// `count` is the number of replies in a row so far.
 inline bool is_cut_off(const Slot& slot, u32 count) {
   return slot.moves() >= Game::max_turns || count == max_replies || !slot.can_move();
 }

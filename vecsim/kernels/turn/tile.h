@@ -106,7 +106,7 @@ struct Tile {
     store_key(lane, slot);
   }
 
-  // Of one game: its word of each of the arrays above.
+  // A game has a word in each of the arrays above.
   static constexpr int words() { return sizeof(Tile) / (4 * TILE_GAMES); }
 
  private:

@@ -39,7 +39,7 @@ void clear_row(void* rows, u32 game) {
   for (u64 i = 0; i < bytes_of<Memory>; ++i) static_cast<u8*>(rows)[game * sizeof(Memory) + i] = 0;
 }
 
-// What `reset` does to a game that it was asked to restart. The slot need not be open.
+// Restarts a game that `reset` was asked to. The slot need not be open.
 inline void reset_game(const Batch& batch, u32 game, Slot& slot) {
   if (batch.reseed) {
     clear_row<Game::Memory>(batch.game_memory, game);
@@ -78,7 +78,7 @@ Move play(const Batch& batch, u32 game, Slot& slot, const Given& choices) {
 constexpr u32 eventful = ended | illegal | (may_wrap ? wrapped | other_wrapped : 0u) |
                          (has_floats ? not_finite : 0u) | (autoreset == Autoreset::next_step ? waited : 0u);
 
-// Whether games that wait have nothing left to do in this launch.
+// If this holds, games that wait have nothing left to do in this launch.
 constexpr bool may_stop_early =
     (autoreset == Autoreset::disabled || Sinks::retires_games) && !Sinks::needs_every_step;
 
