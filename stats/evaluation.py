@@ -72,11 +72,22 @@ class Evaluation(Guarded):
     measures: Mapping[str, float] = field(repr=False)
     final_boards: NDArray[Any] | None = field(repr=False)
     # The fields below are for vecsim's own modules.
-    has_floats: bool = field(repr=False)
     has_reward_each: bool = field(repr=False)
-    columns: Mapping[str, NDArray[Any]] = field(repr=False)  # of `scores`, by the names in `to_dict`
-    is_usable: NDArray[np.bool_] = field(repr=False)  # whether each episode's scores are finite
+    table: NDArray[Any] = field(repr=False)  # the scores as they were kept, with a column for each player
     samples: int = field(repr=False)  # independent ones: episodes, or the openings that they share
+
+    @property
+    def has_floats(self) -> bool:
+        return self.table.dtype.kind == "f"
+
+    @property
+    def is_usable(self) -> NDArray[np.bool_]:
+        """It says for each episode whether its scores are finite."""
+        return np.asarray(np.isfinite(self.table).all(axis=1))
+
+    @property
+    def columns(self) -> Mapping[str, NDArray[Any]]:
+        return overflow.guarded(score_columns(self.table, self.overflows))
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -103,14 +114,14 @@ class Evaluation(Guarded):
         return self._rate(np.less)
 
     def to_dict(self) -> dict[str, NDArray[Any]]:
-        return {"episode": np.arange(len(self.is_usable)), **self.columns}
+        return {"episode": np.arange(len(self.table)), **self.columns}
 
     def usable_scores(self, column: str = overflow.SCORE) -> NDArray[Any]:
         return np.asarray(self.columns[column][self.is_usable])
 
     def __str__(self) -> str:
         lines = [
-            f"{len(self.is_usable):,} episodes of {self.mean_length:,.1f} turns on average; "
+            f"{len(self.table):,} episodes of {self.mean_length:,.1f} turns on average; "
             f"{self.truncated:,} truncated, {self.illegal:,} illegal moves",
             overflow.or_none(self._describe_mean) or f"mean {SPOILT}",
             *filter(None, [overflow.or_none(self._describe_scores)]),
@@ -265,7 +276,7 @@ def result_of(
     if lines := doubts(totals, kept, pairing.openings):
         warnings.warn("; ".join(lines), RuntimeWarning, stacklevel=stacklevel)
     table = kept.scores.reshape(len(kept.scores), -1)
-    is_usable, columns = np.isfinite(table).all(axis=1), score_columns(totals, kept)
+    is_usable, columns = np.isfinite(table).all(axis=1), score_columns(table, totals.overflows)
     spoilt = [each for each in columns.values() if isinstance(each, overflow.Overflow)]
     figures: dict[str, Any] = {"scores": spoilt[0] if spoilt else kept.scores}
     scores, samples = table[is_usable, 0], totals.count
@@ -282,10 +293,8 @@ def result_of(
         final_boards=kept.final_boards,
         players=kept.players,
         has_opponent=kept.has_opponent,
-        has_floats=table.dtype.kind == "f",
         has_reward_each=kept.has_reward_each,
-        columns=overflow.guarded(columns),
-        is_usable=is_usable,
+        table=table,
         samples=samples,
         confidence=confidence,
         mean_length=totals.turns / (totals.count or math.nan),
@@ -296,13 +305,13 @@ def result_of(
     )
 
 
-def score_columns(totals: Totals, kept: Results) -> dict[str, Any]:
+def score_columns(scores: NDArray[Any], overflows: Mapping[str, int]) -> dict[str, Any]:
     """Gives each player's scores. A large float is kept as it is, but an integer that wrapped is spoilt."""
     columns = {}
-    for player, scores in enumerate(kept.scores.reshape(len(kept.scores), -1).T):
+    for player, own in enumerate(scores.reshape(len(scores), -1).T):
         name = f"score_{player}" if player else overflow.SCORE
-        times = totals.overflows.get(column := overflow.MEASURE * bool(player) + name)
-        columns[name] = overflow.Overflow(column, times) if times and scores.dtype.kind != "f" else scores
+        times = overflows.get(column := overflow.MEASURE * bool(player) + name)
+        columns[name] = overflow.Overflow(column, times) if times and own.dtype.kind != "f" else own
     return columns
 
 

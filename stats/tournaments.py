@@ -153,7 +153,9 @@ def tournament(
                 totals = evaluation.play_on(sim, field[challenger], episodes, bar)
                 kept = sim.results()
                 doubts += [f"{pair}: {line}" for line in evaluation.doubts(totals, kept, openings)]
-                scores = overflow.checked(evaluation.score_columns(totals, kept)[overflow.SCORE])
+                scores = overflow.checked(
+                    evaluation.score_columns(kept.scores, totals.overflows)[overflow.SCORE]
+                )
                 outcomes.append((scores < 0).astype(np.int8) - (scores > 0))
                 forfeits |= {(challenger, opponent): totals.illegal, (opponent, challenger): totals.forfeits}
             del sim  # before the next takes as much memory
