@@ -1,7 +1,5 @@
 """Records the episodes that a trainer ends from outside the rules. kernels/entries/cut.cpp is its peer."""
 
-from ctypes import Structure, c_uint64
-
 import numpy as np
 
 from vecsim import checks
@@ -9,13 +7,7 @@ from vecsim.arrays import ArrayLike
 from vecsim.engine.simulator import Simulator
 from vecsim.kernels import abi
 
-
-class _Cuts(Structure):
-    _fields_ = (
-        *((name, c_uint64) for name in ("parts", "count")),
-        *((name, abi.Integers) for name in ("done", "terminated")),
-        ("batch", abi.Batch),
-    )
+_Cuts = abi.job(done=abi.Integers, terminated=abi.Integers)
 
 
 def cut(sim: Simulator, done: ArrayLike, terminated: ArrayLike) -> None:

@@ -67,6 +67,11 @@ class Backend(ABC):
     def zeros(self, size: int) -> DeviceArray:
         """Allocates that many bytes, aligned for any access."""
 
+    def zeros_like(self, model: Any) -> DeviceArray:
+        """The model is an array, or an `ArraySpec`."""
+        array: DeviceArray = self.zeros(model.nbytes).view(model.dtype).reshape(model.shape)
+        return array
+
     @abstractmethod
     def fill(self, array: DeviceArray, byte: int = 0) -> None:
         """The array must be contiguous."""

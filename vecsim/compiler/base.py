@@ -62,7 +62,8 @@ class Compiler(ABC):
         text = Preprocessor({name: sources.parse(name, text) for name, text in unit.generated.items()})
         for name, value in {**abi.DEFINES, **unit.defines}.items():
             text.define(name, value)
-        text.include(sources.read(KERNELS / "rules" / "traits.h"))
+        for name in ("traits.h", "atomics.h"):
+            text.include(sources.read(KERNELS / "rules" / name))
         if unit.game:
             _add(text, unit.game)
             text.include(sources.read(GAMES / "kit" / "policy.h"))

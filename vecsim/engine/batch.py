@@ -14,6 +14,7 @@ from vecsim.engine.build.config import BuildConfig
 from vecsim.engine.build.description import describe
 from vecsim.engine.memory import buffers, errors, games
 from vecsim.engine.memory.actions import ActionInput
+from vecsim.engine.memory.context import Context
 from vecsim.engine.memory.copies import Copier
 from vecsim.engine.memory.parameters import Parameters, ParameterValues
 from vecsim.engine.players.host_opponent import HostOpponent
@@ -70,20 +71,21 @@ class Batch:
             seat=abi.ALTERNATE if settings.seat == "alternate" else settings.seat,
         )
         self.set_max_turns(settings.max_turns)
-        self.buffers = buffers.Buffers(backend, config, self.spec, argument, as_numpy)
+        self.errors = errors.DeviceErrors(backend, argument)
+        context = Context(backend, config, self.spec, argument, self.errors)
+        self.buffers = buffers.Buffers(context, as_numpy)
         self.chosen, self.show_chosen = self.buffers.new_shown(choices)
         argument.random_actions = backend.address(self.chosen)
         argument.policy.memory = argument.random_actions  # random play has none, but C++ wants an address
-        self.errors = errors.DeviceErrors(backend, argument)
         self.errors.expect(errors.GAME, config.game.faults)
         self.errors.expect(errors.OPPONENT, config.opponent.faults if config.opponent else ())
-        self.games = games.Games(backend, config, facts, argument, self.errors)
-        self.copier = Copier(self.games, self.errors)
+        self.games = games.Games(context, facts)
+        self.copier = Copier(self.games)
         self.actions = ActionInput(backend, self.spec, argument, waits=as_numpy)
         self.parameters = Parameters(backend, self.spec, argument, as_numpy)
         self.parameters.update({**self.default_parameters, **parameters})
         launches = {name: program.bind(name, argument, count) for name in ("reset", "step", "random_actions")}
-        self.thinker = Thinker.if_needed(backend, config, None, facts, argument, count)  # for an opponent
+        self.thinker = Thinker.if_needed(context, None, facts, argument)  # for an opponent
         if self.thinker:
             for name, task in (("reset", Task.RESET), ("step", Task.GIVEN_TURN)):
                 launches[name] = self.thinker.before(task, launches[name])
@@ -95,8 +97,7 @@ class Batch:
         elif opponent is not None:
             self.opponent = self.host = HostOpponent(weakref.proxy(self), program, choices)
             launches |= {"reset": self.host.reset, "step": self.host.step}
-        launch_steps = 1 if self.host else layout.launch_steps(backend.launch_steps)
-        self.players = Players(backend, config, self.spec, argument, self.errors, launch_steps, self.host)
+        self.players = Players(context, self.host)
         self.reset, self.step, self.choose = (
             self.errors.after(self.parameters.before(launch)) for launch in launches.values()
         )

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from vecsim import bfloat16, checks
 from vecsim.arrays import ArrayLike
 from vecsim.compiler import headers
-from vecsim.compiler.base import ENTRIES
 from vecsim.engine import sinks
 from vecsim.engine.keywords import DeviceKeywords
 from vecsim.engine.memory.buffers import Shown
@@ -23,7 +22,7 @@ from vecsim.kernels import abi
 DEFAULT_MAX_TURNS = 1_000_000  # for a game with no limit of its own
 
 _SAMPLE = 1024  # episodes; if these differ, the other digests need not be fetched
-_GAMES_PER_PART = 256
+_Cues = abi.job("begun", "active")
 
 
 class Results(NamedTuple):
@@ -107,8 +106,6 @@ class QuotaSimulator(Simulator):
     def _cues(self) -> tuple[Callable[[], None], dict[str, Shown]]:
         backend, count = self.backend, self.num_games
         flags = {name: backend.zeros(count).view(np.bool_) for name in ("begun", "active")}
-        program = backend.program(self.batch.config.unit(ENTRIES / "cues.cpp"))
-        parts = min(-(-count // _GAMES_PER_PART), backend.enough_parts)
-        argument = abi.Cues(parts, *map(backend.address, flags.values()), self.batch.argument)
+        job = _Cues(0, count, *map(backend.address, flags.values()))
         shown = {name: self.batch.buffers.shown(array) for name, array in flags.items()}
-        return functools.partial(program.run_parts, argument, count), shown
+        return functools.partial(self.batch.games.launch, "cues", job), shown

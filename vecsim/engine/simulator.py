@@ -24,7 +24,7 @@ from vecsim.engine.settings import Seat, Settings, check_seed
 from vecsim.engine.sinks import KeptActions, Sink, Statistics
 from vecsim.game import Game
 from vecsim.history import buffer as history_buffer
-from vecsim.spec import OUTPUTS, ArraySpec
+from vecsim.spec import OUTPUTS
 from vecsim.storage import snapshot
 from vecsim.storage.atomic import File
 from vecsim.storage.snapshot import Snapshot
@@ -288,10 +288,8 @@ class Simulator:
                 f"{self.spec.name} shows only what the player to move sees: declare `hand_over` or "
                 "`observe(const State&, int player)` in its header, and any `planes` in the same way"
             )
-        boards = ArraySpec(
-            "views", (self.num_games, *self.spec.shape), self.batch.buffers.specs["boards"].dtype, 0
-        )
-        views = self.backend.zeros(boards.nbytes).view(boards.dtype).reshape(boards.shape)
+        boards = self.batch.buffers.specs["boards"]._replace(shape=(self.num_games, *self.spec.shape))
+        views = self.backend.zeros_like(boards)
         self.parameters.upload()
         self.batch.games.observe(player, views)
         return self.batch.buffers.new_output(views)
@@ -410,8 +408,7 @@ class Simulator:
         """Gives what `boards` would hold without `observation` and `dtype`, in a new NumPy array."""
         if (plain := self.spec.plain) is self.spec:
             return self.backend.to_host(self.batch.buffers.on_device["boards"])
-        wanted = plain.outputs(self.num_games)["boards"]
-        boards = self.backend.zeros(wanted.nbytes).view(wanted.dtype).reshape(wanted.shape)
+        boards = self.backend.zeros_like(plain.outputs(self.num_games)["boards"])
         self.batch.games.write_own_boards(boards)
         return self.backend.to_host(boards)
 

@@ -3,8 +3,6 @@
 import weakref
 from collections.abc import Callable
 
-import numpy as np
-
 from vecsim.history.buffer import SPARE_ROWS, HistoryBuffer
 from vecsim.history.rows import Excerpt, History
 
@@ -14,7 +12,7 @@ class Bookmark:
 
     def __init__(self, history: History, buffer: HistoryBuffer, before_restart: Callable[[], None]) -> None:
         self._history, self._buffer, self._backend = history, buffer, buffer.backend
-        self._head = buffer.backend.zeros(buffer.head_words.nbytes).view(np.uint64)
+        self._head = buffer.backend.zeros_like(buffer.head_words)
         self._copy_head = buffer.backend.copier(self._head, buffer.head_words)
         buffer.before_restart = [
             *filter(lambda each: each(), buffer.before_restart),

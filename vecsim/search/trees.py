@@ -66,10 +66,7 @@ class Trees:
 
         self._memory = {name: backend.zeros(games * size) for name, size in parts.items()}
         self._memory["schedule"] = backend.to_device(settings.schedule(spec))
-        self._arrays = {
-            array.name: backend.zeros(array.nbytes).view(array.dtype).reshape(array.shape)
-            for array in asked + found
-        }
+        self._arrays = {array.name: backend.zeros_like(array) for array in asked + found}
         places = {name: backend.address(array) for name, array in (self._memory | self._arrays).items()}
         self._argument = abi.Search(
             simulations=settings.simulations,

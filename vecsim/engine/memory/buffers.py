@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from vecsim import bfloat16, checks
 from vecsim.arrays import Array, DeviceArray
 from vecsim.backends import foreign
-from vecsim.backends.base import Backend, Launch
-from vecsim.engine.build.config import BuildConfig
-from vecsim.kernels import abi
-from vecsim.spec import ArraySpec, Spec
+from vecsim.backends.base import Launch
+from vecsim.engine.memory.context import Context
+from vecsim.spec import ArraySpec
 
 Shown = Callable[[], Array]
 
@@ -43,9 +42,8 @@ class Buffers:
         refresh: brings the outputs up to date after a launch.
     """
 
-    def __init__(
-        self, backend: Backend, config: BuildConfig, spec: Spec, batch: abi.Batch, as_numpy: bool
-    ) -> None:
+    def __init__(self, context: Context, as_numpy: bool) -> None:
+        backend, config, spec, batch, _ = context
         self._backend, self._batch = backend, batch
         self.specs = spec.arrays(config.arrays, batch.games)
         self._declared = [array for array in config.arrays if array.name in self.specs]

@@ -1,13 +1,12 @@
 """Copies games between rows, with no wait. kernels/entries/copy.cpp is its peer."""
 
-from ctypes import Structure, c_uint32, c_uint64
+from ctypes import Structure, c_uint32
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vecsim.arrays import ArrayLike, DeviceArray
-from vecsim.engine.memory.errors import DeviceErrors
 from vecsim.engine.memory.games import Games, Store, check_rows
 from vecsim.kernels import abi
 
@@ -22,16 +21,9 @@ class _Rows(Structure):
 _ALL_ROWS = _Rows(step=1)
 
 
-class _Copying(Structure):
-    _fields_ = (
-        *((name, c_uint64) for name in ("parts", "count", "task")),
-        ("from_rows", _Rows),
-        ("to_rows", _Rows),
-        ("source", Store),
-        ("scratch", Store),
-        *((name, abi.Pointer) for name in ("targets", "owners", "fault")),
-        ("batch", abi.Batch),
-    )
+_Copying = abi.job(
+    "task", "targets", "owners", "fault", from_rows=_Rows, to_rows=_Rows, source=Store, scratch=Store
+)
 
 
 class _Spacing(NamedTuple):
@@ -42,8 +34,7 @@ class _Spacing(NamedTuple):
 class Copier:
     """It takes no memory until it is used."""
 
-    def __init__(self, games: Games, errors: DeviceErrors) -> None:
-        self._errors = errors
+    def __init__(self, games: Games) -> None:
         self._backend, self._games, self._job = games.backend, games, _Copying()
         self._kept: list[DeviceArray] = []  # also those that were outgrown: a graph may still use them
         self._fault: NDArray[np.uint32]
@@ -77,7 +68,7 @@ class Copier:
         for task in (_GATHER, _PLACE):
             job.task = task
             games.launch("copy", job, shares_memory=True)
-        self._errors.check()
+        games.errors.check()
         self.check()
 
     def check(self) -> None:
@@ -124,6 +115,6 @@ class Copier:
         return self._backend.address(self._kept[-1])
 
     def _upload(self, values: NDArray[Any]) -> DeviceArray:
-        array = self._backend.zeros(values.nbytes).view(values.dtype).reshape(values.shape)
+        array = self._backend.zeros_like(values)
         self._backend.write(array, values)
         return array

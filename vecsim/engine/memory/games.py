@@ -14,11 +14,10 @@ from numpy.typing import NDArray
 
 from vecsim import checks
 from vecsim.arrays import ArrayLike, DeviceArray
-from vecsim.backends.base import Backend, Program
+from vecsim.backends.base import Program
 from vecsim.backends.interop import KernelView
 from vecsim.compiler.base import ENTRIES
-from vecsim.engine.build.config import BuildConfig
-from vecsim.engine.memory.errors import DeviceErrors
+from vecsim.engine.memory.context import Context
 from vecsim.kernels import abi
 
 _GAMES_PER_PART = 256
@@ -51,10 +50,8 @@ def check_rows(name: str, given: KernelView) -> None:
 class Games:
     """A game is its words in a tile, and a row of bytes, its Memory."""
 
-    def __init__(
-        self, backend: Backend, config: BuildConfig, facts: abi.Facts, batch: abi.Batch, errors: DeviceErrors
-    ) -> None:
-        self._errors = errors
+    def __init__(self, context: Context, facts: abi.Facts) -> None:
+        backend, config, _, batch, self.errors = context
         self.backend, self._config, self._batch = backend, config, batch
         self._programs: dict[str, Program] = {}
         self.count = count = int(batch.games)
@@ -196,7 +193,7 @@ class Games:
 
     def _launch(self, kernel: str, count: int, **arguments: int) -> None:
         self.launch(kernel, abi.Visit(count=count, **arguments))
-        self._errors.check()
+        self.errors.check()
 
     def _words(self, rows: NDArray[np.int64]) -> NDArray[np.uint32]:
         with self.backend.current():

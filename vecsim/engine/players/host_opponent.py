@@ -51,10 +51,7 @@ class HostOpponent:
         backend.require(
             sum(each.nbytes for each in specs.values()), "the opponent's boards", "use fewer games"
         )
-        arrays: dict[str, DeviceArray] = {
-            name: backend.zeros(each.nbytes).view(each.dtype).reshape(each.shape)
-            for name, each in specs.items()
-        }
+        arrays = {name: backend.zeros_like(each) for name, each in specs.items()}
         for declared in _QUESTION:
             if declared.name in arrays:
                 backend.fill(arrays[declared.name], declared.fill)

@@ -41,7 +41,7 @@ class PolicyBuffers:
     def _spare(self, name: str, like: DeviceArray) -> DeviceArray:
         if name not in self._spares or self._spares[name].shape != like.shape:
             self._backend.require(like.nbytes, f"copies of the policy's {name}", "free some memory")
-            self._spares[name] = self._backend.zeros(like.nbytes).view(like.dtype).reshape(like.shape)
+            self._spares[name] = self._backend.zeros_like(like)
         return self._spares[name]
 
     def use_parameters_of(self, policy: Policy) -> None:

@@ -12,18 +12,18 @@ from numpy.typing import NDArray
 
 from vecsim.arrays import DeviceArray
 from vecsim.backends import devices
-from vecsim.backends.base import Backend, Launch
+from vecsim.backends.base import Launch
 from vecsim.compiler import headers
-from vecsim.engine.build.config import BuildConfig
-from vecsim.engine.memory.errors import POLICY, DeviceErrors
+from vecsim.engine.memory.context import Context
+from vecsim.engine.memory.errors import POLICY
 from vecsim.engine.pacer import Pacer
 from vecsim.engine.players.host_opponent import HostOpponent
 from vecsim.engine.players.policy import Policy, as_policy
 from vecsim.engine.players.policy_buffers import PolicyBuffers
 from vecsim.engine.players.thinker import Task, Thinker
 from vecsim.engine.sinks import Dataset
+from vecsim.history.layout import Layout
 from vecsim.kernels import abi
-from vecsim.spec import Spec
 from vecsim.storage.snapshot import PolicyMemory
 
 _FIRST_STINT_MOVES = 2**20
@@ -44,23 +44,14 @@ class _Build(NamedTuple):
 class Runner:
     """One policy, compiled for one simulator: for its first use now, and for the others when they come."""
 
-    def __init__(
-        self,
-        backend: Backend,
-        config: BuildConfig,
-        batch: abi.Batch,
-        errors: DeviceErrors,
-        header: headers.Header,
-        launch_steps: int,
-        use: Use,
-        host: HostOpponent | None,
-    ) -> None:
-        self._host = host
-        self._backend, self._batch, self._launch_steps = backend, batch, launch_steps
-        self._config, self._errors, self._header = config, errors, header
+    def __init__(self, context: Context, header: headers.Header, use: Use, host: HostOpponent | None) -> None:
+        self._backend, self._config, spec, self._batch, self._errors = self._context = context
+        self._header, self._host = header, host
+        layout = Layout(spec.has_float_rewards, spec.measures)
+        self._launch_steps = 1 if host else layout.launch_steps(self._backend.launch_steps)
         self._builds: dict[Use, _Build] = {}
         self.player = {"policy": header.label, "options": header.options}
-        self.buffers = PolicyBuffers(backend, self._build(use).facts.policy, batch.games)
+        self.buffers = PolicyBuffers(self._backend, self._build(use).facts.policy, self._batch.games)
 
     def is_player(self, stored: Mapping[str, Any]) -> bool:
         options = self._header.with_new_options(stored["options"])
@@ -106,7 +97,7 @@ class Runner:
             pacer = Pacer(first, most=abi.MAX_TURNS, multiple=self._launch_steps)
             thinker = None
             if use != "choose" or facts.policy.is_slow:
-                thinker = Thinker.if_needed(self._backend, config, self._header, facts, argument, games)
+                thinker = Thinker.if_needed(self._context, self._header, facts, argument)
             self._builds[use] = _Build(facts, argument, launch, pacer, thinker)
         return self._builds[use]
 
@@ -147,19 +138,8 @@ class Runner:
 class Players:
     """`last` is the policy that made the latest move, if one did, or its Memory from a snapshot."""
 
-    def __init__(
-        self,
-        backend: Backend,
-        config: BuildConfig,
-        spec: Spec,
-        batch: abi.Batch,
-        errors: DeviceErrors,
-        launch_steps: int,
-        host: HostOpponent | None,
-    ) -> None:
-        self._spec, self._errors, self._host = spec, errors, host
-        self._backend, self._config, self._batch = backend, config, batch
-        self._launch_steps = launch_steps
+    def __init__(self, context: Context, host: HostOpponent | None) -> None:
+        self._context, self._host = context, host
         self._runners: dict[Hashable, Runner] = {}
         self._named: dict[Hashable, Policy] = {}
         self._restored: dict[str, NDArray[Any]] = {}
@@ -167,17 +147,8 @@ class Players:
 
     def runner(self, policy: Policy, use: Use = "run") -> Runner:
         if (key := policy.build_key) not in self._runners:
-            header = policy.header(self._config.game, self._spec)
-            self._runners[key] = Runner(
-                self._backend,
-                self._config,
-                self._batch,
-                self._errors,
-                header,
-                self._launch_steps,
-                use,
-                self._host,
-            )
+            header = policy.header(self._context.config.game, self._context.spec)
+            self._runners[key] = Runner(self._context, header, use, self._host)
         return self._runners[key]
 
     def hand_to(self, player: Policy | headers.Named, use: Use = "run") -> Runner:
@@ -186,7 +157,7 @@ class Players:
         if memory is None:
             runner.buffers.forget()
         elif memory is not runner.buffers.memory:
-            self._backend.write(runner.buffers.memory, memory)
+            self._context.backend.write(runner.buffers.memory, memory)
         self.last = policy, runner
         return runner
 
@@ -204,10 +175,8 @@ class Players:
         }
         if self.last is None or isinstance(self.last, PolicyMemory):
             return self._restored | learned, self.last
-        runner = self.last[1]
-        return self._restored | learned, PolicyMemory(
-            runner.player, self._backend.to_host(runner.buffers.memory)
-        )
+        runner, to_host = self.last[1], self._context.backend.to_host
+        return self._restored | learned, PolicyMemory(runner.player, to_host(runner.buffers.memory))
 
     def write(self, learned: dict[str, NDArray[Any]], last: PolicyMemory | None) -> None:
         self._named, self._restored, self.last = {}, dict(learned), last

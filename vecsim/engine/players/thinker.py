@@ -16,10 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vecsim.arrays import DeviceArray
-from vecsim.backends.base import Backend, Launch
+from vecsim.backends.base import Launch
 from vecsim.backends.cpu import CpuBackend
 from vecsim.compiler.headers import Header
-from vecsim.engine.build.config import BuildConfig
+from vecsim.engine.memory.context import Context
 from vecsim.kernels import abi
 
 _SLICE_SECONDS = 0.1
@@ -50,25 +50,16 @@ class Thinker:
     It times those steps. If they are quick, it lets most of the following ones choose for themselves.
     """
 
-    def __init__(
-        self,
-        backend: Backend,
-        config: BuildConfig,
-        policy: Header | None,
-        facts: abi.Facts,
-        batch: abi.Batch,
-        games: int,
-    ) -> None:
-        self._backend, self._batch, self._games = backend, batch, games
-        self._unit = config.unit("think", policy)
-        backend.require(
-            games * (facts.decision_bytes + facts.game_memory_bytes),
-            "the policy's choices",
-            "use fewer games",
+    def __init__(self, context: Context, policy: Header | None, facts: abi.Facts, batch: abi.Batch) -> None:
+        self._backend = backend = context.backend
+        self._batch, self._games, self._unit = (
+            batch,
+            context.argument.games,
+            context.config.unit("think", policy),
         )
-        self._decisions, self._scratch = (
-            backend.zeros(games * size) for size in (facts.decision_bytes, facts.game_memory_bytes)
-        )
+        sizes = self._games * facts.decision_bytes, self._games * facts.game_memory_bytes
+        backend.require(sum(sizes), "the policy's choices", "use fewer games")
+        self._decisions, self._scratch = map(backend.zeros, sizes)
         self._began = backend.zeros(8)
         self._is_unfinished, address = backend.flag()
         self._job = _Thinking(began=backend.address(self._began), is_unfinished=address)
@@ -77,18 +68,12 @@ class Thinker:
 
     @classmethod
     def if_needed(
-        cls,
-        backend: Backend,
-        config: BuildConfig,
-        policy: Header | None,
-        facts: abi.Facts,
-        batch: abi.Batch,
-        games: int,
+        cls, context: Context, policy: Header | None, facts: abi.Facts, batch: abi.Batch
     ) -> Self | None:
-        threads = backend.threads if isinstance(backend, CpuBackend) else 0
-        is_much = not threads or facts.step_effort * -(-games // threads) >= _LEAST_CPU_MOVES
+        threads = context.backend.threads if isinstance(context.backend, CpuBackend) else 0
+        is_much = not threads or facts.step_effort * -(-context.argument.games // threads) >= _LEAST_CPU_MOVES
         is_needed = is_much and (facts.policy.is_slow or facts.opponent.is_slow)
-        return cls(backend, config, policy, facts, batch, games) if is_needed else None
+        return cls(context, policy, facts, batch) if is_needed else None
 
     def before(self, task: Task, launch: Launch) -> Launch:
         def think_and_launch() -> None:

@@ -4,7 +4,7 @@ kernels/entries/convert.cpp is its peer.
 """
 
 from collections.abc import Collection, Mapping
-from ctypes import Structure, c_char, c_int32, c_uint64, sizeof
+from ctypes import Structure, c_char, c_int32, sizeof
 from typing import Any
 
 import numpy as np
@@ -32,12 +32,7 @@ class _Answer(Structure):
     )
 
 
-class _Conversion(Structure):
-    _fields_ = (
-        *((name, c_uint64) for name in ("parts", "count", "task", "first")),
-        *((name, abi.Pointer) for name in ("answer", "positions", "rows", "words", "memory", "is_refused")),
-        ("batch", abi.Batch),
-    )
+_Conversion = abi.job("task", "first", "answer", "positions", "rows", "words", "memory", "is_refused")
 
 
 class HeaderFields:
@@ -81,7 +76,7 @@ class HeaderFields:
         backend, games, count = self._backend, self._games, len(rows)
         packed = self._packed(given, rows)
         arrays = {
-            "positions": backend.zeros(packed.size).reshape(packed.shape),
+            "positions": backend.zeros_like(packed),
             "rows": backend.to_device(rows),
             "words": backend.zeros(4 * count * games.state_words),
             "memory": backend.zeros(count * games.memory.shape[1]).reshape(count, games.memory.shape[1]),

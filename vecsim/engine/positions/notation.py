@@ -1,7 +1,6 @@
 """Actions as text, which may depend on the position. kernels/entries/notation.cpp asks a header for them."""
 
 from collections.abc import Sequence
-from ctypes import Structure, c_uint64
 from typing import Any
 
 import numpy as np
@@ -18,12 +17,7 @@ _TEXT_BYTES = 32
 _MOST_LISTED = 400  # choices, in a message
 
 
-class _Naming(Structure):
-    _fields_ = (
-        *((name, c_uint64) for name in ("parts", "count")),
-        *((name, abi.Pointer) for name in ("rows", "actions", "texts")),
-        ("batch", abi.Batch),
-    )
+_Naming = abi.job("rows", "actions", "texts")
 
 
 def fixed_names(batch: Batch) -> Sequence[object]:

@@ -95,21 +95,13 @@ class Batch(Structure):
     )
 
 
-class Visit(Structure):
-    _fields_ = (
-        ("parts", c_uint64),
-        ("count", c_uint64),
-        ("words", Pointer),
-        ("rows", Pointer),
-        ("is_sound", Pointer),
-        ("views", Pointer),
-        ("player", c_uint64),
-        ("batch", Batch),
-    )
+def job(*words: str, **others: Any) -> Any:
+    """Mirrors the argument of a kernel in entries/: its share of the work, these members, and the batch."""
+    fields = (*((name, c_uint64) for name in ("parts", "count", *words)), *others.items(), ("batch", Batch))
+    return type("Job", (Structure,), {"_fields_": fields})
 
 
-class Cues(Structure):
-    _fields_ = (("parts", c_uint64), ("begun", Pointer), ("active", Pointer), ("batch", Batch))
+Visit = job("words", "rows", "is_sound", "views", "player")
 
 
 class Exchange(Structure):
@@ -172,7 +164,6 @@ class Facts(Structure):
     _fields_ = (
         ("version", c_int32),
         ("players", c_int32),
-        ("actions", c_int32),
         ("max_turns", c_int32),
         ("has_views", c_int32),
         ("has_discrete_board", c_int32),

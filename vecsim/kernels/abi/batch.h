@@ -53,15 +53,6 @@ struct Batch {
   Arrays arrays;
 };
 
-// Whichever of several threads comes last wins.
-inline void set_word(u32* word, u32 value) {
-#ifdef __CUDACC__
-  *static_cast<volatile u32*>(word) = value;
-#else
-  racing_store(word, value);
-#endif
-}
-
 // This is for the kernels that visit `count` games between steps.
 struct Visit {
   u64 parts, count;

@@ -16,7 +16,7 @@ struct ShapeFacts {
 };
 
 struct Facts {
-  i32 version, players, actions, max_turns;
+  i32 version, players, max_turns;
   i32 has_views, has_discrete_board, simultaneous, hidden_information;
   ShapeFacts board, action, reward, planes;  // the planes have no extents unless they are shown
   i32 state_words, legal_bits, tile_bytes, game_memory_bytes, decision_bytes;
@@ -57,7 +57,6 @@ constexpr ShapeFacts shape_facts() {
 constexpr Facts all_facts() {
   return {Game::version,
           players,
-          Game::actions,
           Game::max_turns,
           has_views,
           discrete_count<Board> > 0,

@@ -17,16 +17,6 @@ struct Tally {
   }
 };
 
-inline void merge_atomically(Row& shared, const Row& row) {
-  for (int which = 0; which < field::number; ++which) {
-    u64 *target = shared.fields + which, value = row.fields[which], seen = 0;
-    if (field::is_sum(which) && value) __atomic_fetch_add(target, value, __ATOMIC_RELAXED);
-    while (!field::is_sum(which) && seen < value &&
-           !__atomic_compare_exchange_n(target, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
-    }
-  }
-}
-
 // The frame of every kernel that records `steps` rows: calls `visit(tally, first, count)` for each tile.
 template <class Visit>
 void with_history(const History& history, u32 games, u32 steps, u32 threads, Visit visit) {

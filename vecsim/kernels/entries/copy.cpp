@@ -24,11 +24,11 @@ struct Copying {
 
   u64 parts, count;
   Task task;
-  RowNumbers from_rows, to_rows;
-  Store source, scratch;
   u32* targets;  // of each copy, or `no_row`. The caller's rows may be an array that `place` overwrites
   u32* owners;   // of each target, one of the copies that name it
   u32* fault;    // in the host's memory
+  RowNumbers from_rows, to_rows;
+  Store source, scratch;
   Batch batch;
 
   u32 target_of(u32 i) const { return targets[i] != no_row && owners[targets[i]] == i ? targets[i] : no_row; }

@@ -4,14 +4,14 @@
 #include "kernels/turn/opening.h"
 
 struct Cues {
-  u64 parts;
+  u64 parts, count;
   bool *begun, *active;
   Batch batch;
 };
 
 inline void cue_part(const Cues& cues, u32 part) {
   const Batch& batch = cues.batch;
-  each_item(batch.games, cues.parts, part, [&](u64 game) {
+  each_item(cues.count, cues.parts, part, [&](u64 game) {
     Slot slot;
     batch.tiles[game / TILE_GAMES].load(game % TILE_GAMES, slot);
     bool is_active = !slot.waiting && !slot.early_end;

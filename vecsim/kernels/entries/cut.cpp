@@ -1,9 +1,6 @@
 // Ends the episodes that a trainer has flagged as done, as if on the latest step. envs/cuts.py is its peer.
 #include "kernels/entries/parts.h"
 #include "kernels/outputs/outputs.h"
-#ifndef __CUDACC__
-#include "kernels/cpu/reduce.h"
-#endif
 
 struct Cuts {
   u64 parts, count;
@@ -15,18 +12,7 @@ struct Cuts {
 struct LatestRow {
   Row& row;
 
-  void add(u32, const Report& report) {
-    Row one = Row::of(report);
-#ifdef __CUDACC__
-    UNROLL
-    for (int which = 0; which < field::number; ++which) {
-      u64 *target = row.fields + which, value = one.fields[which];
-      if (value) field::is_sum(which) ? atomicAdd(target, value) : atomicMax(target, value);
-    }
-#else
-    merge_atomically(row, one);
-#endif
-  }
+  void add(u32, const Report& report) { merge_atomically(row, Row::of(report)); }
 };
 
 inline void cut_part(const Cuts& cuts, u32 part) {

@@ -1,6 +1,6 @@
 // How rules that were translated from Python raise an exception. engine/memory/errors.py reads it.
 #pragma once
-#include "games/kit/portable.h"
+#include "kernels/rules/atomics.h"
 
 namespace vecsim {
 
@@ -31,10 +31,7 @@ struct ErrorFlag {
   u64 lowest_game() const { return ~racing_load(&first) >> 32; }
 
   void report(u32 game, u32 fault, u32* status) {
-    u64 entry = ~(u64(game) << 32 | fault), seen = 0;
-    while (seen < entry &&
-           !__atomic_compare_exchange_n(&first, &seen, entry, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
-    }
+    engine::atomic_max(&first, ~(u64(game) << 32 | fault));
     racing_store(flag, 1u);
     if (status) *status |= stopped;
   }

@@ -151,13 +151,17 @@ struct Total {
   }
 };
 
-inline void count_atomically(u64& counter) {
-#ifdef __CUDACC__
-  atomicAdd(&counter, 1);
-#else
-  __atomic_fetch_add(&counter, 1, __ATOMIC_RELAXED);
-#endif
+inline void add_atomically(Row& row, u32 which, u64 value) {
+  if (value)
+    field::is_sum(which) ? atomic_add(row.fields + which, value) : atomic_max(row.fields + which, value);
 }
+
+inline void merge_atomically(Row& shared, const Row& row) {
+  UNROLL
+  for (int which = 0; which < field::number; ++which) add_atomically(shared, which, row.fields[which]);
+}
+
+inline void count_atomically(u64& counter) { atomic_add(&counter, 1); }
 
 // A value that is too large spoils its own column, and no other.
 namespace column {

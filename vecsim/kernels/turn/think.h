@@ -10,23 +10,12 @@
 struct Thinking {
   enum Task : u64 { choice, given_turn, policy_turn, reset, start } task;
   u64 duration;  // in nanoseconds
-  u64* began;    // The first game to get there sets it.
+  u64* began;    // This is the earliest time at which any game began, with its bits inverted.
   u32* is_unfinished;
   const Game::Memory* game_memory;  // The batch's own is scratch.
   const u32* words;                 // `start` has the words of some States,
   const i64* places;                // and each game's place among them, or -1.
   Batch batch;
-
-  // Returns the time at which the first game began, or 0 if this is the first.
-  u64 begin(u64 now) const {
-    u64 seen = 0;
-#ifdef __CUDACC__
-    seen = atomicCAS(began, 0, now);
-#else
-    __atomic_compare_exchange_n(began, &seen, now, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-#endif
-    return seen;
-  }
 };
 
 inline void dry_run(const Thinking& job, u32 game, Slot& slot) {
@@ -49,8 +38,8 @@ inline void dry_run(const Thinking& job, u32 game, Slot& slot) {
 inline void think_ahead(const Thinking& job, u32 game) {
   Decisions& own = job.batch.decisions[game];
   if (own.is_done) return;
-  u64 now = nanoseconds(), began = job.begin(now);
-  own.deadline = (began ? began : now) + job.duration;
+  u64 now = nanoseconds();
+  own.deadline = smaller(now, ~atomic_max(job.began, ~now)) + job.duration;
   if (now < own.deadline) {
     if (!__is_empty(Game::Memory)) *memory_of(job.batch, game) = job.game_memory[game];
     own.is_paused = false;

@@ -37,10 +37,7 @@ class DigestTally {
     __syncwarp();
     if (lane_in_warp() < waiting_) {
       Digest digest = digests()[lane_in_warp()];
-      Row row = digest.row();
-      UNROLL
-      for (int which = 0; which < field::number; ++which)
-        add_atomically(rows_[digest.step], which, row.fields[which]);
+      merge_atomically(rows_[digest.step], digest.row());
     }
     __syncwarp();
     waiting_ = 0;

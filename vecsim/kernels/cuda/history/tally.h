@@ -3,11 +3,6 @@
 #include "kernels/cuda/warp.h"
 #include "kernels/sinks/history.h"
 
-inline void add_atomically(Row& row, u32 which, u64 value) {
-  if (value)
-    field::is_sum(which) ? atomicAdd(row.fields + which, value) : atomicMax(row.fields + which, value);
-}
-
 // Atomics on one row would have to take turns. So the warp combines, and then a lane adds each field.
 inline void combine_and_add(Row& target, const Report& report) {
   Row row = Row::of(report);
