@@ -37,14 +37,14 @@ def _is_pinned(array: NDArray[Any]) -> bool:
 
 
 class _Current:
-    """Makes a context current for a while.
+    """Makes a back end's context current for a while.
 
     From CUDA 12 on, going back with `cudaSetDevice` would create a context on that device, by default GPU 0.
     The driver can go back to having none.
     """
 
-    def __init__(self, context: int) -> None:
-        self._context = context
+    def __init__(self, context: int, index: int) -> None:
+        self._context, self._index = context, index
 
     def __enter__(self) -> None:
         self._previous = driver.ctxGetCurrent()
@@ -52,13 +52,16 @@ class _Current:
 
     def __exit__(self, *_: object) -> None:
         driver.ctxSetCurrent(self._previous)
+        # CuPy has noted that the thread has this device's context. If it is the thread's own, it must stay.
+        if not self._previous and runtime.getDevice() == self._index:
+            driver.ctxSetCurrent(self._context)
 
 
 @functools.cache
-def _module(code: Path, context: int) -> cupy.cuda.Module:
+def _module(code: Path, context: int, index: int) -> cupy.cuda.Module:
     """It stays loaded, since a graph may hold its kernels. CUDA on Windows cannot open every path itself."""
     module = cupy.cuda.Module()
-    with _Current(context):
+    with _Current(context, index):
         module.load(code.read_bytes())
     return module
 
@@ -95,7 +98,7 @@ class _Launch:
         backend = self._backend
         backend.check_process()
         if driver.ctxGetCurrent() != backend.context:
-            with _Current(backend.context):
+            with _Current(backend.context, backend.index):
                 return self.start()
         backend.steps_launched += self._most_steps
         self._config.stream = backend.stream_handle()
@@ -111,7 +114,7 @@ class _Launch:
 
 class CudaProgram(Program):
     def __init__(self, code: Path, backend: "CudaBackend") -> None:
-        self._module = _module(code, backend.context)
+        self._module = _module(code, backend.context, backend.index)
         self._backend = backend
 
     def facts(self) -> abi.Facts:
@@ -189,7 +192,7 @@ class CudaBackend(Backend):
 
     def current(self) -> contextlib.AbstractContextManager[object]:
         self.check_process()
-        return _Current(self.context)
+        return _Current(self.context, self.index)
 
     def stream_handle(self) -> int:
         return get_current_stream(self.index).ptr  # type: ignore[no-any-return]
