@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from vecsim import Simulator, stats
+from vecsim.envs import cuts
 from vecsim.stats import progress
 
 
@@ -119,3 +122,27 @@ def test_steps_that_a_graph_replays_are_followed_too(cupy):
                     recorder.record(scores, scores, reset=False)
                 live.update()
         assert (live.totals.steps, live.lost_rows) == (1 + 6000 + 133, 0)
+
+
+@given(st.lists(st.tuples(st.sampled_from(["run", "cut", "update", "read", "restore"]), st.integers(1, 40))))
+def test_any_order_of_steps_cuts_and_reads_gives_the_historys_figures(events):
+    """A cut adds to the latest row, which the bar may have read, or a snapshot may have brought."""
+    sim, unbroken = (Simulator("2048", 8, device="cpu", autoreset="disabled") for _ in range(2))
+    live, expected = stats.Live(sim.history, quiet=True, keep_rows=True), sim.history.since(0)
+    for event, number in [*events, ("update", 1), ("read", 1)]:
+        done = np.arange(8) == number % 8
+        for each in (sim, unbroken):
+            if event == "run":
+                each.run(number)
+            elif event == "cut":
+                cuts.cut(each, done, np.zeros(8, bool))
+                each.reset(mask=done)
+        if event == "restore":
+            sim.restore(sim.snapshot())
+        if event in ("update", "cut", "restore"):
+            live.update()
+            expected = unbroken.history.since(0)
+        elif event == "read":
+            assert (live.totals, live.lost_rows) == (expected.totals, 0)
+            assert live.rows.sum.tolist() == expected.sum.tolist()
+            assert live.ema == pytest.approx([np.nan, *stats.ema(expected)][-1], nan_ok=True)
