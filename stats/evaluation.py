@@ -25,6 +25,8 @@ from vecsim.kernels import abi
 from vecsim.stats.wording import SPOILT, format_mean, format_measures, remarks, troubles
 
 DEFAULT_GAMES = 65_536  # the same on every device, since it decides which episodes are played
+# A history's totals and an evaluation both have these, and so does every command's JSON.
+COUNTS = ("truncated", "illegal", "forfeits", "wrapped", "non_finite", "excluded", "overflows")
 QUANTILES = (0, 0.05, 0.25, 0.5, 0.75, 0.95, 1)
 
 # A function plays at most so many steps between two looks at the history, each of which waits for the device.
@@ -288,7 +290,6 @@ def result_of(
     else:
         stderr = _error_by_opening(scores, openings, samples) if is_paired else _error(totals, scores)
         figures |= {"mean": totals.mean, "stderr": stderr}
-    counts = ("truncated", "illegal", "forfeits", "wrapped", "non_finite", "excluded", "overflows")
     return Evaluation(
         final_boards=kept.final_boards,
         players=kept.players,
@@ -300,7 +301,7 @@ def result_of(
         mean_length=totals.turns / (totals.count or math.nan),
         device=device,
         measures=mean_measures(totals),
-        **{name: getattr(totals, name) for name in counts},
+        **{name: getattr(totals, name) for name in COUNTS},
         **figures,
     )
 

@@ -80,7 +80,7 @@ def check_game(
     setup: dict[str, Any] = {"seed": seed, "array": "numpy", "parameters": given, "history_rows": 1}
     setup |= {"threads": threads, "max_turns": max_turns}
     sim, other = (Simulator(header, num_games, device=place, **setup) for place in ("cpu", device))
-    _raise_if_any(header, _play(sim, other, steps, max_turns or sim.spec.max_turns or abi.MAX_TURNS))
+    _raise_if_any(header, _play(sim, other, steps))
     finished = sim.history.totals.count
     return "\n".join(
         [
@@ -99,7 +99,7 @@ def _raise_if_any(header: headers.Header, problems: list[str]) -> None:
         raise ValueError(f"{header.name} breaks its promises:\n\n" + "\n".join(problems))
 
 
-def _play(sim: Simulator, other: Simulator, steps: int, max_turns: int) -> list[str]:
+def _play(sim: Simulator, other: Simulator, steps: int) -> list[str]:
     spec = sim.spec
     ours, theirs = ({name: getattr(each, name) for name in spec.outputs(1)} for each in (sim, other))
     bounds = spec.board.low, spec.board.high
@@ -111,7 +111,7 @@ def _play(sim: Simulator, other: Simulator, steps: int, max_turns: int) -> list[
         shown += [(np.asarray(sim.observe(player)), True) for player in waiters]
         for promise, breaks, boards, detail in (
             *(each for seen, written in shown for each in _bad_boards(seen, written, *bounds)),
-            *_bad_play(spec, ours, ended, max_turns),
+            *_bad_play(spec, ours, ended, sim.batch.argument.max_turns),
             _differences(ours, theirs, other.device),
         ):
             if promise not in problems and breaks.any():

@@ -18,8 +18,6 @@ from vecsim.training import loop
 Commands = Any  # what `add_subparsers` returns; argparse keeps its type private
 Command = Callable[[argparse.Namespace], None]
 
-COUNTS = ("truncated", "illegal", "forfeits", "wrapped", "non_finite", "excluded", "overflows")  # in all JSON
-
 
 class SimulatorFlags(TypedDict):
     """The keywords of a simulator that flags set. The game's options are in its header."""

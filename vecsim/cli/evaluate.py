@@ -11,7 +11,7 @@ from vecsim.training.trainer import Rates
 
 _FIGURES = (
     *("device", "mean", "stderr", "confidence", "interval", "quantiles"),
-    *("mean_length", "win_rate", "draw_rate", "loss_rate", *common.COUNTS),
+    *("mean_length", "win_rate", "draw_rate", "loss_rate", *evaluation.COUNTS),
 )
 
 

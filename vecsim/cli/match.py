@@ -59,7 +59,7 @@ def _report(chosen: argparse.Namespace, result: evaluation.Evaluation, episodes:
     if chosen.json:
         asked = {name: getattr(chosen, name) for name in ("game", "policy", "opponent", "episodes", "seed")}
         figures = {"device": result.device, "score": score, "interval": (low, high), "by_seat": by_seat}
-        further = common.figures_of(result, *common.COUNTS) | {"measures": readable(result.measures)}
+        further = common.figures_of(result, *evaluation.COUNTS) | {"measures": readable(result.measures)}
         common.print_json(asked | figures | _tally(scores) | further)
         return
     interval = f"{_CONFIDENCE:.0%} interval {low:.2%} to {high:.2%}"

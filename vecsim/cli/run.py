@@ -14,7 +14,7 @@ from vecsim.distributed import Cluster
 from vecsim.engine import simulator
 from vecsim.engine.simulator import Simulator
 from vecsim.history.overflow import or_none, readable
-from vecsim.stats.evaluation import mean_measures
+from vecsim.stats.evaluation import COUNTS, mean_measures
 from vecsim.stats.live import Live
 from vecsim.storage.snapshot import Snapshot
 from vecsim.training import loop
@@ -156,7 +156,7 @@ def _figures(sim: Playing, live: Live) -> dict[str, object]:
     records = {name: or_none(getattr, sim.history, name) for name in ("best", "worst")}
     return {
         **common.figures_of(
-            totals, "steps", "count", "sum", "squares", "turns", "min", "max", "mean", *common.COUNTS
+            totals, "steps", "count", "sum", "squares", "turns", "min", "max", "mean", *COUNTS
         ),
         **{name: record._asdict() if record else None for name, record in records.items()},
         **common.figures_of(live, "ema", "steps_per_second"),
