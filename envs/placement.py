@@ -1,7 +1,7 @@
 """Decides where "auto" puts a vector environment with NumPy arrays. Its results are the same either way."""
 
 from vecsim.backends import devices
-from vecsim.compiler.sources import BuildError
+from vecsim.building import BuildError
 from vecsim.engine.build.config import BuildConfig
 from vecsim.engine.build.description import describe
 from vecsim.envs.common import EnvSimulator

@@ -11,8 +11,9 @@ from vecsim.compiler import headers
 
 FLOORS = [
     ["bfloat16", "systems"],
-    ["arrays", "bars", "checks", "game", "spec", "startup", "version"],
+    ["arrays", "bars", "building", "checks", "game", "spec", "startup", "version"],
     ["games", "kernels"],
+    ["translator"],
     ["compiler"],
     ["backends"],
     ["history"],

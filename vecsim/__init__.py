@@ -7,11 +7,11 @@ if _top := systems.checkout_without_links():  # which is where `envs` and `stats
 
 from vecsim import envs, stats
 from vecsim.checker import check_game
-from vecsim.compiler.python.errors import TranslationError
 from vecsim.engine.players.policy import Policy
 from vecsim.engine.simulator import Simulator, load
 from vecsim.game import Game
 from vecsim.search import Search
+from vecsim.translator.errors import TranslationError
 from vecsim.version import __version__ as __version__
 
 __all__ = ["Game", "Policy", "Search", "Simulator", "TranslationError", "check_game", "envs", "load", "stats"]

@@ -6,7 +6,7 @@ from helpers import HEADERS, assert_go_on_alike, assert_same, everything, host, 
 
 import vecsim
 from vecsim import Policy, Search, Simulator
-from vecsim.compiler.sources import BuildError
+from vecsim.building import BuildError
 
 STRIDE = HEADERS / "stride.h"
 pytestmark = [pytest.mark.unoptimised, pytest.mark.xdist_group("stride")]

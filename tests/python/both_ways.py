@@ -14,7 +14,7 @@ import numpy as np
 
 import vecsim
 from vecsim.compiler import headers
-from vecsim.compiler.python.errors import TranslationError
+from vecsim.translator.errors import TranslationError
 
 _STEPS = 3  # of an episode, so that the state is read back
 _INPUTS = np.random.default_rng(0).integers(-4, 9, (12, _STEPS, 3)).tolist()

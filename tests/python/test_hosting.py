@@ -17,10 +17,10 @@ from numpy.testing import assert_array_equal
 import vecsim
 from vecsim import Simulator, cli, stats
 from vecsim.compiler import headers
-from vecsim.compiler.python import games
 from vecsim.games.cartpole import CartPole
 from vecsim.games.spread import Spread
 from vecsim.storage import snapshot
+from vecsim.translator.interfaces import games
 
 pytestmark = pytest.mark.unoptimised
 
@@ -161,7 +161,7 @@ def test_what_cannot_be_translated_raises_the_public_error():
 
 def test_importing_vecsim_leaves_the_translator_and_the_games_alone():
     modules = in_another_process("import sys, vecsim; print(*sys.modules)").split()
-    assert not {"vecsim.compiler.python.ir", "vecsim.games.cartpole"} & {*modules}
+    assert not {"vecsim.translator.ir", "vecsim.games.cartpole"} & {*modules}
 
 
 def test_a_record_is_replayed(walk):

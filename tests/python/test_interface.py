@@ -8,8 +8,8 @@ from numpy.testing import assert_array_equal
 
 import vecsim
 from vecsim import Simulator
-from vecsim.compiler.python.errors import TranslationError
-from vecsim.compiler.python.games import translate
+from vecsim.translator.errors import TranslationError
+from vecsim.translator.interfaces.games import translate
 
 
 def test_cartpole_plays_as_its_header_does(device):

@@ -8,7 +8,7 @@ import pytest
 from cases import assert_as_in_python, each_of
 from helpers import ROOT
 
-from vecsim.compiler.python import library, prelude, registry  # noqa: F401 (the first two fill the third)
+from vecsim.translator.frontend import registry
 
 pytestmark = pytest.mark.unoptimised
 

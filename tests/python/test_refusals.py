@@ -5,8 +5,8 @@ import textwrap
 
 import pytest
 
-from vecsim.compiler.python.errors import TranslationError
-from vecsim.compiler.python.games import translate
+from vecsim.translator.errors import TranslationError
+from vecsim.translator.interfaces.games import translate
 
 GAME = """
 import collections, copy, heapq, math, time

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from vecsim.compiler import host
 from vecsim.compiler.base import Unit
 from vecsim.compiler.headers import Header
-from vecsim.compiler.python.prelude.random import Random
+from vecsim.translator.library.prelude.random import Random
 
 
 def library_for(game: Header) -> ctypes.CDLL:

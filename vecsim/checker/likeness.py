@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vecsim.compiler.python.values import like
+from vecsim.translator.values.kinds import like
 
 _RELATIVE, _ABSOLUTE = 1e-4, 1e-5  # what the roundings of one step may add up to
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from vecsim.compiler.headers import PythonGame
-from vecsim.compiler.python import declarations, games, ir
-from vecsim.compiler.python.errors import Site
-from vecsim.compiler.python.ir import Scalar, Storage, Variable
-from vecsim.compiler.python.passes import pruning
-from vecsim.compiler.python.state import Layout
 from vecsim.game import Game
+from vecsim.translator import ir
+from vecsim.translator.errors import Site
+from vecsim.translator.interfaces import declarations, games
+from vecsim.translator.interfaces.layout import Layout
+from vecsim.translator.ir import Scalar, Storage, Variable
+from vecsim.translator.passes import pruning
 
 _ROOMY = 256  # bytes: about what a thread keeps in registers
 _MOST_LINES = 3  # that are shown for one cause

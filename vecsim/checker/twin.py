@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from vecsim import bars
+from vecsim.building import PACKAGE
 from vecsim.checker import draws, likeness
 from vecsim.checker.likeness import Difference, plain
 from vecsim.compiler.headers import PythonGame
-from vecsim.compiler.python.values import Route
-from vecsim.compiler.sources import PACKAGE
 from vecsim.engine.memory.parameters import Parameters
 from vecsim.engine.simulator import Simulator
 from vecsim.history import overflow
+from vecsim.translator.values.kinds import Route
 
 MOST_GAMES = 4  # plain Python is slow
 _TRIALS = 48  # of a step that differs, each from floats that are off by a few roundings
@@ -247,7 +247,7 @@ def _shaken(noise: np.random.Generator, size: float, number: float) -> float:
 
 def _described(error: Exception) -> str:
     frames = traceback.extract_tb(error.__traceback__)
-    ours = tuple(str(PACKAGE / room) for room in ("checker", "compiler"))
+    ours = tuple(str(PACKAGE / room) for room in ("checker", "translator"))
     own = [
         each for each in frames if not each.filename.startswith(ours) and "site-packages" not in each.filename
     ]

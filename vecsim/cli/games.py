@@ -47,7 +47,7 @@ def _entry(name: str) -> tuple[str, headers.Options, list[str]]:
     if not headers.is_python_game(name):
         game = headers.find_game(name)
         return game.summary, game.options, list(map(str, game.declared))
-    from vecsim.compiler.python import loading
+    from vecsim.translator.interfaces import loading
 
     defaults = loading.defaults_of(kind := headers.class_of(name))
     summary = str(inspect.getdoc(inspect.getmodule(kind))).partition("\n")[0]

@@ -5,14 +5,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from vecsim.building import PACKAGE, BuildError
 from vecsim.compiler import diagnostics, sources
 from vecsim.compiler.cache import Entry
 from vecsim.compiler.headers import GAMES, Header
 from vecsim.compiler.preprocessor import Preprocessor
-from vecsim.compiler.sources import BuildError, File
+from vecsim.compiler.sources import File
 from vecsim.kernels import abi
 
-KERNELS = sources.PACKAGE / "kernels"
+KERNELS = PACKAGE / "kernels"
 ENTRIES = KERNELS / "entries"
 
 
@@ -69,7 +70,7 @@ class Compiler(ABC):
             text.include(sources.read(GAMES / "kit" / "policy.h"))
         if unit.opponent:
             for name in unit.opponent.kit:  # It belongs outside the namespace.
-                text.include(sources.read(GAMES / "kit" / name))
+                text.include(sources.read(PACKAGE / name))
             with text.namespace("opponent"):
                 _add(text, unit.opponent)
         if unit.policy:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vecsim import systems
-from vecsim.compiler.sources import BuildError
+from vecsim.building import BuildError
 
 _SEAL_BYTES = hashlib.sha256().digest_size
 _LENGTH_BYTES = 4

@@ -5,7 +5,8 @@ import warnings
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from vecsim.compiler.sources import LITERAL, BuildError, File
+from vecsim.building import BuildError
+from vecsim.compiler.sources import LITERAL, File
 
 _MOST_ERRORS = 3  # later ones mostly follow from these
 # Clang and GCC write file:line:column, and NVRTC file(line).

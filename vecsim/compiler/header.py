@@ -14,8 +14,8 @@ from vecsim.compiler.declarations import Option, Options
 from vecsim.compiler.sources import File
 
 if TYPE_CHECKING:
-    from vecsim.compiler.python.errors import Fault
-    from vecsim.compiler.python.games import Translation
+    from vecsim.translator.errors import Fault
+    from vecsim.translator.interfaces.games import Translation
 
 _LONGEST_DESCRIPTION = 1000
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
+from vecsim.building import PACKAGE
 from vecsim.compiler import declarations, sources, translated
 from vecsim.compiler.declarations import Options as Options
 from vecsim.compiler.header import Header as Header
@@ -15,8 +16,8 @@ from vecsim.compiler.translated import PythonGame as PythonGame
 from vecsim.compiler.translated import Translated as Translated
 from vecsim.game import Game
 
-GAMES = sources.PACKAGE / "games"
-POLICIES = sources.PACKAGE / "policies"
+GAMES = PACKAGE / "games"
+POLICIES = PACKAGE / "policies"
 
 
 # A built-in's name, a file's path, or one that was read.
@@ -89,7 +90,7 @@ def find_game(source: Source, options: Options | None = None) -> Header:
             )
         return translated.game(source, f"/{type(source).__name__}.py", id(type(source)), is_callers=True)
 
-    from vecsim.compiler.python import loading  # only a game in Python pays for the translator
+    from vecsim.translator.interfaces import loading  # only a game in Python pays for the translator
 
     kind = class_of(source)
     is_ours = kind.__module__.startswith("vecsim.games.")
@@ -101,7 +102,7 @@ def find_game(source: Source, options: Options | None = None) -> Header:
 
 def class_of(source: object) -> type[Game]:
     """Finds the class of a game in Python that is given as a name, a path or a class."""
-    from vecsim.compiler.python import loading
+    from vecsim.translator.interfaces import loading
 
     if not isinstance(source, type):
         return loading.class_in(python_path(source) or python_games()[str(source)])
@@ -113,7 +114,7 @@ def class_of(source: object) -> type[Game]:
 def chooser_of(source: object) -> translated.Chooser | None:
     """Returns None unless it is a policy in Python. A file is run now."""
     if path := python_path(source):
-        from vecsim.compiler.python import loading
+        from vecsim.translator.interfaces import loading
 
         source = loading.policy_in(path)
     return translated.chooser(source) if callable(source) else None

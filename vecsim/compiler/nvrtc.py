@@ -12,9 +12,9 @@ from pathlib import Path
 from cupy.cuda import driver, nvrtc
 
 from vecsim import systems
+from vecsim.building import BuildError
 from vecsim.compiler import cache
 from vecsim.compiler.base import Compiler, OldGpuError
-from vecsim.compiler.sources import BuildError
 
 _FLAGS = (
     "--std=c++17",

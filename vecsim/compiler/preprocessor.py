@@ -10,8 +10,9 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from vecsim.building import BuildError
 from vecsim.compiler import arithmetic
-from vecsim.compiler.sources import BuildError, File, Piece
+from vecsim.compiler.sources import File, Piece
 
 # With these values, "and" is min, "or" is max, and "not" is 1 - x.
 _NO, _OPEN, _YES = 0.0, 0.5, 1.0

@@ -9,16 +9,12 @@ from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
-PACKAGE = Path(__file__).resolve().parents[1]
+from vecsim.building import PACKAGE, BuildError
 
 STRING = r'"(?:\\.|[^"\\\n])*"'
 LITERAL = rf"""R"(?P<end>\w*)\(.*?\)(?P=end)"|{STRING}|(?<!\w)'(?:\\.|[^'\\\n])+'"""
 _LITERAL_OR_COMMENT = re.compile(rf"(?P<literal>{LITERAL})|//(?:\\\n|[^\n])*|/\*.*?\*/", re.DOTALL)
 _DIRECTIVE = re.compile(r"^(?:[ \t]|\\\n)*#[ \t]*(\w*)((?:\\\n|[^\n])*)\n?", re.MULTILINE)
-
-
-class BuildError(RuntimeError):
-    """A compiler is missing, or refused the source."""
 
 
 class Piece(NamedTuple):

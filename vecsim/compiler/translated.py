@@ -21,7 +21,7 @@ from vecsim.game import Game
 from vecsim.spec import Values
 
 if TYPE_CHECKING:
-    from vecsim.compiler.python.games import Translation
+    from vecsim.translator.interfaces.games import Translation
 
 _MOST_REMEMBERED = 32
 _Found = TypeVar("_Found", bound="Translated")
@@ -32,7 +32,7 @@ class Translated(Portable, Header):
     """The header of a game or a policy in Python."""
 
     language = "Python"
-    kit = ("python_policy.h",)
+    kit = ("translator/cpp/runtime/policy.h",)
     may_write_parameters = False
 
     @property
@@ -136,7 +136,7 @@ class Chooser(Portable):
 
 def game(instance: Game, name: str, kind: int | None, is_callers: bool = False) -> PythonGame:
     """`kind` tells classes apart that are alike. A file's class is new each time, and nobody else has it."""
-    from vecsim.compiler.python import games
+    from vecsim.translator.interfaces import games
 
     def translate() -> PythonGame:
         rules = games.translate(instance)
@@ -156,7 +156,7 @@ def _copied(game: Game) -> Game:
 
 
 def chooser(choose: Any) -> Chooser:
-    from vecsim.compiler.python import identity
+    from vecsim.translator.source import identity
 
     if not inspect.isfunction(getattr(choose, "__func__", choose)):
         raise TypeError(
@@ -173,7 +173,7 @@ def chooser(choose: Any) -> Chooser:
 
 
 def policy(chooser: Chooser, board: Values, action: Values, weight_count: int) -> Header:
-    from vecsim.compiler.python import policies
+    from vecsim.translator.interfaces import policies
 
     def translate() -> Translated:
         text, faults = policies.translate(chooser.choose, board, action, weight_count)[:2]
@@ -192,7 +192,7 @@ _translations: dict[Hashable, Any] = {}  # the latest last
 
 def _remembered(python: object, key: Hashable, translate: Callable[[], _Found]) -> _Found:
     """Environments are made by the hundred."""
-    from vecsim.compiler.python import identity
+    from vecsim.translator.source import identity
 
     if (digest := identity.digest_of(python)) is None:
         return translate()

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from vecsim.backends.base import Backend, Launch
-from vecsim.compiler.python.errors import Fault
 from vecsim.kernels import abi
+from vecsim.translator.errors import Fault
 
 GAME, POLICY, OPPONENT = 1, 2, 3
 _RAISED_EARLIER, _LARGEST_VALUE = 2047, 2**18 - 1

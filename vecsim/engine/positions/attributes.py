@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from vecsim.arrays import DeviceArray
 from vecsim.compiler.headers import PythonGame
-from vecsim.compiler.python.state import Field, Layout, OneOf, Optional, Parts
-from vecsim.compiler.python.values import LIST, TUPLE, UNBOUND
 from vecsim.engine.memory.games import Games
 from vecsim.engine.positions import flaws
 from vecsim.engine.positions.fields import check_names, numbers, shaped
 from vecsim.game import Game
+from vecsim.translator.interfaces.layout import Field, Layout, OneOf, Optional, Parts
+from vecsim.translator.values.kinds import LIST, TUPLE, UNBOUND
 
 States = NDArray[np.void]  # a record for each game, of the layout's dtype
 

@@ -1,0 +1,1 @@
+"""Prints the IR as C++. The output includes the headers in runtime/."""

@@ -1,0 +1,35 @@
+// What a policy that was translated from Python builds on. It sees what a player sees, and no more.
+#pragma once
+#include "games/kit/policy.h"
+#include "translator/cpp/runtime/python.h"
+
+namespace vecsim {
+using Alarm = ErrorReporter;  // The translator writes this name, which is thus in stored fingerprints.
+}
+
+namespace vecsim::py {
+
+template <class Translated>
+struct PolicyBase : PolicyDefaults {
+  static constexpr bool learns = false;
+
+  // After a fault, the action is one that no game allows.
+  static engine::Action choose(const Position& position, Random& random, float* weights, Memory&) {
+    using Value = engine::Either<engine::is_discrete, i32, engine::ActionShape::Value>;
+    engine::Board board{};
+    engine::call_observe(position.rules, position.state, position.player, board);
+    engine::BoardShape::Value seen[engine::BoardShape::size];
+    copy_bytes(seen, &board, sizeof seen);
+    Value chosen[engine::ActionShape::size];
+    ErrorReporter reporter = position.reporter;
+    Translated::play(seen, position.legal, weights, random, reporter, chosen);
+    u32 no_action = engine::is_same<Value, float> ? 0x7fc00000 : largest_i32;  // NaN
+    if (reporter.fault)
+      for (Value& value : chosen) copy_bytes(&value, &no_action, 4);
+    engine::Action action;
+    copy_bytes(&action, chosen, sizeof action);
+    return action;
+  }
+};
+
+}  // namespace vecsim::py

@@ -1,0 +1,1 @@
+"""Interprets Python's syntax, on the values at hand."""

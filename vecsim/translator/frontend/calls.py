@@ -1,0 +1,299 @@
+"""Calls. The user's functions are written out where they are called, each time for the values at hand."""
+
+import ast
+import contextlib
+import dataclasses
+import enum
+import functools
+import inspect
+import logging
+import random
+import types
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import numpy as np
+
+from vecsim.translator.errors import Halt, Refusal
+from vecsim.translator.frontend import advice, comparing, registry, statements, subscripts
+from vecsim.translator.frontend.frames import Frame
+from vecsim.translator.source import parsing
+from vecsim.translator.source.authors import is_foreign
+from vecsim.translator.values import arrays, constants, control, scalars
+from vecsim.translator.values.flow import Flow
+from vecsim.translator.values.heap import is_frozen, own_method
+from vecsim.translator.values.kinds import (
+    UNBOUND,
+    Choice,
+    Closure,
+    Generator,
+    Method,
+    Record,
+    Text,
+    called,
+    is_constant,
+)
+
+_DEEPEST = 8  # calls of a function within itself, which end if a constant says so
+_PURE_MODULES = {"math", "operator", "_operator", "itertools", "numpy", "statistics"}
+_MAKE_TEXT = (str, repr, ascii, format, bin, hex)
+_PURE_BUILTINS = {*_MAKE_TEXT, ord, chr, slice, issubclass, callable}
+_IMMUTABLE = (str, bytes, tuple, frozenset, range, int, float, np.generic, np.dtype)
+_CHANGING = {"put", "place", "putmask", "put_along_axis", "at", "resize", "partition", "setflags"}
+_WITH_EFFECTS = ("save", "load", "set", "tofile", "fromfile", "genfromtxt", "dump")
+
+
+def call(flow: Flow, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    if isinstance(callee := arrays.present(flow, callee), registry.Intrinsic):
+        return _run(flow, callee, "this function", arguments, keywords)
+    if isinstance(callee, Choice):
+        return control.distribute(flow, callee, lambda option: call(flow, option, *arguments, **keywords))
+    if isinstance(callee, Method):
+        return call(flow, callee.function, callee.receiver, *arguments, **keywords)
+    if isinstance(callee, functools.partial):
+        return call(flow, callee.func, *callee.args, *arguments, **callee.keywords | keywords)
+    if isinstance(owner := getattr(callee, "__self__", None), logging.Logger):
+        return None
+    if isinstance(callee, types.MethodType) and (
+        callee.__func__ in registry.FUNCTIONS or not is_foreign(callee)
+    ):
+        return call(flow, callee.__func__, callee.__self__, *arguments, **keywords)
+    known = registry.FUNCTIONS.get(callee) if isinstance(callee, Hashable) else None
+    if known is None and (
+        isinstance(callee, Closure) or (isinstance(callee, types.FunctionType) and not is_foreign(callee))
+    ):
+        return inline(flow, callee, arguments, keywords)
+    if _module_of(callee) == "numpy" and keywords.get("out") is not None:
+        raise Refusal("`out=` is not compiled; assign the result, as in `array[...] = result`")
+    if callee not in registry.NEVER_FOLDED if known else _is_pure(callee):
+        with contextlib.suppress(constants.NotConstant):
+            return constants.evaluate(flow, callee, arguments, keywords, copies=_module_of(callee) == "numpy")
+    if not known and _is_pure(callee):
+        if (result := _for_each_option(flow, callee, arguments, keywords)) is not UNBOUND:
+            return result
+        if callee in _MAKE_TEXT or (isinstance(owner, str) and callee.__name__ in ("format", "join")):
+            return Text()
+    if isinstance(known, registry.Intrinsic):
+        return _run(flow, known, f"`{_name_of(callee)}`", arguments, keywords)
+    if known:
+        return call(flow, known, *arguments, **keywords)
+    if callee is slice:
+        return scalars.fold(flow, slice, *flow.keep(arguments))
+    if isinstance(callee, type):
+        return _construct(flow, callee, arguments, keywords)
+    if method := own_method(callee, "__call__"):
+        return call(flow, method, callee, *arguments, **keywords)
+    if hasattr(callee, "cache_info"):
+        return call(flow, callee.__wrapped__, *arguments, **keywords)
+    raise _not_compiled(callee)
+
+
+def _run(
+    flow: Flow, intrinsic: registry.Intrinsic, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]
+) -> Any:
+    """An intrinsic foresees the likely mistakes. On the others it fails as Python's own function would."""
+    try:
+        return intrinsic.function(flow, *arguments, **keywords)
+    except (TypeError, ValueError, AttributeError, LookupError, ArithmeticError) as error:
+        given = [*map(called, arguments), *(f"{key}={called(value)}" for key, value in keywords.items())]
+        raise Refusal(
+            f"{name} is not compiled for ({', '.join(given)}); docs/python-reference.md says what it takes, "
+            "and which arguments must be constants",
+            needs_constant=True,
+        ) from error
+
+
+def _for_each_option(flow: Flow, callee: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    """A call whose arguments are constants but for one choice among some, which may stand in a tuple."""
+    flat = [part for each in arguments for part in (each if type(each) is tuple else (each,))]
+    unknown = [part for part in flat if not is_constant(part)]
+    if len(unknown) != 1 or not isinstance(choice := unknown[0], Choice):
+        return UNBOUND
+
+    def filled(value: Any, option: Any) -> Any:
+        if type(value) is tuple:
+            return tuple(filled(part, option) for part in value)
+        return option if value is choice else value
+
+    return control.distribute(
+        flow, choice, lambda option: call(flow, callee, *filled(arguments, option), **keywords)
+    )
+
+
+def _module_of(callee: Any) -> str:
+    return (
+        "numpy"
+        if isinstance(callee, np.ufunc)
+        else (getattr(callee, "__module__", None) or "").partition(".")[0]
+    )
+
+
+def _name_of(callee: Any) -> str:
+    name = getattr(callee, "__qualname__", getattr(callee, "__name__", type(callee).__name__))
+    module = (getattr(callee, "__module__", None) or _module_of(callee)).lstrip("_")
+    return name if module in ("", "builtins") else f"{module.replace('numpy', 'np')}.{name}"
+
+
+def _is_random(callee: Any) -> bool:
+    sources = np.random.Generator, np.random.RandomState, random.Random
+    return isinstance(getattr(callee, "__self__", None), sources) or "random" in (
+        getattr(callee, "__module__", None) or ""
+    )
+
+
+def _is_pure(callee: Any) -> bool:
+    """Whether it may be called during translation, on constants."""
+    if _is_random(callee) or not callable(callee):
+        return False
+    name = getattr(callee, "__name__", "")
+    if name in _CHANGING or (_module_of(callee) == "numpy" and name.startswith(_WITH_EFFECTS)):
+        return False
+    return (
+        isinstance(callee, enum.EnumType)
+        or _module_of(callee) in _PURE_MODULES
+        or (isinstance(callee, Hashable) and callee in _PURE_BUILTINS)
+        or (
+            isinstance(owner := getattr(callee, "__self__", None), (*_IMMUTABLE, np.ndarray))
+            and is_constant(owner)
+        )
+    )
+
+
+def _not_compiled(callee: Any) -> Refusal:
+    if not callable(callee):
+        return Refusal(f"{called(callee)} cannot be called")
+    if _is_random(callee):
+        return Refusal(advice.OTHER_RANDOMNESS)
+    name = _name_of(callee)
+    if _is_pure(callee):
+        return Refusal(
+            f"`{name}` is compiled only for constants; "
+            "write it out with loops, or make a table of it in `__init__`",
+            needs_constant=True,
+        )
+    return Refusal(f"`{name}` is not compiled; {advice.instead_of(callee)}")
+
+
+def _construct(flow: Flow, kind: type, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    if isinstance(kind, enum.EnumType) and len(arguments) == 1:
+        from_value = {member.value: member for member in kind}  # type: ignore[var-annotated]
+        flow.check(
+            scalars.negation(comparing.contains(flow, from_value, arguments[0])),
+            ValueError,
+            f"not a valid {kind.__name__}",
+        )
+        return subscripts.look_up(flow, from_value, arguments[0])
+    is_record = is_frozen(kind) and not hasattr(kind, "__post_init__")
+    if is_record or (issubclass(kind, tuple) and hasattr(kind, "_fields")):
+        made = scalars.fold(
+            flow, kind, *flow.keep(arguments), **{name: flow.keep(value) for name, value in keywords.items()}
+        )
+        fields = (
+            {field.name: getattr(made, field.name) for field in dataclasses.fields(made)} if is_record else {}
+        )
+        return made if is_constant(tuple(fields.values())) else Record(kind, fields)
+    if is_foreign(kind):
+        raise _not_compiled(kind)
+    raise Refusal(
+        f"the rules cannot make {kind.__name__} objects; "
+        "make them in `__init__` and assign their attributes, or use a NamedTuple or a frozen dataclass"
+    )
+
+
+def inline(
+    flow: Flow,
+    callee: Any,
+    arguments: tuple[Any, ...],
+    keywords: dict[str, Any],
+    finish: Callable[[Any], object] | None = None,
+) -> Any:
+    """With `finish`, each `return` calls that, and the paths do not meet again."""
+    if isinstance(callee, Closure):
+        node, parent = callee.node, callee.frame
+        frame, defaults = Frame(flow, node, parent.source, parent.function, parent), callee.defaults
+    else:
+        node, source = parsing.parse(callee)
+        names = [argument.arg for argument in (*node.args.posonlyargs, *node.args.args)]
+        defaults = dict(zip(reversed(names), reversed(callee.__defaults__ or ()), strict=False)) | (
+            callee.__kwdefaults__ or {}
+        )
+        frame = Frame(flow, node, source, callee)
+    given = _match(frame, defaults, flow.keep(arguments) if frame.scope.is_generator else arguments, keywords)
+
+    if finish and frame.scope.is_generator:
+        raise Refusal(f"`{node.name}` must `return` its result, not `yield`; keep its progress in attributes")
+
+    def body(end: control.Join) -> None:
+        frame.on_return = finish or end.jump
+        for name, value in given.items():
+            frame.bind(name, value)
+        statements.run(frame, node.body)
+        if finish:
+            finish(None)
+            raise Halt
+
+    def run() -> Any:
+        if frame.is_shown and flow.path.count(node) > _DEEPEST:
+            raise Refusal(
+                f"`{node.name}` calls itself, which is not compiled; use a loop, with a list for a stack"
+            )
+        with flow.further(node, flow.site):
+            result = control.region(flow, body)
+        frame.forget()
+        return result
+
+    def generate(visit: Callable[[Any], object]) -> None:
+        frame.on_yield = visit
+        run()
+
+    return Generator(generate) if frame.scope.is_generator else run()
+
+
+def _match(
+    frame: Frame,
+    defaults: dict[str, Any],
+    arguments: tuple[Any, ...],
+    keywords: dict[str, Any],
+) -> dict[str, Any]:
+    """A value for each of the function's parameters."""
+    flow, node = frame.flow, frame.node
+    names = [argument.arg for argument in (*node.args.posonlyargs, *node.args.args)]
+    if len(arguments) == len(names) and not (
+        keywords or node.args.vararg or node.args.kwonlyargs or node.args.kwarg
+    ):
+        return defaults | dict(zip(names, arguments, strict=True))
+    try:
+        bound = _parameters(node, frozenset(defaults)).bind(*arguments, **keywords).arguments
+    except TypeError as error:
+        name = node.name.strip("_")
+        problem = (
+            f"wrong arguments for `{name}`"
+            if frame.is_shown
+            else f"`{name}` is not compiled with these arguments"
+        )
+        raise Refusal(f"{problem}: {error}") from None
+    given = defaults | bound
+    if node.args.vararg:
+        given.setdefault(node.args.vararg.arg, ())
+    if node.args.kwarg:
+        given[node.args.kwarg.arg] = constants.new_dict(flow, given.get(node.args.kwarg.arg, {}))
+    return given
+
+
+@functools.lru_cache(4096)
+def _parameters(node: ast.FunctionDef, with_defaults: frozenset[str]) -> inspect.Signature:
+    given, Parameter = node.args, inspect.Parameter
+    groups = (
+        (Parameter.POSITIONAL_ONLY, given.posonlyargs),
+        (Parameter.POSITIONAL_OR_KEYWORD, given.args),
+        (Parameter.VAR_POSITIONAL, [given.vararg] if given.vararg else []),
+        (Parameter.KEYWORD_ONLY, given.kwonlyargs),
+        (Parameter.VAR_KEYWORD, [given.kwarg] if given.kwarg else []),
+    )
+    return inspect.Signature(
+        [
+            Parameter(each.arg, kind, default=None if each.arg in with_defaults else Parameter.empty)
+            for kind, group in groups
+            for each in group
+        ]
+    )

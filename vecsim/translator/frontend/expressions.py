@@ -1,0 +1,188 @@
+"""Evaluates expressions: as far as they are constant, now, and the rest into statements for later."""
+
+import ast
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+from vecsim.translator.errors import Refusal
+from vecsim.translator.frontend import attributes, comparing, iteration, operators, subscripts
+from vecsim.translator.frontend.frames import Frame
+from vecsim.translator.ir import Scalar
+from vecsim.translator.source import parsing
+from vecsim.translator.values import constants, control, lists, scalars
+from vecsim.translator.values.kinds import Closure, Dict, Maybe, Super, Unusable, called, is_constant
+
+SYMBOLS: dict[type, str] = {
+    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**",
+    ast.MatMult: "@", ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^", ast.LShift: "<<", ast.RShift: ">>",
+    ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=",
+    ast.USub: "-", ast.UAdd: "+", ast.Invert: "~",
+}  # fmt: skip
+
+
+def evaluate(frame: Frame, node: ast.expr) -> Any:
+    return node.value if isinstance(node, ast.Constant) else frame.at(node, _usable, frame, node)
+
+
+def _usable(frame: Frame, node: ast.expr) -> Any:
+    if isinstance(value := _evaluate(frame, node), Unusable) and not isinstance(node, ast.Call):
+        raise Refusal(value.reason, needs_constant=True)
+    return value
+
+
+def condition(frame: Frame, node: ast.expr) -> Any:
+    """Its truth. The operands of `and` and `or` need not be of one kind here."""
+    if isinstance(node, ast.BoolOp):
+        return _connect(frame, isinstance(node.op, ast.And), node.values, is_condition=True)
+    return frame.at(node, comparing.truth, frame.flow, evaluate(frame, node))
+
+
+def closure(frame: Frame, node: ast.FunctionDef) -> Closure:
+    given = node.args
+    names = [argument.arg for argument in (*given.posonlyargs, *given.args)]
+    defaults = [*zip(reversed(names), reversed(given.defaults), strict=False)]
+    defaults += [
+        (argument.arg, value)
+        for argument, value in zip(given.kwonlyargs, given.kw_defaults, strict=True)
+        if value
+    ]
+    frame.is_captured = True
+    return Closure(node, frame, {name: frame.flow.keep(evaluate(frame, value)) for name, value in defaults})
+
+
+def _evaluate(frame: Frame, node: ast.expr) -> Any:
+    flow, of = frame.flow, functools.partial(evaluate, frame)
+    match node:
+        case ast.Name(name):
+            return frame.read(name)
+        case ast.Attribute(owner, name):
+            return attributes.get(flow, of(owner), private_name(frame, name))
+        case ast.Call(ast.Name("super"), [], []):
+            method = frame
+            while method.parent:
+                method = method.parent
+            return Super(frame.outer("__class__"), method.read(method.function.__code__.co_varnames[0]))
+        case ast.Call(function, arguments, keywords):
+            callee, given = of(function), _items(frame, arguments)
+            if not keywords:
+                return flow.call(callee, *given)
+            named = [(ast.Constant(each.arg) if each.arg else None, each.value) for each in keywords]
+            return flow.call(callee, *given, **_entries(frame, named))
+        case ast.Subscript(container, key):
+            return subscripts.get(flow, of(container), of(key))
+        case ast.Slice(start, stop, step):
+            return slice(*(end and of(end) for end in (start, stop, step)))
+        case ast.BinOp(left, symbol, right):
+            return operators.binary(flow, SYMBOLS[type(symbol)], of(left), of(right))
+        case ast.UnaryOp(ast.Not(), operand):
+            return scalars.negation(condition(frame, operand))
+        case ast.UnaryOp(symbol, operand):
+            return operators.unary(flow, SYMBOLS[type(symbol)], of(operand))
+        case ast.BoolOp(symbol, operands):
+            return _connect(frame, isinstance(symbol, ast.And), operands)
+        case ast.Compare(left, symbols, others):
+            return _chain(frame, of(left), symbols, others)
+        case ast.IfExp(test, then, otherwise):
+            return control.branch(flow, condition(frame, test), lambda: of(then), lambda: of(otherwise))
+        case ast.NamedExpr(ast.Name(name), value):
+            frame.bind(name, of(value))
+            return frame.read(name)
+        case ast.Tuple(items):
+            return _items(frame, items)
+        case ast.List(items):
+            return lists.make(flow, _items(frame, items))
+        case ast.Set(items):
+            return flow.call(set, _items(frame, items))
+        case ast.Dict(keys, values):
+            return constants.new_dict(flow, _entries(frame, list(zip(keys, values, strict=True))))
+        case ast.Lambda():
+            return closure(frame, parsing.as_function(node))
+        case ast.GeneratorExp() | ast.ListComp() | ast.SetComp() | ast.DictComp():
+            items = flow.call(closure(frame, parsing.as_function(node)), of(node.generators[0].iter))
+            kinds = {ast.ListComp: list, ast.SetComp: set, ast.DictComp: dict}
+            return items if isinstance(node, ast.GeneratorExp) else flow.call(kinds[type(node)], items)
+        case ast.JoinedStr(parts):
+            return flow.call("".join, tuple(map(of, parts)))
+        case ast.FormattedValue(value, conversion, form):
+            shown = of(value)
+            if conversion > 0:
+                shown = flow.call({"r": repr, "s": str, "a": ascii}[chr(conversion)], shown)
+            return flow.call(format, shown, "" if form is None else of(form))
+        case ast.Yield(value):
+            with flow.further(node):
+                frame.on_yield(value and of(value))
+            return None
+        case ast.YieldFrom(items):
+            return iteration.iterate(flow, of(items), frame.on_yield)
+    raise Refusal("this kind of expression is not compiled")
+
+
+def private_name(frame: Frame, name: str) -> str:
+    """As Python spells `self.__name` within a class."""
+    if not name.startswith("__") or name.endswith("__") or "." not in (path := frame.function.__qualname__):
+        return name
+    return f"_{path.split('.')[-2].lstrip('_')}{name}"
+
+
+def _items(frame: Frame, nodes: Sequence[ast.expr]) -> tuple[Any, ...]:
+    items: list[Any] = []
+    for node in nodes:
+        items += (
+            iteration.unpack(frame.flow, evaluate(frame, node.value))
+            if isinstance(node, ast.Starred)
+            else [evaluate(frame, node)]
+        )
+    return tuple(items)
+
+
+def _entries(frame: Frame, pairs: Sequence[tuple[ast.expr | None, ast.expr]]) -> dict[Any, Any]:
+    """Without a key, an entry is a dict to be spread."""
+    entries: dict[Any, Any] = {}
+    for key, node in pairs:
+        name = key and (key.value if isinstance(key, ast.Constant) else evaluate(frame, key))
+        value = evaluate(frame, node)
+        if key is None and not isinstance(value, Dict | dict):
+            raise Refusal(f"** needs a dict, not {called(value)}")
+        if not is_constant(name):
+            raise Refusal("a dict's keys must be constants; use an array", needs_constant=True)
+        scalars.fold(frame.flow, hash, name)
+        entries |= constants.entries(frame.flow, value) if key is None else {name: value}
+    return entries
+
+
+def _connect(frame: Frame, is_and: bool, nodes: Sequence[ast.expr], is_condition: bool = False) -> Any:
+    flow = frame.flow
+    first = condition(frame, nodes[0]) if is_condition else evaluate(frame, nodes[0])
+    if len(nodes) == 1:
+        return first
+    is_truth = isinstance(first, Scalar) and first.type.kind == "b"
+
+    def short() -> Any:
+        if is_truth:
+            return scalars.cast(not is_and, first.type)
+        return first.value if isinstance(first, Maybe) and not is_and else first
+
+    first = first if is_truth else flow.keep(first)
+    arms = functools.partial(_connect, frame, is_and, nodes[1:], is_condition), short
+    return control.branch(flow, comparing.truth(flow, first), *(arms if is_and else arms[::-1]))
+
+
+def _chain(frame: Frame, left: Any, symbols: Sequence[ast.cmpop], nodes: Sequence[ast.expr]) -> Any:
+    flow, symbol, node = frame.flow, symbols[0], nodes[0]
+    if isinstance(node, ast.Set | ast.List) and isinstance(symbol, ast.In | ast.NotIn):
+        right = _items(frame, node.elts)
+    else:
+        right = evaluate(frame, node)
+    right = flow.keep(right) if nodes[1:] else right
+    if isinstance(symbol, ast.In | ast.NotIn | ast.Is | ast.IsNot):
+        is_in = isinstance(symbol, ast.In | ast.NotIn)
+        result = comparing.contains(flow, right, left) if is_in else comparing.identical(flow, left, right)
+        result = scalars.negation(result) if isinstance(symbol, ast.NotIn | ast.IsNot) else result
+    else:
+        result = comparing.compare(flow, SYMBOLS[type(symbol)], left, right)
+    if not nodes[1:]:
+        return result
+    holds = comparing.truth(flow, result)
+    failed = scalars.cast(False, scalars.type_of(result))
+    return control.branch(flow, holds, lambda: _chain(frame, right, symbols[1:], nodes[1:]), lambda: failed)

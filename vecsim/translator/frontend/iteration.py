@@ -1,0 +1,218 @@
+"""Lengths, loops over anything, and unpacking."""
+
+import enum
+import itertools
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+import numpy as np
+
+from vecsim.translator.errors import Halt, Refusal
+from vecsim.translator.ir import Scalar, Variable
+from vecsim.translator.values import arrays, constants, control, lists, scalars, tables
+from vecsim.translator.values.flow import Flow
+from vecsim.translator.values.heap import own_method
+from vecsim.translator.values.kinds import (
+    Array,
+    Choice,
+    Dict,
+    Extent,
+    Generator,
+    Indexed,
+    Items,
+    List,
+    called,
+    is_constant,
+    is_number,
+)
+
+_SHORT = 16  # a loop over no more constants is written out
+_MOST_WRITTEN_OUT = 512  # rounds of a loop whose body needs its index to be a constant
+
+
+def pick(flow: Flow, items: Sequence[Any], index: Any) -> Any:
+    """The index must be in range."""
+    if not isinstance(index, Scalar):
+        return items[index]
+    if is_constant(items := tuple(items)):
+        return tables.look_up(flow, index, items)
+    if all(map(is_number, items)) and len(items) > 4:
+        return arrays.row(flow, arrays.view(flow, items), index)
+    return control.switch(flow, index, len(items), items.__getitem__)
+
+
+def counted(flow: Flow, start: Any, count: Extent, step: Any, low: int, high: int) -> Indexed:
+    """A range, whose items lie between `low` and `high`."""
+
+    def item(index: Any) -> Any:
+        value = scalars.binary(flow, "+", start, scalars.binary(flow, "*", index, step))
+        return scalars.within(value, low, high) if -(2**31) <= low <= high < 2**31 else value
+
+    return Indexed(count, item)
+
+
+def indexed(flow: Flow, value: Any) -> Indexed:
+    """Any iterable, with its items to hand in any order."""
+    if isinstance(value := _iterable(flow, value), Generator):
+        made = lists.make(flow)
+        iterate(flow, value, lambda item: lists.extend(flow, made, (item,)))
+        value = made
+    if isinstance(value, Indexed):
+        _use_up(flow, value)
+        return value
+    if isinstance(value, Choice):
+        return _of_choice(flow, value)
+    if isinstance(value, range):
+        return counted(
+            flow,
+            value.start,
+            scalars.fold(flow, len, value),
+            value.step,
+            *sorted((value.start, value[-1] if value else 0)),
+        )
+    held = arrays.contents(flow, value)
+    if isinstance(held, np.ndarray) and len(held) > _SHORT:
+        held = arrays.view(flow, held)
+    if isinstance(held, Array):
+        return Indexed(held.shape[0], lambda index: arrays.row(flow, held, index))
+    if isinstance(held, Items):  # the loop may assign items that are still to come
+        return Indexed(len(held), lambda index: pick(flow, arrays.contents(flow, value), index), unrolls=True)
+    if isinstance(held, Dict | dict):
+        held = constants.entries(flow, held)
+    if not isinstance(held, Collection | enum.EnumType):
+        raise Refusal(f"{called(held)} is nothing to loop over or unpack" + "; use range()" * is_number(held))
+    items = tuple(held)
+    return Indexed(
+        len(items), lambda index: pick(flow, items, index), len(items) <= _SHORT or not is_constant(items)
+    )
+
+
+def _iterable(flow: Flow, value: Any) -> Any:
+    method = own_method(value := arrays.present(flow, value), "__iter__")
+    return flow.call(method, value) if method else value
+
+
+def _of_choice(flow: Flow, choice: Choice) -> Indexed:
+    """Constant sequences are laid end to end, in one table."""
+    options = choice.options
+    if not all(type(option) in (list, tuple, str) for option in options) or not any(options):
+        return Indexed(
+            length(flow, choice),
+            lambda index: control.distribute(flow, choice, lambda option: _item_if_any(flow, option, index)),
+        )
+    items, lengths = tuple(itertools.chain(*options)), [len(option) for option in options]
+    if len(set(lengths)) == 1:
+        start = scalars.binary(flow, "*", choice.index, lengths[0])
+    else:
+        start = pick(flow, [0, *itertools.accumulate(lengths[:-1])], choice.index)
+
+    def item(index: Any) -> Any:
+        if not isinstance(index, Scalar) and index < min(lengths):
+            return pick(flow, [option[index] for option in options], choice.index)
+        return pick(flow, items, scalars.within(scalars.binary(flow, "+", start, index), 0, len(items) - 1))
+
+    return Indexed(pick(flow, lengths, choice.index), item)
+
+
+def _item_if_any(flow: Flow, option: Any, index: Any) -> Any:
+    items = indexed(flow, option)
+    if (not isinstance(index, Scalar) and index >= items.length) or items.length == 0:
+        flow.fail(IndexError, "index out of range")
+    return items.item(index)
+
+
+def _use_up(flow: Flow, iterator: Indexed | Generator) -> None:
+    if iterator.born is not None:
+        if iterator in flow.environment or (flow.loops and iterator.born < flow.loops[-1].began):
+            raise Refusal(
+                "this iterator has been used before; make a list of it, or write it where it is used"
+            )
+        flow.environment[iterator] = True
+
+
+def length(flow: Flow, value: Any) -> Extent:
+    if isinstance(held := arrays.contents(flow, value), Choice):
+        return control.distribute(flow, held, lambda option: length(flow, option))  # type: ignore[no-any-return]
+    if isinstance(held, Array):
+        return measured(flow, held.shape[0])
+    if isinstance(held, Indexed) and held.born is None:
+        return held.length
+    held = constants.entries(flow, held) if isinstance(held, Dict) else held
+    if not isinstance(held, Collection | enum.EnumType):
+        raise Refusal(f"{called(held)} has no length")
+    return len(held)
+
+
+def measured(flow: Flow, extent: Extent) -> Extent:
+    """An extent that the rules get to see."""
+    if isinstance(extent, Variable) and extent.table:
+        flow.measured_tables.add(extent.table)
+    return extent
+
+
+def unpack(flow: Flow, value: Any, count: int | None = None) -> tuple[Any, ...]:
+    """All the items, which must be a constant number of them, or `count`."""
+    if isinstance(held := arrays.contents(flow, value), Array) and (
+        count is None or arrays.is_table(held.shape[0])
+    ):
+        value = held.but(shape=(arrays.fixed_extent(flow, held.shape[0]), *held.shape[1:]))
+    items = indexed(flow, value)
+    if isinstance(items.length, Scalar):
+        if count is None:
+            raise Refusal(
+                "this needs a constant number of items, but their number depends on the game",
+                needs_constant=True,
+            )
+        flow.check(
+            scalars.compare("!=", items.length, count),
+            ValueError,
+            f"expected {count} values, got {{}}",
+            items.length,
+        )
+    elif count not in (None, count := items.length):
+        raise Refusal(f"{called(held)} has the wrong number of values to be unpacked here")
+    return tuple(flow.keep(items.item(index)) for index in range(count or 0))
+
+
+def iterate(flow: Flow, value: Any, visit: Callable[[Any], object]) -> None:
+    """Translates `visit(item)`, in a C++ loop if it can."""
+    if isinstance(value := _iterable(flow, value), Generator):
+        _use_up(flow, value)
+        value.run(visit)
+        return
+    items, before = indexed(flow, value), length(flow, value) if isinstance(value, List) else None
+    count = items.length
+
+    def body(index: Any) -> None:
+        own = flow.environment[value] if isinstance(value, List) and value.stored else before
+        visit(items.item(index))
+        if isinstance(value, List) and scalars.distance(own, length(flow, value)) != 0:
+            raise Refusal(
+                "this loop changes the length of the list that it goes over; use a `while` loop, or a copy"
+            )
+
+    if isinstance(count, Scalar) or count > _MOST_WRITTEN_OUT:
+        control.loop(flow, flow.keep(count), body)
+    elif items.unrolls or count <= 1 or not _try_rolled(flow, count, body):
+        start = len(flow.journal)
+        for index in range(count):
+            with flow.further(index):
+                body(index)
+            if any(isinstance(entry, Refusal) for entry in flow.journal[start:]):
+                raise Halt
+            start = len(flow.journal)
+
+
+def _try_rolled(flow: Flow, count: int, body: Callable[[Any], None]) -> bool:
+    """If the body needs its index to be a constant, this leaves no trace."""
+    environment, start, emitted = dict(flow.environment), len(flow.journal), len(flow.body)
+    try:
+        control.loop(flow, count, body)
+    except Refusal as refusal:
+        if not refusal.needs_constant:
+            raise
+    else:
+        if not any(isinstance(entry, Refusal) and entry.needs_constant for entry in flow.journal[start:]):
+            return True
+    flow.environment, flow.journal[start:], flow.body[emitted:] = environment, [], []
+    return False

@@ -1,0 +1,141 @@
+"""Arithmetic on any values: numbers, arrays, lists and tuples."""
+
+import contextlib
+import functools
+import operator
+from typing import Any
+
+import numpy as np
+
+from vecsim.translator.errors import Refusal
+from vecsim.translator.frontend import advice, iteration
+from vecsim.translator.ir import Scalar
+from vecsim.translator.values import arrays, constants, control, lists, merging, reducing, scalars
+from vecsim.translator.values.flow import Flow
+from vecsim.translator.values.heap import own_method
+from vecsim.translator.values.kinds import (
+    LIST,
+    MIXED,
+    Array,
+    Choice,
+    Items,
+    List,
+    Text,
+    called,
+    is_ndarray,
+    is_number,
+    is_sequence,
+)
+
+_UNARY: dict[str, Any] = {"-": operator.neg, "+": operator.pos, "~": operator.invert}
+
+
+def unary(flow: Flow, symbol: str, value: Any) -> Any:
+    value = merging.as_number(flow, arrays.present(flow, value))
+    if isinstance(value, Scalar):
+        return scalars.unary(flow, symbol, value)
+    if isinstance(value, Choice):
+        return control.distribute(flow, value, lambda option: unary(flow, symbol, option))
+    if isinstance(value, Array) and is_ndarray(value):
+        return arrays.elementwise(flow, lambda number: unary(flow, symbol, number), value)
+    if method := own_method(value, f"__{_UNARY[symbol].__name__}__"):
+        return flow.call(method, value)
+    with contextlib.suppress(constants.NotConstant):
+        return constants.evaluate(flow, _UNARY[symbol], (value,), {})
+    raise Refusal(f"{called(value)} has no {symbol}; make it an np.array")
+
+
+def binary(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
+    left, right = (merging.as_number(flow, arrays.present(flow, side)) for side in (left, right))
+    if is_number(left) and is_number(right):
+        return scalars.binary(flow, symbol, left, right)
+    if isinstance(left, Choice):
+        return control.distribute(flow, left, lambda option: binary(flow, symbol, option, right))
+    if isinstance(right, Choice):
+        return control.distribute(flow, right, lambda option: binary(flow, symbol, left, option))
+    function = scalars.OPERATORS[symbol]
+    name = function.__name__.rstrip("_")
+    if method := own_method(left, f"__{name}__"):
+        return flow.call(method, left, right)
+    if method := own_method(right, f"__r{name}__"):
+        return flow.call(method, right, left)
+    if left is None or right is None:
+        flow.fail(TypeError, f"None has no {symbol}")
+    is_numpy = is_ndarray(left) or is_ndarray(right)
+    with contextlib.suppress(constants.NotConstant):
+        return constants.evaluate(flow, function, (left, right), {}, copies=is_numpy)
+    if isinstance(left, str | Text):
+        return Text()
+    if symbol == "@":
+        return reducing.matmul(flow, left, right)
+    if is_numpy or (symbol not in ("+", "*") and any(map(_is_mixed, (left, right)))):
+        return arrays.elementwise(flow, functools.partial(scalars.binary, flow, symbol), left, right)
+    if _is_mixed(left) or _is_mixed(right):
+        raise Refusal(
+            f"this is sometimes an array and sometimes not, which {symbol} treats differently; "
+            "make it an np.array"
+        )
+    if symbol == "+" and is_sequence(left) and is_sequence(right) and _is_list(left) == _is_list(right):
+        if not _is_list(left):
+            return iteration.unpack(flow, left) + iteration.unpack(flow, right)
+        return extended(flow, extended(flow, lists.make(flow), left), right)
+    items, count = (left, right) if is_sequence(left) else (right, left)
+    if symbol == "*" and is_sequence(items) and is_number(count):
+        if isinstance(count, Scalar):
+            raise Refusal(
+                "a list or a tuple can be repeated only a constant number of times", needs_constant=True
+            )
+        repeated = scalars.fold(flow, operator.mul, iteration.unpack(flow, items), count)
+        return lists.make(flow, repeated) if _is_list(items) else repeated
+    raise Refusal(
+        f"{called(left)} and {called(right)} have no {symbol}" + "; make one an np.array" * is_sequence(items)
+    )
+
+
+def in_place(flow: Flow, symbol: str, target: Any, value: Any) -> Any:
+    """`target += value`, but for the assignment. If that changes the target itself, this gives it back."""
+    target = arrays.present(flow, target)
+    if _is_list(target) and symbol == "+":
+        return extended(flow, growable(target), value)
+    if _is_list(target) or _is_mixed(target):
+        raise Refusal(f"write this as `x = x {symbol} ...`; {symbol}= on a list is not compiled")
+    if isinstance(target, Choice) and any(map(is_ndarray, target.options)):
+        return control.distribute(flow, target, lambda option: in_place(flow, symbol, option, value))
+    if method := own_method(target, f"__i{scalars.OPERATORS[symbol].__name__.rstrip('_')}__"):
+        return flow.call(method, target, value)
+    result = binary(flow, symbol, target, value)
+    if is_ndarray(target):
+        array, found = arrays.view(flow, target), arrays.view(flow, result).type
+        if not np.can_cast(found.dtype, array.type.dtype, "same_kind"):
+            raise Refusal(
+                f"an array of {array.type} cannot take a result of {found} in place; give it that dtype"
+            )
+        if arrays.may_write(flow, array.identity):
+            arrays.fill(flow, array, result)
+        return target
+    return result
+
+
+def growable(value: Any) -> List:
+    if not isinstance(value, List):
+        raise Refusal(
+            "this list's length is fixed, since it is kept from step to step or may be one of several; "
+            + advice.FIXED_LENGTH
+        )
+    return value
+
+
+def extended(flow: Flow, target: List, items: Any) -> List:
+    if isinstance(held := arrays.contents(flow, items), tuple):
+        lists.extend(flow, target, tuple(held))
+    else:
+        iteration.iterate(flow, held, lambda item: lists.extend(flow, target, (item,)))
+    return target
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, List | Items | list) or (isinstance(value, Array) and value.kinds[0] == LIST)
+
+
+def _is_mixed(value: Any) -> bool:
+    return isinstance(value, Array) and value.kinds[0] == MIXED

@@ -1,0 +1,1 @@
+"""Joins a game or a policy to the engine."""

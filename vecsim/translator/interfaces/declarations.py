@@ -1,0 +1,114 @@
+"""What a game declares beside its rules: its spaces, players and parameters."""
+
+import inspect
+import math
+import re
+from typing import Any, NamedTuple
+
+from vecsim import checks
+from vecsim.game import Game
+from vecsim.translator.cpp import names
+from vecsim.translator.errors import Refusal, Site
+from vecsim.translator.interfaces import spaces
+from vecsim.translator.interfaces.rounds import Rounds, site_of
+from vecsim.translator.ir import Type
+from vecsim.translator.values import arrays
+from vecsim.translator.values.kinds import Place, called
+
+_LARGEST_INT = 2**31 - 1
+
+
+class Parameter(NamedTuple):
+    place: Place
+    member: str  # its name in C++
+    type: Type
+    shape: tuple[Any, ...]
+    kinds: str
+
+
+class Declarations:
+    """They are checked against the engine's limits, so that no C++ compiler has to."""
+
+    def __init__(self, game: Game, rounds: Rounds) -> None:
+        self.game: Any = game
+        for name in ("observation_space", "action_space", "reset", "step", "observe"):
+            if not hasattr(game, name):
+                verb = "set" if name.endswith("space") else "define"
+                raise Refusal(f"{type(game).__name__} must {verb} `{name}`")
+        self.board = spaces.of_observations(game.observation_space)
+        self.action = spaces.of_actions(game.action_space)
+        self.actions = 0 if self.action.shape else int(self.action.highs[0]) + 1
+        self.simultaneous = bool(game.simultaneous)
+        try:
+            self._check_numbers()
+        except (TypeError, ValueError) as error:
+            raise Refusal(str(error)) from None
+        self._check_methods()
+        free = names.Names(names.MEMBERS)
+        self.parameters = {name: self._parameter(name, rounds, free) for name in game.parameters}
+
+    def _check_numbers(self) -> None:
+        game, whole = self.game, checks.whole_number
+        self.players = whole("`players`", game.players, 1 + self.simultaneous, 64)
+        self.version = whole("`version`", game.version, 1, _LARGEST_INT)
+        self.max_turns = (
+            None if game.max_turns is None else whole("`max_turns`", game.max_turns, 1, _LARGEST_INT)
+        )
+        self.illegal_penalty = checks.real_number("`illegal_penalty`", game.illegal_penalty, 0, 2**24)
+        whole("the size of `observation_space`", math.prod(self.board.shape), 1, 32768)
+        values = math.prod(self.action.shape) * (self.players if self.simultaneous else 1)
+        whole("the size of `action_space`", self.actions or values, 1, 16384)
+        whole("the number of dimensions of `observation_space`", len(self.board.shape), 0, 4)
+        whole("the number of dimensions of `action_space`", len(self.action.shape), 0, 4)
+
+    def _check_methods(self) -> None:
+        game = self.game
+        if not isinstance(game.parameters, tuple | list) or not all(
+            isinstance(name, str) for name in game.parameters
+        ):
+            raise Refusal('`parameters` must be a tuple of names, such as ("gravity",), with the comma')
+        if self.players > 1 and not self.simultaneous and not hasattr(game, "mover"):
+            raise Refusal(
+                "with several `players`, define `mover()` to say whose turn it is, or set `simultaneous`"
+            )
+        for name in self.methods:
+            if not inspect.isfunction(getattr(method := getattr(game, name), "__func__", method)):
+                raise Refusal(
+                    f"`{name}` must be a method, not {called(method)}; give the attribute another name"
+                )
+        if "legal" in self.methods and self.action.shape:
+            raise Refusal("`legal` is for a Discrete `action_space` alone", site=site_of(game.legal))
+
+    @property
+    def methods(self) -> list[str]:
+        takes_turns = self.players > 1 and not self.simultaneous
+        known = ["reset", "step", "observe", "legal", "measures", *["mover"] * takes_turns]
+        return [name for name in known if hasattr(self.game, name)]
+
+    def _parameter(self, name: str, rounds: Rounds, free: names.Names) -> Parameter:
+        place = rounds.heap.place(self.game, name)
+        assert place
+        form = arrays.form_of(rounds.flow(self.game.step, False), place.initial)
+        if not (form and form.type and all(form.shape)):
+            found = (
+                f"it is {called(place.initial)}" if hasattr(self.game, name) else "`__init__` does not set it"
+            )
+            raise Refusal(
+                f"the parameter `{name}` must be a number, or an array with at least one value, but {found}"
+            )
+        rounds.facts.add(("parameter", place))
+        return Parameter(place, free.take(name), form.type, form.shape, form.kinds)
+
+
+def site_for(game: Game, message: str) -> Site | None:
+    """The line that sets the first attribute that the message names, or else the first line of `__init__`."""
+    initialise = type(game).__init__
+    try:
+        (lines, start), site = inspect.getsourcelines(initialise), site_of(initialise)
+    except (OSError, TypeError, AttributeError, Refusal):
+        return None
+    for name in re.findall(r"`(\w+)`", message)[:1]:
+        for number, text in enumerate(lines, start):
+            if found := re.search(rf"\bself\.{name}\b", text):
+                return Site(site.file, number, text.rstrip(), *found.span())
+    return site

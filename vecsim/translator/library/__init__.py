@@ -1,0 +1,13 @@
+"""The builtins, `math` and NumPy, as intrinsics. Importing this registers them."""
+
+from vecsim.translator.library import (
+    builtins,
+    containers,
+    creation,
+    draws,
+    layout,
+    mathematics,
+    reductions,
+)
+
+__all__ = ["builtins", "containers", "creation", "draws", "layout", "mathematics", "reductions"]

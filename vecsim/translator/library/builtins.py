@@ -1,0 +1,365 @@
+"""The builtins that must look at what kind of value they are given."""
+
+import copy
+import dataclasses
+import functools
+import logging
+import typing
+import warnings
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from vecsim.translator import ir
+from vecsim.translator.errors import Refusal
+from vecsim.translator.frontend import attributes, comparing, iteration, operators
+from vecsim.translator.frontend.registry import Intrinsic, intrinsic
+from vecsim.translator.ir import Scalar
+from vecsim.translator.library.prelude import containers, directives, maths, sequences
+from vecsim.translator.values import arrays, constants, control, indexing, lists, merging, scalars
+from vecsim.translator.values.flow import Flow
+from vecsim.translator.values.heap import own_method
+from vecsim.translator.values.kinds import (
+    ARRAY,
+    LIST,
+    MIXED,
+    Array,
+    Choice,
+    Dict,
+    Generator,
+    Indexed,
+    List,
+    Maybe,
+    Method,
+    Record,
+    Value,
+    called,
+    clock,
+    is_constant,
+    is_ndarray,
+    least,
+    like,
+    most,
+)
+
+
+@intrinsic(
+    print, warnings.warn, logging.debug, logging.info, logging.warning, gymnasium.logger.warn, folds=False
+)
+def _print(flow: Flow, *arguments: Any, **keywords: Any) -> None:
+    """These are for debugging the plain Python."""
+
+
+def number(flow: Flow, value: Any) -> Any:
+    value = merging.as_number(flow, arrays.present(flow, value))
+    scalars.type_of(value)
+    return value
+
+
+@intrinsic(len, folds=False)
+def _len(flow: Flow, value: Any) -> Any:
+    method = own_method(value, "__len__")
+    return flow.call(method, value) if method else iteration.length(flow, value)
+
+
+@intrinsic(bool, folds=False)
+def _bool(flow: Flow, value: Any = False) -> Any:
+    return comparing.truth(flow, value)
+
+
+@intrinsic(int)
+def to_int(flow: Flow, value: Any) -> Any:
+    value = number(flow, value)
+    if isinstance(value, Scalar) and value.type.kind == "f":
+        fits = scalars.compare("<", scalars.call(ir.FLOAT, "math::abs", value := flow.keep(value)), 2.0**31)
+        flow.check(
+            scalars.negation(fits), OverflowError, "this float is NaN, or too large for an int of 32 bits"
+        )
+        return Scalar(ir.INT, "i32({})", (value,))
+    return scalars.cast(value, ir.INT)
+
+
+@intrinsic(float)
+def _float(flow: Flow, value: Any) -> Any:
+    return scalars.cast(number(flow, value), ir.FLOAT)
+
+
+@intrinsic(round)
+def _round(flow: Flow, value: Any, ndigits: Any = None) -> Any:
+    if scalars.type_of(value := number(flow, value)).kind != "f":
+        return (
+            scalars.cast(value, ir.INT) if ndigits is None else flow.call(maths.round_integer, value, ndigits)
+        )
+    rounded = flow.call(np.round, scalars.cast(value, ir.FLOAT32), 0 if ndigits is None else ndigits)
+    return to_int(flow, rounded) if ndigits is None else scalars.cast(rounded, scalars.type_of(value))
+
+
+@intrinsic(range)
+def _range(flow: Flow, *ends: Any) -> Indexed:
+    if not 1 <= len(ends) <= 3:
+        raise Refusal(f"`range` takes 1 to 3 arguments, not {len(ends)}")
+    given = [
+        flow.keep(scalars.cast(indexing.integer(flow, number(flow, end), "a range's end"), ir.INT))
+        for end in ends
+    ]
+    start, stop, step = (0, *given, 1) if len(given) == 1 else (*given, 1)[:3]
+    flow.check(scalars.compare("==", step, 0), ValueError, "a range's step must not be zero")
+    if not isinstance(step, Scalar) and (width := scalars.distance(start, stop)) is not None:
+        count: Any = len(range(0, width, step))
+    else:
+        ahead = scalars.binary(flow, "-", scalars.cast(stop, ir.INT64) if least(start) < 0 else stop, start)
+        if least(step) == most(step) == 1:
+            count = ahead
+        else:
+            count = scalars.binary(
+                flow,
+                "-",
+                0,
+                scalars.binary(
+                    flow, "//", scalars.binary(flow, "-", start, scalars.cast(stop, ir.INT64)), step
+                ),
+            )
+        count = flow.keep(
+            scalars.within(scalars.smallest(scalars.largest(count, 0), 2**31 - 1), 0, 2**31 - 1)
+        )
+    low = least(start) if least(step) > 0 else min(least(start), least(stop) + 1)
+    high = (
+        most(start) if most(step) < 0 else most(stop) - 1 if least(step) > 0 else max(most(start), most(stop))
+    )
+    return iteration.counted(flow, start, count, step, low, max(low, high))
+
+
+def _iterator(length: Any, item: Any, *parts: Indexed) -> Indexed:
+    return Indexed(length, item, any(part.unrolls for part in parts), next(clock))
+
+
+@intrinsic(zip, folds=False)
+def _zip(flow: Flow, *iterables: Any, strict: bool = False) -> Indexed:
+    parts = [iteration.indexed(flow, each) for each in iterables]
+    length = parts[0].length if parts else 0
+    for part in parts[1:]:
+        flow.check(
+            strict and scalars.compare("!=", part.length, length),
+            ValueError,
+            "zip's arguments differ in length",
+        )
+        length = flow.keep(scalars.smallest(length, part.length))
+    return _iterator(length, lambda index: tuple(part.item(index) for part in parts), *parts)
+
+
+@intrinsic(enumerate, folds=False)
+def _enumerate(flow: Flow, iterable: Any, start: Any = 0) -> Any:
+    if isinstance(iterable, Generator):
+        return flow.call(sequences.enumerated, iterable, start)
+    items = iteration.indexed(flow, iterable)
+    return _iterator(
+        items.length, lambda index: (scalars.binary(flow, "+", index, start), items.item(index)), items
+    )
+
+
+@intrinsic(reversed, folds=False)
+def _reversed(flow: Flow, sequence: Any) -> Indexed:
+    items = iteration.indexed(flow, sequence)
+
+    def item(index: Any) -> Any:
+        place = scalars.binary(flow, "-", scalars.binary(flow, "-", items.length, 1), index)
+        return items.item(scalars.within(place, 0, max(0, most(items.length) - 1)))
+
+    return _iterator(items.length, item, items)
+
+
+@intrinsic(list, "list.copy()")
+def _list(flow: Flow, iterable: Any = ()) -> List:
+    return operators.extended(flow, lists.make(flow), iterable)
+
+
+@intrinsic(tuple)
+def _tuple(flow: Flow, iterable: Any = ()) -> tuple[Any, ...]:
+    return iteration.unpack(flow, iterable if isinstance(iterable, Array | tuple) else _list(flow, iterable))
+
+
+@intrinsic(frozenset)
+def _frozenset(flow: Flow, iterable: Any = ()) -> Any:
+    items = _list(flow, _in_any_order(flow, iterable))
+    return flow.call(frozenset if _is_known(flow, items) else set, items)
+
+
+@intrinsic(dict, "dict.copy()", folds=False)
+def _dict(flow: Flow, pairs: Any = (), /, **named: Any) -> Dict:
+    if isinstance(pairs, Dict | dict):
+        return constants.new_dict(flow, constants.entries(flow, pairs) | named)
+    made = constants.new_dict(flow, {})
+
+    def add(pair: Any) -> None:
+        key, value = iteration.unpack(flow, pair, 2)
+        if not is_constant(key):
+            raise Refusal("a dict's keys must be constants; use an array", needs_constant=True)
+        flow.environment[made] = flow.environment[made] | {key: value}
+
+    iteration.iterate(flow, pairs, add)
+    flow.environment[made] = flow.environment[made] | named
+    return made
+
+
+@intrinsic(isinstance, folds=False)
+def _isinstance(flow: Flow, value: Any, kinds: Any) -> Any:
+    if isinstance(value, Maybe):
+        return control.branch(
+            flow,
+            value.is_there,
+            lambda: _isinstance(flow, value.value, kinds),
+            lambda: isinstance(None, kinds),
+        )
+    if isinstance(value := arrays.present(flow, value), Choice):
+        return control.distribute(flow, value, lambda option: isinstance(option, kinds))
+    return scalars.fold(flow, issubclass, _type(flow, value), kinds)
+
+
+@intrinsic(type, folds=False)
+def _type(flow: Flow, value: Any) -> Any:
+    if isinstance(value, Scalar):
+        return (
+            {"b": bool, "i": int, "f": float}[value.type.kind]
+            if value.type.is_python
+            else value.type.dtype.type
+        )
+    if isinstance(value, Array) and value.kinds[0] != MIXED:
+        return {ARRAY: np.ndarray, LIST: list}.get(value.kinds[0], tuple)
+    if isinstance(value, List | Dict):
+        return list if isinstance(value, List) else dict
+    if isinstance(value, Record):
+        return containers.STANDS_FOR.get(value.kind, value.kind)
+    if isinstance(value, Value):
+        raise Refusal(f"the type of {called(value)} depends on the game here")
+    return type(value)
+
+
+@intrinsic(getattr, folds=False)
+def _getattr(flow: Flow, owner: Any, name: Any, *default: Any) -> Any:
+    if isinstance(name, Choice):
+        return control.distribute(flow, name, lambda option: _getattr(flow, owner, option, *default))
+    return (
+        default[0]
+        if default and not _hasattr(flow, owner, name)
+        else attributes.get(flow, owner, _name(name))
+    )
+
+
+@intrinsic(setattr, folds=False)
+def _setattr(flow: Flow, owner: Any, name: Any, value: Any) -> None:
+    attributes.put(flow, owner, _name(name), value)
+
+
+@intrinsic(hasattr, folds=False)
+def _hasattr(flow: Flow, owner: Any, name: Any) -> bool:
+    if flow.heap.place(owner, _name(name)) in flow.facts.state and not hasattr(owner, name):
+        raise Refusal(f"whether `{name}` is set depends on the game; give it a value in `__init__`")
+    return hasattr(owner if is_constant(owner) else _type(flow, owner), name)
+
+
+def _name(name: Any) -> str:
+    if not isinstance(name, str):
+        raise Refusal("an attribute's name must be a constant string", needs_constant=True)
+    return name
+
+
+@intrinsic(copy.copy, folds=False)
+def _copy(flow: Flow, value: Any) -> Any:
+    kind = _type(flow, value := arrays.present(flow, value))
+    if kind in (list, dict, set, np.ndarray):
+        return flow.call(np.copy if kind is np.ndarray else kind, value)
+    return _unchanging(flow, value)
+
+
+@intrinsic(copy.deepcopy, folds=False)
+def _deepcopy(flow: Flow, value: Any) -> Any:
+    held = arrays.contents(flow, value)
+    if isinstance(held, Array) or is_ndarray(held):
+        return arrays.copy(flow, array := arrays.view(flow, held), kinds=array.kinds)
+    if isinstance(held, Dict | dict):
+        return constants.new_dict(
+            flow, {key: _deepcopy(flow, item) for key, item in constants.entries(flow, held).items()}
+        )
+    if isinstance(held, tuple | list):
+        items = [_deepcopy(flow, item) for item in held]
+        return like(value, items) if isinstance(value, tuple) else lists.make(flow, items)
+    return _unchanging(flow, held)
+
+
+def _unchanging(flow: Flow, value: Any) -> Any:
+    parts = (
+        value.options
+        if isinstance(value, Choice)
+        else tuple(value.fields.values())
+        if isinstance(value, Record)
+        else ()
+    )
+    if any(map(flow.heap.owns, (value, *parts))) or any(arrays.origins_of(flow, parts)):
+        raise Refusal(f"the rules cannot copy {called(value)}; copy the attributes that you need")
+    return value
+
+
+@intrinsic(dataclasses.replace, "tuple._replace()", folds=False)
+def _replace(flow: Flow, record: Any, /, **changes: Any) -> Any:
+    if isinstance(record := arrays.present(flow, record), Choice):
+        return control.distribute(flow, record, lambda option: _replace(flow, option, **changes))
+    kind, fields = _fields(flow, record)
+    return flow.call(kind, **fields | changes)
+
+
+@intrinsic(dataclasses.astuple, folds=False)
+def _astuple(flow: Flow, record: Any) -> Any:
+    if isinstance(record := arrays.present(flow, record), Choice):
+        return control.distribute(flow, record, lambda option: _astuple(flow, option))
+    return tuple(
+        _astuple(flow, value) if dataclasses.is_dataclass(_type(flow, value)) else _deepcopy(flow, value)
+        for value in _fields(flow, record)[1].values()
+    )
+
+
+def _fields(flow: Flow, record: Any) -> tuple[type, dict[str, Any]]:
+    if dataclasses.is_dataclass(kind := _type(flow, record)):
+        names = [field.name for field in dataclasses.fields(kind)]
+    elif (names := getattr(kind, "_fields", None)) is None:  # type: ignore[assignment]
+        raise Refusal(f"a dataclass or a NamedTuple is needed here, not {called(record)}")
+    return _type(flow, record), {name: attributes.get(flow, record, name) for name in names}
+
+
+@intrinsic(typing.cast, folds=False)
+def _cast(flow: Flow, typ: Any, val: Any) -> Any:
+    return val
+
+
+@intrinsic(functools.partial, folds=False)
+def _partial(flow: Flow, function: Any, /, *first: Any, **named: Any) -> Method:
+    first, named = flow.keep(first), {name: flow.keep(value) for name, value in named.items()}
+
+    def call(flow: Flow, function: Any, /, *rest: Any, **more: Any) -> Any:
+        return flow.call(function, *first, *rest, **named | more)
+
+    return Method(Intrinsic(call), function)
+
+
+@intrinsic(directives.is_known, folds=False)
+def _is_known(flow: Flow, value: Any) -> bool:
+    try:
+        constants.as_python(flow, value)
+    except constants.NotConstant:
+        return False
+    return True
+
+
+@intrinsic(directives.in_any_order, folds=False)
+def _in_any_order(flow: Flow, items: Any) -> Any:
+    return items.fields["members"] if isinstance(items, Record) and items.kind is containers.Set else items
+
+
+@intrinsic(directives.refuse, folds=False)
+def _refuse(flow: Flow, message: str) -> None:
+    raise Refusal(message)
+
+
+@intrinsic(directives.certain, folds=False)
+def _certain(flow: Flow, value: Any) -> Any:
+    return value.value if isinstance(value, Maybe) else value

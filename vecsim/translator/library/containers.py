@@ -1,0 +1,91 @@
+"""The methods of lists and dicts that change them, or that need no loop."""
+
+from typing import Any
+
+from vecsim.translator.errors import Refusal
+from vecsim.translator.frontend import operators, subscripts
+from vecsim.translator.frontend.registry import intrinsic
+from vecsim.translator.ir import Scalar
+from vecsim.translator.values import arrays, constants, indexing, lists, scalars
+from vecsim.translator.values.flow import Flow
+from vecsim.translator.values.kinds import Array, Dict, Items, is_constant, most
+
+
+@intrinsic("list.append()")
+def _append(flow: Flow, target: Any, item: Any) -> None:
+    lists.extend(flow, operators.growable(target), (item,))
+
+
+@intrinsic("list.extend()")
+def _extend(flow: Flow, target: Any, items: Any) -> None:
+    operators.extended(flow, operators.growable(target), items)
+
+
+@intrinsic("list.clear()")
+def _clear(flow: Flow, target: Any) -> None:
+    arrays.may_write(flow, operators.growable(target).identity)
+    flow.environment[target] = 0 if target.stored else ()
+
+
+@intrinsic("list.pop()")
+def _pop(flow: Flow, target: Any, index: Any = -1) -> Any:
+    arrays.may_write(flow, operators.growable(target).identity)
+    if isinstance(held := arrays.contents(flow, target), Items):
+        if isinstance(index, Scalar):
+            lists.needs_storing(flow, target, held, len(held))
+        items = list(held)
+        item = scalars.fold(flow, items.pop, -1 if isinstance(index, Scalar) else index)
+        flow.environment[target] = tuple(items)
+        return item
+    place = indexing.position(flow, index, held.shape[0], "pop index {} is out of range")
+    item = arrays.row(flow, held, place)
+    if isinstance(item, Array):  # the next append would write over it
+        item = arrays.copy(flow, item, kinds=item.kinds)
+    length = flow.keep(
+        scalars.within(scalars.binary(flow, "-", held.shape[0], 1), 0, max(0, most(held.shape[0]) - 1))
+    )
+    if isinstance(index, Scalar) or index != -1:
+        with flow.repeat((scalars.largest(scalars.binary(flow, "-", length, place), 0),)) as (step,):
+            here = flow.keep(scalars.binary(flow, "+", place, step))
+            arrays.put(flow, held, here, arrays.row(flow, held, scalars.binary(flow, "+", here, 1)))
+    if len(held.shape) > 1:
+        lists.outdate_rows(flow, held)
+    flow.environment[target] = length
+    return item
+
+
+@intrinsic("dict.get()")
+def _get(flow: Flow, mapping: Any, key: Any, default: Any = None) -> Any:
+    return subscripts.look_up(flow, mapping, key, default)
+
+
+@intrinsic("dict.pop()")
+def _pop_entry(flow: Flow, mapping: Any, key: Any, *default: Any) -> Any:
+    if not isinstance(mapping, Dict) or not is_constant(key):
+        raise Refusal(
+            "compiled rules can remove only a constant key from a dict that they made; assign None", True
+        )
+    value = subscripts.look_up(flow, mapping, key, *default)
+    flow.environment[mapping] = {own: item for own, item in flow.environment[mapping].items() if own != key}
+    return value
+
+
+@intrinsic("dict.keys()")
+def _keys(flow: Flow, mapping: Any) -> tuple[Any, ...]:
+    return tuple(constants.entries(flow, mapping))
+
+
+@intrinsic("dict.values()")
+def _values(flow: Flow, mapping: Any) -> tuple[Any, ...]:
+    return tuple(constants.entries(flow, mapping).values())
+
+
+@intrinsic("dict.items()")
+def _items(flow: Flow, mapping: Any) -> tuple[Any, ...]:
+    return tuple(constants.entries(flow, mapping).items())
+
+
+@intrinsic("dict.update()")
+def _update(flow: Flow, mapping: Any, other: Any = (), /, **named: Any) -> None:
+    for key, value in constants.entries(flow, flow.call(dict, other, **named)).items():
+        subscripts.put(flow, mapping, key, value)

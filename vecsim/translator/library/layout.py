@@ -1,0 +1,247 @@
+"""Shapes, and the functions that only move values about.
+
+NumPy itself says where each value goes: we run its function on a model of the array. So whether the result
+is a view or a copy is also NumPy's decision.
+"""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import byte_bounds
+from numpy.typing import NDArray
+
+from vecsim.translator import ir
+from vecsim.translator.errors import Refusal
+from vecsim.translator.frontend import iteration
+from vecsim.translator.frontend.registry import intrinsic
+from vecsim.translator.ir import Scalar
+from vecsim.translator.library.prelude import directives, grids
+from vecsim.translator.values import arrays, constants, control, indexing, lists, reducing, scalars
+from vecsim.translator.values.flow import Flow
+from vecsim.translator.values.kinds import ARRAY, Array, is_number, strides_for
+
+_OF_ONE = (
+    np.flip, np.fliplr, np.flipud, np.moveaxis, np.expand_dims, np.broadcast_to, np.tile,
+    np.atleast_1d, np.atleast_2d, np.split, np.array_split, np.hsplit, np.vsplit, np.diag, np.tril, np.triu,
+    np.lib.stride_tricks.sliding_window_view,
+)  # fmt: skip
+_METHODS = ("reshape", "ravel", "transpose", "swapaxes", "squeeze", "diagonal", "repeat")
+_OF_SEVERAL = (np.concatenate, np.stack, np.hstack, np.vstack, np.dstack, np.column_stack)
+
+
+def _shape_of(flow: Flow, value: Any) -> arrays.Index:
+    form = arrays.form_of(flow, arrays.present(flow, value))
+    return (form or arrays.view(flow, value)).shape
+
+
+@intrinsic(np.shape, "array.shape", "number.shape")
+def _shape(flow: Flow, a: Any) -> arrays.Index:
+    return tuple(iteration.measured(flow, extent) for extent in _shape_of(flow, a))
+
+
+intrinsic(np.ndim, "array.ndim", "number.ndim")(lambda flow, a: len(_shape_of(flow, a)))
+intrinsic(np.size, "array.size", "number.size")(lambda flow, a: reducing.size_of(flow, _shape(flow, a)))
+intrinsic("array.dtype", "number.dtype")(lambda flow, value: value.type.dtype)
+intrinsic("array.T")(lambda flow, array: array.but(shape=array.shape[::-1], strides=array.strides[::-1]))
+
+
+@intrinsic("array.flat")
+def _flat(flow: Flow, array: Any) -> Any:
+    if isinstance(array, np.ndarray):
+        flat, is_view = np.ravel(array), array.flags.c_contiguous
+    else:
+        is_view = (flat := flow.call(np.ravel, array)).storage is array.storage
+    if not is_view:
+        raise Refusal("`.flat` is compiled for an array without gaps; use .flatten(), or two indices")
+    return flat
+
+
+def _run(flow: Flow, function: Any, model: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    try:
+        given = constants.as_python(flow, (arguments, tuple(keywords.values())), True, True)
+        return function(model, *given[0], **dict(zip(keywords, given[1], strict=True)))
+    except constants.NotConstant:
+        raise Refusal(
+            f"but for the array, the arguments of `{function.__name__}` must be constants", True
+        ) from None
+    except (ValueError, TypeError, IndexError) as error:
+        raise Refusal(str(error)) from None
+
+
+def _operand(flow: Flow, value: Any) -> Any:
+    value = arrays.number_or_array(flow, value)
+    return arrays.fixed(flow, value) if isinstance(value, Array) else flow.keep(value)
+
+
+def rearrange(function: Any, flow: Flow, a: Any, *arguments: Any, **keywords: Any) -> Any:
+    """In the model, each value is its own address, counted from 1. A 0 in the result is a zero."""
+    if is_number(array := _operand(flow, a)):
+        array = flow.call(np.array, (array,)).but(shape=(), strides=(), kinds="")
+    reach = [(extent - 1) * stride for extent, stride in zip(array.shape, array.strides, strict=True)]
+    before = -sum(min(0, each) for each in reach)
+    memory = np.arange(1, sum(map(abs, reach)) + 2)
+    model = np.lib.stride_tricks.as_strided(
+        memory[before:], array.shape, [8 * stride for stride in array.strides]
+    )
+    start = flow.keep(scalars.binary(flow, "-", array.offset, before))
+
+    def result_of(moved: NDArray[Any]) -> Any:
+        if moved.size and byte_bounds(memory)[0] <= moved.ctypes.data < byte_bounds(memory)[1]:
+            offset = flow.keep(scalars.binary(flow, "+", start, int(moved.flat[0]) - 1))
+            view = array.but(
+                shape=moved.shape,
+                strides=tuple(stride // 8 for stride in moved.strides),
+                offset=offset,
+                kinds=ARRAY * moved.ndim,
+            )
+            return view if moved.shape else arrays.load(flow, view, ())
+        read = _addresses(flow, moved)
+
+        def item(index: arrays.Index) -> Any:
+            place = flow.keep(read(index))
+            inside = scalars.binary(flow, "-", scalars.largest(place, 1), 1)
+            value = arrays.load_at(flow, array, scalars.binary(flow, "+", start, inside))
+            return (
+                value
+                if moved.all()
+                else scalars.select(scalars.compare(">", place, 0), value, scalars.cast(0, array.type))
+            )
+
+        return arrays.tabulate(flow, moved.shape, item, array.type)
+
+    found = _run(flow, function, model, arguments, keywords)
+    return lists.make(flow, map(result_of, found)) if isinstance(found, list) else result_of(found)
+
+
+def _addresses(flow: Flow, places: NDArray[Any]) -> Any:
+    """A reader of constant integers, which needs no table if they rise evenly along each axis."""
+    if places.size:
+        first = int(places.flat[0])
+        steps = [
+            int(places.take(min(1, extent - 1), axis).flat[0]) - first
+            for axis, extent in enumerate(places.shape)
+        ]
+        if (first + np.tensordot(steps, np.indices(places.shape), 1) == places).all():
+            line = arrays.new(ir.INT, (1,)).but(strides=tuple(steps), offset=first)
+            return functools.partial(arrays.address, flow, line)
+    table = arrays.view(flow, places.astype(np.int32))
+    return lambda index: scalars.cast(arrays.load(flow, table, index), ir.INT)
+
+
+def _combine(
+    function: Any, flow: Flow, parts: Any, *arguments: Any, dtype: Any = None, **keywords: Any
+) -> Any:
+    """In the models, the values of all parts are numbered through."""
+    operands = [_operand(flow, part) for part in iteration.unpack(flow, parts)]
+    shapes: list[Any] = [operand.shape if isinstance(operand, Array) else () for operand in operands]
+    starts = np.cumsum([0, *map(math.prod, shapes)])
+    models = [
+        np.arange(start, stop).reshape(shape)
+        for start, stop, shape in zip(starts, starts[1:], shapes, strict=False)
+    ]
+    moved = _run(flow, function, models, arguments, keywords)
+    kinds = (
+        operand.type if isinstance(operand, Array) else scalars.as_numpy(scalars.type_of(operand))
+        for operand in operands
+    )
+    kind = functools.reduce(scalars.promoted, kinds) if dtype is None else scalars.type_for(dtype)
+    result, places = arrays.allocate(flow, kind, moved.shape), np.argsort(moved.ravel())
+    for operand, model in zip(operands, models, strict=True):
+        read, address = arrays.reader(flow, operand), _addresses(flow, np.asarray(places[model]))
+        with flow.repeat(model.shape) as index:
+            arrays.store_at(flow, result, address(index), read(index))
+    return result
+
+
+def _append(parts: list[Any], axis: Any = None) -> Any:
+    return np.append(*parts, axis)  # type: ignore[call-overload]
+
+
+for _function in (*_OF_ONE, *(getattr(np, name) for name in _METHODS)):
+    intrinsic(_function)(functools.partial(rearrange, _function))
+for _name in (*_METHODS, "flatten"):
+    intrinsic(getattr(np.ndarray, _name), f"array.{_name}()")(
+        functools.partial(rearrange, getattr(np.ndarray, _name))
+    )
+for _function in _OF_SEVERAL:
+    intrinsic(_function)(functools.partial(_combine, _function))
+intrinsic(np.append)(lambda flow, arr, values, axis=None: _combine(_append, flow, (arr, values), axis))
+
+
+@intrinsic(np.rot90)
+def _rot90(flow: Flow, m: Any, k: Any = 1, axes: Any = (0, 1)) -> Any:
+    turns = scalars.binary(flow, "%", indexing.integer(flow, k, "the number of turns"), 4)
+    return control.switch(flow, turns, 4, lambda count: rearrange(np.rot90, flow, m, count, axes))
+
+
+@intrinsic(np.delete)
+def _delete(flow: Flow, arr: Any, obj: Any, axis: Any = None) -> Any:
+    if flow.call(directives.is_known, obj):
+        return rearrange(np.delete, flow, arr, obj, axis)
+    return flow.call(grids.without, arr, obj, axis)
+
+
+@intrinsic(np.roll)
+def _roll(flow: Flow, a: Any, shift: Any, axis: Any = None) -> Any:
+    array = arrays.fixed(flow, arrays.as_ndarray(flow, a))
+    if axis is None and len(array.shape) > 1:
+        return flow.call(np.reshape, _roll(flow, flow.call(np.ravel, array), shift), array.shape)
+    axes = (axis or 0,) if axis is None or is_number(axis) else iteration.unpack(flow, axis)
+    shifts = (shift,) * len(axes) if is_number(shift) else iteration.unpack(flow, shift)
+    back: list[Any] = [0] * len(array.shape)
+    for each, distance in zip(axes * (len(shifts) if len(axes) == 1 else 1), shifts, strict=True):
+        (each,), extent = reducing.axes_of(array, each), array.shape[each]
+        total = scalars.binary(
+            flow, "-", back[each], scalars.cast(indexing.integer(flow, distance, "a shift"), ir.INT)
+        )
+        back[each] = flow.keep(scalars.binary(flow, "%", total, max(1, extent)))  # type: ignore[type-var]
+
+    def item(index: arrays.Index) -> Any:
+        moved = zip(index, back, array.shape, strict=True)
+        return arrays.load(
+            flow,
+            array,
+            [
+                scalars.binary(flow, "%", scalars.binary(flow, "+", at, by), extent)
+                if isinstance(by, Scalar) or by
+                else at
+                for at, by, extent in moved
+            ],
+        )
+
+    return arrays.tabulate(flow, array.shape, item, array.type)
+
+
+@intrinsic(np.pad)
+def _pad(flow: Flow, array: Any, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Any:
+    if mode in ("edge", "wrap", "reflect", "symmetric"):
+        return rearrange(np.pad, flow, array, pad_width, mode)
+    if mode != "constant" or not is_number(constant_values):
+        raise Refusal(
+            "np.pad is compiled for one constant value, and for the modes edge, wrap, reflect and symmetric"
+        )
+    source = _operand(flow, array)
+    inside = _run(flow, np.pad, np.ones(source.shape, bool), (pad_width,), {})
+    result = flow.call(np.full, inside.shape, constant_values, source.type.dtype)
+    arrays.fill(
+        flow,
+        result.but(shape=source.shape, strides=strides_for(inside.shape), offset=int(inside.argmax())),
+        source,
+    )
+    return result
+
+
+@intrinsic(np.nonzero, "array.nonzero()")
+def _nonzero(flow: Flow, a: Any) -> Any:
+    return indexing.nonzero(flow, arrays.view(flow, a))
+
+
+@intrinsic(np.argwhere)
+def _argwhere(flow: Flow, a: Any) -> Array:
+    found = _nonzero(flow, a)
+    result = arrays.allocate(flow, ir.INT32, (found[0].shape[0], len(found)))
+    for axis, positions in enumerate(found):
+        indexing.put(flow, result, (slice(None), axis), positions)
+    return result

@@ -1,0 +1,396 @@
+"""Arrays in memory: making, reading, writing and broadcasting them."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from vecsim.translator import ir
+from vecsim.translator.errors import Refusal
+from vecsim.translator.ir import Scalar, Storage, Type, Variable
+from vecsim.translator.values import scalars
+from vecsim.translator.values.flow import STALE, Flow, literal
+from vecsim.translator.values.kinds import (
+    ARRAY,
+    LIST,
+    MIXED,
+    TUPLE,
+    Array,
+    Extent,
+    Form,
+    Identity,
+    Items,
+    List,
+    Maybe,
+    Origin,
+    Unusable,
+    are_numbers,
+    called,
+    is_constant,
+    is_number,
+    most,
+    spelled,
+    strides_for,
+)
+
+Index = tuple[Extent, ...]
+
+MOST_BYTES = 2**17  # of an array that the rules make; a GPU sets aside that much for every thread
+_MOST_CHOICES = 4  # a constant table of no more is a chain of conditions, which needs no memory
+
+
+def present(flow: Flow, value: Any) -> Any:
+    """A value that is about to be used, and so must not be None."""
+    while isinstance(value, Maybe):
+        flow.check(scalars.negation(value.is_there), TypeError, f"this is None, and not {called(value)}")
+        value = value.value
+    if isinstance(value, Unusable):
+        raise Refusal(value.reason, needs_constant=True)
+    return value
+
+
+def contents(flow: Flow, value: Any) -> Any:
+    """What a List holds now, as Items or an Array. Other values stay as they are."""
+    if not isinstance(value := present(flow, value), List):
+        return value
+    _require_fresh(flow, value.identity)
+    held = flow.environment[value]
+    return value.stored.but(shape=(held, *value.stored.shape[1:])) if value.stored else Items(held)
+
+
+def form_of(flow: Flow, value: Any) -> Form | None:
+    """None unless it is a number, or sequences of numbers in the shape of an array."""
+    if is_number(value):
+        return Form(scalars.common([value]))
+    if isinstance(value, List):
+        held, stored = flow.environment[value], value.stored
+        value = stored.but(shape=(held, *stored.shape[1:])) if stored else Items(held)
+    if isinstance(value, Array):
+        return Form(value.type, value.shape, value.kinds)
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        return Form(scalars.type_for(value.dtype), value.shape, ARRAY * value.ndim)
+    if not isinstance(value, tuple | list | range):
+        return None
+    kind = LIST if isinstance(value, Items | list) else TUPLE
+    if are_numbers(value):
+        is_uniform = len(set(map(type, value))) == 1 and is_constant(value[0])
+        examples = [min(value), max(value)] if is_uniform else list(value)
+        return Form(scalars.common(examples) if value else None, (len(value),), kind)
+    item = joined([form_of(flow, item) for item in value])
+    return item and Form(item.type, (len(value), *item.shape), kind + item.kinds)
+
+
+def joined(forms: Sequence[Form | None]) -> Form | None:
+    """The form that fits each, if they have one shape."""
+    known = [form for form in forms if form is not None]
+    if len(known) < len(forms) or len({form.shape for form in known}) != 1:
+        return None
+    types = [Variable(form.type, "") for form in known if form.type]
+    axes = zip(*(form.kinds for form in known), strict=True)
+    kinds = "".join(axis[0] if len(set(axis)) == 1 else MIXED for axis in axes)
+    return Form(scalars.common(types) if types else None, known[0].shape, kinds)
+
+
+def origins_of(flow: Flow, value: Any) -> Iterator[Origin]:
+    """Of all the arrays and lists in it."""
+    if isinstance(value, Array | List):
+        yield from value.identity.origins
+    elif isinstance(value, np.ndarray | list):
+        yield flow.heap.origin(value)
+    if isinstance(value, List) and not value.stored:
+        value = flow.environment[value]
+    if isinstance(value, Maybe):
+        value = (value.value,)
+    if isinstance(value, (tuple, list)) and not are_numbers(value):
+        for item in value:
+            yield from origins_of(flow, item)
+
+
+def new(kind: Type, shape: Index, kinds: str = "", name: str = "") -> Array:
+    """In storage that is not yet declared."""
+    size = math.prod(map(most, shape))
+    if size * kind.dtype.itemsize > MOST_BYTES:
+        if all(isinstance(extent, int) for extent in shape):
+            raise Refusal(
+                f"an array that the rules make has at most {MOST_BYTES:,} bytes, "
+                f"and this is {shape} of {kind}"
+            )
+        raise Refusal("nothing bounds the length of this array; give it a constant one", needs_constant=True)
+    return Array(
+        Storage(kind, size, name), shape, strides_for(shape), kinds or ARRAY * len(shape), Identity()
+    )
+
+
+def allocate(flow: Flow, kind: Type, shape: Index, kinds: str = "") -> Array:
+    array = new(
+        kind, tuple(fixed_extent(flow, extent) if is_table(extent) else extent for extent in shape), kinds
+    )
+    flow.emit(ir.Declare(array.storage))
+    return array
+
+
+def view(flow: Flow, value: Any) -> Array:
+    """Anything that NumPy would take for an array, with a copy only if need be."""
+    if isinstance(held := contents(flow, value), Array):
+        return held
+    form = form_of(flow, held)
+    if form is None and isinstance(held, tuple):  # some of them may be None, or windows
+        held = tuple(fixed(flow, item) if isinstance(item, Array) else present(flow, item) for item in held)
+        form = form_of(flow, held)
+    if form is None or not form.shape:
+        raise Refusal(
+            f"an array, or sequences of numbers of equal length, is needed here, not {called(held)}"
+        )
+    kind = form.type or ir.FLOAT
+    if is_constant(held):
+        values = np.asarray(held, kind.dtype).ravel()
+        bounds = (int(values.min()), int(values.max())) if values.size and kind.kind != "f" else None
+        storage = Storage(kind, values.size, "table", values=values, bounds=bounds)
+        return Array(
+            storage, form.shape, strides_for(form.shape), form.kinds, Identity(origins_of(flow, held))
+        )
+    array = allocate(flow, kind, form.shape, form.kinds)
+    for position, item in enumerate(held):
+        put(flow, array, position, item)
+    return array
+
+
+def as_ndarray(flow: Flow, value: Any) -> Array:
+    """As `np.asarray`."""
+    array = view(flow, value)
+    return array if set(array.kinds) == {ARRAY} else copy(flow, array, scalars.as_numpy(array.type))
+
+
+def copy(flow: Flow, array: Array, kind: Type | None = None, kinds: str = "") -> Array:
+    result = allocate(flow, kind or array.type, array.shape, kinds)
+    fill(flow, result, array)
+    return result
+
+
+def fixed(flow: Flow, array: Array) -> Array:
+    """The same with a constant shape."""
+    return (
+        array
+        if array.is_fixed
+        else array.but(shape=tuple(fixed_extent(flow, extent) for extent in array.shape))
+    )
+
+
+def is_table(extent: Extent) -> bool:
+    return isinstance(extent, Variable) and extent.table is not None
+
+
+def fixed_extent(flow: Flow, extent: Extent) -> int:
+    if isinstance(extent, int):
+        return extent
+    if isinstance(extent, Variable) and extent.usual is not None:
+        if extent.table:
+            flow.facts.add(("fixed", extent.table))
+        else:
+            message = f"this window has {{}} values and not {extent.usual}, since it passes the array's end"
+            flow.check(scalars.compare("!=", extent, extent.usual), ValueError, message, extent)
+        return extent.usual
+    raise Refusal(
+        "this needs a constant length, but the length depends on the game; keep a whole array, with a mask",
+        needs_constant=True,
+    )
+
+
+def address(flow: Flow, array: Array, index: Sequence[Extent]) -> Any:
+    """Of an index that is known to be in range."""
+    result: Any = array.offset
+    for position, stride in zip(index, array.strides, strict=False):
+        if array.storage.size < 0 and stride > 1:  # a table may be longer than an int counts
+            position = scalars.cast(position, ir.INT64)
+        result = scalars.binary(flow, "+", result, scalars.binary(flow, "*", position, stride))
+    return result if isinstance(result, Scalar) else int(result)
+
+
+def load(flow: Flow, array: Array, index: Sequence[Extent]) -> Any:
+    return load_at(flow, array, address(flow, array, index))
+
+
+def load_at(flow: Flow, array: Array, place: Any) -> Any:
+    _require_fresh(flow, array.identity)
+    storage, kind = array.storage, array.type
+    if (values := storage.values) is not None and values.size:
+        if not isinstance(place, Scalar):
+            return scalars.cast(values[place], kind)
+        constants = [scalars.cast(value, kind) for value in values[:_MOST_CHOICES]]
+        if values.tobytes() == values[:1].tobytes() * values.size:
+            return constants[0]
+        if kind.kind == "i" and (np.diff(values.astype(np.int64)) == 1).all():
+            return scalars.binary(
+                flow, "+", scalars.cast(scalars.within(place, 0, values.size - 1), kind), constants[0]
+            )
+        if values.size <= _MOST_CHOICES:
+            place, result = flow.keep(place), constants[-1]
+            for position in reversed(range(values.size - 1)):
+                result = scalars.select(scalars.compare("==", place, position), constants[position], result)
+            return flow.keep(result)
+    bounds = storage.bounds or (None, None)
+    loaded = flow.keep(Scalar(kind, "{}[{}]", (storage, literal(place, ir.INT)), *bounds))
+    loaded.moment = storage.stores, *flow.loops  # a loop's later stores come before its next round
+    return loaded
+
+
+def store(flow: Flow, array: Array, index: Sequence[Extent], number: Any) -> None:
+    store_at(flow, array, address(flow, array, index), number)
+
+
+def store_at(flow: Flow, array: Array, place: Any, number: Any) -> None:
+    value = literal(scalars.convert(flow, present(flow, number), array.type), array.type)
+    flow.emit(ir.Store(array.storage, literal(place, ir.INT), value))
+
+
+def _require_fresh(flow: Flow, identity: Identity) -> None:
+    if identity in flow.environment[STALE] or identity.whole in flow.environment[STALE]:
+        raise Refusal(
+            "this may be the very array or list that was changed under another name, which compiled rules "
+            "cannot follow; take a .copy(), or keep such arrays as the rows of one and index that"
+        )
+
+
+def may_write(flow: Flow, identity: Identity) -> bool:
+    """Call it before a write in place. It says no to a constant, which the next round will put in memory."""
+    _require_fresh(flow, identity)
+    if identity.whole is not identity and identity.whole.has_shared_rows:
+        raise Refusal(
+            "this row may stand in its list more than once, or elsewhere too; put copies into the list"
+        )
+    for origin in identity.origins:
+        if origin.is_shared:
+            raise Refusal(
+                "`__init__` left this same array or list in two places; give each a copy of its own"
+            )
+        if place := origin.place:
+            flow.change(place)
+            flow.facts.add(("written", place))
+        elif origin.key:
+            flow.facts.add(("written", origin.key))
+        elif origin.is_constant:
+            raise Refusal(
+                "this is a constant that all games share, so the rules cannot write into it; take a .copy()"
+            )
+    others = {
+        holder
+        for origin in identity.origins
+        for holder in origin.holders
+        if holder.whole is not identity.whole
+    }
+    flow.environment[STALE] |= others
+    return not any(origin.is_constant for origin in identity.origins)
+
+
+def row(flow: Flow, array: Array, position: Extent) -> Any:
+    """An item that is known to be in range: a number, a view, or a tuple."""
+    if len(array.shape) == 1:
+        return load(flow, array, (position,))
+    identity = array.identity if array.kinds[0] == ARRAY else Identity(array.identity.origins, array.identity)
+    _require_fresh(flow, array.identity)
+    offset = flow.keep(address(flow, array, (position,)))
+    item = Array(array.storage, array.shape[1:], array.strides[1:], array.kinds[1:], identity, offset)
+    if item.kinds[0] == TUPLE and isinstance(length := item.shape[0], int):
+        return tuple(row(flow, item, position) for position in range(length))
+    return item
+
+
+def put(flow: Flow, array: Array, position: Extent, item: Any) -> None:
+    """The reverse of `row`."""
+    if len(array.shape) == 1:
+        return store(flow, array, (position,), item)
+    offset = flow.keep(address(flow, array, (position,)))
+    fill(flow, array.but(shape=array.shape[1:], strides=array.strides[1:], offset=offset), item)
+
+
+def broadcast_shape(flow: Flow, shapes: Sequence[Index]) -> Index:
+    rank, result = max(map(len, shapes)), []
+    for extents in zip(*((1,) * (rank - len(shape)) + shape for shape in shapes), strict=True):
+        distinct = list(dict.fromkeys(extent for extent in extents if extent != 1)) or [1]
+        if len(distinct) > 1:
+            distinct = [fixed_extent(flow, extent) if is_table(extent) else extent for extent in distinct]
+            if len({extent for extent in distinct if isinstance(extent, int)} - {1}) > 1:
+                raise Refusal(f"the shapes {' and '.join(map(spelled, shapes))} cannot be broadcast together")
+            distinct = sorted(
+                dict.fromkeys(distinct), key=lambda extent: (extent == 1, isinstance(extent, Scalar))
+            )
+        for other in distinct[1:]:
+            if isinstance(other, Scalar):
+                message = f"a length of {{}} does not fit the shapes {' and '.join(map(spelled, shapes))}"
+                flow.check(scalars.compare("!=", other, distinct[0]), ValueError, message, other)
+        result.append(distinct[0])
+    return tuple(result)
+
+
+def reader(flow: Flow, value: Any) -> Callable[[Index], Any]:
+    """Of a number or an Array, for an index into a shape that it broadcasts to."""
+    if not isinstance(value, Array):
+        number = flow.keep(value)
+        return lambda index: number
+    strides = tuple(
+        0 if extent == 1 else stride for extent, stride in zip(value.shape, value.strides, strict=True)
+    )
+    spread, rank = value.but(strides=strides), len(strides)
+    return lambda index: load(flow, spread, ((0,) * rank + index)[-rank:])
+
+
+def tabulate(flow: Flow, shape: Index, item: Callable[[Index], Any], kind: Type | None = None) -> Any:
+    """An array of `item(index)`, or with no shape, a number."""
+    if not shape:
+        return scalars.cast(number := item(()), kind or Type(scalars.type_of(number).dtype))
+    result = allocate(flow, kind or ir.BOOL_, shape)
+    with flow.repeat(result.shape) as index:
+        number = item(index)
+        result.storage.type = kind or scalars.as_numpy(scalars.type_of(number))
+        store(flow, result, index, number)
+    return result
+
+
+def number_or_array(flow: Flow, value: Any) -> Any:
+    value = present(flow, value)
+    if isinstance(value, np.ndarray) and not value.shape:
+        return value[()]
+    return value if is_number(value) else as_ndarray(flow, value)
+
+
+def elementwise(flow: Flow, operation: Callable[..., Any], *values: Any) -> Any:
+    operands = [number_or_array(flow, value) for value in values]
+    shape = broadcast_shape(
+        flow, [operand.shape if isinstance(operand, Array) else () for operand in operands]
+    )
+    readers = [reader(flow, operand) for operand in operands]
+    return tabulate(flow, shape, lambda index: operation(*(read(index) for read in readers)))
+
+
+def source_for(flow: Flow, shape: Index, value: Any, target: Storage) -> Callable[[Index], Any]:
+    """A reader of what is assigned to an array of that shape, which it may overlap."""
+    if not is_number(value := present(flow, value)):
+        value = view(flow, value)
+        given = value.shape
+        while len(given) > len(shape) and given[0] == 1:
+            given = given[1:]
+        found = broadcast_shape(flow, [shape, given])
+        if len(found) > len(shape) or any(
+            own == 1 and other != 1 for own, other in zip(shape, found, strict=True)
+        ):
+            raise Refusal(f"{called(value)} does not fit the shape {spelled(shape)}")
+        value = copy(flow, value) if value.storage is target else value
+    return reader(flow, value)
+
+
+def fill(flow: Flow, array: Array, value: Any) -> None:
+    """As `array[...] = value`."""
+    value = contents(flow, value)
+    if (
+        isinstance(value, tuple)
+        and array.shape == (len(value),)
+        and all(map(is_number, value))
+        and not is_constant(value)
+    ):
+        for position, item in enumerate(value):
+            store(flow, array, (position,), item)
+        return
+    read = source_for(flow, array.shape, value, array.storage)
+    with flow.repeat(array.shape) as index:
+        store(flow, array, index, read(index))

@@ -1,0 +1,284 @@
+"""What a name can hold during translation. A constant is itself, and a number of run time is a Scalar.
+
+Tuples are Python's own, whatever is in them.
+"""
+
+import ast
+import itertools
+import math
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vecsim.translator.ir import Scalar, Storage, Type
+
+Extent = int | Scalar
+# From the game: whether each step is an item or an attribute, and which.
+Route = tuple[tuple[bool, Hashable], ...]
+# What Python has along an axis. MIXED is sometimes one and sometimes another.
+ARRAY, LIST, TUPLE, MIXED = "a", "l", "t", "m"
+
+_NUMBERS = (int, float, Scalar, np.integer, np.floating, np.bool_)
+clock = itertools.count()  # orders the births of values and the starts of loops
+
+
+class Value:
+    """Anything else that is not a constant."""
+
+
+class Unbound(Value):
+    pass
+
+
+UNBOUND = Unbound()
+
+
+class Text(Value):
+    """A string that is put together at run time, and so is good only for `print`, which does nothing."""
+
+
+@dataclass(eq=False)
+class Place:
+    """An attribute of the game or of an object that it holds, or an entry of such a dict."""
+
+    route: Route
+    initial: Any
+
+    @property
+    def path(self) -> str:
+        """As in "agents[0].speed"."""
+        return "".join(f"[{key!r}]" if is_item else f".{key}" for is_item, key in self.route)[1:]
+
+
+@dataclass(eq=False)
+class Origin:
+    """One array or list that Python would have made."""
+
+    place: Place | None = None  # that holds it when a function starts
+    key: Hashable = None  # of the call that made it, if that was worked out during translation
+    is_constant: bool = False
+    is_shared: bool = False  # `__init__` left it in two places
+    born: int = field(default_factory=clock.__next__)
+    holders: "list[Identity]" = field(default_factory=list)
+
+
+class Identity:
+    """Which of Python's objects something may be.
+
+    Where paths meet, arrays are copied. A write to one copy then leaves the others stale, and unfit to read.
+    """
+
+    def __init__(self, origins: Iterable[Origin] | None = None, row_of: "Identity | None" = None) -> None:
+        self.origins: set[Origin] = set()
+        self.whole: Identity = row_of.whole if row_of else self
+        self.born = next(clock)
+        self.has_shared_rows = False  # as in `[[0] * 3] * 3`
+        self.include([Origin()] if origins is None else origins)
+
+    def include(self, origins: Iterable[Origin]) -> None:
+        for origin in set(origins) - self.origins:
+            self.origins.add(origin)
+            origin.holders.append(self)
+
+
+@dataclass(frozen=True, eq=False)
+class Array(Value):
+    """A view, as in NumPy. Strides count values."""
+
+    storage: Storage
+    shape: tuple[Extent, ...]
+    strides: tuple[int, ...]
+    kinds: str
+    identity: Identity
+    offset: Extent = 0
+
+    @property
+    def type(self) -> Type:
+        return self.storage.type
+
+    @property
+    def is_fixed(self) -> bool:
+        return not any(isinstance(extent, Scalar) for extent in self.shape)
+
+    def but(self, **changes: Any) -> "Array":
+        return Array(**vars(self) | changes)
+
+
+class Form(NamedTuple):
+    """Of nested sequences of numbers. An empty one has no type."""
+
+    type: Type | None
+    shape: tuple[Extent, ...] = ()
+    kinds: str = ""
+
+
+@dataclass(eq=False)
+class List(Value):
+    """One that the rules made. The environment has its items, or if it is `stored`, its length."""
+
+    key: Hashable
+    identity: Identity
+    stored: Array | None = None  # with all the room that it has
+    depth: int = 0  # how many loops stood around its birth
+
+
+class Items(tuple[Any, ...]):
+    """What a List holds now."""
+
+
+class Dict(Value):
+    """One that the rules made. The environment has its entries."""
+
+
+@dataclass(frozen=True, eq=False)
+class Record(Value):
+    """An instance of a frozen dataclass."""
+
+    kind: type
+    fields: dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Maybe(Value):
+    """A value on some paths, and on the others None, or no binding."""
+
+    is_there: Scalar
+    value: Any
+    otherwise: Unbound | None
+
+
+@dataclass(frozen=True, eq=False)
+class Choice(Value):
+    """One of some constants that are not numbers, such as an enum's members."""
+
+    index: Scalar
+    options: tuple[Any, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Unusable(Value):
+    """An error only if something uses it."""
+
+    reason: str
+
+
+class Mistyped(Unusable):
+    """Its paths agree on the shape, but no one type stands for theirs."""
+
+
+@dataclass(frozen=True, eq=False)
+class Indexed(Value):
+    """A range, or what `zip` and its kin give."""
+
+    length: Extent
+    item: Callable[[Any], Any]
+    unrolls: bool = False  # its items are best taken one by one
+    born: int | None = None  # if it is an iterator, which can be used only once
+
+
+@dataclass(frozen=True, eq=False)
+class Generator(Value):
+    run: Callable[[Callable[[Any], object]], object]  # calls its argument with each item
+    born: int = field(default_factory=clock.__next__)
+
+
+@dataclass(frozen=True, eq=False)
+class Closure(Value):
+    """A function that the rules define."""
+
+    node: ast.FunctionDef
+    frame: Any
+    defaults: dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Method(Value):
+    function: Any
+    receiver: Any
+
+
+@dataclass(frozen=True, eq=False)
+class Super(Value):
+    kind: type
+    receiver: Any
+
+
+def most(extent: Any) -> Any:
+    return extent.high if isinstance(extent, Scalar) else extent
+
+
+def least(extent: Any) -> Any:
+    return extent.low if isinstance(extent, Scalar) else extent
+
+
+def strides_for(shape: tuple[Extent, ...]) -> tuple[int, ...]:
+    return tuple(math.prod(map(most, shape[axis + 1 :])) for axis in range(len(shape)))
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, _NUMBERS)
+
+
+def are_numbers(values: Iterable[Any]) -> bool:
+    """Quick on a long table, which has few types."""
+    return all(issubclass(kind, _NUMBERS) for kind in set(map(type, values)))
+
+
+def is_sequence(value: Any) -> bool:
+    return isinstance(value, Array | List | tuple | list | range | np.ndarray)
+
+
+def is_ndarray(value: Any) -> bool:
+    return isinstance(value, np.ndarray) or (isinstance(value, Array) and value.kinds[0] == ARRAY)
+
+
+def is_constant(value: Any) -> bool:
+    if isinstance(value, tuple):
+        return _are_constants(value)
+    if isinstance(value, slice):
+        return is_constant((value.start, value.stop, value.step))
+    return not isinstance(value, (Scalar, Value))
+
+
+def _are_constants(values: Sequence[Any]) -> bool:
+    """A level at a time, and by types, since a table has many items and few of those."""
+    kinds = set(map(type, values))
+    if any(issubclass(kind, (Scalar, Value)) for kind in kinds):
+        return False
+    if kinds == {tuple}:
+        return _are_constants([*itertools.chain.from_iterable(values)])
+    return not any(issubclass(kind, (tuple, slice)) for kind in kinds) or all(map(is_constant, values))
+
+
+def like(model: tuple[Any, ...], items: Iterable[Any]) -> tuple[Any, ...]:
+    """A tuple of the same class, which may be a named one."""
+    return tuple.__new__(type(model), items)
+
+
+def called(value: Any) -> str:
+    """For messages."""
+    if isinstance(value, Array):
+        noun = {LIST: "a list", TUPLE: "a tuple"}.get(value.kinds[0], "an array")
+        return f"{noun} of shape {spelled(value.shape)}"
+    if isinstance(value, np.ndarray):
+        return f"an array of shape {value.shape}"
+    if isinstance(value, tuple):
+        return f"a {'list' if isinstance(value, Items) else 'tuple'} of {len(value)}"
+    if isinstance(value, Maybe | Choice):
+        return called(value.value if isinstance(value, Maybe) else value.options[0])
+    names: dict[type, str] = {
+        List: "list",
+        Dict: "dict",
+        Indexed: "iterator",
+        Closure: "function",
+        Text: "text",
+    }
+    kind = value.kind if isinstance(value, Record) else type(value)
+    name = str(value.type) if isinstance(value, Scalar) else names.get(kind, kind.__name__)
+    return "None" if value is None else f"{'an' if name[0].lower() in 'aeio' else 'a'} {name}"
+
+
+def spelled(shape: tuple[Extent, ...]) -> str:
+    return str(tuple("?" if isinstance(extent, Scalar) else extent for extent in shape)).replace("'", "")
