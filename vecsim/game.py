@@ -22,6 +22,10 @@ class Game:
             A 64-bit type is narrowed to 32 bits.
         action_space: what one player does: a `Discrete`, `MultiDiscrete`, `MultiBinary` or `Box` of floats.
         parameters: the names of the attributes that may change between steps, and differ between games.
+        persistent: the names of the attributes that outlive an episode, until a seeded reset. Before each
+            `reset`, the others go back to what `__init__` left. `()` says that none does.
+        float_type: `np.float32` makes every float a float32, which is faster, above all on consumer cards.
+            By default floats are doubles, as in Python.
         players: how many there are, from 1 (the default) to 64.
         simultaneous: True if all players move at once.
         hidden: True if the state holds more than a player may know. A search, which would peek, then
@@ -37,6 +41,8 @@ class Game:
     observation_space: Space[Any]
     action_space: Space[Any]
     parameters: Sequence[str] = ()
+    persistent: Sequence[str] | None = None
+    float_type: type[np.float32] | None = None
     players = 1
     simultaneous = False
     hidden = False
