@@ -9,10 +9,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-import numpy as np
 from numpy.typing import NDArray
 
-from vecsim import checks
 from vecsim.compiler import sources
 from vecsim.compiler.declarations import Options
 from vecsim.compiler.header import Arrays, Header
@@ -23,6 +21,7 @@ from vecsim.spec import Values
 if TYPE_CHECKING:
     from vecsim.translator.interfaces.games import Translation
 
+_MEMBER = "state."  # before its name, in a snapshot
 _MOST_REMEMBERED = 32
 _Found = TypeVar("_Found", bound="Translated")
 
@@ -96,34 +95,25 @@ class PythonGame(Translated):
             self.instance
         )
 
-    def records(self, words: NDArray[np.uint32]) -> NDArray[np.void]:
-        """Gives a record for each game's state."""
-        return np.ascontiguousarray(words).view(self.translation.layout.dtype)[:, 0]
-
     def stored_state(self, words: NDArray[Any]) -> Arrays:
-        """The members go by their names, so that their order may change."""
-        states = self.records(words)
-        return {f"state.{name}": states[name] for name in self._members}
+        """The members go by their names and values, so that their order and widths may change."""
+        return {_MEMBER + name: values for name, values in self.translation.layout.values(words).items()}
 
     def state_words(self, stored: Arrays, games: int) -> NDArray[Any]:
-        states = np.zeros(games, self.translation.layout.dtype)
-        found = sorted(name.removeprefix("state.") for name in stored if name.startswith("state."))
-        if found != (own := sorted(self._members)):
-            raise ValueError(f"its state is {', '.join(found)}, and not {', '.join(own)}")
-        for name in own:
-            checks.like(name, stored[f"state.{name}"], states[name].dtype, states[name].shape)
-            states[name] = stored[f"state.{name}"]
-        return states.view(np.uint32).reshape(games, -1)
+        layout = self.translation.layout
+        members = {name.removeprefix(_MEMBER): stored[name] for name in stored if name.startswith(_MEMBER)}
+        own = {name: field for name, field in layout.fields.items() if not getattr(field, "is_tag", False)}
+        if (found := sorted(members.keys() - (layout.fields.keys() - own.keys()))) != sorted(own):
+            raise ValueError(f"its state is {', '.join(found)}, and not {', '.join(sorted(own))}")
+        for name, values in members.items():
+            if values.shape != (shape := (games, *layout.fields[name].shape)):
+                raise ValueError(f"{name} has the shape {values.shape}, and not {shape}")
+        return layout.words(members, games)
 
     def for_workers(self) -> Self:
         bare, rules = super().for_workers(), self.translation
         rules = replace(rules, faults=bare.faults, layout=rules.layout._replace(attributes={}))
         return replace(bare, instance=Game(), translation=rules)
-
-    @property
-    def _members(self) -> list[str]:
-        state = self.translation.layout.dtype
-        return [name for name in state.names or () if name != "padding" or state[name].base != np.uint8]
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,10 +14,12 @@ from vecsim.engine.memory.games import Games
 from vecsim.engine.positions import flaws
 from vecsim.engine.positions.fields import check_names, numbers, shaped
 from vecsim.game import Game
-from vecsim.translator.interfaces.layout import Field, Layout, OneOf, Optional, Parts
+from vecsim.translator.interfaces.layout import Field, Layout, Members, OneOf, Optional, Parts
 from vecsim.translator.values.kinds import LIST, TUPLE, UNBOUND
 
-States = NDArray[np.void]  # a record for each game, of the layout's dtype
+State = Mapping[str, Any]  # the value of each member in one game
+
+_PYTHON_INTS = (-(2**63), 2**64 - 1)
 
 
 class _Column(NamedTuple):
@@ -34,30 +36,32 @@ class AttributeFields:
     """The fields of a position are the attributes that the rules change. `HeaderFields` is its twin."""
 
     def __init__(self, games: Games, game: PythonGame) -> None:
-        self._games, self._game = games, game
-        self._columns = {column.name: column for column in _columns(game.translation.layout)}
+        self._games, self._game, self._layout = games, game, game.translation.layout
+        self._columns = {column.name: column for column in _columns(self._layout)}
 
     def read(self) -> dict[str, NDArray[Any]]:
-        return self._fields_of(self._game.records(self._games.states(np.arange(self._games.count))))
+        return self._fields_of(self._layout.values(self._games.states(np.arange(self._games.count))))
 
     def states(self, fields: Mapping[str, object], rows: NDArray[np.int64]) -> tuple[DeviceArray, None]:
-        states = self._game.records(self._games.states(rows))
+        states = self._layout.values(self._games.states(rows))
         check_names(fields, self._columns, "its fields are the attributes that the rules change")
         given = [column for column in self._columns.values() if column.name in fields]
         for flag in (flag for column in given for flag in column.flags):
-            states[flag.name] = True
+            states[flag.name][:] = True
         for column in given:
             values = _checked(column, fields[column.name], rows)
             for place, field in enumerate(column.fields):
                 states[field.name] = values[:, place] if column.is_stacked else values
+                states.pop(getattr(field, "tag", None) or "", None)
         flaws.check(self._game.instance, self._fields_of(states), rows)
-        return self._games.backend.to_device(states.view(np.uint32)), None
+        words = self._layout.words(states, len(rows)) if len(rows) else np.zeros(0, np.uint32)
+        return self._games.backend.to_device(words), None
 
-    def _fields_of(self, states: States) -> dict[str, NDArray[Any]]:
+    def _fields_of(self, states: Members) -> dict[str, NDArray[Any]]:
         return {name: _read(column, states) for name, column in self._columns.items()}
 
 
-def instance_with(game: PythonGame, state: np.void, parameters: Mapping[str, NDArray[Any]]) -> Game:
+def instance_with(game: PythonGame, state: State, parameters: Mapping[str, NDArray[Any]]) -> Game:
     """Copies the game's instance to hold one game. The copy shares the arrays of `parameters`."""
     model = game.instance
     shared = (model.observation_space, model.action_space, *(getattr(model, name) for name in parameters))
@@ -100,7 +104,7 @@ def _are_alike(parts: list[Any]) -> bool:
     return is_plain and len({(part.type.dtype, part.shape) for part in parts}) == 1
 
 
-def _read(column: _Column, states: States) -> NDArray[Any]:
+def _read(column: _Column, states: Members) -> NDArray[Any]:
     arrays: list[NDArray[Any]] = [states[field.name] for field in column.fields]
     if column.options:
         are_strings = all(type(option) is str for option in column.options)
@@ -113,7 +117,9 @@ def _checked(column: _Column, given: Any, rows: NDArray[np.int64]) -> NDArray[An
     name, shape = column.name, (*[len(column.fields)] * column.is_stacked, *column.fields[0].shape)
     if column.options:
         return shaped(name, _places(f"the field {name!r}", given, column.options), (len(rows), *shape))
-    return numbers(name, given, column.fields[0].type.dtype, shape, rows)
+    kind = column.fields[0].type
+    is_exact = kind.is_python and kind.dtype == np.int64
+    return numbers(name, given, kind.dtype, shape, rows, _PYTHON_INTS if is_exact else None)
 
 
 def _places(label: str, given: Any, options: tuple[Any, ...]) -> NDArray[Any]:
@@ -125,9 +131,11 @@ def _places(label: str, given: Any, options: tuple[Any, ...]) -> NDArray[Any]:
     return np.array([options.index(value) for value in values], int)
 
 
-def _value(layout: Any, state: np.void) -> Any:
+def _value(layout: Any, state: State) -> Any:
     match layout:
-        case Field(name, kind, _, kinds):
+        case Field(name=name, kinds="") if hasattr(layout, "number"):
+            return layout.number(state[name], state)
+        case Field(name=name, type=kind, kinds=kinds):
             return _nested(state[name], kinds, kind.is_python)
         case OneOf(place, options):
             return options[state[place.name]]
@@ -145,7 +153,7 @@ def _value(layout: Any, state: np.void) -> Any:
 
 def _nested(values: Any, kinds: str, is_python: bool) -> Any:
     if not kinds:
-        return values.item() if is_python else values
+        return values.item() if is_python and isinstance(values, np.generic) else values
     if kinds[0] not in (LIST, TUPLE):
         return values.copy()
     items = [_nested(item, kinds[1:], is_python) for item in values]

@@ -149,7 +149,10 @@ def numbers(
     rows: NDArray[np.int64],
     bounds: tuple[float, float] | None = None,
 ) -> NDArray[Any]:
-    """Each row must have that shape, and lie within the bounds, which are by default the type's."""
+    """Each row must have that shape, and lie within the bounds, which are by default the type's.
+
+    Integers that are within the bounds but pass the type come back as Python's.
+    """
     label = f"the field {name!r}"
     try:
         values = devices.on_host(given)
@@ -173,7 +176,8 @@ def numbers(
                 f"{label} {'' if bounds else f'is {dtype}, so it '}must be from {low:,} to {high:,}, "
                 f"not {end:,}, as it is {_place(rows, int(index) // (values.size // len(rows)))}"
             )
-    return values.astype(dtype)
+    is_too_large = dtype.kind == "i" and values.size and int(values.max()) > _bounds_of(dtype)[1]
+    return values.astype(object if is_too_large else dtype)
 
 
 def _bounds_of(dtype: np.dtype[Any]) -> tuple[float, float]:

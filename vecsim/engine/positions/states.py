@@ -40,11 +40,14 @@ def instances(batch: Batch, rows: Sequence[int]) -> list[Game]:
         raise ValueError(f"only a game in Python has instances, and {batch.spec.name} is a header")
     values = {name: devices.on_host(parameters[name]) for name in parameters}
     per_game = set(filter(parameters.is_per_game, values))
+    members = game.translation.layout.values(batch.games.states(batch.games.checked("rows", rows)))
     return [
-        attributes.instance_with(game, state, values | {name: values[name][row, ...] for name in per_game})
-        for row, state in zip(
-            rows, game.records(batch.games.states(batch.games.checked("rows", rows))), strict=True
+        attributes.instance_with(
+            game,
+            {name: each[place] for name, each in members.items()},
+            values | {name: values[name][row, ...] for name in per_game},
         )
+        for place, row in enumerate(rows)
     ]
 
 
