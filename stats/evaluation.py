@@ -76,7 +76,7 @@ class Evaluation(Guarded):
     # The fields below are for vecsim's own modules.
     has_reward_each: bool = field(repr=False)
     table: NDArray[Any] = field(repr=False)  # the scores as they were kept, with a column for each player
-    samples: int = field(repr=False)  # independent ones: episodes, or the openings that they share
+    samples: int = field(repr=False)  # independent ones: episodes, or groups of them
 
     @property
     def has_floats(self) -> bool:
@@ -155,15 +155,20 @@ class Evaluation(Guarded):
 
 
 class Pairing(NamedTuple):
-    """These decide which episodes share an opening."""
+    """These decide which episodes depend on each other."""
 
     games: int
     first_game: int
     openings: int
 
-    def opening_numbers(self, episodes: int, seats: int) -> NDArray[np.int64]:
-        rounds, rows = np.divmod(np.arange(episodes), self.games)
-        return np.asarray(rounds * self.games + (self.first_game % seats + rows) // seats)
+    def groups(self, kept: Results) -> NDArray[np.int64] | None:
+        """Gives one number to episodes that share an opening, or a game that persists, if any do."""
+        seats = kept.seats if self.openings else 1
+        if seats == 1 and not kept.persists:
+            return None
+        rounds, rows = np.divmod(np.arange(len(kept.scores)), self.games)
+        sharers = (self.first_game % seats + rows) // seats
+        return np.asarray(sharers if kept.persists else rounds * self.games + sharers)
 
 
 def evaluate(
@@ -280,15 +285,15 @@ def result_of(
     table = kept.scores.reshape(len(kept.scores), -1)
     is_usable, columns = np.isfinite(table).all(axis=1), score_columns(table, totals.overflows)
     spoilt = [each for each in columns.values() if isinstance(each, overflow.Overflow)]
-    figures: dict[str, Any] = {"scores": spoilt[0] if spoilt else kept.scores}
+    figures: dict[str, Any] = {"scores": spoilt[0] if spoilt else _as_shown(kept.scores)}
     scores, samples = table[is_usable, 0], totals.count
-    if is_paired := pairing.openings and kept.seats > 1:
-        openings = pairing.opening_numbers(len(table), kept.seats)[is_usable]
-        samples = int(np.count_nonzero(np.bincount(openings)))
+    if (groups := pairing.groups(kept)) is not None:
+        groups = groups[is_usable]
+        samples = int(np.count_nonzero(np.bincount(groups)))
     if times := totals.overflows.get(overflow.SCORE):
         figures |= dict.fromkeys(("mean", "stderr"), overflow.Overflow(overflow.SCORE, times))
     else:
-        stderr = _error_by_opening(scores, openings, samples) if is_paired else _error(totals, scores)
+        stderr = _error(totals, scores) if groups is None else _error_by_group(scores, groups, samples)
         figures |= {"mean": totals.mean, "stderr": stderr}
     return Evaluation(
         final_boards=kept.final_boards,
@@ -332,6 +337,12 @@ def doubts(totals: Totals, kept: Results, openings: int) -> list[str]:
     return lines
 
 
+def _as_shown(scores: NDArray[Any]) -> NDArray[Any]:
+    """Rounds doubles, as a simulator's arrays do."""
+    with np.errstate(over="ignore"):
+        return scores.astype(np.float32) if scores.dtype == np.float64 else scores
+
+
 def _error(totals: Totals, scores: NDArray[Any]) -> float:
     if (episodes := totals.count) < 2:
         return math.nan
@@ -341,12 +352,12 @@ def _error(totals: Totals, scores: NDArray[Any]) -> float:
     return math.sqrt(totals.variance / (episodes - 1))
 
 
-def _error_by_opening(scores: NDArray[Any], openings: NDArray[np.int64], samples: int) -> float:
-    """The episodes of one opening are not independent, so each opening is one sample."""
+def _error_by_group(scores: NDArray[Any], groups: NDArray[np.int64], samples: int) -> float:
+    """The episodes of one group are not independent, so each group is one sample."""
     if samples < 2:
         return math.nan
     scores = scores.astype(float)
-    deviations = np.bincount(openings, scores - scores.mean())
+    deviations = np.bincount(groups, scores - scores.mean())
     return math.sqrt(deviations @ deviations * samples / (samples - 1)) / len(scores)
 
 

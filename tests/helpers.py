@@ -23,7 +23,8 @@ CARTPOLE = ROOT / "examples" / "cartpole.h"
 DIALS, ECHO, FORAGE, KUHN_THREE, LANDER, LIMITS, MARKET = (
     HEADERS / f"{name}.h" for name in ("dials", "echo", "forage", "kuhn_three", "lander", "limits", "market")
 )
-GENERAL_GAMES = [CARTPOLE, DIALS, ECHO, FORAGE, KUHN_THREE, LANDER, LIMITS, MARKET]
+CAREER, LEDGER = HEADERS / "career.h", HEADERS / "ledger.h"
+GENERAL_GAMES = [CAREER, CARTPOLE, DIALS, ECHO, FORAGE, KUHN_THREE, LANDER, LEDGER, LIMITS, MARKET]
 VECSIM = [sys.executable, "-m", "vecsim"]
 
 IS_WINDOWS = sys.platform == "win32"

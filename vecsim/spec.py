@@ -124,6 +124,7 @@ class Spec:
         simultaneous: whether they all move at once.
         max_turns: the game's own limit on an episode's length, or None.
         version: the version of the rules.
+        persists: whether some of a game's state outlives an episode.
     """
 
     name: str
@@ -135,7 +136,8 @@ class Spec:
     has_views: bool  # whether it can show any player's view, not only the mover's
     simultaneous: bool
     hidden_information: bool
-    has_float_rewards: bool
+    persists: bool
+    score_type: np.dtype[Any]  # in which the rules pay, and a score adds up
     has_reward_each: bool  # or else it has one player, or two and is zero-sum
     has_opponent: bool  # the arrays are then the learner's alone
     own_measures: tuple[str, ...]
@@ -188,6 +190,10 @@ class Spec:
         return (self.players,) * (self.simultaneous and not self.has_opponent)
 
     @property
+    def has_float_rewards(self) -> bool:
+        return self.score_type.kind == "f"
+
+    @property
     def reward_shape(self) -> tuple[int, ...]:
         return (self.players,) * (self.has_reward_each and not self.has_opponent)
 
@@ -206,6 +212,7 @@ class Spec:
             "action": (np.int16 if self.actions else self.action.dtype.type, self.views + self.action.shape),
             "player": (np.int8, ()),
             "score": (np.float32 if self.has_float_rewards else np.int32, self.reward_shape),
+            "exact_score": (self.score_type.type, self.reward_shape),
             "reward": (np.float32, self.reward_shape),
             "count": (np.int32, ()),
             "flag": (np.bool_, ()),

@@ -12,7 +12,7 @@ from vecsim import Simulator
 
 pytestmark = pytest.mark.unoptimised
 
-MOST = {"seats": 64, "values": 32_768, "choices": 16_384, "words": 4096}
+MOST = {"seats": 64, "values": 32_768, "choices": 16_384, "words": 16_384}
 USUAL = {"seats": 2, "values": 5, "choices": 5, "words": 2, "at_once": 0}
 
 
@@ -126,7 +126,7 @@ def test_an_action_at_the_limit_arrives_whole(device, tmp_path):
         ("seats", "a game has 1 to 64 players"),
         ("values", "a Board has 1 to 32,768 values"),
         ("choices", "a game has 1 to 16,384 actions"),
-        ("words", "a State has at most 16,384 bytes"),
+        ("words", "a State has at most 65,536 bytes"),
     ],
 )
 def test_one_past_a_limit_is_named_in_one_line(name, message, device):

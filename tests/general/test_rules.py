@@ -46,8 +46,8 @@ def test_cartpole_is_gymnasiums(changes, device):
     assert sim.history.totals.count > 37
 
 
-def test_the_manual_shows_the_example_and_a_game_that_works(device, tmp_path):
-    example, game = re.findall(
+def test_the_manual_shows_the_example_and_games_that_work(device, tmp_path):
+    example, game, levels = re.findall(
         r"```cpp\n(.*?)```", (ROOT / "docs" / "general-games.md").read_text(), re.DOTALL
     )
     assert example == CARTPOLE.read_text()
@@ -57,6 +57,9 @@ def test_the_manual_shows_the_example_and_a_game_that_works(device, tmp_path):
         sim.step([[0, 3, 0], [2, 2, 2], [3, 2, 1]])
     assert host(sim.final_scores).tolist() == [[0, 20, 0], [0, 0, 0], [0, 0, 7.5]]
     assert sim.history.totals.measures == {"ties": 5, "score_1": 20, "score_2": 7.5}
+    (tmp_path / "levels.h").write_text(levels)
+    sim = Simulator(tmp_path / "levels.h", 1, device=device)
+    assert [sim.step([0]) or host(sim.boards)[0] for _ in range(3)] == [3, 4, 5]
 
 
 def test_a_world_for_three_at_once_is_its_plain_twin(device):

@@ -7,7 +7,7 @@ struct Game : GeneralGame {
   OPTION(int, seats, 2, 2, 65);
   OPTION(int, values, 5, 1, 32769);
   OPTION(int, choices, 5, 1, 16385);
-  OPTION(int, words, 2, 2, 4097);
+  OPTION(int, words, 2, 2, 16385);
   OPTION(int, at_once, 0, 0, 1);
   MEASURES(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p);
 

@@ -163,7 +163,7 @@ def test_a_general_games_opponent(game, opponent):
 @pytest.mark.slow
 @pytest.mark.parametrize("at_once", [0, 1])
 def test_the_oldest_gpus_have_room_at_every_limit(at_once):
-    options = {"seats": 64, "values": 32_768, "choices": 16_384, "words": 4096, "at_once": at_once}
+    options = {"seats": 64, "values": 32_768, "choices": 16_384, "words": 16_384, "at_once": at_once}
     for kernel in ("step", "run"):
         assert_compiles(config(LIMITS, options).unit(kernel), 75)
 
@@ -221,7 +221,7 @@ def test_collecting_leaves_room_for_many_warps():
         *((DICE, {"cells": cells}) for cells in (104, 256, 568, 1024)),
         *((game, None) for game in GENERAL_GAMES),
         *(
-            (LIMITS, {"seats": 64, "values": 32_768, "choices": 16_384, "words": 4096, "at_once": at_once})
+            (LIMITS, {"seats": 64, "values": 32_768, "choices": 16_384, "words": 16_384, "at_once": at_once})
             for at_once in (0, 1)
         ),
     ],

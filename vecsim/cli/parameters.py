@@ -1,6 +1,7 @@
 """A game's parameters as they are typed: `NAME=1.5`, `NAME=1,2,3`, `NAME=[[1,2],[3,4]]`, `NAME=FILE.npy`."""
 
 import argparse
+import contextlib
 import json
 import zlib
 from pathlib import Path
@@ -44,7 +45,8 @@ def given(chosen: argparse.Namespace, game: headers.Header) -> Given:
 
 def describe(values: NDArray[Any]) -> str:
     """The same numbers get the same text, however they were given."""
-    numbers = np.array(values, np.float64, order="C")
+    is_rounded = values.dtype.kind in "iu" and not (abs(values.astype(float)) < 2**53).all()
+    numbers = np.array(values, None if is_rounded else np.float64, order="C")
     if numbers.size <= _MOST_SHOWN:
         return str(numbers.tolist())
     return f"of shape {numbers.shape} and checksum {zlib.crc32(numbers.data):08x}"
@@ -53,17 +55,27 @@ def describe(values: NDArray[Any]) -> str:
 def _parsed(name: str, text: str) -> NDArray[Any]:
     try:
         if text.startswith("["):
-            numbers = np.array(json.loads(text)).astype(float, casting="same_kind")
+            typed = np.array(json.loads(text))
         else:
-            parts = (part.strip().lower() for part in text.split(","))
-            numbers = np.array([float(options.TRUTHS.get(part, part)) for part in parts]).squeeze()
+            typed = np.array([_number(part.strip().lower()) for part in text.split(",")]).squeeze()
+        numbers = typed.astype(float, casting="same_kind")
     except (ValueError, TypeError, OverflowError):
         raise ValueError(
             f"--parameter {name} needs a number, true or false, a list such as 1,2,3 or [[1,2],[3,4]], "
             f"or a .npy file, not {text!r}"
         ) from None
+    if typed.dtype.kind in "iu":  # a double would round the large ones
+        return typed
     is_whole = ((abs(numbers) < 2**53) & (numbers == numbers.round())).all()
     return numbers.astype(np.int64) if is_whole else numbers
+
+
+def _number(text: str) -> float:
+    number = options.TRUTHS.get(text, text)
+    with contextlib.suppress(ValueError):
+        if -(2**63) <= (whole := int(number)) < 2**64:
+            return whole
+    return float(number)
 
 
 def _loaded(text: str, chosen: argparse.Namespace) -> NDArray[Any]:

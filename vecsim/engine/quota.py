@@ -34,6 +34,7 @@ class Results(NamedTuple):
     seats: int  # that the policy takes in turn
     digests: frozenset[int]  # of the episodes: of all, unless more than `seats` differ
     unplayed: int  # episodes that ended within their openings
+    persists: bool  # a game's episodes may depend on each other
 
 
 class QuotaSimulator(Simulator):
@@ -80,9 +81,8 @@ class QuotaSimulator(Simulator):
             digests = np.unique(to_host(arrays["quota_digests"]))
         few = frozenset(digests[: seats + 1].tolist())
         unplayed = int(to_host(arrays["quota_unplayed"]).sum()) if self.openings else 0
-        return Results(
-            scores, boards, spec.players, spec.has_opponent, spec.has_reward_each, seats, few, unplayed
-        )
+        game = spec.players, spec.has_opponent, spec.has_reward_each
+        return Results(scores, boards, *game, seats, few, unplayed, spec.persists)
 
     def _take(self, player: HostPlayer) -> None:
         cues, outputs = host_players.cues_of(player), self.batch.buffers.outputs

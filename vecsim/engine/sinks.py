@@ -78,7 +78,7 @@ class Quota(Sink):
 
     @property
     def arrays(self) -> tuple[Declared, ...]:
-        scores = Declared("quota_scores", "score", (self.episodes,), is_output=False)
+        scores = Declared("quota_scores", "exact_score", (self.episodes,), is_output=False)
         digests = Declared("quota_digests", "count", (self.episodes,), is_output=False)
         counts = (Declared(f"quota_{name}", "count", is_output=False) for name in ("played", "unplayed"))
         return scores, digests, *counts

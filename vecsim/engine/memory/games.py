@@ -63,10 +63,11 @@ class Games:
         self.state_words: int = facts.state_words
         self.bytes_each: int = facts.tile_bytes // abi.TILE_GAMES
         self._legal_words = -(-facts.legal_bits // 32)
+        self._score_type = facts.reward.dtype
         self._widths = {
             "state": facts.state_words,
             "legal": -(-(facts.legal_bits + 8) // 32),
-            "score": math.prod(facts.reward.shape),
+            "score": math.prod(facts.reward.shape) * facts.reward.width // 4,
             "turns": 1,
             "key": 2,
             **({"seat": 1, "replies": 1} if config.has_opponent or config.has_openings else {}),
@@ -115,7 +116,8 @@ class Games:
         return {**self._config.game.stored_state(state), **fields}
 
     def restore(self, saved: Mapping[str, NDArray[Any]]) -> None:
-        self.write({**saved, "state": self._config.game.state_words(saved, self.count)})
+        state = self._config.game.state_words(saved, self.count)
+        self.write({**saved, "state": state, "score": self._in_own_precision(saved["score"])})
 
     def observe(self, player: int, views: DeviceArray) -> None:
         self._launch("observe", self._batch.games, player=player, views=self.backend.address(views))
@@ -190,6 +192,16 @@ class Games:
         each = _MEMORIES_PER_PART if shares_memory and self.memory.size else _GAMES_PER_PART
         job.parts, job.batch = min(-(-count // each), self.backend.enough_parts), self._batch
         self._programs[kernel].run_parts(job, _ELEMENTS_PER_GAME * count)
+
+    def _in_own_precision(self, scores: NDArray[Any]) -> NDArray[Any]:
+        """The rules may have changed between floats and doubles since these words were saved."""
+        own = self._score_type
+        other = np.dtype(np.float32 if own == np.float64 else np.float64)
+        shape = self.count, self._widths["score"] * other.itemsize // own.itemsize
+        if own.kind != "f" or (scores.dtype, scores.shape) != (np.uint32, shape):
+            return scores
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.ascontiguousarray(scores).view(other).astype(own).view(np.uint32)
 
     def _launch(self, kernel: str, count: int, **arguments: int) -> None:
         self.launch(kernel, abi.Visit(count=count, **arguments))

@@ -68,7 +68,7 @@ struct Bounds {
   constexpr Bounds(Low low, High high) : low(low), high(high) {}
 };
 
-// What `step` returns. A reward is an i32 or a float, or a Tensor of them with one for each player.
+// What `step` returns. A reward is an i32, a float or a double, or a Tensor of them with one for each player.
 template <class Reward>
 struct Result {
   Reward reward;

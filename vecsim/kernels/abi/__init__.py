@@ -169,6 +169,7 @@ class Facts(Structure):
         ("has_discrete_board", c_int32),
         ("simultaneous", c_int32),
         ("hidden_information", c_int32),
+        ("persists", c_int32),
         ("board", ShapeFacts),
         ("action", ShapeFacts),
         ("reward", ShapeFacts),

@@ -17,7 +17,7 @@ struct ShapeFacts {
 
 struct Facts {
   i32 version, players, max_turns;
-  i32 has_views, has_discrete_board, simultaneous, hidden_information;
+  i32 has_views, has_discrete_board, simultaneous, hidden_information, persists;
   ShapeFacts board, action, reward, planes;  // the planes have no extents unless they are shown
   i32 state_words, legal_bits, tile_bytes, game_memory_bytes, decision_bytes;
   PolicyFacts policy, opponent;
@@ -48,9 +48,9 @@ constexpr ShapeFacts shape_facts() {
   using Own = ShapeOf<Array>;
   using Value = typename Own::Value;
   static_assert(
-      is_one_of<Value, bool, i8, u8, i16, u16, i32, u32, i64, u64, float> && Own::rank <= max_rank,
+      is_one_of<Value, bool, i8, u8, i16, u16, i32, u32, i64, u64, float, double> && Own::rank <= max_rank,
       "a parameter is a bool, an integer or a float, or a Tensor of them with at most four dimensions");
-  i32 kind = is_same<Value, bool> ? 'b' : is_same<Value, float> ? 'f' : Value(-1) < 0 ? 'i' : 'u';
+  i32 kind = is_same<Value, bool> ? 'b' : is_one_of<Value, float, double> ? 'f' : Value(-1) < 0 ? 'i' : 'u';
   return {kind, sizeof(Value), {Own::extent(0), Own::extent(1), Own::extent(2), Own::extent(3)}};
 }
 
@@ -62,6 +62,7 @@ constexpr Facts all_facts() {
           discrete_count<Board> > 0,
           simultaneous,
           Game::hidden_information,
+          persists,
           shape_facts<Board>(),
           shape_facts<Action>(),
           shape_facts<Reward>(),

@@ -6,7 +6,8 @@ using board = i8;  // as bytes
 using mask = i8;
 using action = Either<is_discrete, i16, ActionShape::Value>;
 using player = i8;
-using score = Score;
+using score = Either<is_same<Score, double>, float, Score>;
+using exact_score = Score;
 using reward = float;
 using count = i32;
 using flag = bool;
@@ -21,6 +22,12 @@ constexpr int views = OPPONENT ? 1 : movers, shown_rewards = OPPONENT ? 1 : rewa
 using Choices = Tensor<Action, views>;  // what a step is given for one game
 
 // The history's columns, beside the usual ones: the game's measures, and then the other players' scores.
-using Measure = float;
 constexpr int own_measures = MEASURE_COUNT, measure_count = own_measures + shown_rewards - 1;
 static_assert(own_measures <= MAX_MEASURES, "a game has at most 16 measures");
+
+template <class Rules, class = Tensor<double, larger(own_measures, 1)>>
+constexpr bool measures_in_doubles = false;
+template <class Rules>
+constexpr bool measures_in_doubles<Rules, decltype(some<Rules>().measure(some<State>()))> = true;
+
+using Measure = Either<measures_in_doubles<Game>, double, float>;

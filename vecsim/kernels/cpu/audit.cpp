@@ -102,12 +102,11 @@ struct Hashes {
     for (int player = 0; player < players; ++player) add_planes(slot.rules, slot.state, player);
 
     Report report = report_of(slot, 0, move.events);
-    add(measures, &report, 4 * own_measures);
-    for (int index = 0; index < own_measures; ++index) {
-      float value;
-      copy_bytes(&value, reinterpret_cast<const char*>(&report) + 4 * index, 4);
-      if (!(magnitude(value) < 0x1p31f)) vecsim_report("measure", "", 0, index, false);
-    }
+    report.each_measure([&](int index, auto value) {
+      if (index >= own_measures) return;
+      add(measures, &value, sizeof value);
+      if (!is_in_range(value)) vecsim_report("measure", "", 0, index, false);
+    });
   }
 };
 

@@ -51,13 +51,13 @@ struct EveryEnding {
 };
 
 // A restart keeps the whole warp waiting for a lane or two. So all lanes work out their next first state
-// together, and again only when one needs a second.
+// together, and again only when one needs a second. That of a game that persists cannot be known ahead.
 class SpareState {
  public:
   // Other games mostly have one first position, which costs nothing to work out.
   static constexpr bool starts_by_chance = players == 1 || simultaneous || Game::hidden_information;
   static constexpr bool is_worth_it =
-      starts_by_chance && sizeof(State) <= 32 && !OPPONENT && autoreset == Autoreset::same_step;
+      starts_by_chance && !persists && sizeof(State) <= 32 && !OPPONENT && autoreset == Autoreset::same_step;
 
   // All lanes call it.
   void prepare(const Slot& slot, u32 events) {

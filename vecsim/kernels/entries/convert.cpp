@@ -95,6 +95,8 @@ void convert(const Conversion& job, u64 i) {
       job.batch.tiles[i / TILE_GAMES].state.load(i % TILE_GAMES, state);
       position = rules.position(state);
     } else {
+      if constexpr (persists)
+        job.batch.tiles[job.rows[i] / TILE_GAMES].state.load(job.rows[i] % TILE_GAMES, state);
       Reason reason = call_set_position(rules, state, position, job.memory + i);
       copy_bytes(job.words + i * Striped<State>::word_count, &state, sizeof state);
       job.is_refused[i] = reason != nullptr;

@@ -20,7 +20,7 @@ static_assert(1 <= players && players <= 64, "a game has 1 to 64 players");
 static_assert(!simultaneous || players > 1, "a simultaneous game has at least two players");
 
 using State = Game::State;
-static_assert(sizeof(State) <= 16384, "a State has at most 16,384 bytes; put the rest in a Memory");
+static_assert(sizeof(State) <= 65536, "a State has at most 65,536 bytes; put the rest in a Memory");
 static_assert(__is_trivially_copyable(State), "a State must be plain data");
 static_assert(Game::max_turns >= 1, "max_turns must be at least 1");
 
@@ -88,7 +88,7 @@ using Score = ShapeOf<Reward>::Value;
 using Ending = Either<is_same<Reward, i32>, Outcome, Result<Reward>>;  // of a move, as a learner is told
 constexpr bool has_reward_each = __is_class(Reward);
 constexpr int reward_count = ShapeOf<Reward>::size;
-static_assert(is_one_of<Score, i32, float>, "a reward is an i32 or a float");
+static_assert(is_one_of<Score, i32, float, double>, "a reward is an i32, a float or a double");
 static_assert(!has_reward_each || (players > 1 && reward_count == players),
               "a Tensor of rewards is for several players, and has one for each");
 static_assert(has_reward_each || (players <= 2 && !simultaneous),
@@ -99,6 +99,7 @@ constexpr bool may_wrap = is_same<Score, i32> && !is_same<Returned, GameDefaults
 
 inline i32 plus(i32 one, i32 other) { return u32(one) + u32(other); }
 inline float plus(float one, float other) { return one + other; }
+inline double plus(double one, double other) { return one + other; }
 
 inline void add_reward(Reward& total, const Reward& reward) {
   each_index<reward_count>(
@@ -116,10 +117,25 @@ constexpr bool returns_first_state = false;
 template <class Rules>
 constexpr bool returns_first_state<Rules, decltype(void(some<Rules>().reset(some<Random>())))> = true;
 
+// A game with `begin` persists: its `reset` works on the state that the last episode left.
+template <class Rules, class = void>
+constexpr bool declares_begin = false;
+template <class Rules>
+constexpr bool declares_begin<Rules, decltype(some<Rules>().begin(some<State>()))> = true;
+
+constexpr bool persists = Front::may_fill && declares_begin<Game> && !returns_first_state<Game>;
+
+template <class Rules>
+void call_begin(const Rules& rules, State& state) {
+  if constexpr (persists) rules.begin(*new (Spot{&state}) typename Rules::State{});
+}
+
 template <class Rules>
 void call_reset(const Rules& rules, State& state, Random& chance) {
   if constexpr (!Front::may_fill || returns_first_state<Rules>)
     state = rules.reset(chance);
+  else if constexpr (persists)
+    rules.reset(state, chance);
   else
     rules.reset(*new (Spot{&state}) typename Rules::State{}, chance);
 }

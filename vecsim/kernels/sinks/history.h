@@ -40,9 +40,19 @@ inline i32 rank_of(i32 score) { return score; }
 inline i32 rank_of(float score) { return bits_as<i32>(score) ^ (bits_as<i32>(score) >> 31 & largest_i32); }
 inline i32 rank_of(double score) { return rank_of(float(score)); }
 
+// The game's own measures, and then the further players' scores, each in the low bits of its word.
 template <int count>
 struct Measured {
-  Either<sizeof(Measure) == 8, u64, u32> bits[count];
+  using Further = Either<count == own_measures, Measure, Score>;
+  Either<sizeof(Measure) == 8 || sizeof(Further) == 8, u64, u32> bits[count];
+
+  template <int number, class Value>
+  void set_measures(int first, const Value* values) {
+    if constexpr (sizeof(Value) == sizeof bits[0])
+      copy_bytes(bits + first, values, number * sizeof(Value));
+    else
+      each_index<number>([&](int i) { bits[first + i] = bits_as<u32>(values[i]); });
+  }
 
   void clear_measure(int i) { bits[i] = 0; }
 
@@ -50,7 +60,7 @@ struct Measured {
   void each_measure(Visit visit) const {
     UNROLL
     for (int i = 0; i < count; ++i)
-      i < own_measures ? visit(i, bits_as<Measure>(bits[i])) : visit(i, bits_as<Score>(bits[i]));
+      i < own_measures ? visit(i, bits_as<Measure>(bits[i])) : visit(i, bits_as<Further>(bits[i]));
   }
 };
 

@@ -28,6 +28,7 @@ inline u32 offences(const Slot& slot, const Actions& actions) {
   return events;
 }
 
+// A double that passes the largest float counts too, since `rewards` shows it as infinite.
 inline u32 check_finite(float reward) { return magnitude(reward) <= 0x1.fffffep127f ? 0u : not_finite; }
 
 // These two return the events that the gain causes.
@@ -36,7 +37,8 @@ inline u32 add_to_score(i32& score, i32 gain) {
   score = plus(score, gain);
   return may_wrap ? (before ^ score) & (gain ^ score) & wrapped : 0;
 }
-inline u32 add_to_score(float& score, float gain) {
+template <class Float>
+u32 add_to_score(Float& score, Float gain) {
   score += gain;
   return check_finite(gain);
 }

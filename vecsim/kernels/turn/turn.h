@@ -5,7 +5,8 @@
 
 constexpr u32 max_stalls = 100;  // illegal actions in a row that truncate an episode
 
-// The slot must have its rules. `first` is the state that the key leads to, if that is known.
+// The slot must have its rules, and if the game persists, its last state. `first` is the state to start from,
+// if that is known.
 inline void start_episode(const Batch& batch, u32 game, Slot& slot, Key key, u32 seat,
                           const State* first = nullptr) {
   Random chance(key, 0, Random::for_game);
@@ -48,6 +49,7 @@ inline void reset_game(const Batch& batch, u32 game, Slot& slot) {
   Key key =
       batch.reseed ? Key::of_first_episode(batch.seed, key_index(batch, game)) : slot.key.of_next_episode();
   if constexpr (has_members) slot.rules = rules_of(batch, game);
+  if (batch.reseed) call_begin(slot.rules, slot.state);
   start_episode(batch, game, slot, key, batch.reseed ? first_seat(batch, game) : next_seat(batch, slot));
 }
 
@@ -86,12 +88,12 @@ template <class Rules, class Measures>
 void add_measures(const Rules& rules, const Slot& slot, Measures& report) {
   if constexpr (own_measures > 0) {
     auto measures = rules.measure(slot.state);
-    static_assert(is_same<decltype(measures), Tensor<float, own_measures>>,
-                  "`measure` returns a Tensor of float, with a value for each name in MEASURES");
-    copy_bytes(report.bits, measures.values, sizeof measures);
+    static_assert(is_one_of<decltype(measures), Tensor<float, own_measures>, Tensor<double, own_measures>>,
+                  "`measure` returns a Tensor of float or double, with a value for each name in MEASURES");
+    report.template set_measures<own_measures>(0, measures.values);
   }
   if constexpr (shown_rewards > 1)
-    copy_bytes(report.bits + own_measures, &value_at(slot.score, 1), (shown_rewards - 1) * sizeof(Score));
+    report.template set_measures<shown_rewards - 1>(own_measures, &value_at(slot.score, 1));
 }
 
 inline Report report_of(const Slot& slot, u32 game, u32 events) {
