@@ -54,7 +54,7 @@ def audit(
     with contextlib.ExitStack() as stack:
         libraries = [_build(game, filling) for filling in ("zero", "pattern")]
         request = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "request"
-        request.write_bytes(pickle.dumps((games, steps, seed, max_turns or 0, list(_places(parameters)))))
+        request.write_bytes(pickle.dumps((games, steps, seed, max_turns or 0, [*_places(game, parameters)])))
         runs = [stack.enter_context(_lines(library, request)) for library in libraries]
         for step in bars.over(range(steps + 1), "auditing"):
             hashes = []
@@ -82,12 +82,13 @@ def audit(
     return []
 
 
-def _places(parameters: Parameters) -> Iterator[tuple[bytes, int, int]]:
+def _places(game: Header, parameters: Parameters) -> Iterator[tuple[bytes, int, int]]:
     """Yields each `Parameter` of kernels/abi/batch.h, with the data in place of its address."""
     for name, array in parameters.read().items():
         one_games = array[0] if parameters.is_per_game(name) else array
         stride = one_games.nbytes * parameters.is_per_game(name)
         yield array.tobytes(), stride, len(one_games) if one_games.ndim else 0
+    yield from ((values.tobytes(), 0, len(values)) for values in game.constants.values())
 
 
 def _build(game: Header, filling: str) -> Path:

@@ -56,6 +56,11 @@ class Header:
         return None
 
     @property
+    def constants(self) -> Arrays:
+        """The flat arrays that the engine loads into a game's tables of these names. They never change."""
+        return {}
+
+    @property
     def identity(self) -> str:
         """This is equal for two games whose states mean the same."""
         text = f" (text {self.fingerprint[:8]})" if self.fingerprint else ""

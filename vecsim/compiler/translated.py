@@ -72,8 +72,15 @@ class PythonGame(Translated):
         return super().defines | cells
 
     @property
+    def constants(self) -> Arrays:
+        return self.translation.constants
+
+    @property
     def identity(self) -> str:
-        return f"{self.label} (translated as {zlib.crc32(self.code.encode()):08x})"
+        checksum = zlib.crc32(self.code.encode())
+        for values in self.constants.values():
+            checksum = zlib.crc32(values.tobytes(), zlib.crc32(b"%d" % len(values), checksum))
+        return f"{self.label} (translated as {checksum:08x})"
 
     @property
     def parameters(self) -> tuple[str, ...]:
@@ -130,7 +137,9 @@ def game(instance: Game, name: str, kind: int | None, is_callers: bool = False) 
 
     def translate() -> PythonGame:
         rules = games.translate(instance)
-        rules = replace(rules, defaults=copy.deepcopy(rules.defaults))
+        rules = replace(
+            rules, defaults=copy.deepcopy(rules.defaults), constants=copy.deepcopy(rules.constants)
+        )
         own = _copied(instance) if is_callers else instance
         return PythonGame(*_parsed(name, rules.text), faults=rules.faults, instance=own, translation=rules)
 
