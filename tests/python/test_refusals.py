@@ -59,7 +59,7 @@ MISTAKES = {
     "«self.seen.add(action)»": "an array of flags",
     "«LOG.append(action)»": "length is fixed",
     "«TABLE[action] = 1»": "take a .copy()",
-    "«global LOG»": "make it an attribute",
+    "global LOG\n«LOG = 1»": "make it an attribute",
     "«self.stock['iron'] = 1»": "every key in `__init__`",
     "«self.stock = {'iron': 1}»": "must keep the keys",
     "old = self.stock\n«self.stock = {'wood': 2}»": "assign the entries",
@@ -151,6 +151,6 @@ def test_a_mistake_is_shown_with_advice(body, advice, tmp_path):
     ],
 )
 def test_a_mistake_may_show_on_another_line(body, advice, shown, tmp_path):
-    message, quoted, _ = refusal_of(game_with(body), tmp_path / "wrong.py")
+    message, quoted, *_ = refusal_of(game_with(body), tmp_path / "wrong.py")
     assert advice in message
     assert shown in quoted

@@ -1,5 +1,7 @@
 """What can go wrong in rules: while they are translated, and while they run."""
 
+import functools
+import sysconfig
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
@@ -28,12 +30,16 @@ class Site(NamedTuple):
         caret = " " * (self.start - indent) + "^" * max(1, self.stop - self.start)
         return f"    {self.text.strip()}\n    {caret}"
 
-    @property
-    def package(self) -> str | None:
-        """The installed package that the file belongs to, if any."""
-        parts = PurePath(self.file).parts
-        places = [place for place, part in enumerate(parts) if part in ("site-packages", "dist-packages")]
-        return parts[places[-1] + 1].removesuffix(".py") if places else None
+
+@functools.lru_cache(1024)
+def package_of(file: str) -> str | None:
+    """The installed package, or the module of Python's own, that a file belongs to."""
+    path = PurePath(file)
+    homes = [each for each in path.parents if each.name in ("site-packages", "dist-packages")]
+    for home in (*homes, sysconfig.get_path("stdlib")):
+        if path.is_relative_to(home):
+            return path.relative_to(home).parts[0].removesuffix(".py")
+    return None
 
 
 class TranslationError(BuildError):
@@ -65,7 +71,7 @@ class Refusal(Exception):
             return
         if site.onward:
             *between, last = site.onward
-            yield f"{site}: {self._about(site.onward[0].package)}\n{site.quoted}"
+            yield f"{site}: {self._about(package_of(site.onward[0].file))}\n{site.quoted}"
             yield from (f"  through {each}\n    {each.text.strip()}" for each in between[:_MOST_SHOWN])
             yield f"  to {last}: {self.message}\n{last.quoted}"
         else:

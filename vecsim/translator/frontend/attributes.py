@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from vecsim.translator.errors import Refusal
-from vecsim.translator.frontend import advice, registry
+from vecsim.translator.frontend import advice, recovery, registry
 from vecsim.translator.ir import Scalar
 from vecsim.translator.library.prelude.random import Random
 from vecsim.translator.source.authors import is_foreign
@@ -79,7 +79,7 @@ def get(flow: Flow, owner: Any, name: str) -> Any:
     ):
         return _bound(flow, member, owner)
     if (place := flow.heap.place(owner, name)) is not None and not isinstance(owner, dict):
-        value = flow.environment.get(place, place.initial)
+        value = recovery.read(flow, owner, name, place)
         if isinstance(value, Maybe) and value.otherwise is UNBOUND:
             raise Refusal(f"`{place.path}` is set only on some paths; give it a value in `__init__`")
     else:

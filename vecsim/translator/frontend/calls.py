@@ -45,7 +45,7 @@ _WITH_EFFECTS = ("save", "load", "set", "tofile", "fromfile", "genfromtxt", "dum
 
 def call(flow: Flow, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
     if isinstance(callee := arrays.present(flow, callee), registry.Intrinsic):
-        return _run(flow, callee, "this function", arguments, keywords)
+        return _run(flow, callee, None, arguments, keywords)
     if isinstance(callee, Choice):
         return control.distribute(flow, callee, lambda option: call(flow, option, *arguments, **keywords))
     if isinstance(callee, Method):
@@ -74,7 +74,7 @@ def call(flow: Flow, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
         if callee in _MAKE_TEXT or (isinstance(owner, str) and callee.__name__ in ("format", "join")):
             return Text()
     if isinstance(known, registry.Intrinsic):
-        return _run(flow, known, f"`{_name_of(callee)}`", arguments, keywords)
+        return _run(flow, known, callee, arguments, keywords)
     if known:
         return call(flow, known, *arguments, **keywords)
     if callee is slice:
@@ -89,18 +89,24 @@ def call(flow: Flow, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
 
 
 def _run(
-    flow: Flow, intrinsic: registry.Intrinsic, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]
+    flow: Flow, intrinsic: registry.Intrinsic, real: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]
 ) -> Any:
-    """An intrinsic foresees the likely mistakes. On the others it fails as Python's own function would."""
+    """An exception is ours, unless the call does not fit the signature or the `real` function raises too."""
     try:
         return intrinsic.function(flow, *arguments, **keywords)
-    except (TypeError, ValueError, AttributeError, LookupError, ArithmeticError) as error:
+    except (TypeError, ValueError, AttributeError, LookupError) as error:
+        name = f"`{_name_of(real)}`" if real else "this function"
+        try:
+            inspect.signature(intrinsic.function).bind(flow, *arguments, **keywords)
+        except TypeError as mismatch:
+            raise Refusal(
+                f"{name} is not compiled with these arguments: {mismatch}; "
+                "docs/python-reference.md says what it takes"
+            ) from None
         given = [*map(called, arguments), *(f"{key}={called(value)}" for key, value in keywords.items())]
-        raise Refusal(
-            f"{name} is not compiled for ({', '.join(given)}); docs/python-reference.md says what it takes, "
-            "and which arguments must be constants",
-            needs_constant=True,
-        ) from error
+        if _is_pure(real) and (complaint := constants.complaint(flow, real, arguments, keywords)):
+            raise Refusal(f"{name} is not compiled for ({', '.join(given)}): {complaint}") from error
+        raise
 
 
 def _for_each_option(flow: Flow, callee: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
@@ -229,7 +235,7 @@ def inline(
             frame.bind(name, value)
         statements.run(frame, node.body)
         if finish:
-            finish(None)
+            frame.at(node.body[-1], finish, None)
             raise Halt
 
     def run() -> Any:
@@ -242,9 +248,9 @@ def inline(
         frame.forget()
         return result
 
-    def generate(visit: Callable[[Any], object]) -> None:
+    def generate(visit: Callable[[Any], object]) -> Any:
         frame.on_yield = visit
-        run()
+        return run()
 
     return Generator(generate) if frame.scope.is_generator else run()
 

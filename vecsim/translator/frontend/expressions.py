@@ -9,7 +9,7 @@ from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import attributes, comparing, iteration, operators, subscripts
 from vecsim.translator.frontend.frames import Frame
 from vecsim.translator.ir import Scalar
-from vecsim.translator.source import parsing
+from vecsim.translator.source import scopes
 from vecsim.translator.values import constants, control, lists, scalars
 from vecsim.translator.values.kinds import Closure, Dict, Maybe, Super, Unusable, called, is_constant
 
@@ -57,7 +57,7 @@ def _evaluate(frame: Frame, node: ast.expr) -> Any:
         case ast.Name(name):
             return frame.read(name)
         case ast.Attribute(owner, name):
-            return attributes.get(flow, of(owner), private_name(frame, name))
+            return attributes.get(flow, of(owner), name)
         case ast.Call(ast.Name("super"), [], []):
             method = frame
             while method.parent:
@@ -97,9 +97,9 @@ def _evaluate(frame: Frame, node: ast.expr) -> Any:
         case ast.Dict(keys, values):
             return constants.new_dict(flow, _entries(frame, list(zip(keys, values, strict=True))))
         case ast.Lambda():
-            return closure(frame, parsing.as_function(node))
+            return closure(frame, scopes.as_function(node))
         case ast.GeneratorExp() | ast.ListComp() | ast.SetComp() | ast.DictComp():
-            items = flow.call(closure(frame, parsing.as_function(node)), of(node.generators[0].iter))
+            items = flow.call(closure(frame, scopes.as_function(node)), of(node.generators[0].iter))
             kinds = {ast.ListComp: list, ast.SetComp: set, ast.DictComp: dict}
             return items if isinstance(node, ast.GeneratorExp) else flow.call(kinds[type(node)], items)
         case ast.JoinedStr(parts):
@@ -110,19 +110,15 @@ def _evaluate(frame: Frame, node: ast.expr) -> Any:
                 shown = flow.call({"r": repr, "s": str, "a": ascii}[chr(conversion)], shown)
             return flow.call(format, shown, "" if form is None else of(form))
         case ast.Yield(value):
-            with flow.further(node):
-                frame.on_yield(value and of(value))
-            return None
+            return _yield(frame, node, value and of(value))
         case ast.YieldFrom(items):
-            return iteration.iterate(flow, of(items), frame.on_yield)
+            return iteration.iterate(flow, of(items), functools.partial(_yield, frame, node))
     raise Refusal("this kind of expression is not compiled")
 
 
-def private_name(frame: Frame, name: str) -> str:
-    """As Python spells `self.__name` within a class."""
-    if not name.startswith("__") or name.endswith("__") or "." not in (path := frame.function.__qualname__):
-        return name
-    return f"_{path.split('.')[-2].lstrip('_')}{name}"
+def _yield(frame: Frame, node: ast.Yield | ast.YieldFrom, item: Any) -> None:
+    with frame.flow.further(node):
+        frame.on_yield(item)
 
 
 def _items(frame: Frame, nodes: Sequence[ast.expr]) -> tuple[Any, ...]:

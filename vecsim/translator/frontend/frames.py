@@ -7,8 +7,9 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-from vecsim.translator.errors import Refusal
-from vecsim.translator.source import parsing
+from vecsim.translator.errors import Breakdown, Halt, Refusal, Site, TranslationError
+from vecsim.translator.frontend import recovery
+from vecsim.translator.source import authors, parsing, scopes
 from vecsim.translator.values import scalars
 from vecsim.translator.values.control import Join
 from vecsim.translator.values.flow import Flow
@@ -31,8 +32,9 @@ class Frame:
         parent: "Frame | None" = None,
     ) -> None:
         self.flow, self.node, self.source, self.function, self.parent = flow, node, source, function, parent
-        self.scope = parsing.scope_of(node)
+        self.scope = scopes.scope_of(node)
         self.is_shown = not source.file.startswith("translator/")  # messages name the user's lines alone
+        self._entry = flow.site if authors.is_installed(source.file, flow.site) else None  # the user's line
         self.is_captured = False
         self.loops: list[tuple[Join, Join]] = []  # where `break` and `continue` go
         self.on_return: Callable[[Any], object]
@@ -43,17 +45,24 @@ class Frame:
         flow = self.flow
         outer = flow.site
         if self.is_shown:
-            flow.site = self.source.site(node)
+            site, entry = self.source.site(node), self._entry
+            flow.site = entry._replace(onward=(*entry.onward, site)) if entry else site
         try:
             return translate(*arguments)
         except Refusal as refusal:
-            refusal.site = refusal.site or flow.site
+            _locate(flow, refusal)
             raise
+        except (Halt, TranslationError):
+            raise
+        except Exception as error:
+            raise _locate(flow, Breakdown(error)) from error
         finally:
             flow.site = outer
 
     def _owner(self, name: str) -> "Frame | None":
-        return self if name in self.scope.names else self.parent and self.parent._owner(name)
+        if name in self.scope.names:
+            return self
+        return None if name in self.scope.globals else self.parent and self.parent._owner(name)
 
     def read(self, name: str) -> Any:
         if (owner := self._owner(name)) is None:
@@ -72,7 +81,11 @@ class Frame:
     def outer(self, name: str) -> Any:
         function = self.function
         if name in function.__code__.co_freevars:
-            return (function.__closure__ or ())[function.__code__.co_freevars.index(name)].cell_contents
+            cell = (function.__closure__ or ())[function.__code__.co_freevars.index(name)]
+            try:
+                return cell.cell_contents
+            except ValueError:
+                self.flow.fail(NameError, f"the free variable `{name}` has no value")
         # Libraries such as Ray put a `print` of their own among the builtins.
         for names in (function.__globals__, {"print": silence}, vars(builtins)):
             if name in names:
@@ -91,6 +104,37 @@ class Frame:
             array.storage.name = array.storage.name or name
         self.flow.environment[owner, name] = self.flow.keep(value, name if self.is_shown else "")
 
+    def unbind(self, name: str) -> None:
+        self.read(name)
+        self.bind(name, UNBOUND)
+
+    def lose(self, statement: ast.stmt) -> None:
+        """After a refusal: nothing is known of what it would have bound, or might have added to."""
+        environment, bound = self.flow.environment, scopes.bound_names([statement])
+        for name in bound | {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}:
+            key = self._owner(name), name
+            if key[0] and (name in bound or recovery.may_grow(environment.get(key))):
+                environment[key] = recovery.LOST
+
     def forget(self) -> None:
         for name in () if self.is_captured else self.scope.names:
             self.flow.environment.pop((self, name), None)
+
+
+def _locate(flow: Flow, refusal: Refusal) -> Refusal:
+    if refusal.site is None:
+        refusal.site, refusal.callers = flow.site, _callers(flow)
+        refusal.may_follow = recovery.may_follow(flow, refusal)
+    return refusal
+
+
+def _callers(flow: Flow) -> tuple[Site, ...]:
+    """The first site on the path is the method's own `def`, and a `yield` goes back to whoever loops."""
+    sites: list[Site] = []
+    for step in flow.path:
+        if isinstance(step, Site):
+            sites.append(step)
+        elif isinstance(step, ast.Yield | ast.YieldFrom):
+            del sites[-1:]
+    by_line = {str(site): site for site in reversed(sites[1:])}
+    return tuple(site for line, site in by_line.items() if line != str(flow.site))

@@ -174,12 +174,11 @@ def unpack(flow: Flow, value: Any, count: int | None = None) -> tuple[Any, ...]:
     return tuple(flow.keep(items.item(index)) for index in range(count or 0))
 
 
-def iterate(flow: Flow, value: Any, visit: Callable[[Any], object]) -> None:
-    """Translates `visit(item)`, in a C++ loop if it can."""
+def iterate(flow: Flow, value: Any, visit: Callable[[Any], object]) -> Any:
+    """Translates `visit(item)`, in a C++ loop if it can. Gives what a generator returns."""
     if isinstance(value := _iterable(flow, value), Generator):
         _use_up(flow, value)
-        value.run(visit)
-        return
+        return value.run(visit)
     items, before = indexed(flow, value), length(flow, value) if isinstance(value, List) else None
     count = items.length
 
@@ -201,6 +200,7 @@ def iterate(flow: Flow, value: Any, visit: Callable[[Any], object]) -> None:
             if any(isinstance(entry, Refusal) for entry in flow.journal[start:]):
                 raise Halt
             start = len(flow.journal)
+    return None
 
 
 def _try_rolled(flow: Flow, count: int, body: Callable[[Any], None]) -> bool:

@@ -9,7 +9,15 @@ from typing import Any
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Halt, Refusal
-from vecsim.translator.frontend import attributes, comparing, expressions, iteration, operators, subscripts
+from vecsim.translator.frontend import (
+    attributes,
+    comparing,
+    expressions,
+    iteration,
+    operators,
+    recovery,
+    subscripts,
+)
 from vecsim.translator.frontend.expressions import condition, evaluate
 from vecsim.translator.frontend.frames import Frame
 from vecsim.translator.values import control, lists, scalars
@@ -19,7 +27,6 @@ from vecsim.translator.values.kinds import Array, List, called, is_ndarray, is_s
 _ADVICE: dict[type, str] = {
     ast.Try: "`finally` is not compiled; put its statements after the others",
     ast.With: "`with` is not compiled; call its body directly",
-    ast.Global: "all games would share a global, so the rules cannot change one; make it an attribute",
     ast.Raise: "name the exception, as in `raise ValueError`",
     ast.ClassDef: "define this class outside the rules",
 }
@@ -28,7 +35,12 @@ _RAISED_BY_FLOATS = (ZeroDivisionError, OverflowError, ValueError)  # in Python,
 
 def run(frame: Frame, body: Sequence[ast.stmt]) -> None:
     for node in body:
-        frame.at(node, _run, frame, node)
+        try:
+            frame.at(node, _run, frame, node)
+        except Refusal as refusal:
+            if not (frame.is_shown and recovery.goes_on(frame.flow, node, refusal)):
+                raise
+            frame.lose(node)
 
 
 def _run(frame: Frame, node: ast.stmt) -> None:
@@ -87,7 +99,7 @@ def _run(frame: Frame, node: ast.stmt) -> None:
         case ast.Delete(targets):
             for target in targets:
                 _delete(frame, target)
-        case ast.Pass() | ast.Nonlocal():
+        case ast.Pass() | ast.Nonlocal() | ast.Global():
             pass
         case _:
             raise Refusal(_ADVICE.get(type(node), "this kind of statement is not compiled"))
@@ -115,7 +127,7 @@ def assign(frame: Frame, target: ast.expr, value: Any) -> None:
         case ast.Name(name):
             frame.bind(name, value)
         case ast.Attribute(owner, name):
-            attributes.put(flow, evaluate(frame, owner), expressions.private_name(frame, name), value)
+            attributes.put(flow, evaluate(frame, owner), name, value)
         case ast.Subscript(container, key):
             subscripts.put(flow, evaluate(frame, container), evaluate(frame, key), value)
         case ast.Tuple(parts) | ast.List(parts):
@@ -139,7 +151,7 @@ def _update(frame: Frame, target: ast.expr, symbol: str, node: ast.expr) -> None
             functools.partial(subscripts.put, flow, container, key),
         )
     elif isinstance(target, ast.Attribute):
-        container, name = evaluate(frame, target.value), expressions.private_name(frame, target.attr)
+        container, name = evaluate(frame, target.value), target.attr
         old, put = (
             attributes.get(flow, container, name),
             functools.partial(attributes.put, flow, container, name),
@@ -157,7 +169,7 @@ def _update(frame: Frame, target: ast.expr, symbol: str, node: ast.expr) -> None
 def _delete(frame: Frame, target: ast.expr) -> None:
     flow = frame.flow
     if isinstance(target, ast.Name):
-        flow.environment.pop((frame, target.id), None)
+        frame.unbind(target.id)
     elif isinstance(target, ast.Subscript) and not isinstance(target.slice, ast.Slice):
         flow.call(attributes.get(flow, evaluate(frame, target.value), "pop"), evaluate(frame, target.slice))
     else:
@@ -175,7 +187,7 @@ def _loop(frame: Frame, node: ast.For | ast.While, end: Join) -> None:
             frame.loops.pop()
 
     def visit(target: ast.expr, item: Any) -> None:
-        assign(frame, target, item)
+        frame.at(node, assign, frame, target, item)
         control.region(flow, body)
 
     def repeat(test: ast.expr, exhausted: Join) -> None:

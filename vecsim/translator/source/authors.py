@@ -1,7 +1,10 @@
 """Tells the user's code from a library's."""
 
 import sys
+import types
 from typing import Any
+
+from vecsim.translator.errors import Site, package_of
 
 _LIBRARIES = {*sys.stdlib_module_names, "numpy", "gymnasium"} - {"__main__", "test"}
 
@@ -11,3 +14,16 @@ def is_foreign(definition: Any) -> bool:
     name = getattr(definition, "__module__", None) or "builtins"
     is_rules = name.startswith("gymnasium.envs.")
     return name.partition(".")[0] in _LIBRARIES and name in sys.modules and not is_rules
+
+
+def is_installed(file: str, user: Site) -> bool:
+    """Whether the file is of an installed package, other than that of the user's own line."""
+    return package_of(file) not in (None, package_of(user.file))
+
+
+def is_generated(function: Any) -> bool:
+    """Whether `dataclass` or `namedtuple` wrote it, so that it has no source."""
+    if not isinstance(function := getattr(function, "__wrapped__", function), types.FunctionType):
+        return False
+    is_of_dataclass = function.__code__.co_qualname.startswith("__create_fn__")
+    return is_of_dataclass or function.__globals__.get("__name__", "").startswith("namedtuple_")

@@ -1,21 +1,24 @@
-"""Finds a function's source, and rewrites comprehensions and lambdas as plain functions."""
+"""Finds a function's source, and parses it."""
+
+import __future__
 
 import ast
 import dis
 import functools
+import inspect
 import linecache
+import re
 import types
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from vecsim.building import PACKAGE
 from vecsim.translator.errors import Refusal, Site
+from vecsim.translator.source import scopes
 
-_Node = TypeVar("_Node", bound=ast.AST)
-_SCOPES = (ast.FunctionDef, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+_BACKSLASH = "\x01"  # stands for one that begins no escape, of which Python's parser would warn once more
+_ESCAPES = "\n\r\\'\"abfnrtv01234567xNuU"
 
 
 class Source(NamedTuple):
@@ -33,11 +36,6 @@ def _site(file: str, line: str, node: Any) -> Site:
     return Site(file, node.lineno, text, *(len(encoded[:end].decode()) for end in (node.col_offset, stop)))
 
 
-class Scope(NamedTuple):
-    names: frozenset[str]
-    is_generator: bool
-
-
 def parse(function: types.FunctionType) -> tuple[ast.FunctionDef, Source]:
     return _parse(function, function.__code__)
 
@@ -49,10 +47,10 @@ def _parse(function: types.FunctionType, code: types.CodeType) -> tuple[ast.Func
     path = Path(code.co_filename)
     if not (is_ours := path.is_relative_to(PACKAGE)):
         linecache.checkcache(code.co_filename)
-    if not (lines := tuple(linecache.getlines(code.co_filename, function.__globals__))):
+    if not (lines := tuple(linecache.getlines(code.co_filename, function.__globals__) or _typed(code))):
         raise Refusal(
             f"the source of `{function.__qualname__}` cannot be found; "
-            "define it in a file or a notebook's cell, not at a prompt or through exec"
+            "define it in a file or a notebook's cell, not through exec, or at a prompt before Python 3.13"
         )
     found = _definitions(_tree(lines), code.co_firstlineno, code.co_name)
     if len(found) > 1:  # lambdas on one line
@@ -63,16 +61,39 @@ def _parse(function: types.FunctionType, code: types.CodeType) -> tuple[ast.Func
             f"{code.co_filename} has changed since `{function.__qualname__}` was imported; import it anew"
         )
     name = path.relative_to(PACKAGE).as_posix() if is_ours else code.co_filename
-    return as_function(found[0]), Source(name, lines)
+    return scopes.as_function(found[0]), Source(name, lines)
+
+
+def _typed(code: types.CodeType) -> list[str]:
+    """What was typed at the prompt or given to `-c`, which Python keeps by the code and not by a name."""
+    try:
+        return inspect.findsource(code)[0]
+    except OSError:
+        return []
+
+
+def _text(lines: tuple[str, ...]) -> str:
+    """The prompt keeps its lines without their ends."""
+    text = "".join(line.removesuffix("\n") + "\n" for line in lines)
+    if _BACKSLASH in text:
+        return text
+    return re.sub(r"(?s)\\(.)", lambda pair: pair[0] if pair[1] in _ESCAPES else _BACKSLASH + pair[1], text)
 
 
 @functools.lru_cache(256)
 def _tree(lines: tuple[str, ...]) -> ast.Module:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse("".join(lines))
+        tree = ast.parse(text := _text(lines))
     except SyntaxError:
         return ast.Module([], [])
+    for node in ast.walk(tree) if _BACKSLASH in text and _BACKSLASH not in "".join(lines) else ():
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            node.value = node.value.replace(_BACKSLASH, "\\")
+        elif isinstance(node, ast.Constant) and isinstance(node.value, bytes):
+            node.value = node.value.replace(_BACKSLASH.encode(), b"\\")
+    if re.search(r"\b__\w*[^\W_]_?\b", text):
+        scopes.mangle(tree)
+    return tree
 
 
 def _first_line(node: Any) -> int:
@@ -91,16 +112,16 @@ def _definitions(tree: ast.Module, line: int, name: str) -> list[Any]:
         )
     functions = (node for node in nodes if isinstance(node, ast.FunctionDef | ast.Lambda))
     return [
-        node for node in functions if (_first_line(node), getattr(node, "name", "<lambda>")) == (line, name)
+        node
+        for node in functions
+        if _first_line(node) == line and re.fullmatch(rf"(_\w+)?{name}", getattr(node, "name", "<lambda>"))
     ]
 
 
 @functools.lru_cache(256)
-def _compiled(lines: tuple[str, ...]) -> list[types.CodeType]:
-    with warnings.catch_warnings(action="ignore"):
-        return list(
-            _family(compile(_tree(lines), "", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True))
-        )
+def _compiled(file: str, lines: tuple[str, ...], flags: int) -> list[types.CodeType]:
+    flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    return list(_family(compile(_text(lines), file, "exec", flags, dont_inherit=True)))
 
 
 def _family(code: types.CodeType) -> Iterator[types.CodeType]:
@@ -127,60 +148,15 @@ def _matches(code: types.CodeType, lines: tuple[str, ...]) -> bool:
         name.startswith("@") for part in _family(code) for name in part.co_names
     ):  # pytest rewrote its asserts
         return True
+    # A notebook carries this import over from one cell to the next.
+    flags = code.co_flags & __future__.annotations.compiler_flag
+    try:
+        compiled = _compiled(code.co_filename, lines, flags)
+    except SyntaxError:  # the text parses, so this is a warning that the program has made an error
+        return True
     same_place = [
         each
-        for each in _compiled(lines)
+        for each in compiled
         if (each.co_firstlineno, each.co_name) == (code.co_firstlineno, code.co_name)
     ]
     return code in same_place or words(code) in map(words, same_place)
-
-
-def _at(model: ast.AST, node: _Node) -> _Node:
-    return ast.fix_missing_locations(ast.copy_location(node, model))
-
-
-@functools.lru_cache(4096)
-def as_function(node: ast.FunctionDef | ast.Lambda | Comprehension) -> ast.FunctionDef:
-    """A comprehension becomes a generator, which takes its first iterable."""
-    if isinstance(node, ast.FunctionDef):
-        return node
-    body: ast.stmt
-    if isinstance(node, ast.Lambda):
-        arguments, body = node.args, _at(node.body, ast.Return(node.body))
-    else:
-        item = ast.Tuple([node.key, node.value], ast.Load()) if isinstance(node, ast.DictComp) else node.elt
-        arguments, body = (
-            ast.arguments([], [ast.arg("_items_")], None, [], [], None, []),
-            _at(node, ast.Expr(ast.Yield(item))),
-        )
-        for clause in reversed(node.generators):
-            for condition in reversed(clause.ifs):
-                body = _at(condition, ast.If(condition, [body], []))
-            items = (
-                _at(clause.iter, ast.Name("_items_", ast.Load()))
-                if clause is node.generators[0]
-                else clause.iter
-            )
-            body = _at(node, ast.For(clause.target, items, [body], []))
-    return _at(node, ast.FunctionDef(name="<lambda>", args=arguments, body=[body], decorator_list=[]))  # type: ignore[call-overload,no-any-return,unused-ignore]
-
-
-@functools.lru_cache(4096)
-def scope_of(function: ast.FunctionDef) -> Scope:
-    names = {argument.arg for argument in ast.walk(function.args) if isinstance(argument, ast.arg)}
-    outer, is_generator = set(), False
-    waiting: list[ast.AST] = [*function.body]
-    while waiting:
-        node = waiting.pop()
-        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
-            names.add(node.id)
-        elif isinstance(node, ast.FunctionDef | ast.MatchAs) and node.name:
-            names.add(node.name)
-        elif isinstance(node, ast.alias):
-            names.add(node.asname or node.name.partition(".")[0])
-        elif isinstance(node, ast.Nonlocal):
-            outer.update(node.names)
-        is_generator |= isinstance(node, ast.Yield | ast.YieldFrom)
-        if not isinstance(node, _SCOPES):
-            waiting += ast.iter_child_nodes(node)
-    return Scope(frozenset(names - outer), is_generator)

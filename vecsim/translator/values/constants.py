@@ -12,7 +12,7 @@ from vecsim.translator.ir import Scalar
 from vecsim.translator.source.authors import is_foreign
 from vecsim.translator.values import arrays, lists, scalars
 from vecsim.translator.values.flow import Flow
-from vecsim.translator.values.kinds import UNBOUND, Dict, List, Value, like
+from vecsim.translator.values.kinds import UNBOUND, Array, Dict, Items, List, Value, is_ndarray, like, most
 
 _MOST_ITEMS = 2**16
 
@@ -73,6 +73,32 @@ def evaluate(
     given = [as_python(flow, value, True, copies) for value in (*arguments, *keywords.values())]
     named = dict(zip(keywords, given[len(arguments) :], strict=True))
     return adopted(flow, scalars.fold(flow, function, *given[: len(arguments)], **named))
+
+
+def complaint(
+    flow: Flow, function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
+) -> Exception | None:
+    """What a function that changes nothing raises for arguments of these types and shapes, if anything."""
+    try:
+        given = _example(flow, (*arguments, *keywords.values()))
+        function(*given[: len(arguments)], **dict(zip(keywords, given[len(arguments) :], strict=True)))
+    except (TypeError, ValueError, IndexError) as error:
+        return error
+    except (NotConstant, ArithmeticError):
+        pass
+    return None
+
+
+def _example(flow: Flow, value: Any) -> Any:
+    if isinstance(value := arrays.contents(flow, value), Scalar):
+        return scalars.cast(1, value.type)
+    if isinstance(value, Array) and value.is_fixed:
+        ones = np.ones([*map(most, value.shape)], value.type.dtype)
+        return ones if is_ndarray(value) else ones.tolist()
+    if isinstance(value, tuple):
+        items = [_example(flow, item) for item in value]
+        return items if isinstance(value, Items) else like(value, items)
+    return value.copy() if isinstance(value, np.ndarray) else as_python(flow, value)
 
 
 def adopted(flow: Flow, result: Any) -> Any:

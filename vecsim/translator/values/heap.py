@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.translator.source.authors import is_foreign
+from vecsim.translator.source.authors import is_foreign, is_generated
 from vecsim.translator.values.kinds import UNBOUND, Origin, Place, Record, Route, is_constant, is_number
 
 _Found = tuple[Any, Route, Place | None]  # an object, the way to it, and the attribute that holds it
@@ -25,7 +25,7 @@ def own_method(value: Any, name: str) -> Any:
     if not isinstance(value, Record | tuple) and not is_constant(value):
         return None
     method = getattr(kind, name, None)
-    is_written = isinstance(method, types.FunctionType) and method.__code__.co_filename != "<string>"
+    is_written = isinstance(method, types.FunctionType) and not is_generated(method)
     return method if is_written and not is_foreign(method) else None
 
 
