@@ -43,6 +43,9 @@ class Random {
   // 32 uniform bits.
   u32 next() { return mix((counter_ += golden) ^ mask_); }
 
+  // 64 uniform bits. Two of `next` are not: they hash words that differ in few ways.
+  u64 next_wide() { return scrambled(u64(mask_) << 32 | (counter_ += golden)); }
+
   // Compared with a copy from before, it tells whether anything was drawn.
   bool operator==(const Random& other) const { return counter_ == other.counter_; }
 
