@@ -12,6 +12,7 @@ from helpers import (
     FORAGE,
     GAMES,
     GENERAL_GAMES,
+    HEADERS,
     KUHN_THREE,
     LIMITS,
     MARKET,
@@ -178,6 +179,11 @@ def test_the_oldest_gpus_have_room_at_every_limit(at_once):
 @pytest.mark.parametrize("kernel", ["step", pytest.param("run", marks=pytest.mark.slow)])
 def test_a_python_games_usual_kernels(game, kernel):
     assert_compiles(config(game).unit(kernel))
+
+
+def test_a_game_with_constants(monkeypatch):
+    monkeypatch.setattr(headers.Header, "constants", dict.fromkeys(("worths", "strides")))
+    assert_no_spills(config(HEADERS / "almanac.h").unit("run"))
 
 
 def test_a_policy_in_python_and_a_start_from_a_position():

@@ -82,7 +82,7 @@ class Batch:
         self.games = games.Games(context, facts)
         self.copier = Copier(self.games)
         self.actions = ActionInput(backend, self.spec, argument, waits=as_numpy)
-        self.parameters = Parameters(backend, self.spec, argument, as_numpy)
+        self.parameters = Parameters(backend, self.spec, argument, as_numpy, config.game.constants.values())
         self.parameters.update({**self.default_parameters, **parameters})
         launches = {name: program.bind(name, argument, count) for name in ("reset", "step", "random_actions")}
         self.thinker = Thinker.if_needed(context, None, facts, argument)  # for an opponent

@@ -2,6 +2,7 @@
 
 import functools
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -52,6 +53,7 @@ class BuildConfig:
             "TRACE": int(self.has_trace),
             "DRY_RUN": int(kernel == "think"),
             "AUTORESET": self.autoreset,
+            "CONSTANT_COUNT": len(self.game.constants),
             **self.game.defines,
             **self.observation.defines,
         }
@@ -66,12 +68,18 @@ class BuildConfig:
         fields += [f"u64 {name};" for name in self.numbers]
         includes = "".join(f"#include {json.dumps(sink.header)}\n" for sink in self.sinks)
         names = ", ".join(type(sink).__name__ for sink in self.sinks)
-        visits = " ".join(
-            f"visit({index}, rules.{name});" for index, name in enumerate(self.game.parameter_members)
+        members = self.game.parameter_members
+        visitors = (
+            _visitor("each_parameter", members, 0),
+            _visitor("each_constant", self.game.constants, len(members)),
         )
         return {
-            "generated/parameters.h": "template <class Visit> void each_parameter(Game& rules, Visit visit) "
-            f"{{ {visits} }}",
+            "generated/parameters.h": "\n".join(visitors),
             "generated/arrays.h": f"struct Arrays {{ {' '.join(fields)} }};",
             "generated/sinks.h": f"{includes}using Sinks = SinkList<{names}>;",
         }
+
+
+def _visitor(name: str, members: Iterable[str], first: int) -> str:
+    visits = " ".join(f"visit({index}, rules.{member});" for index, member in enumerate(members, first))
+    return f"template <class Visit> void {name}(Game& rules, Visit visit) {{ {visits} }}"

@@ -1,6 +1,6 @@
 """The game's parameters on a device. kernels/turn/parameters.h reads them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -33,10 +33,22 @@ class Parameters(Mapping[str, Array]):
     An assignment writes into the array if it fits, and otherwise puts a new array in its place.
     """
 
-    def __init__(self, backend: Backend, spec: Spec, batch: abi.Batch, as_numpy: bool) -> None:
+    def __init__(
+        self,
+        backend: Backend,
+        spec: Spec,
+        batch: abi.Batch,
+        as_numpy: bool,
+        constants: Iterable[NDArray[Any]] = (),
+    ) -> None:
         self._backend, self._game, self._games = backend, spec.name, batch.games
         self._specs = {parameter.name: parameter for parameter in spec.parameters}
-        self._places = backend.zeros(24 * len(self._specs)).view(np.uint64).reshape(-1, 3)
+        # Kernels find the game's constants as they find its tables, but users never see them.
+        self._constants = [backend.to_device(np.ascontiguousarray(values)) for values in constants]
+        count = len(self._specs) + len(self._constants)
+        self._places = backend.zeros(24 * count).view(np.uint64).reshape(-1, 3)
+        for index, values in enumerate(self._constants, len(self._specs)):
+            backend.write(self._places[index], np.array((backend.address(values), 0, len(values)), np.uint64))
         batch.parameters = backend.address(self._places)
         self._arrays: dict[str, DeviceArray] = {}
         self._exported: dict[str, Array] = {}

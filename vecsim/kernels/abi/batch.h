@@ -37,7 +37,7 @@ struct Batch {
   History history;
   Tile* tiles;
   void* game_memory;
-  const Parameter* parameters;
+  const Parameter* parameters;  // and after them the constants
   ErrorFlag* errors;
   Decisions* decisions;  // It is null unless they have been made for this very launch.
   Integers input;        // step: the actions; reset: the mask, if any

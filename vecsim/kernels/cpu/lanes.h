@@ -151,6 +151,7 @@ class Lanes {
     Loaded(const Lanes& lanes, u32 lane, const ErrorReporter& reporter) {
       lanes.tile_.load(lane, *this);
       Game own = has_parameters ? lanes.rules_.at(lane) : Game{};
+      load_constants(own, lanes.batch_);  // so that the compiler sees that all lanes have the same
       set_reporter(own, reporter);
       open(*this, own);
     }

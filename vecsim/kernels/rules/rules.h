@@ -11,7 +11,10 @@ constexpr bool has_legal = Front::has_legal, draws = declares_draw<Declarations>
 constexpr bool observes_by_player = Front::observes_by_player;
 constexpr bool may_raise = __is_base_of(Fallible, Game);
 constexpr bool has_members = Front::has_members;
-constexpr bool has_parameters = has_members && sizeof(Game) > may_raise * sizeof(Fallible);
+// Only these can change under a running game. Its other members are its reporter and its tables of constants.
+constexpr bool has_parameters = has_members &&
+                                sizeof(Game) >
+                                    may_raise * sizeof(Fallible) + CONSTANT_COUNT * sizeof(Table<u8>);
 
 constexpr int players = Game::players;
 constexpr bool simultaneous = Declarations::simultaneous;

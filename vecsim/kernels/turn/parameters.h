@@ -1,8 +1,8 @@
-// The rules of one game, with its parameters.
+// The rules of one game, with its parameters and constants.
 #pragma once
 #include "kernels/abi/batch.h"
 
-// Defines `each_parameter(rules, visit)`, which calls `visit(index, member)` for each.
+// Defines `each_parameter(rules, visit)` and `each_constant`, which call `visit(index, member)` for each.
 #include "generated/parameters.h"
 
 template <class Value>
@@ -13,6 +13,12 @@ void load_parameter(Value& value, const char* data, u64) {
 template <class Row>
 void load_parameter(Table<Row>& table, const char* data, u64 length) {
   table = {reinterpret_cast<const Row*>(data), i32(length)};
+}
+
+inline void load_constants(Game& rules, const Batch& batch) {
+  each_constant(rules, [&](int index, auto& table) {
+    load_parameter(table, batch.parameters[index].data, batch.parameters[index].length);
+  });
 }
 
 inline u32* status_of(const Batch& batch, u32 game);
@@ -45,5 +51,6 @@ inline Game rules_of(const Batch& batch, u32 game) {
     const Parameter& place = batch.parameters[index];
     load_parameter(member, place.data + game * place.stride, place.length);
   });
+  load_constants(rules, batch);
   return rules;
 }
