@@ -61,18 +61,24 @@ class AttributeFields:
         return {name: _read(column, states) for name, column in self._columns.items()}
 
 
-def instance_with(game: PythonGame, state: State, parameters: Mapping[str, NDArray[Any]]) -> Game:
-    """Copies the game's instance to hold one game. The copy shares the arrays of `parameters`."""
+def with_parameters(game: PythonGame, parameters: Mapping[str, NDArray[Any]]) -> Game:
+    """Copies the game's instance. The copy shares the arrays of `parameters`."""
     model = game.instance
     shared = (model.observation_space, model.action_space, *(getattr(model, name) for name in parameters))
     instance = copy.deepcopy(model, {id(each): each for each in shared})
     for name, values in parameters.items():
         setattr(instance, name, _like(getattr(model, name), values))
+    return instance
+
+
+def instance_with(game: PythonGame, state: State, parameters: Mapping[str, NDArray[Any]]) -> Game:
+    """Copies the game's instance to hold one game."""
+    instance = with_parameters(game, parameters)
     for route, layout in game.translation.layout.attributes.values():
         owner: Any = instance
         for is_item, key in route[:-1]:
             owner = owner[key] if is_item else getattr(owner, str(key))
-        _put(owner, *route[-1], _value(layout, state))
+        put(owner, *route[-1], _value(layout, state))
     return instance
 
 
@@ -170,7 +176,7 @@ def _like(model: Any, values: NDArray[Any]) -> Any:
     return values[()] if isinstance(model, np.generic) else values.item()
 
 
-def _put(owner: Any, is_item: bool, key: Any, value: Any) -> None:
+def put(owner: Any, is_item: bool, key: Any, value: Any) -> None:
     if is_item and value is UNBOUND:
         owner.pop(key, None)
     elif is_item:
