@@ -29,7 +29,8 @@ class Game:
         players: how many there are, from 1 (the default) to 64.
         simultaneous: True if all players move at once.
         hidden: True if the state holds more than a player may know. A search, which would peek, then
-            refuses the game.
+            refuses the game. False says that it holds no more. By default it is unstated, and a search
+            first tests the game for a secret.
         max_turns: the length at which an episode is truncated. By default there is no limit.
         illegal_penalty: what an illegal action costs its player, among several players. By default it is 1.
         symmetries: those of the board, as docs/positions.md describes them.
@@ -45,7 +46,7 @@ class Game:
     float_type: type[np.float32] | None = None
     players = 1
     simultaneous = False
-    hidden = False
+    hidden: bool | None = None
     max_turns: int | None = None
     illegal_penalty: float = 1
     symmetries: Sequence[Any] = ()

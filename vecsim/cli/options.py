@@ -21,6 +21,8 @@ _SEQUENCE = "a list in brackets, such as (3,4)"
 
 def number(name: str, text: str) -> float:
     """A header's options are all numbers, and the header checks their types and ranges."""
+    if isinstance(switch := _literal(text), bool):
+        return switch
     try:
         value = _number(text)
     except ValueError:

@@ -56,8 +56,11 @@ def choose_options(owner: str, declared: list[Option], given: Options) -> Option
         checks.one_of(f"the type of {label}", kind, ("int", "float"))
         usual, lowest, highest = (number(label, text, chosen) for text in texts)
         check = checks.whole_number if kind == "int" else checks.real_number
+        value = given.get(name, usual)
+        if isinstance(value, bool) and (kind, highest) == ("int", 1):  # it is a switch
+            value = int(value)
         try:
-            chosen[name] = check(label, given.get(name, usual), lowest, highest)
+            chosen[name] = check(label, value, lowest, highest)
         except (TypeError, ValueError) as error:
             raise type(error)(f"{error}; {valid}") from None
     return chosen

@@ -17,6 +17,7 @@ from vecsim.engine.memory.actions import ActionInput
 from vecsim.engine.memory.context import Context
 from vecsim.engine.memory.copies import Copier
 from vecsim.engine.memory.parameters import Parameters, ParameterValues
+from vecsim.engine.players import peeking
 from vecsim.engine.players.host_opponent import HostOpponent
 from vecsim.engine.players.host_players import HostPlayer, is_on_host
 from vecsim.engine.players.opponent import Opponent
@@ -93,11 +94,12 @@ class Batch:
         self.host: HostOpponent | None = None  # the opponent, if it is such a one
         if isinstance(opponent, Policy):
             assert config.opponent
+            peeking.check_policy(config.opponent, config.game, self.parameters)
             self.opponent = Opponent(backend, opponent, config.opponent, facts, argument)
         elif opponent is not None:
             self.opponent = self.host = HostOpponent(weakref.proxy(self), program, choices)
             launches |= {"reset": self.host.reset, "step": self.host.step}
-        self.players = Players(context, self.host)
+        self.players = Players(context, self.host, self.parameters)
         self.reset, self.step, self.choose = (
             self.errors.after(self.parameters.before(launch)) for launch in launches.values()
         )

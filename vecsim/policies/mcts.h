@@ -12,10 +12,12 @@ static_assert(vecsim::engine::is_discrete && !vecsim::engine::has_reward_each,
               "mcts needs a zero-sum game in turns, with discrete actions");
 
 HINT(default_opponent, 1);
+HINT(searches, hidden);
 
 struct Policy : PolicyDefaults {
   OPTION(int, simulations, 1000, 1, 65000);
   OPTION(float, exploration, 1, 0, 100);  // UCT's constant, for results of -1 to 1
+  OPTION(int, hidden, -1, -1, 1);         // 0 says that the game hides nothing, and -1 leaves it unstated
 
   static constexpr bool always_legal = true, remembers = false, learns = false, can_pause = true;
   static constexpr u64 effort = 50 * simulations;

@@ -34,6 +34,8 @@ class Search:
         seed: decides the chance within the trees and, with the simulator's seed, the noise.
         decisive: for games that are won or lost. Each new node tries all its moves, and if one wins at once,
             the node is worth that, whatever the network thinks.
+        hidden: False says that the game hides nothing, for a game in Python that does not state `hidden`
+            and is not yours to edit. By default such a game is first tested for a secret.
     """
 
     def __init__(
@@ -50,6 +52,7 @@ class Search:
         alpha: float = 0.3,
         seed: int = 0,
         decisive: bool = False,
+        hidden: bool | None = None,
     ) -> None:
         if not isinstance(sim, Simulator):
             raise TypeError(f"sim must be a Simulator, not {type(sim).__name__}")
@@ -57,7 +60,7 @@ class Search:
             raise TypeError(f"network must be a function of (boards, legal), not {type(network).__name__}")
         self.simulator, self.network = sim, network
         self._settings = Settings(
-            simulations, method, noise, discount, considered, exploration, alpha, seed, decisive
+            simulations, method, noise, discount, considered, exploration, alpha, seed, decisive, hidden
         )
         self._trees = Trees(sim.batch, sim.batch, self._settings)
 

@@ -26,6 +26,7 @@ class Settings:
     alpha: float
     seed: int
     decisive: bool
+    hidden: bool | None
 
     def __post_init__(self) -> None:
         self.simulations = checks.whole_number("simulations", self.simulations, 1, MAX_SIMULATIONS)
@@ -38,6 +39,8 @@ class Settings:
         self.seed = check_seed(self.seed)
         if not isinstance(self.decisive, bool | np.bool_):
             raise TypeError(f"decisive must be True or False, not {self.decisive!r}")
+        if not isinstance(self.hidden, bool | np.bool_ | None):
+            raise TypeError(f"hidden must be True, False or None, not {self.hidden!r}")
 
     def most_edges(self, spec: Spec) -> int:
         """No more of a node's moves than this can be tried."""

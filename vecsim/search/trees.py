@@ -11,6 +11,7 @@ from vecsim.backends import foreign
 from vecsim.compiler.base import Unit
 from vecsim.engine.batch import Batch
 from vecsim.engine.build.config import BuildConfig
+from vecsim.engine.players import peeking
 from vecsim.search import abi
 from vecsim.search.settings import Settings, check_game
 from vecsim.spec import ArraySpec
@@ -40,6 +41,7 @@ class Trees:
 
     def __init__(self, batch: Batch, model: Batch, settings: Settings) -> None:
         check_game(spec := batch.spec)
+        peeking.check(batch.config.game, settings.hidden, batch.parameters, "a search", "hidden=False")
         self._batch, self._backend = batch, (backend := model.backend)
         games = batch.settings.num_games
         outputs = (model.buffers.specs[name] for name in ("boards", "legal"))

@@ -14,6 +14,7 @@ from vecsim.backends import devices
 from vecsim.compiler import headers, sources, translated
 from vecsim.compiler.headers import Header
 from vecsim.engine.build.description import describe_on_host
+from vecsim.engine.players import peeking
 from vecsim.spec import Spec
 from vecsim.storage import weights
 from vecsim.storage.atomic import File
@@ -72,12 +73,15 @@ class Policy:
         )
 
     def header(self, game: Header | None, spec: Spec | None = None) -> Header:
-        """Finds it for that game, and checks the options.
+        """Finds it for that game, and checks the options, and that it would not peek.
 
         Nothing is compiled, unless a policy in Python needs the spaces of a header, and `spec` is not given.
         """
         if not self._chooser:
-            return headers.find_policy(self._file or cast(headers.Named, self._source), game, self.options)
+            header = headers.find_policy(self._file or cast(headers.Named, self._source), game, self.options)
+            if game:
+                peeking.check_policy(header, game)
+            return header
         if self.options:
             raise ValueError(f"a policy in Python has no options, so it cannot take {min(self.options)!r}")
         assert game

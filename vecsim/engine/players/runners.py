@@ -16,7 +16,9 @@ from vecsim.backends.base import Launch
 from vecsim.compiler import headers
 from vecsim.engine.memory.context import Context
 from vecsim.engine.memory.errors import POLICY
+from vecsim.engine.memory.parameters import Parameters
 from vecsim.engine.pacer import Pacer
+from vecsim.engine.players import peeking
 from vecsim.engine.players.host_opponent import HostOpponent
 from vecsim.engine.players.policy import Policy, as_policy
 from vecsim.engine.players.policy_buffers import PolicyBuffers
@@ -138,8 +140,8 @@ class Runner:
 class Players:
     """`last` is the policy that made the latest move, if one did, or its Memory from a snapshot."""
 
-    def __init__(self, context: Context, host: HostOpponent | None) -> None:
-        self._context, self._host = context, host
+    def __init__(self, context: Context, host: HostOpponent | None, parameters: Parameters) -> None:
+        self._context, self._host, self._parameters = context, host, parameters
         self._runners: dict[Hashable, Runner] = {}
         self._named: dict[Hashable, Policy] = {}
         self._restored: dict[str, NDArray[Any]] = {}
@@ -148,6 +150,7 @@ class Players:
     def runner(self, policy: Policy, use: Use = "run") -> Runner:
         if (key := policy.build_key) not in self._runners:
             header = policy.header(self._context.config.game, self._context.spec)
+            peeking.check_policy(header, self._context.config.game, self._parameters)
             self._runners[key] = Runner(self._context, header, use, self._host)
         return self._runners[key]
 
