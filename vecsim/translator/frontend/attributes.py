@@ -1,22 +1,31 @@
 """Attributes of the game and of other objects. Those that the rules assign become the state."""
 
+import collections
 import difflib
 import functools
-import inspect
 import types
 from collections.abc import Hashable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import advice, recovery, registry
+from vecsim.translator.frontend.objects import caches, namespaces, protocols
 from vecsim.translator.ir import Scalar
 from vecsim.translator.library.prelude.random import Random
-from vecsim.translator.source.authors import is_foreign
-from vecsim.translator.values import arrays, constants, control, tables
+from vecsim.translator.source.authors import is_foreign, is_generated, is_installed
+from vecsim.translator.values import arrays, constants, control, scalars, tables
 from vecsim.translator.values.flow import Flow
-from vecsim.translator.values.heap import is_frozen
+from vecsim.translator.values.heap import (
+    class_of,
+    is_frozen,
+    member_of,
+    own_attributes,
+    own_method,
+    stored_in,
+)
 from vecsim.translator.values.kinds import (
     ARRAY,
     LIST,
@@ -43,80 +52,192 @@ _FAMILIES: dict[str, tuple[type, ...]] = {
     "dict": (Dict, dict),
     "tuple": (tuple,),
 }
+_METHODS = (types.FunctionType, types.WrapperDescriptorType, types.MethodDescriptorType)
 _SPENT = Unusable("this dict has been assigned to an attribute; give each attribute a dict of its own")
+
+
+@dataclass(frozen=True, eq=False)
+class Draft(Record):
+    """A frozen dataclass while its `__init__` runs."""
+
+    entries: Dict
+
+
+def named(name: Any) -> str:
+    if not isinstance(name, str):
+        raise Refusal("an attribute's name must be a constant string", needs_constant=True)
+    return name
 
 
 def get(flow: Flow, owner: Any, name: str) -> Any:
     if isinstance(owner := arrays.present(flow, owner), Choice):
-        if any(
-            hasattr(option, name) and callable(inspect.getattr_static(option, name, None))
-            for option in owner.options
-        ):
+        if any(callable(member_of(kind, name)) for kind in set(map(type, owner.options))):
             return Method(registry.Intrinsic(functools.partial(_call_each, name=name)), owner)
         return control.distribute(flow, owner, lambda option: get(flow, option, name))
-    if isinstance(owner, Super):
-        kinds = _class_of(owner.receiver).__mro__
-        for kind in kinds[kinds.index(owner.kind) + 1 :]:
-            if name in vars(kind):
-                return _bound(flow, vars(kind)[name], owner.receiver)
-        raise Refusal(f"no base of {owner.kind.__name__} has `{name}`")
-    family = _family_of(owner)
-    if (family, name) in registry.PROPERTIES and (isinstance(owner, Value | Scalar) or name == "flat"):
-        return flow.call(registry.PROPERTIES[family, name], owner)
-    if (family, name) in registry.METHODS:
-        return Method(registry.METHODS[family, name], owner)
-    if isinstance(owner, Record):
-        if name in owner.fields or not hasattr(owner.kind, name):
-            return owner.fields[name] if name in owner.fields else _missing(owner, name, list(owner.fields))
-        return _bound(flow, inspect.getattr_static(owner.kind, name), owner)
-    if isinstance(owner, Value | Scalar):
+    value = _of_base(flow, owner, name) if isinstance(owner, Super) else _looked_up(flow, owner, name)
+    if value is UNBOUND:
+        raise _missing(owner, name)
+    return value
+
+
+def find(flow: Flow, owner: Any, name: str) -> Any:
+    """As `get`, but UNBOUND where `hasattr` would say no."""
+    if isinstance(owner, Value | Scalar) and not isinstance(owner, Record):
+        return get(flow, owner, name) if hasattr(flow.call(type, owner), name) else UNBOUND
+    return protocols.unless_missing(flow, lambda: _looked_up(flow, owner, name))
+
+
+def _looked_up(flow: Flow, owner: Any, name: str) -> Any:
+    first, last = _hook(flow, owner, "__getattribute__"), _hook(flow, owner, "__getattr__")
+
+    def usual() -> Any:
+        return flow.call(first, owner, name) if first else plain_get(flow, owner, name)
+
+    if not last:
+        return usual()
+    value = protocols.unless_missing(flow, usual)
+    return flow.call(last, owner, name) if value is UNBOUND else value
+
+
+def _hook(flow: Flow, owner: Any, name: str) -> Any:
+    """What its class has put in the place of Python's own way with attributes, or None."""
+    hook = member_of(class_of(owner), name)
+    is_usual = isinstance(hook, types.WrapperDescriptorType) and hook.__name__ == name
+    if hook is UNBOUND or is_usual or is_generated(hook) or isinstance(owner, type):
+        return None
+    is_written = name in ("__setattr__", "__delattr__") and flow.heap.owns(owner)
+    return hook if is_written or not _is_left_to_python(flow, hook, owner) else None
+
+
+def _is_left_to_python(flow: Flow, function: Any, owner: Any) -> bool:
+    """A library's way of reading an object that never changes need not be translated."""
+    file = getattr(getattr(function, "__code__", None), "co_filename", "")
+    is_library = is_foreign(function) or is_installed(file, flow.site)
+    is_constant = not isinstance(owner, Record) and not flow.heap.reaches(owner, constants.changing(flow))
+    return is_library and is_constant
+
+
+def plain_get(flow: Flow, owner: Any, name: str) -> Any:
+    """As `object.__getattribute__`, but UNBOUND for what is missing."""
+    member, family = member_of(class_of(owner), name), _family_of(owner)
+    if _is_inherited(owner, name, family):
+        if (family, name) in registry.PROPERTIES and (isinstance(owner, Value | Scalar) or name == "flat"):
+            return flow.call(registry.PROPERTIES[family, name], owner)
+        if (family, name) in registry.METHODS:
+            return Method(registry.METHODS[family, name], owner)
+    if name == "__class__":
+        return flow.call(type, owner)
+    if name == "__dict__" and (flow.heap.owns(owner) or isinstance(owner, Record)):
+        return Record(namespaces.Namespace, {"owner": owner})
+    if isinstance(owner, Value | Scalar) and not isinstance(owner, Record):
         remedy = _hint(name, registry.names_in(family)) or "; docs/python-reference.md lists what is"
         raise Refusal(f"`.{name}` of {called(owner)} is not compiled{remedy}")
-    member = _member(type(owner), name)
-    is_cached = isinstance(member, functools.cached_property) and name in getattr(owner, "__dict__", ())
-    if isinstance(member, (property, functools.cached_property)) and not (
-        is_cached or isinstance(owner, type)
-    ):
-        return _bound(flow, member, owner)
-    if (place := flow.heap.place(owner, name)) is not None and not isinstance(owner, dict):
-        value = recovery.read(flow, owner, name, place)
-        if isinstance(value, Maybe) and value.otherwise is UNBOUND:
-            raise Refusal(f"`{place.path}` is set only on some paths; give it a value in `__init__`")
-    else:
-        value = getattr(owner, name, UNBOUND)
-    return _missing(owner, name, dir(owner)) if value is UNBOUND else value
+    if isinstance(owner, type | types.ModuleType):
+        return getattr(owner, name, UNBOUND)
+    if _is_data_descriptor(member):
+        return _bound(flow, member, owner, name)
+    value = _stored(flow, owner, name)
+    if constants.is_sometimes_unbound(value):
+        if member is UNBOUND or isinstance(member, types.MemberDescriptorType):
+            raise Refusal(f"`{name}` is set only on some paths; give it a value in `__init__`")
+        return control.branch(
+            flow, value.is_there, lambda: value.value, lambda: _bound(flow, member, owner, name)
+        )
+    if value is not UNBOUND or isinstance(member, types.MemberDescriptorType):
+        return value
+    if member is not UNBOUND:
+        return _bound(flow, member, owner, name)
+    is_hooked = _hook(flow, owner, "__getattr__") or _hook(flow, owner, "__getattribute__")
+    is_state = flow.heap.place(owner, name) in flow.facts.state
+    return UNBOUND if is_hooked or is_state or isinstance(owner, Record) else getattr(owner, name, UNBOUND)
 
 
-def _member(kind: type, name: str) -> Any:
-    """As it stands in the class or a base, or None."""
-    for base in kind.__mro__:
-        if name in (members := vars(base)):
-            return members[name]
-    return None
+def _is_inherited(owner: Any, name: str, family: str) -> bool:
+    """Whether the name means what it does in the rest of the family. A Counter's `update` does not."""
+    if isinstance(owner, Value | Scalar) or not family:
+        return True
+    author = next((kind for kind in type(owner).__mro__ if name in vars(kind)), object)
+    if isinstance(member := vars(author).get(name), types.FunctionType) and family == "tuple":
+        return is_foreign(member)  # `namedtuple` gives each class methods of its own
+    return author is collections.OrderedDict or author.__module__ in ("builtins", "numpy")
 
 
-def _call_each(flow: Flow, choice: Choice, *arguments: Any, name: str, **keywords: Any) -> Any:
+def _is_data_descriptor(member: Any) -> bool:
+    """A slot is one too, but only holds a value."""
+    kind = type(member)
+    is_data = hasattr(kind, "__get__") and (hasattr(kind, "__set__") or hasattr(kind, "__delete__"))
+    return is_data and kind is not types.MemberDescriptorType
+
+
+def _has_attributes_as_entries(owner: Any) -> bool:
+    return isinstance(owner, dict) and own_attributes(owner) is owner
+
+
+def _stored(flow: Flow, owner: Any, name: str) -> Any:
+    if isinstance(owner, Record):
+        fields = flow.environment[owner.entries] if isinstance(owner, Draft) else owner.fields
+        return fields.get(name, UNBOUND)
+    if _has_attributes_as_entries(owner):
+        return constants.entry(flow, owner, name)
+    if isinstance(owner, dict) or (place := flow.heap.place(owner, name)) is None:
+        return stored_in(owner, name)
+    return recovery.read(flow, owner, name, place)
+
+
+def _call_each(flow: Flow, choice: Choice, /, *arguments: Any, name: str, **keywords: Any) -> Any:
     return control.distribute(
         flow, choice, lambda option: flow.call(get(flow, option, name), *arguments, **keywords)
     )
 
 
-def _class_of(value: Any) -> type:
-    return value.kind if isinstance(value, Record) else value if isinstance(value, type) else type(value)
+def _of_base(flow: Flow, base: Super, name: str) -> Any:
+    receiver = base.receiver
+    is_class = isinstance(receiver, type) and base.kind in receiver.__mro__
+    kinds = (receiver if is_class else class_of(receiver)).__mro__
+    if base.kind not in kinds:
+        raise Refusal(f"`super` needs an instance of {base.kind.__name__}, not {called(receiver)}")
+    for kind in kinds[kinds.index(base.kind) + 1 :]:
+        if (member := vars(kind).get(name, UNBOUND)) is UNBOUND:
+            continue
+        if is_class:
+            return member.__get__(None, receiver) if hasattr(type(member), "__get__") else member
+        if kind in (dict, tuple) and (method := registry.METHODS.get((kind.__name__, name))):
+            return Method(method, receiver)
+        return _bound(flow, member, receiver, name)
+    raise Refusal(f"no base of {base.kind.__name__} has `{name}`")
 
 
-def _bound(flow: Flow, member: Any, owner: Any) -> Any:
+def _bound(flow: Flow, member: Any, owner: Any, name: str) -> Any:
     """What a member of its class is to an object."""
-    if isinstance(member, property | functools.cached_property):
-        function = member.fget if isinstance(member, property) else member.func
-        if not is_foreign(function):
-            return flow.call(function, owner)
-        if isinstance(found := member.__get__(owner), np.random.Generator):
-            raise Refusal(advice.OTHER_RANDOMNESS)
-        return found
-    if isinstance(member, classmethod | staticmethod):
-        return member.__get__(None, _class_of(owner))
-    return Method(member, owner) if isinstance(member, types.FunctionType) else member
+    if (getter := own_method(member, "__get__")) and not _is_left_to_python(flow, getter, owner):
+        return flow.call(getter, member, owner, class_of(owner))
+    if isinstance(member, functools.cached_property):
+        return _cached(flow, member, owner, name)
+    if isinstance(member, property) and member.fget is None:
+        raise Refusal(f"the property `{name}` has no getter")
+    if isinstance(member, property) and (
+        isinstance(member.fget, constants.GETTERS) or not is_foreign(member.fget)
+    ):
+        return flow.call(member.fget, owner)
+    if isinstance(member, _METHODS) and (isinstance(owner, Record) or member in registry.FUNCTIONS):
+        return Method(member, owner)
+    if not hasattr(type(member), "__get__"):
+        return member
+    found = member.__get__(owner, class_of(owner))
+    if isinstance(found, np.random.Generator):
+        raise Refusal(advice.OTHER_RANDOMNESS)
+    return found
+
+
+def _cached(flow: Flow, member: "functools.cached_property[Any]", owner: Any, name: str) -> Any:
+    """One that depends on the game is an attribute of the state, which its first reading sets."""
+    if isinstance(owner, Record):
+        return flow.call(member.func, owner)
+    if not flow.heap.owns(owner):
+        return flow.heap.remembered((id(owner), name), lambda: (owner, member.func(owner)))[1]
+    if (value := caches.constant(flow, (id(owner), name), member.func, owner)) is UNBOUND:
+        assign(flow, owner, name, value := flow.keep(flow.call(member.func, owner)))
+    return value
 
 
 def _family_of(value: Any) -> str:
@@ -132,25 +253,109 @@ def _hint(name: str, known: list[str]) -> str:
     return "".join(f"; did you mean `{close}`?" for close in difflib.get_close_matches(name, known, 1))
 
 
-def _missing(owner: Any, name: str, known: list[str]) -> Any:
+def _missing(owner: Any, name: str) -> Refusal:
+    known = [*owner.fields, *dir(owner.kind)] if isinstance(owner, Record) else dir(owner)
     if isinstance(owner, Random):
         draws = ", ".join(each for each in known if not each.startswith(("_", "draw_")))
-        raise Refusal(f"`random.{name}` is not compiled; these methods of NumPy's Generator are: {draws}")
+        return Refusal(f"`random.{name}` is not compiled; these methods of NumPy's Generator are: {draws}")
     remedy = _hint(name, known) or "; set it in `__init__`" * hasattr(owner, "__dict__")
-    raise Refusal(f"{called(owner)} has no attribute `{name}`{remedy}")
+    return Refusal(f"{called(owner)} has no attribute `{name}`{remedy}")
 
 
 def put(flow: Flow, owner: Any, name: str, value: Any) -> None:
     if isinstance(owner := arrays.present(flow, owner), Choice):
         control.distribute(flow, owner, lambda option: put(flow, option, name, value))
-    elif isinstance(member := _member(type(owner), name), property):
+    elif hook := _hook(flow, owner, "__setattr__"):
+        flow.call(hook, owner, name, value)
+    elif isinstance(owner, Draft):
+        raise Refusal(f"{called(owner)} is frozen; use `object.__setattr__(self, name, value)`")
+    else:
+        plain_put(flow, owner, name, value)
+
+
+def plain_put(flow: Flow, owner: Any, name: str, value: Any) -> None:
+    """As `object.__setattr__`."""
+    member = member_of(class_of(owner), name)
+    if setter := own_method(member, "__set__"):
+        flow.call(setter, member, owner, value)
+    elif isinstance(member, property):
         if member.fset is None:
             raise Refusal(f"the property `{name}` has no setter")
         flow.call(member.fset, owner, value)
+    elif hasattr(type(member), "__set__") and flow.heap.owns(owner) and _is_data_descriptor(member):
+        raise Refusal(f"assigning `{name}` of {called(owner)} is not compiled; use an attribute of your own")
+    else:
+        is_slot = isinstance(member, types.MemberDescriptorType)
+        if flow.heap.owns(owner) and not is_slot and not type(owner).__dictoffset__:
+            raise Refusal(f"{called(owner)} has no slot `{name}`")
+        _hold(flow, owner, name, value)
+
+
+def delete(flow: Flow, owner: Any, name: str) -> None:
+    if isinstance(owner := arrays.present(flow, owner), Choice):
+        control.distribute(flow, owner, lambda option: delete(flow, option, name))
+    elif hook := _hook(flow, owner, "__delattr__"):
+        flow.call(hook, owner, name)
+    else:
+        plain_delete(flow, owner, name)
+
+
+def plain_delete(flow: Flow, owner: Any, name: str) -> None:
+    member = member_of(class_of(owner), name)
+    if deleter := own_method(member, "__delete__"):
+        flow.call(deleter, member, owner)
+    elif isinstance(member, property) and member.fdel:
+        flow.call(member.fdel, owner)
+    elif _is_data_descriptor(member):
+        raise Refusal(f"`{name}` of {called(owner)} cannot be deleted")
+    else:
+        is_there = _holds_attribute(flow, owner, name)
+        _drop(flow, owner, name)
+        flow.check(scalars.negation(is_there), AttributeError, f"{called(owner)} has no attribute `{name}`")
+
+
+@registry.intrinsic(namespaces.holds, folds=False)
+def _holds_attribute(flow: Flow, owner: Any, name: Any) -> Any:
+    member, place = member_of(class_of(owner), named(name)), flow.heap.place(owner, name)
+    if isinstance(member, functools.cached_property) and place and place.initial is UNBOUND:
+        if caches.constant(flow, (id(owner), name), member.func, owner) is not UNBOUND:
+            raise Refusal(f"`{name}` is the same in every game, so it is cached for good; leave it there")
+    elif place and _is_of_class(owner, name):
+        if place in flow.facts.state:
+            raise Refusal(f"`{name}` may be the class's or the object's own here; set it in `__init__`")
+        return False
+    value = _stored(flow, owner, name)
+    return value.is_there if constants.is_sometimes_unbound(value) else value is not UNBOUND
+
+
+def _is_of_class(owner: Any, name: str) -> bool:
+    is_slot = isinstance(member_of(type(owner), name), types.MemberDescriptorType)
+    return not is_slot and name not in own_attributes(owner) and stored_in(owner, name) is not UNBOUND
+
+
+@registry.intrinsic(namespaces.held, folds=False)
+def _held(flow: Flow, owner: Any, name: Any) -> Any:
+    value = _stored(flow, owner, named(name))
+    return value.value if constants.is_sometimes_unbound(value) else value
+
+
+@registry.intrinsic(namespaces.hold, folds=False)
+def _hold(flow: Flow, owner: Any, name: Any, value: Any) -> None:
+    if isinstance(owner, Draft):
+        flow.environment[owner.entries] = flow.environment[owner.entries] | {named(name): flow.keep(value)}
     elif isinstance(owner, Value | Scalar | tuple) or is_frozen(type(owner)):
         raise Refusal(f"the attributes of {called(owner)} cannot be assigned; make a new one")
+    elif isinstance(owner, dict) and not (_has_attributes_as_entries(owner) and name in owner):
+        raise Refusal(f"the attributes of {called(owner)}, which is a dict, cannot be assigned; use an entry")
     else:
-        assign(flow, owner, name, value)
+        assign(flow, owner, named(name), value)
+
+
+@registry.intrinsic(namespaces.drop, folds=False)
+def _drop(flow: Flow, owner: Any, name: Any) -> None:
+    if isinstance(owner, dict):
+        raise Refusal(f"{called(owner)} keeps the keys that `__init__` gave it; assign None")
+    _hold(flow, owner, name, UNBOUND)
 
 
 def assign(flow: Flow, owner: Any, name: Hashable, value: Any) -> None:
@@ -184,6 +389,10 @@ def _is_same_roster(flow: Flow, initial: Any, value: Any) -> bool:
 def _refill(flow: Flow, place: Place, new: Dict) -> None:
     """A dict's entries are the state, so the old dict takes the new one's values and names."""
     environment, old, entries = flow.environment, place.initial, constants.entries(flow, new)
+    if type(old) not in (dict, collections.OrderedDict):
+        raise Refusal(
+            f"`{place.path}` is {called(old)}, which a plain dict cannot replace; assign the entries"
+        )
     if list(entries) != list(old):
         raise Refusal(f"`{place.path}` must keep the keys that `__init__` gave it, in order: {list(old)}")
     names = [key for key, held in environment.items() if held is new and isinstance(key, tuple)]

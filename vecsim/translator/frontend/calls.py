@@ -2,7 +2,6 @@
 
 import ast
 import contextlib
-import dataclasses
 import enum
 import functools
 import inspect
@@ -15,20 +14,20 @@ from typing import Any
 import numpy as np
 
 from vecsim.translator.errors import Halt, Refusal
-from vecsim.translator.frontend import advice, comparing, registry, statements, subscripts
+from vecsim.translator.frontend import advice, registry, statements
 from vecsim.translator.frontend.frames import Frame
+from vecsim.translator.frontend.objects import bases, caches, enums, protocols, records
 from vecsim.translator.source import parsing
-from vecsim.translator.source.authors import is_foreign
+from vecsim.translator.source.authors import is_foreign, is_generated
 from vecsim.translator.values import arrays, constants, control, scalars
 from vecsim.translator.values.flow import Flow
-from vecsim.translator.values.heap import is_frozen, own_method
+from vecsim.translator.values.heap import own_method
 from vecsim.translator.values.kinds import (
     UNBOUND,
     Choice,
     Closure,
     Generator,
     Method,
-    Record,
     Text,
     called,
     is_constant,
@@ -58,11 +57,19 @@ def call(flow: Flow, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
         callee.__func__ in registry.FUNCTIONS or not is_foreign(callee)
     ):
         return call(flow, callee.__func__, callee.__self__, *arguments, **keywords)
+    if isinstance(callee, constants.GETTERS):
+        return bases.fetched(flow, callee, *arguments)
+    if method := own_method(callee, "__call__"):
+        return call(flow, method, callee, *arguments, **keywords)
+    if is_generated(callee):
+        return records.generated(flow, callee, arguments, keywords)
     known = registry.FUNCTIONS.get(callee) if isinstance(callee, Hashable) else None
     if known is None and (
         isinstance(callee, Closure) or (isinstance(callee, types.FunctionType) and not is_foreign(callee))
     ):
         return inline(flow, callee, arguments, keywords)
+    if (answer := protocols.answered(flow, callee, arguments, keywords)) is not NotImplemented:
+        return answer
     if _module_of(callee) == "numpy" and keywords.get("out") is not None:
         raise Refusal("`out=` is not compiled; assign the result, as in `array[...] = result`")
     if callee not in registry.NEVER_FOLDED if known else _is_pure(callee):
@@ -81,10 +88,8 @@ def call(flow: Flow, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
         return scalars.fold(flow, slice, *flow.keep(arguments))
     if isinstance(callee, type):
         return _construct(flow, callee, arguments, keywords)
-    if method := own_method(callee, "__call__"):
-        return call(flow, method, callee, *arguments, **keywords)
     if hasattr(callee, "cache_info"):
-        return call(flow, callee.__wrapped__, *arguments, **keywords)
+        return caches.call(flow, callee, arguments, keywords)
     raise _not_compiled(callee)
 
 
@@ -182,28 +187,10 @@ def _not_compiled(callee: Any) -> Refusal:
 
 def _construct(flow: Flow, kind: type, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     if isinstance(kind, enum.EnumType) and len(arguments) == 1:
-        from_value = {member.value: member for member in kind}  # type: ignore[var-annotated]
-        flow.check(
-            scalars.negation(comparing.contains(flow, from_value, arguments[0])),
-            ValueError,
-            f"not a valid {kind.__name__}",
-        )
-        return subscripts.look_up(flow, from_value, arguments[0])
-    is_record = is_frozen(kind) and not hasattr(kind, "__post_init__")
-    if is_record or (issubclass(kind, tuple) and hasattr(kind, "_fields")):
-        made = scalars.fold(
-            flow, kind, *flow.keep(arguments), **{name: flow.keep(value) for name, value in keywords.items()}
-        )
-        fields = (
-            {field.name: getattr(made, field.name) for field in dataclasses.fields(made)} if is_record else {}
-        )
-        return made if is_constant(tuple(fields.values())) else Record(kind, fields)
-    if is_foreign(kind):
+        return enums.member(flow, kind, arguments[0])
+    if is_foreign(kind) and not issubclass(kind, tuple):
         raise _not_compiled(kind)
-    raise Refusal(
-        f"the rules cannot make {kind.__name__} objects; "
-        "make them in `__init__` and assign their attributes, or use a NamedTuple or a frozen dataclass"
-    )
+    return records.make(flow, kind, arguments, keywords)
 
 
 def inline(

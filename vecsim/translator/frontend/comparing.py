@@ -1,9 +1,8 @@
 """Truth, equality, identity, order and membership, of any values."""
 
-import dataclasses
-import enum
 import functools
 import operator
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -11,15 +10,18 @@ from gymnasium import Space
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
-from vecsim.translator.frontend import iteration
+from vecsim.translator.frontend import attributes, iteration, keys
+from vecsim.translator.frontend.objects import protocols
 from vecsim.translator.ir import Scalar
+from vecsim.translator.source.authors import is_generated
 from vecsim.translator.values import arrays, constants, control, merging, reducing, scalars
 from vecsim.translator.values.flow import Flow
-from vecsim.translator.values.heap import own_method
+from vecsim.translator.values.heap import class_of, member_of, own_method
 from vecsim.translator.values.kinds import (
     LIST,
     MIXED,
     TUPLE,
+    UNBOUND,
     Array,
     Choice,
     Dict,
@@ -37,7 +39,9 @@ from vecsim.translator.values.kinds import (
     is_sequence,
 )
 
-_REFLECTED = {"==": "__eq__", "!=": "__ne__", "<": "__gt__", "<=": "__ge__", ">": "__lt__", ">=": "__le__"}
+_MIRRORED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_BASES = (tuple, dict, str, set | frozenset)  # each answers for its subclasses
+_FEW = 8  # items are compared one by one, with no loop or table
 _NO_TEXT = "a string that depends on the game is good only for `print`; use numbers or constants"
 
 
@@ -55,7 +59,11 @@ def truth(flow: Flow, value: Any) -> Any:
         if any(extent != 1 for extent in array.shape):
             raise Refusal(f"the truth of {called(value)} is ambiguous; use .any() or .all()")
         return truth(flow, arrays.load(flow, array, ()))
-    if is_sequence(value) or isinstance(value, Dict) or (isinstance(value, Indexed) and value.born is None):
+    if (
+        is_sequence(value)
+        or isinstance(value, Dict | dict)
+        or (isinstance(value, Indexed) and value.born is None)
+    ):
         return scalars.compare(">", iteration.length(flow, value), 0)
     if isinstance(value, Text):
         raise Refusal(_NO_TEXT, needs_constant=True)
@@ -70,7 +78,7 @@ def identical(flow: Flow, one: Any, other: Any) -> Any:
             return _each_case(flow, first, lambda case: identical(flow, case, second))  # noqa: B023
         if isinstance(first, Scalar) and isinstance(second, bool):
             return first.type == ir.BOOL and scalars.compare("==", first, second)
-        if isinstance(first, Array | Record) and isinstance(second, bool | enum.Enum):
+        if isinstance(first, Scalar | Array | Record) and is_constant(second) and not _may_be(first, second):
             return False
     if (
         one is None
@@ -79,6 +87,13 @@ def identical(flow: Flow, one: Any, other: Any) -> Any:
     ):
         return one is other
     raise Refusal("`is` cannot tell these apart when compiled; use == for numbers, or compare indices")
+
+
+def _may_be(value: Scalar | Array | Record, constant: Any) -> bool:
+    """Whether the value could have come from that constant, where paths met."""
+    if isinstance(value, Record):
+        return type(constant) is value.kind
+    return is_number(constant) if isinstance(value, Scalar) else is_sequence(constant)
 
 
 def _each_case(flow: Flow, value: Any, operation: Any) -> Any:
@@ -97,13 +112,57 @@ def compare(flow: Flow, symbol: str, one: Any, other: Any) -> Any:
         return _each_case(flow, other, lambda case: compare(flow, symbol, one, case))
     if isinstance(one, Text) or isinstance(other, Text):
         raise Refusal(_NO_TEXT, needs_constant=True)
-    function, is_equality = scalars.COMPARISONS[symbol], symbol in ("==", "!=")
-    if method := own_method(one, f"__{function.__name__}__"):
-        return flow.call(method, one, other)
-    if method := own_method(other, _REFLECTED[symbol]):
-        return flow.call(method, other, one)
+    if (answer := _by_methods(flow, symbol, one, other)) is not NotImplemented:
+        return answer
     if symbol == "!=" and not (is_ndarray(one) or is_ndarray(other)):
-        return scalars.negation(truth(flow, compare(flow, "==", one, other)))
+        return scalars.negation(truth(flow, _by_kinds(flow, "==", one, other)))
+    return _by_kinds(flow, symbol, one, other)
+
+
+def _by_methods(flow: Flow, symbol: str, one: Any, other: Any) -> Any:
+    """What the operands' own classes say, or NotImplemented."""
+    method, mirrored = _method(flow, one, symbol), _method(flow, other, _MIRRORED[symbol])
+    goes_first = protocols.is_subclass(other, one)
+    if not (method or goes_first) and any(
+        isinstance(one, kind) and isinstance(other, kind) for kind in _BASES
+    ):
+        return NotImplemented
+    tries = [
+        lambda: method(other) if method else NotImplemented,
+        lambda: mirrored(protocols.handed_over(flow, one, other)) if mirrored else NotImplemented,
+    ]
+    return protocols.first_answer(tries[::-1] if goes_first else tries)
+
+
+def _method(flow: Flow, value: Any, symbol: str) -> Callable[[Any], Any] | None:
+    kind, name = class_of(value), f"__{scalars.COMPARISONS[symbol].__name__}__"
+    if method := own_method(value, name):
+        return functools.partial(flow.call, method, value)
+
+    def by_fields(other: Any) -> Any:
+        if class_of(other) is not kind:
+            return NotImplemented
+        names = keys.compared_fields(kind, name)
+        return compare(
+            flow,
+            symbol,
+            *(tuple(attributes.get(flow, each, field) for field in names) for each in (value, other)),
+        )
+
+    def opposite(equal: Callable[[Any], Any], other: Any) -> Any:
+        answer = protocols.first_answer([lambda: equal(other)])
+        return answer if answer is NotImplemented else scalars.negation(truth(flow, answer))
+
+    if not (isinstance(value, Record) or is_constant(value)):
+        return None
+    if is_generated(member := member_of(kind, name)):
+        return by_fields
+    equal = _method(flow, value, "==") if member is object.__ne__ else None
+    return equal and functools.partial(opposite, equal)
+
+
+def _by_kinds(flow: Flow, symbol: str, one: Any, other: Any) -> Any:
+    function, is_equality = scalars.COMPARISONS[symbol], symbol in ("==", "!=")
     if not is_equality and (one is None or other is None):
         flow.fail(TypeError, f"None has no {symbol}")
     try:
@@ -114,26 +173,36 @@ def compare(flow: Flow, symbol: str, one: Any, other: Any) -> Any:
         is_number(each) or is_sequence(each) for each in (one, other)
     ):
         return arrays.elementwise(flow, functools.partial(scalars.compare, symbol), one, other)
-    if any(isinstance(each, Record) for each in (one, other)) and is_equality:
-        first, second = merging.fields_of(one), merging.fields_of(other)
-        if first is None or second is None or first[0] is not second[0]:
-            return False
-        return compare(flow, "==", first[1], second[1])
+    if symbol == "==" and all(isinstance(each, Dict) or type(each) is dict for each in (one, other)):
+        first, second = constants.entries(flow, one), constants.entries(flow, other)
+        return first.keys() == second.keys() and compare(
+            flow, "==", tuple(first.values()), tuple(map(second.get, first))
+        )
     if is_sequence(one) and is_sequence(other):
         return _compare_sequences(flow, symbol, arrays.contents(flow, one), arrays.contents(flow, other))
     is_mixed = any(isinstance(each, Array) and each.kinds[0] == MIXED for each in (one, other))
-    if is_equality and not is_mixed and (_is_single(one) or _is_single(other)):
-        return False
+    if symbol == "==" and not is_mixed and (_is_single(one) or _is_single(other)):
+        is_object = class_of(one) is class_of(other) and not is_number(one)
+        return is_object and identical(flow, one, other)
     raise Refusal(f"{called(one)} cannot be compared with {called(other)}")
 
 
 def _is_single(value: Any) -> bool:
-    return (
-        value is None
-        or isinstance(value, str | bytes | enum.Enum)
-        or is_number(value)
-        or dataclasses.is_dataclass(value)
-    )
+    """Whether it equals nothing of another kind, now that its own methods have been asked."""
+    if isinstance(value, str | bytes | Record) or is_number(value):
+        return True
+    method = member_of(type(value), "__eq__")
+    is_asked = method is object.__eq__ or own_method(value, "__eq__") or is_generated(method)
+    return value is None or (is_constant(value) and bool(is_asked))
+
+
+def _equal_items(flow: Flow, one: Any, other: Any) -> Any:
+    """In a container, a thing equals itself without being asked."""
+    return one is other or truth(flow, compare(flow, "==", one, other))
+
+
+def _is_numeric(value: Any) -> bool:
+    return all(map(_is_numeric, value)) if type(value) is tuple else is_number(value)
 
 
 def _compare_sequences(flow: Flow, symbol: str, one: Any, other: Any) -> Any:
@@ -156,8 +225,22 @@ def _compare_sequences(flow: Flow, symbol: str, one: Any, other: Any) -> Any:
     result = scalars.COMPARISONS[symbol](len(one), len(other))
     if symbol == "==" and not result:
         return False
-    for first, second in reversed(list(zip(one, other, strict=False))):
-        result = scalars.both(truth(flow, compare(flow, "==", first, second)), result)
+    pairs = list(zip(one, other, strict=False))
+
+    def up_to_a_difference(end: control.Join) -> Any:
+        for pair in pairs:
+            control.branch(
+                flow,
+                _equal_items(flow, *pair),
+                lambda: None,
+                lambda: end.jump(symbol != "==" and compare(flow, symbol, *pair)),  # noqa: B023
+            )
+        return result
+
+    if not _is_numeric((one, other)):
+        return control.region(flow, up_to_a_difference)
+    for first, second in reversed(pairs):
+        result = scalars.both(_equal_items(flow, first, second), result)
         if symbol != "==":
             result = scalars.either(truth(flow, compare(flow, symbol[0], first, second)), result)
     return result
@@ -186,10 +269,21 @@ def contains(flow: Flow, container: Any, item: Any) -> Any:
         return flow.call(container.contains, item)
     if method := own_method(container, "__contains__"):
         return truth(flow, flow.call(method, container, item))
+    if isinstance(container, Dict | dict) and is_constant(item):
+        keys.require_hashable(flow, item)
+        constants.require_known_keys(flow, container)
+        value = constants.entry(flow, container, item)
+        return value.is_there if constants.is_sometimes_unbound(value) else value is not UNBOUND
+    if isinstance(container, Dict | dict):
+        return is_among(flow, constants.keys_of(flow, container), item)
     try:
         return constants.evaluate(flow, operator.contains, (container, item), {}, copies=True)
     except constants.NotConstant:
         pass
+    if isinstance(container, set | frozenset):
+        return is_among(flow, list(container), item)
+    if _is_long_table(flow, container, item):
+        return is_among(flow, container, item)
     if isinstance(item, Maybe | Choice):
         return _each_case(flow, item, lambda case: contains(flow, container, case))
     if (
@@ -213,15 +307,49 @@ def contains(flow: Flow, container: Any, item: Any) -> Any:
 
     def search(end: control.Join) -> bool:
         def visit(other: Any) -> None:
-            control.branch(
-                flow, truth(flow, compare(flow, "==", other, item)), lambda: end.jump(True), lambda: None
-            )
+            control.branch(flow, _equal_items(flow, other, item), lambda: end.jump(True), lambda: None)
 
         iteration.iterate(flow, container, visit)
         return False
 
-    if isinstance(container, tuple) and len(container) <= 8:
-        return functools.reduce(
-            scalars.either, (truth(flow, compare(flow, "==", each, item)) for each in container), False
-        )
+    is_short = type(container) is tuple and len(container) <= _FEW
+    if is_short and all(_is_numeric(each) or isinstance(each, str) for each in (item, *container)):
+        return functools.reduce(scalars.either, (_equal_items(flow, each, item) for each in container), False)
+    return control.region(flow, search)
+
+
+def _is_long_table(flow: Flow, items: Any, item: Any) -> bool:
+    """Whether a hash finds what `==` would. It does not for a float32, to which `==` rounds a double."""
+    if type(items) not in (tuple, list) or len(items) <= _FEW or not is_constant(items := tuple(items)):
+        return False
+    parts = item if isinstance(item, tuple) else (item,)
+    is_exact = all(
+        isinstance(part, Choice) or is_constant(part) or (isinstance(part, Scalar) and part.type.kind != "f")
+        for part in parts
+    )
+    return (
+        is_exact
+        and keys.is_findable(item)
+        and keys.is_tabled(items)
+        and not constants.shows_state(flow, items)
+    )
+
+
+def is_among(flow: Flow, known: Collection[Any], key: Any) -> Any:
+    return flow.call(bool, scalars.compare(">=", place_among(flow, known, key), 0))
+
+
+def place_among(flow: Flow, known: Collection[Any], key: Any) -> Any:
+    """Of a key among constant ones, or -1."""
+    keys.require_hashable(flow, key := flow.keep(key))
+    if keys.is_findable(key) and keys.is_tabled(known):
+        return flow.keep(keys.find(flow, keys.numbering(known), key))
+
+    def search(end: control.Join) -> int:
+        for place, each in enumerate(known):
+            control.branch(
+                flow, _equal_items(flow, each, key), functools.partial(end.jump, place), lambda: None
+            )
+        return -1
+
     return control.region(flow, search)

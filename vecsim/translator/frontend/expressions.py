@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from vecsim.translator.errors import Refusal
-from vecsim.translator.frontend import attributes, comparing, iteration, operators, subscripts
+from vecsim.translator.frontend import attributes, comparing, iteration, keys, operators, subscripts
 from vecsim.translator.frontend.frames import Frame
+from vecsim.translator.frontend.objects import protocols
 from vecsim.translator.ir import Scalar
 from vecsim.translator.source import scopes
 from vecsim.translator.values import constants, control, lists, scalars
@@ -28,6 +29,7 @@ def evaluate(frame: Frame, node: ast.expr) -> Any:
 def _usable(frame: Frame, node: ast.expr) -> Any:
     if isinstance(value := _evaluate(frame, node), Unusable) and not isinstance(node, ast.Call):
         raise Refusal(value.reason, needs_constant=True)
+    protocols.require_modelled([type(value)])
     return value
 
 
@@ -58,7 +60,7 @@ def _evaluate(frame: Frame, node: ast.expr) -> Any:
             return frame.read(name)
         case ast.Attribute(owner, name):
             return attributes.get(flow, of(owner), name)
-        case ast.Call(ast.Name("super"), [], []):
+        case ast.Call(ast.Name("super"), [], []) if frame.read("super") is super:
             method = frame
             while method.parent:
                 method = method.parent
@@ -68,7 +70,7 @@ def _evaluate(frame: Frame, node: ast.expr) -> Any:
             if not keywords:
                 return flow.call(callee, *given)
             named = [(ast.Constant(each.arg) if each.arg else None, each.value) for each in keywords]
-            return flow.call(callee, *given, **_entries(frame, named))
+            return flow.call(callee, *given, **_entries(frame, named, are_keywords=True))
         case ast.Subscript(container, key):
             return subscripts.get(flow, of(container), of(key))
         case ast.Slice(start, stop, step):
@@ -94,8 +96,8 @@ def _evaluate(frame: Frame, node: ast.expr) -> Any:
             return lists.make(flow, _items(frame, items))
         case ast.Set(items):
             return flow.call(set, _items(frame, items))
-        case ast.Dict(keys, values):
-            return constants.new_dict(flow, _entries(frame, list(zip(keys, values, strict=True))))
+        case ast.Dict(names, values):
+            return constants.new_dict(flow, _entries(frame, list(zip(names, values, strict=True))))
         case ast.Lambda():
             return closure(frame, scopes.as_function(node))
         case ast.GeneratorExp() | ast.ListComp() | ast.SetComp() | ast.DictComp():
@@ -132,7 +134,9 @@ def _items(frame: Frame, nodes: Sequence[ast.expr]) -> tuple[Any, ...]:
     return tuple(items)
 
 
-def _entries(frame: Frame, pairs: Sequence[tuple[ast.expr | None, ast.expr]]) -> dict[Any, Any]:
+def _entries(
+    frame: Frame, pairs: Sequence[tuple[ast.expr | None, ast.expr]], are_keywords: bool = False
+) -> dict[Any, Any]:
     """Without a key, an entry is a dict to be spread."""
     entries: dict[Any, Any] = {}
     for key, node in pairs:
@@ -142,8 +146,11 @@ def _entries(frame: Frame, pairs: Sequence[tuple[ast.expr | None, ast.expr]]) ->
             raise Refusal(f"** needs a dict, not {called(value)}")
         if not is_constant(name):
             raise Refusal("a dict's keys must be constants; use an array", needs_constant=True)
-        scalars.fold(frame.flow, hash, name)
-        entries |= constants.entries(frame.flow, value) if key is None else {name: value}
+        keys.require_hashable(frame.flow, name)
+        more = constants.entries(frame.flow, value) if key is None else {name: value}
+        if are_keywords and (twice := entries.keys() & more.keys()):
+            raise Refusal(f"the argument `{twice.pop()}` is given twice")
+        entries |= more
     return entries
 
 

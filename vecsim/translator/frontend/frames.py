@@ -11,7 +11,6 @@ from vecsim.translator.errors import Breakdown, Halt, Refusal, Site, Translation
 from vecsim.translator.frontend import recovery
 from vecsim.translator.source import authors, parsing, scopes
 from vecsim.translator.values import scalars
-from vecsim.translator.values.control import Join
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import UNBOUND, Array, List, Maybe
 
@@ -36,7 +35,7 @@ class Frame:
         self.is_shown = not source.file.startswith("translator/")  # messages name the user's lines alone
         self._entry = flow.site if authors.is_installed(source.file, flow.site) else None  # the user's line
         self.is_captured = False
-        self.loops: list[tuple[Join, Join]] = []  # where `break` and `continue` go
+        self.loops: list[tuple[Callable[[], object], ...]] = []  # what `break` and `continue` do
         self.on_return: Callable[[Any], object]
         self.on_yield: Callable[[Any], object]
 

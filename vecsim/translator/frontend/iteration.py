@@ -1,13 +1,15 @@
 """Lengths, loops over anything, and unpacking."""
 
+import dataclasses
 import enum
 import itertools
-from collections.abc import Callable, Collection, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from vecsim.translator.errors import Halt, Refusal
+from vecsim.translator.frontend.objects import protocols
 from vecsim.translator.ir import Scalar, Variable
 from vecsim.translator.values import arrays, constants, control, lists, scalars, tables
 from vecsim.translator.values.flow import Flow
@@ -27,13 +29,22 @@ from vecsim.translator.values.kinds import (
 )
 
 _SHORT = 16  # a loop over no more constants is written out
-_MOST_WRITTEN_OUT = 512  # rounds of a loop whose body needs its index to be a constant
+_MOST_UNASKED = 512  # rounds are written out before a C++ loop has been tried
+_MOST_WRITTEN_OUT = 4096  # rounds of a loop whose body needs its index to be a constant
+
+
+class _Taken(NamedTuple):
+    """In the journal: a loop has taken an item from this list or dict."""
+
+    container: List | Dict
+    index: Any
 
 
 def pick(flow: Flow, items: Sequence[Any], index: Any) -> Any:
     """The index must be in range."""
     if not isinstance(index, Scalar):
         return items[index]
+    protocols.require_modelled(set(map(type, items)))
     if is_constant(items := tuple(items)):
         return tables.look_up(flow, index, items)
     if all(map(is_number, items)) and len(items) > 4:
@@ -70,6 +81,16 @@ def indexed(flow: Flow, value: Any) -> Indexed:
             value.step,
             *sorted((value.start, value[-1] if value else 0)),
         )
+    items = _of_container(flow, value)
+
+    def take(index: Any) -> Any:
+        flow.journal.append(_Taken(value, index))
+        return items.item(index)
+
+    return dataclasses.replace(items, item=take) if isinstance(value, List | Dict) else items
+
+
+def _of_container(flow: Flow, value: Any) -> Indexed:
     held = arrays.contents(flow, value)
     if isinstance(held, np.ndarray) and len(held) > _SHORT:
         held = arrays.view(flow, held)
@@ -78,7 +99,14 @@ def indexed(flow: Flow, value: Any) -> Indexed:
     if isinstance(held, Items):  # the loop may assign items that are still to come
         return Indexed(len(held), lambda index: pick(flow, arrays.contents(flow, value), index), unrolls=True)
     if isinstance(held, Dict | dict):
-        held = constants.entries(flow, held)
+        held = constants.keys_of(flow, held)
+    elif isinstance(held, Sequence) and own_method(held, "__len__") and own_method(held, "__getitem__"):
+        getter = own_method(held, "__getitem__")
+        return Indexed(flow.call(len, held), lambda index: flow.call(getter, held, index))
+    elif isinstance(held, Iterator):
+        raise Refusal(f"{called(held)} is an iterator that all games would share; use a list, and an index")
+    elif flow.heap.owns(held) and constants.shows_state(flow, held):
+        raise Refusal(f"a loop over {called(held)} needs an `__iter__` of its class's own")
     if not isinstance(held, Collection | enum.EnumType):
         raise Refusal(f"{called(held)} is nothing to loop over or unpack" + "; use range()" * is_number(held))
     items = tuple(held)
@@ -137,7 +165,9 @@ def length(flow: Flow, value: Any) -> Extent:
         return measured(flow, held.shape[0])
     if isinstance(held, Indexed) and held.born is None:
         return held.length
-    held = constants.entries(flow, held) if isinstance(held, Dict) else held
+    if method := own_method(held, "__len__"):
+        return flow.call(method, held)  # type: ignore[no-any-return]
+    held = constants.keys_of(flow, held) if isinstance(held, Dict | dict) else held
     if not isinstance(held, Collection | enum.EnumType):
         raise Refusal(f"{called(held)} has no length")
     return len(held)
@@ -179,20 +209,25 @@ def iterate(flow: Flow, value: Any, visit: Callable[[Any], object]) -> Any:
     if isinstance(value := _iterable(flow, value), Generator):
         _use_up(flow, value)
         return value.run(visit)
-    items, before = indexed(flow, value), length(flow, value) if isinstance(value, List) else None
+    items = indexed(flow, value)
     count = items.length
 
     def body(index: Any) -> None:
-        own = flow.environment[value] if isinstance(value, List) and value.stored else before
-        visit(items.item(index))
-        if isinstance(value, List) and scalars.distance(own, length(flow, value)) != 0:
-            raise Refusal(
-                "this loop changes the length of the list that it goes over; use a `while` loop, or a copy"
-            )
+        start = len(flow.journal)
+        item = items.item(index)
+        taken = [each for each in flow.journal[start:] if isinstance(each, _Taken) and each.index is index]
+        before = {each.container: length(flow, each.container) for each in taken}
+        visit(item)
+        for container, own in before.items():
+            if scalars.distance(own, length(flow, container)) != 0:
+                raise Refusal(
+                    f"this loop changes the length of {called(container)} that it goes over; "
+                    "use a `while` loop, or a copy"
+                )
 
     if isinstance(count, Scalar) or count > _MOST_WRITTEN_OUT:
         control.loop(flow, flow.keep(count), body)
-    elif items.unrolls or count <= 1 or not _try_rolled(flow, count, body):
+    elif (items.unrolls and count <= _MOST_UNASKED) or count <= 1 or not _try_rolled(flow, count, body):
         start = len(flow.journal)
         for index in range(count):
             with flow.further(index):

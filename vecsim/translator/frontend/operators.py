@@ -9,6 +9,7 @@ import numpy as np
 
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import advice, iteration
+from vecsim.translator.frontend.objects import enums, protocols
 from vecsim.translator.ir import Scalar
 from vecsim.translator.values import arrays, constants, control, lists, merging, reducing, scalars
 from vecsim.translator.values.flow import Flow
@@ -31,8 +32,7 @@ _UNARY: dict[str, Any] = {"-": operator.neg, "+": operator.pos, "~": operator.in
 
 
 def unary(flow: Flow, symbol: str, value: Any) -> Any:
-    value = merging.as_number(flow, arrays.present(flow, value))
-    if isinstance(value, Scalar):
+    if isinstance(value := arrays.present(flow, value), Scalar):
         return scalars.unary(flow, symbol, value)
     if isinstance(value, Choice):
         return control.distribute(flow, value, lambda option: unary(flow, symbol, option))
@@ -46,6 +46,8 @@ def unary(flow: Flow, symbol: str, value: Any) -> Any:
 
 
 def binary(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
+    if (flag := enums.combined(flow, symbol, left, right)) is not NotImplemented:
+        return flag
     left, right = (merging.as_number(flow, arrays.present(flow, side)) for side in (left, right))
     if is_number(left) and is_number(right):
         return scalars.binary(flow, symbol, left, right)
@@ -54,11 +56,8 @@ def binary(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
     if isinstance(right, Choice):
         return control.distribute(flow, right, lambda option: binary(flow, symbol, left, option))
     function = scalars.OPERATORS[symbol]
-    name = function.__name__.rstrip("_")
-    if method := own_method(left, f"__{name}__"):
-        return flow.call(method, left, right)
-    if method := own_method(right, f"__r{name}__"):
-        return flow.call(method, right, left)
+    if (answer := protocols.binary(flow, function.__name__.rstrip("_"), left, right)) is not NotImplemented:
+        return answer
     if left is None or right is None:
         flow.fail(TypeError, f"None has no {symbol}")
     is_numpy = is_ndarray(left) or is_ndarray(right)
@@ -101,8 +100,10 @@ def in_place(flow: Flow, symbol: str, target: Any, value: Any) -> Any:
         raise Refusal(f"write this as `x = x {symbol} ...`; {symbol}= on a list is not compiled")
     if isinstance(target, Choice) and any(map(is_ndarray, target.options)):
         return control.distribute(flow, target, lambda option: in_place(flow, symbol, option, value))
-    if method := own_method(target, f"__i{scalars.OPERATORS[symbol].__name__.rstrip('_')}__"):
-        return flow.call(method, target, value)
+    method = own_method(target, f"__i{scalars.OPERATORS[symbol].__name__.rstrip('_')}__")
+    answer = protocols.first_answer([lambda: flow.call(method, target, value)] if method else [])
+    if answer is not NotImplemented:
+        return answer
     result = binary(flow, symbol, target, value)
     if is_ndarray(target):
         array, found = arrays.view(flow, target), arrays.view(flow, result).type

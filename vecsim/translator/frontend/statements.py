@@ -1,35 +1,39 @@
 """Translates statements. A path that returns, jumps or raises ends in a Halt."""
 
 import ast
+import copy
 import functools
 import importlib
-import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
+
+import numpy as np
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Halt, Refusal
 from vecsim.translator.frontend import (
     attributes,
-    comparing,
     expressions,
     iteration,
     operators,
+    patterns,
     recovery,
     subscripts,
 )
 from vecsim.translator.frontend.expressions import condition, evaluate
 from vecsim.translator.frontend.frames import Frame
+from vecsim.translator.frontend.objects import protocols
+from vecsim.translator.source import parsing, scopes
 from vecsim.translator.values import control, lists, scalars
 from vecsim.translator.values.control import Join
-from vecsim.translator.values.kinds import Array, List, called, is_ndarray, is_sequence
+from vecsim.translator.values.heap import own_method
+from vecsim.translator.values.kinds import Array, List, called
 
 _ADVICE: dict[type, str] = {
-    ast.Try: "`finally` is not compiled; put its statements after the others",
-    ast.With: "`with` is not compiled; call its body directly",
     ast.Raise: "name the exception, as in `raise ValueError`",
     ast.ClassDef: "define this class outside the rules",
 }
+_MOST_NESTED = 8  # arms of an `if` or a `match` lie one within another; more stand side by side
 _RAISED_BY_FLOATS = (ZeroDivisionError, OverflowError, ValueError)  # in Python, where we give inf or NaN
 
 
@@ -58,14 +62,12 @@ def _run(frame: Frame, node: ast.stmt) -> None:
                 assign(frame, target, evaluate(frame, value))
         case ast.AugAssign(target, symbol, value):
             _update(frame, target, expressions.SYMBOLS[type(symbol)], value)
-        case ast.If(test, then, otherwise):
-            control.branch(
-                flow, condition(frame, test), lambda: run(frame, then), lambda: run(frame, otherwise)
-            )
+        case ast.If():
+            _first_of(frame, *_arms(frame, node))
         case ast.For() | ast.While():
             control.region(flow, functools.partial(_loop, frame, node))
         case ast.Break() | ast.Continue():
-            frame.loops[-1][isinstance(node, ast.Continue)].jump()
+            frame.loops[-1][isinstance(node, ast.Continue)]()
         case ast.Return(value):
             frame.on_return(value and evaluate(frame, value))
             raise Halt
@@ -74,16 +76,24 @@ def _run(frame: Frame, node: ast.stmt) -> None:
         case ast.Assert(test, message):
             flow.check(scalars.negation(condition(frame, test)), AssertionError, _text(message or test))
         case ast.Raise(ast.expr() as raised):
-            kind = evaluate(frame, raised.func if isinstance(raised, ast.Call) else raised)
-            if not (isinstance(kind, type) and issubclass(kind, BaseException)):
-                raise Refusal(f"`raise` needs a class of exception, not {called(kind)}")
-            flow.fail(kind, ", ".join(map(_text, raised.args)) if isinstance(raised, ast.Call) else "")
+            _raise(frame, raised)
         case ast.Try(finalbody=[]):
             _try(frame, node)
-        case ast.FunctionDef(name=name, decorator_list=[]):
-            frame.bind(name, expressions.closure(frame, node))
-        case ast.FunctionDef():
-            raise Refusal("a decorator within the rules is not compiled; define this function outside them")
+        case ast.Try(finalbody=last):
+            if any(
+                isinstance(each, ast.Return | ast.Break | ast.Continue) for each in scopes.own_nodes(last)
+            ):
+                raise Refusal(
+                    "a jump in `finally` would swallow an exception, which is not compiled; move it out"
+                )
+            _ending_with(frame, node, lambda: _try(frame, node), lambda: run(frame, last))
+        case ast.With(items):
+            _with(frame, node, items)
+        case ast.FunctionDef(name=name, decorator_list=nodes):
+            decorators, function = [evaluate(frame, each) for each in nodes], expressions.closure(frame, node)
+            frame.bind(
+                name, functools.reduce(lambda made, each: flow.call(each, made), decorators[::-1], function)
+            )
         case ast.Import(names):
             for each in names:
                 module = _imported(each.name)
@@ -95,7 +105,9 @@ def _run(frame: Frame, node: ast.stmt) -> None:
             package = frame.function.__globals__.get("__package__")
             module = _imported("." * level + (module_name or ""), package)
             for each in names:
-                frame.bind(each.asname or each.name, attributes.get(flow, module, each.name))
+                is_module = hasattr(module, "__path__") and not hasattr(module, each.name)
+                value = _imported(f"{module.__name__}.{each.name}") if is_module else None
+                frame.bind(each.asname or each.name, value or attributes.get(flow, module, each.name))
         case ast.Delete(targets):
             for target in targets:
                 _delete(frame, target)
@@ -103,6 +115,50 @@ def _run(frame: Frame, node: ast.stmt) -> None:
             pass
         case _:
             raise Refusal(_ADVICE.get(type(node), "this kind of statement is not compiled"))
+
+
+Arm = tuple[Callable[[], Any], Sequence[ast.stmt]]  # a test, and what follows if it holds
+
+
+def _arms(frame: Frame, node: ast.If) -> tuple[list[Arm], Sequence[ast.stmt]]:
+    arms: list[Arm] = []
+    rest: Sequence[ast.stmt] = [node]
+    while len(rest) == 1 and isinstance(arm := rest[0], ast.If):
+        arms.append((functools.partial(condition, frame, arm.test), arm.body))
+        rest = arm.orelse
+    return arms, rest
+
+
+def _first_of(frame: Frame, arms: Sequence[Arm], otherwise: Sequence[ast.stmt]) -> None:
+    flow = frame.flow
+
+    def side_by_side(end: Join) -> None:
+        def leave(body: Sequence[ast.stmt]) -> None:
+            run(frame, body)
+            end.jump()
+
+        for test, body in arms:
+            control.branch(flow, test(), functools.partial(leave, body), lambda: None)
+        run(frame, otherwise)
+
+    if not arms:
+        run(frame, otherwise)
+    elif len(arms) > _MOST_NESTED:
+        control.region(flow, lambda end: control.attempt(flow, lambda: side_by_side(end)))
+    else:
+        test, body = arms[0]
+        control.branch(flow, test(), lambda: run(frame, body), lambda: _first_of(frame, arms[1:], otherwise))
+
+
+def _raise(frame: Frame, node: ast.expr) -> None:
+    kind = evaluate(frame, node.func if isinstance(node, ast.Call) else node)
+    if isinstance(kind, BaseException) and not isinstance(node, ast.Call):
+        frame.flow.fail(type(kind), str(kind))
+    if not (isinstance(kind, type) and issubclass(kind, BaseException)):
+        raise Refusal(f"`raise` needs a class of exception, not {called(kind)}")
+    if issubclass(kind, StopIteration) and frame.scope.is_generator:
+        frame.flow.fail(RuntimeError, "generator raised StopIteration")
+    frame.flow.fail(kind, ", ".join(map(_text, node.args)) if isinstance(node, ast.Call) else "")
 
 
 def _imported(name: str, package: str | None = None) -> Any:
@@ -170,17 +226,20 @@ def _delete(frame: Frame, target: ast.expr) -> None:
     flow = frame.flow
     if isinstance(target, ast.Name):
         frame.unbind(target.id)
-    elif isinstance(target, ast.Subscript) and not isinstance(target.slice, ast.Slice):
-        flow.call(attributes.get(flow, evaluate(frame, target.value), "pop"), evaluate(frame, target.slice))
-    else:
-        raise Refusal("`del` is compiled for a name or one item; assign None, or make a shorter list")
+    elif isinstance(target, ast.Subscript):
+        subscripts.delete(flow, evaluate(frame, target.value), evaluate(frame, target.slice))
+    elif isinstance(target, ast.Attribute):
+        attributes.delete(flow, evaluate(frame, target.value), target.attr)
+    elif isinstance(target, ast.Tuple | ast.List):
+        for part in target.elts:
+            _delete(frame, part)
 
 
 def _loop(frame: Frame, node: ast.For | ast.While, end: Join) -> None:
     flow = frame.flow
 
     def body(next_round: Join) -> None:
-        frame.loops.append((end, next_round))
+        frame.loops.append((end.jump, next_round.jump))
         try:
             run(frame, node.body)
         finally:
@@ -213,7 +272,7 @@ def _try(frame: Frame, node: ast.Try) -> None:
     with flow.inside(block.body):
         run(frame, node.body)
         has_halted = False
-    raised = [each.fault.kind for each in ir.statements(block.body) if isinstance(each, ir.Check)]
+    raised = protocols.raised(block.body)
     if any(scalars.fold(flow, issubclass, kind, caught) for kind in (*raised, *_RAISED_BY_FLOATS)):
         raise Refusal("compiled rules cannot catch an exception; test with `if` first")
     if has_halted:
@@ -221,49 +280,84 @@ def _try(frame: Frame, node: ast.Try) -> None:
     run(frame, node.orelse)
 
 
-def _match(frame: Frame, subject: Any, cases: Sequence[ast.match_case]) -> None:
-    if cases:
-        flow, case = frame.flow, cases[0]
-        fits = _fits(frame, subject, case.pattern)
-        if guard := case.guard:
-            fits = control.branch(flow, fits, lambda: condition(frame, guard), lambda: False)
-        control.branch(flow, fits, lambda: run(frame, case.body), lambda: _match(frame, subject, cases[1:]))
+def _ending_with(
+    frame: Frame, node: ast.stmt, body: Callable[[], object], last: Callable[[], object]
+) -> None:
+    """`last` runs on each way out of the body but an exception, which stops the game."""
+    if any(isinstance(each, ast.Yield | ast.YieldFrom) for each in scopes.own_nodes([node])):
+        raise Refusal("a `yield` within `with`, or before `finally`, is not compiled; move it out")
+    outer = frame.loops, frame.on_return
+
+    def leave(jump: Callable[..., object], *result: Any) -> None:
+        inner, result = (frame.loops, frame.on_return), frame.flow.keep(result)
+        frame.loops, frame.on_return = outer
+        try:
+            last()
+            jump(*result)
+        finally:
+            frame.loops, frame.on_return = inner
+
+    frame.loops = [tuple(functools.partial(leave, jump) for jump in jumps) for jumps in frame.loops[-1:]]
+    frame.on_return = functools.partial(leave, frame.on_return)
+    try:
+        body()
+    finally:
+        frame.loops, frame.on_return = outer
+    last()
 
 
-def _fits(frame: Frame, subject: Any, pattern: ast.pattern) -> Any:
-    """A name is bound only if its whole pattern fits."""
-    captures: dict[str, Any] = {}
-    fits = _test(frame, subject, pattern, captures)
-    if captures:
-        fits = frame.flow.keep(fits)
-        control.branch(
-            frame.flow, fits, lambda: any(itertools.starmap(frame.bind, captures.items())), lambda: None
+def _with(frame: Frame, node: ast.With, items: Sequence[ast.withitem]) -> None:
+    if not items:
+        return run(frame, node.body)
+    flow, manager = frame.flow, evaluate(frame, items[0].context_expr)
+    enter, leave = own_method(manager, "__enter__"), own_method(manager, "__exit__")
+    if not (_is_quiet(manager) or (enter and leave and not _may_swallow(leave))):
+        raise Refusal(
+            "`with` is compiled for an `np.errstate` that raises nothing, and for objects of yours whose "
+            "`__exit__` returns nothing; call its body directly"
         )
-    return fits
-
-
-def _test(frame: Frame, subject: Any, pattern: ast.pattern, captures: dict[str, Any] | None) -> Any:
-    flow = frame.flow
-    match pattern:
-        case ast.MatchValue(value):
-            return comparing.truth(flow, comparing.compare(flow, "==", subject, evaluate(frame, value)))
-        case ast.MatchSingleton(value):
-            return comparing.identical(flow, subject, value)
-        case ast.MatchOr(options):
-            return functools.reduce(
-                scalars.either, [_test(frame, subject, option, None) for option in options]
-            )
-        case ast.MatchAs(inner, name) if name is None or captures is not None:
-            if name and captures is not None:
-                captures[name] = subject
-            return True if inner is None else _test(frame, subject, inner, captures)
-        case ast.MatchSequence(parts) if is_sequence(subject) and not is_ndarray(subject):
-            if any(isinstance(part, ast.MatchStar) for part in parts):
-                raise Refusal("a `*` in a pattern is not compiled; use `if`, with indices")
-            if len(items := iteration.unpack(flow, subject)) != len(parts):
-                return False
-            tests = [_test(frame, item, part, captures) for item, part in zip(items, parts, strict=False)]
-            return functools.reduce(scalars.both, tests, True)
-    raise Refusal(
-        "`match` is compiled for values, `|`, names, `_` and tuples of those; use `if` for this pattern"
+    value = enter and flow.call(enter, manager)
+    if target := items[0].optional_vars:
+        assign(frame, target, value)
+    _ending_with(
+        frame,
+        node,
+        lambda: _with(frame, node, items[1:]),
+        lambda: leave and flow.call(leave, manager, None, None, None),
     )
+
+
+def _is_quiet(manager: Any) -> bool:
+    if not isinstance(manager, np.errstate):
+        return False
+    with np.errstate(all="ignore"), copy.copy(manager):
+        return set(np.geterr().values()) <= {"ignore", "warn", "print"}
+
+
+def _may_swallow(leave: Any) -> bool:
+    returned = (
+        each.value for each in scopes.own_nodes(parsing.parse(leave)[0].body) if isinstance(each, ast.Return)
+    )
+    return any(value and (not isinstance(value, ast.Constant) or value.value) for value in returned)
+
+
+def _match(frame: Frame, subject: Any, cases: Sequence[ast.match_case]) -> None:
+    flow = frame.flow
+
+    def try_case(case: ast.match_case, end: Join, miss: Join) -> None:
+        for name, value in patterns.fit(frame, subject, case.pattern, miss).items():
+            frame.bind(name, value)
+        if case.guard:
+            patterns.require(flow, condition(frame, case.guard), miss)
+        control.attempt(flow, lambda: run(frame, case.body))
+        end.jump()
+
+    def in_turn(end: Join) -> None:
+        for case in cases:
+            control.region(flow, functools.partial(try_case, case, end))
+
+    if all(patterns.is_test(case.pattern) and not case.guard for case in cases):
+        tests = (functools.partial(patterns.test, frame, subject, case.pattern) for case in cases)
+        _first_of(frame, list(zip(tests, (case.body for case in cases), strict=True)), ())
+    else:
+        control.region(flow, in_turn)

@@ -1,5 +1,6 @@
 """`container[key]`, to read or to write, for any container."""
 
+import collections
 import contextlib
 import operator
 from typing import Any
@@ -7,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim.translator import ir
-from vecsim.translator.errors import Refusal
-from vecsim.translator.frontend import attributes, comparing, iteration
+from vecsim.translator.errors import Halt, Refusal
+from vecsim.translator.frontend import attributes, comparing, iteration, keys
+from vecsim.translator.frontend.objects import caches, protocols
 from vecsim.translator.ir import Scalar
 from vecsim.translator.values import arrays, constants, control, indexing, lists, merging, scalars
 from vecsim.translator.values.flow import Flow
@@ -26,12 +27,13 @@ from vecsim.translator.values.kinds import (
     Indexed,
     Items,
     List,
-    Maybe,
     called,
     is_constant,
     is_ndarray,
     is_number,
 )
+
+_EMPTY = (bool, int, float, str, tuple, list, dict, set, frozenset)  # as a defaultdict's factories
 
 
 def get(flow: Flow, container: Any, key: Any) -> Any:
@@ -41,6 +43,8 @@ def get(flow: Flow, container: Any, key: Any) -> Any:
         return flow.call(method, container, key)
     if isinstance(container, Dict | dict):
         return look_up(flow, container, key)
+    if isinstance(container, type) and "__class_getitem__" in vars(container):
+        return flow.call(container.__class_getitem__, key)  # type: ignore[attr-defined]
     if isinstance(container, type) and isinstance(key, Choice):  # an enum, by name
         return control.distribute(flow, key, lambda option: get(flow, container, option))
     key = _as_numbers(flow, key)
@@ -83,10 +87,10 @@ def _of_choice(flow: Flow, choice: Choice, key: Any) -> Any:
         return items.item(indexing.position(flow, number, items.length))
     if not is_constant(key) and all(type(option) is dict for option in options):
         rows = [constants.entries(flow, option) for option in options]
-        keys, values = list(rows[0]), tuple(value for row in rows for value in row.values())
-        if keys and all(list(row) == keys for row in rows) and is_constant(values):
-            start = scalars.binary(flow, "*", choice.index, len(keys))
-            return iteration.pick(flow, values, scalars.binary(flow, "+", start, _place_of(flow, keys, key)))
+        known, values = list(rows[0]), tuple(value for row in rows for value in row.values())
+        if known and all(list(row) == known for row in rows) and is_constant(values):
+            start = scalars.binary(flow, "*", choice.index, len(known))
+            return iteration.pick(flow, values, scalars.binary(flow, "+", start, _place_of(flow, known, key)))
     return control.distribute(flow, choice, lambda option: get(flow, option, key))
 
 
@@ -108,9 +112,9 @@ def _copy_of_rows(flow: Flow, part: Array) -> Array:
 
 
 def _as_numbers(flow: Flow, key: Any) -> Any:
-    if isinstance(key, tuple):
+    if isinstance(key, tuple) and not own_method(key, "__index__"):
         return tuple(_as_numbers(flow, part) for part in key)
-    return merging.as_number(flow, arrays.present(flow, key))
+    return merging.as_number(flow, protocols.as_index(flow, arrays.present(flow, key)))
 
 
 def _one_index(container: Any, key: Any) -> Any:
@@ -119,58 +123,63 @@ def _one_index(container: Any, key: Any) -> Any:
     return key
 
 
-def find(flow: Flow, keys: list[Any], key: Any) -> Any:
-    """The key's place among constant ones, or -1."""
-    if isinstance(key, Scalar) and key.type.kind in "iu" and _are_consecutive(keys):
-        is_there = comparing.contains(flow, range(keys[0], keys[-1] + 1), key := flow.keep(key))
-        place = scalars.binary(flow, "-", scalars.cast(key, ir.INT64) if keys[0] else key, keys[0])
-        return flow.keep(scalars.select(is_there, scalars.within(place, 0, len(keys) - 1), -1))
-    place, key = -1, flow.keep(key)
-    for number, known in reversed(list(enumerate(keys))):
-        place = flow.keep(
-            scalars.select(comparing.truth(flow, comparing.compare(flow, "==", key, known)), number, place)
-        )
-    return place
-
-
-def _place_of(flow: Flow, keys: list[Any], key: Any) -> Any:
+def _place_of(flow: Flow, known: list[Any], key: Any) -> Any:
     """Of a key that must be there."""
-    place = find(flow, keys, key)
+    place = comparing.place_among(flow, known, key := flow.keep(key))
     message, detail = ("{}", key) if is_number(key) else ("no such key", None)
     flow.check(scalars.compare("<", place, 0), KeyError, message, detail)
-    return scalars.within(place, 0, len(keys) - 1)
-
-
-def _are_consecutive(keys: list[Any]) -> bool:
-    return bool(keys) and type(keys[0]) is int and keys == list(range(keys[0], keys[0] + len(keys)))
+    return scalars.within(place, 0, len(known) - 1)
 
 
 def look_up(flow: Flow, mapping: Any, key: Any, default: Any = UNBOUND) -> Any:
-    if isinstance(key, Choice):
-        return control.distribute(flow, key, lambda option: look_up(flow, mapping, option, default))
-    entries = constants.entries(flow, mapping)
-    if is_constant(key):
-        is_there = scalars.fold(flow, operator.contains, entries, key)
-        value = entries[key] if is_there else default
-    elif default is UNBOUND:
-        value = iteration.pick(flow, list(entries.values()), _place_of(flow, list(entries), key))
-    else:
-        place, values = find(flow, list(entries), key), list(entries.values())
-        value = control.branch(
-            flow,
-            scalars.compare(">=", place, 0),
-            lambda: iteration.pick(flow, values, scalars.within(place, 0, len(values) - 1)),
-            lambda: default,
+    """As `dict.get` with a default, and otherwise as `dict.__getitem__`."""
+    if default is not UNBOUND:
+        constants.require_known_keys(flow, mapping)
+
+    def otherwise() -> Any:
+        return _missing(flow, mapping, key) if default is UNBOUND else default
+
+    if is_constant(key := flow.keep(key)):
+        keys.require_hashable(flow, key)
+        if constants.is_sometimes_unbound(value := constants.entry(flow, mapping, key)):
+            return control.branch(flow, value.is_there, lambda: value.value, otherwise)
+        return otherwise() if value is UNBOUND else value
+    known = (constants.keys_of if isinstance(mapping, Dict) else constants.first_keys)(flow, mapping)
+    if default is UNBOUND and not hasattr(type(mapping), "__missing__"):
+        return _value_at(flow, mapping, known, _place_of(flow, known, key))
+    place = comparing.place_among(flow, known, key)
+    return control.branch(
+        flow,
+        scalars.compare(">=", place, 0),
+        lambda: _value_at(flow, mapping, known, scalars.within(place, 0, len(known) - 1)),
+        otherwise,
+    )
+
+
+def _value_at(flow: Flow, mapping: Any, known: list[Any], place: Any) -> Any:
+    return iteration.pick(flow, [constants.entry(flow, mapping, key) for key in known], place)
+
+
+def _missing(flow: Flow, mapping: Any, key: Any) -> Any:
+    """A defaultdict would keep the new key. That is as good as not, so long as nothing asks for its keys."""
+    if method := own_method(mapping, "__missing__"):
+        return flow.call(method, mapping, key)
+    if isinstance(mapping, collections.Counter):
+        return 0
+    if not isinstance(mapping, collections.defaultdict) or (factory := mapping.default_factory) is None:
+        message, detail = (
+            ("{}", key) if is_number(key) else (repr(key) if is_constant(key) else "no such key", None)
         )
+        flow.check(True, KeyError, message, detail)
+        raise Halt
+    flow.facts.add(("grows", id(mapping)))
+    name = "default", id(mapping)
+    value = flow.heap.remembered(name, factory) if factory in _EMPTY else caches.constant(flow, name, factory)
     if value is UNBOUND:
-        if hasattr(mapping, "__missing__"):
-            raise Refusal(
-                f"compiled rules cannot add the key {key!r} to {called(mapping)}; "
-                "give it every key in `__init__`"
-            )
-        flow.fail(KeyError, repr(key))
-    if isinstance(value, Maybe) and value.otherwise is UNBOUND:
-        raise Refusal("this dict has that key only on some paths; give it every key from the start")
+        raise Refusal(
+            "this defaultdict's factory may give another value each time, and compiled rules cannot add "
+            "a key; give it every key in `__init__`"
+        )
     return value
 
 
@@ -180,7 +189,7 @@ def put(flow: Flow, container: Any, key: Any, value: Any) -> None:
     elif method := own_method(container, "__setitem__"):
         flow.call(method, container, key, value)
     elif isinstance(container, Dict | dict):
-        _put_entry(flow, container, key, value)
+        put_entry(flow, container, key, value)
     elif isinstance(container, np.ndarray | list):
         arrays.may_write(flow, Identity([flow.heap.origin(container)]))
     elif not isinstance(container, Array | List) or (
@@ -219,21 +228,46 @@ def _put_stored(flow: Flow, array: Array, key: Any, value: Any) -> None:
         lists.replace_row(flow, part, index, arrays.row(flow, items, index))
 
 
-def _put_entry(flow: Flow, mapping: Any, key: Any, value: Any) -> None:
+def put_entry(flow: Flow, mapping: Any, key: Any, value: Any) -> None:
+    """As `dict.__setitem__`."""
     if not is_constant(key):
-        keys = list(constants.entries(flow, mapping))
-        place = find(flow, keys, key)
+        known = (constants.keys_of if isinstance(mapping, Dict) else constants.first_keys)(flow, mapping)
+        place = comparing.place_among(flow, known, key)
         flow.check(
             scalars.compare("<", place, 0),
             KeyError,
             "compiled rules cannot add a key that depends on the game",
         )
-        control.switch(flow, place, len(keys), lambda number: _put_entry(flow, mapping, keys[number], value))
+        control.switch(flow, place, len(known), lambda number: put_entry(flow, mapping, known[number], value))
         return
-    is_there = scalars.fold(flow, operator.contains, constants.entries(flow, mapping), key)
+    keys.require_hashable(flow, key)
     if isinstance(mapping, Dict):
         flow.environment[mapping] = flow.environment[mapping] | {key: flow.keep(value)}
-    elif not is_there:
+    elif constants.entry(flow, mapping, key) is UNBOUND:
         raise Refusal(f"compiled rules cannot add the key {key!r}; give the dict every key in `__init__`")
     else:
         attributes.assign(flow, mapping, key, value)
+
+
+def delete(flow: Flow, container: Any, key: Any) -> None:
+    if isinstance(container := arrays.present(flow, container), Choice):
+        control.distribute(flow, container, lambda option: delete(flow, option, key))
+    elif method := own_method(container, "__delitem__"):
+        flow.call(method, container, key)
+    elif not isinstance(container, Dict | dict | List | list | Array) or is_ndarray(container):
+        raise Refusal(f"the items of {called(container)} cannot be deleted")
+    elif not isinstance(key, slice):
+        key = key if isinstance(container, Dict | dict) else _as_numbers(flow, key)
+        flow.call(attributes.get(flow, container, "pop"), key)
+    elif isinstance(container, List) and is_constant(key) and not container.stored:
+        arrays.may_write(flow, container.identity)
+        items = list(arrays.contents(flow, container))
+        scalars.fold(flow, operator.delitem, items, key)
+        flow.environment[container] = tuple(items)
+    elif key.step is None:
+        start, count, _ = indexing.span(flow, _as_numbers(flow, key), iteration.length(flow, container))
+        control.loop(flow, count, lambda _: delete(flow, container, start))
+    else:
+        raise Refusal(
+            "`del` of a slice with a step needs a list of a constant length; make a shorter list", True
+        )

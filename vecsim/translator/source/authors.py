@@ -13,6 +13,8 @@ def is_foreign(definition: Any) -> bool:
     """Whether a class or function is a library's, and so not for us to translate."""
     name = getattr(definition, "__module__", None) or "builtins"
     is_rules = name.startswith("gymnasium.envs.")
+    # These are the comparisons that `total_ordering` adds, which only call the user's own.
+    is_rules |= name == "functools" and "_from_" in getattr(definition, "__qualname__", "")
     return name.partition(".")[0] in _LIBRARIES and name in sys.modules and not is_rules
 
 

@@ -1,33 +1,112 @@
 """Between values and Python's own objects, for whatever can be worked out during translation."""
 
+import collections
+import copy
 import itertools
+import operator
 import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
-from vecsim.translator.errors import Refusal
+from vecsim.translator.errors import Halt, Refusal
 from vecsim.translator.ir import Scalar
 from vecsim.translator.source.authors import is_foreign
 from vecsim.translator.values import arrays, lists, scalars
 from vecsim.translator.values.flow import Flow
-from vecsim.translator.values.kinds import UNBOUND, Array, Dict, Items, List, Value, is_ndarray, like, most
+from vecsim.translator.values.kinds import (
+    UNBOUND,
+    Array,
+    Dict,
+    Items,
+    List,
+    Maybe,
+    Place,
+    Value,
+    are_numbers,
+    is_ndarray,
+    like,
+    most,
+)
 
+GETTERS = (operator.attrgetter, operator.itemgetter, operator.methodcaller)
 _MOST_ITEMS = 2**16
+SOME_PATHS = "this dict has a key only on some paths; give it every key from the start"
+_CONTAINERS = (list, tuple, set, frozenset, collections.deque)
 
 
 class NotConstant(Exception):
     pass
 
 
-def entries(flow: Flow, mapping: Any) -> dict[Any, Any]:
-    """Of a Dict, or of a dict of which the rules may have assigned some."""
+def entry(flow: Flow, mapping: Any, key: Any) -> Any:
+    """What a Dict or a dict has for a constant key by now, or UNBOUND."""
     if isinstance(mapping, Dict):
-        return {key: value for key, value in flow.environment[mapping].items() if value is not UNBOUND}
-    if not flow.heap.owns(mapping):
-        return dict(mapping)
-    return {key: flow.environment.get(flow.heap.place(mapping, key), value) for key, value in mapping.items()}
+        return flow.environment[mapping].get(key, UNBOUND)
+    if not (flow.heap.owns(mapping) and dict.__contains__(mapping, key)):
+        return dict.get(mapping, key, UNBOUND)
+    place = flow.heap.place(mapping, key)
+    return flow.environment.get(place, dict.get(mapping, key))
+
+
+def first_keys(flow: Flow, mapping: Any) -> list[Any]:
+    """The keys but for those that lookups have added to a defaultdict."""
+    if isinstance(mapping, Dict):
+        return [key for key, value in flow.environment[mapping].items() if value is not UNBOUND]
+    return list(
+        (collections.OrderedDict if isinstance(mapping, collections.OrderedDict) else dict).keys(mapping)
+    )
+
+
+def require_known_keys(flow: Flow, mapping: Any) -> None:
+    if ("grows", id(mapping)) in flow.facts:
+        raise Refusal(
+            "a lookup in this defaultdict may add a key, which compiled rules would not see here; "
+            "look it up with `.get(key, default)`"
+        )
+
+
+def keys_of(flow: Flow, mapping: Any) -> list[Any]:
+    require_known_keys(flow, mapping)
+    keys = first_keys(flow, mapping)
+    if isinstance(mapping, Dict) and any(map(is_sometimes_unbound, flow.environment[mapping].values())):
+        raise Refusal(SOME_PATHS)
+    return keys
+
+
+def is_sometimes_unbound(value: Any) -> bool:
+    return isinstance(value, Maybe) and value.otherwise is UNBOUND
+
+
+def entries(flow: Flow, mapping: Any) -> dict[Any, Any]:
+    return {key: entry(flow, mapping, key) for key in keys_of(flow, mapping)}
+
+
+def changing(flow: Flow) -> set[Place]:
+    """The state and the parameters."""
+    return {*flow.facts.state, *(key for key in flow.environment if isinstance(key, Place))}
+
+
+def shows_state(flow: Flow, value: Any) -> bool:
+    """Whether Python's own functions could see values in it that the game has since changed."""
+    if isinstance(value, dict):
+        keys = first_keys(flow, value)
+        places = changing(flow) if flow.heap.owns(value) else None
+        if places and any(flow.heap.place(value, key) in places for key in keys):
+            return True
+        value = [*dict.values(value)]
+    if isinstance(value, _CONTAINERS):
+        return not are_numbers(value) and any(shows_state(flow, item) for item in value)
+    return flow.heap.owns(value) and _has_hooks(type(value)) and flow.heap.reaches(value, changing(flow))
+
+
+def _has_hooks(kind: type) -> bool:
+    return any(
+        name.startswith("__") and name.endswith("__") and name != "__init__" and callable(member)
+        for base in kind.__mro__[:-1]
+        for name, member in vars(base).items()
+    )
 
 
 def new_dict(flow: Flow, items: dict[Any, Any]) -> Dict:
@@ -35,25 +114,37 @@ def new_dict(flow: Flow, items: dict[Any, Any]) -> Dict:
     return result
 
 
-def as_python(flow: Flow, value: Any, takes_lists: bool = True, takes_inner_lists: bool = False) -> Any:
-    """A list within a list would come back as a copy, which only NumPy's functions cannot tell."""
+def as_python(
+    flow: Flow, value: Any, takes_lists: bool = True, takes_inner_lists: bool = False, is_read: bool = True
+) -> Any:
+    """A list within a list would come back as a copy, which only NumPy's functions cannot tell.
+
+    Without `is_read`, the items of a container are only passed on.
+    """
 
     def inner(item: Any) -> Any:
-        return as_python(flow, item, takes_inner_lists, takes_inner_lists)
+        if not is_read and flow.heap.owns(item):
+            return item
+        return as_python(flow, item, takes_inner_lists, takes_inner_lists, is_read)
 
     if isinstance(value, List) and takes_lists and not value.stored:
         return [inner(item) for item in arrays.contents(flow, value)]
-    if isinstance(value, dict) or (isinstance(value, Dict) and takes_lists):
+    if type(value) is dict or (isinstance(value, Dict) and takes_lists):
         return {key: inner(item) for key, item in entries(flow, value).items()}
     if isinstance(value, tuple):
-        return like(value, map(inner, value))
+        return like(value, map(inner, tuple.__iter__(value)))
     if isinstance(value, slice):
         return slice(*inner((value.start, value.stop, value.step)))
-    # A function of the user's might read the state.
-    if isinstance(value, Scalar | Value) or (
+    # A function of the user's might read the state, and an iterator would be used up.
+    if isinstance(value, (Scalar, Value, Iterator, *GETTERS)) or (
         isinstance(value, types.FunctionType | types.MethodType) and not is_foreign(value)
     ):
         raise NotConstant
+    if (is_read or not isinstance(value, _CONTAINERS)) and shows_state(flow, value):
+        raise NotConstant
+    if isinstance(value, collections.defaultdict):
+        require_known_keys(flow, value)
+        return copy.copy(value)
     if isinstance(value, np.ndarray):
         flow.heap.origin(value)  # so that a view of it is not taken for a new array
     return value
@@ -70,9 +161,16 @@ def evaluate(
 
     With `copies`, the function keeps none of its arguments.
     """
-    given = [as_python(flow, value, True, copies) for value in (*arguments, *keywords.values())]
+    is_read = getattr(function, "__module__", None) != "itertools" and function is not operator.getitem
+    given = [as_python(flow, value, True, copies, is_read) for value in (*arguments, *keywords.values())]
     named = dict(zip(keywords, given[len(arguments) :], strict=True))
-    return adopted(flow, scalars.fold(flow, function, *given[: len(arguments)], **named))
+    try:
+        result = scalars.fold(flow, function, *given[: len(arguments)], **named)
+    except (Halt, Refusal):
+        raise
+    except Exception as error:  # of the function's own
+        raise Refusal(f"this raises {type(error).__name__}: {error}") from None
+    return adopted(flow, result)
 
 
 def complaint(

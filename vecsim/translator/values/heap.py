@@ -3,15 +3,25 @@
 import enum
 import types
 from collections import deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 import numpy as np
 
 from vecsim.translator.source.authors import is_foreign, is_generated
-from vecsim.translator.values.kinds import UNBOUND, Origin, Place, Record, Route, is_constant, is_number
+from vecsim.translator.values.kinds import (
+    UNBOUND,
+    Origin,
+    Place,
+    Record,
+    Route,
+    are_numbers,
+    is_constant,
+    is_number,
+)
 
 _Found = tuple[Any, Route, Place | None]  # an object, the way to it, and the attribute that holds it
+_BINDING = (types.FunctionType, classmethod, staticmethod, types.MemberDescriptorType)
 
 
 def is_frozen(kind: type) -> bool:
@@ -19,14 +29,45 @@ def is_frozen(kind: type) -> bool:
     return bool(getattr(getattr(kind, "__dataclass_params__", None), "frozen", False))
 
 
+def class_of(value: Any) -> type:
+    return value.kind if isinstance(value, Record) else type(value)
+
+
+def member_of(kind: type, name: str) -> Any:
+    """As it stands in the class or a base, or UNBOUND."""
+    for base in kind.__mro__:
+        if name in (members := vars(base)):
+            return members[name]
+    return UNBOUND
+
+
 def own_method(value: Any, name: str) -> Any:
     """A special method that the user's class defines, or None."""
-    kind = value.kind if isinstance(value, Record) else type(value)
     if not isinstance(value, Record | tuple) and not is_constant(value):
         return None
-    method = getattr(kind, name, None)
-    is_written = isinstance(method, types.FunctionType) and not is_generated(method)
-    return method if is_written and not is_foreign(method) else None
+    method = member_of(class_of(value), name)
+    is_written = isinstance(method, types.FunctionType) or hasattr(method, "cache_info")
+    return method if is_written and not (is_foreign(method) or is_generated(method)) else None
+
+
+def own_attributes(owner: Any) -> dict[str, Any]:
+    """Its `__dict__`, which no hook of its class gets to see being read."""
+    try:
+        return object.__getattribute__(owner, "__dict__")  # type: ignore[no-any-return]
+    except AttributeError:
+        return {}
+
+
+def stored_in(owner: Any, name: str) -> Any:
+    """An attribute that can be had without running any of the class's code, or UNBOUND."""
+    if name in (own := own_attributes(owner)):
+        return own[name]
+    if not isinstance(member := member_of(type(owner), name), _BINDING):
+        return UNBOUND if hasattr(type(member), "__get__") else member
+    try:
+        return member.__get__(owner, type(owner))
+    except AttributeError:  # an empty slot
+        return UNBOUND
 
 
 class Heap:
@@ -35,10 +76,17 @@ class Heap:
         self._places: dict[tuple[int, Hashable], Place] = {}
         self._origins: dict[int, tuple[Origin, Any]] = {}  # with the object, so that its id stays its own
         self._met_again: set[int] = set()
+        self._owners: dict[Place, Any] = {}
+        self._holders: dict[int, list[int]] = {}  # by an object: those that hold it
+        self._reaching: tuple[set[Place], set[int]] = set(), set()
+        self._remembered: dict[Hashable, Any] = {}
         # Breadth first: the shortest route to an object is the least likely to pass through the state.
         waiting: deque[_Found] = deque([] if game is None else [(game, (), None)])
         while waiting:
-            waiting += self._visit(*waiting.popleft())
+            holder, *rest = waiting.popleft()
+            for found in self._visit(holder, *rest):
+                self._holders.setdefault(id(found[0]), []).append(id(holder))
+                waiting.append(found)
 
     def owns(self, owner: Any) -> bool:
         return id(owner) in self._routes
@@ -53,9 +101,32 @@ class Heap:
             return None
         if (key := (id(owner), name)) not in self._places:
             is_item = isinstance(owner, dict)
-            initial = owner.get(name, UNBOUND) if is_item else getattr(owner, str(name), UNBOUND)
+            initial = dict.get(owner, name, UNBOUND) if is_item else stored_in(owner, str(name))
             self._places[key] = Place((*route, (is_item, name)), initial)
+            self._owners[self._places[key]] = owner
         return self._places[key]
+
+    def reaches(self, value: Any, places: set[Place]) -> bool:
+        """Whether one of the places is its own, or of something that it holds."""
+        if places != self._reaching[0]:
+            found, waiting = set(), [id(self._owners.get(place)) for place in places]
+            while waiting:
+                if (each := waiting.pop()) not in found:
+                    found.add(each)
+                    waiting += self._holders.get(each, ())
+            self._reaching = places, found
+        return self.owns(value) and id(value) in self._reaching[1]
+
+    def remembered(self, key: Hashable, make: Callable[[], Any]) -> Any:
+        """It is made once. What that leaves in the caches of the game's objects is taken out again."""
+        if key not in self._remembered:
+            try:
+                self._remembered[key] = make()
+            finally:
+                for place, owner in self._owners.items():
+                    if place.initial is UNBOUND:
+                        own_attributes(owner).pop(str(place.route[-1][1]), None)
+        return self._remembered[key]
 
     def origin(self, constant: Any, key: Hashable = None) -> Origin:
         """Of an array or a list. One that is new gets `key`, or without one counts as a global."""
@@ -70,7 +141,7 @@ class Heap:
                 return
             self.origin(value).place = place
         if isinstance(value, list | tuple):
-            for index, item in enumerate(value):
+            for index, item in () if are_numbers(value) else enumerate(value):
                 if not is_number(item):
                     yield item, (*route, (True, index)), place
         elif id(value) in self._routes:
@@ -78,7 +149,7 @@ class Heap:
         elif (names := _names_in(value)) is not None:
             self._routes[id(value)] = route
             for name in names:
-                if inner := self.place(value, name):
+                if (inner := self.place(value, name)) and not is_number(inner.initial):
                     yield inner.initial, inner.route, inner
 
 
@@ -91,10 +162,11 @@ def _root_of(constant: Any) -> Any:
 def _names_in(value: Any) -> list[Hashable] | None:
     """Of an object whose attributes or entries the rules might assign."""
     if isinstance(value, dict):
-        return list(value)
+        return list(dict.keys(value))
     if isinstance(value, enum.Enum | type) or (
         is_foreign(type(value)) and type(value) is not types.SimpleNamespace
     ):
         return None
-    slots = (name for kind in type(value).__mro__ for name in vars(kind).get("__slots__", ()))
-    return [*getattr(value, "__dict__", ()), *slots]
+    members = (pair for kind in type(value).__mro__ for pair in vars(kind).items())
+    slots = (name for name, member in members if isinstance(member, types.MemberDescriptorType))
+    return [*own_attributes(value), *(name for name in slots if name != "__dict__")]

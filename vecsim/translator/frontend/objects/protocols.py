@@ -1,0 +1,146 @@
+"""The special methods through which a class takes part in operators and builtins."""
+
+import math
+import operator
+import types
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any
+
+import numpy as np
+
+from vecsim.translator import ir
+from vecsim.translator.errors import Halt, Refusal
+from vecsim.translator.source.authors import is_foreign
+from vecsim.translator.values import control, scalars
+from vecsim.translator.values.flow import Flow
+from vecsim.translator.values.heap import class_of, member_of, own_method
+from vecsim.translator.values.kinds import UNBOUND, Choice, called, is_ndarray, is_number
+
+# By function: the methods of its first argument that answer for it, in the order in which Python tries them.
+_ANSWERING: dict[Any, tuple[str, ...]] = {
+    **{each: (f"__{each.__name__}__",) for each in (abs, round, reversed, operator.index, math.trunc)},
+    **{each: (f"__{each.__name__}__",) for each in (math.floor, math.ceil)},
+    int: ("__int__", "__index__"),
+    float: ("__float__",),
+}
+_BARE = (int, float, list, np.ndarray, np.generic)  # compiled, these are their values and have no class
+_HARMLESS = {"__init__", "__new__", "__repr__", "__str__", "__format__", "__reduce__", "__reduce_ex__"}
+
+
+def require_modelled(kinds: Iterable[type]) -> None:
+    for kind in kinds:
+        if kind in _BARE or not issubclass(kind, _BARE) or kind is np.memmap:
+            continue
+        if issubclass(kind, np.ndarray):
+            raise Refusal(
+                f"this is a {kind.__name__}, and no subclass of np.ndarray is compiled; "
+                "keep plain arrays, as `np.asarray` gives them"
+            )
+        base = next(each for each in _BARE if issubclass(kind, each))
+        for own in (each for each in kind.__mro__ if not is_foreign(each)):
+            for name, member in vars(own).items():
+                is_own = isinstance(member, types.FunctionType | property) and not is_foreign(
+                    getattr(member, "fget", member)
+                )
+                is_special = name.startswith("__") and name.endswith("__")
+                if is_own and name not in _HARMLESS and (is_special or hasattr(base, name)):
+                    raise Refusal(
+                        f"{kind.__name__} extends {base.__name__} and defines `{name}`, which is not "
+                        "compiled; make that a function, or a method of another name"
+                    )
+
+
+def answered(flow: Flow, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    """What a builtin gives if the class of an argument decides that, or else NotImplemented."""
+    if function is divmod and len(arguments) == 2:
+        return binary(flow, "divmod", *arguments)
+    if function is isinstance and len(arguments) == 2:
+        return _is_instance(flow, *arguments)
+    if function is range and any(own_method(end, "__index__") for end in arguments):
+        return flow.call(range, *(as_index(flow, end) for end in arguments))
+    for name in _ANSWERING.get(function, ()) if arguments and isinstance(function, Hashable) else ():
+        if isinstance(first := arguments[0], Choice) and own_method(first.options[0], name):
+            return control.distribute(
+                flow, first, lambda option: flow.call(function, option, *arguments[1:], **keywords)
+            )
+        if method := own_method(arguments[0], name):
+            return flow.call(method, *arguments, *keywords.values())
+    return NotImplemented
+
+
+def _is_instance(flow: Flow, value: Any, kinds: Any) -> Any:
+    options = kinds if type(kinds) is tuple else getattr(kinds, "__args__", (kinds,))
+    if not any(own_method(kind, "__instancecheck__") for kind in options):
+        return NotImplemented
+    if len(options) > 1:
+        raise Refusal("a class that defines `__instancecheck__` must stand alone in `isinstance`; use `or`")
+    return flow.call(bool, flow.call(own_method(options[0], "__instancecheck__"), options[0], value))
+
+
+def as_index(flow: Flow, value: Any) -> Any:
+    if isinstance(value, slice):
+        return slice(*(as_index(flow, end) for end in (value.start, value.stop, value.step)))
+    if isinstance(value, Choice) and own_method(value.options[0], "__index__"):
+        return flow.call(operator.index, value)
+    return flow.call(method, value) if (method := own_method(value, "__index__")) else value
+
+
+def binary(flow: Flow, name: str, left: Any, right: Any) -> Any:
+    """What the operands' own methods give, such as `__add__` and `__radd__`, or else NotImplemented."""
+    method, reflected = own_method(left, f"__{name}__"), own_method(right, f"__r{name}__")
+    if reflected and class_of(left) is class_of(right):
+        reflected = None
+    tries = [
+        lambda: flow.call(method, left, right) if method else NotImplemented,
+        lambda: flow.call(reflected, right, handed_over(flow, left, right)) if reflected else NotImplemented,
+    ]
+    is_overridden = reflected is not member_of(class_of(left), f"__r{name}__")
+    return first_answer(tries[::-1] if is_overridden and is_subclass(right, left) else tries)
+
+
+def is_subclass(one: Any, other: Any) -> bool:
+    return class_of(one) is not class_of(other) and issubclass(class_of(one), class_of(other))
+
+
+def first_answer(tries: Iterable[Callable[[], Any]]) -> Any:
+    for each in tries:
+        result = each()
+        if isinstance(result, Choice) and any(option is NotImplemented for option in result.options):
+            raise Refusal("whether this operator gives NotImplemented must depend on types alone")
+        if result is not NotImplemented:
+            return result
+    return NotImplemented
+
+
+def handed_over(flow: Flow, left: Any, right: Any) -> Any:
+    """The left operand as a reflected method gets it. NumPy does not give way unless it is told to."""
+    is_numpy = is_ndarray(left) or (is_number(left) and not scalars.type_of(left).is_python)
+    if not is_numpy or member_of(class_of(right), "__array_ufunc__") is None:
+        return left
+    if is_ndarray(left) or member_of(class_of(right), "__getitem__") is not UNBOUND:
+        raise Refusal(
+            f"NumPy would make an array of {called(right)} here, and not leave the operator to it; "
+            "put it on the left, or give its class `__array_ufunc__ = None`"
+        )
+    return flow.call({"b": bool, "f": float}.get(scalars.type_of(left).kind, int), left)
+
+
+def raised(body: ir.Body) -> list[type[BaseException]]:
+    """The exceptions that these statements may raise."""
+    return [each.fault.kind for each in ir.statements(body) if isinstance(each, ir.Check)]
+
+
+def unless_missing(flow: Flow, find: Callable[[], Any]) -> Any:
+    """What it gives, or UNBOUND if it raises an AttributeError."""
+    flow.emit(block := ir.Block())
+    found = []
+    with flow.inside(block.body):
+        found.append(find())
+    if not any(issubclass(kind, AttributeError) for kind in raised(block.body)):
+        if not found:
+            raise Halt
+        return found[0]
+    if found or sum(not isinstance(each, ir.Block) for each in ir.statements(block.body)) > 1:
+        raise Refusal("whether this attribute is there depends on the game; give it a value on every path")
+    block.body.clear()
+    return UNBOUND
