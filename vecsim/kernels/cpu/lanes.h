@@ -7,9 +7,12 @@
 #include "kernels/cpu/reduce.h"
 #include "kernels/cpu/writer.h"
 
+// A vector holds half as many doubles as floats, which is too few games to hide the latency of their chains.
+constexpr int vectors_abreast = is_same<Score, double> ? 2 : 1;
+
 // Says that a loop's iterations do not touch each other's memory.
 #ifdef __clang__
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety) interleave(disable)")
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety) interleave_count(vectors_abreast)")
 #else
 #define INDEPENDENT _Pragma("GCC ivdep")
 #endif

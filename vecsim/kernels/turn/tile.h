@@ -1,5 +1,6 @@
 // How games are stored between launches: the same bytes on both back ends.
 #pragma once
+#include "kernels/rules/wide_words.h"
 #include "kernels/turn/slot.h"
 
 // A value for each of TILE_GAMES games, word by word. Neighbouring games are neighbours in memory, which is
@@ -10,11 +11,17 @@ struct Striped {
   static constexpr int word_count = whole_words + (rest > 0);
   u32 words[word_count][TILE_GAMES];
 
-  // It moves a word at a time: GCC turns one longer copy into a type that it cannot vectorise.
+  // It moves a word at a time: GCC turns one longer copy into a type that it cannot vectorise. The
+  // exceptions are those of wide_words.h.
   void load(u32 lane, Value& value) const {
+    char* start = reinterpret_cast<char*>(&value);
     each_word([&](int w, int bytes) {
       u32 word = words[w][lane];
-      copy_bytes(reinterpret_cast<char*>(&value) + 4 * w, &word, bytes);
+      if (!is_half(w)) copy_bytes(start + 4 * w, &word, bytes);
+    });
+    each_wide([&](int w) {
+      u64 wide = u64(words[w + 1][lane]) << 32 | words[w][lane];
+      copy_bytes(start + 4 * w, &wide, 8);
     });
   }
 
@@ -25,10 +32,17 @@ struct Striped {
   }
 
   void store(u32 lane, const Value& value) {
+    const char* start = reinterpret_cast<const char*>(&value);
     each_word([&](int w, int bytes) {
+      if (is_half(w)) return;
       u32 word = 0;
-      copy_bytes(&word, reinterpret_cast<const char*>(&value) + 4 * w, bytes);
+      copy_bytes(&word, start + 4 * w, bytes);
       words[w][lane] = word;
+    });
+    each_wide([&](int w) {
+      u64 wide;
+      copy_bytes(&wide, start + 4 * w, 8);
+      words[w][lane] = wide, words[w + 1][lane] = wide >> 32;
     });
   }
 
@@ -36,6 +50,15 @@ struct Striped {
   static void each_word(Visit visit) {
     each_index<whole_words, lives_in_memory ? 96 : 256>([&](int w) { visit(w, 4); });
     if constexpr (rest > 0) visit(whole_words, rest);
+  }
+
+ private:
+  static constexpr bool is_half(int w) { return wide_words<Value> && wide_words<Value> >> (w & ~1) & 1; }
+
+  template <class Visit>
+  static void each_wide(Visit visit) {
+    if constexpr (wide_words<Value> != 0)
+      each_index<whole_words / 2>([&](int pair) { is_half(2 * pair) ? visit(2 * pair) : void(); });
   }
 };
 
