@@ -63,6 +63,7 @@ class _Tape(Random):
     """Makes each draw from a standard normal score, so that a draw of any kind can be replayed or changed."""
 
     def __init__(self, choices: Choices) -> None:
+        super().__init__()
         self._choices = choices
         self.start([])
 
