@@ -135,9 +135,9 @@ def test_tetris_training_ends_as_one_never_stopped(command, device, tmp_path):
     assert_array_equal(*(Policy.load(file).parameters for file in ("resumed.npz", "unbroken.npz")))
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_each_format_version_resumes(version, command, tmp_path):
-    """It was saved after 100 of these steps."""
+    """It was saved part of the way through these steps."""
     train = "train tetris -o height=6 --games 8 --population 4 --steps 200"
     (tmp_path / "c.npz").write_bytes((STORED / f"checkpoint-{version}.npz").read_bytes())
     assert lasting(command(f"{train} --checkpoint c.npz")) == lasting(command(train))
@@ -147,6 +147,19 @@ def as_the_first_release_wrote_it(game, opponent=None):
     saved = snapshot.read("c.npz", game, opponent)
     run = {name: saved.checkpoint[name] for name in ("settings", "live", "learned")}
     snapshot.write("c.npz", dataclasses.replace(saved, checkpoint=run, fingerprints={}))
+
+
+@pytest.mark.parametrize("edited", ["game", "policy"])
+def test_a_header_is_still_checked_in_version_3(edited, command, refusal, tmp_path):
+    files = {"game": tmp_path / "catch.h", "policy": tmp_path / "counter.h"}
+    for file, original in zip(files.values(), (CATCH, COUNTER), strict=True):
+        file.write_text(original.read_text())
+    line = "run catch.h --policy counter.h --games 8 --checkpoint c.npz --steps"
+    command(f"{line} 10")
+    earlier = dataclasses.replace(snapshot.FORMAT, migrations=snapshot.FORMAT.migrations[:2])
+    earlier.write("c.npz", snapshot.FORMAT.read("c.npz"))
+    files[edited].write_text(files[edited].read_text() + "\nstruct More {};\n")
+    assert f"whose {edited} had other code" in refusal(f"{line} 20")
 
 
 @SHOWS_WARNINGS

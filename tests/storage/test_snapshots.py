@@ -121,7 +121,7 @@ def test_numpy_reads_the_file_and_it_names_the_rules(tmp_path):
         about["arguments"]["game"],
         about["rules"],
         about["arguments"]["options"]["width"],
-    ) == (3, "connect_four", 1, 7)
+    ) == (4, "connect_four", 1, 7)
     assert [file.name for file in tmp_path.iterdir()] == ["a.npz"]
 
 
@@ -181,8 +181,8 @@ def test_cut_flipped_foreign_and_newer_files_get_clear_errors(tmp_path):
     np.savez(path, **members | {"history/rows": members["history/rows"] + 1})
     with pytest.raises(ValueError, match="checksum is wrong"):
         vecsim.load(path)
-    np.savez(path, **members | {"about": json.dumps(json.loads(members["about"].item()) | {"version": 4})})
-    with pytest.raises(ValueError, match="format version 4, and this vecsim reads up to 3"):
+    np.savez(path, **members | {"about": json.dumps(json.loads(members["about"].item()) | {"version": 5})})
+    with pytest.raises(ValueError, match="format version 5, and this vecsim reads up to 4"):
         vecsim.load(path)
 
 

@@ -46,6 +46,8 @@ class Backend(ABC):
     enough_parts: int  # to share work out evenly over the device
     launch_steps: int  # the most that one launch of `run` may play
     steps_launched = 0  # A GPU counts them generously, but cannot see those that a graph replays.
+    notes_capture = False  # whether launches look out for a graph, which takes a little time
+    was_captured = False  # a graph holds a launch, with the addresses that it then had
     compiler: Compiler
     arrays: Interop  # to and from the user's arrays
     _watchers: "tuple[weakref.WeakMethod[Callable[[], None]], ...]" = ()

@@ -101,7 +101,10 @@ class _Launch:
             with _Current(backend.context, backend.index):
                 return self.start()
         backend.steps_launched += self._most_steps
-        self._config.stream = backend.stream_handle()
+        self._config.stream = stream = backend.stream_handle()
+        # The default stream cannot be captured.
+        if stream and backend.notes_capture and not backend.was_captured:
+            backend.was_captured = runtime.streamIsCapturing(stream)
         if status := self._launch():
             raise driver.CUDADriverError(status)
         if backend.arrays.in_use:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from numpy.typing import NDArray
 
@@ -73,6 +73,10 @@ class Header:
     def state_words(self, stored: Arrays, games: int) -> NDArray[Any]:
         """Does the reverse of `stored_state`."""
         return stored["state"]
+
+    def holding(self, stored: Arrays, games: int) -> Self:
+        """Gives itself, or the same game with a State that is wide enough for those stored states."""
+        return self
 
     def has_method(self, name: str) -> bool:
         """Says whether a game has such a method of its own for the host to call."""

@@ -15,6 +15,7 @@ from vecsim.compiler.sources import File
 from vecsim.compiler.translated import PythonGame as PythonGame
 from vecsim.compiler.translated import Translated as Translated
 from vecsim.game import Game
+from vecsim.translator.source.copying import are_constant
 
 GAMES = PACKAGE / "games"
 POLICIES = PACKAGE / "policies"
@@ -95,7 +96,10 @@ def find_game(source: Source, options: Options | None = None) -> Header:
     kind = class_of(source)
     is_ours = kind.__module__.startswith("vecsim.games.")
     name = f"games/{label_of(kind)}.py" if is_ours else f"/{kind.__name__}.py"
-    found = translated.game(loading.instance_of(kind, options), name, id(kind) if kind is source else None)
+    instance = loading.instance_of(kind, options)
+    found = translated.game(
+        instance, name, id(kind) if kind is source else None, not are_constant(options.values())
+    )
     defaults = loading.defaults_of(kind)
     return replace(found, options={**defaults, **options}, defaults=defaults)
 

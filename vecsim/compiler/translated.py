@@ -1,6 +1,5 @@
 """Headers that come from Python. The translator is imported only when it is needed."""
 
-import copy
 import functools
 import inspect
 import uuid
@@ -17,18 +16,22 @@ from vecsim.compiler.header import Arrays, Header
 from vecsim.compiler.pickling import Portable
 from vecsim.game import Game
 from vecsim.spec import Values
+from vecsim.translator.source.copying import true_copy
 
 if TYPE_CHECKING:
     from vecsim.translator.interfaces.games import Translation
+    from vecsim.translator.interfaces.layout import Ranges
+    from vecsim.translator.interfaces.members import StoredState
 
-_MEMBER = "state."  # before its name, in a snapshot
 _MOST_REMEMBERED = 32
-_Found = TypeVar("_Found", bound="Translated")
+_Found = TypeVar("_Found")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Translated(Portable, Header):
     """The header of a game or a policy in Python."""
+
+    python_fingerprint: str | None  # a built-in game has none
 
     language = "Python"
     kit = ("translator/cpp/runtime/policy.h",)
@@ -37,6 +40,10 @@ class Translated(Portable, Header):
     @property
     def label(self) -> str:
         return self.name if self.file.is_built_in else f"{self.name} in Python"
+
+    @property
+    def fingerprint(self) -> str | None:
+        return self.python_fingerprint
 
     @property
     def macros(self) -> Options:
@@ -55,6 +62,8 @@ class Translated(Portable, Header):
 class PythonGame(Translated):
     instance: Game = field(repr=False)
     translation: "Translation" = field(repr=False)
+    state: "StoredState" = field(repr=False)
+    first_checksum: int | None = None  # of its first translation, if this one has wider ranges
 
     @property
     def description(self) -> "Translation":
@@ -77,10 +86,7 @@ class PythonGame(Translated):
 
     @property
     def identity(self) -> str:
-        checksum = zlib.crc32(self.code.encode())
-        for values in self.constants.values():
-            checksum = zlib.crc32(values.tobytes(), zlib.crc32(b"%d" % len(values), checksum))
-        return f"{self.label} (translated as {checksum:08x})"
+        return f"{self.label} (translated as {self._checksum:08x})"
 
     @property
     def parameters(self) -> tuple[str, ...]:
@@ -103,24 +109,50 @@ class PythonGame(Translated):
         )
 
     def stored_state(self, words: NDArray[Any]) -> Arrays:
-        """The members go by their names and values, so that their order and widths may change."""
-        return {_MEMBER + name: values for name, values in self.translation.layout.values(words).items()}
+        return self.state.arrays(self.translation.layout.values(words))
 
     def state_words(self, stored: Arrays, games: int) -> NDArray[Any]:
-        layout = self.translation.layout
-        members = {name.removeprefix(_MEMBER): stored[name] for name in stored if name.startswith(_MEMBER)}
-        own = {name: field for name, field in layout.fields.items() if not getattr(field, "is_tag", False)}
-        if (found := sorted(members.keys() - (layout.fields.keys() - own.keys()))) != sorted(own):
-            raise ValueError(f"its state is {', '.join(found)}, and not {', '.join(sorted(own))}")
-        for name, values in members.items():
-            if values.shape != (shape := (games, *layout.fields[name].shape)):
-                raise ValueError(f"{name} has the shape {values.shape}, and not {shape}")
-        return layout.words(members, games)
+        return self.translation.layout.words(self.state.values(stored, games), games)
+
+    def has_layout_of(self, other: Header) -> bool:
+        """Says whether the states of another translation of this game are the same words."""
+        return isinstance(other, PythonGame) and other.translation.ranges == self.translation.ranges
+
+    def holding(self, stored: Arrays, games: int) -> Self:
+        from vecsim.translator.interfaces.layout import OutsideRanges
+
+        try:
+            self.state_words(stored, games)
+        except OutsideRanges as outside:
+            ranges = outside.ranges
+        else:
+            return self
+        return self.widened(ranges).holding(stored, games)
+
+    def widened(self, ranges: "Ranges") -> Self:
+        """Translates it again, so that its state holds those values too."""
+        from vecsim.translator.interfaces import games
+
+        def translate() -> dict[str, Any]:
+            if _checksum_of(games.translate(self.instance)) != self._checksum:
+                raise RuntimeError(
+                    f"{self.label} must be compiled again to hold these values, but a global or an attribute "
+                    "of its class has changed since it was first compiled; make a new simulator"
+                )
+            return _from(self.file.name, games.translate(self.instance, ranges))
+
+        assert dict(ranges) != dict(self.translation.ranges)
+        made = _kept((self.translation, *sorted(ranges.items())), translate)
+        return replace(self, **made, first_checksum=self._checksum)
 
     def for_workers(self) -> Self:
         bare, rules = super().for_workers(), self.translation
         rules = replace(rules, faults=bare.faults, layout=rules.layout._replace(attributes={}))
         return replace(bare, instance=Game(), translation=rules)
+
+    @property
+    def _checksum(self) -> int:
+        return _checksum_of(self.translation) if self.first_checksum is None else self.first_checksum
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,26 +164,48 @@ class Chooser(Portable):
 
 
 def game(instance: Game, name: str, kind: int | None, is_callers: bool = False) -> PythonGame:
-    """`kind` tells classes apart that are alike. A file's class is new each time, and nobody else has it."""
+    """`kind` tells classes apart that are alike. A file's class is new each time, and nobody else has it.
+
+    `is_callers` says that the caller holds the instance or a part of it.
+    """
     from vecsim.translator.interfaces import games
+    from vecsim.translator.source import fingerprints
 
     def translate() -> PythonGame:
-        rules = games.translate(instance)
-        rules = replace(
-            rules, defaults=copy.deepcopy(rules.defaults), constants=copy.deepcopy(rules.constants)
+        made = _from(name, games.translate(instance))
+        return PythonGame(
+            **made,
+            options={},
+            python_fingerprint=None if made["file"].is_built_in else fingerprints.of_game(instance),
+            instance=_copied(instance) if is_callers else instance,
         )
-        own = _copied(instance) if is_callers else instance
-        return PythonGame(*_parsed(name, rules.text), faults=rules.faults, instance=own, translation=rules)
 
     return _remembered(instance, (name, kind), translate)
 
 
+def _from(name: str, rules: "Translation") -> dict[str, Any]:
+    """Gives the fields of a `PythonGame` that follow from its translation."""
+    from vecsim.translator.interfaces.members import StoredState
+
+    rules = replace(rules, defaults=true_copy(rules.defaults), constants=true_copy(rules.constants))
+    own = {"faults": rules.faults, "translation": rules, "state": StoredState(rules.layout)}
+    return _parsed(name, rules.text) | own
+
+
+def _checksum_of(rules: "Translation") -> int:
+    checksum = zlib.crc32(rules.text.partition("\n")[2].encode())  # the first line is from a docstring
+    for values in rules.constants.values():
+        checksum = zlib.crc32(values.tobytes(), zlib.crc32(b"%d" % len(values), checksum))
+    return checksum
+
+
 def _copied(game: Game) -> Game:
-    """The caller may play on with the original. One that cannot be copied still plays."""
-    try:
-        return copy.deepcopy(game)
-    except TypeError:
-        return copy.copy(game)
+    """The caller may play on with the original. A global object stays itself, as the rules may ask `is`."""
+    from vecsim.translator.source import fingerprints
+
+    shared = {id(each): each for each in fingerprints.constants_of(type(game)) if each is not game}
+    own: Game = true_copy(game, shared)
+    return own
 
 
 def chooser(choose: Any) -> Chooser:
@@ -173,17 +227,22 @@ def chooser(choose: Any) -> Chooser:
 
 def policy(chooser: Chooser, board: Values, action: Values, weight_count: int) -> Header:
     from vecsim.translator.interfaces import policies
+    from vecsim.translator.source import fingerprints
 
     def translate() -> Translated:
         text, faults = policies.translate(chooser.choose, board, action, weight_count)[:2]
-        return Translated(*_parsed(f"/{chooser.choose.__name__}.py", text), faults=faults)
+        parsed, fingerprint = (
+            _parsed(f"/{chooser.choose.__name__}.py", text),
+            fingerprints.of_policy(chooser.choose),
+        )
+        return Translated(**parsed, options={}, faults=faults, python_fingerprint=fingerprint)
 
     return _remembered(chooser.choose, (board, action, weight_count), translate)
 
 
-def _parsed(name: str, text: str) -> tuple[sources.File, Options, str]:
+def _parsed(name: str, text: str) -> dict[str, Any]:
     file = sources.parse(name, text)
-    return file, {}, "".join(piece.text for piece in file.pieces if piece.directive is None)
+    return {"file": file, "code": "".join(piece.text for piece in file.pieces if piece.directive is None)}
 
 
 _translations: dict[Hashable, Any] = {}  # the latest last
@@ -193,10 +252,13 @@ def _remembered(python: object, key: Hashable, translate: Callable[[], _Found]) 
     """Environments are made by the hundred."""
     from vecsim.translator.source import identity
 
-    if (digest := identity.digest_of(python)) is None:
-        return translate()
-    found: _Found = _translations.pop((digest, key), None) or translate()
-    _translations[digest, key] = found
+    digest = identity.digest_of(python)
+    return translate() if digest is None else _kept((digest, key), translate)
+
+
+def _kept(key: Hashable, translate: Callable[[], _Found]) -> _Found:
+    found: _Found = _translations.pop(key, None) or translate()
+    _translations[key] = found
     for old in list(_translations)[:-_MOST_REMEMBERED]:
         _translations.pop(old, None)
     return found

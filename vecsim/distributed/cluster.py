@@ -74,6 +74,8 @@ class Cluster:
         rows = history_buffer.check_rows(keywords.get("history_rows", history_buffer.DEFAULT_ROWS))
         self.history = _MergedHistory(rows, games, resume_from.history if resume_from else EMPTY)
         self._header = headers.find_game(game, keywords.get("options"))
+        if resume_from:  # a worker lacks the game's Python, and so could not widen it
+            self._header = resume_from.fitting(self._header)
         self._recipe = Recipe.of(
             {**keywords, "game": self._header, "num_games": games, "first_game": first_game}, policy, quota
         )

@@ -8,8 +8,9 @@ import weakref
 from collections.abc import Iterator
 
 from vecsim import checks
-from vecsim.arrays import DeviceArray
-from vecsim.backends.base import Backend
+from vecsim.arrays import ArrayLike, DeviceArray
+from vecsim.backends.base import Backend, Program
+from vecsim.compiler.headers import Header, PythonGame
 from vecsim.engine.build.config import BuildConfig
 from vecsim.engine.build.description import describe
 from vecsim.engine.memory import buffers, errors, games
@@ -81,15 +82,9 @@ class Batch:
         self.errors.expect(errors.GAME, config.game.faults)
         self.errors.expect(errors.OPPONENT, config.opponent.faults if config.opponent else ())
         self.games = games.Games(context, facts)
-        self.copier = Copier(self.games)
         self.actions = ActionInput(backend, self.spec, argument, waits=as_numpy)
         self.parameters = Parameters(backend, self.spec, argument, as_numpy, config.game.constants.values())
         self.parameters.update({**self.default_parameters, **parameters})
-        launches = {name: program.bind(name, argument, count) for name in ("reset", "step", "random_actions")}
-        self.thinker = Thinker.if_needed(context, None, facts, argument)  # for an opponent
-        if self.thinker:
-            for name, task in (("reset", Task.RESET), ("step", Task.GIVEN_TURN)):
-                launches[name] = self.thinker.before(task, launches[name])
         self.opponent: Opponent | HostOpponent | None = None
         self.host: HostOpponent | None = None  # the opponent, if it is such a one
         if isinstance(opponent, Policy):
@@ -98,13 +93,74 @@ class Batch:
             self.opponent = Opponent(backend, opponent, config.opponent, facts, argument)
         elif opponent is not None:
             self.opponent = self.host = HostOpponent(weakref.proxy(self), program, choices)
-            launches |= {"reset": self.host.reset, "step": self.host.step}
         self.players = Players(context, self.host, self.parameters)
+        self._bind(context, program, facts)
+        backend.notes_capture = isinstance(config.game, PythonGame)
+        if self.host and is_on_host(opponent):
+            self.host.seat(opponent)
+
+    def _bind(self, context: Context, program: Program, facts: abi.Facts) -> None:
+        """Makes the launches, and what else depends on the State and keeps nothing of the games."""
+        argument = self.argument
+        self.copier = Copier(self.games)
+        launches = {
+            name: program.bind(name, argument, argument.games) for name in ("reset", "step", "random_actions")
+        }
+        self.thinker = Thinker.if_needed(context, None, facts, argument)  # for an opponent
+        if self.thinker:
+            for name, task in (("reset", Task.RESET), ("step", Task.GIVEN_TURN)):
+                launches[name] = self.thinker.before(task, launches[name])
+        if self.host:
+            launches |= {"reset": self.host.reset, "step": self.host.step}
         self.reset, self.step, self.choose = (
             self.errors.after(self.parameters.before(launch)) for launch in launches.values()
         )
-        if self.host and is_on_host(opponent):
-            self.host.seat(opponent)
+
+    def widen(self, game: Header) -> None:
+        """Goes on with another translation of its game. Nothing changes until that has been compiled."""
+        backend, count = self.backend, self.games.count
+        if game is self.config.game:
+            return
+        self.check_may_move()
+        if backend.was_captured or backend.is_capturing():
+            raise RuntimeError(
+                f"{game.name} must be compiled again to hold these values, which its rules never reach by "
+                "themselves, but a CUDA graph holds its kernels; set such values once before you capture one"
+            )
+        backend.wait()  # errors are numbered by the translation that raised them
+        fields, states = self.games.read(), self.games.stored()
+        config = dataclasses.replace(self.config, game=game.holding(states, count))
+        fields["state"] = config.game.state_words(states, count)
+        program = backend.program(config.unit("step"))
+        exchange = backend.program(config.unit("exchange")) if self.host else None
+        facts, context = program.facts(), Context(backend, config, self.spec, self.argument, self.errors)
+        backend.require(games.size_of(facts, count), f"{count:,} games with a wider state", "use fewer")
+
+        self.config, self.games = config, games.Games(context, facts)
+        self.games.write(fields, is_trusted=True)
+        self.errors.expect(errors.GAME, config.game.faults)
+        self.parameters.load_constants(config.game.constants.values())
+        self.players.compile_for(context)
+        if self.host and exchange:
+            self.host.bind(program, exchange)
+        elif isinstance(self.opponent, Opponent):
+            self.opponent.make_room(facts, self.argument)
+        self._bind(context, program, facts)
+
+    def copy_games(
+        self, source: "Batch", from_rows: ArrayLike | int, to_rows: ArrayLike | int | None
+    ) -> None:
+        """If the two have been widened differently, the states go by their values, through the host."""
+        theirs, words = source.config.game, None
+        if source is not self and self.backend.notes_capture and self.backend.is_capturing():
+            source.backend.was_captured = True
+        if isinstance(theirs, PythonGame) and not theirs.has_layout_of(self.config.game):
+            from_rows = source.games.checked("from_rows", from_rows)
+            if count := len(from_rows):
+                states = theirs.stored_state(source.games.states(from_rows))
+                self.widen(self.config.game.holding(states, count))
+                words = self.config.game.state_words(states, count)
+        self.copier.copy(source.games, from_rows, to_rows, words)
 
     @functools.cached_property
     def kind(self) -> str:
@@ -164,7 +220,7 @@ class Batch:
     def snapshot(self) -> Snapshot:
         game, to_host = self.config.game, self.backend.to_host
         by_game, others = self.buffers.read()
-        by_game |= {f"slot_{name}": words for name, words in self.games.stored().items()}
+        by_game |= {snapshot.SLOT + name: words for name, words in self.games.stored().items()}
         by_game |= {name: to_host(memory) for name, memory in self._memories().items()}
         for name, values in self.parameters.read().items():
             (by_game if self.parameters.is_per_game(name) else others)[snapshot.PARAMETER + name] = values
@@ -193,13 +249,12 @@ class Batch:
                 f"the snapshot is of version {saved.rules} of {name}'s rules, and these are version "
                 f"{self.spec.version}: load it with the vecsim or the header that saved it"
             )
-        try:
+        self.widen(saved.fitting(self.config.game))
+        with snapshot.reporting_mismatch(self.config.game):
             if (layout := saved.history.head.layout) != self.history_buffer.layout:
                 raise ValueError(f"its history has the {layout}")
             self.parameters.update(saved.parameters)
-            self.games.restore(
-                {part.removeprefix("slot_"): arrays[part] for part in arrays if part.startswith("slot_")}
-            )
+            self.games.restore(saved.slots)
             self.buffers.write(arrays | saved.whole_arrays)
             for part, memory in self._memories().items():
                 checks.like(part, arrays[part], memory.dtype, memory.shape)
@@ -207,8 +262,6 @@ class Batch:
             self.players.write(saved.learned, saved.policy_memory)
             if self.opponent and saved.opponent:
                 self.opponent.write(saved.opponent)
-        except (KeyError, TypeError, ValueError) as error:
-            raise ValueError(f"the snapshot is damaged, or is not of this {name} ({error})") from None
         self.history_buffer.restore(saved.history.head, saved.history.fields)
         for role, fingerprint in self._fingerprints().items():
             if saved.fingerprints.get(role, fingerprint) != fingerprint:

@@ -108,4 +108,4 @@ class QuotaSimulator(Simulator):
         flags = {name: backend.zeros(count).view(np.bool_) for name in ("begun", "active")}
         job = _Cues(0, count, *map(backend.address, flags.values()))
         shown = {name: self.batch.buffers.shown(array) for name, array in flags.items()}
-        return functools.partial(self.batch.games.launch, "cues", job), shown
+        return lambda: self.batch.games.launch("cues", job), shown

@@ -125,19 +125,17 @@ class Simulator:
         keep_actions: int = 0,
         sinks: Sequence[Sink] = (Statistics(),),
     ) -> None:
-        self.header = headers.find_game(game, options)
+        header = headers.find_game(game, options)
         settings = Settings(num_games, seat, max_turns, autoreset, first_game, history_rows, keep_actions)
         seed = check_seed(seed)
-        check_names(
-            self.header.name, self.header.parameters, parameters := {} if parameters is None else parameters
-        )
+        check_names(header.name, header.parameters, parameters := {} if parameters is None else parameters)
         if opponent is None and seat != "alternate":
             raise ValueError("seat is the learner's side against an opponent, so give an opponent too")
         opponent = None if opponent is None else as_player(opponent)
         reports = (*sinks, KeptActions(settings.keep_actions)) if keep_actions else tuple(sinks)
         config = BuildConfig(
-            self.header,
-            opponent.header(self.header) if isinstance(opponent, Policy) else None,
+            header,
+            opponent.header(header) if isinstance(opponent, Policy) else None,
             autoreset,
             reports,
             Observation.of(observation, dtype),
@@ -333,7 +331,7 @@ class Simulator:
             raise ValueError(f"cannot copy games of {source.batch.kind} among games of {self.batch.kind}")
         self.parameters.upload()
         with self.batch.starting_games(source.batch):
-            self.batch.copier.copy(source.batch.games, from_rows, to_rows)
+            self.batch.copy_games(source.batch, from_rows, to_rows)
         self.batch.players.last = None
         self._refresh()
 
@@ -392,6 +390,10 @@ class Simulator:
         vars(self).update(state["others"])
 
     # The methods below are for vecsim's own modules.
+
+    @property
+    def header(self) -> headers.Header:
+        return self.batch.config.game
 
     def prefers_cpu(self, config: BuildConfig, num_games: int) -> bool:
         """Says whether "auto" with NumPy passes a GPU by. Only a subclass knows how it will be used."""

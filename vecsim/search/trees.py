@@ -61,11 +61,7 @@ class Trees:
             f"the trees of {games:,} games with {settings.simulations:,} simulations",
             "use fewer of either",
         )
-        config = dataclasses.replace(batch.config, observation=model.config.observation)
-        program = backend.program(
-            unit_of(config, settings.method, settings.most_edges(spec), settings.decisive)
-        )
-
+        self._settings, self._observation = settings, model.config.observation
         self._memory = {name: backend.zeros(games * size) for name, size in parts.items()}
         self._memory["schedule"] = backend.to_device(settings.schedule(spec))
         self._arrays = {array.name: backend.zeros_like(array) for array in asked + found}
@@ -81,13 +77,15 @@ class Trees:
             found=abi.Found(*(places.pop(name) for name in Found._fields)),
             **places,
         )
-        self._launch = batch.errors.after(program.bind("search", self._argument, games))
+        self._compile()
         self._question, self._found = (
             [model.buffers.shown(self._arrays[array.name]) for array in some] for some in (asked, found)
         )
 
     def grow(self, network: Network) -> Found:
         argument, backend = self._argument, self._backend
+        if self._game is not self._batch.config.game:  # it has been widened
+            self._compile()
         self._batch.parameters.upload()
         if type(self._batch.backend) is not type(backend):  # its work may be on another stream
             self._batch.backend.synchronize()
@@ -101,6 +99,13 @@ class Trees:
                 argument.round += 1
                 self._launch()
         return Found(*(shown() for shown in self._found))
+
+    def _compile(self) -> None:
+        batch, settings = self._batch, self._settings
+        config = dataclasses.replace(batch.config, observation=self._observation)
+        unit = unit_of(config, settings.method, settings.most_edges(batch.spec), settings.decisive)
+        launch = self._backend.program(unit).bind("search", self._argument, batch.settings.num_games)
+        self._game, self._launch = config.game, batch.errors.after(launch)
 
     def _take(self, answer: object) -> object:
         """Takes them for the next launch, until which the result must be kept."""

@@ -70,6 +70,22 @@ def snapshot_2_to_3(tree: Tree) -> Tree:
     return tree
 
 
-SNAPSHOT: tuple[Migration, ...] = (snapshot_1_to_2, snapshot_2_to_3)
+def snapshot_3_to_4(tree: Tree) -> Tree:
+    """Version 3 knew Python by its translation, both in fingerprints and in the names of a state's members.
+
+    Those fingerprints are dropped. The members are set apart, as only the game can tell their new names.
+    """
+    arrays, checkpoint = tree["arrays"], tree["checkpoint"]
+    tree["arrays"] = {re.sub(r"^slot_state\.", "slot_member.", name): arrays[name] for name in arrays}
+    labels = {"game": tree["arguments"]["game"], "opponent": tree["opponent"] and tree["opponent"]["policy"]}
+    for role, label in labels.items():
+        if label and label.endswith(" in Python"):
+            tree["fingerprints"].pop(role, None)
+    if checkpoint and checkpoint["settings"]["--policy"][0].endswith(" in Python"):
+        checkpoint.pop("fingerprint", None)
+    return tree
+
+
+SNAPSHOT: tuple[Migration, ...] = (snapshot_1_to_2, snapshot_2_to_3, snapshot_3_to_4)
 RECORDER: tuple[Migration, ...] = ()
 WEIGHTS: tuple[Migration, ...] = ()

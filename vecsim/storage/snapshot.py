@@ -1,8 +1,9 @@
 """All that a simulator needs to go on, in host memory, and the file that holds it."""
 
+import contextlib
 import dataclasses
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ _ARGUMENTS = (
     *("autoreset", "first_game", "history_rows", "keep_actions", "observation", "dtype"),
 )
 
-PARAMETER = "parameter_"  # before its name, among the arrays
+PARAMETER, SLOT = "parameter_", "slot_"  # before their names, among the arrays
 ON_HOST = "a function or a search"  # the label of such an opponent
 
 
@@ -47,7 +48,7 @@ class Snapshot:
     arguments: dict[str, Any]  # of the Simulator: all but the opponent, the seed, and where it runs
     opponent: SavedPolicy | None
     rules: int  # the game's version
-    fingerprints: dict[str, str | None]  # of the game's and any opponent's header; none in older files
+    fingerprints: dict[str, str | None]  # of the game and any opponent; an older file may lack them
     arrays: dict[str, NDArray[Any]]  # each has a row per game
     whole_arrays: dict[str, NDArray[Any]]  # of the batch as a whole
     history: Excerpt
@@ -62,8 +63,26 @@ class Snapshot:
         return {name.removeprefix(PARAMETER): arrays[name] for name in arrays if name.startswith(PARAMETER)}
 
     @property
+    def slots(self) -> dict[str, NDArray[Any]]:
+        """The games' own words, and their states."""
+        return {name.removeprefix(SLOT): self.arrays[name] for name in self.arrays if name.startswith(SLOT)}
+
+    def fitting(self, game: headers.Header) -> headers.Header:
+        """Gives the game, translated again if these states lie outside its ranges."""
+        with reporting_mismatch(game):
+            return game.holding(self.slots, len(self.slots["turns"]))
+
+    @property
     def policy_memory(self) -> PolicyMemory | None:
         return PolicyMemory(self.player, self.arrays["policy_memory"]) if self.player else None
+
+
+@contextlib.contextmanager
+def reporting_mismatch(game: headers.Header) -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, TypeError, ValueError) as error:
+        raise ValueError(f"the snapshot is damaged, or is not of this {game.name} ({error})") from None
 
 
 def write(path: File, snapshot: Snapshot) -> None:
@@ -77,6 +96,7 @@ def write(path: File, snapshot: Snapshot) -> None:
             "options": opponent.options,
             "parameters": opponent.parameters,
         },
+        "arrays": {name: _without_objects(array) for name, array in snapshot.arrays.items()},
         "history": histories.as_tree(history),
         "learned": {
             str(number): {"policy": name, "parameters": parameters}
@@ -119,6 +139,15 @@ def read(
     return snapshot
 
 
+def _without_objects(array: NDArray[Any]) -> NDArray[Any]:
+    """Python's ints may pass int64. If some are negative too, they are stored as their decimal digits."""
+    return array.astype(str if array.min() < 0 else np.uint64) if array.dtype == object else array
+
+
+def _with_objects(array: NDArray[Any]) -> NDArray[Any]:
+    return np.vectorize(int, [object])(array) if array.dtype.kind == "U" else array
+
+
 def _compiled_in(header: headers.Header, stored: headers.Options) -> headers.Options:
     """A file of version 1 also lists the options that an #if leaves out."""
     return {name: value for name, value in stored.items() if name not in header.left_out}
@@ -128,7 +157,7 @@ def _from_tree(tree: Tree) -> Snapshot:
     arguments = {name: value for name, value in tree["arguments"].items() if name in _ARGUMENTS}
     arguments["game"] = str(arguments["game"])
     opponent = tree["opponent"]
-    arrays = {name: np.asarray(array) for name, array in tree["arrays"].items()}
+    arrays = {name: _with_objects(np.asarray(array)) for name, array in tree["arrays"].items()}
     if {len(array) for array in arrays.values()} != {
         arguments["num_games"]
     }:  # before that many are allocated

@@ -71,7 +71,7 @@ def _resume(checkpoint: Checkpoint, run: Run) -> Snapshot:
         playing["opponent"] = run.opponent.parameters = saved.opponent.parameters
     for role, weights in playing.items():
         _check_weights(checkpoint, role, stored.get("weights", {}).get(role), weights)
-    _check_code(path, saved.fingerprints and saved.fingerprints | {"policy": stored["fingerprint"]}, run)
+    _check_code(path, saved, run)
     return saved
 
 
@@ -96,16 +96,20 @@ def _check_weights(
     checkpoint.weights[role] = known
 
 
-def _check_code(path: Path, earlier: Tree, run: Run) -> None:
-    """A file of version 1 has no fingerprints. If it may be of other code, a copy of it is kept."""
-    if earlier:
-        for role, header in run.code.items():
-            if earlier[role] != header.fingerprint:
-                raise ValueError(
-                    f"{path} is of a run whose {role} had other code than {header.label} has now; "
-                    f"give that run's {headers.code_for(header.label)}, or name another file"
-                )
-    elif own := [header.label for header in run.code.values() if header.fingerprint]:
+def _check_code(path: Path, saved: Snapshot, run: Run) -> None:
+    """An older file may lack fingerprints. If it may be of other code, a copy of it is kept."""
+    stored = saved.checkpoint or {}
+    earlier = saved.fingerprints | ({"policy": stored["fingerprint"]} if "fingerprint" in stored else {})
+    for role, header in run.code.items():
+        if earlier.get(role, header.fingerprint) != header.fingerprint:
+            raise ValueError(
+                f"{path} is of a run whose {role} had other code than {header.label} has now; "
+                f"give that run's {headers.code_for(header.label)}, or name another file"
+            )
+    if own := [
+        header.label for role, header in run.code.items() if header.fingerprint and role not in earlier
+    ]:
+        saved.fitting(run.game)  # which checks the names and shapes of its state
         content = path.read_bytes()
         copy = path.with_stem(f"{path.stem}.{hashlib.sha256(content).hexdigest()[:8]}")
         with atomic.replacing(copy) as file:

@@ -39,21 +39,31 @@ class Copier:
         self._kept: list[DeviceArray] = []  # also those that were outgrown: a graph may still use them
         self._fault: NDArray[np.uint32]
 
-    def copy(self, source: Games, from_rows: ArrayLike | int, to_rows: ArrayLike | int | None) -> None:
-        """Everything is read before anything is written, so games may swap places."""
+    def copy(
+        self,
+        source: Games,
+        from_rows: ArrayLike | int,
+        to_rows: ArrayLike | int | None,
+        states: NDArray[np.uint32] | None = None,
+    ) -> None:
+        """Everything is read before anything is written, so games may swap places.
+
+        `states` take the place of those of `from_rows`, if the source lays its own out differently.
+        """
         backend, games, job = self._backend, self._games, self._job
-        if source.bytes_each != games.bytes_each:  # the kernel reads the source's tiles as its own
+        # The kernel reads the source's tiles as its own.
+        if source.bytes_each - 4 * source.state_words != games.bytes_each - 4 * games.state_words:
             raise ValueError("cannot copy games between simulators that differ in their opponent or openings")
         if to_rows is None:
             job.to_rows, count = _ALL_ROWS, games.count
         else:
             job.to_rows, count, _targets = self._rows("to_rows", to_rows, games, are_targets=True)
-        if (type(source.backend), source.backend.name) == (type(backend), backend.name):
+        if states is None and (type(source.backend), source.backend.name) == (type(backend), backend.name):
             job.from_rows, given, _sources = self._rows("from_rows", from_rows, source)
             job.source = source.store
         else:
             rows = source.checked("from_rows", from_rows)
-            tiles, memory = (self._upload(values) for values in source.packed(rows))
+            tiles, memory = (self._upload(values) for values in source.packed(rows, states))
             job.from_rows, given = _Rows(step=len(rows) > 1), len(rows)
             job.source = Store(backend.address(tiles), backend.address(memory), given)
         if given not in (1, count):

@@ -89,8 +89,8 @@ class Games:
             fields["early_end"], fields["seat"] = np.divmod(fields["seat"], _SEATS)
         return fields
 
-    def write(self, saved: Mapping[str, NDArray[Any]]) -> None:
-        """Does the reverse of `read`. It trusts no words: some would lead the rules outside their memory."""
+    def write(self, saved: Mapping[str, NDArray[Any]], is_trusted: bool = False) -> None:
+        """Does the reverse of `read`. Words from outside could lead the rules outside their memory."""
         backend, count = self.backend, self._batch.games
         widths = self._widths | {"legal": self._legal_words, "stalls": 1, "ending": 1}
         for name, width in (widths | ({"early_end": 1} if "seat" in widths else {})).items():
@@ -104,6 +104,8 @@ class Games:
             np.hstack([fields[name] for name in self._widths]), ((0, -count % abi.TILE_GAMES), (0, 0))
         )
         backend.write(self._tiles, words.reshape(-1, abi.TILE_GAMES, words.shape[1]).swapaxes(1, 2))
+        if is_trusted:
+            return
         is_sound = backend.zeros(count)
         self._launch("inspect", count, is_sound=backend.address(is_sound))
         if not (found := backend.to_host(is_sound)).all():
@@ -125,9 +127,13 @@ class Games:
     def write_own_boards(self, boards: DeviceArray) -> None:
         self._launch("own_boards", self._batch.games, views=self.backend.address(boards))
 
-    def packed(self, rows: NDArray[np.int64]) -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
-        """The tiles and the memory of a batch of just those games, on the host."""
-        words = np.pad(self._words(rows), ((0, -len(rows) % abi.TILE_GAMES), (0, 0)))
+    def packed(
+        self, rows: NDArray[np.int64], states: NDArray[np.uint32] | None = None
+    ) -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
+        """The tiles and the memory of a batch of just those games, on the host, with any other `states`."""
+        words = self._words(rows)
+        words = words if states is None else np.hstack([states, words[:, self.state_words :]])
+        words = np.pad(words, ((0, -len(rows) % abi.TILE_GAMES), (0, 0)))
         with self.backend.current():
             memory = self.backend.to_host(self.memory[self.backend.to_device(rows)])
         return words.reshape(-1, abi.TILE_GAMES, words.shape[1]).swapaxes(1, 2).copy(), memory

@@ -43,13 +43,8 @@ class Parameters(Mapping[str, Array]):
     ) -> None:
         self._backend, self._game, self._games = backend, spec.name, batch.games
         self._specs = {parameter.name: parameter for parameter in spec.parameters}
-        # Kernels find the game's constants as they find its tables, but users never see them.
-        self._constants = [backend.to_device(np.ascontiguousarray(values)) for values in constants]
-        count = len(self._specs) + len(self._constants)
-        self._places = backend.zeros(24 * count).view(np.uint64).reshape(-1, 3)
-        for index, values in enumerate(self._constants, len(self._specs)):
-            backend.write(self._places[index], np.array((backend.address(values), 0, len(values)), np.uint64))
-        batch.parameters = backend.address(self._places)
+        self._batch, self._places = batch, backend.zeros(24 * len(self._specs)).view(np.uint64).reshape(-1, 3)
+        self.load_constants(constants)
         self._arrays: dict[str, DeviceArray] = {}
         self._exported: dict[str, Array] = {}
         # With NumPy on a GPU the user has a copy on the host. Beside it stands what the device has of it.
@@ -90,6 +85,16 @@ class Parameters(Mapping[str, Array]):
             self._write(name, array) if fits else self._replace(name, array)
 
     # The methods below are for vecsim's own modules.
+
+    def load_constants(self, constants: Iterable[NDArray[Any]]) -> None:
+        """Kernels find the game's constants as they find its tables, but users never see them."""
+        backend, first = self._backend, len(self._specs)
+        self._constants = [backend.to_device(np.ascontiguousarray(values)) for values in constants]
+        places = backend.zeros(24 * (first + len(self._constants))).view(np.uint64).reshape(-1, 3)
+        backend.write(places[:first], self._places[:first])
+        for index, values in enumerate(self._constants, first):
+            backend.write(places[index], np.array((backend.address(values), 0, len(values)), np.uint64))
+        self._places, self._batch.parameters = places, backend.address(places)
 
     def is_per_game(self, name: str) -> bool:
         return self._arrays[name].ndim > self._specs[name].rank

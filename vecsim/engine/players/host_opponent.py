@@ -68,11 +68,15 @@ class HostOpponent:
         own = ActionInput(backend, spec, self._own_actions)
         own.checks_range = False
         own.take(self._choices)
-        self._step, self._reset = (program.bind(kernel, batch, batch.games) for kernel in ("step", "reset"))
-        self._exchange = self._bind(backend.program(config.unit("exchange")))
+        self.bind(program, backend.program(config.unit("exchange")))
         self._is_in_turn = False
         self._player: HostPlayer = absent
         self._choose: Callable[[], ArrayLike]
+
+    def bind(self, program: Program, exchange: Program) -> None:
+        batch = self._batch
+        self._step, self._reset = (program.bind(kernel, batch, batch.games) for kernel in ("step", "reset"))
+        self._exchange = self._bind(exchange)
 
     def seat(self, player: HostPlayer) -> None:
         self._choose = host_players.call_for(player, self._owner, self._question)

@@ -13,7 +13,15 @@ class Opponent:
         self, backend: Backend, policy: Policy, header: Header, facts: abi.Facts, batch: abi.Batch
     ) -> None:
         self._backend, self._header = backend, header
-        self.buffers = PolicyBuffers(backend, facts.opponent, batch.games)
+        self._seat(policy, facts, batch)
+
+    def make_room(self, facts: abi.Facts, batch: abi.Batch) -> None:
+        """A Memory that holds a State starts blank if that has another size now."""
+        if facts.opponent.memory_bytes != self.buffers.facts.memory_bytes:
+            self._seat(Policy(self._header, parameters=self.buffers.parameters), facts, batch)
+
+    def _seat(self, policy: Policy, facts: abi.Facts, batch: abi.Batch) -> None:
+        self.buffers = PolicyBuffers(self._backend, facts.opponent, batch.games)
         self.buffers.use_parameters_of(policy)
         batch.opponent = self.buffers.argument
 

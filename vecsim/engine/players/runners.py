@@ -154,6 +154,10 @@ class Players:
             self._runners[key] = Runner(self._context, header, use, self._host)
         return self._runners[key]
 
+    def compile_for(self, context: Context) -> None:
+        """From now on the policies play another translation of the game."""
+        self._context, self._runners, self.last = context, {}, self.read()[1]
+
     def hand_to(self, player: Policy | headers.Named, use: Use = "run") -> Runner:
         """Makes the policy ready to move. Its Memory is cleared, unless it made the latest move too."""
         policy, runner, memory = self._find(player, use)

@@ -1,6 +1,5 @@
 """The states of a game in Python, as arrays by attribute, and as instances of its class."""
 
-import copy
 import enum
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -15,6 +14,7 @@ from vecsim.engine.positions import flaws
 from vecsim.engine.positions.fields import check_names, numbers, shaped
 from vecsim.game import Game
 from vecsim.translator.interfaces.layout import Field, Layout, Members, OneOf, Optional, Parts
+from vecsim.translator.source.copying import true_copy
 from vecsim.translator.values.kinds import LIST, TUPLE, UNBOUND
 
 State = Mapping[str, Any]  # the value of each member in one game
@@ -43,6 +43,7 @@ class AttributeFields:
         return self._fields_of(self._layout.values(self._games.states(np.arange(self._games.count))))
 
     def states(self, fields: Mapping[str, object], rows: NDArray[np.int64]) -> tuple[DeviceArray, None]:
+        """Returns the words of a State for each position. It may raise OutsideRanges."""
         states = self._layout.values(self._games.states(rows))
         check_names(fields, self._columns, "its fields are the attributes that the rules change")
         given = [column for column in self._columns.values() if column.name in fields]
@@ -65,7 +66,7 @@ def with_parameters(game: PythonGame, parameters: Mapping[str, NDArray[Any]]) ->
     """Copies the game's instance. The copy shares the arrays of `parameters`."""
     model = game.instance
     shared = (model.observation_space, model.action_space, *(getattr(model, name) for name in parameters))
-    instance = copy.deepcopy(model, {id(each): each for each in shared})
+    instance: Game = true_copy(model, {id(each): each for each in shared})
     for name, values in parameters.items():
         setattr(instance, name, _like(getattr(model, name), values))
     return instance

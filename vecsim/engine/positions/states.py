@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim.arrays import ArrayLike
+from vecsim.arrays import ArrayLike, DeviceArray
 from vecsim.backends import devices
 from vecsim.compiler.headers import PythonGame
 from vecsim.engine.batch import Batch
@@ -23,11 +23,11 @@ def read(batch: Batch) -> dict[str, NDArray[Any]]:
 
 
 def write(batch: Batch, fields: Mapping[str, object], rows: ArrayLike | int | None) -> None:
-    games = batch.games
-    targets = np.arange(games.count) if rows is None else games.checked("rows", rows, are_targets=True)
-    words, memory = _fields(batch).states(fields, targets)
+    count = batch.games.count
+    targets = np.arange(count) if rows is None else batch.games.checked("rows", rows, are_targets=True)
+    words, memory = _states(batch, fields, targets)
     thinking = batch.thinker.ahead_of_start(targets, words) if batch.thinker else contextlib.nullcontext()
-    games.start(targets, words, memory, batch.rows_written(), thinking)
+    batch.games.start(targets, words, memory, batch.rows_written(), thinking)
     batch.players.last = None
 
 
@@ -49,6 +49,22 @@ def instances(batch: Batch, rows: Sequence[int]) -> list[Game]:
         )
         for place, row in enumerate(rows)
     ]
+
+
+def _states(
+    batch: Batch, fields: Mapping[str, object], rows: NDArray[np.int64]
+) -> tuple[DeviceArray, DeviceArray | None]:
+    """Widens a game in Python, if the positions need that."""
+    if not isinstance(game := batch.config.game, PythonGame):
+        return _fields(batch).states(fields, rows)
+    from vecsim.translator.interfaces.layout import OutsideRanges
+
+    try:
+        return _fields(batch).states(fields, rows)
+    except OutsideRanges as outside:
+        ranges = outside.ranges
+    batch.widen(game.widened(ranges))
+    return _states(batch, fields, rows)
 
 
 def _fields(batch: Batch) -> "HeaderFields | AttributeFields":

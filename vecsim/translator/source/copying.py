@@ -42,6 +42,7 @@ _FOR_INIT: dict[type, Callable[[Any], tuple[Any, ...]]] = {
     OrderedDict: lambda value: ([*OrderedDict.items(value)],),
     defaultdict: lambda value: (value.default_factory, [*dict.items(value)]),
 }
+_DEEPEST_TABLE = 5  # a list may hold itself
 _IS_IMMUTABLE, _IS_ON_HEAP = 1 << 8, 1 << 9  # among a class's flags
 _SHARED = (type, types.ModuleType, types.FunctionType, enum.Enum, np.number, np.bool_)
 
@@ -55,10 +56,17 @@ class Parts(NamedTuple):
     attributes: dict[str, Any]
 
 
+def home_of(definition: Any) -> str:
+    """Names the module of a class, function or module."""
+    if isinstance(definition, types.FunctionType):  # `functools.wraps` overwrites its `__module__`
+        return definition.__globals__.get("__name__") or "__main__"
+    is_module = isinstance(definition, types.ModuleType)
+    return (definition.__name__ if is_module else getattr(definition, "__module__", None)) or "builtins"
+
+
 def is_library(definition: Any) -> bool:
     """Whether a class, function or module is a library's or ours, and no game's."""
-    is_module = isinstance(definition, types.ModuleType)
-    name = (definition.__name__ if is_module else getattr(definition, "__module__", None)) or "builtins"
+    name = home_of(definition)
     if name.partition(".")[0] == "vecsim":
         return name.rpartition(".")[0] != "vecsim.games"
     return is_foreign(types.SimpleNamespace(__module__=name))
@@ -109,9 +117,11 @@ def fill(target: object, state: tuple[Any, tuple[Any, ...], dict[str, Any]]) -> 
             object.__getattribute__(target, "__dict__")[name] = value
 
 
-def are_constant(items: Collection[Any]) -> bool:
-    """Whether all are numbers, strings or tuples of such. It takes no step of Python's for each."""
-    while (kinds := set(map(type, items))) == {tuple}:
+def are_constant(items: Collection[Any], rows: Collection[type] = (tuple,)) -> bool:
+    """Whether all are numbers or strings, or rows of such. It takes no step of Python's for each."""
+    for _ in range(_DEEPEST_TABLE):
+        if not (kinds := set(map(type, items))) or not kinds.issubset(rows):
+            break
         items = list(itertools.chain.from_iterable(items))
     return all(kind in ATOMS or issubclass(kind, np.number | np.bool_) for kind in kinds)
 

@@ -1,5 +1,9 @@
-"""Tells when a game or a policy is the same as one that was translated before."""
+"""Tells when a game or a policy is the same as one that this process has translated before.
 
+It errs on the side of telling them apart, which costs only a translation. fingerprints.py is for files.
+"""
+
+import enum
 import functools
 import hashlib
 import marshal
@@ -11,9 +15,10 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.translator.source.authors import is_foreign
+from vecsim.translator.source.copying import attributes_of, is_library, parts_of
 
 _MOST_DEFINITIONS = 1000  # beyond these it has strayed into a library, and translating is quicker
+_BOOKKEEPING = ("__dict__", "__weakref__", "__slotnames__", "__annotations__", "_abc_impl")  # of a class
 
 
 def digest_of(value: object) -> bytes | None:
@@ -27,29 +32,45 @@ def digest_of(value: object) -> bytes | None:
 
 
 class _Reader(pickle.Pickler):
-    """Pickles definitions by what they hold, in a form that is never loaded."""
+    """Pickles the user's objects and definitions by what they hold, in a form that is never loaded."""
 
-    _definitions = 0
+    def __init__(self, file: Any, protocol: int) -> None:
+        super().__init__(file, protocol)
+        self._definitions = 0
+        self._arrays: dict[int, object] = {}  # by the id of the list that each stands for
 
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, types.ModuleType):  # one of the user's is left to pickle, which refuses it
-            return (str, (value.__name__,)) if _is_fixed(value.__name__) else NotImplemented
-        if isinstance(value, np.ndarray) and isinstance(base := value.base, np.ndarray):
+        if type(value) is np.ndarray and isinstance(base := value.base, np.ndarray):
             offset = value.ctypes.data - base.ctypes.data
-            return _holding(base, offset, value.shape, value.strides, value.dtype)
-        if isinstance(value, property):
-            return _holding(value.fget, value.fset)
-        if isinstance(value, functools.cached_property):
-            return _holding(value.func)
+            return _holding(base, offset, value.shape, value.strides, value.dtype, value.flags.writeable)
+        if isinstance(value, types.ModuleType):  # one of the user's is left to pickle, which refuses it
+            return _holding(value.__name__) if is_library(value) else NotImplemented
+        if isinstance(value, types.FunctionType) and is_library(value):
+            return _holding(value.__module__, value.__qualname__, _code_of(value), _cells_of(value))
         if not isinstance(value, type | types.FunctionType):
-            is_wrapper = isinstance(value, staticmethod | classmethod) or hasattr(value, "cache_info")
-            return _holding(type(value).__name__, value.__wrapped__) if is_wrapper else NotImplemented
-        if _is_fixed(value.__module__):
+            return (
+                _of_library_object(value)
+                if is_library(type(value))
+                else self._holding_packed(_of_object(value))
+            )
+        if isinstance(value, type) and is_library(value):
             return NotImplemented
         self._definitions += 1
         if self._definitions > _MOST_DEFINITIONS:
             raise pickle.PicklingError
-        return _of_class(value) if isinstance(value, type) else _of_function(value)
+        return self._holding_packed(_of_class(value) if isinstance(value, type) else _of_function(value))
+
+    def _holding_packed(self, parts: tuple[Any, ...]) -> tuple[Any, ...]:
+        """The last part has values by their names."""
+        return _holding(*parts[:-1], {name: self._packed(value) for name, value in parts[-1].items()})
+
+    def _packed(self, value: Any) -> object:
+        """Pickle would take seconds over NumPy's own numbers in a long `list(array)`."""
+        if type(value) not in (list, tuple) or not value or not isinstance(value[0], np.number):
+            return value
+        if len(set(map(type, value))) > 1:
+            return value
+        return self._arrays.setdefault(id(value), (type(value), np.array(value)))
 
 
 def _holding(*parts: object) -> tuple[Any, ...]:
@@ -57,34 +78,58 @@ def _holding(*parts: object) -> tuple[Any, ...]:
     return object, (), parts
 
 
-def _is_fixed(module: str | None) -> bool:
-    """Whether it is a library's or ours, and no game's."""
-    package, _, name = (module or "").rpartition(".")
-    if (package or name).partition(".")[0] == "vecsim":
-        return package != "vecsim.games"
-    return is_foreign(types.SimpleNamespace(__module__=module))
+def _of_library_object(value: Any) -> Any:
+    """Pickle gives a method by its name alone, and refuses the other wrappers."""
+    if isinstance(value, types.MethodType):
+        return _holding(value.__func__, value.__self__)
+    if isinstance(value, property):
+        return _holding(value.fget, value.fset, value.fdel)
+    if isinstance(value, functools.cached_property):
+        return _holding(value.func)
+    if isinstance(value, types.MappingProxyType):
+        return _holding(dict(value))
+    is_wrapper = isinstance(value, staticmethod | classmethod) or hasattr(value, "cache_info")
+    return _holding(type(value).__name__, value.__wrapped__) if is_wrapper else NotImplemented
+
+
+def _of_object(value: object) -> tuple[Any, ...]:
+    if isinstance(value, enum.Enum):
+        return type(value), attributes_of(value)
+    if (parts := parts_of(value)) is None:
+        raise pickle.PicklingError
+    return type(value), *parts
 
 
 def _of_class(kind: type) -> tuple[Any, ...]:
-    own = {
-        name: member
-        for name, member in vars(kind).items()
-        if callable(member) or not name.startswith(("__", "_abc_"))
-    }
-    return _holding(kind.__qualname__, kind.__doc__, kind.__bases__, own)
+    own = {name: member for name, member in vars(kind).items() if name not in _BOOKKEEPING}
+    return type(kind), kind.__qualname__, kind.__bases__, own
 
 
 def _of_function(function: types.FunctionType) -> tuple[Any, ...]:
     names = sorted(set(_names_in(function.__code__)))
-    return _holding(
-        marshal.dumps(function.__code__, 2),  # later versions depend on reference counts
+    named = {name: function.__globals__[name] for name in names if name in function.__globals__}
+    imported = [sys.modules[name] for name in names if name in sys.modules]
+    modules = [each for each in (*named.values(), *imported) if isinstance(each, types.ModuleType)]
+    # A library's data may change too, as `os.environ` does.
+    data = [vars(module).get(name) for module in modules for name in names]
+    return (
+        _code_of(function),
         function.__defaults__,
         function.__kwdefaults__,
         vars(function),
-        [cell.cell_contents for cell in function.__closure__ or ()],
-        {name: function.__globals__[name] for name in names if name in function.__globals__},
-        [sys.modules[name] for name in names if name in sys.modules],  # it may import them
+        _cells_of(function),
+        imported,
+        [each for each in data if each is not None and not callable(each)],
+        named,
     )
+
+
+def _code_of(function: types.FunctionType) -> bytes:
+    return marshal.dumps(function.__code__, 2)  # later versions depend on reference counts
+
+
+def _cells_of(function: types.FunctionType) -> list[Any]:
+    return [cell.cell_contents for cell in function.__closure__ or ()]
 
 
 def _names_in(code: types.CodeType) -> Iterator[str]:

@@ -1,0 +1,124 @@
+"""A game's state as a file holds it: values under the names that its Python gives them.
+
+Nothing that the translator chose shows there: no width, no order, no name in C++, no number for a constant.
+"""
+
+import re
+import string
+import unicodedata
+import urllib.parse
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsim.translator.interfaces.layout import Field, Layout, Members, OneOf, Optional, Parts
+from vecsim.translator.source.fingerprints import label_of
+
+_STATE = "state."  # before each name
+_NAMED_IN_CPP = "member."  # in its place, where a file of format version 3 or earlier has been migrated
+_PLAIN = " " + string.punctuation.translate(dict.fromkeys(b"/\\%"))  # a zip takes slashes for folders
+
+
+class Member(NamedTuple):
+    field: Field
+    stem: str  # of the name in C++ that it had up to format version 3
+    labels: tuple[str, ...] = ()  # of the constants that it chooses from
+
+
+class StoredState:
+    """It holds nothing of the user's Python, and so may go to any machine."""
+
+    def __init__(self, layout: Layout) -> None:
+        found = [
+            each
+            for path, (route, held) in layout.attributes.items()
+            for each in _members(_path_of(route), path, held)
+        ]
+        names = _distinct(urllib.parse.quote(name, _PLAIN) for name, _ in found)
+        self._members = dict(zip(names, (member for _, member in found), strict=True))
+        self._tags = {
+            f"type of {name}": tag
+            for name, member in self._members.items()
+            if (tag := getattr(member.field, "tag", None))
+        }
+
+    def arrays(self, values: Members) -> dict[str, NDArray[Any]]:
+        arrays = {name: values[tag] for name, tag in self._tags.items()}
+        for name, (field, _, labels) in self._members.items():
+            texts = np.array([label.encode() for label in labels])
+            arrays[name] = texts[values[field.name]] if labels else values[field.name]
+        return {_STATE + name: array for name, array in arrays.items()}
+
+    def values(self, arrays: Mapping[str, NDArray[Any]], games: int) -> Members:
+        """Does the reverse of `arrays`, or raises a ValueError if they are of another state."""
+        given, older = (
+            {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
+            for prefix in (_STATE, _NAMED_IN_CPP)
+        )
+        own_names = self._names_for(older)
+        given |= {own_names.get(name, name): array for name, array in older.items()}
+        found = sorted(name for name in given if not name.startswith("type of "))
+        if found != (own := sorted(self._members)):
+            raise ValueError(f"its state is {', '.join(found)}, and not {', '.join(own)}")
+        values = {tag: _shaped(name, given[name], games) for name, tag in self._tags.items() if name in given}
+        for name, (field, _, labels) in self._members.items():
+            array = _shaped(name, given[name], games, *field.shape)
+            values[field.name] = _places(name, array, labels) if labels and not older else array
+        return values
+
+    def _names_for(self, older: Collection[str]) -> dict[str, str]:
+        """Members got their stems in order. One that was taken, or was a word of C++, got `_2` and so on."""
+        names: dict[str, str] = {}
+        for name, (_, stem, _) in self._members.items():
+            tried = (stem, *(f"{stem}_{number}" for number in range(2, len(older) + 3)))
+            if free := next((each for each in tried if each in older and each not in names), None):
+                names[free] = name
+        return names
+
+
+def _path_of(route: Iterable[tuple[bool, Any]]) -> str:
+    return "".join(f"[{label_of(key)}]" if is_item else f".{key}" for is_item, key in route)[1:]
+
+
+def _members(name: str, wish: str, held: Any) -> Iterator[tuple[str, Member]]:
+    match held:
+        case Field():
+            yield name, Member(held, _stem(wish))
+        case OneOf(place, options):
+            yield name, Member(place, _stem(wish), tuple(_distinct(map(label_of, options))))
+        case Optional(is_there, value, is_unset):
+            yield f"{name} is {'set' if is_unset else 'not None'}", Member(is_there, _stem(f"has_{wish}"))
+            yield from _members(name, wish, value)
+        case Parts(_, parts):
+            for key, part in parts.items():
+                yield from _members(name + (f".{key}" if isinstance(key, str) else f"[{key}]"), wish, part)
+
+
+def _stem(wish: str) -> str:
+    """This describes files that users hold, and so never changes."""
+    plain = re.sub("[^A-Za-z0-9]+", "_", unicodedata.normalize("NFKD", wish)).strip("_").lower()
+    return plain if plain[:1].isalpha() else f"t{plain}"
+
+
+def _distinct(names: Iterable[str]) -> Iterator[str]:
+    counts: dict[str, int] = {}
+    for name in names:
+        counts[name] = counts.get(name, 0) + 1
+        yield name + f" ({counts[name]})" * (counts[name] > 1)
+
+
+def _shaped(name: str, array: NDArray[Any], *shape: int) -> NDArray[Any]:
+    if array.shape != shape:
+        raise ValueError(f"its {name} has the shape {array.shape}, and not {shape}")
+    return array
+
+
+def _places(name: str, texts: NDArray[Any], labels: tuple[str, ...]) -> NDArray[Any]:
+    places = {label.encode(): place for place, label in enumerate(labels)}
+    found, rows = np.unique(texts, return_inverse=True)
+    if unknown := [text for text in found.tolist() if text not in places]:
+        shown = unknown[0].decode(errors="replace") if isinstance(unknown[0], bytes) else unknown[0]
+        raise ValueError(f"its {name} is {shown}, and not one of {', '.join(labels)}")
+    return np.array([places[text] for text in found.tolist()], np.int64)[rows]
