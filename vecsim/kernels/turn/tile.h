@@ -14,14 +14,13 @@ struct Striped {
   // It moves a word at a time: GCC turns one longer copy into a type that it cannot vectorise. The
   // exceptions are those of wide_words.h.
   void load(u32 lane, Value& value) const {
-    char* start = reinterpret_cast<char*>(&value);
-    each_word([&](int w, int bytes) {
+    each_narrow([&](int w, int bytes) {
       u32 word = words[w][lane];
-      if (!is_half(w)) copy_bytes(start + 4 * w, &word, bytes);
+      copy_bytes(reinterpret_cast<char*>(&value) + 4 * w, &word, bytes);
     });
     each_wide([&](int w) {
       u64 wide = u64(words[w + 1][lane]) << 32 | words[w][lane];
-      copy_bytes(start + 4 * w, &wide, 8);
+      copy_bytes(reinterpret_cast<char*>(&value) + 4 * w, &wide, 8);
     });
   }
 
@@ -32,16 +31,14 @@ struct Striped {
   }
 
   void store(u32 lane, const Value& value) {
-    const char* start = reinterpret_cast<const char*>(&value);
-    each_word([&](int w, int bytes) {
-      if (is_half(w)) return;
+    each_narrow([&](int w, int bytes) {
       u32 word = 0;
-      copy_bytes(&word, start + 4 * w, bytes);
+      copy_bytes(&word, reinterpret_cast<const char*>(&value) + 4 * w, bytes);
       words[w][lane] = word;
     });
     each_wide([&](int w) {
       u64 wide;
-      copy_bytes(&wide, start + 4 * w, 8);
+      copy_bytes(&wide, reinterpret_cast<const char*>(&value) + 4 * w, 8);
       words[w][lane] = wide, words[w + 1][lane] = wide >> 32;
     });
   }
@@ -53,7 +50,15 @@ struct Striped {
   }
 
  private:
-  static constexpr bool is_half(int w) { return wide_words<Value> && wide_words<Value> >> (w & ~1) & 1; }
+  static constexpr bool is_half(int w) { return wide_words<Value> >> (w & ~1) & 1; }
+
+  template <class Visit>
+  static void each_narrow(Visit visit) {
+    if constexpr (wide_words<Value> != 0)
+      each_word([&](int w, int bytes) { is_half(w) ? void() : visit(w, bytes); });
+    else
+      each_word(visit);
+  }
 
   template <class Visit>
   static void each_wide(Visit visit) {
