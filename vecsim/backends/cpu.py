@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import functools
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from vecsim.arrays import DeviceArray
 from vecsim.backends import limits
 from vecsim.backends.base import Backend, Launch, Program
 from vecsim.backends.interop import Interop
-from vecsim.compiler.host import HostCompiler
+from vecsim.compiler.host import HostCompiler, frames_of
 from vecsim.kernels import abi
 
 # Starting a thread costs about as much as this many moves of a simple game.
@@ -24,19 +25,28 @@ _FLAGS_PER_MOVE = 16
 _MOVES_PER_SIMULATION = 32
 _ELEMENTS_PER_THREAD = 2**19
 _CACHE_LINE = 64
+# Kernels may take this much of their caller's stack. It is half of what macOS gives a thread by default.
+_BORROWED_STACK_BYTES = 256 << 10
 
 
 class CpuProgram(Program):
     def __init__(self, library: Path, threads: int) -> None:
         self._library = ctypes.CDLL(str(library))
         self._threads = threads
+        frames = frames_of(library)
+        if (largest := max(frames, default=0)) > (most := abi.STACK_BYTES - 4 * _BORROWED_STACK_BYTES):
+            raise MemoryError(
+                f"the local variables of the rules and the policy take {largest:,} bytes, and a thread has "
+                f"room for {most:,}; keep large arrays in a Memory"
+            )
+        # No chain of calls is deeper than all frames together. Only a silenced compiler lists none.
+        self._may_borrow_stack = 0 < sum(frames) <= _BORROWED_STACK_BYTES
 
     def facts(self) -> abi.Facts:
         return abi.Facts.from_buffer_copy(abi.Facts.in_dll(self._library, "facts"))
 
     def bind(self, kernel: str, argument: ctypes.Structure, games: int) -> Launch:
-        function, reference = self._library[kernel], ctypes.byref(argument)
-        function.restype = None
+        function, reference = self._kernel(kernel), ctypes.byref(argument)
         most = min(self._threads, games if kernel == "think" else -(-games // abi.TILE_GAMES))
 
         def threads_for(moves: int) -> int:
@@ -51,7 +61,21 @@ class CpuProgram(Program):
 
     def run_parts(self, argument: ctypes.Structure, elements: int) -> None:
         threads = max(1, min(self._threads, argument.parts, elements // _ELEMENTS_PER_THREAD))
-        self._library.kernel(ctypes.byref(argument), threads)
+        self._parts_kernel(ctypes.byref(argument), threads)
+
+    @functools.cached_property
+    def _parts_kernel(self) -> Callable[[object, int], None]:
+        return self._kernel("kernel")
+
+    def _kernel(self, name: str) -> Callable[[object, int], None]:
+        function, launch_apart = self._library[name], self._library.launch_apart
+        function.restype = None
+
+        def on_own_stack(argument: object, threads: int) -> None:
+            if error := launch_apart(function, argument, threads):
+                raise OSError(f"cannot start a thread with room for the rules' local arrays (error {error})")
+
+        return function if self._may_borrow_stack else on_own_stack
 
 
 class CpuBackend(Backend):

@@ -30,6 +30,8 @@ _QUICK_COPY = 2**16  # bytes; copying these is faster than asking the driver wha
 # Kernels write this much straight to the host. Beyond it, a reset's scattered writes would cost far more
 # than the transfer that a step saves.
 _MOST_MAPPED_BYTES = 2**20
+# Of a thread. The driver keeps a little of the 512 KiB for itself, and sets the few aside from the start.
+_MOST_LOCAL_BYTES, _FEW_LOCAL_BYTES = 510 << 10, 1 << 10
 
 
 def _is_pinned(array: NDArray[Any]) -> bool:
@@ -106,13 +108,27 @@ class _Launch:
         if stream and backend.notes_capture and not backend.was_captured:
             backend.was_captured = runtime.streamIsCapturing(stream)
         if status := self._launch():
-            raise driver.CUDADriverError(status)
+            raise self._explained(status)
         if backend.arrays.in_use:
             backend.arrays.keep_until_done()
 
     def start_and_turn(self) -> None:
         self.start()
         self._argument.backwards ^= 1
+
+    def _explained(self, status: int) -> Exception:
+        """A GPU sets aside room for the locals of every thread that it could run, however few the games."""
+        if status in (cuda_driver.INVALID_VALUE, cuda_driver.OUT_OF_MEMORY):
+            each = int(driver.funcGetAttribute(driver.CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, self._function.ptr))
+            most = min(_MOST_LOCAL_BYTES, self._backend.free_bytes() // self._backend.resident_threads)
+            if each > max(most, _FEW_LOCAL_BYTES):
+                return MemoryError(
+                    f"the state and the local arrays of one game take {each:,} bytes, but the GPU has room "
+                    f"for only {most:,} in each of its {self._backend.resident_threads:,} threads; "
+                    "make them smaller, or use device 'cpu'"
+                )
+        error: Exception = driver.CUDADriverError(status)
+        return error
 
 
 class CudaProgram(Program):
@@ -178,6 +194,7 @@ class CudaBackend(Backend):
         self.context, self._process = cuda_driver.primary_context(self.index), os.getpid()
         properties = runtime.getDeviceProperties(self.index)
         self.processors: int = properties["multiProcessorCount"]
+        self.resident_threads: int = self.processors * properties["maxThreadsPerMultiProcessor"]
         self.compiler = Nvrtc(capability := 10 * properties["major"] + properties["minor"])
         # Graphs capture an overlap from CUDA 12.3 on.
         self.can_overlap: bool = capability >= 90 and runtime.driverGetVersion() >= 12_030

@@ -6,6 +6,7 @@ from ctypes import c_int, c_uint, c_void_p
 
 from vecsim import systems
 
+INVALID_VALUE, OUT_OF_MEMORY = 1, 2  # among its errors
 _PROGRAMMATIC_STREAM_SERIALIZATION = 6
 
 

@@ -57,6 +57,10 @@ def cached(ingredients: Iterable[str], suffix: str, build: Callable[[Path], str]
     return Entry(target, log)
 
 
+def log_of(code: Path) -> str:
+    return entry.log if (entry := _open(code)) else ""
+
+
 def _open(file: Path) -> Entry | None:
     """Loading a damaged library would crash the process, or worse, not."""
     try:

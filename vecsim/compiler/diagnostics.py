@@ -17,7 +17,10 @@ _ASSERTION = re.compile(
 )
 # Clang, at each call of a template whose own error it has reported.
 _KNOCK_ON = re.compile(r"substitution failure \[with [^\]]*\]$", re.MULTILINE)
-_LOOP_KEPT = "-Wpass-failed"  # a loop was not vectorised or unrolled, which is no fault in the code
+# A loop that was not vectorised or unrolled, and the size of a function's frame, are no faults in the code.
+_REMARK = re.compile("-Wpass-failed|-Wframe-larger-than")
+# GCC puts this before the next message, if that is about another function.
+_NEXT_FUNCTION = r"(?:.*: )?In (?:[a-z ]+ )?(?:function|constructor)\b"
 
 
 class _Message(NamedTuple):
@@ -29,7 +32,7 @@ class _Message(NamedTuple):
 
 def review(log: str, own: Mapping[str, File]) -> None:
     """Passes on a successful build's warnings about these files. A missing return is an error."""
-    messages = [each for each in _messages(log) if each.file in own and _LOOP_KEPT not in each.text]
+    messages = [each for each in _messages(log) if each.file in own and not _REMARK.search(each.text)]
     for message in messages:
         if _NO_RETURN.search(message.text) and not _ends_in_switch(own[message.file], message.line):
             place = f"{message.file}:{message.line}"
@@ -59,7 +62,9 @@ def _messages(log: str) -> Iterator[_Message]:
     """Each has the lines that follow it: the source, a caret, and notes."""
     starts = list(_START.finditer(log))
     for start, stop in zip(starts, [*(start.start() for start in starts[1:]), len(log)], strict=False):
-        text = re.split(r"\n(?:\d+ (?:warning|error)s? |ptxas |Remark: )", log[start.start() : stop])[0]
+        text = re.split(
+            rf"\n(?:\d+ (?:warning|error)s? |ptxas |Remark: |{_NEXT_FUNCTION})", log[start.start() : stop]
+        )[0]
         yield _Message(start[1], int(start[2] or start[3]), start[4] == "error", text.strip())
 
 

@@ -4,6 +4,7 @@ import functools
 import importlib.metadata
 import importlib.util
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -30,10 +31,12 @@ _FLAGS = (
     "-fno-trapping-math",  # or GCC will not vectorise a choice between floats
     "-fwrapv",  # as on the GPU
     "-Wuninitialized",
+    "-Wframe-larger-than=1024",  # for `frames_of`
 )
 # These would warn of code that is right.
 _CLANG_FLAGS = ("-Wno-unused-const-variable", "-Wno-unused-function")
 _GCC_FLAGS = ("-Wno-maybe-uninitialized",)
+_FRAME = re.compile(r"frame size (?:of |\()(\d+)")
 
 
 class Toolchain(NamedTuple):
@@ -72,6 +75,11 @@ class HostCompiler(Compiler):
 
         ingredients = [source, identity, *flags, *self._target, systems.processor()]
         return cache.cached(ingredients, self._target.library_suffix, build)
+
+
+def frames_of(library: Path) -> list[int]:
+    """The bytes of stack that each of its larger functions takes."""
+    return [int(size) for size in _FRAME.findall(cache.log_of(library))]
 
 
 def toolchain(target: systems.Target = systems.HERE) -> Toolchain:

@@ -13,6 +13,7 @@ GPU_LAUNCH_STEPS = 128  # a GPU block holds one history row per step in shared m
 MAX_BLOCKS = 65536
 MAX_RECORD_BLOCKS = 2048
 MAX_THREADS = 1024
+STACK_BYTES = 8 << 20  # of a CPU thread that a kernel starts, as is usual on Linux
 MAX_ARRAYS = 64
 MAX_RANK = 4
 MAX_MEASURES = 16
@@ -25,6 +26,7 @@ DEFINES: dict[str, object] = {
     "GPU_LAUNCH_STEPS": GPU_LAUNCH_STEPS,
     "MAX_BLOCKS": MAX_BLOCKS,
     "MAX_THREADS": MAX_THREADS,
+    "STACK_BYTES": STACK_BYTES,
     "MAX_MEASURES": MAX_MEASURES,
     "ALTERNATE": ALTERNATE,
     "DRY_RUN": 0,

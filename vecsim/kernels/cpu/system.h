@@ -4,8 +4,8 @@
 #pragma once
 #include "games/kit/portable.h"
 
-// The least that a thread gets, as is usual on Linux. A kernel keeps whole tiles and a launch's rows there.
-constexpr u64 stack_bytes = 8 << 20;
+// The least that a thread gets. A kernel keeps whole tiles and a launch's rows there.
+constexpr u64 stack_bytes = STACK_BYTES;
 
 #ifdef _WIN32
 

@@ -11,6 +11,16 @@ extern "C" int pthread_join(void* thread, void** result);
 #define EXPORTED extern "C" __attribute__((visibility("default")))
 #define FLATTENED __attribute__((flatten))
 
+// Makes a whole launch on a new thread, for a kernel that the caller's stack might not hold. Returns an
+// error's number, or 0.
+EXPORTED int launch_apart(void (*kernel)(const void*, u32), const void* argument, u32 threads) {
+  auto launch = [&] { kernel(argument, threads); };
+  auto body = [](void* call) -> void* { return (*static_cast<decltype(launch)*>(call))(), nullptr; };
+  void* thread;
+  int error = pthread_create(&thread, nullptr, body, &launch);
+  return error ? error : pthread_join(thread, nullptr);
+}
+
 // Hands out the items in stretches of whole tiles, so that a slow thread holds nobody up.
 template <u32 tile>
 class Queue {
