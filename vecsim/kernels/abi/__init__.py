@@ -30,6 +30,7 @@ DEFINES: dict[str, object] = {
     "MAX_MEASURES": MAX_MEASURES,
     "ALTERNATE": ALTERNATE,
     "DRY_RUN": 0,
+    "CONSTANT_COUNT": 0,
 }
 
 Pointer = c_uint64
