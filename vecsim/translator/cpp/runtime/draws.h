@@ -86,9 +86,11 @@ struct Hat {
 };
 
 // A count from 0 to `most`. The hat's centre is an offset from `whole`, so that a double holds it exactly.
-// Each try succeeds seven times in ten or more, so all of them fail less than once in 2^100 draws.
+// Each try succeeds about seven times in ten or more, so all of them fail less than once in 2^100 draws.
 template <class LogChance>
 i64 by_rejection(Random& random, Hat hat, i64 whole, i64 most, LogChance log_chance) {
+  // The published constants for Poisson's distribution miss it by up to 0.6% at some small means.
+  hat.height *= 1.01, hat.squeeze *= 0.98;
   for (int tries = 0; tries < 64; ++tries) {
     double u = uniform(random) - 0.5, v = fine_uniform(random), edge = 0.5 - abs(u);
     double offset = floor((2 * hat.a / edge + hat.b) * u + hat.centre);
@@ -102,11 +104,11 @@ i64 by_rejection(Random& random, Hat hat, i64 whole, i64 most, LogChance log_cha
 
 }  // namespace detail
 
-// The mean is from 0 to 2^63 - 2^35. Larger means use the constants of Hörmann's algorithm PTRS.
+// The mean is not negative, and under 2^63. Means from 10 use the constants of Hörmann's algorithm PTRS.
 inline i64 poisson(Random& random, double mean) {
   using namespace detail;
   if (!(mean >= 10)) return inverted(random, -mean, [&](i32 count) { return mean / count; });
-  mean = smaller(mean, 0x1p63 - 0x1p35);
+  mean = smaller(mean, 0x1p63 - 0x1p10);
   Mean parts = {i64(mean), mean - floor(mean)};
   double b = 0.931 + 2.53 * sqrt(mean);
   Hat hat = {0.02483 * b - 0.059, b, parts.fraction + 0.43, 1.1239 + 1.1328 / (b - 3.4),
@@ -117,7 +119,7 @@ inline i64 poisson(Random& random, double mean) {
 
 namespace detail {
 
-// For a chance of at most a half. Larger means use the constants of Hörmann's algorithm BTRS.
+// For a chance of at most a half. Means from 10 use the constants of Hörmann's algorithm BTRS.
 inline i64 rare_successes(Random& random, i64 trials, double chance) {
   Wide mean = normalised(quick_sum(double(trials >> 32) * 0x1p32, double(u32(trials))) * chance);
   if (!(mean.high >= 10)) {

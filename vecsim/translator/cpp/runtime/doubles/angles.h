@@ -58,13 +58,30 @@ inline Angle far_angle(double x) {
   return {bits(shifted), Wide{sum.high, upper.low + sum.low + fma(ulps, fourth, lower.low)} * half_pi()};
 }
 
-// Of |x|.
-inline Angle angle_of(double x) {
-  x = abs(x);
-  Angle angle = near_angle(x);
-  if (__builtin_expect(x > 0x1p32 && x < infinity, 0)) angle = far_angle(x);
-  return angle;
+inline bool is_far(double size) { return __builtin_expect(size > 0x1p32 && size < infinity, 0); }
+
+// Gives `function` the angle |x|. Either way, the functions of one angle share most of their work.
+#ifdef __CUDACC__
+template <class Function>
+__noinline__ double of_far_angle(double size, Function function) {
+  return function(far_angle(size));
 }
+
+// NVRTC would not share what follows a branch.
+template <class Function>
+double of_angle(double x, Function function) {
+  double result = function(near_angle(abs(x)));
+  return is_far(abs(x)) ? of_far_angle(abs(x), function) : result;
+}
+#else
+// A vectorised loop takes both sides of a branch, so they are kept short.
+template <class Function>
+double of_angle(double x, Function function) {
+  Angle angle = near_angle(abs(x));
+  if (is_far(abs(x))) angle = far_angle(abs(x));
+  return function(angle);
+}
+#endif
 
 inline Wide small_sin(Wide x) {
   Wide square = x * x;
@@ -83,6 +100,12 @@ inline Wide small_cos(Wide x) {
 inline double sine(Angle angle) {
   double even = rounded(small_sin(angle.rest)), odd = rounded(small_cos(angle.rest));
   return flipped(angle.count & 1 ? odd : even, angle.count << 62);
+}
+
+inline double tangent(Angle angle) {
+  Wide rise = small_sin(angle.rest), run = small_cos(angle.rest);
+  bool is_odd = angle.count & 1;
+  return rounded(either(is_odd, -run, rise) / either(is_odd, rise, run));
 }
 
 // The angle of the point (x, y), or of (-x, y) if it `is_left`. Neither is negative.
@@ -107,24 +130,19 @@ inline Wide other_side(double x) { return root(normalised(exact_product(x, -x) +
 
 }  // namespace detail
 
-// The sine and cosine of one angle share all but their last few operations.
 inline double sin(double x) {
   using namespace detail;
-  return flipped(sine(angle_of(x)), bits(x));
+  return flipped(of_angle(x, [](Angle angle) { return sine(angle); }), bits(x));
 }
 
 inline double cos(double x) {
   using namespace detail;
-  Angle angle = angle_of(x);
-  return sine({angle.count + 1, angle.rest});
+  return of_angle(x, [](Angle angle) { return sine({angle.count + 1, angle.rest}); });
 }
 
 inline double tan(double x) {
   using namespace detail;
-  Angle angle = angle_of(x);
-  Wide rise = small_sin(angle.rest), run = small_cos(angle.rest);
-  bool is_odd = angle.count & 1;
-  return flipped(rounded(either(is_odd, -run, rise) / either(is_odd, rise, run)), bits(x));
+  return flipped(of_angle(x, [](Angle angle) { return tangent(angle); }), bits(x));
 }
 
 inline double asin(double x) {

@@ -64,8 +64,7 @@ inline double round_to_digits(double x, i32 digits) {
   using namespace detail;
   digits = smaller(larger(digits, -330), 330);  // beyond these, nothing is left or nothing changes
   Wide fives = power_of_five(digits < 0 ? -digits : digits), size = {abs(x) * power_of_two(digits), 0};
-  Wide units = either(digits < 0, size / fives, fives * size.high);
-  units = either(fives.low == 0, units, normalised(units));
+  Wide units = normalised(either(digits < 0, size / fives, fives * size.high));
   // What looks like a tie is none if rounding made it.
   double count = round(units.high), off = units.high - count;
   count += abs(off) == 0.5 && off * units.low > 0 ? 2 * off : 0;

@@ -78,11 +78,19 @@ Wide horner(Wide constant, Wide x, Inner inner) {
   return {sum.high, sum.low + constant.low};
 }
 
-// The coefficients start with the constant one. Only the first terms of a series need the steps above.
-inline double polynomial(double, double constant) { return constant; }
+// Horner's rule on two terms at a time, which halves the chain of operations that wait for each other.
+inline double in_pairs(double, double constant) { return constant; }
+inline double in_pairs(double x, double constant, double next) { return fma(x, next, constant); }
 template <class... Rest>
-double polynomial(double x, double constant, double next, Rest... rest) {
-  return fma(polynomial(x, next, rest...), x, constant);
+double in_pairs(double x, double constant, double next, Rest... rest) {
+  return fma(x * x, in_pairs(x, rest...), in_pairs(x, constant, next));
+}
+
+// For the tail of a series, whose terms are too small to need the wide steps. The constant comes first, and
+// is added last.
+template <class... Rest>
+double polynomial(double x, double constant, Rest... rest) {
+  return fma(x, in_pairs(x, rest...), constant);
 }
 
 // x 2^exponent, for an exponent within ±2000. Where that is a positive subnormal, the least normal number is
