@@ -95,7 +95,7 @@ nav:
       - reference/envs.md
       - reference/training.md
       - Python in compiled rules: python-reference.md
-      - Mathematics in C++: mathematics.md
+      - Mathematics: mathematics.md
       - Chess encodings and files: chess.md
   - Inside vecsim:
       - Performance: performance.md
