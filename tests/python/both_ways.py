@@ -46,7 +46,7 @@ class Program:
         return self.n
 
 class Host(vecsim.Game):
-    parameters = ("which", "inputs")
+    parameters, persistent = ("which", "inputs"), ()
 
     def __init__(self, programs, in_reset):
         self.observation_space, self.action_space = Box(-(2**31), 2**31 - 1, (256,), np.int32), Discrete(1)

@@ -46,7 +46,6 @@ BODY
 
 # The caret must stand under what is between « and ».
 MISTAKES = {
-    "hit = True if action else row[0] > 0\nself.count = «hit + hit»": "sometimes NumPy's",
     "«np.random.randint(3)»": "draw from the `random` that",
     "«dice.choice([1, 2])»": "draw from the `random` that",
     "«self.rng.integers(3)»": "draw from the `random` that",
@@ -88,7 +87,7 @@ MISTAKES = {
     "«grid + np.ones(5)»": "(3, 4) and (5,) cannot be broadcast",
     "«self.grid += 0.5»": "give it that dtype",
     "«[1, 2] + action»": "make one an np.array",
-    "«2**40 * action»": "np.int64",
+    "«self.max_turns = 3»": "end the episode from `step`",
     "«action is half»": "use ==",
     "cell = 0\nif action: cell = row\n«cell» + 1": "one kind of value",
     "«np.zeros(self.count)»": "give it a constant one",
@@ -145,7 +144,7 @@ def test_a_mistake_is_shown_with_advice(body, advice, tmp_path):
     [
         ("depth(action)", "use a loop", "depth(count - 1)"),
         ("yield action", "must `return`", "def step"),
-        ("self.grid = row", "keeps one shape", "return 0, False"),
+        ("self.grid = row", "keeps one shape", "self.grid = row"),
         ("self.names = ['north', 'south']\nself.names[0] = 'east'", "keeps one shape", ""),
     ],
 )

@@ -9,7 +9,7 @@ from vecsim.translator.errors import Site
 from vecsim.translator.interfaces import declarations, games
 from vecsim.translator.interfaces.layout import Layout
 from vecsim.translator.ir import Scalar, Storage, Variable
-from vecsim.translator.passes import pruning
+from vecsim.translator.types import machine
 
 _ROOMY = 256  # bytes: about what a thread keeps in registers
 _MOST_LINES = 3  # that are shown for one cause
@@ -18,11 +18,8 @@ Cause = tuple[str, Site | None]
 
 
 def advice(game: PythonGame) -> list[str]:
-    translator = games.Translator(game.instance)
-    layout = translator.translation().layout
-    causes = [*_in_state(game.instance, layout)]
-    for body in translator.printer.bodies:
-        causes += _in_statements(list(ir.statements(body)))
+    translation, entries = games.translate_to_ir(game.instance)
+    causes = [*_in_state(game.instance, translation.layout), *_in_statements(ir.everything(entries))]
     lines: dict[str, dict[str, None]] = {}
     for text, site in causes:
         lines.setdefault(text, {}).update({f"  {site}: {site.text.strip()}": None} if site else {})
@@ -73,7 +70,7 @@ def _in_statements(statements: list[ir.Statement]) -> Iterator[Cause]:
             isinstance(each, ir.Declare)
             and isinstance(array := each.target, Storage)
             and array.values is None
-            and array.size * array.type.dtype.itemsize > _ROOMY
+            and array.size * machine.size_of(array.type) > _ROOMY
         ):
             yield (
                 f"A temporary array or list takes more than {_ROOMY} bytes. "
@@ -90,7 +87,7 @@ def _in_statements(statements: list[ir.Statement]) -> Iterator[Cause]:
 
 def _places(statement: ir.Statement) -> Iterator[Scalar]:
     """Only the rules' own arrays count. Constants, parameters and observations are in memory anyway."""
-    uses = [part.operands for part in pruning.parts(statement.reads)]
+    uses = [part.operands for part in ir.parts(statement.reads)]
     for use in [*uses, (statement.target, statement.index)] if isinstance(statement, ir.Store) else uses:
         match use:
             case (Storage(values=None) as array, Scalar() as place):

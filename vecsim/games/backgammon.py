@@ -34,7 +34,7 @@ class Backgammon(Game):
         self.player = 0
         self.low, self.high = 1, 2  # the dice
         self.is_second_half = False  # of doubles
-        self.turns = 0
+        self.turns = np.int32(0)
 
     def reset(self, random: Generator) -> None:
         self.checkers[...] = 0
@@ -44,7 +44,7 @@ class Backgammon(Game):
         first = int(random.integers(6))
         second = (first + int(random.integers(1, 6))) % 6
         self.player, self.low, self.high = int(second > first), 1 + min(first, second), 1 + max(first, second)
-        self.is_second_half, self.turns = False, 0
+        self.is_second_half, self.turns = False, np.int32(0)
 
     def mover(self) -> int:
         return self.player

@@ -38,7 +38,7 @@ class KuhnPoker(Game):
     def step(self, action: int, random: Generator) -> tuple[int, bool]:
         turn, faces_bet = self.betting.bit_count(), self.betting & BETS != 0
         outcome = 1 if self.card(turn % 2) > self.card(1 - turn % 2) else -1
-        self.betting |= 1 << (2 * turn + action)
+        self.betting = (self.betting | 1 << (2 * turn + action)) & 0b111111  # The mask keeps the state small.
         if faces_bet:
             return (2 * outcome if action == BET else -1), True
         if turn == 1 and action == PASS:

@@ -50,7 +50,8 @@ class LeducPoker(Game):
         turn, mover = self.turn(), self.mover()
         if action == FOLD:
             return self.raise_size() - self.stake(), True
-        self.betting |= 1 << (8 * self.round + 2 * turn + (action == RAISE))
+        bet = 1 << (8 * self.round + 2 * turn + (action == RAISE))
+        self.betting = (self.betting | bet) & 0xFFFF  # The mask keeps the state small.
         if action == RAISE or turn == 0:
             return 0, False
         if self.round == 0:

@@ -19,6 +19,7 @@ FASTEST = 0.07
 
 class MountainCarContinuous(Game):
     parameters = ("gravity", "force")
+    float_type = np.float32
 
     def __init__(self) -> None:
         low, high = np.array([[LEFT, -FASTEST], [RIGHT, FASTEST]], np.float32)

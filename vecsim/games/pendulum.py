@@ -19,6 +19,7 @@ STRONGEST, FASTEST = 2.0, 8.0
 
 class Pendulum(Game):
     parameters = ("gravity", "mass", "length")
+    float_type = np.float32
 
     def __init__(self) -> None:
         limits = np.array([1, 1, FASTEST], np.float32)

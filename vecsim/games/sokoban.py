@@ -21,6 +21,7 @@ UP, RIGHT, DOWN, LEFT = range(4)
 
 class Sokoban(Game):
     parameters = ("levels",)
+    float_type = np.float32
     symmetries, action_kind = ("mirror", "flip", "transpose"), "directions"
 
     def __init__(self, levels: str | PathLike[str] | NDArray[Any] | list[Any] | None = None) -> None:
@@ -34,12 +35,12 @@ class Sokoban(Game):
         self.max_turns = 120
         self.grid = np.zeros((height, width), np.uint8)
         self.row = self.column = 0  # the player's
-        self.misplaced = 0  # boxes that are not on a goal
+        self.misplaced = np.int32(0)  # boxes that are not on a goal
 
     def reset(self, random: Generator) -> None:
         self.grid[:] = self.levels[random.integers(len(self.levels))]
         self.row, self.column = divmod(int(np.argmax(self.grid & PLAYER)), self.grid.shape[1])
-        self.misplaced = int(np.sum(self.grid == BOX))
+        self.misplaced = np.int32(np.sum(self.grid == BOX))
 
     def step(self, action: int, random: Generator) -> tuple[float, bool]:
         down, right = int(action == DOWN) - int(action == UP), int(action == RIGHT) - int(action == LEFT)
@@ -57,7 +58,7 @@ class Sokoban(Game):
         self.grid[row, column] = ahead & GOAL | PLAYER
         self.row, self.column = row, column
         self.misplaced -= placed
-        is_solved = self.misplaced == 0
+        is_solved = bool(self.misplaced == 0)
         return -0.1 + placed + (10 if is_solved else 0), is_solved
 
     def observe(self) -> NDArray[np.uint8]:

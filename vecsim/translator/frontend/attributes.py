@@ -256,7 +256,7 @@ def _hint(name: str, known: list[str]) -> str:
 def _missing(owner: Any, name: str) -> Refusal:
     known = [*owner.fields, *dir(owner.kind)] if isinstance(owner, Record) else dir(owner)
     if isinstance(owner, Random):
-        draws = ", ".join(each for each in known if not each.startswith(("_", "draw_")))
+        draws = ", ".join(each for each in known if not each.startswith(("_", "draw_", "below_", "is_")))
         return Refusal(f"`random.{name}` is not compiled; these methods of NumPy's Generator are: {draws}")
     remedy = _hint(name, known) or "; set it in `__init__`" * hasattr(owner, "__dict__")
     return Refusal(f"{called(owner)} has no attribute `{name}`{remedy}")
@@ -375,7 +375,7 @@ def assign(flow: Flow, owner: Any, name: Hashable, value: Any) -> None:
             value.identity.include([flow.heap.origin(place.initial)])
     else:
         flow.change(place)
-        flow.environment[place] = flow.keep(value, place.path)
+        flow.environment[place] = flow.keep(scalars.stored(flow, value), place.path)
 
 
 def _is_same_roster(flow: Flow, initial: Any, value: Any) -> bool:

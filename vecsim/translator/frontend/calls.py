@@ -1,4 +1,4 @@
-"""Calls. The user's functions are written out where they are called, each time for the values at hand."""
+"""Calls, of the user's functions and of the library's."""
 
 import ast
 import contextlib
@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 
 from vecsim.translator.errors import Halt, Refusal
-from vecsim.translator.frontend import advice, registry, statements
+from vecsim.translator.frontend import advice, functions, registry, statements
 from vecsim.translator.frontend.frames import Frame
 from vecsim.translator.frontend.objects import bases, caches, enums, protocols, records
 from vecsim.translator.source import parsing
 from vecsim.translator.source.authors import is_foreign, is_generated
-from vecsim.translator.values import arrays, constants, control, scalars
+from vecsim.translator.values import arrays, constants, control, scalars, unions
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import own_method
 from vecsim.translator.values.kinds import (
@@ -80,6 +80,17 @@ def call(flow: Flow, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
             return result
         if callee in _MAKE_TEXT or (isinstance(owner, str) and callee.__name__ in ("format", "join")):
             return Text()
+    if known and _module_of(callee) == "numpy" and callee not in registry.TAKE_UNIONS:
+        values = [unions.as_argument(flow, value) for value in (*arguments, *keywords.values())]
+        if any(map(unions.is_union, values)):
+            count = len(arguments)
+            return unions.distribute(
+                flow,
+                lambda *own: call(
+                    flow, callee, *own[:count], **dict(zip(keywords, own[count:], strict=True))
+                ),
+                values,
+            )
     if isinstance(known, registry.Intrinsic):
         return _run(flow, known, callee, arguments, keywords)
     if known:
@@ -216,30 +227,32 @@ def inline(
     if finish and frame.scope.is_generator:
         raise Refusal(f"`{node.name}` must `return` its result, not `yield`; keep its progress in attributes")
 
-    def body(end: control.Join) -> None:
+    def body(values: dict[str, Any], end: control.Join) -> None:
         frame.on_return = finish or end.jump
-        for name, value in given.items():
+        for name, value in values.items():
             frame.bind(name, value)
         statements.run(frame, node.body)
         if finish:
             frame.at(node.body[-1], finish, None)
             raise Halt
 
-    def run() -> Any:
+    def run(values: dict[str, Any]) -> Any:
         if frame.is_shown and flow.path.count(node) > _DEEPEST:
             raise Refusal(
                 f"`{node.name}` calls itself, which is not compiled; use a loop, with a list for a stack"
             )
         with flow.further(node, flow.site):
-            result = control.region(flow, body)
+            result = control.region(flow, functools.partial(body, values))
         frame.forget()
         return result
 
     def generate(visit: Callable[[Any], object]) -> Any:
         frame.on_yield = visit
-        return run()
+        return run(given)
 
-    return Generator(generate) if frame.scope.is_generator else run()
+    if frame.scope.is_generator:
+        return Generator(generate)
+    return run(given) if finish or isinstance(callee, Closure) else functions.call(flow, callee, given, run)
 
 
 def _match(

@@ -10,6 +10,7 @@ from typing import Any
 from vecsim.translator.errors import Breakdown, Halt, Refusal, Site, TranslationError
 from vecsim.translator.frontend import recovery
 from vecsim.translator.source import authors, parsing, scopes
+from vecsim.translator.stack import deep
 from vecsim.translator.values import scalars
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import UNBOUND, Array, List, Maybe
@@ -46,8 +47,9 @@ class Frame:
         if self.is_shown:
             site, entry = self.source.site(node), self._entry
             flow.site = entry._replace(onward=(*entry.onward, site)) if entry else site
+        flow.nesting += 1
         try:
-            return translate(*arguments)
+            return translate(*arguments) if flow.nesting % 8 else _with_room(translate, *arguments)
         except Refusal as refusal:
             _locate(flow, refusal)
             raise
@@ -56,7 +58,7 @@ class Frame:
         except Exception as error:
             raise _locate(flow, Breakdown(error)) from error
         finally:
-            flow.site = outer
+            flow.site, flow.nesting = outer, flow.nesting - 1
 
     def _owner(self, name: str) -> "Frame | None":
         if name in self.scope.names:
@@ -118,6 +120,11 @@ class Frame:
     def forget(self) -> None:
         for name in () if self.is_captured else self.scope.names:
             self.flow.environment.pop((self, name), None)
+
+
+@deep
+def _with_room(translate: Callable[..., Any], *arguments: Any) -> Any:
+    return translate(*arguments)
 
 
 def _locate(flow: Flow, refusal: Refusal) -> Refusal:

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from vecsim.translator.analysis.distance import distance
 from vecsim.translator.errors import Halt, Refusal
 from vecsim.translator.frontend.objects import protocols
 from vecsim.translator.ir import Scalar, Variable
-from vecsim.translator.values import arrays, constants, control, lists, scalars, tables
+from vecsim.translator.values import arithmetic, arrays, constants, control, lists, scalars, tables
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import own_method
 from vecsim.translator.values.kinds import (
@@ -56,7 +57,7 @@ def counted(flow: Flow, start: Any, count: Extent, step: Any, low: int, high: in
     """A range, whose items lie between `low` and `high`."""
 
     def item(index: Any) -> Any:
-        value = scalars.binary(flow, "+", start, scalars.binary(flow, "*", index, step))
+        value = arithmetic.binary(flow, "+", start, arithmetic.binary(flow, "*", index, step))
         return scalars.within(value, low, high) if -(2**31) <= low <= high < 2**31 else value
 
     return Indexed(count, item)
@@ -130,14 +131,16 @@ def _of_choice(flow: Flow, choice: Choice) -> Indexed:
         )
     items, lengths = tuple(itertools.chain(*options)), [len(option) for option in options]
     if len(set(lengths)) == 1:
-        start = scalars.binary(flow, "*", choice.index, lengths[0])
+        start = arithmetic.binary(flow, "*", choice.index, lengths[0])
     else:
         start = pick(flow, [0, *itertools.accumulate(lengths[:-1])], choice.index)
 
     def item(index: Any) -> Any:
         if not isinstance(index, Scalar) and index < min(lengths):
             return pick(flow, [option[index] for option in options], choice.index)
-        return pick(flow, items, scalars.within(scalars.binary(flow, "+", start, index), 0, len(items) - 1))
+        return pick(
+            flow, items, scalars.within(arithmetic.binary(flow, "+", start, index), 0, len(items) - 1)
+        )
 
     return Indexed(pick(flow, lengths, choice.index), item)
 
@@ -219,7 +222,7 @@ def iterate(flow: Flow, value: Any, visit: Callable[[Any], object]) -> Any:
         before = {each.container: length(flow, each.container) for each in taken}
         visit(item)
         for container, own in before.items():
-            if scalars.distance(own, length(flow, container)) != 0:
+            if distance(own, length(flow, container)) != 0:
                 raise Refusal(
                     f"this loop changes the length of {called(container)} that it goes over; "
                     "use a `while` loop, or a copy"

@@ -13,7 +13,7 @@ from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import iteration
 from vecsim.translator.ir import Scalar
 from vecsim.translator.source.authors import is_generated
-from vecsim.translator.values import arrays, constants, control, scalars
+from vecsim.translator.values import arithmetic, arrays, constants, control, scalars
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import class_of, member_of
 from vecsim.translator.values.kinds import (
@@ -127,10 +127,10 @@ def _among_rows(flow: Flow, places: dict[tuple[Any, ...], int], parts: tuple[Any
         base = len(digits := numbering(column)) + 1
         if max(codes) * base > _LARGEST_CODE:
             shorter = numbering(codes)
-            code = scalars.binary(flow, "+", find(flow, shorter, code), 1)
+            code = arithmetic.binary(flow, "+", find(flow, shorter, code), 1)
             codes = [shorter[each] + 1 for each in codes]
-        digit = scalars.binary(flow, "+", find(flow, digits, part), 1)
-        code = flow.keep(scalars.binary(flow, "+", scalars.binary(flow, "*", code, base), digit))
+        digit = arithmetic.binary(flow, "+", find(flow, digits, part), 1)
+        code = flow.keep(arithmetic.binary(flow, "+", arithmetic.binary(flow, "*", code, base), digit))
         codes = [each * base + digits[item] + 1 for each, item in zip(codes, column, strict=True)]
     return find(flow, dict(zip(codes, places.values(), strict=True)), code)
 
@@ -150,7 +150,7 @@ def _among_numbers(flow: Flow, places: Mapping[Any, int], key: Scalar) -> Any:
         return _searched(flow, whole, key)
 
     def from_table() -> Any:
-        slot = scalars.binary(flow, "-", scalars.within(key, low, high), low)
+        slot = arithmetic.binary(flow, "-", scalars.within(key, low, high), low)
         return iteration.pick(flow, [whole.get(known, -1) for known in range(low, high + 1)], slot)
 
     is_inside = scalars.both(scalars.compare(">=", key, low), scalars.compare("<=", key, high))
@@ -167,7 +167,7 @@ def _searched(flow: Flow, places: Mapping[Any, int], key: Scalar) -> Any:
         return place
     table, slot, count = arrays.view(flow, known), 0, len(known)
     while count > 1:
-        probe = flow.keep(scalars.binary(flow, "+", slot, count // 2))
+        probe = flow.keep(arithmetic.binary(flow, "+", slot, count // 2))
         is_beyond = scalars.compare("<=", arrays.row(flow, table, probe), key)
         slot, count = flow.keep(scalars.select(is_beyond, probe, slot)), count - count // 2
     is_there = scalars.compare("==", arrays.row(flow, table, slot), key)

@@ -11,7 +11,17 @@ from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import advice, iteration
 from vecsim.translator.frontend.objects import enums, protocols
 from vecsim.translator.ir import Scalar
-from vecsim.translator.values import arrays, constants, control, lists, merging, reducing, scalars
+from vecsim.translator.values import (
+    arithmetic,
+    arrays,
+    constants,
+    control,
+    lists,
+    merging,
+    reducing,
+    scalars,
+    unions,
+)
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import own_method
 from vecsim.translator.values.kinds import (
@@ -33,7 +43,7 @@ _UNARY: dict[str, Any] = {"-": operator.neg, "+": operator.pos, "~": operator.in
 
 def unary(flow: Flow, symbol: str, value: Any) -> Any:
     if isinstance(value := arrays.present(flow, value), Scalar):
-        return scalars.unary(flow, symbol, value)
+        return arithmetic.unary(flow, symbol, value)
     if isinstance(value, Choice):
         return control.distribute(flow, value, lambda option: unary(flow, symbol, option))
     if isinstance(value, Array) and is_ndarray(value):
@@ -50,12 +60,12 @@ def binary(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
         return flag
     left, right = (merging.as_number(flow, arrays.present(flow, side)) for side in (left, right))
     if is_number(left) and is_number(right):
-        return scalars.binary(flow, symbol, left, right)
+        return arithmetic.binary(flow, symbol, left, right)
     if isinstance(left, Choice):
         return control.distribute(flow, left, lambda option: binary(flow, symbol, option, right))
     if isinstance(right, Choice):
         return control.distribute(flow, right, lambda option: binary(flow, symbol, left, option))
-    function = scalars.OPERATORS[symbol]
+    function = arithmetic.OPERATORS[symbol]
     if (answer := protocols.binary(flow, function.__name__.rstrip("_"), left, right)) is not NotImplemented:
         return answer
     if left is None or right is None:
@@ -68,7 +78,7 @@ def binary(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
     if symbol == "@":
         return reducing.matmul(flow, left, right)
     if is_numpy or (symbol not in ("+", "*") and any(map(_is_mixed, (left, right)))):
-        return arrays.elementwise(flow, functools.partial(scalars.binary, flow, symbol), left, right)
+        return arrays.elementwise(flow, functools.partial(arithmetic.binary, flow, symbol), left, right)
     if _is_mixed(left) or _is_mixed(right):
         raise Refusal(
             f"this is sometimes an array and sometimes not, which {symbol} treats differently; "
@@ -100,10 +110,13 @@ def in_place(flow: Flow, symbol: str, target: Any, value: Any) -> Any:
         raise Refusal(f"write this as `x = x {symbol} ...`; {symbol}= on a list is not compiled")
     if isinstance(target, Choice) and any(map(is_ndarray, target.options)):
         return control.distribute(flow, target, lambda option: in_place(flow, symbol, option, value))
-    method = own_method(target, f"__i{scalars.OPERATORS[symbol].__name__.rstrip('_')}__")
+    method = own_method(target, f"__i{arithmetic.OPERATORS[symbol].__name__.rstrip('_')}__")
     answer = protocols.first_answer([lambda: flow.call(method, target, value)] if method else [])
     if answer is not NotImplemented:
         return answer
+    if is_ndarray(target) and any(map(unions.is_union, (target, value))):
+        unions.distribute(flow, lambda *sides: in_place(flow, symbol, *sides) and None, (target, value))
+        return target
     result = binary(flow, symbol, target, value)
     if is_ndarray(target):
         array, found = arrays.view(flow, target), arrays.view(flow, result).type

@@ -18,6 +18,9 @@ FUNCTIONS: dict[Any, Any] = {}
 METHODS: dict[tuple[str, str], Any] = {}  # by a family of values, such as "array", and a name
 PROPERTIES: dict[tuple[str, str], Any] = {}
 NEVER_FOLDED: set[Any] = set()  # these are not simply called, even on constants
+TAKE_UNIONS: set[Any] = (
+    set()
+)  # NumPy's other functions are called once for each type that an argument may have
 
 
 def _register(target: Any, names: tuple[Any, ...], folds: bool) -> None:

@@ -12,7 +12,7 @@ from vecsim.translator.errors import Halt, Refusal
 from vecsim.translator.frontend import attributes, comparing, iteration, keys
 from vecsim.translator.frontend.objects import caches, protocols
 from vecsim.translator.ir import Scalar
-from vecsim.translator.values import arrays, constants, control, indexing, lists, merging, scalars
+from vecsim.translator.values import arithmetic, arrays, constants, control, indexing, lists, merging, scalars
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import own_method
 from vecsim.translator.values.kinds import (
@@ -89,8 +89,10 @@ def _of_choice(flow: Flow, choice: Choice, key: Any) -> Any:
         rows = [constants.entries(flow, option) for option in options]
         known, values = list(rows[0]), tuple(value for row in rows for value in row.values())
         if known and all(list(row) == known for row in rows) and is_constant(values):
-            start = scalars.binary(flow, "*", choice.index, len(known))
-            return iteration.pick(flow, values, scalars.binary(flow, "+", start, _place_of(flow, known, key)))
+            start = arithmetic.binary(flow, "*", choice.index, len(known))
+            return iteration.pick(
+                flow, values, arithmetic.binary(flow, "+", start, _place_of(flow, known, key))
+            )
     return control.distribute(flow, choice, lambda option: get(flow, option, key))
 
 

@@ -5,32 +5,54 @@ import math
 import re
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from vecsim import checks
 from vecsim.game import Game
 from vecsim.translator.cpp import names
 from vecsim.translator.errors import Refusal, Site
 from vecsim.translator.interfaces import spaces
 from vecsim.translator.interfaces.rounds import Rounds, site_of
-from vecsim.translator.ir import Type
+from vecsim.translator.ir import FLOAT, FLOAT32, INT, INT32, INT64, UINT64, Home, Type, Variable
+from vecsim.translator.types.numbers import type_for
 from vecsim.translator.values import arrays
-from vecsim.translator.values.kinds import Place, called
+from vecsim.translator.values.kinds import Origin, Place, called
 
 _LARGEST_INT = 2**31 - 1
+_READ_ONCE = ("max_turns", "players", "simultaneous", "illegal_penalty", "float_type", "persistent")
 
 
 class Parameter(NamedTuple):
     place: Place
     member: str  # its name in C++
     type: Type
+    dtype: np.dtype[Any]  # in which the engine keeps it
     shape: tuple[Any, ...]
     kinds: str
+
+    def value(self, table: str | None) -> Any:
+        """Gives what the rules see. With the name of a table, its length is not compiled in."""
+        ends = type_for(self.dtype).range
+        if not self.shape:
+            return Variable(self.type, self.member, ends, Home.PARAMETER)
+        length = self.shape[0]
+        if table:
+            length = Variable(INT, f"{self.member}.length", (1, _LARGEST_INT), Home.PARAMETER)
+            length.usual, length.table = self.shape[0], table
+        shape = (length, *self.shape[1:])
+        array = spaces.external(
+            f"{self.member}.rows", self.type, shape, Home.PARAMETER, self.kinds, Origin(self.place)
+        )
+        array.storage.bounds = None if self.type.kind == "f" else ends
+        return array
 
 
 class Declarations:
     """They are checked against the engine's limits, so that no C++ compiler has to."""
 
-    def __init__(self, game: Game, rounds: Rounds) -> None:
+    def __init__(self, game: Game, rounds: Rounds, as_floats: frozenset[str]) -> None:
         self.game: Any = game
+        self.as_floats = as_floats  # the parameters that are floats, though their defaults are ints
         for name in ("observation_space", "action_space", "reset", "step", "observe"):
             if not hasattr(game, name):
                 verb = "set" if name.endswith("space") else "define"
@@ -44,6 +66,11 @@ class Declarations:
         except (TypeError, ValueError) as error:
             raise Refusal(str(error)) from None
         self._check_methods()
+        self.is_single, self.persistent = self._is_single(), self._persistent()
+        if self.is_single:
+            rounds.facts.add("single floats")
+        for name in _READ_ONCE:
+            rounds.facts.add(("declaration", rounds.heap.place(game, name)))
         free = names.Names(names.MEMBERS)
         self.parameters = {name: self._parameter(name, rounds, free) for name in game.parameters}
 
@@ -79,6 +106,22 @@ class Declarations:
         if "legal" in self.methods and self.action.shape:
             raise Refusal("`legal` is for a Discrete `action_space` alone", site=site_of(game.legal))
 
+    def _is_single(self) -> bool:
+        if (kind := self.game.float_type) is not None and not any(
+            kind is each for each in (float, np.float64, np.float32)
+        ):
+            raise Refusal(f"`float_type` must be np.float32, or be left as it is for doubles, not {kind!r}")
+        return kind is np.float32
+
+    def _persistent(self) -> tuple[str, ...]:
+        given = () if self.game.persistent is None else self.game.persistent
+        if not isinstance(given, tuple | list) or not all(isinstance(name, str) for name in given):
+            raise Refusal('`persistent` must be a tuple of names, such as ("level",), with the comma')
+        for name in given:
+            if not hasattr(self.game, name):
+                raise Refusal(f"`persistent` names {name!r}, which `__init__` does not set")
+        return tuple(given)
+
     @property
     def methods(self) -> list[str]:
         takes_turns = self.players > 1 and not self.simultaneous
@@ -97,7 +140,14 @@ class Declarations:
                 f"the parameter `{name}` must be a number, or an array with at least one value, but {found}"
             )
         rounds.facts.add(("parameter", place))
-        return Parameter(place, free.take(name), form.type, form.shape, form.kinds)
+        kind = FLOAT if name in self.as_floats else form.type.plain
+        if kind == INT:
+            ends = np.min(np.asarray(place.initial, object)), np.max(np.asarray(place.initial, object))
+            if not (kept := next((each for each in (INT32, INT64, UINT64) if each.holds(*ends)), None)):
+                raise Refusal(f"the parameter `{name}` must fit in 64 bits")
+        else:
+            kept = FLOAT32 if kind.kind == "f" and self.is_single else kind
+        return Parameter(place, free.take(name), kind, kept.dtype, form.shape, form.kinds)
 
 
 def site_for(game: Game, message: str) -> Site | None:

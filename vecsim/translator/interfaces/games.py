@@ -12,19 +12,21 @@ from numpy.typing import NDArray
 from vecsim.game import Game
 from vecsim.spec import ParameterSpec, Values
 from vecsim.translator import ir
-from vecsim.translator.cpp import names, printing
-from vecsim.translator.errors import Fault, Refusal
-from vecsim.translator.interfaces import declarations, spaces, state
+from vecsim.translator.analysis import uses
+from vecsim.translator.cpp import names, printer
+from vecsim.translator.cpp.expressions import type_name
+from vecsim.translator.errors import Fault, Refusal, TranslationError
+from vecsim.translator.interfaces import declarations, rounds, spaces, state
 from vecsim.translator.interfaces.layout import Layout, Ranges
-from vecsim.translator.interfaces.rounds import Rounds, fewer_collections
 from vecsim.translator.interfaces.signatures import Signatures
-from vecsim.translator.ir import Variable
-from vecsim.translator.passes import loops
-from vecsim.translator.values import scalars
-from vecsim.translator.values.kinds import Origin
+from vecsim.translator.interfaces.state_struct import Struct
+from vecsim.translator.passes import loops, pipeline
+from vecsim.translator.types.numbers import type_for
 
-_MOST_STATE_BYTES = 16384
-_WRITERS = ("reset", "step")  # the methods that may change the state, which come first
+_MOST_STATE_BYTES = 65536
+_WRITERS = ("reset", "step", "begin")  # the entries that may change the state, which come first
+# No episode has more moves than the first, and no game is played for more than the second.
+_MOVES_OF_AN_EPISODE, _MOVES_OF_A_GAME = 2**36, 2**56
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,82 +43,126 @@ class Translation:
     ranges: Ranges  # that it was asked to hold, beside what the rules can reach
 
 
-@fewer_collections()
 def translate(game: Game, ranges: Ranges | None = None) -> Translation:
+    return translate_to_ir(game, ranges)[0]
+
+
+def translate_to_ir(game: Game, ranges: Ranges | None = None) -> tuple[Translation, list[ir.Function]]:
+    """Also gives the entries, as they were printed."""
     try:
-        return Translator(game, ranges).translation()
+        with rounds.own_faults_reported():
+            translator = _with_floats_for_parameters(_Translator(game, frozenset()))
+            return translator.translation(ranges or {}), list(translator.entries.values())
     except Refusal as refusal:
         refusal.site = refusal.site or declarations.site_for(game, refusal.message)
         raise refusal.error() from None
 
 
-class Translator:
-    """`printer.bodies` has each function's statements, once `translation` has been called."""
+def _with_floats_for_parameters(translator: "_Translator") -> "_Translator":
+    """A parameter whose default happens to be whole is a float, unless the rules need an int."""
+    game, loose = translator.declared.game, translator.loose_parameters()
+    tries = [loose, *([name] for name in loose if len(loose) > 1)] if loose else []
+    for more in tries:
+        if not (floats := translator.declared.as_floats).issuperset(more):
+            try:
+                translator = _Translator(game, floats.union(more))
+            except TranslationError:
+                continue
+    return translator
 
-    def __init__(self, game: Game, ranges: Ranges | None = None) -> None:
-        self._ranges = ranges or {}
-        self.printer, self._rounds = printing.Printer(), Rounds(game)
-        self._declared = declarations.Declarations(game, self._rounds)
-        self._signatures = Signatures(self._declared, self._rounds.facts)
 
-    def translation(self) -> Translation:
-        declared = self._declared
-        methods = [functools.partial(self._method, name) for name in declared.methods]
-        bodies = dict(zip(declared.methods, self._rounds.settle(methods, len(_WRITERS)), strict=True))
-        layout = state.lay_out(self._rounds.facts)
+class _Translator:
+    def __init__(self, game: Game, as_floats: frozenset[str]) -> None:
+        self._rounds = rounds.Rounds(game)
+        self.declared = declared = declarations.Declarations(game, self._rounds, as_floats)
+        self._signatures = Signatures(declared, self._rounds.facts)
+        self._parameters: dict[ir.Leaf, str] = {}
+        self._restored: dict[Any, ir.Variable] = {}
+        own = sorted(
+            [*declared.methods, *["begin"] * bool(declared.persistent)], key=lambda name: name not in _WRITERS
+        )
+        writers = sum(name in _WRITERS for name in own)
+        entries = self._rounds.settle([functools.partial(self._entry, name) for name in own], writers)
+        self.entries = dict(zip(own, entries, strict=True))
+        state.refuse_lost_values(self._rounds.facts, self.entries["reset"], self._restored)
+
+    def loose_parameters(self) -> list[str]:
+        whole = {name for name, each in self.declared.parameters.items() if each.type == ir.INT}
+        needed = uses.needed_whole(list(self.entries.values())) if whole else set()
+        return sorted(whole - {self._parameters[leaf] for leaf in needed & self._parameters.keys()})
+
+    def translation(self, ranges: Ranges) -> Translation:
+        declared, entries = self.declared, list(self.entries.values())
+        struct = Struct(self._rounds.facts.state, declared.is_single)
+        lifetime = _MOVES_OF_A_GAME if declared.persistent else _MOVES_OF_AN_EPISODE
+        accepted = pipeline.run(
+            entries, pipeline.Settings(declared.is_single, struct.asked(ranges), lifetime)
+        )
+        layout = struct.layout(accepted, uses.leaves_in(entries), ranges)
         _check_size(layout.dtype)
-        text = "\n".join(self._header(bodies, layout))
+        taken = [*names.MEMBERS, *(parameter.member for parameter in declared.parameters.values())]
+        output = printer.Printer(taken, declared.is_single, has_data=True)
+        text = "\n".join(self._header(output, layout))
         specs, defaults = [], {}
-        for name, (place, _, kind, shape, _) in declared.parameters.items():
+        for name, each in declared.parameters.items():
             is_table = self._is_table(name)
-            specs.append(ParameterSpec(name, kind.dtype, shape[is_table:], is_table))
-            defaults[name] = np.asarray(place.initial, kind.dtype)
-        faults, measures = tuple(self.printer.faults), self._signatures.measures
+            specs.append(ParameterSpec(name, each.dtype, each.shape[is_table:], is_table))
+            defaults[name] = np.asarray(each.place.initial, each.dtype)
         return Translation(
-            text,
-            faults,
-            declared.board,
-            declared.action,
-            layout,
-            tuple(specs),
-            defaults,
-            measures,
-            {},
-            self._ranges,
+            text=text,
+            faults=tuple(output.faults),
+            board=declared.board,
+            action=declared.action,
+            layout=layout,
+            parameters=tuple(specs),
+            defaults=defaults,
+            measures=self._signatures.measures,
+            constants=output.data,
+            ranges=ranges,
         )
 
     def _is_table(self, name: str) -> bool:
         """An array's length is compiled in only if the rules have needed it."""
-        return bool(self._declared.parameters[name].shape) and ("fixed", name) not in self._rounds.facts
+        return bool(self.declared.parameters[name].shape) and ("fixed", name) not in self._rounds.facts
 
-    def _method(self, name: str) -> ir.Body:
-        method, signature = getattr(self._declared.game, name), self._signatures.of(name)
+    def _entry(self, name: str) -> ir.Function:
+        declared, signature = self.declared, self._signatures.of(name)
+        method = getattr(declared.game, "reset" if name == "begin" else name)
         flow = self._rounds.flow(method, may_change_state=name in _WRITERS)
-        for parameter, (place, member, kind, shape, kinds) in self._declared.parameters.items():
-            if self._is_table(parameter):
-                length = Variable(ir.INT, f"{member}.length", (), 1, 2**31 - 1, is_external=True)
-                length.usual, length.table, shape = shape[0], parameter, (length, *shape[1:])
-            array = spaces.external(f"{member}.rows", kind, shape, kinds, Origin(place))
-            flow.environment[place] = array if shape else Variable(kind, member, is_external=True)
-        state.enter(flow, is_reset=name == "reset")
-        self._rounds.translate(flow, method, signature.arguments, signature.finish)
-        return flow.body
+        for parameter, each in declared.parameters.items():
+            flow.environment[each.place] = value = each.value(
+                parameter if self._is_table(parameter) else None
+            )
+            self._parameters[getattr(value, "storage", value)] = parameter
+        if name == "begin":
+            self._rounds.run(flow, lambda: state.begin(flow, declared.persistent))
+        else:
+            if name == "reset":
+                self._restored = state.enter_reset(
+                    flow, declared.persistent, declared.game.persistent is None
+                )
+            else:
+                state.enter(flow)
+            self._rounds.translate(flow, method, signature.arguments, signature.finish)
+        return ir.Function(name, flow.body, flow.site)
 
-    def _header(self, bodies: dict[str, ir.Body], layout: Layout) -> Iterator[str]:
-        declared, functions = self._declared, []
-        taken = [*names.MEMBERS, *(parameter.member for parameter in declared.parameters.values())]
-        for name, body in bodies.items():
-            signature = self._signatures.of(name)
-            functions.append(self.printer.function(f"{signature.cpp} const", body, signature.failure, taken))
-        yield from (f"// {_summary(type(declared.game))}", "//", "// Translated from Python.", "#pragma once")
+    def _header(self, output: printer.Printer, layout: Layout) -> Iterator[str]:
+        functions = [
+            text
+            for name, entry in self.entries.items()
+            for text in output.entry(entry, self._signatures.of(name).cpp)
+        ]
+        output.expressions.needs.update(["wide.h"] * any("py::Long" in member for member in layout.members))
         yield from (
-            '#include "games/kit/general.h"',
-            '#include "translator/cpp/runtime/python.h"',
-            "using namespace vecsim;",
-            "",
+            f"// {_summary(type(self.declared.game))}",
+            "//",
+            "// Translated from Python.",
+            "#pragma once",
         )
-        yield f"struct Game : GeneralGame{', Fallible' * bool(self.printer.faults)} {{"
-        yield from self._constants(dict(zip(bodies, self.printer.bodies, strict=True)))
+        yield from ('#include "games/kit/general.h"', *output.includes, "using namespace vecsim;", "")
+        yield f"struct Game : GeneralGame{', Fallible' * bool(output.faults)} {{"
+        yield from self._constants()
+        yield from printer.members(output.data)
         yield from ("", "  struct State {", *(f"    {member}" for member in layout.members), "  };", "")
         yield from self._types()
         if layout.conditions:
@@ -125,14 +171,14 @@ class Translator:
         yield from (f"\n{function}" for function in functions)
         yield "};\n"
 
-    def _constants(self, bodies: dict[str, ir.Body]) -> Iterator[str]:
-        declared, free = self._declared, names.Names()
-        for parameter in declared.parameters.values():  # their values and shapes come from the instance
+    def _constants(self) -> Iterator[str]:
+        declared, free = self.declared, names.Names()
+        for parameter in declared.parameters.values():  # Their values and shapes come from the instance.
             macro = "TABLE" if parameter.shape else "PARAMETER"
-            yield f"  {macro}({parameter.type.cpp}, {parameter.member}, {{}});"
+            yield f"  {macro}({type_name(type_for(parameter.dtype))}, {parameter.member}, {{}});"
         if measures := self._signatures.measures:
             yield f"  MEASURES({', '.join(map(free.take, measures))});"
-        moves = [statement for name in ("step", "legal", "mover") for statement in bodies.get(name, ())]
+        moves = [entry for name, entry in self.entries.items() if name in ("step", "legal", "mover")]
         constants = {
             "int version": declared.version,
             "int players": declared.players,
@@ -148,14 +194,11 @@ class Translator:
         )
 
     def _types(self) -> Iterator[str]:
-        board, action = self._declared.board, self._declared.action
-        tensor = spaces.tensor(scalars.type_for(board.dtype), board.shape)
+        board, action = self.declared.board, self.declared.action
+        tensor = spaces.tensor(type_for(board.dtype), board.shape)
         yield f"  using Board = {tensor if board.shape else f'Discrete<{board.highs[0] + 1}>'};"
         if action.shape:
-            yield from (
-                f"  using Action = {spaces.tensor(scalars.type_for(action.dtype), action.shape)};",
-                "",
-            )
+            yield from (f"  using Action = {spaces.tensor(type_for(action.dtype), action.shape)};", "")
             yield from spaces.bounds("action_bounds", action)
 
 

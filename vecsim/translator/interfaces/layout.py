@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim.translator.ir import Type
+from vecsim.translator.types.machine import LONG
+from vecsim.translator.types.numbers import INT, INT64, STORED, TAGGED, Type
 from vecsim.translator.values.kinds import Route
 
 Ranges = Mapping[str, tuple[int, int]]  # the least and the greatest value, by member
@@ -24,9 +25,22 @@ class Field(NamedTuple):
     """A member of the State: a number, or an array that Python may have as lists or tuples."""
 
     name: str
-    type: Type
+    type: Type  # of its values, whatever their width in the State
     shape: tuple[int, ...] = ()
     kinds: str = ""
+    accepts: tuple[int, int] | None = None  # if the compiled rules rely on a range
+    cases: tuple[Type, ...] = ()  # if its type depends on the game
+    tag: str | None = None  # the member that names the case, unless nothing reads that
+    is_tag: bool = False
+
+    def number(self, value: Any, members: Mapping[str, Any]) -> Any:
+        """Gives Python's object for it, in one game."""
+        case = TAGGED[members[self.tag]] if self.tag else self.cases[-1] if self.cases else self.type
+        return (
+            case.python_class(value)
+            if case.holds(value, value) and case.kind >= "f"
+            else self.type.python_class(value)
+        )
 
 
 class Optional(NamedTuple):
@@ -58,15 +72,109 @@ class Layout(NamedTuple):
     members: list[str]  # their C++
     conditions: list[str]  # that a State from outside must meet
     fields: dict[str, Field]
+    asked: Ranges  # what the translation was asked to hold
 
     def values(self, words: NDArray[Any]) -> Members:
         """Each member has its type's dtype, whatever its width. An int that passes int64 makes it object."""
         states = np.ascontiguousarray(words).view(self.dtype)[:, 0]
-        return {name: states[name].copy() for name in self.fields}
+        return {name: _read(states[name], field.type) for name, field in self.fields.items()}
 
     def words(self, values: Mapping[str, NDArray[Any]], games: int) -> NDArray[np.uint32]:
         """Raises OutsideRanges, or a ValueError for what a member's type cannot hold."""
-        states = np.zeros(games, self.dtype)
-        for name in self.fields:
-            states[name] = values[name]
-        return states.view(np.uint32).reshape(games, -1)
+        states, wider = np.zeros(games, self.dtype), {}
+        for name, field in self.fields.items():
+            if field.is_tag:
+                continue
+            given = _checked(field, np.asarray(values[name]))
+            if field.accepts and given.size:
+                ends = min(int(given.min()), field.accepts[0]), max(int(given.max()), field.accepts[1])
+                if ends != field.accepts:
+                    wider[name] = _roomy(field, ends, self.asked.get(name, (0, 0)))
+                    continue
+            _write(states[name], given)
+            if field.tag:
+                states[field.tag] = _tags(field, given, values.get(field.tag))
+        if wider:
+            raise OutsideRanges({**self.asked, **wider})
+        return states.view(np.uint32).reshape(games, self.dtype.itemsize // 4)
+
+
+def _read(member: NDArray[Any], kind: Type) -> NDArray[Any]:
+    if member.dtype == LONG.dtype:
+        bits, is_negative = member["high"].astype(np.uint64) << 32 | member["low"], member["sign"] < 0
+    elif member.dtype == np.uint64 and kind == INT:
+        bits, is_negative = member, np.zeros(member.shape, bool)
+    else:
+        return member.astype(kind.dtype)
+    signed: NDArray[Any] = bits.astype(np.int64)
+    if ((signed < 0) == is_negative).all():
+        return signed
+    return np.where(is_negative, signed.astype(object), bits.astype(object))
+
+
+def _write(member: NDArray[Any], values: NDArray[Any]) -> None:
+    if member.dtype == LONG.dtype:
+        exact = values if values.dtype.kind == "O" or values.dtype == np.uint64 else values.astype(np.int64)
+        member["low"], member["high"] = exact & 0xFFFFFFFF, exact >> 32 & 0xFFFFFFFF
+        member["sign"] = np.where(exact < 0, -1, 0)
+    else:
+        member[...] = values
+
+
+def _checked(field: Field, given: NDArray[Any]) -> NDArray[Any]:
+    """Gives values that convert to the member without loss, but for the rounding of a float."""
+    kind, problem = field.type, f"{field.name} has a value that {field.type} cannot hold"
+    if given.dtype.kind not in "biufO":
+        raise ValueError(problem)
+    if kind.kind == "f":
+        with np.errstate(over="ignore"):
+            rounded = given.astype(kind.dtype)
+        if (np.isinf(rounded) != np.isinf(given.astype(float))).any():
+            raise ValueError(problem)
+        return rounded
+    if given.dtype.kind == "f":
+        if not (np.isfinite(given) & (np.trunc(given) == given)).all():
+            raise ValueError(problem)
+        given = np.vectorize(int, [object])(given)
+    low, high = _limits(field)
+    if given.size and not low <= int(given.min()) <= int(given.max()) <= high:
+        raise ValueError(problem)
+    return given
+
+
+def _limits(field: Field) -> tuple[int, int]:
+    ranges = [STORED if case == INT else case.range for case in field.cases or (field.type,)]
+    return min(low for low, _ in ranges), max(high for _, high in ranges)
+
+
+def _roomy(field: Field, ends: tuple[int, int], asked: tuple[int, int]) -> tuple[int, int]:
+    """Gives the next whole number of bytes, so that a sweep of values does not compile at each."""
+    assert field.accepts
+
+    def beyond(size: int) -> int:
+        return next(most for most in (2**7, 2**15, 2**31, -INT64.range[0], 2**64) if size < most) - 1
+
+    (low, high), (least, most) = ends, _limits(field)
+    return (
+        max(least, ~beyond(~low)) if low < field.accepts[0] else asked[0],
+        min(most, beyond(high)) if high > field.accepts[1] else asked[1],
+    )
+
+
+def _tags(field: Field, values: NDArray[Any], given: NDArray[Any] | None) -> NDArray[np.uint8]:
+    """A value keeps the type that is given if that holds it. Otherwise it takes the last that does."""
+    holds = {case: _holds(case, values) for case in field.cases}
+    tags = np.full(values.shape, field.cases[-1].tag, np.uint8)
+    for case, fits in holds.items():
+        tags[fits] = case.tag
+    for case, fits in holds.items() if given is not None else ():
+        tags[fits & (given == case.tag)] = case.tag
+    return tags
+
+
+def _holds(case: Type, values: NDArray[Any]) -> NDArray[np.bool_]:
+    with np.errstate(all="ignore"):
+        if case.kind == "f":
+            return np.asarray((values.astype(case.dtype) == values) | (values != values), bool)
+        low, high = STORED if case == INT else case.range
+        return np.asarray((values // 1 == values) & (low <= values) & (values <= high), bool)

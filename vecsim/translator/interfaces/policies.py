@@ -4,16 +4,21 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from vecsim.spec import Values
 from vecsim.translator import ir
-from vecsim.translator.cpp import printing
+from vecsim.translator.cpp import printer
+from vecsim.translator.cpp.expressions import type_name
 from vecsim.translator.errors import Fault, Refusal
 from vecsim.translator.interfaces import spaces
-from vecsim.translator.interfaces.rounds import Rounds
-from vecsim.translator.ir import Scalar
+from vecsim.translator.interfaces.rounds import Rounds, own_faults_reported
+from vecsim.translator.ir import Home
 from vecsim.translator.library.prelude.random import Random
+from vecsim.translator.passes import pipeline
+from vecsim.translator.types import numbers
 from vecsim.translator.values import arrays, scalars
-from vecsim.translator.values.flow import Flow, literal
+from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import Origin
 
 _HEADER = """\
@@ -27,10 +32,6 @@ struct Policy : vecsim::py::PolicyBase<Policy> {{
 {function}
 }};
 """
-_SIGNATURE = (
-    "static void play(const {board}* board, const Legal& legal, const float* weights, Random& random, "
-    "const vecsim::Alarm& alarm, {action}* action)"
-)
 _STATEMENTS_PER_MOVE = 100
 
 
@@ -40,19 +41,34 @@ class Translation(NamedTuple):
 
 
 def translate(choose: Callable[..., Any], board: Values, action: Values, weight_count: int) -> Translation:
-    rounds, random = Rounds(), Random()
-    board_type, action_type = scalars.type_for(board.dtype), scalars.type_for(action.dtype)
+    try:
+        with own_faults_reported():
+            return _translate(choose, board, action, weight_count)
+    except Refusal as refusal:
+        raise refusal.error() from None
+
+
+def _translate(choose: Callable[..., Any], board: Values, action: Values, weight_count: int) -> Translation:
+    is_single = getattr(choose, "float_type", None) is np.float32
+    rounds, random = Rounds(), Random(is_single)
+    if is_single:
+        rounds.facts.add("single floats")
+    board_type, action_type = numbers.type_for(board.dtype), numbers.type_for(action.dtype)
 
     def arguments(flow: Flow) -> tuple[Any, ...]:
-        seen: Any = spaces.external("board", board_type, board.shape, origin=Origin(is_constant=True))
+        seen: Any = spaces.external(
+            "board", board_type, board.shape, Home.ARGUMENT, origin=Origin(is_constant=True)
+        )
         seen = arrays.copy(flow, seen) if board.shape else scalars.cast(arrays.load(flow, seen, ()), ir.INT)
         legal = None
         if not action.shape:
-            count = int(action.highs[0]) + 1
-            legal = arrays.tabulate(
-                flow, (count,), lambda index: Scalar(ir.BOOL_, "legal.has({})", (literal(index[0], ir.INT),))
+            members = spaces.external(
+                "py::Members{legal}", ir.BOOL_, (int(action.highs[0]) + 1,), Home.ARGUMENT
             )
-        weights = spaces.external("weights", ir.FLOAT32, (weight_count,), origin=Origin(is_constant=True))
+            legal = arrays.copy(flow, members)
+        weights = spaces.external(
+            "weights", ir.FLOAT32, (weight_count,), Home.PARAMETER, origin=Origin(is_constant=True)
+        )
         return seen, legal, weights, random
 
     def finish(flow: Flow, value: Any) -> None:
@@ -69,24 +85,32 @@ def translate(choose: Callable[..., Any], board: Values, action: Values, weight_
                     scalars.compare("<", chosen, lows(index)), scalars.compare(">", chosen, highs(index))
                 )
                 flow.check(is_outside, ValueError, f"the action {{}} is not in {action.space}", chosen)
-        target = spaces.external("action", action_type, action.shape)
+        target = spaces.external("action", action_type, action.shape, Home.OUTPUT)
         with flow.repeat(action.shape) as index:
             arrays.store(flow, target, index, arrays.load(flow, wide, index))
-        flow.emit(ir.Effect(Scalar(ir.BOOL, "return"), is_jump=True))
+        flow.emit(ir.Return())
 
-    def once() -> ir.Body:
+    def once() -> ir.Function:
         flow = rounds.flow(choose, may_change_state=True)
         rounds.translate(flow, choose, arguments, finish)
-        return flow.body
+        return ir.Function("choose", flow.body, flow.site)
 
-    try:
-        body, printer = rounds.settle([once])[0], printing.Printer()
-    except Refusal as refusal:
-        raise refusal.error() from None
-    signature = _SIGNATURE.format(board=board_type.cpp, action=action_type.cpp)
-    first, _, rest = printer.function(signature, body, "").partition("\n")
-    effort = 1 + (weight_count + math.prod(board.shape)) // _STATEMENTS_PER_MOVE
-    text = _HEADER.format(
-        count=weight_count, effort=effort, function=f"{first}\n    using namespace vecsim;\n{rest}"
+    entries, output = (
+        rounds.settle([once]),
+        printer.Printer(("choose", "learns", "effort"), is_single, has_data=False),
     )
-    return Translation(text, tuple(printer.faults))
+    pipeline.run(entries, pipeline.Settings(is_single))
+    parameters = {
+        "board": f"const {type_name(board_type)}*",
+        "legal": "const Legal&",
+        "weights": "const float*",
+    }
+    parameters |= {
+        "random": "Random&",
+        "alarm": "const vecsim::ErrorReporter&",
+        "action": f"{type_name(action_type)}*",
+    }
+    functions = output.entry(entries[0], printer.Signature("play", parameters, is_static=True))
+    effort = 1 + (weight_count + math.prod(board.shape)) // _STATEMENTS_PER_MOVE
+    text = _HEADER.format(count=weight_count, effort=effort, function="\n\n".join(functions))
+    return Translation(text, tuple(output.faults))

@@ -2,17 +2,14 @@
 
 import contextlib
 import functools
-import gc
 import inspect
-import sys
-import warnings
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from vecsim.translator.errors import Refusal, Site
-from vecsim.translator.frontend import calls
+from vecsim.translator.errors import Breakdown, Refusal, Site, TranslationError, report
+from vecsim.translator.frontend import calls, recovery
 from vecsim.translator.interfaces import state
 from vecsim.translator.source import parsing
 from vecsim.translator.values import control
@@ -22,8 +19,6 @@ from vecsim.translator.values.heap import Heap
 
 _Result = TypeVar("_Result")
 _MOST_ROUNDS = 64
-_NEW_OBJECTS = 200_000  # between two collections of garbage
-_DEEPEST_STACK = 20_000  # a loop within a call within a branch is some forty of our own calls
 
 
 def site_of(function: Any) -> Site:
@@ -33,16 +28,15 @@ def site_of(function: Any) -> Site:
 
 
 @contextlib.contextmanager
-def fewer_collections() -> Iterator[None]:
-    """Translating makes enough objects to set off a search of the whole process for garbage."""
-    youngest = gc.get_threshold()[0]
-    if is_raised := 0 < youngest < _NEW_OBJECTS:
-        gc.set_threshold(_NEW_OBJECTS)
+def own_faults_reported() -> Iterator[None]:
+    """The frontend places its own breakdowns at a line. This is for those of the passes and the printer."""
     try:
-        yield
-    finally:
-        if is_raised:
-            gc.set_threshold(youngest)
+        with np.errstate(all="ignore"):
+            yield
+    except (Refusal, TranslationError):
+        raise
+    except Exception as error:
+        raise Breakdown(error).error() from error
 
 
 def _with_room(function: Callable[[], _Result]) -> _Result:
@@ -83,28 +77,23 @@ class Rounds:
         """`finish` gets what each `return` gives."""
         receiver = (function.__self__,) if inspect.ismethod(function) else ()
         plain = getattr(function, "__func__", function)
+        self.run(
+            flow,
+            lambda: calls.inline(
+                flow, plain, (*receiver, *arguments(flow)), {}, functools.partial(finish, flow)
+            ),
+        )
+
+    def run(self, flow: Flow, body: Callable[[], object]) -> None:
         with flow.inside(flow.body):
-            control.attempt(
-                flow,
-                lambda: calls.inline(
-                    flow, plain, (*receiver, *arguments(flow)), {}, functools.partial(finish, flow)
-                ),
-            )
+            control.attempt(flow, body)
 
     def settle(self, functions: Sequence[Callable[[], _Result]], writers: int = 1) -> list[_Result]:
-        """Gives the last result of each, or raises the first refusal of the last round.
+        """Gives the last result of each, or raises the refusals of the last round.
 
         The first `writers` decide what the state is, so the others wait until those have settled.
         """
-        limit = sys.getrecursionlimit()
-        sys.setrecursionlimit(max(limit, _DEEPEST_STACK))
-        try:
-            with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-                return _with_room(lambda: self._settle(functions, writers))
-        except Refusal as refusal:
-            raise refusal.error() from None
-        finally:
-            sys.setrecursionlimit(limit)
+        return _with_room(lambda: self._settle(functions, writers))
 
     def _settle(self, functions: Sequence[Callable[[], _Result]], writers: int) -> list[_Result]:
         attempts: dict[Callable[[], _Result], _Attempt] = {}
@@ -116,6 +105,7 @@ class Rounds:
                     attempts[function] = self._attempt(function)
             return {attempts[function].version for function in some} == {self._version()}
 
+        first: list[Refusal] = []
         for _ in range(_MOST_ROUNDS):
             is_settled = go_over(functions[:writers]) and go_over(functions)
             flows, version = (
@@ -124,14 +114,21 @@ class Rounds:
             )
             if is_settled:
                 refusals = [each for flow in flows for each in flow.journal if isinstance(each, Refusal)]
-                if not refusals:
+                if not refusals and not first:
                     return [attempt.result for attempt in attempts.values()]
-                if refusals[0].needs_constant:
+                if not first and refusals[0].needs_constant:
                     for table in {name for flow in flows for name in flow.measured_tables}:
                         self.facts.add(("fixed", table))
-                if version == self._version():
-                    raise refusals[0]
-        raise Refusal("the types or shapes in these rules never settle", site=flows[0].site)
+                    if any(flow.has_calls for flow in flows):  # A parameter has lost its argument's range.
+                        self.facts.add("no functions")
+                if version == self._version() and recovery.HAS_FAILED in self.facts:
+                    raise report([*first, *refusals])
+                if version == self._version():  # One more round goes on after each, to find the others.
+                    first = refusals
+                    self.facts.add(recovery.HAS_FAILED)
+        raise report(
+            first or [Refusal("the types or shapes in these rules never settle", site=flows[0].site)]
+        )
 
     def _attempt(self, function: Callable[[], Any]) -> _Attempt:
         self.facts.are_new, self._flows, version = False, [], self._version()

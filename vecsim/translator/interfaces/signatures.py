@@ -6,97 +6,118 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from vecsim.translator import ir
+from vecsim.translator.cpp import printer
+from vecsim.translator.cpp.expressions import type_name
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import comparing, iteration
 from vecsim.translator.interfaces import spaces, state
 from vecsim.translator.interfaces.declarations import Declarations
-from vecsim.translator.ir import Scalar, Variable
+from vecsim.translator.ir import Home, Op, Variable, literal
 from vecsim.translator.library.prelude.random import Random
+from vecsim.translator.types import numbers
 from vecsim.translator.values import arrays, constants, indexing, merging, scalars
 from vecsim.translator.values.facts import Facts
-from vecsim.translator.values.flow import Flow, literal
+from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import Dict, called, is_sequence
 
 _MOST_MEASURES = 16
-_RANDOM = Random()
 
 
 class Signature(NamedTuple):
-    cpp: str
+    cpp: printer.Signature
     arguments: Callable[[Flow], tuple[Any, ...]]
     finish: Callable[[Flow, Any], None]  # takes what a `return` gives
-    failure: str = ""  # what the C++ returns after a fault
 
 
 class Signatures:
     def __init__(self, declared: Declarations, facts: Facts) -> None:
         self.measures: tuple[str, ...] = ()
-        self._declared, self._facts = declared, facts
+        self._declared, self._facts, self._random = declared, facts, Random(declared.is_single)
 
     def of(self, method: str) -> Signature:
-        """As far as the facts go by now."""
-        declared, (kind, shape) = self._declared, self._reward()
-        player = (Variable(ir.INT, "player", (), 0, declared.players - 1, is_external=True),)
+        """Gives it as far as the facts go by now."""
+        declared, (kind, shape), cpp = self._declared, self._reward(), printer.Signature
+        player = (Variable(ir.INT, "player", (0, declared.players - 1), Home.ARGUMENT),)
         several, at_once = declared.players > 1, declared.simultaneous
         played = (
             "const Tensor<Action, players>&" if at_once else "i32" if declared.actions else "const Action&"
         )
-        reward = spaces.tensor(kind, shape) if shape else kind.cpp
+        reward = spaces.tensor(kind, shape) if shape else type_name(kind)
+        writes, reads, random, seat = (
+            {"state": "State&"},
+            {"state": "const State&"},
+            {"random": "Random&"},
+            {"player": "int"},
+        )
+        rewards, measures = (
+            _braced(*["{}"] * math.prod(shape)) if shape else "{}",
+            ["{}"] * len(self.measures),
+        )
         return {
-            "reset": Signature(
-                "void reset(State& state, Random& random)", lambda _: (_RANDOM,), _finish_reset
-            ),
+            "begin": Signature(cpp("begin", writes), lambda _: (), _finish_reset),
+            "reset": Signature(cpp("reset", writes | random), lambda _: (self._random,), _finish_reset),
             "step": Signature(
-                f"Result<{reward}> step(State& state, {played} action, Random& random)",
-                lambda flow: (self._actions(flow), _RANDOM),
+                cpp(
+                    "step",
+                    writes | {"action": played} | random,
+                    f"Result<{reward}>",
+                    _braced(rewards, "{}"),
+                    "py::Failed{}",
+                ),
+                lambda flow: (self._actions(flow), self._random),
                 self._finish_step,
-                "py::Failed{}",
             ),
             "observe": Signature(
-                f"void draw(const State& state, {'int player, ' * several}Board& board)",
+                cpp("draw", reads | (seat if several else {}) | {"board": "Board&"}),
                 lambda _: player * several,
                 self._finish_observe,
             ),
             "legal": Signature(
-                f"void legal(const State& state, {'int player, ' * at_once}Bits<actions>& legal)",
+                cpp("legal", reads | (seat if at_once else {}) | {"legal": "Bits<actions>&"}),
                 lambda _: player * at_once,
                 self._finish_legal,
             ),
-            "mover": Signature("int mover(const State& state)", lambda _: (), self._finish_mover, "0"),
+            "mover": Signature(cpp("mover", reads, "int", "{}", "0"), lambda _: (), self._finish_mover),
             "measures": Signature(
-                f"Tensor<float, {len(self.measures)}> measure(const State& state)",
+                cpp(
+                    "measure",
+                    reads,
+                    f"Tensor<float, {len(measures)}>",
+                    _braced(_braced(*measures)),
+                    "py::Failed{}",
+                ),
                 lambda _: (),
                 self._finish_measures,
-                "py::Failed{}",
             ),
         }[method]
 
     def _actions(self, flow: Flow) -> Any:
         declared, action = self._declared, self._declared.action
-        kind, movers = scalars.type_for(action.dtype), (declared.players,) * declared.simultaneous
-        low, high = (None, None) if action.is_box else (min(action.lows), max(action.highs))
+        kind, movers = numbers.type_for(action.dtype), (declared.players,) * declared.simultaneous
+        ends = None if action.is_box else (int(min(action.lows)), int(max(action.highs)))
         if not movers + action.shape:
-            return Variable(ir.INT, "action", (), low, high, is_external=True)
+            return Variable(ir.INT, "action", ends, Home.ARGUMENT)
+        given = spaces.external(
+            "action", kind if action.shape else numbers.UINT32, action.shape, Home.ARGUMENT
+        )
+        given.storage.bounds = ends
 
-        def value(index: arrays.Index) -> Scalar:
+        def value(index: arrays.Index) -> Any:
             player, own = index[: len(movers)], index[len(movers) :]
-            if not own:
-                return Scalar(kind, "i32(action[{}])", (literal(player[0], ir.INT),), low, high)
-            places = (*player, arrays.address(flow, spaces.external("", kind, action.shape), own))
-            return Scalar(
-                kind,
-                "action" + "[{}]" * len(places),
-                tuple(literal(each, ir.INT) for each in places),
-                low,
-                high,
-            )
+            places = (*player, arrays.address(flow, given, own)) if own else player
+            loaded = ir.apply(Op.LOAD, given.type, given.storage, *(literal(each, ir.INT) for each in places))
+            return scalars.cast(loaded, kind)
 
         return arrays.tabulate(flow, movers + action.shape, value)
 
     def _reward(self) -> tuple[ir.Type, tuple[int, ...]]:
+        """Gives the type in which scores add up, and the shape of one step's rewards."""
         declared, facts = self._declared, self._facts
         is_each = "a reward each" in facts or declared.simultaneous or declared.players > 2
-        return ir.FLOAT32 if "float rewards" in facts else ir.INT32, (declared.players,) * is_each
+        kind = (
+            ir.FLOAT64 if "double rewards" in facts else ir.FLOAT32 if "float rewards" in facts else ir.INT32
+        )
+        return kind, (declared.players,) * is_each
 
     def _finish_step(self, flow: Flow, value: Any) -> None:
         if not isinstance(pair := arrays.contents(flow, value), tuple) or len(pair) != 2:
@@ -104,33 +125,41 @@ class Signatures:
                 f"`step` must return a reward and whether the episode is over, not {called(pair)}; "
                 "the observation comes from `observe`, and `max_turns` truncates"
             )
-        reward, form = spaces.numbers(flow, pair[0], "the reward")
-        if form.type and form.type.kind == "f":
-            flow.facts.add("float rewards")
+        reward, form = spaces.returned(flow, pair[0], "the reward")
+        for case in form.type.cases if form.type else ():
+            if case.kind == "f":
+                flow.facts.add("float rewards" if flow.is_single or case == ir.FLOAT32 else "double rewards")
         if is_sequence(reward) and self._declared.players > 1:
             flow.facts.add("a reward each")
         kind, shape = self._reward()
-        rewards = arrays.allocate(flow, kind, shape)
-        spaces.deliver(flow, reward, rewards, "the rewards, one for each player," if shape else "the reward")
+        rewards, what = (
+            arrays.allocate(flow, kind, shape),
+            "the rewards, one for each player," if shape else "the reward",
+        )
+        final = ir.FLOAT32 if kind.kind == "f" else kind
+        spaces.deliver(flow, reward, rewards, what, final)
         each = (
             [arrays.load_at(flow, rewards, place) for place in range(math.prod(shape))] if shape else [reward]
         )
         # They may read the state, which is about to be written.
-        results = [_held(flow, scalars.operand(number, kind), "reward") for number in each]
-        is_over = _held(flow, literal(comparing.truth(flow, pair[1]), ir.BOOL), "is_over")
+        results = [scalars.held(flow, scalars.cast(number, kind), "reward") for number in each]
+        is_over = scalars.held(flow, comparing.truth(flow, pair[1]), "is_over")
         state.leave(flow)
-        _return(flow, _braced(_braced(*["{}"] * len(each)) if shape else "{}", "{}"), *results, is_over)
+        _return(flow, *((number, kind) for number in results), (is_over, ir.BOOL))
 
     def _finish_observe(self, flow: Flow, value: Any) -> None:
         board = self._declared.board
         name = "board.values" if board.shape else "(&board.value)"
         spaces.deliver(
-            flow, value, spaces.external(name, scalars.type_for(board.dtype), board.shape), "an observation"
+            flow,
+            value,
+            spaces.external(name, numbers.type_for(board.dtype), board.shape, Home.BOARD),
+            "an observation",
         )
         _return(flow)
 
     def _finish_legal(self, flow: Flow, value: Any) -> None:
-        count, (mask, form) = self._declared.actions, spaces.numbers(flow, value, "what `legal` returns")
+        count, (mask, form) = self._declared.actions, spaces.returned(flow, value, "what `legal` returns")
         lists_actions = isinstance(mask, tuple) and any(isinstance(each, int) and each > 1 for each in mask)
         if form.shape != (count,) or lists_actions:
             found = "a list of actions" if lists_actions else called(mask)
@@ -139,11 +168,10 @@ class Signatures:
             )
         items = iteration.indexed(flow, mask)
 
+        legal = spaces.external("py::adding(legal)", ir.BOOL_, (count,), Home.MASK)
+
         def add(action: Any) -> None:
-            is_legal = literal(comparing.truth(flow, items.item(action)), ir.BOOL)
-            flow.emit(
-                ir.Effect(Scalar(ir.BOOL, "py::add_if(legal, {}, {})", (literal(action, ir.INT), is_legal)))
-            )
+            arrays.store(flow, legal, (action,), comparing.truth(flow, items.item(action)))
 
         if items.unrolls:
             for action in range(count):
@@ -158,7 +186,7 @@ class Signatures:
         last = self._declared.players - 1
         is_outside = scalars.either(scalars.compare("<", player, 0), scalars.compare(">", player, last))
         flow.check(is_outside, ValueError, f"`mover` must return a player from 0 to {last}, not {{}}", player)
-        _return(flow, "{}", scalars.operand(player, ir.INT))
+        _return(flow, (player, ir.INT32))
 
     def _finish_measures(self, flow: Flow, value: Any) -> None:
         entries = constants.entries(flow, value) if isinstance(value, Dict | dict) else {}
@@ -172,8 +200,7 @@ class Signatures:
             raise Refusal(f"`measures` must return the same names on every path: {', '.join(self.measures)}")
         if taken := [name for name in entries if re.fullmatch(r"score(_\d+)?", name)]:
             raise Refusal(f"a measure cannot be called {taken[0]!r}, which is kept for the players' scores")
-        numbers = [literal(flow.call(float, entries[name]), ir.FLOAT) for name in self.measures]
-        _return(flow, _braced(_braced(*["{}"] * len(numbers))), *numbers)
+        _return(flow, *((flow.call(float, entries[name]), ir.FLOAT32) for name in self.measures))
 
 
 def _finish_reset(flow: Flow, value: Any) -> None:
@@ -181,14 +208,9 @@ def _finish_reset(flow: Flow, value: Any) -> None:
     _return(flow)
 
 
-def _held(flow: Flow, value: Scalar, name: str) -> Any:
-    is_variable = next(ir.leaves([value]), None) is not None
-    return flow.keep(Scalar(value.type, "{}", (value,)), name) if is_variable else value
-
-
 def _braced(*forms: str) -> str:
     return "{{" + ", ".join(forms) + "}}"
 
 
-def _return(flow: Flow, form: str = "", *operands: Scalar) -> None:
-    flow.emit(ir.Effect(Scalar(ir.BOOL, f"return {form}".strip(), operands), is_jump=True))
+def _return(flow: Flow, *results: tuple[Any, ir.Type]) -> None:
+    flow.emit(ir.Return([scalars.operand(*result) for result in results], [kind for _, kind in results]))

@@ -8,10 +8,12 @@ from gymnasium import spaces
 
 from vecsim.spec import Values
 from vecsim.translator import ir
-from vecsim.translator.cpp import printing
+from vecsim.translator.cpp import printer
+from vecsim.translator.cpp.expressions import type_name
 from vecsim.translator.errors import Refusal
-from vecsim.translator.ir import Scalar, Storage, Type
-from vecsim.translator.values import arrays, merging, scalars
+from vecsim.translator.ir import Home, Scalar, Storage, Type
+from vecsim.translator.types import numbers
+from vecsim.translator.values import arithmetic, arrays, merging, scalars
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import (
     ARRAY,
@@ -20,6 +22,7 @@ from vecsim.translator.values.kinds import (
     Identity,
     Origin,
     called,
+    is_constant,
     is_number,
     is_sequence,
     like,
@@ -28,6 +31,7 @@ from vecsim.translator.values.kinds import (
 )
 
 _BOARD_TYPES = ("bool", "int8", "uint8", "int16", "int32", "float32")
+_ROUNDS_TO_INFINITY = 2.0**128 - 2.0**103  # as a float32
 
 
 def of_observations(space: Any) -> Values:
@@ -68,22 +72,22 @@ def of_actions(space: Any) -> Values:
 
 
 def _values(dtype: Any, shape: tuple[int, ...], is_box: bool, low: Any, high: Any) -> Values:
-    kind = scalars.type_for(dtype)
+    kind = numbers.type_for(dtype)
     ends = (np.ravel(np.clip(np.asarray(end, float), *kind.range)).astype(dtype) for end in (low, high))
     lows, highs = (tuple((end[:1] if (end == end[:1]).all() else end).tolist()) for end in ends)
     return Values(np.dtype(dtype), tuple(map(int, shape)), is_box, lows, highs)
 
 
 def tensor(kind: Type, shape: tuple[int, ...]) -> str:
-    return f"Tensor<{kind.cpp}, {', '.join(map(str, shape))}>"
+    return f"Tensor<{type_name(kind)}, {', '.join(map(str, shape))}>"
 
 
 def bounds(name: str, values: Values) -> list[str]:
-    kind = ir.FLOAT if values.dtype.kind == "f" else ir.INT
+    kind = ir.FLOAT32 if values.dtype.kind == "f" else ir.INT32
     lines, ends = [], []
     for side, listed in (("lows", values.lows), ("highs", values.highs)):
-        text = printing.numbers(listed, kind, "    ")
-        lines += [f"    constexpr {kind.cpp} {side}[] = {{{text}}};"] * (len(listed) > 1)
+        text = printer.numbers(listed, kind, "    ")
+        lines += [f"    constexpr {type_name(kind)} {side}[] = {{{text}}};"] * (len(listed) > 1)
         ends.append(f"{side}[value]" if len(listed) > 1 else text)
     return [
         f"  static constexpr Bounds {name}(int value) {{",
@@ -93,16 +97,18 @@ def bounds(name: str, values: Values) -> list[str]:
     ]
 
 
-def external(name: str, kind: Type, shape: Any, kinds: str = "", origin: Origin | None = None) -> Array:
+def external(
+    name: str, kind: Type, shape: Any, home: Home, kinds: str = "", origin: Origin | None = None
+) -> Array:
     """An array that the C++ around the rules declares."""
     size = -1 if shape and isinstance(shape[0], Scalar) else math.prod(shape)
-    storage = Storage(kind, size, name, is_external=True)
+    storage = Storage(kind, size, name, home)
     return Array(
         storage, shape, strides_for(shape), kinds or ARRAY * len(shape), Identity([origin or Origin()])
     )
 
 
-def numbers(flow: Flow, value: Any, what: str) -> tuple[Any, Form]:
+def returned(flow: Flow, value: Any, what: str) -> tuple[Any, Form]:
     """What a function returns, with none of it None."""
     value = merging.as_number(flow, arrays.contents(flow, value))
     if not (is_number(value) or is_sequence(value)):
@@ -114,9 +120,24 @@ def numbers(flow: Flow, value: Any, what: str) -> tuple[Any, Form]:
     return value, form or Form(value.type, value.shape)
 
 
-def deliver(flow: Flow, value: Any, target: Array, what: str) -> None:
-    """It must have the very shape of the target."""
-    value, (kind, shape, _) = numbers(flow, value, what)
+def fitted(flow: Flow, number: Any, kind: Type, what: str) -> Any:
+    """Checks that an array of that type can hold the number. A float may be rounded, but not to infinity."""
+    number, own = flow.keep(number), scalars.type_of(number)
+    message = f"{what} does not fit its array of {kind}"
+    if kind.kind != "f":
+        flow.check(scalars.is_outside(number, *kind.range), OverflowError, f"{message}: it is {{}}", number)
+    elif own.kind == "f" and own != ir.FLOAT32 and not flow.is_single:
+        size = arithmetic.absolute(scalars.cast(number, ir.FLOAT))
+        is_finite = scalars.compare("<", size, math.inf)
+        flow.check(
+            scalars.both(scalars.compare(">=", size, _ROUNDS_TO_INFINITY), is_finite), OverflowError, message
+        )
+    return number
+
+
+def deliver(flow: Flow, value: Any, target: Array, what: str, final: Type | None = None) -> None:
+    """It must have the very shape of the target, and fit its type, or the `final` one that it is to have."""
+    value, (kind, shape, _) = returned(flow, value, what)
     pairs = list(zip(shape, target.shape, strict=False))
     if len(shape) != len(target.shape) or any(
         isinstance(own, int) and own != wanted for own, wanted in pairs
@@ -136,4 +157,11 @@ def deliver(flow: Flow, value: Any, target: Array, what: str) -> None:
             arrays.fixed_extent(flow, own)
         message = f"{what} must have the shape {spelled(target.shape)}, but has a length of {{}}"
         flow.check(scalars.compare("!=", own, wanted), ValueError, message, own)
-    arrays.fill(flow, target, value)
+    final, held = final or target.type, arrays.contents(flow, value)
+    if isinstance(held, tuple) and len(target.shape) == 1 and not is_constant(held):
+        for place, number in enumerate(held):
+            arrays.store(flow, target, (place,), fitted(flow, number, final, what))
+    else:
+        read = arrays.source_for(flow, target.shape, held, target.storage)
+        with flow.repeat(target.shape) as index:
+            arrays.store(flow, target, index, fitted(flow, read(index), final, what))

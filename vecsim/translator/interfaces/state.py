@@ -2,30 +2,29 @@
 
 import functools
 import itertools
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from vecsim.translator.cpp.names import Names
-from vecsim.translator.errors import Refusal
-from vecsim.translator.interfaces.layout import Attribute, Field, Layout, OneOf, Optional, Parts
-from vecsim.translator.ir import Storage, Type, Variable
-from vecsim.translator.values import arrays, merging, scalars
+from vecsim.translator import ir
+from vecsim.translator.analysis import uses
+from vecsim.translator.errors import Refusal, report
+from vecsim.translator.ir import Home, Storage, Type, Variable
+from vecsim.translator.types import numbers
+from vecsim.translator.values import arrays, merging, scalars, tables
 from vecsim.translator.values.facts import Facts
 from vecsim.translator.values.flow import STALE, Flow
 from vecsim.translator.values.kinds import (
     UNBOUND,
     Array,
-    Choice,
     List,
-    Maybe,
-    Mistyped,
     Origin,
     Place,
-    Record,
     Unusable,
     called,
     is_constant,
+    is_ndarray,
 )
 from vecsim.translator.values.merging import Merger, TooNarrow
 
@@ -40,46 +39,92 @@ def _homes(template: Any) -> list[Array]:
     return [target for target in merging.targets(template) if isinstance(target, Array)]
 
 
-def enter(flow: Flow, is_reset: bool) -> None:
-    """An episode starts from the values that `__init__` left, in a State of zeros."""
-    merger = _merger(flow)
+def enter(flow: Flow, places: Iterable[Place] | None = None) -> None:
+    """The attributes start with what the State holds."""
     for place, template in flow.facts.state.items():
         is_shared = any(origin.is_shared for origin in arrays.origins_of(flow, place.initial))
         for home in _homes(template):
             home.identity.origins.clear()
             home.identity.include([Origin(place, is_shared=is_shared)])
-        if template is not None and not is_reset:
+        if template is not None and (places is None or place in places):
             flow.environment[place] = template
+
+
+def _lasting(flow: Flow, persistent: Sequence[str]) -> list[Place]:
+    return [place for place in flow.facts.state if place.route[0][1] in persistent]
+
+
+def begin(flow: Flow, persistent: Sequence[str]) -> None:
+    """Gives the attributes that outlive an episode the values that `__init__` left."""
+    enter(flow, ())
+    _write_back(flow, {place: place.initial for place in _lasting(flow, persistent)})
+    flow.emit(ir.Return())
+
+
+def enter_reset(flow: Flow, persistent: Sequence[str], is_unstated: bool) -> dict[Place, Variable]:
+    """All but the persistent attributes start as `__init__` left them. Without those, the State is zeros.
+
+    Unless the game has stated what persists, each single number starts in a variable, which this gives.
+    """
+    lasting, merger, restored = _lasting(flow, persistent), _merger(flow), {}
+    enter(flow, set(lasting))
+    for place, template in flow.facts.state.items():
+        if place in lasting:
+            continue
+        if is_unstated and tables.is_plain_number(place.initial):
+            kind = scalars.type_of(place.initial)
+            flow.environment[place] = restored[place] = flow.variable(kind, place.initial)
         elif _homes(template):
             try:
                 copies = list(merger.copies(template, place.initial))
-            except TooNarrow:  # it starts as None, or as an empty list
+            except TooNarrow:  # It starts as None, as an empty list, or with another dtype.
+                if ("first value written", place) in flow.facts:
+                    _widen(flow, place, place.initial)
                 continue
             merger.assign(
-                [
-                    copy
-                    for copy in copies
-                    if not is_constant(copy[1]) or np.asarray(copy[1]).tobytes().strip(b"\0")
-                ]
+                [copy for copy in copies if persistent or not _is_zero(copy[1]) or copy[0].type.is_union]
             )
             flow.environment[place] = template
+    return restored
+
+
+def _is_zero(value: Any) -> bool:
+    return is_constant(value) and not np.asarray(value).tobytes().strip(b"\0")
+
+
+def refuse_lost_values(facts: Facts, reset: ir.Function, restored: Mapping[Place, Variable]) -> None:
+    """A `reset` that reads a number before it assigns it expects the last episode's."""
+    refusals = [
+        Refusal(
+            f"`reset` reads `{place.path}` before it assigns it. In plain Python that is the last "
+            "episode's value, but a game's attributes go back to what `__init__` left; set `persistent = "
+            f"({place.route[0][1]!r},)` to keep it, or `persistent = ()` to say that nothing lasts",
+            site=site,
+        )
+        for place, value in restored.items()
+        if (site := uses.first_use(reset, value, merging.leaves(facts.state[place])))
+    ]
+    if refusals:
+        raise report(refusals)
 
 
 def leave(flow: Flow) -> None:
-    facts, merger = flow.facts, _merger(flow)
-    values = {place: flow.environment.get(place, place.initial) for place in facts.state}
+    values = {place: flow.environment.get(place, place.initial) for place in flow.facts.state}
     _refuse_aliases(flow, values)
-    copies: list[merging.Copy] = []
+    _write_back(flow, values)
+
+
+def _write_back(flow: Flow, values: dict[Place, Any]) -> None:
+    merger, copies = _merger(flow), []
     for place, value in values.items():
         try:
-            copies += merger.copies(facts.state[place], value)
+            copies += merger.copies(flow.facts.state[place], value)
         except TooNarrow:
             _widen(flow, place, value)
     for target, source in copies:
         if isinstance(target, Array):
-            target.identity.has_shared_rows |= merging.has_shared_rows(
-                source, list(arrays.origins_of(flow, source))
-            )
+            origins = list(arrays.origins_of(flow, source))
+            target.identity.has_shared_rows |= merging.has_shared_rows(source, origins)
     merger.assign(copies)
 
 
@@ -91,7 +136,8 @@ def _refuse_aliases(flow: Flow, values: dict[Place, Any]) -> None:
         if other is not place and origins[place] & origins[other]:
             raise Refusal(
                 f"`{place.path}` and `{other.path}` may be one array here, which is written into; "
-                "assign a .copy()"
+                "assign a .copy()",
+                site=flow.assigned_at.get(other),
             )
     for place in written:
         for origin in origins[place]:
@@ -103,12 +149,16 @@ def _refuse_aliases(flow: Flow, values: dict[Place, Any]) -> None:
                 owner = f"`{origin.place.path}`" if origin.place else "a global constant"
                 raise Refusal(
                     f"the rules write into `{place.path}`, which here is part or all of {owner}; "
-                    "assign a .copy()"
+                    "assign a .copy()",
+                    site=flow.assigned_at.get(place),
                 )
     for place in written:
         found = list(arrays.origins_of(flow, values[place]))
         if len(_homes(flow.facts.state[place])) > 1 and len(set(found)) < len(found):
-            raise Refusal(f"`{place.path}` may hold one array twice, which is written into; use a .copy()")
+            raise Refusal(
+                f"`{place.path}` may hold one array twice, which is written into; use a .copy()",
+                site=flow.assigned_at.get(place),
+            )
     for place, value in values.items():
         if _is_stale(flow, value):
             raise Refusal(
@@ -125,25 +175,24 @@ def _is_stale(flow: Flow, value: Any) -> bool:
 
 def _widen(flow: Flow, place: Place, value: Any) -> None:
     facts, earlier = flow.facts, flow.facts.state[place]
-    if earlier is None and not (
-        place.initial is None or place.initial is UNBOUND or _is_empty_list(place.initial)
-    ):
+    if earlier is None and _counts(flow, place.initial, value):
         earlier = place.initial
     cases = [value] if earlier is None else [earlier, value]
     template = Merger(flow, lasts=True).template(
         [(flow.environment, case) for case in cases], place.path, True
     )
-    if isinstance(template, Mistyped):
-        raise Refusal(template.reason)
     if _is_unusable(template) or not all(home.is_fixed for home in _homes(template)):
         was = "" if earlier is None else f", but elsewhere {called(earlier)}"
         now = called(arrays.contents(flow, value) if isinstance(value, List) else value)
         raise Refusal(
             f"here `{place.path}` is {now}{was}; an attribute that the rules assign keeps one shape, "
-            "and holds numbers, arrays, lists or tuples of numbers, or one of some constants"
+            "and holds numbers, arrays, lists or tuples of numbers, or one of some constants",
+            site=flow.assigned_at.get(place),
         )
     for leaf in merging.leaves(template):
-        leaf.is_external = True
+        leaf.home = Home.STATE
+        if leaf.tag is not None:
+            leaf.tag.home = Home.STATE
         if isinstance(leaf, Storage):
             leaf.widen = functools.partial(_retype, facts, leaf)
     facts.state[place] = template
@@ -151,12 +200,18 @@ def _widen(flow: Flow, place: Place, value: Any) -> None:
 
 
 def _retype(facts: Facts, storage: Storage, kind: Type) -> None:
-    storage.type = scalars.common([Variable(storage.type, ""), Variable(kind, "")])
+    storage.type = numbers.joined([storage.type, kind])
     facts.note_wider_state()
 
 
-def _is_empty_list(value: Any) -> bool:
-    return isinstance(value, list) and not value
+def _counts(flow: Flow, initial: Any, value: Any) -> bool:
+    """Says whether what `__init__` left shapes the member. Its mere type counts only once it is kept."""
+    if initial is None or initial is UNBOUND or (isinstance(initial, list) and not initial):
+        return False
+    if is_ndarray(initial) and is_ndarray(value):
+        forms = [arrays.form_of(flow, each) for each in (initial, value)]
+        return not all(forms) or forms[0].shape != forms[1].shape  # type: ignore[union-attr]
+    return not (tables.is_plain_number(initial) and tables.is_plain_number(value))
 
 
 def _is_unusable(template: Any) -> bool:
@@ -165,51 +220,3 @@ def _is_unusable(template: Any) -> bool:
 
 def shared_rows(facts: Facts) -> int:
     return sum(home.identity.has_shared_rows for home in _homes(tuple(facts.state.values())))
-
-
-def lay_out(facts: Facts) -> Layout:
-    """Names the members. The widest come first, so that no byte is left undefined."""
-    names, fields, conditions = Names(), [], []
-
-    def field(target: Variable | Array) -> Field:
-        if isinstance(target, Array):
-            name = names.take(target.storage.name)
-            target.storage.name, size = f"state.{name}", target.storage.size
-            fields.append(Field(name, target.type, target.shape, target.kinds))  # type: ignore[arg-type]
-        else:
-            name, size = names.take(target.form), 1
-            target.form = f"state.{name}"
-            fields.append(Field(name, target.type))
-            if (target.low, target.high) != target.type.range:
-                conditions.append(f"u32(state.{name}) <= {target.high}")
-        if target.type.kind == "b":
-            conditions.append(f"py::are_bools(&state.{name}, {size})")
-        return fields[-1]
-
-    def layout(template: Any) -> Any:
-        if isinstance(template, Maybe):
-            return Optional(layout(template.is_there), layout(template.value), template.otherwise is UNBOUND)
-        if isinstance(template, Choice):
-            return OneOf(layout(template.index), template.options)
-        if isinstance(template, tuple | Record):
-            parts = template.fields.items() if isinstance(template, Record) else enumerate(template)
-            return Parts(
-                template.kind if isinstance(template, Record) else type(template),
-                {key: layout(part) for key, part in parts},
-            )
-        return field(template) if isinstance(template, Variable | Array) else None
-
-    attributes = {
-        place.path: Attribute(place.route, layout(template)) for place, template in facts.state.items()
-    }
-    fields.sort(key=lambda each: -each.type.bits)
-    members = [(each.name, each.type.dtype, each.shape) for each in fields]
-    lines = [
-        f"{each.type.cpp} {each.name}{f'[{max(1, int(np.prod(each.shape)))}]' * bool(each.shape)};"
-        for each in fields
-    ]
-    size, unit = np.dtype(members).itemsize, max([4, *(each.type.dtype.itemsize for each in fields)])
-    if padding := -size % unit if size else unit:
-        members.append((name := names.take("padding"), np.dtype(np.uint8), (padding,)))
-        lines.append(f"u8 {name}[{padding}];")
-    return Layout(np.dtype(members), attributes, lines, conditions, {each.name: each for each in fields})

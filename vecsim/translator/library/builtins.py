@@ -12,12 +12,23 @@ import gymnasium
 import numpy as np
 
 from vecsim.translator import ir
+from vecsim.translator.analysis.distance import distance
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import attributes, comparing, iteration, operators
 from vecsim.translator.frontend.registry import Intrinsic, intrinsic
 from vecsim.translator.ir import Scalar
 from vecsim.translator.library.prelude import containers, directives, maths, sequences
-from vecsim.translator.values import arrays, constants, control, indexing, lists, merging, scalars
+from vecsim.translator.values import (
+    arithmetic,
+    arrays,
+    constants,
+    control,
+    indexing,
+    lists,
+    merging,
+    scalars,
+    unions,
+)
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import own_method
 from vecsim.translator.values.kinds import (
@@ -72,11 +83,12 @@ def _bool(flow: Flow, value: Any = False) -> Any:
 def to_int(flow: Flow, value: Any) -> Any:
     value = number(flow, value)
     if isinstance(value, Scalar) and value.type.kind == "f":
-        fits = scalars.compare("<", scalars.call(ir.FLOAT, "math::abs", value := flow.keep(value)), 2.0**31)
-        flow.check(
-            scalars.negation(fits), OverflowError, "this float is NaN, or too large for an int of 32 bits"
+        value = flow.keep(scalars.cast(value, ir.FLOAT))
+        flow.check(arithmetic.classify("isnan", value), ValueError, "cannot convert float NaN to integer")
+        is_large = scalars.either(
+            scalars.compare("<", value, -(2.0**63)), scalars.compare(">=", value, 2.0**63)
         )
-        return Scalar(ir.INT, "i32({})", (value,))
+        flow.check(is_large, OverflowError, "compiled rules convert a float to an int only within ±2^63")
     return scalars.cast(value, ir.INT)
 
 
@@ -91,38 +103,28 @@ def _round(flow: Flow, value: Any, ndigits: Any = None) -> Any:
         return (
             scalars.cast(value, ir.INT) if ndigits is None else flow.call(maths.round_integer, value, ndigits)
         )
-    rounded = flow.call(np.round, scalars.cast(value, ir.FLOAT32), 0 if ndigits is None else ndigits)
-    return to_int(flow, rounded) if ndigits is None else scalars.cast(rounded, scalars.type_of(value))
+    rounded = flow.call(
+        np.round, scalars.cast(value, ir.Type(value.type.dtype)), 0 if ndigits is None else ndigits
+    )
+    return to_int(flow, rounded) if ndigits is None else scalars.cast(rounded, value.type.plain)
 
 
 @intrinsic(range)
 def _range(flow: Flow, *ends: Any) -> Indexed:
     if not 1 <= len(ends) <= 3:
         raise Refusal(f"`range` takes 1 to 3 arguments, not {len(ends)}")
-    given = [
-        flow.keep(scalars.cast(indexing.integer(flow, number(flow, end), "a range's end"), ir.INT))
-        for end in ends
-    ]
+    given = [flow.keep(indexing.integer(flow, number(flow, end), "a range's end")) for end in ends]
     start, stop, step = (0, *given, 1) if len(given) == 1 else (*given, 1)[:3]
     flow.check(scalars.compare("==", step, 0), ValueError, "a range's step must not be zero")
-    if not isinstance(step, Scalar) and (width := scalars.distance(start, stop)) is not None:
+    if not isinstance(step, Scalar) and (width := distance(start, stop)) is not None:
         count: Any = len(range(0, width, step))
     else:
-        ahead = scalars.binary(flow, "-", scalars.cast(stop, ir.INT64) if least(start) < 0 else stop, start)
-        if least(step) == most(step) == 1:
-            count = ahead
-        else:
-            count = scalars.binary(
-                flow,
-                "-",
-                0,
-                scalars.binary(
-                    flow, "//", scalars.binary(flow, "-", start, scalars.cast(stop, ir.INT64)), step
-                ),
+        count = arithmetic.binary(flow, "-", stop, start)
+        if not least(step) == most(step) == 1:
+            count = arithmetic.binary(
+                flow, "-", 0, arithmetic.binary(flow, "//", arithmetic.binary(flow, "-", start, stop), step)
             )
-        count = flow.keep(
-            scalars.within(scalars.smallest(scalars.largest(count, 0), 2**31 - 1), 0, 2**31 - 1)
-        )
+        count = flow.keep(scalars.largest(count, 0))
     low = least(start) if least(step) > 0 else min(least(start), least(stop) + 1)
     high = (
         most(start) if most(step) < 0 else most(stop) - 1 if least(step) > 0 else max(most(start), most(stop))
@@ -154,7 +156,7 @@ def _enumerate(flow: Flow, iterable: Any, start: Any = 0) -> Any:
         return flow.call(sequences.enumerated, iterable, start)
     items = iteration.indexed(flow, iterable)
     return _iterator(
-        items.length, lambda index: (scalars.binary(flow, "+", index, start), items.item(index)), items
+        items.length, lambda index: (arithmetic.binary(flow, "+", index, start), items.item(index)), items
     )
 
 
@@ -163,7 +165,7 @@ def _reversed(flow: Flow, sequence: Any) -> Indexed:
     items = iteration.indexed(flow, sequence)
 
     def item(index: Any) -> Any:
-        place = scalars.binary(flow, "-", scalars.binary(flow, "-", items.length, 1), index)
+        place = arithmetic.binary(flow, "-", arithmetic.binary(flow, "-", items.length, 1), index)
         return items.item(scalars.within(place, 0, max(0, most(items.length) - 1)))
 
     return _iterator(items.length, item, items)
@@ -213,17 +215,15 @@ def _isinstance(flow: Flow, value: Any, kinds: Any) -> Any:
         )
     if isinstance(value := arrays.present(flow, value), Choice):
         return control.distribute(flow, value, lambda option: isinstance(option, kinds))
+    if isinstance(value, Scalar):
+        return scalars.by_case([value], lambda case: scalars.fold(flow, issubclass, case.python_class, kinds))
     return scalars.fold(flow, issubclass, _type(flow, value), kinds)
 
 
 @intrinsic(type, folds=False)
 def _type(flow: Flow, value: Any) -> Any:
     if isinstance(value, Scalar):
-        return (
-            {"b": bool, "i": int, "f": float}[value.type.kind]
-            if value.type.is_python
-            else value.type.dtype.type
-        )
+        return unions.by_type(flow, value, lambda case: case.python_class)
     if isinstance(value, Array) and value.kinds[0] != MIXED:
         return {ARRAY: np.ndarray, LIST: list}.get(value.kinds[0], tuple)
     if isinstance(value, List | Dict):
@@ -358,6 +358,11 @@ def _in_any_order(flow: Flow, items: Any) -> Any:
 @intrinsic(directives.refuse, folds=False)
 def _refuse(flow: Flow, message: str) -> None:
     raise Refusal(message)
+
+
+@intrinsic(directives.is_single, folds=False)
+def _is_single(flow: Flow) -> bool:
+    return flow.is_single
 
 
 @intrinsic(directives.certain, folds=False)

@@ -6,7 +6,7 @@ from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import operators, subscripts
 from vecsim.translator.frontend.registry import intrinsic
 from vecsim.translator.ir import Scalar
-from vecsim.translator.values import arrays, constants, indexing, lists, scalars
+from vecsim.translator.values import arithmetic, arrays, constants, indexing, lists, scalars
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import Array, Dict, Items, is_constant, most
 
@@ -42,12 +42,12 @@ def _pop(flow: Flow, target: Any, index: Any = -1) -> Any:
     if isinstance(item, Array):  # the next append would write over it
         item = arrays.copy(flow, item, kinds=item.kinds)
     length = flow.keep(
-        scalars.within(scalars.binary(flow, "-", held.shape[0], 1), 0, max(0, most(held.shape[0]) - 1))
+        scalars.within(arithmetic.binary(flow, "-", held.shape[0], 1), 0, max(0, most(held.shape[0]) - 1))
     )
     if isinstance(index, Scalar) or index != -1:
-        with flow.repeat((scalars.largest(scalars.binary(flow, "-", length, place), 0),)) as (step,):
-            here = flow.keep(scalars.binary(flow, "+", place, step))
-            arrays.put(flow, held, here, arrays.row(flow, held, scalars.binary(flow, "+", here, 1)))
+        with flow.repeat((scalars.largest(arithmetic.binary(flow, "-", length, place), 0),)) as (step,):
+            here = flow.keep(arithmetic.binary(flow, "+", place, step))
+            arrays.put(flow, held, here, arrays.row(flow, held, arithmetic.binary(flow, "+", here, 1)))
     if len(held.shape) > 1:
         lists.outdate_rows(flow, held)
     flow.environment[target] = length

@@ -7,18 +7,19 @@ import numpy as np
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
-from vecsim.translator.frontend import iteration
+from vecsim.translator.frontend import iteration, registry
 from vecsim.translator.frontend.registry import intrinsic
 from vecsim.translator.ir import Scalar, Type
-from vecsim.translator.values import arrays, indexing, merging, reducing, scalars
+from vecsim.translator.types import numbers
+from vecsim.translator.values import arrays, indexing, merging, reducing, scalars, unions
 from vecsim.translator.values.flow import Flow
-from vecsim.translator.values.kinds import LIST, Array, is_constant, is_ndarray, is_number
+from vecsim.translator.values.kinds import LIST, Array, is_constant, is_ndarray, is_number, most
 
 
 def type_named(flow: Flow, dtype: Any) -> Type:
     if not is_constant(dtype):
         raise Refusal("a dtype must be a constant", needs_constant=True)
-    return scalars.type_for(scalars.fold(flow, np.dtype, dtype))
+    return numbers.type_for(scalars.fold(flow, np.dtype, dtype))
 
 
 def extents(flow: Flow, shape: Any) -> arrays.Index:
@@ -27,7 +28,7 @@ def extents(flow: Flow, shape: Any) -> arrays.Index:
     for extent in result:
         flow.check(scalars.compare("<", extent, 0), ValueError, "negative dimensions are not allowed")
     return tuple(
-        extent if arrays.is_table(extent) else flow.keep(scalars.within(extent, 0, 2**31 - 1))
+        extent if arrays.is_table(extent) else flow.keep(scalars.within(extent, 0, max(0, most(extent))))
         for extent in result
     )
 
@@ -38,7 +39,7 @@ def _full(flow: Flow, shape: Any, fill_value: Any, dtype: Any = None) -> Any:
     kind = (
         type_named(flow, dtype)
         if dtype is not None
-        else scalars.as_numpy(value.type if isinstance(value, Array) else scalars.type_of(value))
+        else numbers.as_numpy(value.type if isinstance(value, Array) else scalars.type_of(value))
     )
     if not (lengths := extents(flow, shape)):
         return scalars.convert(flow, value, kind)
@@ -65,7 +66,7 @@ def _full_like(flow: Flow, a: Any, fill_value: Any, dtype: Any = None) -> Any:
         flow,
         form.shape,
         fill_value,
-        scalars.as_numpy(form.type or ir.FLOAT).dtype if dtype is None else dtype,
+        numbers.as_numpy(form.type or ir.FLOAT).dtype if dtype is None else dtype,
     )
 
 
@@ -79,17 +80,20 @@ intrinsic(np.ones_like, folds=False)(lambda flow, a, dtype=None: _full_like(flow
 def _array(flow: Flow, object: Any, dtype: Any = None, *, copy: Any = True) -> Any:
     kind = None if dtype is None else type_named(flow, dtype)
     if is_number(value := merging.as_number(flow, arrays.present(flow, object))):
-        return scalars.convert(flow, value, kind or scalars.as_numpy(scalars.type_of(value)))
+        return scalars.convert(flow, value, kind or numbers.as_numpy(scalars.type_of(value)))
     held = arrays.contents(flow, value)
     if isinstance(held, tuple) and held and (form := arrays.form_of(flow, held)) and form.type:
-        result = arrays.allocate(flow, kind or scalars.as_numpy(form.type), form.shape)
+        result = arrays.allocate(flow, kind or arrays.dtype_of(flow, held), form.shape)
         for place, item in enumerate(held):  # each straight to the final type, in which it may be exact
             arrays.put(flow, result, place, item)
-        return result
+        return arrays.unified(flow, result)
     array = arrays.view(flow, held)
     if not copy and is_ndarray(value) and kind in (None, array.type):
         return value
-    return arrays.copy(flow, array, kind or scalars.as_numpy(array.type))
+    if not copy and unions.is_union(value) and kind in array.type.cases:
+        return unions.distribute(flow, lambda own: _array(flow, own, dtype, copy=copy), (value,))
+    result = arrays.copy(flow, array, kind or arrays.dtype_of(flow, held))
+    return result if is_ndarray(value) else arrays.unified(flow, result)
 
 
 intrinsic(np.asarray, np.asanyarray)(lambda flow, a, dtype=None: _array(flow, a, dtype, copy=False))
@@ -104,12 +108,12 @@ def _astype(flow: Flow, x: Any, dtype: Any, *, copy: bool = True) -> Any:
 @intrinsic("array.fill()")
 def _fill(flow: Flow, array: Any, value: Any) -> None:
     if arrays.may_write(flow, (target := arrays.view(flow, array)).identity):
-        arrays.fill(flow, target, value)
+        unions.distribute(flow, lambda own: arrays.fill(flow, own, value), (target,))
 
 
 @intrinsic("array.tolist()", "number.tolist()", "number.item()")
 def _tolist(flow: Flow, value: Any) -> Any:
-    source = value.type if isinstance(value, Array | Scalar) else scalars.type_for(np.asarray(value).dtype)
+    source = value.type if isinstance(value, Array | Scalar) else numbers.type_for(np.asarray(value).dtype)
     kind = {"b": ir.BOOL, "f": ir.FLOAT}.get(source.kind, ir.INT)
     if is_number(value):
         return scalars.cast(value, kind)
@@ -137,5 +141,9 @@ def _convert(kind: type, flow: Flow, value: Any = 0) -> Any:
     return _array(flow, value, kind, copy=False)
 
 
-for _kind in {np.dtype(code).type for code in "?bBhHiIlLqQefd"}:
+for _kind in {np.dtype(code).type for code in "?bBhHiIlLqQfd"}:
     intrinsic(_kind)(functools.partial(_convert, _kind))
+    registry.TAKE_UNIONS.add(_kind)
+registry.TAKE_UNIONS.update(
+    (np.array, np.asarray, np.asanyarray, np.copy, np.astype, np.shape, np.ndim, np.size)
+)

@@ -6,28 +6,40 @@ from typing import Any
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend.registry import intrinsic
-from vecsim.translator.ir import Scalar, Type, Variable
+from vecsim.translator.ir import Op, Type, Variable
 from vecsim.translator.library.prelude.random import Random
-from vecsim.translator.values import scalars
+from vecsim.translator.values import arithmetic, scalars
 from vecsim.translator.values.flow import Flow
-from vecsim.translator.values.kinds import least, most
 
 
-def _draw(name: str, kind: Type, given: Type, flow: Flow, _random: Random, *arguments: Any) -> Variable:
+def _draw(
+    name: str, kind: Type, given: tuple[Type, ...], flow: Flow, _random: Random, *arguments: Any
+) -> Variable:
     if not flow.may_change_state:
         raise Refusal("only `reset` and `step` may draw; keep what they drew in an attribute")
-    operands = tuple(scalars.operand(argument, given) for argument in arguments)
-    bounds = (least(operands[0]), max(least(operands[0]), most(operands[1]) - 1)) if name == "integer" else ()
-    call = Scalar(kind, f"{name}({', '.join(['random', *('{}' for _ in operands)])})", operands)
-    flow.emit(ir.Assign(variable := Variable(kind, "", (), *bounds), call, is_draw=True))
-    return variable
+    operands = [scalars.operand(argument, own) for argument, own in zip(arguments, given, strict=True)]
+    draw = ir.apply(Op.DRAW, kind, *operands, detail=name)
+    if name == "poisson":
+        draw.low, draw.high = 0, (ir.INT32 if flow.is_single else ir.INT64).range[1]
+    elif name == "binomial":
+        draw.low, draw.high = 0, max(0, operands[0].high)
+    return flow.keep(draw)  # type: ignore[no-any-return]
 
 
-for _name, _kind, _given in (
-    ("uniform", ir.FLOAT, ir.FLOAT),
-    ("normal", ir.FLOAT, ir.FLOAT),
-    ("exponential", ir.FLOAT, ir.FLOAT),
-    ("integer", ir.INT, ir.INT),
+for _name, _kind, *_given in (
+    ("uniform", ir.FLOAT),
+    ("normal", ir.FLOAT),
+    ("exponential", ir.FLOAT),
+    ("integer", ir.INT, ir.INT, ir.INT),
+    ("below", ir.INT, ir.INT),
     ("poisson", ir.INT, ir.FLOAT),
+    ("binomial", ir.INT, ir.INT, ir.FLOAT),
 ):
-    intrinsic(getattr(Random, f"draw_{_name}"), folds=False)(functools.partial(_draw, _name, _kind, _given))
+    intrinsic(getattr(Random, f"draw_{_name}"), folds=False)(
+        functools.partial(_draw, _name, _kind, tuple(_given))
+    )
+
+
+@intrinsic(Random.below_end, folds=False)
+def _below_end(flow: Flow, _random: Random, value: Any, high: Any) -> Any:
+    return arithmetic.call(scalars.type_of(value).plain, "below_end", value, high)

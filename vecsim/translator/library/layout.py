@@ -18,7 +18,18 @@ from vecsim.translator.frontend import iteration
 from vecsim.translator.frontend.registry import intrinsic
 from vecsim.translator.ir import Scalar
 from vecsim.translator.library.prelude import directives, grids
-from vecsim.translator.values import arrays, constants, control, indexing, lists, reducing, scalars
+from vecsim.translator.types import numbers
+from vecsim.translator.values import (
+    arithmetic,
+    arrays,
+    constants,
+    control,
+    indexing,
+    lists,
+    reducing,
+    scalars,
+    unions,
+)
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import ARRAY, Array, is_number, strides_for
 
@@ -43,7 +54,9 @@ def _shape(flow: Flow, a: Any) -> arrays.Index:
 
 intrinsic(np.ndim, "array.ndim", "number.ndim")(lambda flow, a: len(_shape_of(flow, a)))
 intrinsic(np.size, "array.size", "number.size")(lambda flow, a: reducing.size_of(flow, _shape(flow, a)))
-intrinsic("array.dtype", "number.dtype")(lambda flow, value: value.type.dtype)
+intrinsic("array.dtype", "number.dtype")(
+    lambda flow, value: unions.by_type(flow, value, lambda case: case.dtype)
+)
 intrinsic("array.T")(lambda flow, array: array.but(shape=array.shape[::-1], strides=array.strides[::-1]))
 
 
@@ -85,11 +98,11 @@ def rearrange(function: Any, flow: Flow, a: Any, *arguments: Any, **keywords: An
     model = np.lib.stride_tricks.as_strided(
         memory[before:], array.shape, [8 * stride for stride in array.strides]
     )
-    start = flow.keep(scalars.binary(flow, "-", array.offset, before))
+    start = flow.keep(arithmetic.binary(flow, "-", array.offset, before))
 
     def result_of(moved: NDArray[Any]) -> Any:
         if moved.size and byte_bounds(memory)[0] <= moved.ctypes.data < byte_bounds(memory)[1]:
-            offset = flow.keep(scalars.binary(flow, "+", start, int(moved.flat[0]) - 1))
+            offset = flow.keep(arithmetic.binary(flow, "+", start, int(moved.flat[0]) - 1))
             view = array.but(
                 shape=moved.shape,
                 strides=tuple(stride // 8 for stride in moved.strides),
@@ -101,8 +114,8 @@ def rearrange(function: Any, flow: Flow, a: Any, *arguments: Any, **keywords: An
 
         def item(index: arrays.Index) -> Any:
             place = flow.keep(read(index))
-            inside = scalars.binary(flow, "-", scalars.largest(place, 1), 1)
-            value = arrays.load_at(flow, array, scalars.binary(flow, "+", start, inside))
+            inside = arithmetic.binary(flow, "-", scalars.largest(place, 1), 1)
+            value = arrays.load_at(flow, array, arithmetic.binary(flow, "+", start, inside))
             return (
                 value
                 if moved.all()
@@ -143,16 +156,16 @@ def _combine(
     ]
     moved = _run(flow, function, models, arguments, keywords)
     kinds = (
-        operand.type if isinstance(operand, Array) else scalars.as_numpy(scalars.type_of(operand))
+        operand.type if isinstance(operand, Array) else numbers.as_numpy(scalars.type_of(operand))
         for operand in operands
     )
-    kind = functools.reduce(scalars.promoted, kinds) if dtype is None else scalars.type_for(dtype)
+    kind = functools.reduce(numbers.promoted, kinds) if dtype is None else numbers.type_for(dtype)
     result, places = arrays.allocate(flow, kind, moved.shape), np.argsort(moved.ravel())
     for operand, model in zip(operands, models, strict=True):
         read, address = arrays.reader(flow, operand), _addresses(flow, np.asarray(places[model]))
         with flow.repeat(model.shape) as index:
             arrays.store_at(flow, result, address(index), read(index))
-    return result
+    return arrays.unified(flow, result)
 
 
 def _append(parts: list[Any], axis: Any = None) -> Any:
@@ -172,7 +185,7 @@ intrinsic(np.append)(lambda flow, arr, values, axis=None: _combine(_append, flow
 
 @intrinsic(np.rot90)
 def _rot90(flow: Flow, m: Any, k: Any = 1, axes: Any = (0, 1)) -> Any:
-    turns = scalars.binary(flow, "%", indexing.integer(flow, k, "the number of turns"), 4)
+    turns = arithmetic.binary(flow, "%", indexing.integer(flow, k, "the number of turns"), 4)
     return control.switch(flow, turns, 4, lambda count: rearrange(np.rot90, flow, m, count, axes))
 
 
@@ -193,10 +206,10 @@ def _roll(flow: Flow, a: Any, shift: Any, axis: Any = None) -> Any:
     back: list[Any] = [0] * len(array.shape)
     for each, distance in zip(axes * (len(shifts) if len(axes) == 1 else 1), shifts, strict=True):
         (each,), extent = reducing.axes_of(array, each), array.shape[each]
-        total = scalars.binary(
+        total = arithmetic.binary(
             flow, "-", back[each], scalars.cast(indexing.integer(flow, distance, "a shift"), ir.INT)
         )
-        back[each] = flow.keep(scalars.binary(flow, "%", total, max(1, extent)))  # type: ignore[type-var]
+        back[each] = flow.keep(arithmetic.binary(flow, "%", total, max(1, extent)))  # type: ignore[type-var]
 
     def item(index: arrays.Index) -> Any:
         moved = zip(index, back, array.shape, strict=True)
@@ -204,7 +217,7 @@ def _roll(flow: Flow, a: Any, shift: Any, axis: Any = None) -> Any:
             flow,
             array,
             [
-                scalars.binary(flow, "%", scalars.binary(flow, "+", at, by), extent)
+                arithmetic.binary(flow, "%", arithmetic.binary(flow, "+", at, by), extent)
                 if isinstance(by, Scalar) or by
                 else at
                 for at, by, extent in moved
@@ -241,7 +254,7 @@ def _nonzero(flow: Flow, a: Any) -> Any:
 @intrinsic(np.argwhere)
 def _argwhere(flow: Flow, a: Any) -> Array:
     found = _nonzero(flow, a)
-    result = arrays.allocate(flow, ir.INT32, (found[0].shape[0], len(found)))
+    result = arrays.allocate(flow, ir.INT64, (found[0].shape[0], len(found)))
     for axis, positions in enumerate(found):
         indexing.put(flow, result, (slice(None), axis), positions)
     return result

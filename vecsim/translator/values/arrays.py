@@ -1,16 +1,19 @@
 """Arrays in memory: making, reading, writing and broadcasting them."""
 
+import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
-from vecsim.translator.ir import Scalar, Storage, Type, Variable
-from vecsim.translator.values import scalars
-from vecsim.translator.values.flow import STALE, Flow, literal
+from vecsim.translator.ir import Home, Op, Scalar, Storage, Type, Variable, intervals, literal
+from vecsim.translator.types import numbers
+from vecsim.translator.values import arithmetic, scalars
+from vecsim.translator.values.flow import STALE, Flow
 from vecsim.translator.values.kinds import (
     ARRAY,
     LIST,
@@ -28,6 +31,7 @@ from vecsim.translator.values.kinds import (
     are_numbers,
     called,
     is_constant,
+    is_ndarray,
     is_number,
     most,
     spelled,
@@ -36,7 +40,8 @@ from vecsim.translator.values.kinds import (
 
 Index = tuple[Extent, ...]
 
-MOST_BYTES = 2**17  # of an array that the rules make; a GPU sets aside that much for every thread
+MOST_VALUES = 2**17  # of an array that the rules make; passes/stack.py limits the bytes of them all
+_MOST_INSPECTED = 4096  # values of a constant table, in the hope of a formula for them
 _MOST_CHOICES = 4  # a constant table of no more is a chain of conditions, which needs no memory
 
 
@@ -62,20 +67,20 @@ def contents(flow: Flow, value: Any) -> Any:
 def form_of(flow: Flow, value: Any) -> Form | None:
     """None unless it is a number, or sequences of numbers in the shape of an array."""
     if is_number(value):
-        return Form(scalars.common([value]))
+        return Form(scalars.type_of(value))
     if isinstance(value, List):
         held, stored = flow.environment[value], value.stored
         value = stored.but(shape=(held, *stored.shape[1:])) if stored else Items(held)
     if isinstance(value, Array):
         return Form(value.type, value.shape, value.kinds)
     if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
-        return Form(scalars.type_for(value.dtype), value.shape, ARRAY * value.ndim)
+        return Form(numbers.type_for(value.dtype), value.shape, ARRAY * value.ndim)
     if not isinstance(value, tuple | list | range):
         return None
     kind = LIST if isinstance(value, Items | list) else TUPLE
     if are_numbers(value):
-        is_uniform = len(set(map(type, value))) == 1 and is_constant(value[0])
-        examples = [min(value), max(value)] if is_uniform else list(value)
+        by_class = dict(zip(map(type, value), value, strict=True))
+        examples = list(by_class.values()) if is_constant(tuple(by_class.values())) else list(value)
         return Form(scalars.common(examples) if value else None, (len(value),), kind)
     item = joined([form_of(flow, item) for item in value])
     return item and Form(item.type, (len(value), *item.shape), kind + item.kinds)
@@ -86,10 +91,10 @@ def joined(forms: Sequence[Form | None]) -> Form | None:
     known = [form for form in forms if form is not None]
     if len(known) < len(forms) or len({form.shape for form in known}) != 1:
         return None
-    types = [Variable(form.type, "") for form in known if form.type]
+    types = [form.type for form in known if form.type]
     axes = zip(*(form.kinds for form in known), strict=True)
     kinds = "".join(axis[0] if len(set(axis)) == 1 else MIXED for axis in axes)
-    return Form(scalars.common(types) if types else None, known[0].shape, kinds)
+    return Form(numbers.joined(types) if types else None, known[0].shape, kinds)
 
 
 def origins_of(flow: Flow, value: Any) -> Iterator[Origin]:
@@ -110,11 +115,10 @@ def origins_of(flow: Flow, value: Any) -> Iterator[Origin]:
 def new(kind: Type, shape: Index, kinds: str = "", name: str = "") -> Array:
     """In storage that is not yet declared."""
     size = math.prod(map(most, shape))
-    if size * kind.dtype.itemsize > MOST_BYTES:
+    if size > MOST_VALUES:
         if all(isinstance(extent, int) for extent in shape):
             raise Refusal(
-                f"an array that the rules make has at most {MOST_BYTES:,} bytes, "
-                f"and this is {shape} of {kind}"
+                f"an array that the rules make has at most {MOST_VALUES:,} values, and this is {shape}"
             )
         raise Refusal("nothing bounds the length of this array; give it a constant one", needs_constant=True)
     return Array(
@@ -144,9 +148,7 @@ def view(flow: Flow, value: Any) -> Array:
         )
     kind = form.type or ir.FLOAT
     if is_constant(held):
-        values = np.asarray(held, kind.dtype).ravel()
-        bounds = (int(values.min()), int(values.max())) if values.size and kind.kind != "f" else None
-        storage = Storage(kind, values.size, "table", values=values, bounds=bounds)
+        storage = _table(flow, held, kind)
         return Array(
             storage, form.shape, strides_for(form.shape), form.kinds, Identity(origins_of(flow, held))
         )
@@ -156,10 +158,65 @@ def view(flow: Flow, value: Any) -> Array:
     return array
 
 
+def _table(flow: Flow, held: Any, kind: Type) -> Storage:
+    try:
+        values = np.asarray(held, kind.dtype).ravel()
+    except OverflowError:
+        values = np.asarray(held, object).ravel()
+    if kind.kind == "f" and flow.is_single and values.size <= _MOST_INSPECTED:
+        values = values.astype(np.float32)
+    storage = Storage(kind, values.size, "table", Home.CONSTANT)
+    storage.values = values
+    if kind.kind != "f":
+        storage.bounds = (int(values.min()), int(values.max())) if values.size else (0, 0)
+        if intervals.is_huge(storage.bounds):
+            raise Refusal("compiled rules are exact to 128 bits, and this has a constant of more")
+    if tags := storage.tag:
+        tags.values = np.array([scalars.type_of(each).tag for each in _numbers_in(held)], np.uint8)
+    return storage
+
+
+def _numbers_in(value: Any) -> Iterator[Any]:
+    if is_number(value):
+        yield value
+    else:
+        for item in value:
+            yield from _numbers_in(item)
+
+
+def dtype_of(flow: Flow, value: Any) -> Type:
+    """Gives the type of the array that NumPy makes of a number, or of sequences in the shape of one."""
+    if is_number(held := contents(flow, value)):
+        return numbers.as_numpy(scalars.type_of(held))
+    form = form_of(flow, held)
+    if form and form.type and (isinstance(held, Array) or not form.type.is_union):
+        own = numbers.as_numpy(form.type)
+        return own if is_ndarray(held) else numbers.promoted(own, own)
+    kinds = {dtype_of(flow, item) for item in held}
+    return functools.reduce(numbers.promoted, sorted(kinds, key=str)) if kinds else ir.FLOAT64
+
+
 def as_ndarray(flow: Flow, value: Any) -> Array:
     """As `np.asarray`."""
-    array = view(flow, value)
-    return array if set(array.kinds) == {ARRAY} else copy(flow, array, scalars.as_numpy(array.type))
+    if set((array := view(flow, value)).kinds) == {ARRAY}:
+        return array
+    return unified(flow, copy(flow, array, dtype_of(flow, value)))
+
+
+def unified(flow: Flow, array: Array) -> Array:
+    """Gives a new array's values, whose types may depend on the game, the one that NumPy finds for all."""
+    if array.type.is_union and (tags := array.storage.tag):
+        found = flow.variable(array.type, scalars.cast(0, array.type))
+        with flow.repeat(array.shape) as index:
+            pair = found, load(flow, array, index)
+            is_first = functools.reduce(
+                scalars.both, (scalars.compare("==", each, 0) for each in index), True
+            )
+            tag = scalars.by_case(pair, lambda one, other: numbers.promoted(one, other).tag)
+            flow.assign(found.tag, scalars.select(is_first, scalars.cast(pair[1].tag, ir.INT), tag))
+        with flow.repeat(array.shape) as index:
+            flow.emit(ir.Store(tags, literal(address(flow, array, index), ir.INT), found.tag))
+    return array
 
 
 def copy(flow: Flow, array: Array, kind: Type | None = None, kinds: str = "") -> Array:
@@ -201,9 +258,7 @@ def address(flow: Flow, array: Array, index: Sequence[Extent]) -> Any:
     """Of an index that is known to be in range."""
     result: Any = array.offset
     for position, stride in zip(index, array.strides, strict=False):
-        if array.storage.size < 0 and stride > 1:  # a table may be longer than an int counts
-            position = scalars.cast(position, ir.INT64)
-        result = scalars.binary(flow, "+", result, scalars.binary(flow, "*", position, stride))
+        result = arithmetic.binary(flow, "+", result, arithmetic.binary(flow, "*", position, stride))
     return result if isinstance(result, Scalar) else int(result)
 
 
@@ -213,26 +268,40 @@ def load(flow: Flow, array: Array, index: Sequence[Extent]) -> Any:
 
 def load_at(flow: Flow, array: Array, place: Any) -> Any:
     _require_fresh(flow, array.identity)
-    storage, kind = array.storage, array.type
-    if (values := storage.values) is not None and values.size:
+    storage = array.storage
+    number = _loaded(flow, storage, place)
+    if storage.tag is None:
+        return number
+    if array.case or not isinstance(tag := _loaded(flow, storage.tag, place), Scalar):
+        return scalars.as_case(number, array.case or numbers.TAGGED[tag])
+    return flow.keep(scalars.tagged(number, storage.type, tag))
+
+
+def _loaded(flow: Flow, storage: Storage, place: Any) -> Any:
+    kind, values = storage.type.plain, storage.values
+    if values is not None and values.size:
         if not isinstance(place, Scalar):
             return scalars.cast(values[place], kind)
-        constants = [scalars.cast(value, kind) for value in values[:_MOST_CHOICES]]
-        if values.tobytes() == values[:1].tobytes() * values.size:
-            return constants[0]
-        if kind.kind == "i" and (np.diff(values.astype(np.int64)) == 1).all():
-            return scalars.binary(
-                flow, "+", scalars.cast(scalars.within(place, 0, values.size - 1), kind), constants[0]
-            )
-        if values.size <= _MOST_CHOICES:
-            place, result = flow.keep(place), constants[-1]
-            for position in reversed(range(values.size - 1)):
-                result = scalars.select(scalars.compare("==", place, position), constants[position], result)
-            return flow.keep(result)
-    bounds = storage.bounds or (None, None)
-    loaded = flow.keep(Scalar(kind, "{}[{}]", (storage, literal(place, ir.INT)), *bounds))
-    loaded.moment = storage.stores, *flow.loops  # a loop's later stores come before its next round
+        if values.size <= _MOST_INSPECTED and (formula := _formula(flow, values, kind, place)) is not None:
+            return formula
+    loaded = flow.keep(ir.apply(Op.LOAD, kind, storage, literal(place, ir.INT)))
+    loaded.moment = storage.stores, *flow.loops  # A loop's later stores come before its next round.
     return loaded
+
+
+def _formula(flow: Flow, values: NDArray[Any], kind: Type, place: Scalar) -> Any:
+    constants = [scalars.cast(value, kind) for value in values[:_MOST_CHOICES]]
+    if values.dtype != object and values.tobytes() == values[:1].tobytes() * values.size:
+        return constants[0]
+    if kind.kind == "i" and (np.diff(values.astype(object)) == 1).all():
+        inside = scalars.within(place, 0, values.size - 1)
+        return scalars.cast(arithmetic.binary(flow, "+", inside, int(constants[0])), kind)
+    if values.size > _MOST_CHOICES:
+        return None
+    place, result = flow.keep(place), constants[-1]
+    for position in reversed(range(values.size - 1)):
+        result = scalars.select(scalars.compare("==", place, position), constants[position], result)
+    return flow.keep(result)
 
 
 def store(flow: Flow, array: Array, index: Sequence[Extent], number: Any) -> None:
@@ -240,8 +309,12 @@ def store(flow: Flow, array: Array, index: Sequence[Extent], number: Any) -> Non
 
 
 def store_at(flow: Flow, array: Array, place: Any, number: Any) -> None:
-    value = literal(scalars.convert(flow, present(flow, number), array.type), array.type)
-    flow.emit(ir.Store(array.storage, literal(place, ir.INT), value))
+    storage, number = array.storage, scalars.convert(flow, present(flow, number), array.type)
+    number = scalars.operand(scalars.stored(flow, number), storage.type)
+    if storage.tag:
+        place, number = flow.keep((place, number))
+        flow.emit(ir.Store(storage.tag, literal(place, ir.INT), literal(number.tag, storage.tag.type)))
+    flow.emit(ir.Store(storage, literal(place, ir.INT), number))
 
 
 def _require_fresh(flow: Flow, identity: Identity) -> None:
@@ -267,6 +340,8 @@ def may_write(flow: Flow, identity: Identity) -> bool:
         if place := origin.place:
             flow.change(place)
             flow.facts.add(("written", place))
+            if origin.is_constant and flow.facts.state[place] is not None:
+                flow.facts.add(("first value written", place))
         elif origin.key:
             flow.facts.add(("written", origin.key))
         elif origin.is_constant:
@@ -290,7 +365,13 @@ def row(flow: Flow, array: Array, position: Extent) -> Any:
     identity = array.identity if array.kinds[0] == ARRAY else Identity(array.identity.origins, array.identity)
     _require_fresh(flow, array.identity)
     offset = flow.keep(address(flow, array, (position,)))
-    item = Array(array.storage, array.shape[1:], array.strides[1:], array.kinds[1:], identity, offset)
+    item = array.but(
+        shape=array.shape[1:],
+        strides=array.strides[1:],
+        kinds=array.kinds[1:],
+        identity=identity,
+        offset=offset,
+    )
     if item.kinds[0] == TUPLE and isinstance(length := item.shape[0], int):
         return tuple(row(flow, item, position) for position in range(length))
     return item
@@ -338,11 +419,11 @@ def reader(flow: Flow, value: Any) -> Callable[[Index], Any]:
 def tabulate(flow: Flow, shape: Index, item: Callable[[Index], Any], kind: Type | None = None) -> Any:
     """An array of `item(index)`, or with no shape, a number."""
     if not shape:
-        return scalars.cast(number := item(()), kind or Type(scalars.type_of(number).dtype))
+        return scalars.cast(number := item(()), kind or numbers.as_numpy(scalars.type_of(number)))
     result = allocate(flow, kind or ir.BOOL_, shape)
     with flow.repeat(result.shape) as index:
         number = item(index)
-        result.storage.type = kind or scalars.as_numpy(scalars.type_of(number))
+        result.storage.type = kind or numbers.as_numpy(scalars.type_of(number))
         store(flow, result, index, number)
     return result
 

@@ -4,10 +4,12 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple, NoReturn
 
 from vecsim.translator import ir
+from vecsim.translator.analysis.distance import distance
 from vecsim.translator.errors import Halt, Refusal
-from vecsim.translator.ir import Scalar, Variable
+from vecsim.translator.ir import Scalar, Variable, literal
+from vecsim.translator.ir.builder import counter
 from vecsim.translator.values import lists, merging, scalars, tables
-from vecsim.translator.values.flow import STALE, Environment, Flow, Round, counter, literal
+from vecsim.translator.values.flow import STALE, Environment, Flow, Round
 from vecsim.translator.values.kinds import (
     UNBOUND,
     Array,
@@ -258,7 +260,7 @@ def _final_lengths(entry: Environment, head: Environment, back: Environment, cou
     lengths: Environment = {}
     for key in head:
         if isinstance(key, List) and key.stored and isinstance(entry[key], int):
-            growth = scalars.distance(head[key], back[key])
+            growth = distance(head[key], back[key])
             if growth is not None and 0 <= (length := entry[key] + count * growth) <= most(head[key]):
                 lengths[key] = length
     return lengths

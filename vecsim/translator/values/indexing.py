@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vecsim.translator import ir
+from vecsim.translator.analysis.distance import distance
 from vecsim.translator.errors import Refusal
-from vecsim.translator.ir import Scalar
-from vecsim.translator.values import arrays, scalars
+from vecsim.translator.ir import Op, Scalar, literal
+from vecsim.translator.values import arithmetic, arrays, scalars, unions
 from vecsim.translator.values.arrays import Index
-from vecsim.translator.values.flow import Flow, literal
+from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import ARRAY, Array, Extent, called, is_number, is_sequence, least, most
 
 
@@ -24,12 +25,10 @@ class Picked(NamedTuple):
 
 def integer(flow: Flow, value: Any, role: str = "an index") -> Any:
     value = arrays.present(flow, value)
-    if not is_number(value) or (kind := scalars.type_of(value)).kind == "f":
+    if not is_number(value) or scalars.type_of(value).kind == "f":
         remedy = "; use // or int()" * is_number(value)
         raise Refusal(f"{role} must be an integer, not {called(value)}{remedy}")
-    if not isinstance(value, Scalar):
-        return int(value)
-    return scalars.cast(value, ir.INT) if kind.bits <= 32 and kind.cpp != "u32" else value
+    return scalars.cast(value, ir.INT)
 
 
 def position(flow: Flow, index: Any, length: Extent, message: str = "index {} is out of range") -> Any:
@@ -37,21 +36,13 @@ def position(flow: Flow, index: Any, length: Extent, message: str = "index {} is
     index = flow.keep(integer(flow, index))
     message += f" for a length of {length}" * isinstance(length, int)
     flow.check(most(length) == 0, IndexError, message, index)
-    if isinstance(index, Scalar) and index.type == ir.INT and index.low < 0:
-        size, last = literal(length, ir.INT), max(0, most(length) - 1)
-        place = flow.keep(Scalar(ir.INT, "py::from_front({}, {})", (index, size), 0, last), "place")
-        if index.low < -size.low or index.high >= size.low:
-            flow.check(Scalar(ir.BOOL, "py::is_outside({}, {})", (place, size)), IndexError, message, index)
-        return place
-    before = scalars.compare("<", index, scalars.binary(flow, "-", 0, length))
+    before = scalars.compare("<", index, arithmetic.binary(flow, "-", 0, length))
     flow.check(scalars.either(before, scalars.compare(">=", index, length)), IndexError, message, index)
-    if least(index) < 0:
-        return (
-            position(flow, scalars.within(index, -most(length), most(length) - 1), length)
-            if isinstance(index, Scalar)
-            else scalars.binary(flow, "+", index, length)
-        )
-    return flow.keep(scalars.within(index, 0, max(0, most(length) - 1)))
+    if least(index) >= 0:
+        return flow.keep(scalars.within(index, 0, max(0, most(length) - 1)))
+    if not isinstance(index, Scalar):
+        return arithmetic.binary(flow, "+", index, length)
+    return flow.keep(ir.apply(Op.FROM_FRONT, ir.INT, index, literal(length, ir.INT)), "place")
 
 
 def span(flow: Flow, part: slice, length: Extent) -> tuple[Any, Extent, int]:
@@ -64,15 +55,15 @@ def span(flow: Flow, part: slice, length: Extent) -> tuple[Any, Extent, int]:
     )
     if isinstance(step := 1 if step is None else step, Scalar) or step == 0:
         raise Refusal("a slice's step must be a constant, other than 0", needs_constant=True)
-    width = None if start is None or stop is None else scalars.distance(start, stop)
+    width = None if start is None or stop is None else distance(start, stop)
     lowest = -1 if step < 0 else 0
-    highest = scalars.binary(flow, "+", length, lowest)
+    highest = arithmetic.binary(flow, "+", length, lowest)
 
     def clamped(end: Any, default: Any) -> Any:
         if end is None:
             return default
         if least(end) < 0:
-            end = scalars.select(scalars.compare("<", end, 0), scalars.binary(flow, "+", end, length), end)
+            end = scalars.select(scalars.compare("<", end, 0), arithmetic.binary(flow, "+", end, length), end)
         return flow.keep(
             scalars.within(scalars.smallest(scalars.largest(end, lowest), highest), lowest, most(highest))
         )
@@ -88,25 +79,27 @@ def span(flow: Flow, part: slice, length: Extent) -> tuple[Any, Extent, int]:
     usual = None if width is None else len(range(0, width, step))
     if is_inside and usual is not None:
         return first, usual, step
-    gap = scalars.binary(flow, "-", *((last, first) if step > 0 else (first, last)))
+    gap = arithmetic.binary(flow, "-", *((last, first) if step > 0 else (first, last)))
     count = scalars.largest(gap, 0)
     if abs(step) > 1:
-        count = scalars.binary(flow, "//", scalars.binary(flow, "+", count, abs(step) - 1), abs(step))
+        count = arithmetic.binary(flow, "//", arithmetic.binary(flow, "+", count, abs(step) - 1), abs(step))
     if isinstance(count, Scalar):
-        count = scalars.operand(scalars.smallest(count, usual) if usual else count, ir.INT)  # ends may wrap
-        count = flow.keep(Scalar(ir.INT, "{}", (count,), count.low, count.high), "length")
+        count = scalars.held(
+            flow, literal(scalars.smallest(count, usual) if usual else count, ir.INT), "length"
+        )
         count.usual = usual or None
     return first, count, step
 
 
 def nonzero(flow: Flow, mask: Array) -> tuple[Array, ...]:
-    found = [arrays.allocate(flow, ir.INT32, (math.prod(map(most, mask.shape)),)) for _ in mask.shape]
+    found = [arrays.allocate(flow, ir.INT64, (math.prod(map(most, mask.shape)),)) for _ in mask.shape]
     count = flow.variable(ir.INT, 0, "count")
     with flow.repeat(mask.shape) as index, flow.when(scalars.cast(arrays.load(flow, mask, index), ir.BOOL)):
+        place = scalars.within(count, 0, found[0].storage.size - 1)
         for positions, value in zip(found, index, strict=True):
-            arrays.store(flow, positions, (count,), value)
-        flow.assign(count, Scalar(ir.INT, "{} + 1", (count,)))
-    length = flow.keep(Scalar(ir.INT, "{}", (count,), 0, found[0].storage.size), "count")
+            arrays.store(flow, positions, (place,), value)
+        flow.assign(count, arithmetic.binary(flow, "+", place, 1))
+    length = scalars.held(flow, scalars.within(count, 0, found[0].storage.size), "count")
     return tuple(positions.but(shape=(length,)) for positions in found)
 
 
@@ -198,6 +191,8 @@ def _apart_from(flow: Flow, array: Array, key: Any) -> Any:
 
 
 def put(flow: Flow, array: Array, key: Any, value: Any) -> None:
+    if unions.is_union(array):
+        return unions.distribute(flow, lambda own: put(flow, own, key, value), (array,))  # type: ignore[no-any-return]
     key = _apart_from(flow, array, key)
     if is_number(value) and isinstance(key, Array) and (key.type, key.shape) == (ir.BOOL_, array.shape):
         with flow.repeat(array.shape) as index, flow.when(arrays.load(flow, key, index)):

@@ -93,10 +93,11 @@ class Array(Value):
     kinds: str
     identity: Identity
     offset: Extent = 0
+    case: Type | None = None  # if its dtype depends on the game, and has been found to be this
 
     @property
     def type(self) -> Type:
-        return self.storage.type
+        return self.case or self.storage.type
 
     @property
     def is_fixed(self) -> bool:
@@ -162,10 +163,6 @@ class Unusable(Value):
     """An error only if something uses it."""
 
     reason: str
-
-
-class Mistyped(Unusable):
-    """Its paths agree on the shape, but no one type stands for theirs."""
 
 
 @dataclass(frozen=True, eq=False)

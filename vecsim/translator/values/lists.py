@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
-from vecsim.translator.ir import Variable
-from vecsim.translator.values import arrays, merging, scalars
+from vecsim.translator.types import numbers
+from vecsim.translator.values import arithmetic, arrays, merging, scalars
 from vecsim.translator.values.flow import STALE, Flow
 from vecsim.translator.values.kinds import (
     LIST,
@@ -90,7 +90,7 @@ def _make_room(flow: Flow, target: List, items: tuple[Any, ...], count: int) -> 
     needs_storing(flow, target, items, room)
     stored = target.stored
     length: Extent = flow.environment[target]
-    longer = scalars.binary(flow, "+", length, count)
+    longer = arithmetic.binary(flow, "+", length, count)
     if flow.facts.lists[target.key] != (
         Form(stored.type, stored.shape[1:], stored.kinds[1:]),
         stored.shape[0],
@@ -107,10 +107,7 @@ def put_row(flow: Flow, array: Array, place: Extent, item: Any) -> None:
     """Python's list would hold the item itself, where ours holds a copy."""
     if (form := arrays.form_of(flow, item)) is None or form.shape != array.shape[1:]:
         raise Refusal(f"the items of {called(array)} are all alike, so one cannot be {called(item)}")
-    if (
-        form.type
-        and (wider := scalars.common([Variable(array.type, ""), Variable(form.type, "")])) != array.type
-    ):
+    if form.type and (wider := numbers.joined([array.type, form.type])) != array.type:
         if not array.storage.widen:
             raise Refusal(
                 f"this list holds items of type {array.type}; start it with a {form.type} to hold those"

@@ -6,12 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from vecsim.translator import ir
-from vecsim.translator.errors import Refusal
-from vecsim.translator.ir import Scalar, Storage, Variable
+from vecsim.translator.ir import Scalar, Storage, Variable, intervals
 from vecsim.translator.values import arrays, scalars, tables
 from vecsim.translator.values.flow import STALE, Environment, Flow
 from vecsim.translator.values.kinds import (
-    ARRAY,
     UNBOUND,
     Array,
     Choice,
@@ -19,7 +17,6 @@ from vecsim.translator.values.kinds import (
     Identity,
     List,
     Maybe,
-    Mistyped,
     Origin,
     Record,
     Unusable,
@@ -64,10 +61,7 @@ class Merger:
                 inner = rest and self.template(rest, name, is_fresh or self._lasts)
                 return Maybe(self._variable(ir.BOOL, f"has_{name}"), inner, absent) if rest else absent
         if all(map(_is_numeric, values)) and any(map(tables.is_plain_number, values)):
-            try:
-                return self._number([_example(value) for value in values], name)
-            except Refusal as refusal:
-                return Mistyped(refusal.message)
+            return self._number([_example(value) for value in values], name)
         if (parts := _parts(values)) is not None:
             columns = (list(zip((held for held, _ in cases), column, strict=True)) for column in parts)
             return _rebuilt(values, [self.template(column, name, is_fresh) for column in columns])
@@ -91,18 +85,16 @@ class Merger:
         self._own.update(leaves(template))
 
     def _variable(self, kind: ir.Type, name: str, low: Any = None, high: Any = None) -> Variable:
-        self._own.add(variable := Variable(kind, name, (), low, high))
+        self._own.add(variable := Variable(kind, name, None if low is None else (low, high)))
         return variable
 
     def _number(self, values: list[Any], name: str) -> Variable:
         kind = scalars.common(values)
         is_free = self._lasts or kind.kind == "f"
-        bounds = () if is_free else (int(min(map(least, values))), int(max(map(most, values))))
-        variable = self._variable(kind, name, *bounds)
-        variable.is_either_bool = _are_either_bool(values)
-        return variable
+        ends = (0, 0) if is_free else (int(min(map(least, values))), int(max(map(most, values))))
+        return self._variable(kind, name, *() if is_free else intervals.meet(ends, kind.range))
 
-    def _array(self, cases: Sequence[Case], name: str, is_fresh: bool) -> Array | Mistyped | None:
+    def _array(self, cases: Sequence[Case], name: str, is_fresh: bool) -> Array | None:
         flow, first = self.flow, cases[0][1]
         if not is_fresh and all(_is_view_like(value, first) for _, value in cases):
             return first.but(offset=self._number([value.offset for _, value in cases], name))  # type: ignore[no-any-return]
@@ -114,18 +106,13 @@ class Merger:
         known = [form for form in forms if form and form.type]
         if None in forms or not known:
             return None
-        if clash := _clash(known):
-            return Mistyped(
-                f"{f'`{name}`' if name else 'this'} is sometimes an array of {clash[0]} and sometimes one of "
-                f"{clash[1]}, which hold different values; give both the same dtype"
-            )
         # Lists may differ in length, and so may what a mask or a slice has left of an array.
         lengths = [form.shape[0] for form in forms if form]
         form = arrays.joined([Form(form.type, (0, *form.shape[1:]), form.kinds) for form in known])
         varies = len(set(lengths)) > 1 or isinstance(lengths[0], Scalar)
         if not (form and form.type) or any(isinstance(extent, Scalar) for extent in form.shape):
             return None
-        if max(map(most, lengths)) > arrays.MOST_BYTES:
+        if max(map(most, lengths)) > arrays.MOST_VALUES:
             return None
         length = self._variable(ir.INT, "length", 0, max(map(most, lengths))) if varies else lengths[0]
         array = arrays.new(form.type, (length, *form.shape[1:]), form.kinds, name)
@@ -143,7 +130,7 @@ class Merger:
             is_there, inner = _split(value, template.otherwise)
             yield from self.copies(template.is_there, is_there)
             if is_there is False:
-                yield from ((leaf, 0) for leaf in targets(template.value) if _home(leaf) in self._own)
+                yield from ((leaf, 0) for leaf in targets(template.value) if home_of(leaf) in self._own)
             else:
                 yield from self.copies(template.value, inner)
         elif isinstance(template, Variable) and template in self._own and _is_numeric(value):
@@ -153,8 +140,6 @@ class Merger:
                 or (template.low <= least(example) and most(example) <= template.high)
                 or (template.low, template.high) == template.type.range
             ):
-                raise TooNarrow
-            if _are_either_bool([template, example]) and not template.is_either_bool:
                 raise TooNarrow
             yield template, as_number(flow, value)
         elif (
@@ -182,22 +167,25 @@ class Merger:
         yield from self.copies(template.shape[0], form.shape[0])
         if form.type:
             own = Form(template.type, (form.shape[0], *template.shape[1:]), template.kinds)
-            if _clash([own, form]) or arrays.joined([own, form]) != own:
+            if arrays.joined([own, form]) != own:
                 raise TooNarrow
             yield template.but(shape=own.shape), value
 
     def assign(self, copies: Sequence[Copy]) -> None:
         """All at once: a source may be another's target, as in a swap."""
         flow, stale = self.flow, self.flow.environment[STALE]
-        written = {_home(target) for target, _ in copies} if self._lasts else set()
+        homes = [home_of(target) for target, _ in copies] if self._lasts else []
+        written = {*homes, *(home.tag for home in homes)}
         ready: list[Copy] = []
         for target, source in copies:
             if isinstance(source, Array | List) and {source.identity, source.identity.whole} & stale:
                 flow.environment[STALE] |= {target.identity} if isinstance(target, Array) else set()
             elif isinstance(target, Variable):
                 source = scalars.convert(flow, source, target.type)
-                is_hit = isinstance(source, Scalar) and bool((written - {target}) & {*ir.leaves([source])})
-                ready.append((target, flow.keep(Scalar(source.type, "{}", (source,))) if is_hit else source))
+                read = [each for each in (source, getattr(source, "tag", None)) if isinstance(each, Scalar)]
+                is_hit = any(leaf in written and leaf not in (target, target.tag) for leaf in ir.leaves(read))
+                is_hit |= target.type.is_union and target in ir.leaves(read[1:])
+                ready.append((target, scalars.held(flow, source) if is_hit else source))
             elif is_number(source) or not self._lasts:
                 ready.append((target, source))
             else:
@@ -208,7 +196,7 @@ class Merger:
         # Arrays first, since their sources may lie at a place that a variable gives.
         for target, source in sorted(ready, key=lambda copy: isinstance(copy[0], Variable)):
             if isinstance(target, Variable):
-                flow.assign(target, source)
+                flow.assign(target, scalars.stored(flow, source) if target.is_external else source)
             else:
                 flow.emit(ir.Declare(target.storage))
                 arrays.fill(flow, target, source)
@@ -271,17 +259,11 @@ def parts_of(template: Any) -> Sequence[Any]:
 
 
 def leaves(template: Any) -> list[Variable | Storage]:
-    return [_home(target) for target in targets(template)]
+    return [home_of(target) for target in targets(template)]
 
 
-def _home(target: Variable | Array) -> Variable | Storage:
+def home_of(target: Variable | Array) -> Variable | Storage:
     return target.storage if isinstance(target, Array) else target
-
-
-def _clash(forms: Sequence[Form]) -> list[ir.Type]:
-    """The dtypes of arrays that cannot share one: a wider type would not wrap where the narrow one does."""
-    kinds = list(dict.fromkeys(form.type for form in forms if form.type and form.kinds[-1] == ARRAY))
-    return kinds if len(kinds) > 1 and min(kind.bits for kind in kinds) < 32 else []
 
 
 def _is_flat(flow: Flow, value: Any) -> bool:
@@ -306,11 +288,6 @@ def _place_among(options: tuple[Any, ...], option: Any) -> int:
     raise TooNarrow
 
 
-def _are_either_bool(values: list[Any]) -> bool:
-    kinds = set(map(scalars.type_of, values))
-    return kinds <= {ir.BOOL, ir.BOOL_} and (len(kinds) == 2 or any(map(scalars.is_either_bool, values)))
-
-
 def _is_numeric(value: Any) -> bool:
     return all(map(is_number, _options(value)))
 
@@ -319,9 +296,8 @@ def _example(value: Any) -> Any:
     """A number of the same type and bounds."""
     if not isinstance(value, Choice):
         return value
-    return Variable(
-        scalars.common(list(value.options)), "", (), min(value.options) + 0, max(value.options) + 0
-    )
+    numbers = [option + 0 for option in value.options]
+    return Variable(scalars.common(numbers), "", (min(numbers), max(numbers)))
 
 
 def _is_mutable(value: Any) -> bool:
@@ -332,7 +308,7 @@ def _is_view_like(value: Any, model: Any) -> bool:
     """Whether the two differ in nothing but where they start."""
     return all(isinstance(each, Array) for each in (value, model)) and all(
         getattr(value, part) == getattr(model, part)
-        for part in ("storage", "shape", "strides", "kinds", "identity")
+        for part in ("storage", "shape", "strides", "kinds", "identity", "case")
     )
 
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
-from vecsim.translator.ir import Scalar, Type
-from vecsim.translator.values import arrays, scalars
+from vecsim.translator.ir import Type
+from vecsim.translator.types import numbers
+from vecsim.translator.values import arithmetic, arrays, scalars
 from vecsim.translator.values.arrays import Index
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import Array, called, is_constant, most
@@ -21,7 +22,7 @@ def accumulate(
     total = flow.variable(kind, scalars.cast(start, kind), "total")
     with flow.repeat(shape) as index:
         flow.assign(total, scalars.cast(combine(total, scalars.cast(item(index), kind)), kind))
-    return flow.keep(Scalar(kind, "{}", (total,)))
+    return scalars.held(flow, total)
 
 
 def axes_of(array: Array, axis: Any) -> list[int]:
@@ -52,17 +53,19 @@ def along(flow: Flow, array: Array, axis: Any, keepdims: bool, reduce: Callable[
 
 
 def size_of(flow: Flow, shape: Index) -> Any:
-    return functools.reduce(functools.partial(scalars.binary, flow, "*"), shape, 1)
+    return functools.reduce(functools.partial(arithmetic.binary, flow, "*"), shape, 1)
 
 
 def total(flow: Flow, symbol: str, shape: Index, read: Reader, item: Type, kind: Type | None = None) -> Any:
-    """A sum or a product. NumPy works in 64 bits; we do only where 32 might not hold the result."""
+    """Gives a sum or a product."""
     kind = kind or (item if item.kind == "f" else ir.UINT64 if item.kind == "u" else ir.INT64)
+    result = accumulate(
+        flow, shape, read, kind, int(symbol == "*"), functools.partial(arithmetic.binary, flow, symbol)
+    )
     count, (low, high) = most(size_of(flow, shape)), item.range
-    is_small = symbol == "+" and kind.bits == 64 and ir.INT.holds(low * count, high * count)
-    combine = functools.partial(scalars.binary, flow, symbol)
-    result = accumulate(flow, shape, read, ir.INT32 if is_small else kind, int(symbol == "*"), combine)
-    return scalars.cast(scalars.within(result, low * count, high * count) if is_small else result, kind)
+    if symbol == "+" and "f" not in (kind.kind, item.kind) and kind.holds(low * count, high * count):
+        return scalars.cast(scalars.within(result, low * count, high * count), kind)
+    return result
 
 
 def extreme(flow: Flow, symbol: str, shape: Index, read: Reader) -> tuple[Any, Any]:
@@ -82,9 +85,9 @@ def extreme(flow: Flow, symbol: str, shape: Index, read: Reader) -> tuple[Any, A
         with flow.when(is_better):
             flow.assign(best, value)
             flow.assign(place, count)
-        flow.assign(count, Scalar(ir.INT, "{} + 1", (count,)))
+        flow.assign(count, arithmetic.binary(flow, "+", count, 1))
     found = scalars.within(place, 0, max(0, most(size) - 1))
-    return flow.keep(Scalar(kind, "{}", (best,))), flow.keep(scalars.cast(found, ir.INT32))
+    return scalars.held(flow, best), flow.keep(scalars.cast(found, ir.INT64))
 
 
 def matmul(flow: Flow, left: Any, right: Any) -> Any:
@@ -97,14 +100,14 @@ def matmul(flow: Flow, left: Any, right: Any) -> Any:
         raise Refusal(f"{called(one)} cannot be multiplied with {called(other)}")
     shared, kind = (
         arrays.broadcast_shape(flow, [inner[:1], inner[1:]]),
-        scalars.promoted(one.type, other.type),
+        numbers.promoted(one.type, other.type),
     )
 
     def item(index: Index) -> Any:
         def product(at: Index) -> Any:
             first = arrays.load(flow, one, index[: len(rows)] + at)
-            return scalars.binary(flow, "*", first, arrays.load(flow, other, at + index[len(rows) :]))
+            return arithmetic.binary(flow, "*", first, arrays.load(flow, other, at + index[len(rows) :]))
 
-        return accumulate(flow, shared, product, kind, 0, functools.partial(scalars.binary, flow, "+"))
+        return accumulate(flow, shared, product, kind, 0, functools.partial(arithmetic.binary, flow, "+"))
 
     return arrays.tabulate(flow, rows + columns, item)

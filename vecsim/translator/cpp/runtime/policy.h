@@ -1,13 +1,17 @@
 // What a policy that was translated from Python builds on. It sees what a player sees, and no more.
 #pragma once
 #include "games/kit/policy.h"
-#include "translator/cpp/runtime/python.h"
-
-namespace vecsim {
-using Alarm = ErrorReporter;  // The translator writes this name, which is thus in stored fingerprints.
-}
+#include "translator/cpp/runtime/draws.h"
+#include "translator/cpp/runtime/wide.h"
 
 namespace vecsim::py {
+
+// A set that is read as an array of bools.
+struct Members {
+  const Legal& set;
+
+  bool operator[](u32 i) const { return set.has(i); }
+};
 
 template <class Translated>
 struct PolicyBase : PolicyDefaults {

@@ -1,4 +1,5 @@
-// What a header that was translated from Python builds on: Python's arithmetic, in integers that wrap.
+// What a header that was translated from Python builds on. The translator has made sure that no signed
+// integer overflows in these, that no divisor is 0, and that no count is negative.
 #pragma once
 #include "games/kit/bits.h"
 #include "games/kit/draws.h"
@@ -10,58 +11,33 @@
 // it.
 #ifdef __CUDACC__
 #define ROLLED(at_a_time) UNROLL_BY(at_a_time)
+#define NOINLINE __noinline__
 #else
 #define ROLLED(at_a_time)
+#define NOINLINE __attribute__((noinline))
 #endif
 
 namespace vecsim::py {
 
-// Signed overflow is undefined on a GPU, so these go through unsigned integers.
-template <class Integer>
-using Unsigned = engine::Either<sizeof(Integer) == 8, u64, u32>;
-
-template <class Integer>
-Integer add(Integer a, Integer b) {
-  return Unsigned<Integer>(a) + b;
-}
-
-template <class Integer>
-Integer subtract(Integer a, Integer b) {
-  return Unsigned<Integer>(a) - b;
-}
-
-template <class Integer>
-Integer multiply(Integer a, Integer b) {
-  return Unsigned<Integer>(a) * b;
-}
-
 template <class Integer>
 Integer absolute(Integer a) {
-  return a < 0 ? subtract<Integer>(0, a) : a;
+  return a < 0 ? -a : a;
 }
 
-// The divisor is not 0. With -1, the lowest integer would trap on a CPU.
 template <class Integer>
 Integer modulo(Integer a, Integer b) {
-  Integer rest = b < 0 && b == Integer(-1) ? 0 : a % b;
+  Integer rest = b < 0 && b == Integer(-1) ? 0 : a % b;  // With -1, the lowest integer would trap on a CPU.
   return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
 template <class Integer>
 Integer floor_divide(Integer a, Integer b) {
-  if (b < 0 && b == Integer(-1)) return subtract<Integer>(0, a);
   return a / b - (a % b != 0 && (a < 0) != (b < 0));
 }
 
-// It agrees with `math::mod`, where the floor of a rounded quotient would not.
-inline float floor_divide(float a, float b) {
-  return b == 0 ? a / b : math::round((a - math::mod(a, b)) / b);
-}
-
-// The count is not negative.
 template <class Integer>
 Integer shift_left(Integer a, i32 count) {
-  return count < 8 * sizeof a ? Unsigned<Integer>(a) << count : 0;
+  return count < 8 * sizeof a ? a << count : 0;
 }
 
 template <class Integer>
@@ -69,33 +45,90 @@ Integer shift_right(Integer a, i32 count) {
   return count < 8 * sizeof a ? a >> count : -(a < 0);
 }
 
-template <class Integer>
-Integer power(Integer base, u64 exponent) {
-  Integer result = 1;
-  for (; exponent; exponent /= 2, base = multiply(base, base))
-    if (exponent % 2) result = multiply(result, base);
+// The base is unsigned, and wraps.
+template <class Integer, class Count>
+Integer power(Integer base, Count exponent) {
+  Integer result(1);
+  for (; exponent != Count(0); exponent = shift_right(exponent, 1), base = base * base)
+    if ((exponent & Count(1)) != Count(0)) result = result * base;
   return result;
 }
 
-inline i32 from_front(i32 index, i32 length) { return index < 0 ? index + length : index; }
-inline bool is_outside(i32 place, i32 length) { return u32(place) >= u32(length); }
-
-// The sign of a - b.
-inline i32 order(i64 a, u64 b) { return a < 0 ? -1 : (u64(a) > b) - (u64(a) < b); }
-inline i32 order(u64 a, i64 b) { return -order(b, a); }
+template <class Integer>
+Integer from_front(Integer index, Integer length) {
+  return index < 0 ? index + length : index;
+}
 
 inline i32 bit_count(u32 x) { return popcount(x); }
 inline i32 bit_count(u64 x) { return popcount(u32(x)) + popcount(u32(x >> 32)); }
 inline i32 bit_length(u32 x) { return bit_width(x); }
 inline i32 bit_length(u64 x) { return x >> 32 ? 32 + bit_width(u32(x >> 32)) : bit_width(u32(x)); }
 
-// What is beyond the range gives 0, on every device.
-inline i64 to_i64(float x) { return i64(math::abs(x) < 0x1p63f ? x : 0); }
+// Floats
 
-template <int count>
-void add_if(Bits<count>& set, i32 member, bool condition) {
-  set.words[member / 32] |= u32(condition) << member % 32;
+inline float absolute(float x) { return magnitude(x); }
+#ifdef __CUDACC__
+inline double absolute(double x) { return fabs(x); }
+#else
+inline double absolute(double x) { return __builtin_fabs(x); }
+#endif
+
+template <class Real>
+bool isnan(Real x) {
+  return x != x;
 }
+template <class Real>
+bool isinf(Real x) {
+  return absolute(x) == math::infinity;
+}
+template <class Real>
+bool isfinite(Real x) {
+  return absolute(x) < math::infinity;
+}
+
+// The value, unless rounding has taken it to the end of a range that leaves its end out.
+template <class Real>
+Real below_end(Real value, Real end) {
+  using Bits = engine::Either<sizeof(Real) == 8, u64, u32>;
+  Bits word = engine::bits_as<Bits>(end > 0 ? end : -absolute(end));
+  return smaller(value, engine::bits_as<Real>(end > 0 ? word - 1 : word + 1));
+}
+
+// A float32 sum rounds up to the divisor far more often than Python's double would.
+inline float modulo(float a, float b) {
+  float rest = math::mod(a, b);
+  return b > 0 ? below_end(rest, b) : -below_end(-rest, -b);
+}
+
+// It agrees with `math::mod`, where the floor of a rounded quotient would not.
+inline float floor_divide(float a, float b) {
+  return b == 0 ? a / b : math::round((a - math::mod(a, b)) / b);
+}
+
+// What is beyond the range gives 0, on every device.
+template <class Real>
+i64 to_i64(Real x) {
+  return i64(x >= -0x1p63f && x < 0x1p63f ? x : 0);
+}
+template <class Real>
+u64 to_u64(Real x) {
+  return x >= 0x1p63f && x < 0x1p64f ? u64(x) : u64(to_i64(x));
+}
+
+// Sets of actions
+
+// A set whose bits are stored as an array of bools would be. It starts empty, so a store only ever adds.
+struct Additions {
+  u32* words;
+
+  struct Item {
+    u32 &word, place;
+
+    void operator=(bool value) { word |= u32(value) << place; }
+  };
+
+  Item operator[](u32 i) const { return {words[i / 32], i % 32}; }
+};
 
 // A set that is read and written as an array of bools.
 struct Bools {
@@ -111,6 +144,11 @@ struct Bools {
 
   Item operator[](u32 i) const { return {words[i / 32], 1u << i % 32}; }
 };
+
+template <int count>
+Additions adding(Bits<count>& set) {
+  return {set.words};
+}
 
 template <int count>
 Bools as_bools(Bits<count>& set) {

@@ -8,7 +8,7 @@ from typing import Any
 
 from vecsim.translator.frontend import comparing, subscripts
 from vecsim.translator.source.authors import is_foreign
-from vecsim.translator.values import control, scalars, tables
+from vecsim.translator.values import arithmetic, control, scalars, tables
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import member_of
 from vecsim.translator.values.kinds import Choice, Maybe
@@ -66,4 +66,4 @@ def combined(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
     if others or not _has_few_flags(kind):
         return NotImplemented
     values = (tables.look_up(flow, side.index, [each.value for each in side.options]) for side in sides)
-    return member(flow, kind, scalars.binary(flow, symbol, *values))
+    return member(flow, kind, arithmetic.binary(flow, symbol, *values))

@@ -13,6 +13,11 @@ def is_known(value: Any) -> bool:
     return True
 
 
+def is_single() -> bool:
+    """Whether the game has asked for every float to be a float32."""
+    return False
+
+
 def in_any_order(items: Any) -> Any:
     """Compiled, even a set can be looped over through this."""
     return items

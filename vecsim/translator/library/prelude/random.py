@@ -5,9 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from vecsim.translator.library.prelude.directives import is_single
+
 
 class Random:
-    """The five `draw_` methods compile to games/kit/draws.h. To run as Python, a subclass gives them."""
+    """The `draw_` methods compile to the engine's draws. To run as Python, a subclass gives them."""
+
+    def __init__(self, is_single: bool = False) -> None:
+        self.is_single = is_single
 
     def draw_uniform(self) -> float:
         raise NotImplementedError
@@ -24,17 +29,36 @@ class Random:
     def draw_poisson(self, mean: float) -> int:
         raise NotImplementedError
 
+    def draw_below(self, count: int) -> int:
+        """The count is from 1 to 2^64, of which only the low 64 bits are passed on."""
+        raise NotImplementedError
+
+    def draw_binomial(self, n: int, p: float) -> int:
+        raise NotImplementedError
+
+    def below_end(self, value: float, high: float) -> float:
+        """Rounding may have taken a draw to the end that its range leaves out."""
+        return min(value, math.nextafter(high, -math.inf))
+
     def random(self, size: Any = None, dtype: Any = float) -> Any:
+        if np.dtype(dtype) == np.float32 and not self.is_single:
+            return _each(lambda: self.draw_integer(0, 2**24) * 2.0**-24, size, dtype)
         return _each(self.draw_uniform, size, dtype)
 
     def uniform(self, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
-        return _each(lambda start, stop: start + (stop - start) * self.draw_uniform(), size, float, low, high)
+        def draw(start: float, stop: float) -> float:
+            value = start + (stop - start) * self.draw_uniform()
+            return self.below_end(value, stop) if start < stop else value
+
+        return _each(lambda start, stop: draw(_real(start), _real(stop)), size, float, low, high)
 
     def standard_normal(self, size: Any = None, dtype: Any = float) -> Any:
         return _each(self.draw_normal, size, dtype)
 
     def normal(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
-        return _each(lambda mean, spread: mean + _scale(spread) * self.draw_normal(), size, float, loc, scale)
+        return _each(
+            lambda mean, spread: _real(mean) + _scale(spread) * self.draw_normal(), size, float, loc, scale
+        )
 
     def exponential(self, scale: Any = 1.0, size: Any = None) -> Any:
         return _each(lambda mean: _scale(mean) * self.draw_exponential(), size, float, scale)
@@ -47,13 +71,15 @@ class Random:
 
     def laplace(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
         def draw(middle: Any, spread: Any) -> Any:
-            return middle + _scale(spread) * (self.draw_exponential() - self.draw_exponential())
+            return _real(middle) + _scale(spread) * (self.draw_exponential() - self.draw_exponential())
 
         return _each(draw, size, float, loc, scale)
 
     def gumbel(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
         def draw(mode: Any, spread: Any) -> Any:
-            return mode - _scale(spread) * math.log(max(self.draw_exponential(), 2**-25))
+            return _real(mode) - _scale(spread) * math.log(
+                max(self.draw_exponential(), 2**-25 if self.is_single else 2**-60)
+            )
 
         return _each(draw, size, float, loc, scale)
 
@@ -77,7 +103,9 @@ class Random:
         def draw(tries: Any, chance: Any) -> int:
             if tries < 0 or not 0 <= chance <= 1:
                 raise ValueError("n must not be negative, and p must be from 0 to 1")
-            return sum(self.draw_uniform() < chance for _ in range(tries))
+            if self.is_single:
+                return sum(self.draw_uniform() < chance for _ in range(tries))
+            return self.draw_binomial(int(np.int64(tries)), float(chance))
 
         return _each(draw, size, int, n, p)
 
@@ -85,17 +113,18 @@ class Random:
         self, low: Any, high: Any = None, size: Any = None, dtype: Any = None, endpoint: bool = False
     ) -> Any:
         def draw(start: Any, stop: Any) -> Any:
-            if start < -(2**31) or stop >= 2**31 - endpoint:
-                raise OverflowError("compiled rules draw integers of 32 bits; join two draws for more")
-            if int(start) >= int(stop) + endpoint:
+            first, end = int(start), int(stop) + endpoint
+            if first >= end:
                 raise ValueError("low must be below high")
-            return (np.int32 if dtype is None else np.dtype(dtype).type)(
-                self.draw_integer(int(start), int(stop) + endpoint)
-            )
+            if first < least or end > most + 1:
+                raise ValueError("low or high is out of bounds for the dtype")
+            if first >= -(2**31) and end < 2**31:
+                return kind(self.draw_integer(first, end))
+            return kind(first + self.draw_below(end - first))
 
-        return _each(
-            draw, size, np.int64 if dtype is None else dtype, *((0, low) if high is None else (low, high))
-        )
+        kind = np.dtype(np.int64 if dtype is None else dtype).type
+        least, most = (0, 1) if kind is np.bool_ else (np.iinfo(kind).min, np.iinfo(kind).max)
+        return _each(draw, size, kind, *((0, low) if high is None else (low, high)))
 
     def shuffle(self, x: Any) -> None:
         for step in range(len(x) - 1):
@@ -117,7 +146,7 @@ class Random:
             raise ValueError("p must have a probability for each item, and they must add up to 1")
         if size is None or replace:
             index = _each(
-                lambda: np.int32(self.draw_integer(0, int(count)) if p is None else self._weighted(p)),
+                lambda: int(self.integers(count)) if p is None else self._weighted(p),
                 size,
                 int,
             )
@@ -159,7 +188,12 @@ class Random:
 def _scale(spread: Any) -> Any:
     if spread < 0:
         raise ValueError("a scale must not be negative")
-    return spread
+    return _real(spread)
+
+
+def _real(number: Any) -> Any:
+    """NumPy draws with doubles. Among float32s, ints stay ints, so that their difference is exact."""
+    return number if is_single() and isinstance(number, int | np.integer) else float(number)
 
 
 def _apart(item: Any) -> Any:

@@ -1,0 +1,1 @@
+"""What can be found out about the IR, without changing it."""

@@ -1,0 +1,71 @@
+"""Where a value goes, followed through variables, arrays and the state."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+
+from vecsim.translator import ir
+from vecsim.translator.errors import Site
+from vecsim.translator.ir import Home, Leaf, Op, Scalar, Variable
+
+_OF_BITS = {Op.AND, Op.OR, Op.XOR, Op.INVERT, Op.SHIFT_LEFT, Op.SHIFT_RIGHT, Op.BIT_COUNT, Op.BIT_LENGTH}
+
+
+def leaves_in(entries: list[ir.Function]) -> set[Leaf]:
+    """Gives all that they read or write."""
+    everything = ir.everything(entries)
+    written = {each.target for each in everything if isinstance(each, ir.Assign | ir.Store)}
+    return written.union(ir.leaves(value for each in everything for value in each.reads))
+
+
+def needed_whole(entries: list[ir.Function]) -> set[Leaf]:
+    """Gives the integers that go into an index, a count, bits, or an output that is an integer."""
+    assigned: dict[Leaf, list[Scalar]] = defaultdict(list)
+    waiting: list[Scalar] = []
+    for statement in ir.everything(entries):
+        if isinstance(statement, ir.Assign | ir.Store):
+            is_output = statement.target.is_external and statement.target.home is not Home.STATE
+            (waiting if is_output else assigned[statement.target]).append(statement.value)
+        waiting += [statement.index] if isinstance(statement, ir.Store) else []
+        waiting += statement.reads if isinstance(statement, ir.Loop | ir.Return) else []
+        for part in ir.parts(statement.reads):
+            waiting += part.operands[1:] if part.op is Op.LOAD else []
+            waiting += part.operands if part.op in _OF_BITS or part.op is Op.DRAW else []
+    found: set[Leaf] = set()
+    while waiting:
+        for leaf in _integers_in(waiting.pop()):
+            found.add(leaf)
+            waiting += assigned.pop(leaf, ())
+    return found
+
+
+def _integers_in(value: Scalar) -> Iterator[Leaf]:
+    """A truth or a float on the way could have come from a float as well."""
+    if value.type.kind in "iu":
+        if isinstance(value, Variable) or value.op is Op.LOAD:
+            yield value if isinstance(value, Variable) else value.operands[0]
+        else:
+            for operand in value.operands:
+                yield from _integers_in(operand)
+
+
+def first_use(entry: ir.Function, value: Variable, own: Collection[Leaf]) -> Site | None:
+    """Finds a statement that does more with the value than to pass it on to its `own` members."""
+    holders, everything = {value}, ir.everything([entry])
+    while True:
+        known = len(holders)
+        for statement in everything:
+            if holders.isdisjoint(ir.leaves(statement.reads)):
+                continue
+            if not isinstance(statement, ir.Assign) or _passed(statement.value) not in holders:
+                return statement.site
+            if statement.target.is_external and statement.target not in own:
+                return statement.site
+            holders.add(statement.target)
+        if len(holders) == known:
+            return None
+
+
+def _passed(value: Scalar) -> Scalar:
+    while value.op in (Op.COPY, Op.CONVERT, Op.STORE):
+        value = value.operands[0]
+    return value

@@ -1,0 +1,242 @@
+"""Functions as C++ that a person can read, with `#line` marks that lead back to the Python."""
+
+import functools
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsim.translator import ir
+from vecsim.translator.analysis.growth import MOST_WORK
+from vecsim.translator.cpp.expressions import Expressions, constant, type_name
+from vecsim.translator.cpp.names import Names
+from vecsim.translator.errors import Fault, Refusal, Site
+from vecsim.translator.ir import Body, Storage, Variable
+from vecsim.translator.stack import deep
+from vecsim.translator.types.machine import LONG
+
+_MOST_FAULTS = 2**11 - 1  # kernels/rules/errors.h has the room for their numbers
+_LONGEST_IN_SOURCE = 4096  # values of a constant array
+_RUN_TIME = "translator/cpp/runtime"
+_TAKEN = ("f64", "work", "begin")
+
+
+class Signature(NamedTuple):
+    """How the engine calls an entry."""
+
+    name: str
+    parameters: Mapping[str, str]  # their types, by name
+    result: str = "void"
+    returned: str = ""  # with a `{}` for each value of a Return
+    failure: str = ""  # what it returns after a fault
+    is_static: bool = False
+
+    def head(self, *more: str) -> str:
+        listed = ", ".join([*(f"{kind} {name}" for name, kind in self.parameters.items()), *more])
+        plain = f"{self.result} {self.name}({listed})"
+        return f"static {plain}" if self.is_static else f"{plain} const"
+
+
+def numbers(values: Iterable[Any], kind: ir.Type, indent: str = "") -> str:
+    spelled = functools.cache(lambda value, _: constant(value, kind))  # with the sign, for -0.0
+    text, deeper = ", ".join(spelled(value, math.copysign(1, value)) for value in values), indent + "    "
+    if len(text) < 70:
+        return text
+    lines = re.findall(rf"(.{{1,{max(1, 110 - len(deeper))}}}|\S+)(?: |$)", text)
+    return "".join(f"\n{deeper}{line}" for line in lines)
+
+
+class Printer:
+    """Prints one header's functions. With `has_data`, the engine loads long constant arrays."""
+
+    def __init__(self, taken: Iterable[str], is_single: bool, has_data: bool) -> None:
+        self.faults: dict[Fault, int] = {}  # by the number that they report
+        self.data: dict[str, NDArray[Any]] = {}  # by member
+        self._data_names: dict[bytes, str] = {}
+        self._members, self._has_data = Names([*taken, *_TAKEN]), has_data
+        self._taken = [*taken, *_TAKEN]
+        self.expressions = Expressions(self._name, self._number, is_single)
+
+    @property
+    def includes(self) -> list[str]:
+        return [f'#include "{_RUN_TIME}/{name}"' for name in ("python.h", *sorted(self.expressions.needs))]
+
+    def entry(self, entry: ir.Function, signature: Signature) -> list[str]:
+        """Gives its text, after that of the functions that it calls."""
+        functions, everything = ir.functions([entry]), ir.everything([entry])
+        self._entry, self._counts = signature, any(isinstance(each, ir.Spend) for each in everything)
+        self._callees = {each: self._member(f"{signature.name}_{each.name}") for each in functions[:-1]}
+        self._calls = {each.function: each for each in everything if isinstance(each, ir.Call)}
+        declared = (each.target for each in everything if isinstance(each, ir.Declare))
+        self._as_data = {each: self._as_member(each) for each in declared if self._is_data(each)}
+        self._assigned = {each.target for each in everything if isinstance(each, ir.Assign)}
+        self._used = {each.target for each in everything if isinstance(each, ir.Store | ir.Declare)}
+        self._may_fail: dict[ir.Function, bool] = {}
+        return [self._function(each, each is entry) for each in functions]
+
+    def _member(self, wish: str) -> str:
+        self._taken.append(name := self._members.take(wish))
+        return name
+
+    def _is_data(self, leaf: ir.Leaf) -> bool:
+        is_long = isinstance(leaf, Storage) and leaf.values is not None and leaf.size > _LONGEST_IN_SOURCE
+        return is_long and self._has_data and leaf.type is not LONG
+
+    def _as_member(self, array: Any) -> str:
+        with np.errstate(over="ignore"):
+            values = array.values.astype(array.type.dtype)
+        if (key := values.dtype.str.encode() + values.tobytes()) not in self._data_names:
+            self._data_names[key] = name = self._member("constants")
+            self.data[name] = values
+        return f"{self._data_names[key]}.rows"
+
+    def _function(self, function: ir.Function, is_entry: bool) -> str:
+        signature = self._entry
+        self._names: dict[Any, str] = dict(self._as_data)
+        self._free = Names([*self._taken, *signature.parameters])
+        self._marked: tuple[str, int] | None = None
+        self._failure, self._raises = signature.failure * is_entry, False
+        if is_entry:
+            head = signature.head()
+        else:
+            parameters, results, arrays = self._passed(self._calls[function])
+            head = "NOINLINE " + signature._replace(name=self._callees[function], result="void").head(
+                *["i32& work"] * self._counts,
+                *(self._declared(each.target) for each in parameters),
+                *(self._declared(each, "&") for each in results),
+                *(self._declared(each, "*") for each in arrays),
+            )
+        body = function.body
+        if body and isinstance(body[-1], ir.Return) and not body[-1].values:
+            body = body[:-1]
+        start = ["    using namespace vecsim;"] * signature.is_static + ["    i32 work = 0;"] * (
+            self._counts and is_entry
+        )
+        text = "\n".join([f"  {head} {{", *start, *self._body(body, "    "), "  }"])
+        self._may_fail[function] = self._raises
+        return text
+
+    def _passed(self, call: ir.Call) -> tuple[list[Any], list[Variable], list[Storage]]:
+        """Pruning may have left fewer than the function was made with."""
+        function = call.function
+        results = [each for each in function.results if each in self._assigned]
+        return call.arguments, results, [each for each in function.arrays if each in self._used]
+
+    def _declared(self, leaf: ir.Leaf, mark: str = "") -> str:
+        return f"{self.expressions.type_name(leaf.type)}{mark} {self._name(leaf)}"
+
+    def _name(self, named: Any) -> str:
+        if getattr(named, "is_external", False):
+            return str(named.name)
+        if named not in self._names:
+            wish = (
+                "done" if isinstance(named, ir.Label) else named.name or "array" * isinstance(named, Storage)
+            )
+            self._names[named] = self._free.take(wish)
+        return self._names[named]
+
+    def _number(self, fault: Fault) -> int:
+        self._raises = True
+        fault = fault._replace(site=fault.site._replace(start=0, stop=0))
+        if fault not in self.faults and len(self.faults) >= _MOST_FAULTS:
+            raise Refusal("these rules have too many places that may raise an exception", site=fault.site)
+        return self.faults.setdefault(fault, len(self.faults))
+
+    def _mark(self, site: Site | None) -> Iterator[str]:
+        if site and (site.file, site.line) != self._marked:
+            is_same_file = self._marked and self._marked[0] == site.file
+            file = "" if is_same_file else " " + json.dumps(site.file, ensure_ascii=False)
+            self._marked = site.file, site.line
+            yield f"#line {site.line}{file}"
+
+    @deep
+    def _body(self, body: Body, indent: str) -> list[str]:
+        lines: list[str] = []
+        declared = ""
+        for statement, following in zip(body, [*body[1:], None], strict=False):
+            target = statement.target if isinstance(statement, ir.Declare) else None
+            if target in self._as_data:
+                continue
+            lines += self._mark(statement.site)
+            if (
+                isinstance(following, ir.Assign)
+                and following.target is target
+                and target not in ir.leaves(following.reads)
+            ):
+                declared = f"{self.expressions.type_name(following.target.type)} "
+            else:
+                first, *others = self._statement(statement, indent)
+                lines += (indent + declared + first, *others)
+                declared = ""
+        return lines
+
+    def _statement(self, statement: ir.Statement, indent: str) -> Iterator[str]:
+        """Its first line has no indent."""
+        text, deeper = self.expressions.text, indent + "  "
+        match statement:
+            case ir.Declare(Storage(values=values) as array):
+                head = f"{self._declared(array)}[{max(1, array.size)}]"
+                listed = "" if values is None else numbers(values.tolist(), array.type, indent)
+                yield f"{head};" if values is None else f"static const {head} = {{{listed}}};"
+            case ir.Declare(variable):
+                yield f"{self._declared(variable)}{{}};"
+            case ir.Assign(target, value):
+                yield f"{text(target)} = {text(value)};"
+            case ir.Store(target, index, value):
+                yield f"{text(target)}[{text(index)}] = {text(value)};"
+            case ir.Return(values):
+                yield f"return {self._entry.returned.format(*map(text, values))}".strip() + ";"
+            case ir.Break() | ir.Continue():
+                yield f"{type(statement).__name__.lower()};"
+            case ir.Exit(label):
+                yield f"goto {self._name(label)};"
+            case ir.Block(body, label):
+                yield from ("{", *self._body(body, deeper), f"{indent}}} {self._name(label)}:;")
+            case ir.Check(condition, fault, detail):
+                test = "" if condition.low else f"if ({text(condition)}) "
+                yield test + self._raising(fault, *([] if detail is None else [text(detail)]))
+            case ir.Spend(cost, fault):
+                yield f"if (alarm.is_spent(work += {cost}, {cost}, {MOST_WORK})) {self._raising(fault)}"
+            case ir.Call():
+                yield from self._call(statement, indent)
+            case ir.Loop(_, None, body):
+                yield from ("while (true) {", *self._body(body, deeper), f"{indent}}}")
+            case ir.Loop(index, ir.Scalar() as count, body, is_unrolled):
+                index.name, is_new = index.name or "i", index not in self._names
+                name, goes_on = text(index), text(ir.Scalar(ir.BOOL_, ir.Op.LESS, (index, count)))
+                is_small = len(body) <= 8 and not any(
+                    isinstance(each, ir.Loop) for each in ir.statements(body)
+                )
+                hint = "UNROLL" if is_unrolled else f"ROLLED({4 if is_small else 1})"
+                yield f"{hint} for ({'i32 ' * is_new}{name} = 0; {goes_on}; ++{name}) {{"
+                yield from (*self._body(body, deeper), f"{indent}}}")
+            case ir.If(condition, then, otherwise):
+                yield from (f"if ({text(condition)}) {{", *self._body(then, deeper))
+                while len(otherwise) == 1 and isinstance(inner := otherwise[0], ir.If):
+                    yield from (*self._mark(inner.site), f"{indent}}} else if ({text(inner.condition)}) {{")
+                    yield from self._body(inner.then, deeper)
+                    otherwise = inner.otherwise
+                yield from (f"{indent}}} else {{", *self._body(otherwise, deeper)) if otherwise else ()
+                yield f"{indent}}}"
+
+    def _raising(self, fault: Fault, *detail: str) -> str:
+        raised = f"alarm.raise({', '.join([str(self._number(fault)), *detail])})"
+        return f"return {', '.join(filter(None, (raised, self._failure)))};  // {fault.kind.__name__}"
+
+    def _call(self, call: ir.Call, indent: str) -> Iterator[str]:
+        arguments, results, arrays = self._passed(call)
+        given = map(self.expressions.text, (*(each.value for each in arguments), *results, *arrays))
+        context = [*self._entry.parameters, *["work"] * self._counts]
+        yield f"{self._callees[call.function]}({', '.join([*context, *given])});"
+        if self._may_fail[call.function]:
+            self._raises = True
+            yield f"{indent}if (alarm.fault) {f'return {self._failure}'.strip()};"
+        yield from self._body(call.results, indent)
+
+
+def members(data: Mapping[str, NDArray[Any]]) -> list[str]:
+    return [f"  vecsim::Table<{type_name(ir.Type(values.dtype))}> {name};" for name, values in data.items()]

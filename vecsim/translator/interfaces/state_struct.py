@@ -1,0 +1,108 @@
+"""Makes the struct State from the variables that hold the attributes."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from vecsim.translator.cpp.expressions import type_name
+from vecsim.translator.cpp.names import Names
+from vecsim.translator.interfaces.layout import Attribute, Field, Layout, OneOf, Optional, Parts, Ranges
+from vecsim.translator.ir import Leaf, Storage, Type, Variable
+from vecsim.translator.ir.intervals import Range
+from vecsim.translator.passes.narrowing import machine_type
+from vecsim.translator.types.machine import LONG
+from vecsim.translator.types.numbers import UINT8
+from vecsim.translator.values import merging
+from vecsim.translator.values.kinds import UNBOUND, Array, Choice, Maybe, Place, Record
+
+
+class Struct:
+    """It names the members before the passes run, since those change their types."""
+
+    def __init__(self, templates: Mapping[Place, Any], is_single: bool) -> None:
+        self._templates, self._is_single, self._names = templates, is_single, Names()
+        self.fields: dict[Leaf, Field] = {}
+        self._counts: dict[Leaf, int] = {}  # of an index or a length: the most that it may be
+        for target in _in_order(tuple(templates.values())):
+            leaf = merging.home_of(target)
+            shape, kinds = (target.shape, target.kinds) if isinstance(target, Array) else ((), "")
+            kind = leaf.type.plain
+            kind = Type(np.dtype("f4"), kind.is_python) if kind.kind == "f" and is_single else kind
+            cases = leaf.type.cases if leaf.type.is_union else ()
+            self._add(leaf, Field(self._names.take(leaf.name), kind, shape, kinds, cases=cases))  # type: ignore[arg-type]
+            if isinstance(leaf, Variable) and leaf.ends != leaf.type.range:
+                self._counts[leaf] = leaf.high
+        for leaf, field in list(self.fields.items()):  # Tags come last, so that they take no other's name.
+            if field.cases:
+                name = self._names.take(f"{field.name}_type")
+                self._add(leaf.tag, Field(name, UINT8, field.shape, field.kinds, is_tag=True))
+
+    def _add(self, leaf: Leaf, field: Field) -> None:
+        self.fields[leaf], leaf.name = field, f"state.{field.name}"
+
+    def asked(self, ranges: Ranges) -> dict[Leaf, Range]:
+        """Every member is among them, so that even one that no rule reads gets a range."""
+        return {
+            leaf: (0, self._counts[leaf]) if leaf in self._counts else ranges.get(field.name, (0, 0))
+            for leaf, field in self.fields.items()
+        }
+
+    def layout(self, accepted: Mapping[Leaf, Range], used: set[Leaf], asked: Ranges) -> Layout:
+        """The widest come first, so that no byte is left undefined."""
+        fields = {}
+        for leaf, field in self.fields.items():
+            if leaf in used or not field.is_tag:
+                tag = self.fields[leaf.tag].name if field.cases and leaf.tag in used else None
+                fields[leaf] = field._replace(
+                    accepts=None if leaf in self._counts else accepted.get(leaf), tag=tag
+                )
+        types = {leaf: leaf.type if leaf in used else machine_type(leaf, self._is_single) for leaf in fields}
+        order = sorted(fields, key=lambda leaf: -_alignment(types[leaf]))
+        members = [(fields[leaf].name, types[leaf].dtype, fields[leaf].shape) for leaf in order]
+        lines = [
+            f"{type_name(types[leaf])} {name}{f'[{max(1, math.prod(shape))}]' * bool(shape)};"
+            for leaf, (name, _, shape) in zip(order, members, strict=True)
+        ]
+        size, unit = np.dtype(members).itemsize, max([4, *map(_alignment, types.values())])
+        if padding := -size % unit if size else unit:
+            members.append((name := self._names.take("padding"), np.dtype(np.uint8), (padding,)))
+            lines.append(f"u8 {name}[{padding}];")
+        conditions = [f"u32({leaf.name}) <= {most}" for leaf, most in self._counts.items()]
+        conditions += [
+            f"py::are_bools(&{leaf.name}, {leaf.size if isinstance(leaf, Storage) else 1})"
+            for leaf in fields
+            if types[leaf].kind == "b"
+        ]
+        attributes = {
+            place.path: Attribute(place.route, _layout_of(template, fields))
+            for place, template in self._templates.items()
+        }
+        by_name = {field.name: field for field in fields.values()}
+        return Layout(np.dtype(members), attributes, lines, conditions, by_name, asked)
+
+
+def _alignment(kind: Type) -> int:
+    return 4 if kind is LONG else kind.dtype.itemsize
+
+
+def _in_order(template: Any) -> Iterator[Variable | Array]:
+    if isinstance(template, Variable | Array):
+        yield template
+    else:
+        for part in merging.parts_of(template):
+            yield from _in_order(part)
+
+
+def _layout_of(template: Any, fields: Mapping[Leaf, Field]) -> Any:
+    if isinstance(template, Maybe):
+        is_there, value = (_layout_of(part, fields) for part in (template.is_there, template.value))
+        return Optional(is_there, value, template.otherwise is UNBOUND)
+    if isinstance(template, Choice):
+        return OneOf(_layout_of(template.index, fields), template.options)
+    if isinstance(template, tuple | Record):
+        parts = template.fields.items() if isinstance(template, Record) else enumerate(template)
+        kind = template.kind if isinstance(template, Record) else type(template)
+        return Parts(kind, {key: _layout_of(part, fields) for key, part in parts})
+    return fields[merging.home_of(template)] if isinstance(template, Variable | Array) else None

@@ -1,0 +1,1 @@
+"""The types of the numbers that are known only at run time."""

@@ -1,0 +1,72 @@
+"""Hands NumPy's functions numbers and arrays of one type, where the type depends on the game."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from vecsim.translator.ir import Scalar, Type
+from vecsim.translator.types.numbers import BOOL, FLOAT, FLOAT32, FLOAT64, INT, INT64, promoted
+from vecsim.translator.values import arrays, control, scalars, tables
+from vecsim.translator.values.flow import Flow
+from vecsim.translator.values.kinds import Array, is_ndarray, is_sequence
+
+_ROOMY = {BOOL, INT, FLOAT, INT64, FLOAT64}
+
+
+def is_union(value: Any) -> bool:
+    """A list's items each have a type of their own, so it is none."""
+    is_typed = isinstance(value, Scalar) or (isinstance(value, Array) and is_ndarray(value))
+    return is_typed and value.type.is_union
+
+
+def by_type(flow: Flow, value: Scalar | Array, result: Callable[[Type], Any]) -> Any:
+    """Gives the constant that goes with the type of a number, or the dtype of an array."""
+    cases = value.type.cases
+    if len(cases) == 1:
+        return result(cases[0])
+    sample = value if isinstance(value, Scalar) else arrays.load(flow, value, ())
+    return tables.look_up(flow, scalars.by_case([sample], cases.index), [result(case) for case in cases])
+
+
+def as_argument(flow: Flow, value: Any) -> Any:
+    """A list becomes an array beforehand, if the dtype that NumPy would give it depends on the game."""
+    if (
+        is_sequence(value)
+        and not is_ndarray(value)
+        and (form := arrays.form_of(flow, value))
+        and form.type
+        and form.type.is_union
+        and arrays.dtype_of(flow, value).is_union
+    ):
+        return arrays.as_ndarray(flow, value)
+    return value
+
+
+def distribute(flow: Flow, operation: Callable[..., Any], values: Sequence[Any]) -> Any:
+    """Gives `operation(*values)`, in a branch for each type that would make a difference."""
+    place = next((place for place, value in enumerate(values) if is_union(value)), None)
+    if place is None:
+        return operation(*values)
+    value = flow.keep(values[place])
+
+    def with_case(case: Type) -> Any:
+        own = scalars.as_case(value, case) if isinstance(value, Scalar) else value.but(case=case)
+        with flow.further(case):
+            return distribute(flow, operation, (*values[:place], own, *values[place + 1 :]))
+
+    def among(cases: Sequence[Type]) -> Any:
+        if len(cases) == 1:
+            return with_case(cases[0])
+        is_first = scalars.has_type(sample, cases[0])
+        return control.branch(flow, is_first, lambda: with_case(cases[0]), lambda: among(cases[1:]))
+
+    kinds = {
+        case
+        for each in values
+        if (form := arrays.form_of(flow, each)) and form.type
+        for case in form.type.cases
+    }
+    if isinstance(value, Scalar) and kinds <= _ROOMY | ({FLOAT32} if flow.is_single else set()):
+        return with_case(functools.reduce(promoted, value.type.cases))
+    sample = value if isinstance(value, Scalar) else arrays.load(flow, value, ())
+    return among(value.type.cases)
