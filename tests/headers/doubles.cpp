@@ -16,8 +16,15 @@ inline u64 word(double value) { return f64::detail::bits(value); }
 inline u64 word(i64 value) { return value; }
 inline u64 word(u64 value) { return value; }
 
+// Compilers take several times as long over one function that holds all the cases.
+#ifdef __CUDACC__
+#define APART __noinline__
+#else
+#define APART __attribute__((noinline, flatten))
+#endif
+
 template <class Function>
-void apply(const Call& call, u32 part, Function function) {
+APART void apply(const Call& call, u32 part, Function function) {
   const double *x = call.x, *y = call.y, *z = call.z;
   const i64* n = call.n;
   const u64* keys = call.keys;
