@@ -58,7 +58,7 @@ inline Angle far_angle(double x) {
   return {bits(shifted), Wide{sum.high, upper.low + sum.low + fma(ulps, fourth, lower.low)} * half_pi()};
 }
 
-inline bool is_far(double size) { return __builtin_expect(size > 0x1p32 && size < infinity, 0); }
+inline bool is_far(double size) { return (size > 0x1p32) & (size < infinity); }
 
 // Gives `function` the angle |x|. Either way, the functions of one angle share most of their work.
 #ifdef __CUDACC__
@@ -78,7 +78,13 @@ double of_angle(double x, Function function) {
 template <class Function>
 double of_angle(double x, Function function) {
   Angle angle = near_angle(abs(x));
-  if (is_far(abs(x))) angle = far_angle(abs(x));
+#ifdef __clang__
+  if (__builtin_expect(is_far(abs(x)), 0)) angle = far_angle(abs(x));
+#else
+  Angle distant = far_angle(abs(x));  // GCC's vectorised loop is much slower with the branch
+  bool is_distant = is_far(abs(x));
+  angle = {is_distant ? distant.count : angle.count, either(is_distant, distant.rest, angle.rest)};
+#endif
   return function(angle);
 }
 #endif
