@@ -481,6 +481,15 @@ def echo(count):
     return count * 10
 
 
+def long(place):
+    """It is long enough for its second call to share a function."""
+    total = (1, 2)[place]
+    for step in range(16):
+        for more in (1, 2, 3, 4):
+            total = (total * 3 + step + more) % 11 if total % 2 else total + more
+    return total
+
+
 def doubling(function):
     return lambda *arguments: 2 * function(*arguments)
 

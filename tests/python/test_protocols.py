@@ -71,6 +71,12 @@ def drop():
 drop(); del (y,)
 note(x if c > 4 else 0)
 
+self.v = start = np.arange(2); self.start = lambda: start
+---
+self.v = self.start().copy(); self.v[0] += a; note(self.v)
+
+items = [k.Vector(a), k.Vector(b)]; items[a % 2] = k.Vector(1); note(2 * k.Vector(*items[b % 2]))
+
 self.o = k.Slotted()
 ---
 self.o.x += a; note(self.o.add(b)); note(self.o.x)
@@ -137,8 +143,8 @@ for i in range(4):
     note(9)
 
 try:
-    x = a % 5
-except KeyError:
+    x = a % 5 / 2
+except (KeyError, ValueError, ZeroDivisionError):
     x = -1
 else:
     note(x)
@@ -410,6 +416,8 @@ self.door = k.Door(0)
 self.door ^= k.Door.OPEN if a > 1 else k.Door.LOCKED; note((self.door.value, (~self.door).value))
 note(k.Door(b % 3 + 7).value if b % 3 else 0)
 
+keys = a % 8 | k.Key.RED; keys &= ~(b % 8); note(keys & ~k.Key.GREEN)
+
 move = k.Move(a); note((move.value, (-move).value, move is k.Move.WEST, k.Move(7).value))
 """
 
@@ -454,6 +462,24 @@ for key in (a * a * a - 5 * a, b, -(300**3) + 1500 + c, 298**3 - 1490 + c):
 self.d = {(i, i * i % 7, -i, i % 2, i // 2, 3 * i, i): (i, str(i)) for i in range(-4, 200)}
 ---
 note(self.d.get((a, b, -a, a % 2, a // 2, 3 * a, a), (-1, ""))[0]); note(self.d.get((a, b)) is None)
+
+self.d = {3 * i - 4: i for i in range(40)}
+---
+d = self.d; d[2] += 1; d[3 * (a % 9) - 4] += b
+note((d[2], d[5], d.get(c), sum(d.values()), max(d, key=d.get)))
+if c == 7:
+    del d; self.d = {key: b for key in self.d}
+elif c == 6:
+    for key in d:
+        d[key] //= 2
+
+self.d = dict.fromkeys(range(40), 1)
+---
+self.d[a % 3] = 0; self.d[b % 3] = None if c > 3 else c; note((self.d[0], self.d[1], self.d[c % 3]))
+
+self.d = {"x": 1, "y": 2}
+---
+d = {"x": 1}; e, kept = d, self.d; d |= {"x": a}; self.d |= {"y": b}; note((e["x"], kept["y"]))
 
 self.names = [f"n{i}" for i in range(40)]
 self.d = {name: [i] * (i % 3) for i, name in enumerate(self.names[::2])}
@@ -581,12 +607,51 @@ items = [1, 2]
 for i, item in enumerate(items):
     if i < a:
         items.append(item)
-! changes the length
+! changes while
+
+items = [1, 2]; pairs = enumerate(items); items.append(a); note([item for _, item in pairs])
+! changes while
+
+self.d = {"x": 1}; self.values = self.d.values()
+---
+self.d["x"] += a; note(sum(self.values))
+! a view of a dict
+
+self.v = np.zeros(2, int); self.total = self.v.sum
+---
+self.v[0] += a; note(self.total())
+! under another name
+
+self.v = v = np.zeros(2, int); self.first = lambda: v[0]
+---
+self.v[0] += a; note(self.first())
+! under another name
+
+self.v = [0, 0]; self.total = functools.partial(sum, self.v)
+---
+self.v[0] += a; note(self.total())
+! under another name
+
+items = [k.Vector(a), k.Vector(b)]; items[a % 2] = k.Vector(1); note(2 * items[b % 2])
+! a compiled list does not keep
+
+v = k.Vector(a) if b > 0 else (1, 2); note(v + v)
+! a compiled list does not keep
+
+note(k.long(a % 2))
+try:
+    note(k.long(b))
+except IndexError:
+    pass
+! test with `if` first
+
+note(~(a % 8 | k.Key.RED))
+! may be either
 
 d = {"x": a, "y": b}
 for key in d:
     d[key + key] = c
-! changes the length
+! changes while
 
 d = {"x": 1}
 if a > 2:

@@ -36,7 +36,7 @@ def package_of(file: str) -> str | None:
     """The installed package, or the module of Python's own, that a file belongs to."""
     path = PurePath(file)
     homes = [each for each in path.parents if each.name in ("site-packages", "dist-packages")]
-    for home in (*homes, sysconfig.get_path("stdlib")):
+    for home in (*homes, PurePath(sysconfig.get_path("stdlib"))):
         if path.is_relative_to(home):
             return path.relative_to(home).parts[0].removesuffix(".py")
     return None

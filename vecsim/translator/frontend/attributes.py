@@ -16,7 +16,7 @@ from vecsim.translator.frontend.objects import caches, namespaces, protocols
 from vecsim.translator.ir import Scalar
 from vecsim.translator.library.prelude.random import Random
 from vecsim.translator.source.authors import is_foreign, is_generated, is_installed
-from vecsim.translator.values import arrays, constants, control, scalars, tables
+from vecsim.translator.values import arrays, constants, control, lists, scalars, tables
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import (
     class_of,
@@ -120,6 +120,7 @@ def _is_left_to_python(flow: Flow, function: Any, owner: Any) -> bool:
 def plain_get(flow: Flow, owner: Any, name: str) -> Any:
     """As `object.__getattribute__`, but UNBOUND for what is missing."""
     member, family = member_of(class_of(owner), name), _family_of(owner)
+    protocols.require_class(flow, owner, name)
     if _is_inherited(owner, name, family):
         if (family, name) in registry.PROPERTIES and (isinstance(owner, Value | Scalar) or name == "flat"):
             return flow.call(registry.PROPERTIES[family, name], owner)
@@ -364,6 +365,8 @@ def assign(flow: Flow, owner: Any, name: Hashable, value: Any) -> None:
             f"all games would share {called(owner)}, so the rules cannot change it; "
             "keep it in `self`, in `__init__`"
         )
+    if isinstance(value, dict) and value is flow.environment.get(place, place.initial):
+        return
     if isinstance(value, Dict) and flow.heap.owns(place.initial) and isinstance(place.initial, dict):
         _refill(flow, place, value)
     elif (
@@ -375,6 +378,9 @@ def assign(flow: Flow, owner: Any, name: Hashable, value: Any) -> None:
             value.identity.include([flow.heap.origin(place.initial)])
     else:
         flow.change(place)
+        is_other = value is not flow.environment.get(place, place.initial)
+        if is_other and isinstance(place.initial, np.ndarray | list):
+            flow.facts.add(("replaced", place))
         flow.environment[place] = flow.keep(scalars.stored(flow, value), place.path)
 
 
@@ -401,9 +407,13 @@ def _refill(flow: Flow, place: Place, new: Dict) -> None:
     if flow.heap.is_shared(old) or _holds(flow, others, old) or _holds(flow, others, new):
         raise Refusal(f"another name holds `{place.path}` here, or its new dict; assign the entries")
     environment[new] = dict.fromkeys(entries, _SPENT)
+    if any(value is _SPENT for value in entries.values()):
+        raise Refusal(_SPENT.reason)
+    if constants.packed(flow, old, entries.values()) is not None:
+        flow.change(values := flow.heap.all_values(old))
+        environment[values] = lists.make(flow, entries.values())
+        return
     for key, value in entries.items():
-        if value is _SPENT:
-            raise Refusal(_SPENT.reason)
         assign(flow, old, key, value)
 
 

@@ -50,9 +50,12 @@ def call(flow: Flow, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
     if isinstance(callee, Method):
         return call(flow, callee.function, callee.receiver, *arguments, **keywords)
     if isinstance(callee, functools.partial):
+        for argument in (*callee.args, *callee.keywords.values()):
+            constants.require_current(flow, argument)
         return call(flow, callee.func, *callee.args, *arguments, **callee.keywords | keywords)
     if isinstance(owner := getattr(callee, "__self__", None), logging.Logger):
         return None
+    constants.require_current(flow, owner)
     if isinstance(callee, types.MethodType) and (
         callee.__func__ in registry.FUNCTIONS or not is_foreign(callee)
     ):

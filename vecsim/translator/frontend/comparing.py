@@ -52,6 +52,7 @@ def truth(flow: Flow, value: Any) -> Any:
         return control.branch(flow, value.is_there, lambda: truth(flow, value.value), lambda: False)
     if isinstance(value := arrays.present(flow, value), Choice):
         return control.distribute(flow, value, lambda option: truth(flow, option))
+    protocols.require_class(flow, value, "__bool__")
     if method := own_method(value, "__bool__") or own_method(value, "__len__"):
         return truth(flow, flow.call(method, value))
     if is_ndarray(value):
@@ -136,6 +137,7 @@ def _by_methods(flow: Flow, symbol: str, one: Any, other: Any) -> Any:
 
 def _method(flow: Flow, value: Any, symbol: str) -> Callable[[Any], Any] | None:
     kind, name = class_of(value), f"__{scalars.COMPARISONS[symbol].__name__}__"
+    protocols.require_class(flow, value, name)
     if method := own_method(value, name):
         return functools.partial(flow.call, method, value)
 
@@ -143,11 +145,8 @@ def _method(flow: Flow, value: Any, symbol: str) -> Callable[[Any], Any] | None:
         if class_of(other) is not kind:
             return NotImplemented
         names = keys.compared_fields(kind, name)
-        return compare(
-            flow,
-            symbol,
-            *(tuple(attributes.get(flow, each, field) for field in names) for each in (value, other)),
-        )
+        sides = (tuple(attributes.get(flow, each, field) for field in names) for each in (value, other))
+        return _compare_sequences(flow, symbol, *sides)
 
     def opposite(equal: Callable[[Any], Any], other: Any) -> Any:
         answer = protocols.first_answer([lambda: equal(other)])
@@ -267,6 +266,7 @@ def contains(flow: Flow, container: Any, item: Any) -> Any:
         return control.distribute(flow, container, lambda option: contains(flow, option, item))
     if isinstance(container, Space):
         return flow.call(container.contains, item)
+    protocols.require_class(flow, container, "__contains__")
     if method := own_method(container, "__contains__"):
         return truth(flow, flow.call(method, container, item))
     if isinstance(container, Dict | dict) and is_constant(item):

@@ -29,7 +29,8 @@ def evaluate(frame: Frame, node: ast.expr) -> Any:
 def _usable(frame: Frame, node: ast.expr) -> Any:
     if isinstance(value := _evaluate(frame, node), Unusable) and not isinstance(node, ast.Call):
         raise Refusal(value.reason, needs_constant=True)
-    protocols.require_modelled([type(value)])
+    protocols.require_modelled(frame.flow, [type(value)])
+    constants.require_current(frame.flow, value)
     return value
 
 
@@ -79,6 +80,9 @@ def _evaluate(frame: Frame, node: ast.expr) -> Any:
             return operators.binary(flow, SYMBOLS[type(symbol)], of(left), of(right))
         case ast.UnaryOp(ast.Not(), operand):
             return scalars.negation(condition(frame, operand))
+        case ast.UnaryOp(ast.Invert(), operand) if frame.is_shown and node not in frame.scope.masks:
+            protocols.require_no_flag(flow, value := of(operand))
+            return operators.unary(flow, "~", value)
         case ast.UnaryOp(symbol, operand):
             return operators.unary(flow, SYMBOLS[type(symbol)], of(operand))
         case ast.BoolOp(symbol, operands):

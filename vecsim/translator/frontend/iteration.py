@@ -39,13 +39,14 @@ class _Taken(NamedTuple):
 
     container: List | Dict
     index: Any
+    length: Extent  # that it had when the iterator was made
 
 
 def pick(flow: Flow, items: Sequence[Any], index: Any) -> Any:
     """The index must be in range."""
     if not isinstance(index, Scalar):
         return items[index]
-    protocols.require_modelled(set(map(type, items)))
+    protocols.require_modelled(flow, set(map(type, items)))
     if is_constant(items := tuple(items)):
         return tables.look_up(flow, index, items)
     if all(map(is_number, items)) and len(items) > 4:
@@ -85,7 +86,7 @@ def indexed(flow: Flow, value: Any) -> Indexed:
     items = _of_container(flow, value)
 
     def take(index: Any) -> Any:
-        flow.journal.append(_Taken(value, index))
+        flow.journal.append(_Taken(value, index, items.length))
         return items.item(index)
 
     return dataclasses.replace(items, item=take) if isinstance(value, List | Dict) else items
@@ -116,8 +117,32 @@ def _of_container(flow: Flow, value: Any) -> Indexed:
     )
 
 
+def view_of(flow: Flow, mapping: Any, has_keys: bool) -> Any:
+    """A dict's `items()`, or without keys its `values()`. Either shows what is assigned later."""
+    keys = constants.keys_of(flow, mapping)
+
+    def entry(key: Any) -> Any:
+        return (key, constants.entry(flow, mapping, key)) if has_keys else constants.entry(flow, mapping, key)
+
+    if not (isinstance(mapping, Dict) or constants.has_state(flow, mapping)):
+        return tuple(map(entry, keys))
+
+    def item(index: Any) -> Any:
+        if isinstance(mapping, Dict):
+            flow.journal.append(_Taken(mapping, index, len(keys)))
+        if not isinstance(index, Scalar):
+            return entry(keys[index])
+        if (values := constants.packed(flow, mapping)) is None:
+            return pick(flow, [*map(entry, keys)], index)
+        value = _of_container(flow, values).item(index)
+        return (pick(flow, keys, index), value) if has_keys else value
+
+    return Indexed(len(keys), item, unrolls=constants.packed(flow, mapping) is None)
+
+
 def _iterable(flow: Flow, value: Any) -> Any:
-    method = own_method(value := arrays.present(flow, value), "__iter__")
+    protocols.require_class(flow, value := arrays.present(flow, value), "__iter__")
+    method = own_method(value, "__iter__")
     return flow.call(method, value) if method else value
 
 
@@ -219,12 +244,12 @@ def iterate(flow: Flow, value: Any, visit: Callable[[Any], object]) -> Any:
         start = len(flow.journal)
         item = items.item(index)
         taken = [each for each in flow.journal[start:] if isinstance(each, _Taken) and each.index is index]
-        before = {each.container: length(flow, each.container) for each in taken}
+        lengths = [length(flow, each.container) for each in taken]
         visit(item)
-        for container, own in before.items():
-            if distance(own, length(flow, container)) != 0:
+        for (container, _, first), own in zip(taken, lengths, strict=True):
+            if distance(first, own) or distance(own, length(flow, container)) != 0:
                 raise Refusal(
-                    f"this loop changes the length of {called(container)} that it goes over; "
+                    f"the length of {called(container)} changes while this loop goes over it; "
                     "use a `while` loop, or a copy"
                 )
 

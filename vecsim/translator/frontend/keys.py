@@ -42,7 +42,7 @@ def require_hashable(flow: Flow, key: Any) -> None:
                 require_hashable(flow, part)
         elif is_constant(each):
             scalars.fold(flow, hash, each)
-            if constants.shows_state(flow, each) and type(each).__hash__ is not object.__hash__:
+            if constants.shows_state(flow, each) and member_of(type(each), "__hash__") is not object.__hash__:
                 raise Refusal(
                     f"the hash of {called(each)} may change as the game goes; use a number as the key"
                 )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from vecsim.translator.errors import Refusal
-from vecsim.translator.frontend import advice, iteration
+from vecsim.translator.frontend import advice, attributes, iteration
 from vecsim.translator.frontend.objects import enums, protocols
 from vecsim.translator.ir import Scalar
 from vecsim.translator.values import (
@@ -29,6 +29,7 @@ from vecsim.translator.values.kinds import (
     MIXED,
     Array,
     Choice,
+    Dict,
     Items,
     List,
     Text,
@@ -106,6 +107,9 @@ def in_place(flow: Flow, symbol: str, target: Any, value: Any) -> Any:
     target = arrays.present(flow, target)
     if _is_list(target) and symbol == "+":
         return extended(flow, growable(target), value)
+    if isinstance(target, Dict | dict) and symbol == "|" and not own_method(target, "__ior__"):
+        flow.call(attributes.get(flow, target, "update"), value)
+        return target
     if _is_list(target) or _is_mixed(target):
         raise Refusal(f"write this as `x = x {symbol} ...`; {symbol}= on a list is not compiled")
     if isinstance(target, Choice) and any(map(is_ndarray, target.options)):

@@ -79,7 +79,7 @@ def fit(frame: Frame, subject: Any, pattern: ast.pattern, miss: Join) -> Capture
 
 
 def _of_sequence(frame: Frame, subject: Any, parts: list[ast.pattern], miss: Join) -> Captures:
-    flow, captures = frame.flow, {}
+    flow, captures = frame.flow, Captures()
     require(flow, flow.call(isinstance, subject, Sequence), miss)
     require(flow, not isinstance(subject, str | bytes | bytearray), miss)
     star = next((place for place, part in enumerate(parts) if isinstance(part, ast.MatchStar)), None)
@@ -96,7 +96,7 @@ def _of_sequence(frame: Frame, subject: Any, parts: list[ast.pattern], miss: Joi
 
 
 def _of_mapping(frame: Frame, subject: Any, pattern: ast.MatchMapping, miss: Join) -> Captures:
-    flow, captures = frame.flow, {}
+    flow, captures = frame.flow, Captures()
     require(flow, flow.call(isinstance, subject, Mapping), miss)
     keys = [evaluate(frame, key) for key in pattern.keys]
     for key, part in zip(keys, pattern.patterns, strict=True):
@@ -110,7 +110,7 @@ def _of_mapping(frame: Frame, subject: Any, pattern: ast.MatchMapping, miss: Joi
 
 
 def _of_class(frame: Frame, subject: Any, pattern: ast.MatchClass, miss: Join) -> Captures:
-    flow, kind, captures = frame.flow, evaluate(frame, pattern.cls), {}
+    flow, kind, captures = frame.flow, evaluate(frame, pattern.cls), Captures()
     require(flow, flow.call(isinstance, subject, kind), miss)
     names = getattr(kind, "__match_args__", (None,) * issubclass(kind, _MATCH_THEMSELVES))
     if len(pattern.patterns) > len(names):

@@ -34,7 +34,11 @@ _ADVICE: dict[type, str] = {
     ast.ClassDef: "define this class outside the rules",
 }
 _MOST_NESTED = 8  # arms of an `if` or a `match` lie one within another; more stand side by side
-_RAISED_BY_FLOATS = (ZeroDivisionError, OverflowError, ValueError)  # in Python, where we give inf or NaN
+_RAISED_BY_FLOATS = (
+    ZeroDivisionError,
+    OverflowError,
+    ValueError,
+)  # in Python, where float32 gives inf or NaN
 
 
 def run(frame: Frame, body: Sequence[ast.stmt]) -> None:
@@ -273,7 +277,10 @@ def _try(frame: Frame, node: ast.Try) -> None:
         run(frame, node.body)
         has_halted = False
     raised = protocols.raised(block.body)
-    if any(scalars.fold(flow, issubclass, kind, caught) for kind in (*raised, *_RAISED_BY_FLOATS)):
+    if any(
+        scalars.fold(flow, issubclass, kind, caught)
+        for kind in (*raised, *_RAISED_BY_FLOATS * flow.is_single)
+    ):
         raise Refusal("compiled rules cannot catch an exception; test with `if` first")
     if has_halted:
         raise Halt

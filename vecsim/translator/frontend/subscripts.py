@@ -39,6 +39,7 @@ _EMPTY = (bool, int, float, str, tuple, list, dict, set, frozenset)  # as a defa
 def get(flow: Flow, container: Any, key: Any) -> Any:
     if isinstance(container := arrays.present(flow, container), Choice):
         return _of_choice(flow, container, key)
+    protocols.require_class(flow, container, "__getitem__")
     if method := own_method(container, "__getitem__"):
         return flow.call(method, container, key)
     if isinstance(container, Dict | dict):
@@ -150,6 +151,10 @@ def look_up(flow: Flow, mapping: Any, key: Any, default: Any = UNBOUND) -> Any:
     if default is UNBOUND and not hasattr(type(mapping), "__missing__"):
         return _value_at(flow, mapping, known, _place_of(flow, known, key))
     place = comparing.place_among(flow, known, key)
+    if default is not UNBOUND and is_constant(default) and constants.packed(flow, mapping) is None:
+        values = (default, *(constants.entry(flow, mapping, each) for each in known))
+        if is_constant(values):  # one table is less work than a choice among many that meets the default
+            return iteration.pick(flow, values, arithmetic.binary(flow, "+", place, 1))
     return control.branch(
         flow,
         scalars.compare(">=", place, 0),
@@ -159,6 +164,8 @@ def look_up(flow: Flow, mapping: Any, key: Any, default: Any = UNBOUND) -> Any:
 
 
 def _value_at(flow: Flow, mapping: Any, known: list[Any], place: Any) -> Any:
+    if (values := constants.packed(flow, mapping)) is not None:
+        return get(flow, values, place)
     return iteration.pick(flow, [constants.entry(flow, mapping, key) for key in known], place)
 
 
@@ -240,6 +247,9 @@ def put_entry(flow: Flow, mapping: Any, key: Any, value: Any) -> None:
             KeyError,
             "compiled rules cannot add a key that depends on the game",
         )
+        constants.pack(flow, mapping)
+        if (values := constants.packed(flow, mapping, [value])) is not None:
+            return put(flow, values, scalars.within(place, 0, len(known) - 1), value)
         control.switch(flow, place, len(known), lambda number: put_entry(flow, mapping, known[number], value))
         return
     keys.require_hashable(flow, key)
@@ -247,6 +257,8 @@ def put_entry(flow: Flow, mapping: Any, key: Any, value: Any) -> None:
         flow.environment[mapping] = flow.environment[mapping] | {key: flow.keep(value)}
     elif constants.entry(flow, mapping, key) is UNBOUND:
         raise Refusal(f"compiled rules cannot add the key {key!r}; give the dict every key in `__init__`")
+    elif (values := constants.packed(flow, mapping, [value])) is not None:
+        put(flow, values, flow.heap.position(mapping, key), value)
     else:
         attributes.assign(flow, mapping, key, value)
 

@@ -15,6 +15,7 @@ from vecsim.translator.passes.narrowing import machine_type
 from vecsim.translator.types.machine import LONG
 from vecsim.translator.types.numbers import UINT8
 from vecsim.translator.values import merging
+from vecsim.translator.values.heap import AllKeys
 from vecsim.translator.values.kinds import UNBOUND, Array, Choice, Maybe, Place, Record
 
 
@@ -34,6 +35,9 @@ class Struct:
             self._add(leaf, Field(self._names.take(leaf.name), kind, shape, kinds, cases=cases))  # type: ignore[arg-type]
             if isinstance(leaf, Variable) and leaf.ends != leaf.type.range:
                 self._counts[leaf] = leaf.high
+        packed = (template for place, template in templates.items() if _keys_of(place))
+        self._packed = {template.storage for template in packed}  # Each holds the values of a dict.
+        self._packed |= {leaf.tag for leaf in self._packed if leaf.type.is_union}
         for leaf, field in list(self.fields.items()):  # Tags come last, so that they take no other's name.
             if field.cases:
                 name = self._names.take(f"{field.name}_type")
@@ -44,10 +48,24 @@ class Struct:
 
     def asked(self, ranges: Ranges) -> dict[Leaf, Range]:
         """Every member is among them, so that even one that no rule reads gets a range."""
-        return {
-            leaf: (0, self._counts[leaf]) if leaf in self._counts else ranges.get(field.name, (0, 0))
-            for leaf, field in self.fields.items()
-        }
+        asked = {}
+        for leaf, field in self.fields.items():
+            lows, highs = zip(
+                *(ranges.get(each.name, (0, 0)) for each in self._parts(leaf, field)), strict=True
+            )
+            asked[leaf] = (0, self._counts[leaf]) if leaf in self._counts else (min(lows), max(highs))
+        return asked
+
+    def _parts(self, leaf: Leaf, field: Field) -> list[Field]:
+        """Outside the C++, each entry of a dict is a member, whether or not they lie in one array."""
+        if leaf not in self._packed:
+            return [field]
+        return [
+            field._replace(
+                name=f"{field.name}[{place}]", shape=(), kinds="", tag=field.tag and f"{field.tag}[{place}]"
+            )
+            for place in range(field.shape[0])
+        ]
 
     def layout(self, accepted: Mapping[Leaf, Range], used: set[Leaf], asked: Ranges) -> Layout:
         """The widest come first, so that no byte is left undefined."""
@@ -60,11 +78,9 @@ class Struct:
                 )
         types = {leaf: leaf.type if leaf in used else machine_type(leaf, self._is_single) for leaf in fields}
         order = sorted(fields, key=lambda leaf: -_alignment(types[leaf]))
-        members = [(fields[leaf].name, types[leaf].dtype, fields[leaf].shape) for leaf in order]
-        lines = [
-            f"{type_name(types[leaf])} {name}{f'[{max(1, math.prod(shape))}]' * bool(shape)};"
-            for leaf, (name, _, shape) in zip(order, members, strict=True)
-        ]
+        parts = {leaf: self._parts(leaf, field) for leaf, field in fields.items()}
+        members = [(each.name, types[leaf].dtype, each.shape) for leaf in order for each in parts[leaf]]
+        lines = [_declaration(types[leaf], fields[leaf]) for leaf in order]
         size, unit = np.dtype(members).itemsize, max([4, *map(_alignment, types.values())])
         if padding := -size % unit if size else unit:
             members.append((name := self._names.take("padding"), np.dtype(np.uint8), (padding,)))
@@ -75,12 +91,24 @@ class Struct:
             for leaf in fields
             if types[leaf].kind == "b"
         ]
-        attributes = {
-            place.path: Attribute(place.route, _layout_of(template, fields))
-            for place, template in self._templates.items()
-        }
-        by_name = {field.name: field for field in fields.values()}
+        attributes = {}
+        for place, template in self._templates.items():
+            if keys := _keys_of(place):
+                for key, field in zip(keys, parts[template.storage], strict=True):
+                    entry = Place((*place.route[:-1], (True, key)), None)
+                    attributes[entry.path] = Attribute(entry.route, field)
+            else:
+                attributes[place.path] = Attribute(place.route, _layout_of(template, fields))
+        by_name = {field.name: field for own in parts.values() for field in own}
         return Layout(np.dtype(members), attributes, lines, conditions, by_name, asked)
+
+
+def _declaration(kind: Type, field: Field) -> str:
+    return f"{type_name(kind)} {field.name}{f'[{max(1, math.prod(field.shape))}]' * bool(field.shape)};"
+
+
+def _keys_of(place: Place) -> tuple[Any, ...]:
+    return keys if isinstance(keys := place.route[-1][1], AllKeys) else ()
 
 
 def _alignment(kind: Type) -> int:

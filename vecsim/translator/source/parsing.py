@@ -33,7 +33,8 @@ class Source(NamedTuple):
 def _site(file: str, line: str, node: Any) -> Site:
     encoded = (text := line.rstrip()).encode()  # the parser counts bytes
     stop = node.end_col_offset if node.end_lineno == node.lineno else len(encoded)
-    return Site(file, node.lineno, text, *(len(encoded[:end].decode()) for end in (node.col_offset, stop)))
+    start, stop = (len(encoded[:end].decode()) for end in (node.col_offset, stop))
+    return Site(file, node.lineno, text, start, stop)
 
 
 def parse(function: types.FunctionType) -> tuple[ast.FunctionDef, Source]:
@@ -47,7 +48,7 @@ def _parse(function: types.FunctionType, code: types.CodeType) -> tuple[ast.Func
     path = Path(code.co_filename)
     if not (is_ours := path.is_relative_to(PACKAGE)):
         linecache.checkcache(code.co_filename)
-    if not (lines := tuple(linecache.getlines(code.co_filename, function.__globals__) or _typed(code))):
+    if not (lines := tuple(linecache.getlines(code.co_filename, function.__globals__) or _typed(function))):
         raise Refusal(
             f"the source of `{function.__qualname__}` cannot be found; "
             "define it in a file or a notebook's cell, not through exec, or at a prompt before Python 3.13"
@@ -64,10 +65,10 @@ def _parse(function: types.FunctionType, code: types.CodeType) -> tuple[ast.Func
     return scopes.as_function(found[0]), Source(name, lines)
 
 
-def _typed(code: types.CodeType) -> list[str]:
+def _typed(function: types.FunctionType) -> list[str]:
     """What was typed at the prompt or given to `-c`, which Python keeps by the code and not by a name."""
     try:
-        return inspect.findsource(code)[0]
+        return inspect.findsource(function)[0]
     except OSError:
         return []
 

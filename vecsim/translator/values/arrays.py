@@ -14,6 +14,7 @@ from vecsim.translator.ir import Home, Op, Scalar, Storage, Type, Variable, inte
 from vecsim.translator.types import numbers
 from vecsim.translator.values import arithmetic, scalars
 from vecsim.translator.values.flow import STALE, Flow
+from vecsim.translator.values.heap import own_overrides
 from vecsim.translator.values.kinds import (
     ARRAY,
     LIST,
@@ -78,6 +79,8 @@ def form_of(flow: Flow, value: Any) -> Form | None:
     if not isinstance(value, tuple | list | range):
         return None
     kind = LIST if isinstance(value, Items | list) else TUPLE
+    for method in own_overrides(type(value), tuple) if kind == TUPLE and type(value) is not tuple else ():
+        flow.facts.add(("flattened", method, len(value)))  # What comes back from memory is a plain tuple.
     if are_numbers(value):
         by_class = dict(zip(map(type, value), value, strict=True))
         examples = list(by_class.values()) if is_constant(tuple(by_class.values())) else list(value)

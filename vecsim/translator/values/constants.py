@@ -2,10 +2,11 @@
 
 import collections
 import copy
+import gc
 import itertools
 import operator
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ import numpy as np
 from vecsim.translator.errors import Halt, Refusal
 from vecsim.translator.ir import Scalar
 from vecsim.translator.source.authors import is_foreign
-from vecsim.translator.values import arrays, lists, scalars
+from vecsim.translator.values import arrays, lists, scalars, tables
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import (
     UNBOUND,
@@ -32,6 +33,9 @@ from vecsim.translator.values.kinds import (
 
 GETTERS = (operator.attrgetter, operator.itemgetter, operator.methodcaller)
 _MOST_ITEMS = 2**16
+_VIEWS: tuple[type, ...] = (types.MappingProxyType, type({}.values()), type({}.items()))
+_MOST_LOOSE = 32  # entries of a dict in the state have a variable each
+_PACKED = (dict, collections.defaultdict, collections.Counter, collections.OrderedDict)
 SOME_PATHS = "this dict has a key only on some paths; give it every key from the start"
 _CONTAINERS = (list, tuple, set, frozenset, collections.deque)
 
@@ -46,8 +50,33 @@ def entry(flow: Flow, mapping: Any, key: Any) -> Any:
         return flow.environment[mapping].get(key, UNBOUND)
     if not (flow.heap.owns(mapping) and dict.__contains__(mapping, key)):
         return dict.get(mapping, key, UNBOUND)
-    place = flow.heap.place(mapping, key)
-    return flow.environment.get(place, dict.get(mapping, key))
+    if (values := packed(flow, mapping)) is None:
+        return flow.environment.get(flow.heap.place(mapping, key), dict.get(mapping, key))
+    held, position = arrays.contents(flow, values), flow.heap.position(mapping, key)
+    return arrays.row(flow, held, position) if isinstance(held, Array) else held[position]
+
+
+def pack(flow: Flow, mapping: Any) -> None:
+    """A long dict of numbers, in which the game decides what is written, keeps its values in one list."""
+    is_long = type(mapping) in _PACKED and len(mapping) > _MOST_LOOSE and flow.heap.owns(mapping)
+    if is_long and ("packed", id(mapping)) not in flow.facts:
+        kinds = dict(zip(map(type, mapping.values()), mapping.values(), strict=True))
+        if all(map(tables.is_plain_number, kinds.values())):
+            flow.facts.add(("packed", id(mapping)))
+            for key in mapping:
+                flow.facts.state.pop(flow.heap.place(mapping, key), None)  # type: ignore[arg-type]
+
+
+def packed(flow: Flow, mapping: Any, written: Iterable[Any] = ()) -> Any:
+    """That list, or None. The dict is unpacked for good if what is `written` into it is not a number."""
+    if ("packed", id(mapping)) not in flow.facts or ("unpacked", id(mapping)) in flow.facts:
+        return None
+    place = flow.heap.all_values(mapping)
+    if all(map(tables.is_plain_number, written)):
+        return flow.environment.get(place, place.initial)
+    flow.facts.add(("unpacked", id(mapping)))
+    flow.facts.state.pop(place, None)
+    return None
 
 
 def first_keys(flow: Flow, mapping: Any) -> list[Any]:
@@ -88,17 +117,36 @@ def changing(flow: Flow) -> set[Place]:
     return {*flow.facts.state, *(key for key in flow.environment if isinstance(key, Place))}
 
 
+def has_state(flow: Flow, mapping: Any) -> bool:
+    """Whether the rules assign or write into any of the dict's entries."""
+    if not flow.heap.owns(mapping):
+        return False
+    places = (flow.heap.place(mapping, key) for key in first_keys(flow, mapping))
+    return packed(flow, mapping) is not None or not changing(flow).isdisjoint(places)
+
+
 def shows_state(flow: Flow, value: Any) -> bool:
     """Whether Python's own functions could see values in it that the game has since changed."""
     if isinstance(value, dict):
-        keys = first_keys(flow, value)
-        places = changing(flow) if flow.heap.owns(value) else None
-        if places and any(flow.heap.place(value, key) in places for key in keys):
-            return True
-        value = [*dict.values(value)]
+        return has_state(flow, value) or shows_state(flow, [*dict.values(value)])
     if isinstance(value, _CONTAINERS):
         return not are_numbers(value) and any(shows_state(flow, item) for item in value)
     return flow.heap.owns(value) and _has_hooks(type(value)) and flow.heap.reaches(value, changing(flow))
+
+
+def require_current(flow: Flow, value: Any) -> None:
+    """A global, a closure or a view may hold what `__init__` left in an attribute that has since changed."""
+    if isinstance(value, np.ndarray | list) and (place := flow.heap.place_of(value)):
+        is_written = ("written", place) in flow.facts and ("replaced", place) not in flow.facts
+        if is_written and place in flow.environment:
+            raise Refusal(
+                f"this is `{place.path}` under another name, which compiled rules cannot follow; "
+                "read the attribute, or give it a .copy() in `__init__`"
+            )
+    elif isinstance(value, _VIEWS) and any(shows_state(flow, each) for each in gc.get_referents(value)):
+        raise Refusal(
+            "this is a view of a dict that the rules change, made in `__init__`; read the dict itself"
+        )
 
 
 def _has_hooks(kind: type) -> bool:
@@ -142,6 +190,7 @@ def as_python(
         raise NotConstant
     if (is_read or not isinstance(value, _CONTAINERS)) and shows_state(flow, value):
         raise NotConstant
+    require_current(flow, value)
     if isinstance(value, collections.defaultdict):
         require_known_keys(flow, value)
         return copy.copy(value)

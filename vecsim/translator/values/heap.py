@@ -21,6 +21,7 @@ from vecsim.translator.values.kinds import (
 )
 
 _Found = tuple[Any, Route, Place | None]  # an object, the way to it, and the attribute that holds it
+_HARMLESS = {"__init__", "__new__", "__repr__", "__str__", "__format__", "__reduce__", "__reduce_ex__"}
 _BINDING = (types.FunctionType, classmethod, staticmethod, types.MemberDescriptorType)
 
 
@@ -50,6 +51,19 @@ def own_method(value: Any, name: str) -> Any:
     return method if is_written and not (is_foreign(method) or is_generated(method)) else None
 
 
+def own_overrides(kind: type, base: type) -> list[str]:
+    """The special methods that the user has given a subclass, and the others that hide the base's."""
+    return [
+        name
+        for own in kind.__mro__
+        if not is_foreign(own)
+        for name, member in vars(own).items()
+        if isinstance(member, types.FunctionType | property) and name not in _HARMLESS
+        if not (is_foreign(getattr(member, "fget", member)) or is_generated(member))
+        if (name.startswith("__") and name.endswith("__")) or hasattr(base, name)
+    ]
+
+
 def own_attributes(owner: Any) -> dict[str, Any]:
     """Its `__dict__`, which no hook of its class gets to see being read."""
     try:
@@ -70,6 +84,13 @@ def stored_in(owner: Any, name: str) -> Any:
         return UNBOUND
 
 
+class AllKeys(tuple[Hashable, ...]):
+    """The last step of a route that leads to all the values of a dict, as one list."""
+
+    def __repr__(self) -> str:
+        return "..."
+
+
 class Heap:
     def __init__(self, game: object = None) -> None:
         self._routes: dict[int, Route] = {}
@@ -79,12 +100,13 @@ class Heap:
         self._owners: dict[Place, Any] = {}
         self._holders: dict[int, list[int]] = {}  # by an object: those that hold it
         self._reaching: tuple[set[Place], set[int]] = set(), set()
+        self._packed: dict[int, tuple[Place, dict[Hashable, int]]] = {}
         self._remembered: dict[Hashable, Any] = {}
         # Breadth first: the shortest route to an object is the least likely to pass through the state.
         waiting: deque[_Found] = deque([] if game is None else [(game, (), None)])
         while waiting:
-            holder, *rest = waiting.popleft()
-            for found in self._visit(holder, *rest):
+            holder, route, place = waiting.popleft()
+            for found in self._visit(holder, route, place):
                 self._holders.setdefault(id(found[0]), []).append(id(holder))
                 waiting.append(found)
 
@@ -105,6 +127,17 @@ class Heap:
             self._places[key] = Place((*route, (is_item, name)), initial)
             self._owners[self._places[key]] = owner
         return self._places[key]
+
+    def all_values(self, mapping: dict[Hashable, Any]) -> Place:
+        if id(mapping) not in self._packed:
+            place = Place((*self._routes[id(mapping)], (True, AllKeys(mapping))), [*mapping.values()])
+            self.origin(place.initial).place, self._owners[place] = place, mapping
+            self._packed[id(mapping)] = place, {key: position for position, key in enumerate(mapping)}
+        return self._packed[id(mapping)][0]
+
+    def position(self, mapping: dict[Hashable, Any], key: Hashable) -> int:
+        """Of a key's value in the list of `all_values`."""
+        return self._packed[id(mapping)][1][key]
 
     def reaches(self, value: Any, places: set[Place]) -> bool:
         """Whether one of the places is its own, or of something that it holds."""
@@ -132,6 +165,11 @@ class Heap:
         """Of an array or a list. One that is new gets `key`, or without one counts as a global."""
         root = _root_of(constant)
         return self._origins.setdefault(id(root), (Origin(key=key, is_constant=True), root))[0]
+
+    def place_of(self, constant: Any) -> Place | None:
+        """The attribute in which `__init__` left an array or a list."""
+        found = self._origins.get(id(_root_of(constant)))
+        return found[0].place if found else None
 
     def _visit(self, value: Any, route: Route, place: Place | None) -> Iterator[_Found]:
         if isinstance(value, np.ndarray | list):

@@ -74,9 +74,10 @@ def fetched(flow: Flow, getter: Any, /, *arguments: Any) -> Any:
     """Calls an `attrgetter`, an `itemgetter` or a `methodcaller`."""
     if len(arguments) != 1:
         raise Refusal(f"{called(getter)} takes one argument")
-    (make, wanted), owner = getter.__reduce__(), arguments[0]
+    parts: tuple[Any, ...] = getter.__reduce__()
+    (make, wanted), owner = parts, arguments[0]
     if isinstance(getter, operator.methodcaller):
-        name, *given = (*getattr(make, "args", ()), *wanted)
+        name, *given = list(getattr(make, "args", [])) + list(wanted)
         return flow.call(attributes.get(flow, owner, name), *given, **getattr(make, "keywords", {}))
     results = []
     for each in wanted:

@@ -5,6 +5,7 @@ import functools
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
+from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend.objects import protocols
 from vecsim.translator.values import constants, merging
@@ -41,7 +42,8 @@ def call(flow: Flow, cached: Any, arguments: tuple[Any, ...], keywords: dict[str
 
 def constant(flow: Flow, key: Hashable, function: Callable[..., Any], *arguments: Any) -> Any:
     """What Python gives for the call, or UNBOUND if that may depend on the game."""
-    before, start, results, body = flow.environment, len(flow.journal), [], []
+    before, start, results = flow.environment, len(flow.journal), []
+    body: ir.Body = []
     with contextlib.suppress(Refusal), flow.inside(body), _without_state(flow):
         results.append(_is_sealed(flow, flow.call(function, *arguments)))
     is_refused = any(isinstance(entry, Refusal) for entry in flow.journal[start:])

@@ -7,6 +7,7 @@ import operator
 from typing import Any
 
 from vecsim.translator.frontend import comparing, subscripts
+from vecsim.translator.frontend.objects import protocols
 from vecsim.translator.source.authors import is_foreign
 from vecsim.translator.values import arithmetic, control, scalars, tables
 from vecsim.translator.values.flow import Flow
@@ -16,7 +17,8 @@ from vecsim.translator.values.kinds import Choice, Maybe
 _MOST_FLAGS = 8  # whose combinations are listed
 
 
-def member(flow: Flow, kind: enum.EnumType, value: Any) -> Any:
+def member(flow: Flow, kind: Any, value: Any) -> Any:
+    protocols.require_modelled(flow, [kind])
     by_value = _by_value(kind)
     message = f"not a valid {kind.__name__}"
     if issubclass(kind, enum.Flag):

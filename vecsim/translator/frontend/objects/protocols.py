@@ -1,8 +1,8 @@
 """The special methods through which a class takes part in operators and builtins."""
 
+import enum
 import math
 import operator
-import types
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
@@ -10,11 +10,11 @@ import numpy as np
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Halt, Refusal
-from vecsim.translator.source.authors import is_foreign
+from vecsim.translator.ir import Scalar
 from vecsim.translator.values import control, scalars
 from vecsim.translator.values.flow import Flow
-from vecsim.translator.values.heap import class_of, member_of, own_method
-from vecsim.translator.values.kinds import UNBOUND, Choice, called, is_ndarray, is_number
+from vecsim.translator.values.heap import class_of, member_of, own_method, own_overrides
+from vecsim.translator.values.kinds import TUPLE, UNBOUND, Array, Choice, called, is_ndarray, is_number
 
 # By function: the methods of its first argument that answer for it, in the order in which Python tries them.
 _ANSWERING: dict[Any, tuple[str, ...]] = {
@@ -24,11 +24,21 @@ _ANSWERING: dict[Any, tuple[str, ...]] = {
     float: ("__float__",),
 }
 _BARE = (int, float, list, np.ndarray, np.generic)  # compiled, these are their values and have no class
-_HARMLESS = {"__init__", "__new__", "__repr__", "__str__", "__format__", "__reduce__", "__reduce_ex__"}
+_HAS_FLAGS = "has flags"  # a fact
 
 
-def require_modelled(kinds: Iterable[type]) -> None:
+def require_no_flag(flow: Flow, value: Any) -> None:
+    """An IntFlag that has met an int is an int here, whose `~` sets more bits."""
+    if _HAS_FLAGS in flow.facts and isinstance(value, Scalar) and value.type.is_python:
+        raise Refusal(
+            "`~` differs between an int and an IntFlag, and this may be either; write `mask & ~value`"
+        )
+
+
+def require_modelled(flow: Flow, kinds: Iterable[type]) -> None:
     for kind in kinds:
+        if issubclass(kind, enum.IntFlag):
+            flow.facts.add(_HAS_FLAGS)
         if kind in _BARE or not issubclass(kind, _BARE) or kind is np.memmap:
             continue
         if issubclass(kind, np.ndarray):
@@ -37,17 +47,11 @@ def require_modelled(kinds: Iterable[type]) -> None:
                 "keep plain arrays, as `np.asarray` gives them"
             )
         base = next(each for each in _BARE if issubclass(kind, each))
-        for own in (each for each in kind.__mro__ if not is_foreign(each)):
-            for name, member in vars(own).items():
-                is_own = isinstance(member, types.FunctionType | property) and not is_foreign(
-                    getattr(member, "fget", member)
-                )
-                is_special = name.startswith("__") and name.endswith("__")
-                if is_own and name not in _HARMLESS and (is_special or hasattr(base, name)):
-                    raise Refusal(
-                        f"{kind.__name__} extends {base.__name__} and defines `{name}`, which is not "
-                        "compiled; make that a function, or a method of another name"
-                    )
+        for name in own_overrides(kind, base):
+            raise Refusal(
+                f"{kind.__name__} extends {base.__name__} and defines `{name}`, which is not compiled; "
+                "make that a function, or a method of another name"
+            )
 
 
 def answered(flow: Flow, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
@@ -87,6 +91,8 @@ def as_index(flow: Flow, value: Any) -> Any:
 
 def binary(flow: Flow, name: str, left: Any, right: Any) -> Any:
     """What the operands' own methods give, such as `__add__` and `__radd__`, or else NotImplemented."""
+    require_class(flow, left, f"__{name}__")
+    require_class(flow, right, f"__r{name}__")
     method, reflected = own_method(left, f"__{name}__"), own_method(right, f"__r{name}__")
     if reflected and class_of(left) is class_of(right):
         reflected = None
@@ -96,6 +102,17 @@ def binary(flow: Flow, name: str, left: Any, right: Any) -> Any:
     ]
     is_overridden = reflected is not member_of(class_of(left), f"__r{name}__")
     return first_answer(tries[::-1] if is_overridden and is_subclass(right, left) else tries)
+
+
+def require_class(flow: Flow, value: Any, method: str) -> None:
+    """Tuples that lie in memory have no class, so this one may have lost that method."""
+    is_stored = isinstance(value, Array) and value.kinds[0] == TUPLE
+    length = len(value) if type(value) is tuple else value.shape[0] if is_stored else None
+    if length is not None and ("flattened", method, length) in flow.facts:
+        raise Refusal(
+            f"this tuple may be of a class with its own `{method}`, which a compiled list does not keep; "
+            "make it anew from its items, as in `Point(*item)`"
+        )
 
 
 def is_subclass(one: Any, other: Any) -> bool:
@@ -127,7 +144,9 @@ def handed_over(flow: Flow, left: Any, right: Any) -> Any:
 
 def raised(body: ir.Body) -> list[type[BaseException]]:
     """The exceptions that these statements may raise."""
-    return [each.fault.kind for each in ir.statements(body) if isinstance(each, ir.Check)]
+    callees = ir.functions(each.function for each in ir.statements(body) if isinstance(each, ir.Call))
+    statements = ir.statements([*body, *(each for function in callees for each in function.body)])
+    return [each.fault.kind for each in statements if isinstance(each, ir.Check)]
 
 
 def unless_missing(flow: Flow, find: Callable[[], Any]) -> Any:
