@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from gymnasium.spaces import Discrete
-from helpers import CATCH, DUEL, HEADERS, VECSIM, assert_same, everything, whole
+from helpers import CATCH, DUEL, HEADERS, STORED, VECSIM, assert_same, everything, whole
 
 import vecsim
 from vecsim import Policy, Simulator, cli, distributed, stats
@@ -286,6 +286,23 @@ def test_a_game_and_policies_in_python_need_no_code_on_the_workers(ray, device, 
         cluster.run(10)
     loaded.run(10, policy)
     assert cluster.history.totals == loaded.history.totals
+
+
+def test_workers_resume_from_values_that_widen_the_state(ray):
+    """One worker's seams fit int64, and the other's do not."""
+    sim, fields = (
+        Simulator(STORED / "miner.py", 2, device="cpu"),
+        {"depth": [10**12, 0], "seam": [3, 2**64 - 1]},
+    )
+    sim.set_positions(fields)
+    with distributed.Cluster(
+        STORED / "miner.py", 2, workers=2, device="cpu", resume_from=sim.snapshot()
+    ) as cluster:
+        arrays = cluster.snapshot().arrays
+        cluster.run(30)
+    sim.run(30)
+    assert {name: arrays[f"slot_state.{name}"].tolist() for name in fields} == fields
+    assert cluster.history.totals == sim.history.totals
 
 
 def test_a_workers_warnings_reach_the_program(ray):

@@ -15,11 +15,10 @@ from vecsim.engine.positions.fields import check_names, numbers, shaped
 from vecsim.game import Game
 from vecsim.translator.interfaces.layout import Field, Layout, Members, OneOf, Optional, Parts
 from vecsim.translator.source.copying import true_copy
+from vecsim.translator.types.numbers import INT, STORED
 from vecsim.translator.values.kinds import LIST, TUPLE, UNBOUND
 
 State = Mapping[str, Any]  # the value of each member in one game
-
-_PYTHON_INTS = (-(2**63), 2**64 - 1)
 
 
 class _Column(NamedTuple):
@@ -53,10 +52,10 @@ class AttributeFields:
             values = _checked(column, fields[column.name], rows)
             for place, field in enumerate(column.fields):
                 states[field.name] = values[:, place] if column.is_stacked else values
-                states.pop(getattr(field, "tag", None) or "", None)
+                if field.tag:  # the new value decides its type
+                    del states[field.tag]
         flaws.check(self._game.instance, self._fields_of(states), rows)
-        words = self._layout.words(states, len(rows)) if len(rows) else np.zeros(0, np.uint32)
-        return self._games.backend.to_device(words), None
+        return self._games.backend.to_device(self._layout.words(states, len(rows))), None
 
     def _fields_of(self, states: Members) -> dict[str, NDArray[Any]]:
         return {name: _read(column, states) for name, column in self._columns.items()}
@@ -125,8 +124,8 @@ def _checked(column: _Column, given: Any, rows: NDArray[np.int64]) -> NDArray[An
     if column.options:
         return shaped(name, _places(f"the field {name!r}", given, column.options), (len(rows), *shape))
     kind = column.fields[0].type
-    is_exact = kind.is_python and kind.dtype == np.int64
-    return numbers(name, given, kind.dtype, shape, rows, _PYTHON_INTS if is_exact else None)
+    bounds = max(kind.range[0], STORED[0]), min(kind.range[1], STORED[1])
+    return numbers(name, given, kind.dtype, shape, rows, bounds if kind.plain is INT else None)
 
 
 def _places(label: str, given: Any, options: tuple[Any, ...]) -> NDArray[Any]:
@@ -140,10 +139,8 @@ def _places(label: str, given: Any, options: tuple[Any, ...]) -> NDArray[Any]:
 
 def _value(layout: Any, state: State) -> Any:
     match layout:
-        case Field(name=name, kinds="") if hasattr(layout, "number"):
-            return layout.number(state[name], state)
-        case Field(name=name, type=kind, kinds=kinds):
-            return _nested(state[name], kinds, kind.is_python)
+        case Field(name=name, tag=tag):
+            return _nested(layout, layout.kinds, state[name], tag and state[tag])
         case OneOf(place, options):
             return options[state[place.name]]
         case Optional(is_there, value, is_unset):
@@ -158,12 +155,13 @@ def _value(layout: Any, state: State) -> Any:
     return None
 
 
-def _nested(values: Any, kinds: str, is_python: bool) -> Any:
+def _nested(field: Field, kinds: str, values: Any, tags: Any) -> Any:
     if not kinds:
-        return values.item() if is_python and isinstance(values, np.generic) else values
+        return field.number(values, {field.tag: tags} if field.tag else {})
     if kinds[0] not in (LIST, TUPLE):
         return values.copy()
-    items = [_nested(item, kinds[1:], is_python) for item in values]
+    rows = zip(values, tags if field.tag else values, strict=True)
+    items = [_nested(field, kinds[1:], *row) for row in rows]
     return items if kinds[0] == LIST else tuple(items)
 
 

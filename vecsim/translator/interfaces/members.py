@@ -1,6 +1,6 @@
 """A game's state as a file holds it: values under the names that its Python gives them.
 
-Nothing that the translator chose shows there: no width, no order, no name in C++, no number for a constant.
+Nothing that the translator chose shows there: no width, no order, no name in C++, no index of a constant.
 """
 
 import re
@@ -18,6 +18,7 @@ from vecsim.translator.source.fingerprints import label_of
 
 _STATE = "state."  # before each name
 _NAMED_IN_CPP = "member."  # in its place, where a file of format version 3 or earlier has been migrated
+_TYPE = "type of "  # before the name of a number whose type depends on the game, for its tags
 _PLAIN = " " + string.punctuation.translate(dict.fromkeys(b"/\\%"))  # a zip takes slashes for folders
 
 
@@ -38,17 +39,14 @@ class StoredState:
         ]
         names = _distinct(urllib.parse.quote(name, _PLAIN) for name, _ in found)
         self._members = dict(zip(names, (member for _, member in found), strict=True))
-        self._tags = {
-            f"type of {name}": tag
-            for name, member in self._members.items()
-            if (tag := getattr(member.field, "tag", None))
-        }
 
     def arrays(self, values: Members) -> dict[str, NDArray[Any]]:
-        arrays = {name: values[tag] for name, tag in self._tags.items()}
+        arrays = {}
         for name, (field, _, labels) in self._members.items():
             texts = np.array([label.encode() for label in labels])
             arrays[name] = texts[values[field.name]] if labels else values[field.name]
+            if field.tag:
+                arrays[_TYPE + name] = values[field.tag]
         return {_STATE + name: array for name, array in arrays.items()}
 
     def values(self, arrays: Mapping[str, NDArray[Any]], games: int) -> Members:
@@ -59,13 +57,15 @@ class StoredState:
         )
         own_names = self._names_for(older)
         given |= {own_names.get(name, name): array for name, array in older.items()}
-        found = sorted(name for name in given if not name.startswith("type of "))
+        found = sorted(name for name in given if not name.startswith(_TYPE))
         if found != (own := sorted(self._members)):
             raise ValueError(f"its state is {', '.join(found)}, and not {', '.join(own)}")
-        values = {tag: _shaped(name, given[name], games) for name, tag in self._tags.items() if name in given}
+        values = {}
         for name, (field, _, labels) in self._members.items():
             array = _shaped(name, given[name], games, *field.shape)
             values[field.name] = _places(name, array, labels) if labels and not older else array
+            if field.tag and _TYPE + name in given:
+                values[field.tag] = _shaped(_TYPE + name, given[_TYPE + name], *array.shape)
         return values
 
     def _names_for(self, older: Collection[str]) -> dict[str, str]:

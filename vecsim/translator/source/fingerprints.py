@@ -52,7 +52,7 @@ def of_game(game: Any) -> str:
 
 
 def of_policy(choose: Callable[..., Any]) -> str:
-    return _Reader(choose).fingerprint
+    return _Reader(choose, ["float_type"]).fingerprint
 
 
 def constants_of(kind: type) -> list[Any]:
