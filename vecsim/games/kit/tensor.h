@@ -75,6 +75,18 @@ struct Result {
   bool over;  // the rules end the episode
 };
 
+#ifdef __clang__
+// With a destructor it is returned through memory. In two registers, the results of several `return`s would
+// meet as one value, which keeps Clang from vectorising the loop over games.
+template <>
+struct Result<double> {
+  double reward;
+  bool over;
+
+  ~Result() {}
+};
+#endif
+
 // The defaults of what only a general game declares. Other games may use these names for anything.
 struct General {
   struct Missing {};
