@@ -1,0 +1,36 @@
+import importlib.util
+import sys
+import textwrap
+
+import pytest
+
+_START = """
+import math
+import numpy as np
+import vecsim
+from gymnasium.spaces import Box, Discrete
+
+class Base(vecsim.Game):
+    observation_space, action_space = Discrete(1), Discrete(8)
+
+    def reset(self, random):
+        pass
+
+    def observe(self):
+        return 0
+"""
+
+
+@pytest.fixture
+def written(tmp_path):
+    """Gives the class `Game` that some source defines, which may extend `Base`."""
+
+    def load(source):
+        path = tmp_path / f"rules_{len(list(tmp_path.iterdir()))}.py"
+        path.write_text(_START + textwrap.dedent(source))
+        spec = importlib.util.spec_from_file_location(path.stem, path)
+        module = sys.modules[path.stem] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        return module.Game
+
+    return load
