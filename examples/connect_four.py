@@ -19,7 +19,8 @@ class ConnectFour(vecsim.Game):
         self.turn = 0
 
     def reset(self, random: Generator) -> None:
-        pass
+        self.board[:] = 0
+        self.turn = 0
 
     def mover(self) -> int:
         return self.turn % 2

@@ -24,7 +24,7 @@ from vecsim.stats import arrays
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")  # NumPy's, on the special values
 
-HASH = "8bd139d6fe44f9f2"
+HASH = "5309cbb956a1667e"
 SAMPLES, DRAWS = 150, 200_000
 # The most ulp between a result and the truth. docs/mathematics.md has the most that were seen.
 ULP = {
@@ -32,14 +32,13 @@ ULP = {
     **dict.fromkeys(("sinh", "cosh", "tanh", "exp", "exp2", "expm1", "pow", "cbrt"), 0.53),
     **dict.fromkeys(("log", "log2", "log10", "log1p", "hypot"), 0.501),
 }
-OF_TWO = ["copysign", "fmod", "mod", "floor_divide", "minimum", "maximum", "below_end"]
+OF_TWO = ["copysign", "fmod", "mod", "floor_divide", "minimum", "maximum"]
 EXACT = ["sqrt", "floor", "ceil", "trunc", "round", "abs", "sign", "isnan", "isinf", "isfinite"]
 EXACT += [*OF_TWO, "fma"]
 ARITY = dict.fromkeys((*ULP, *EXACT), 1) | {"fma": 3}
 ARITY |= dict.fromkeys(("pow", "hypot", "atan2", *OF_TWO), 2)
 VECTORISED = {name: f"double({name}({', '.join('xyz'[:count])}))" for name, count in ARITY.items()} | {
     "round_to_digits": "round_to_digits(x, i32(n))",
-    "below_end_of_floats": "double(below_end(float(x), float(y)))",
     "uniform": "f64::uniform(random)",
     "normal": "f64::normal(random)",
     "exponential": "f64::exponential(random)",
@@ -145,7 +144,6 @@ def numpys(name, inputs):
     own = {
         "fma": np.vectorize(fma),
         "copysign": lambda x, y: np.copysign(x, np.where(y != y, 1, y)),
-        "below_end": lambda x, y: np.where(x >= y, np.nextafter(y, -np.inf), x),
     }
     function = own.get(name) or getattr(np, re.sub("^a(?=sin|cos|tan)", "arc", name))
     return function(*inputs[: ARITY[name]])
@@ -250,11 +248,6 @@ def test_rounding_to_digits_equals_pythons(reach):
             compute("round_to_digits", x, n=digits), [*map(rounded, x.tolist(), digits.tolist())]
         )
     assert compute("round_to_digits", 1.5e-300, n=[-(2**31), 2**31 - 1]).tolist() == [0, 1.5e-300]
-
-
-def test_below_the_end_of_floats():
-    x, y, _ = np.hstack([edges(), samples()]).astype(np.float32)
-    assert_same_bits(compute("below_end_of_floats", x, y), numpys("below_end", [x, y]))
 
 
 def test_results_that_a_double_holds_are_exact():

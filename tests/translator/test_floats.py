@@ -187,4 +187,4 @@ def test_a_whole_default_makes_a_float_unless_an_int_is_needed(written):
     ]
     sim.parameters["gravity"][...] = 3.7
     sim.step([0])
-    assert (sim.positions()["speed"][0], sim.rewards.dtype) == (3.7, np.int32)
+    assert (sim.positions()["speed"][0], sim.scores.dtype) == (3.7, np.int32)

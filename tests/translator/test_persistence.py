@@ -70,7 +70,7 @@ class Game(Base):
         {reset}
 
     def step(self, action, random):
-        self.level, self.score = self.level + 1, self.score + 1
+        self.level, self.score = self.level + (0.5 if action else 1), self.score + 1
         self.cells[0] += 1
         self.stock["wood"] += 1
         return 0, True
@@ -86,7 +86,7 @@ class Game(Base):
         ("self.score = self.level", "level", ""),
         ("self.stock['wood'] //= 2", "stock", "//= 2"),
         (
-            "self.level = 0 if random.random() < 0.5 else self.level\n        self.cells[self.level] = 1",
+            "self.level = 0 if random.random() < 0.5 else self.level\n        self.cells[0] = self.level",
             "level",
             "self.cells",
         ),

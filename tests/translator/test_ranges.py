@@ -100,7 +100,7 @@ def statement(chance, depth):
         return chance.choice(
             (
                 f"{name} = {value()}",
-                f"{name} += {value()} % 50",
+                f"{name} += ({value()}) % 50",
                 f"{name} -= action",
                 f"self.seen[{name} % 12 - 6] += 1",
             )

@@ -39,7 +39,7 @@ def bounds(
     for write in writes:
         own[write.target].append(write)
         sources[write.target].update(_addends(write.value))
-    result = {}
+    result: dict[Leaf, tuple[Range, Range]] = {}
     for cycle in _cycles(sources):
         starts, gain = [seeds[leaf] for leaf in cycle if leaf in seeds], _ZERO
         for write in (write for leaf in cycle for write in own[leaf]):

@@ -21,6 +21,7 @@ from vecsim.translator.types.numbers import HUGE
 
 _LADDER = (2**7 - 1, 2**15 - 1, 2**31 - 1, 2**32 - 1, 2**63 - 1, 2**64 - 1, HUGE)
 _CLOSE_TRIES = 2  # times that a range widens only as far as the next constant that is compared with
+_SMALL = 2**30  # It is tried next. What a guard keeps below that then has room to spare in 32 bits.
 _MOST_WALKS = 24  # after these, whatever still grows may be anything
 _ZERO = (0, 0)
 
@@ -45,6 +46,7 @@ class Ranges:
         self._seeds = {leaf: hull(asked.get(leaf, _ZERO), _ZERO) for leaf in members if is_inferred(leaf)}
         self.assumed: dict[Leaf, Range] = dict(self._seeds)
         self.accepted: dict[Leaf, Range] = {}  # of each member: the values from which play is safe
+        self._last: _Walk
         self._settle()
 
     def annotate(self, simplify: Callable[[Scalar], Scalar]) -> None:
@@ -106,6 +108,8 @@ class Ranges:
             close = self._written.thresholds[sign]
             if tries < _CLOSE_TRIES and (place := bisect.bisect_left(close, end)) < len(close):
                 return min(close[place], limit)
+            if tries <= _CLOSE_TRIES and end <= _SMALL < limit:
+                return _SMALL
             if tries < _CLOSE_TRIES + len(_LADDER) and limit < HUGE:
                 return limit
             return next(rung for rung in _LADDER if rung >= end) if tries < _MOST_WALKS else HUGE
@@ -258,8 +262,7 @@ class _Walk:
             result = value if ends == value.ends else Scalar(value.type, Op.COPY, (value,), None, ends)
         elif op is Op.LOAD:
             array, *indices = value.operands
-            ends = None if value.type.kind == "f" else self.range_of(array)
-            result = Scalar(value.type, op, (array, *map(self._value, indices)), None, ends)
+            result = Scalar(value.type, op, (array, *map(self._value, indices)), None, self.range_of(array))
         elif op in (Op.BOTH, Op.EITHER, Op.SELECT):
             truth, *rest = value.operands
             truth, sides = self._value(truth), (False,) if op is Op.EITHER else (True, False)

@@ -15,7 +15,7 @@ from vecsim.translator.analysis.growth import MOST_WORK
 from vecsim.translator.cpp.expressions import Expressions, constant, type_name
 from vecsim.translator.cpp.names import Names
 from vecsim.translator.errors import Fault, Refusal, Site
-from vecsim.translator.ir import Body, Storage, Variable
+from vecsim.translator.ir import Body, Storage
 from vecsim.translator.stack import deep
 from vecsim.translator.types.machine import LONG
 
@@ -73,8 +73,6 @@ class Printer:
         self._calls = {each.function: each for each in everything if isinstance(each, ir.Call)}
         declared = (each.target for each in everything if isinstance(each, ir.Declare))
         self._as_data = {each: self._as_member(each) for each in declared if self._is_data(each)}
-        self._assigned = {each.target for each in everything if isinstance(each, ir.Assign)}
-        self._used = {each.target for each in everything if isinstance(each, ir.Store | ir.Declare)}
         self._may_fail: dict[ir.Function, bool] = {}
         return [self._function(each, each is entry) for each in functions]
 
@@ -103,12 +101,12 @@ class Printer:
         if is_entry:
             head = signature.head()
         else:
-            parameters, results, arrays = self._passed(self._calls[function])
+            parameters: list[Any] = self._calls[function].arguments
             head = "NOINLINE " + signature._replace(name=self._callees[function], result="void").head(
                 *["i32& work"] * self._counts,
                 *(self._declared(each.target) for each in parameters),
-                *(self._declared(each, "&") for each in results),
-                *(self._declared(each, "*") for each in arrays),
+                *(self._declared(each, "&") for each in function.results),
+                *(self._declared(each, "*") for each in function.arrays),
             )
         body = function.body
         if body and isinstance(body[-1], ir.Return) and not body[-1].values:
@@ -119,12 +117,6 @@ class Printer:
         text = "\n".join([f"  {head} {{", *start, *self._body(body, "    "), "  }"])
         self._may_fail[function] = self._raises
         return text
-
-    def _passed(self, call: ir.Call) -> tuple[list[Any], list[Variable], list[Storage]]:
-        """Pruning may have left fewer than the function was made with."""
-        function = call.function
-        results = [each for each in function.results if each in self._assigned]
-        return call.arguments, results, [each for each in function.arrays if each in self._used]
 
     def _declared(self, leaf: ir.Leaf, mark: str = "") -> str:
         return f"{self.expressions.type_name(leaf.type)}{mark} {self._name(leaf)}"
@@ -228,8 +220,8 @@ class Printer:
         return f"return {', '.join(filter(None, (raised, self._failure)))};  // {fault.kind.__name__}"
 
     def _call(self, call: ir.Call, indent: str) -> Iterator[str]:
-        arguments, results, arrays = self._passed(call)
-        given = map(self.expressions.text, (*(each.value for each in arguments), *results, *arrays))
+        arguments = (value for each in call.arguments for value in each.reads)
+        given = map(self.expressions.text, (*arguments, *call.function.results, *call.function.arrays))
         context = [*self._entry.parameters, *["work"] * self._counts]
         yield f"{self._callees[call.function]}({', '.join([*context, *given])});"
         if self._may_fail[call.function]:

@@ -16,9 +16,9 @@ import numpy as np
 from vecsim.translator import ir
 from vecsim.translator.errors import Halt, Refusal
 from vecsim.translator.ir import Home, Scalar, Variable
-from vecsim.translator.values import scalars
+from vecsim.translator.values import arrays, lists, scalars
 from vecsim.translator.values.flow import STALE, Environment, Flow
-from vecsim.translator.values.kinds import Array, Choice, Maybe, Place, Record, Value, like
+from vecsim.translator.values.kinds import Array, Choice, Identity, Maybe, Place, Record, Value, like
 
 Evaluate = Callable[[dict[str, Any]], Any]  # takes a value for each parameter
 
@@ -38,6 +38,7 @@ class _Specialisation(NamedTuple):
     parameters: list[Variable]
     result: Any  # This and the next are in terms of the function's results.
     changes: Environment
+    written: list[tuple[Array, bool]]  # each with whether rows of it are replaced
     constants: object  # They are kept alive, since the key has their ids.
 
 
@@ -59,12 +60,13 @@ def _call_specialisation(
     flow: Flow, function: types.FunctionType, given: dict[str, Any], evaluate: Evaluate
 ) -> Any:
     places = {key: value for key, value in flow.environment.items() if isinstance(key, Place)}
-    passed = _Passed(flow.environment[STALE], *places)
+    passed = _Passed(*places)
     arguments = dict(zip(given, passed.abstract(tuple(given.values())), strict=True))
     environment: Environment = dict(zip(places, passed.abstract(tuple(places.values())), strict=True))
-    if (key := (function, *passed.key)) not in flow.functions:
+    held = {each for array in passed.arrays for each in (array.identity, array.identity.whole)}
+    environment[STALE] = flow.environment[STALE] & held
+    if (key := (function, environment[STALE], *passed.key)) not in flow.functions:
         flow.functions[key] = None
-        environment[STALE] = flow.environment[STALE]
         flow.functions[key] = _specialise(
             flow, function.__name__, lambda: evaluate(arguments), environment, passed
         )
@@ -79,8 +81,11 @@ def _call_specialisation(
             (made.result, *made.changes.values()), lambda each: scalars.held(flow, each)
         )
     flow.environment |= zip(made.changes, changed, strict=True)
-    for array in passed.arrays:
+    for array, loses_rows in made.written:  # Other names for it may have been bound since it was specialised.
         array.storage.stores += 1
+        arrays.may_write(flow, array.identity)
+        if loses_rows:
+            lists.outdate_rows(flow, array)
     flow.has_calls = True
     return result
 
@@ -91,6 +96,8 @@ def _specialise(
     function = ir.Function(name, [], flow.site)
     outer, start = (flow.environment, flow.loops, flow.body), len(flow.journal)
     origins = [len(array.identity.whole.origins) for array in passed.arrays]
+    stores = [array.storage.stores for array in passed.arrays]
+    rows = [Identity(array.identity.origins, array.identity) for array in passed.arrays]
     flow.environment, flow.loops, flow.body = dict(environment), [], function.body
 
     def as_result(value: Scalar) -> Variable:
@@ -104,12 +111,17 @@ def _specialise(
         has_new_rows = origins != [len(array.identity.whole.origins) for array in passed.arrays]
         if has_new_rows or any(isinstance(entry, Refusal) for entry in flow.journal[start:]):
             raise _Unfit
-        changes = {
+        changes: Environment = {
             key: value
             for key, value in flow.environment.items()
-            if (key is STALE or isinstance(key, Place)) and value is not environment.get(key, _Unfit)
+            if isinstance(key, Place) and value is not environment.get(key, _Unfit)
         }
         result, *changed = _mapped((result, *changes.values()), as_result)
+        written = [
+            (array, row in flow.environment[STALE])
+            for array, before, row in zip(passed.arrays, stores, rows, strict=True)
+            if array.storage.stores > before
+        ]
     except (Halt, Refusal):  # Evaluating it in place will say so at the right call.
         raise _Unfit from None
     finally:
@@ -117,14 +129,14 @@ def _specialise(
     shared = (each for array in passed.arrays for each in (array.storage, array.storage.tag))
     function.arrays = [each for each in dict.fromkeys(shared) if each and each.home is Home.LOCAL]
     changes = dict(zip(changes, changed, strict=True))
-    return _Specialisation(function, passed.parameters, result, changes, passed)
+    return _Specialisation(function, passed.parameters, result, changes, written, passed)
 
 
 class _Passed:
     """What a call passes in. Its numbers become parameters, and all else is part of the key."""
 
     def __init__(self, *key: Hashable) -> None:
-        self.key = [*key]
+        self.key: list[Any] = [*key]
         self.numbers: list[Scalar] = []
         self.parameters: list[Variable] = []
         self.arrays: list[Array] = []
@@ -152,7 +164,9 @@ class _Passed:
             self.arrays.append(value)
             return value.but(offset=self.abstract(value.offset))
         elif isinstance(value, Maybe):
-            return Maybe(*self.abstract((value.is_there, value.value)), self._constant(value.otherwise))
+            return Maybe(
+                self.abstract(value.is_there), self.abstract(value.value), self._constant(value.otherwise)
+            )
         elif isinstance(value, Choice):
             index = scalars.within(self.abstract(value.index), 0, len(value.options) - 1)
             return Choice(index, tuple(map(self._constant, value.options)))
@@ -179,7 +193,7 @@ def _mapped(value: Any, change: Callable[[Scalar], Any]) -> Any:
     if isinstance(value, tuple):
         return like(value, [_mapped(item, change) for item in value])
     if isinstance(value, Maybe):
-        return Maybe(*_mapped((value.is_there, value.value), change), value.otherwise)  # type: ignore[call-arg]
+        return Maybe(change(value.is_there), _mapped(value.value, change), value.otherwise)
     if isinstance(value, Choice):
         return dataclasses.replace(value, index=change(value.index))
     if isinstance(value, Record):

@@ -15,7 +15,7 @@ from vecsim.translator import ir
 from vecsim.translator.analysis import uses
 from vecsim.translator.cpp import names, printer
 from vecsim.translator.cpp.expressions import type_name
-from vecsim.translator.errors import Fault, Refusal, TranslationError
+from vecsim.translator.errors import Fault, InternalError, Refusal, TranslationError
 from vecsim.translator.interfaces import declarations, rounds, spaces, state
 from vecsim.translator.interfaces.layout import Layout, Ranges
 from vecsim.translator.interfaces.signatures import Signatures
@@ -66,6 +66,8 @@ def _with_floats_for_parameters(translator: "_Translator") -> "_Translator":
         if not (floats := translator.declared.as_floats).issuperset(more):
             try:
                 translator = _Translator(game, floats.union(more))
+            except InternalError:
+                raise
             except TranslationError:
                 continue
     return translator

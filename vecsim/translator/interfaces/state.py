@@ -19,6 +19,7 @@ from vecsim.translator.values.kinds import (
     UNBOUND,
     Array,
     List,
+    Maybe,
     Origin,
     Place,
     Unusable,
@@ -72,8 +73,12 @@ def enter_reset(flow: Flow, persistent: Sequence[str], is_unstated: bool) -> dic
         if place in lasting:
             continue
         if is_unstated and tables.is_plain_number(place.initial):
-            kind = scalars.type_of(place.initial)
-            flow.environment[place] = restored[place] = flow.variable(kind, place.initial)
+            number = template.value if isinstance(template, Maybe) else template
+            # It has the member's type, since a conversion on the way there would count as a read.
+            kind = scalars.common(
+                [place.initial, number] if isinstance(number, Variable) else [place.initial]
+            )
+            flow.environment[place] = restored[place] = flow.variable(kind, scalars.cast(place.initial, kind))
         elif _homes(template):
             try:
                 copies = list(merger.copies(template, place.initial))
@@ -115,7 +120,7 @@ def leave(flow: Flow) -> None:
 
 
 def _write_back(flow: Flow, values: dict[Place, Any]) -> None:
-    merger, copies = _merger(flow), []
+    merger, copies = _merger(flow), list[merging.Copy]()
     for place, value in values.items():
         try:
             copies += merger.copies(flow.facts.state[place], value)

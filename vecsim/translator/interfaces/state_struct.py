@@ -39,7 +39,7 @@ class Struct:
         self._packed = {template.storage for template in packed}  # Each holds the values of a dict.
         self._packed |= {leaf.tag for leaf in self._packed if leaf.type.is_union}
         for leaf, field in list(self.fields.items()):  # Tags come last, so that they take no other's name.
-            if field.cases:
+            if leaf.tag is not None:
                 name = self._names.take(f"{field.name}_type")
                 self._add(leaf.tag, Field(name, UINT8, field.shape, field.kinds, is_tag=True))
 

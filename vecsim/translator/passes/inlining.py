@@ -36,7 +36,7 @@ def _written_out(call: ir.Call) -> Body:
     own = [*call.arguments, *function.body]
     fresh: dict[Any, Any] = {}
     inner = [each.function for each in ir.statements(own) if isinstance(each, ir.Call)]
-    kept = {*function.arrays, *(array for callee in inner for array in callee.arrays)}
+    kept: set[ir.Leaf] = {*function.arrays, *(array for callee in inner for array in callee.arrays)}
     for statement in ir.statements(own):
         if isinstance(statement, ir.Call):
             kept.update(each.target for each in statement.arguments if isinstance(each, ir.Assign))

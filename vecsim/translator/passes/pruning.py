@@ -46,6 +46,10 @@ def prune(entries: list[ir.Function]) -> None:
                 waiting += writers.pop(leaf, ())
     for inner in (*(each.body for each in functions), *(inner for each in live for inner in each.bodies)):
         inner[:] = [statement for statement in inner if statement in live]
+    written = {each.target for each in live if isinstance(each, ir.Assign | ir.Store)}
+    for function in functions:
+        function.results = [each for each in function.results if each in written]
+        function.arrays = [each for each in function.arrays if each in written]
 
 
 def forward_copies(entry: ir.Function) -> None:

@@ -150,19 +150,4 @@ inline i64 binomial(Random& random, i64 trials, double chance) {
   return chance > 0.5 ? trials - count : count;
 }
 
-// These keep a draw or a remainder from an end that is excluded, but that rounding reached. Nothing is under
-// -infinity, which stays.
-inline double below_end(double value, double high) {
-  using namespace detail;
-  double under = high == 0 ? -0x1p-1074 : from_bits(high > 0 ? bits(high) - 1 : bits(high) + isfinite(high));
-  return value >= high ? under : value;
-}
-
-inline float below_end(float value, float high) {
-  using math::detail::bits, math::detail::from_bits;
-  float under =
-      high == 0 ? -0x1p-149f : from_bits(high > 0 ? bits(high) - 1 : bits(high) + math::isfinite(high));
-  return value >= high ? under : value;
-}
-
 }  // namespace vecsim::f64

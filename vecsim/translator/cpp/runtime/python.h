@@ -161,16 +161,4 @@ inline bool are_bools(const void* bytes, int count) {
   return seen <= 1;
 }
 
-// What a function returns after it has raised.
-struct Failed {
-  template <class Reward>
-  operator Result<Reward>() const {
-    return {{}, true};
-  }
-  template <int count>
-  operator Tensor<float, count>() const {
-    return {};
-  }
-};
-
 }  // namespace vecsim::py
