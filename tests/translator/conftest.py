@@ -22,6 +22,19 @@ class Base(vecsim.Game):
 
 
 @pytest.fixture
+def stepping(written):
+    """Gives a game whose `step` has these lines, after any other source."""
+
+    def load(*lines, before=""):
+        body = textwrap.indent("\n".join(lines), " " * 8)
+        return written(
+            f"{before}class Game(Base):\n    x = 0\n\n    def step(self, action, random):\n{body}\n"
+        )
+
+    return load
+
+
+@pytest.fixture
 def written(tmp_path):
     """Gives the class `Game` that some source defines, which may extend `Base`."""
 

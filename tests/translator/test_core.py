@@ -79,26 +79,27 @@ def test_a_function_that_is_called_often_is_translated_once(written, device):
     assert raised < 30
 
 
-def test_calls_that_would_take_years_raise(written):
-    source = "def f0(x):\n    return x * x % 1009 + 1\n"
-    source += "".join(f"def f{level + 1}(x):\n    return f{level}(f{level}(x))\n" for level in range(60))
-    source += "class Game(Base):\n    def step(self, action, random):\n        return f60(action), False\n"
+def chain(depth, first, call):
+    return f"def f0(x):\n    return {first}\n" + "".join(
+        f"def f{level + 1}(x):\n    return {call.replace('f', f'f{level}')}\n" for level in range(depth)
+    )
+
+
+def test_calls_that_would_take_years_raise(stepping):
+    kind = stepping("return f60(action), False", before=chain(60, "x * x % 1009 + 1", "f(f(x))"))
     with pytest.raises(RuntimeError, match="call has not ended"):
-        vecsim.Simulator(written(source), 1, device="cpu").step([3])
+        vecsim.Simulator(kind, 1, device="cpu").step([3])
 
 
-def deep_game(depth):
-    source = "def f0(x):\n    return x\n"
-    source += "".join(f"def f{level + 1}(x):\n    return f{level}(x + 1)\n" for level in range(depth))
-    total = " + ".join(["action"] * depth)
-    return f"{source}class Game(Base):\n    def step(self, action, random):\n        return f{depth}({total}), False\n"
+def test_translating_in_two_threads_leaves_the_process_as_it_is(stepping):
+    def deep_game(depth):
+        total = " + ".join(["action"] * depth)
+        return stepping(f"return f{depth}({total}), False", before=chain(depth, "x", "f(x + 1)"))
 
-
-def test_translating_in_two_threads_leaves_the_process_as_it_is(written):
     def process():
         return list(warnings.filters), sys.getrecursionlimit(), gc.get_threshold(), np.geterr()
 
-    kinds, before, texts = [written(deep_game(depth)) for depth in (300, 200)], process(), []
+    kinds, before, texts = [deep_game(depth) for depth in (300, 200)], process(), []
     threads = [threading.Thread(target=lambda kind=kind: texts.append(translate(kind()))) for kind in kinds]
     for thread in threads:
         thread.start()
@@ -144,23 +145,23 @@ def test_a_long_constant_array_is_data(written, device):
     assert sim.rewards.tolist() == [np.float32(kind().step(action, None)[0]) for action in range(8)]
 
 
-SIMPLE = "class Game(Base):\n    x = 0\n    def step(self, action, random):\n        self.x = (self.x + action) % 10\n        return 0, False"
+SIMPLE = ("self.x = (self.x + action) % 10", "return 0, False")
 
 
-def test_the_dump_shows_each_pass(written, tmp_path, monkeypatch):
+def test_the_dump_shows_each_pass(stepping, tmp_path, monkeypatch):
     (folder := tmp_path / "dump").mkdir()
     monkeypatch.setenv("VECSIM_DUMP", str(folder))
-    translate(written(SIMPLE)())
+    translate(stepping(*SIMPLE)())
     texts = {path.stem[3:]: path.read_text() for path in folder.iterdir()}
     assert "(%.int (+.int state.x action) 10)" in texts["frontend"]
     assert "state.x: int[0..9]" in texts["fold"]
     assert "state.x: int32[0..9]" in texts["narrow"]
 
 
-def test_a_fault_of_a_pass_is_not_blamed_on_the_user(written, monkeypatch):
+def test_a_fault_of_a_pass_is_not_blamed_on_the_user(stepping, monkeypatch):
     monkeypatch.setattr(narrowing, "holding", None)
     with pytest.raises(InternalError, match="a fault of vecsim's"):
-        translate(written(SIMPLE)())
+        translate(stepping(*SIMPLE)())
 
 
 def illegal_bodies():

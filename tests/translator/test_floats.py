@@ -125,10 +125,8 @@ def test_floats_raise_where_pythons_do_and_outputs_must_fit(written):
     assert sim.rewards[0] == 2
 
 
-def test_an_integer_reward_must_fit(written):
-    kind = written(
-        "class Game(Base):\n    def step(self, action, random):\n        return np.int64(2**31 - 1) + action, True"
-    )
+def test_an_integer_reward_must_fit(stepping):
+    kind = stepping("return np.int64(2**31 - 1) + action, True")
     sim = vecsim.Simulator(kind, 1, device="cpu")
     with pytest.raises(OverflowError, match="reward does not fit its array of int32"):
         sim.step([1])

@@ -1,6 +1,5 @@
 """An int has its exact value, or raises an OverflowError at its line, whatever width it is worked out in."""
 
-import operator
 import random
 import textwrap
 
@@ -11,6 +10,7 @@ import vecsim
 from vecsim.translator import ir
 from vecsim.translator.ir import intervals
 from vecsim.translator.types.numbers import HUGE
+from vecsim.translator.values import arithmetic, scalars
 
 pytestmark = pytest.mark.unoptimised
 
@@ -20,14 +20,10 @@ EDGES = [
     for off in (-1, 0, 1)
     for sign in (1, -1)
 ]
-MEANINGS = {
-    **{symbol: getattr(operator, name) for symbol, name in {"+": "add", "-": "sub", "*": "mul", "//": "floordiv", "%": "mod", "&": "and_", "|": "or_", "^": "xor", "<<": "lshift", ">>": "rshift", "**": "pow", "<": "lt", "<=": "le", ">": "gt", ">=": "ge", "==": "eq", "!=": "ne"}.items()},
-    "min": min,
-    "max": max,
-}  # fmt: skip
+MEANINGS = arithmetic.OPERATORS | scalars.COMPARISONS | {"min": min, "max": max}
 
 
-@pytest.mark.parametrize("symbol", MEANINGS)
+@pytest.mark.parametrize("symbol", [symbol for symbol in MEANINGS if symbol not in "/@"])
 def test_a_range_holds_every_result(symbol):
     chance, tried = random.Random(symbol), 0
     for _ in range(600):
@@ -102,7 +98,8 @@ def check_expressions(seed, count, written, device):
     chance = random.Random(seed)
     texts = [expression(chance, 3)[0] for _ in range(count)]
     lines = [
-        f"x = {text}\nself.low[{place}], self.high[{place}] = x % 2**64, x >> 64\nself.ratio[{place}] = x / (b | 1)"
+        f"x = {text}\nself.low[{place}], self.high[{place}] = x % 2**64, x >> 64\n"
+        f"self.ratio[{place}] = x / (b | 1)"
         for place, text in enumerate(texts)
     ]
     kind = written(f"""

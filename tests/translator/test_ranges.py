@@ -112,7 +112,8 @@ def statement(chance, depth):
             f"if {test()}:\n    return i, j",
             f"if -6 <= {name} < 6:\n    self.seen[{name}] += 2",
             f"for _ in range(action):\n{block()}\n    if {test()}:\n        break\n{block()}",
-            f"while {name} < {chance.choice(SIZES[:5])} and self.fuel < 20:\n    self.fuel += 1\n    {name} += 3\n{block()}",
+            f"while {name} < {chance.choice(SIZES[:5])} and self.fuel < 20:\n"
+            f"    self.fuel += 1\n    {name} += 3\n{block()}",
         )
     )
 
