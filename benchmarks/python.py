@@ -15,6 +15,7 @@ from benchmarks.timing import Row, duration, from_cold, medians, rate, seconds, 
 from vecsim import Simulator
 from vecsim.backends.base import Backend
 from vecsim.compiler import headers
+from vecsim.games.cartpole import CartPole
 
 _EXAMPLES = Path(__file__).parents[1] / "examples"
 _NAIVE = _EXAMPLES / "connect_four.py"
@@ -37,6 +38,7 @@ def measure(backend: Backend) -> Iterator[Row]:
     on_cpu = backend.name == "cpu"
     games = sized(4096 if on_cpu else MILLION, 4)
     yield from _beside_header(backend, games)
+    yield _in_doubles(backend, games)
     for name in sized(sorted({*headers.python_games()} - {*peers.LARGE}), ["cartpole"]):
         others = peers.speeds(backend, name, games) if name in peers.NAMES else {}
         yield beside_peers(f"{name}, `run`, {games:,} games", _run_speed(backend, name, games), others)
@@ -78,6 +80,26 @@ def _beside_header(backend: Backend, games: int) -> Iterator[Row]:
             f"the header {rate(count / theirs)}",
             f"{theirs / ours:.0%}",
         )
+
+
+def _in_doubles(backend: Backend, games: int) -> Row:
+    class InDoubles(CartPole):
+        float_type = None
+
+    sims, steps = (
+        [Simulator(kind, games, device=backend.name) for kind in (InDoubles, CartPole)],
+        sized(3072, 4),
+    )
+    ours, theirs = (
+        games * steps / each
+        for each in seconds(backend, *(functools.partial(sim.run, steps) for sim in sims))
+    )
+    return (
+        f"cartpole in doubles, `run`, {games:,} games",
+        rate(ours),
+        f"in float32 {rate(theirs)}",
+        f"{ours / theirs:.0%}",
+    )
 
 
 def _run_speed(backend: Backend, game: str | Path, games: int) -> float:
