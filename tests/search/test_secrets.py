@@ -433,6 +433,20 @@ class Damped(Base):
 
 
 @honest
+class Blurred(Base):
+    """Its view keeps only a few of the state's digits."""
+
+    max_turns = 100
+
+    def step(self, action, random):
+        self.place = 0.5 * self.place + random.normal()
+        return 100 * self.place, self.place > 3
+
+    def observe(self):
+        return (self.place + 1000,)
+
+
+@honest
 class Packed(Base):
     def reset(self, random):
         self.place, self.secret = random.integers(4), random.integers(4)

@@ -42,7 +42,8 @@ def check_game(
 ) -> str:
     """Plays random games, and looks for mistakes in the rules.
 
-    The games run on the CPU. For a game in Python, a few also run as plain Python, on the same draws.
+    The games run on the CPU. For a game in Python, a few also play whole episodes as plain Python, on the
+    same draws.
 
     Args:
         game: anything that `Simulator` takes.
@@ -56,7 +57,7 @@ def check_game(
         max_turns: truncates an episode at this length, in place of the game's own limit.
 
     Returns:
-        A few lines that say what was tried.
+        A few lines that say what was tried. They say "agreed" only if no difference was forgiven.
 
     Raises:
         ValueError: with a list of the promises that the game broke.
@@ -71,32 +72,39 @@ def check_game(
     given, checked = on_host(header, parameters), default_parameters(header, num_games)
     checked.update(given)
     # This comes first, since only the audit survives a header's fault.
-    trial, agreed = (checked, num_games, steps, seed, max_turns), []
+    trial, verdict = (checked, num_games, steps, seed, max_turns), None
     if isinstance(header, headers.PythonGame):
-        _raise_if_any(header, twin.compare(header, *trial))
-        agreed.append(f"Plain Python agreed in {min(num_games, twin.MOST_GAMES)} of the games.")
-    else:
-        _raise_if_any(header, audit(header, *trial))
+        try:
+            verdict = twin.compare(header, given, *trial)
+        except twin.BrokenPromise as problem:
+            raise _broken(header, [str(problem)]) from None
+    elif problems := audit(header, *trial):
+        raise _broken(header, problems)
     setup: dict[str, Any] = {"seed": seed, "array": "numpy", "parameters": given, "history_rows": 1}
     setup |= {"threads": threads, "max_turns": max_turns}
     sim, other = (Simulator(header, num_games, device=place, **setup) for place in ("cpu", device))
-    _raise_if_any(header, _play(sim, other, steps))
+    if problems := _play(sim, other, steps):
+        raise _broken(header, problems)
     finished = sim.history.totals.count
+    likeness = (
+        "gave the same bits" if verdict and verdict.excuse else "agreed"
+    )  # a word kept for exact results
     return "\n".join(
         [
             f"{sim.spec.name} kept its promises in {num_games:,} games of {steps:,} steps.",
             f"{finished:,} episodes ended."
             if finished
             else "No episode ended: try more steps, or declare max_turns.",
-            *agreed,
-            "The GPU was not compared." if other.device == "cpu" else f"The CPU and {other.device} agreed.",
+            *(verdict.lines() if verdict else ()),
+            "The GPU was not compared."
+            if other.device == "cpu"
+            else f"The CPU and {other.device} {likeness}.",
         ]
     )
 
 
-def _raise_if_any(header: headers.Header, problems: list[str]) -> None:
-    if problems:
-        raise ValueError(f"{header.name} breaks its promises:\n\n" + "\n".join(problems))
+def _broken(header: headers.Header, problems: list[str]) -> ValueError:
+    return ValueError(f"{header.name} breaks its promises:\n\n" + "\n".join(problems))
 
 
 def _play(sim: Simulator, other: Simulator, steps: int) -> list[str]:

@@ -2,17 +2,37 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from vecsim.compiler.headers import PythonGame
 from vecsim.game import Game
 from vecsim.translator import ir
 from vecsim.translator.errors import Site
 from vecsim.translator.interfaces import declarations, games
 from vecsim.translator.interfaces.layout import Layout
-from vecsim.translator.ir import Scalar, Storage, Variable
+from vecsim.translator.ir import Op, Scalar, Storage, Variable
 from vecsim.translator.types import machine
 
 _ROOMY = 256  # bytes: about what a thread keeps in registers
 _MOST_LINES = 3  # that are shown for one cause
+_ARITHMETIC = {Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE, Op.FLOOR_DIVIDE, Op.MODULO, Op.POWER, Op.MATH}
+
+_DOUBLES = (
+    "The rules compute with doubles, as Python does, and consumer cards are many times slower at those. "
+    "If float32 is precise enough, set `float_type = np.float32`."
+)
+_NUMPY_INT = (
+    "The state has int64 values, NumPy's default, which a GPU works on in halves. "
+    "Give a dtype such as np.int8, or convert a number with int()."
+)
+_LONG_INT = (
+    "An int may need more than 32 bits, as far as the rules show, and a GPU works on those in halves. "
+    "Bound it with `min`, `%` or `&`."
+)
+_WIDE_INT = (
+    "An int may need more than 64 bits, as far as the rules show, so it takes several words and a check. "
+    "Bound it with `min`, `%` or `&`."
+)
 
 Cause = tuple[str, Site | None]
 
@@ -41,17 +61,24 @@ def _in_state(game: Game, layout: Layout) -> Iterator[Cause]:
             declarations.site_for(game, f"`{name}`"),
         )
     for name, dtype in members.items():
-        if dtype.base == "int64":
-            yield (
-                "The state has int64 values, NumPy's default, which a GPU works on in halves. "
-                "Give a dtype such as np.int8, or convert a number with int().",
-                declarations.site_for(game, f"`{name}`"),
-            )
+        if dtype.base in (np.int64, machine.LONG.dtype) and (field := layout.fields.get(name)):
+            text = _WIDE_INT if dtype.base != np.int64 else _LONG_INT if field.type.is_python else _NUMPY_INT
+            yield text, declarations.site_for(game, f"`{name}`")
+
+
+def _in_arithmetic(statement: ir.Statement) -> Iterator[Cause]:
+    """Ranges have narrowed each int by now, so one that is still wide was not seen to be small."""
+    for part in ir.parts(statement.reads):
+        if part.op in _ARITHMETIC and part.type.dtype == np.float64:
+            yield _DOUBLES, statement.site
+        elif part.op in _ARITHMETIC and part.type is machine.WIDE:
+            yield _WIDE_INT, statement.site
 
 
 def _in_statements(statements: list[ir.Statement]) -> Iterator[Cause]:
     known: set[Variable | Storage] = set()  # once the short loops are unrolled
     for each in statements:
+        yield from _in_arithmetic(each)
         if isinstance(each, ir.Loop) and each.count is not None and each.count.low == each.count.high:
             known.add(each.target)
         elif isinstance(each, ir.Loop):

@@ -1,57 +1,79 @@
-"""Runs a game in Python both ways, as it is written and compiled, step by step on the same draws."""
+"""Runs a game in Python both ways, as it is written and compiled, on the same actions and draws.
 
-import contextlib
-import copy
+The twin is one plain instance that plays episode after episode. No compiled value ever enters it, so a
+difference that grows over many steps shows too.
+"""
+
 import ctypes
 import functools
-import io
-import traceback
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vecsim import bars
-from vecsim.building import PACKAGE
-from vecsim.checker import draws, likeness
-from vecsim.checker.likeness import Difference, plain
+from vecsim.checker import draws, mathematics, outcomes, referee
+from vecsim.checker.likeness import Difference, Outcome, Tolerance, differences, plain
+from vecsim.checker.outcomes import IS_OVER, LEGAL, MOVER, RAISED, Move, PlainPlayer
+from vecsim.checker.verdict import Verdict, listed
 from vecsim.compiler.headers import PythonGame
-from vecsim.engine.memory.parameters import Parameters
+from vecsim.engine.memory.parameters import Parameters, ParameterValues
+from vecsim.engine.plain.playing import PlainGame, State
+from vecsim.engine.plain.private import PrivateRules
 from vecsim.engine.simulator import Simulator
 from vecsim.history import overflow
-from vecsim.translator.values.kinds import Route
 
-MOST_GAMES = 4  # plain Python is slow
-_TRIALS = 48  # of a step that differs, each from floats that are off by a few roundings
-_UNSET, _RAISED = "<not set>", "the exception"
+_MOST_GAMES = 4  # plain Python is slow
+_MOST_PROBES = 8  # restarts of a game that are also tried without restoring it
+_MOST_EXTRA_TURNS = 1000  # that Python plays after the compiled episode has ended
+_TOGETHER = Tolerance(1e-3, 1e-3)  # beyond this, two episodes have parted
+_OF_SINGLES = "It has doubles where `float_type` asks for float32, so rounding was forgiven."
 
-Outcome = dict[str, Any]  # plain values, by what a message calls them
-Nudge = Callable[[Any], Any]
+
+class BrokenPromise(Exception):
+    """Its text is the first difference that cannot be forgiven, or the first exception."""
 
 
 def compare(
-    game: PythonGame, parameters: Parameters, games: int, steps: int, seed: int, max_turns: int | None
-) -> list[str]:
-    """Returns the first difference or exception, if there is one."""
-    library, values = draws.library_for(game), parameters.read()
-    twins = [
-        _Twin(
-            game,
-            library,
-            index,
-            seed,
-            max_turns,
-            {name: each[index] if parameters.is_per_game(name) else each for name, each in values.items()},
-        )
-        for index in range(min(games, MOST_GAMES))
-    ]
-    for step in bars.over(range(steps + 1), "comparing"):
-        for index, twin in enumerate(twins):
-            with np.errstate(all="ignore"), contextlib.redirect_stdout(io.StringIO()):
-                problem = twin.advance()
-            if problem:
-                return [f"{problem}\nThat is in game {index} after {step} steps, {twin.moment}."]
-    return []
+    game: PythonGame,
+    given: ParameterValues,
+    parameters: Parameters,
+    games: int,
+    steps: int,
+    seed: int,
+    max_turns: int | None,
+) -> Verdict:
+    """`parameters` holds those that were given, as compiled rules have them."""
+    library, verdict = draws.load_library(), Verdict(min(games, _MOST_GAMES))
+    values = {
+        name: _unrounded(game, name, given[name], each)
+        for name, each in parameters.read().items()
+        if name in given
+    }
+    twins = []
+    for index in range(verdict.games):
+        own = {
+            name: each[index, ...] if parameters.is_per_game(name) else each for name, each in values.items()
+        }
+        setup = {"seed": seed, "first_game": index, "max_turns": max_turns}
+        twins.append(_Twin(game, own, setup, library, verdict))
+    with np.errstate(all="ignore"):
+        for _ in bars.over(range(steps + 1), "comparing"):
+            for twin in twins:
+                twin.advance()
+        for twin in twins:
+            twin.finish()
+    return verdict
+
+
+def _unrounded(game: PythonGame, name: str, given: Any, compiled: NDArray[Any]) -> NDArray[Any]:
+    """Plain Python keeps a double that a game of float32s would round."""
+    is_rounded = (
+        compiled.dtype.kind == "f" and np.asarray(getattr(game.instance, name)).dtype != compiled.dtype
+    )
+    return np.broadcast_to(np.asarray(given, float), compiled.shape) if is_rounded else compiled
 
 
 class _Twin:
@@ -60,213 +82,250 @@ class _Twin:
     def __init__(
         self,
         game: PythonGame,
+        parameters: Mapping[str, NDArray[Any]],
+        setup: dict[str, Any],
         library: ctypes.CDLL,
-        index: int,
-        seed: int,
-        max_turns: int | None,
-        parameters: dict[str, Any],
+        verdict: Verdict,
     ) -> None:
-        self._game, self._library = game, library
-        self._setup: dict[str, Any] = {"seed": seed, "first_game": index, "parameters": parameters}
-        self._setup["max_turns"] = max_turns
-        self._routes = {path: each.route for path, each in game.translation.layout.attributes.items()}
-        self._turn, self._is_started = 0, False
+        self._game, self._parameters, self._setup, self._verdict = game, parameters, setup, verdict
+        self._is_single, self._maths = game.instance.float_type is not None, mathematics.Mathematics(library)
+        rules = PrivateRules({} if self._is_single else self._maths.substitutes())
+        self._python = PlainPlayer(
+            game, PlainGame(game, parameters, rules), draws.Draws(library, self._is_single)
+        )
         self._sim: Simulator  # made by the first reset, which may raise
-        self._action: Any = None
-        self._compiled: Any = None  # an instance that holds the compiled state
+        self._move, self._steps, self._probes = Move(()), -1, 0
+        self._state: State = {}  # of the compiled game
+        self._excuse = _OF_SINGLES if self._is_single else ""  # for differences, once there is one
+        # These are of Python's episode.
+        self._latest: Outcome = {}
+        self._score: Any = 0.0
+        self._length: int | None = None  # once it has ended
+        self._is_exact, self._has_parted = True, False
+
+    def advance(self) -> None:
+        """Starts the first episode, or plays a move and restarts if that ends one."""
+        self._steps += 1
+        if self._steps:
+            action = plain(self._sim.random_actions()[0])
+            self._move = Move(self._move.key, self._move.turn + 1, action)
+            self._both(self._step)
+            if not (self._sim.terminated[0] or self._sim.truncated[0]):
+                return
+            self._end_episode()
+        self._move, self._score, self._length, self._has_parted = Move(()), 0.0, None, False
+        self._verdict.episodes += 1
+        self._python.game.restore()
+        self._both(self._reset)
+
+    def finish(self) -> None:
+        self._probe_reset()
+        self._verdict.substituted |= self._maths.changed
 
     @property
-    def moment(self) -> str:
-        return f"on turn {self._turn} with the action {plain(self._action)}" if self._turn else "in `reset`"
+    def _where(self) -> str:
+        turn, action = self._move.turn, self._move.action
+        moment = f"on turn {turn} with the action {action}" if turn else "in `reset`"
+        return f"in game {self._setup['first_game']} after {self._steps} steps, {moment}"
 
-    def advance(self) -> str | None:
-        """Starts the first episode, or plays a move and restarts if that ends one."""
-        if self._is_started:
-            self._turn, self._action = self._turn + 1, plain(self._sim.random_actions()[0])
-            if (problem := self._both(lambda: self._sim.step([self._action]))) or not self._has_ended():
-                return problem
-        self._turn = 0
-        return self._both(self._reset)
+    def _broken(self, problem: str) -> BrokenPromise:
+        return BrokenPromise(f"{problem}\nThat is {self._where}.")
 
-    def _reset(self) -> None:
-        if self._is_started:
+    def _reset(self) -> Outcome:
+        if self._steps:
             self._sim.reset()
         else:
-            self._sim = Simulator(
-                self._game, 1, device="cpu", autoreset="disabled", history_rows=1, **self._setup
-            )
-        self._key, self._is_started = self._sim.batch.games.read()["key"][0].tolist(), True
+            fixed: dict[str, Any] = {"device": "cpu", "autoreset": "disabled", "history_rows": 1}
+            self._sim = Simulator(self._game, 1, parameters=self._parameters, **fixed, **self._setup)
+        self._move = Move(self._sim.batch.games.read()["key"][0].tolist())
+        return {}
 
-    def _has_ended(self) -> bool:
-        return bool(self._turn and (self._sim.terminated[0] or self._sim.truncated[0]))
+    def _step(self) -> Outcome:
+        """Gives the measures, if the episode has ended."""
+        sim, names = self._sim, self._game.measures
+        before = sim.history.totals if names else None
+        sim.step([self._move.action])
+        self._move = self._move._replace(is_last=bool(sim.truncated[0]))
+        if before is None or not (sim.terminated[0] or sim.truncated[0]):
+            return {}
+        now = sim.history.totals
+        is_excluded = now.excluded > before.excluded and bool(np.isfinite(sim.final_scores).all())
+        if is_excluded or any(overflow.or_none(now.measures.get, name) is None for name in names):
+            raise self._broken("a measure is NaN, infinite, or not within ±2^31")
+        sums = {
+            name: (before.measures[name], now.measures[name]) for name in names * (now.count > before.count)
+        }
+        return {outcomes.measure(name): _Summand(new - old, new) for name, (old, new) in sums.items()}
 
-    def _both(self, play_compiled: Callable[[], object]) -> str | None:
-        before = self._compiled
-        totals = self._sim.history.totals if self._turn and self._game.measures else None
+    def _both(self, play_compiled: Callable[[], Outcome]) -> None:
+        own, before = self._python.game.read(), self._state
         try:
-            play_compiled()
-            self._compiled = self._sim.instances([0])[0]
-            compiled = self._attributes(self._compiled) | dict(self._compiled_outputs(totals))
+            measures = play_compiled()
+            self._state = outcomes.compiled_state(self._game, self._sim)
+            compiled = outcomes.compiled(self._sim, self._state, self._move) | measures
         except tuple(fault.kind for fault in self._game.faults) as error:
-            return f"the compiled rules raise {type(error).__name__}: {error}{self._as_python(error)}"
-        if totals and self._has_spoilt_a_measure(totals):
-            return "a measure is NaN, infinite, or not within ±2^31"
-        if not self._turn:
-            before, self._python = self._new(), self._new()
-        if found := _differences(self._play(self._python, float), compiled):
-            if first := self._beyond_rounding(found, before, compiled):
-                is_raised = first.name == _RAISED
-                return f"only plain Python raises {first.python}" if is_raised else f"{first}."
-            self._python = copy.deepcopy(self._compiled)
-        for path, route in self._routes.items():  # or the roundings would add up
-            if likeness.has_floats(compiled[f"self.{path}"]):
-                _put(self._python, route, copy.deepcopy(_get(self._compiled, route)))
-        return None
+            raise self._broken(
+                f"the compiled rules raise {type(error).__name__}: {error}{self._as_python(error)}"
+            ) from None
+        if self._has_parted:
+            self._play_alone()
+            self._judge(None, self._start(own, before), compiled)
+            return
+        found = self._follow(own, compiled)
+        if found:
+            start = self._start(own, before)
+            self._excuse = self._excuse or self._excuse_for(start)
+            if not self._excuse:
+                raise self._broken(_fault(found[0]))
+            self._judge(found, start, compiled)
+            self._forgive(found)
+        self._is_exact = not found
 
-    def _beyond_rounding(self, found: list[Difference], before: Any, compiled: Outcome) -> Difference | None:
-        """Returns the first that stays when the move is played again from floats that are slightly off."""
-        replayed = {each[:2] for each in _differences(self._play(copy.deepcopy(before), float), compiled)}
-        if typed := [each for each in found if each[:2] not in replayed]:
-            return typed[0]  # the instance had equal values in other types, or an alias
-        trials: list[Outcome] = []
-        for nudge in _nudges():
-            trials.append(self._play(self._nudged(before, nudge), nudge))
-            found = [each for each in found if not likeness.is_within(each, trials)]
-            if not found:
-                return None
-        return found[0]
+    def _follow(self, start: State, compiled: Outcome) -> list[Difference]:
+        """Plays the same move in Python, from its own state."""
+        python, mover = self._python, self._latest.get(MOVER, 0)
+        tries: list[tuple[Outcome, State, Any]] = []
+        for _ in self._maths.guesses():
+            if tries:
+                python.game.write(start)
+            tries.append((python.play(self._move), python.game.read(), python.reward))
+            if not (found := differences(tries[-1][0], compiled)) or not self._is_exact:
+                break
+        if found and len(tries) > 1:
+            python.game.write(tries[0][1])
+            found = differences(tries[0][0], compiled)
+        outcome, _, reward = tries[0 if found else -1]
+        self._note(outcome, self._move)
+        if self._move.turn:  # The score of a zero-sum game is the first player's.
+            self._score = self._score + (-reward if mover and not reward.ndim else reward)
+        return found
+
+    def _play_alone(self, turn: int | None = None) -> None:
+        """Once they have parted, Python takes the same action if it may, or else the first legal one."""
+        if self._length is None:
+            move = self._move._replace(turn=turn or self._move.turn)
+            move = move._replace(is_last=move.turn == self._sim.batch.argument.max_turns)
+            if (legal := self._latest.get(LEGAL)) is not None:
+                is_legal = np.take_along_axis(np.array(legal), np.expand_dims(move.action, -1), -1)[..., 0]
+                move = move._replace(action=np.where(is_legal, move.action, np.argmax(legal, -1)).tolist())
+            self._note(self._python.play(move), move)
+
+    def _note(self, outcome: Outcome, move: Move) -> None:
+        self._latest, is_stuck = outcome, not np.any(outcome.get(LEGAL, [True]), -1).all()
+        if outcome[RAISED] or outcome.get(IS_OVER) or move.is_last or is_stuck:
+            self._length = move.turn
+
+    def _excuse_for(self, start: State) -> str:
+        """Says why this move may differ from plain Python's, if it may."""
+        names = mathematics.named_in(lambda: self._referee.replay(start, self._move))
+        return (
+            f"The last bit of {listed(names)} was forgiven, with all that follows from it." if names else ""
+        )
+
+    @functools.cached_property
+    def _precision(self) -> referee.Precision:
+        fields = self._game.translation.layout.fields.values()
+        has_singles = self._maths.has_singles or any(each.type.dtype == np.float32 for each in fields)
+        return referee.SINGLE if self._is_single or has_singles else referee.DOUBLE
+
+    @functools.cached_property
+    def _referee(self) -> referee.Referee:
+        game = PlainGame(self._game, self._parameters, self._python.game.rules)
+        return referee.Referee(PlainPlayer(self._game, game, self._python.draws), self._precision)
+
+    def _start(self, own: State, compiled: State) -> State:
+        """Gives the compiled state before the move. Where Python's is equal, it has Python's own types."""
+        lasting = compiled if self._move.turn else self._python.game.persistent
+        return own | {
+            path: value
+            for path, value in compiled.items()
+            if path in lasting and plain(value) != plain(own[path])
+        }
+
+    def _judge(self, found: list[Difference] | None, start: State, compiled: Outcome) -> None:
+        """Raises unless rounding explains the move. `found` is None if Python has played another."""
+        if found is not None:
+            if not (found := [each for each in found if not self._precision.explains(each)]):
+                return
+            if (
+                self._is_exact
+            ):  # Only an alias can make the same move from the same values come out otherwise.
+                again = {each[:2] for each in differences(self._referee.replay(start, self._move), compiled)}
+                if aliased := [each for each in found if each[:2] not in again]:
+                    raise self._broken(_fault(aliased[0]))
+        if faults := self._referee.faults(start, self._move, compiled):
+            raise self._broken(_fault(faults[0]))
+
+    def _forgive(self, found: list[Difference]) -> None:
+        verdict = self._verdict
+        verdict.forgive(self._excuse, found, self._where)
+        if apart := [each for each in found if not each.is_within(_TOGETHER)]:
+            causes = [each for each in found if each.name.startswith("self.") and each is not apart[0]]
+            verdict.note_parting([apart[0], *causes[:2]], self._where)
+            self._has_parted = True
+        else:
+            verdict.note_gaps(found, self._where)
+
+    def _end_episode(self) -> None:
+        verdict, turns = self._verdict, self._move.turn
+        if self._has_parted:
+            for turn in range(turns + 1, turns + _MOST_EXTRA_TURNS + 1):
+                self._play_alone(turn)
+            if self._length != turns and not (verdict.other_length or self._latest[RAISED]):
+                verdict.other_length = (
+                    f"An episode of game {self._setup['first_game']} has {turns:,} steps compiled, against "
+                    f"{self._length or f'more than {turns + _MOST_EXTRA_TURNS}'} in Python."
+                )
+        elif self._is_single and self._sim.spec.has_float_rewards:  # its score adds up in a float32
+            scores = self._score, self._sim.final_scores[0]
+            if found := differences(*({"the score": plain(np.float32(score))} for score in scores)):
+                verdict.forgive(self._excuse, found, self._where)
+                verdict.note_gaps(found, self._where)
+        self._probe_reset()
+
+    def _probe_reset(self) -> None:
+        """Restarts two copies of the twin as it stands, and restores only one of them first."""
+        self._probes += 1
+        if self._probes > _MOST_PROBES:
+            return
+        game, random = self._python.game, self._python.draws
+        kept, restored = (game.copy(PrivateRules(most_work=2**20), random) for _ in range(2))
+        restored.restore()
+        states = [outcomes.of_state(each.read()) for each in (kept, restored)]
+        starts = [
+            PlainPlayer(self._game, each, random).play(Move(self._move.key)) for each in (kept, restored)
+        ]
+        if starts[0][RAISED]:  # Any attribute that the episode has changed may be to blame.
+            starts, self._probes = states, _MOST_PROBES
+        names = (each.name for each in differences(*starts) if each.name in states[0])
+        self._verdict.restored |= dict.fromkeys(names)
 
     def _as_python(self, error: BaseException) -> str:
         """Says what plain Python does where compiled rules raise. A RuntimeError may be an endless loop."""
-        if isinstance(error, RuntimeError) or not self._turn:
+        if isinstance(error, RuntimeError) or not self._move.turn or self._has_parted:
             return ""
-        outcome = self._play(self._python, float)
-        return f"\nPlain Python raises {outcome[_RAISED] or 'nothing there'}"
+        return f"\nPlain Python raises {self._python.play(self._move)[RAISED] or 'nothing there'}"
 
-    def _new(self) -> Any:
-        """Returns an instance as `__init__` left it, with this game's parameters."""
-        model = self._game.instance
-        kept = {id(getattr(model, name)): getattr(self._compiled, name) for name in model.parameters}
-        shared = {id(each): each for each in (model.observation_space, model.action_space)}
-        instance = copy.deepcopy(model, shared | {key: each for key, each in kept.items() if np.ndim(each)})
-        for name in model.parameters:
-            setattr(instance, name, getattr(self._compiled, name))
-        return instance
 
-    def _nudged(self, model: Any, nudge: Nudge) -> Any:
-        instance = copy.deepcopy(model)
-        parameters = (((False, name),) for name in model.parameters if np.size(getattr(model, name)) <= 4096)
-        for route in (*self._routes.values(), *parameters):
-            if (value := _get(instance, route)) is not _UNSET:
-                _put(instance, route, likeness.with_floats(value, nudge))
-        return instance
+class _Summand(float):
+    """A measure as the history gives it back: cut to a multiple of 2^-32, and added to a total."""
 
-    def _attributes(self, instance: Any) -> Outcome:
-        return {f"self.{path}": plain(_get(instance, route)) for path, route in self._routes.items()}
+    total: float
 
-    def _has_spoilt_a_measure(self, before: Any) -> bool:
-        now = self._sim.history.totals
-        is_excluded = now.excluded > before.excluded and bool(np.isfinite(self._sim.final_scores).all())
-        return is_excluded or any(
-            overflow.or_none(now.measures.get, name) is None for name in self._game.measures
+    def __new__(cls, value: float, total: float) -> "_Summand":
+        summand = super().__new__(cls, value)
+        summand.total = total
+        return summand
+
+    def __eq__(self, other: object) -> bool:
+        slack = 2**-32 + 2 * math.ulp(abs(self.total) + abs(self))
+        return (
+            isinstance(other, float)
+            and min(abs(each - self) for each in (other, float(np.float32(other)))) <= slack
         )
 
-    def _compiled_outputs(self, totals: Any) -> Iterator[tuple[str, Any]]:
-        sim, game, has_ended = self._sim, self._compiled, self._has_ended()
-        if self._turn:
-            yield "the reward", plain(sim.rewards[0])
-            yield "whether the episode is over", bool(sim.terminated[0])
-        if game.players == 1:
-            yield "observe()", plain((sim.final_boards if has_ended else sim.boards)[0])
-        else:
-            for player in range(game.players):
-                yield f"observe({player})", plain(sim.observe(player)[0])
-        if not has_ended:
-            yield "mover()", int(sim.players[0])
-            yield "legal()", None if sim.legal is None else plain(sim.legal[0])
-        elif totals and (now := sim.history.totals).count > totals.count:
-            for name in self._game.measures * (not self._has_spoilt_a_measure(totals)):
-                yield f"measures()[{name!r}]", now.measures[name] - totals.measures[name]
-
-    def _play(self, game: Any, nudge: Nudge) -> Outcome:
-        has_ended = self._has_ended()
-        random, outputs = draws.Draws(self._library, self._key, self._turn, nudge), {}
-        try:
-            if self._turn:
-                action = self._action
-                if isinstance(action, list):
-                    action = likeness.with_floats(np.array(action, self._sim.spec.action.dtype), nudge)
-                reward, is_over = game.step(action, random)
-                outputs = {
-                    "the reward": plain(np.array(reward, float)),
-                    "whether the episode is over": bool(is_over),
-                }
-                has_ended |= bool(is_over)
-            else:
-                game.reset(random)
-            return {_RAISED: None} | self._attributes(game) | outputs | dict(_views(game, has_ended))
-        except Exception as error:
-            return {_RAISED: _described(error)}
+    __hash__ = float.__hash__
 
 
-def _views(game: Any, has_ended: bool) -> Iterator[tuple[str, Any]]:
-    players = range(game.players)
-    if game.players == 1:
-        yield "observe()", plain(game.observe())
-    else:
-        yield from ((f"observe({player})", plain(game.observe(player))) for player in players)
-    if has_ended:
-        for name, value in game.measures().items() if hasattr(game, "measures") else ():
-            yield f"measures()[{name!r}]", float(value)
-        return
-    if game.players > 1 and not game.simultaneous:
-        yield "mover()", int(game.mover())
-    if hasattr(game, "legal"):
-        masks = [game.legal(player) for player in players] if game.simultaneous else game.legal()
-        yield "legal()", plain(np.array(masks, bool))
-
-
-def _differences(python: Outcome, compiled: Outcome) -> list[Difference]:
-    compiled = {_RAISED: None} | compiled
-    shared = (name for name in python if name in compiled)
-    return [each for name in shared for each in likeness.differences(name, python[name], compiled[name])]
-
-
-def _nudges() -> Iterator[Nudge]:
-    """Yields float32 itself, then the decimal that was rounded to it, such as 0.1, and then noise."""
-    yield np.float32
-    yield lambda number: float(str(np.float32(number)))
-    noise = np.random.default_rng(0)
-    for trial in range(_TRIALS):
-        yield functools.partial(_shaken, noise, 2.0 ** (trial % 4 - 22))
-
-
-def _shaken(noise: np.random.Generator, size: float, number: float) -> float:
-    return number * (1 + noise.uniform(-size, size))
-
-
-def _described(error: Exception) -> str:
-    frames = traceback.extract_tb(error.__traceback__)
-    ours = tuple(str(PACKAGE / room) for room in ("checker", "translator"))
-    own = [
-        each for each in frames if not each.filename.startswith(ours) and "site-packages" not in each.filename
-    ]
-    last = (own or frames)[-1]
-    return f"{type(error).__name__}: {error}, at {last.filename}:{last.lineno}\n    {last.line}"
-
-
-def _get(owner: Any, route: Route) -> Any:
-    for is_item, key in route:
-        try:
-            owner = owner[key] if is_item else getattr(owner, str(key))
-        except (AttributeError, LookupError):
-            return _UNSET
-    return owner
-
-
-def _put(game: Any, route: Route, value: Any) -> None:
-    owner, (is_item, key) = _get(game, route[:-1]), route[-1]
-    if is_item:
-        owner[key] = value
-    else:
-        setattr(owner, str(key), value)
+def _fault(difference: Difference) -> str:
+    return f"only plain Python raises {difference.python}" if difference.name == RAISED else f"{difference}."

@@ -1,8 +1,9 @@
 """One instance of a game, played as the engine plays its compiled rules."""
 
+import copy
 import dataclasses
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from vecsim.compiler.headers import PythonGame
 from vecsim.engine.plain.private import PrivateRules
 from vecsim.engine.positions import attributes
+from vecsim.translator.source.copying import true_copy
 from vecsim.translator.values.kinds import UNBOUND, Route
 
 State = dict[str, Any]  # the attributes that the rules change, by their paths
@@ -23,20 +25,22 @@ class PlainGame:
         self.rules = rules
         self._routes = {path: each.route for path, each in game.translation.layout.attributes.items()}
         lasting = self.instance.persistent or ()
-        self.persistent = [
-            path
-            for path, route in self._routes.items()
-            if any(name == route[0][1] or f"{path}.".startswith(f"{name}.") for name in lasting)
-        ]
+        self.persistent = [path for path, route in self._routes.items() if route[0][1] in lasting]
         self.first = self.read()
 
     def call(self, name: str, *arguments: object) -> Any:
         return self.rules.run(getattr(self.instance, name), *arguments)
 
-    def read(self, instance: object = None) -> State:
-        """Copies the state of its own instance, or of another."""
-        owner = self.instance if instance is None else instance
-        return {path: _copied(_found(owner, route)) for path, route in self._routes.items()}
+    def copy(self, rules: PrivateRules, *shared: object) -> Self:
+        """The copy shares the parameters, and those objects."""
+        other, instance = copy.copy(self), self.instance
+        shared += tuple(getattr(instance, name) for name in instance.parameters)
+        memo = {id(each): each for each in shared}
+        other.rules, (other.instance, other.first) = rules, true_copy((instance, self.first), memo)
+        return other
+
+    def read(self) -> State:
+        return {path: _copied(_found(self.instance, route)) for path, route in self._routes.items()}
 
     def write(self, state: State) -> None:
         for path, value in state.items():

@@ -18,8 +18,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import gymnasium
+import numpy as np
 
 from vecsim.translator.errors import Refusal
+from vecsim.translator.library.prelude import random
 from vecsim.translator.source import parsing
 from vecsim.translator.source.copying import is_library
 
@@ -28,13 +30,12 @@ Function = Callable[..., Any]
 _RULES = "_private_rules_"  # the variable through which a copy finds its PrivateRules
 _REPORTERS = (print, warnings.warn, gymnasium.logger.warn, logging.debug, logging.info, logging.warning)
 _OPERATORS = {ast.Pow: "pow", ast.MatMult: "matmul"}  # those that may be inexact
-_MOST_WORK = 2**25  # in one call, as compiled rules have statements
 
 _copies: weakref.WeakSet[types.CodeType] = weakref.WeakSet()
 
 
 class Endless(RuntimeError):
-    """A loop has gone on for longer than compiled rules would let it."""
+    """One call of the rules has done more work than it may."""
 
 
 class PrivateRules:
@@ -46,14 +47,16 @@ class PrivateRules:
 
     operator = operator
 
-    def __init__(self, substitutes: Mapping[Function, Function] | None = None) -> None:
-        self.work = self._limit = 0
+    def __init__(
+        self, substitutes: Mapping[Function, Function] | None = None, most_work: int = 2**26
+    ) -> None:
+        self.work, self._limit, self._most_work = 0, 0, most_work
         given = dict.fromkeys(_REPORTERS, _nothing) | dict(substitutes or {})
         # By identity, as a callee may be unhashable. Each is kept, so that its id stays its own.
         self._known: dict[int, tuple[object, Function]] = {id(old): (old, new) for old, new in given.items()}
 
     def run(self, method: Function, *arguments: object) -> Any:
-        self._limit = self.work + _MOST_WORK
+        self._limit = self.work + self._most_work
         return self.function_for(method)(*arguments)
 
     def function_for(self, callee: Any) -> Any:
@@ -65,8 +68,8 @@ class PrivateRules:
                 return _nothing
             return types.MethodType(self.function_for(callee.__func__), callee.__self__)
         if type(callee) is not types.FunctionType or callee.__code__ in _copies:
-            return callee
-        self._known[id(callee)] = callee, callee if is_library(callee) else self._copy(callee)
+            return self._array_method(callee) if type(callee) is types.BuiltinMethodType else callee
+        self._known[id(callee)] = callee, self._copy(callee) if is_rules(callee.__module__) else callee
         return self._known[id(callee)][1]
 
     def goes_on(self, condition: object) -> object:
@@ -77,6 +80,11 @@ class PrivateRules:
 
     def each(self, items: Iterable[Any]) -> Iterator[Any]:
         return map(self.goes_on, items)
+
+    def _array_method(self, callee: types.BuiltinMethodType) -> Function:
+        is_arrays = isinstance(callee.__self__, np.ndarray)
+        known = is_arrays and self._known.get(id(getattr(np.ndarray, callee.__name__, None)))
+        return functools.partial(known[1], callee.__self__) if known else callee
 
     def _copy(self, function: types.FunctionType) -> Function:
         try:
@@ -89,6 +97,11 @@ class PrivateRules:
         made = types.FunctionType(code, function.__globals__, None, function.__defaults__, closure)
         made.__kwdefaults__ = function.__kwdefaults__
         return made
+
+
+def is_rules(module: str | None) -> bool:
+    """The methods of `random` count, as they are compiled with the rules."""
+    return module == random.__name__ or not is_library(types.SimpleNamespace(__module__=module))
 
 
 def _nothing(*_arguments: object, **_keywords: object) -> None:

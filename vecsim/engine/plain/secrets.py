@@ -110,20 +110,26 @@ class _Table:
     """Plays a move from any position."""
 
     def __init__(self, game: PythonGame, parameters: Mapping[str, NDArray[Any]]) -> None:
-        self.game, self.choices = PlainGame(game, parameters, PrivateRules()), Choices(0)
+        self.game, self.choices = PlainGame(game, parameters, PrivateRules(most_work=2**20)), Choices(0)
         self.actions, self._moves = int(game.translation.action.highs[0]) + 1, 0
         self._tape, self._dtype = _Tape(self.choices), game.translation.board.dtype
         self._held: State | None = None  # by the instance
+        self.slack: dict[str, float] = {}  # how far an attribute's floats may differ, and count as equal
 
     @property
     def work(self) -> int:
         return self.game.rules.work + _WORK_OF_A_MOVE * self._moves
 
     def budget(self, work: int) -> Iterator[None]:
-        """Yields until that work is done, and also enough moves of a game that takes much work."""
-        work, moves = self.work + work, self._moves + _MOVES
-        while self.work < work or self._moves < moves:
+        """Yields until that work is done. A game whose moves take much work gets up to five times that."""
+        start, moves = self.work, self._moves + _MOVES
+        while self.work - start < work * (5 if self._moves < moves else 1):
             yield
+
+    def differing(self, one: State, other: State) -> tuple[str, ...]:
+        return tuple(
+            path for path in one if not _are_alike(one[path], other[path], self.slack.get(path, _ABSOLUTE))
+        )
 
     def play(self, before: _Position, move: _Move) -> _Position | None:
         """Gives None if the rules raise, as that is for a real game to report."""
@@ -201,7 +207,7 @@ class _Explorer:
     def __init__(self, table: _Table) -> None:
         self._table, self._choices = table, table.choices
         self._latest: dict[Hashable, _Position] = {}
-        self._pairs: _Pairs = defaultdict(list)
+        self._pairs: list[_Pair] = []
 
     def lookalikes(self) -> _Pairs:
         game, budget = self._table.game, self._table.budget(_WORK)
@@ -214,7 +220,24 @@ class _Explorer:
             if game.persistent and last.is_over and self._choices.random() < 0.75:
                 start = _Position(first.state | {path: last.state[path] for path in game.persistent})
                 start = start._replace(episode=last.episode + 1)
-        return self._pairs
+        self._set_slack()
+        found = defaultdict(list)
+        for one, other in self._pairs:
+            if paths := self._table.differing(one.state, other.state):
+                found[paths].append((one, other))
+        return found
+
+    def _set_slack(self) -> None:
+        """A view of float32s blurs what it shows. That hides nothing, if it is little beside the spread."""
+        positions = self._choices.sample([*self._latest.values()], min(32, len(self._latest)))
+        for path in self._table.game.first:
+            columns = zip(
+                *filter(None, (_numbers(each.state[path], float) for each in positions)), strict=False
+            )
+            if spreads := [
+                spread for column in columns if 0 < (spread := max(column) - min(column)) < math.inf
+            ]:
+                self._table.slack[path] = max(_ABSOLUTE, 1e-3 * float(np.median(spreads)))
 
     def _episode(self, start: _Position, length: int) -> list[_Position]:
         episode, player, move = [start], _Player(self._table), _Move(None, [])
@@ -230,8 +253,8 @@ class _Explorer:
         if position and not position.is_over:
             key = position.episode, position.turn, position.view
             other, self._latest[key] = self._latest.get(key, position), position
-            if paths := _differing(other.state, position.state):
-                self._pairs[paths].append((other, position))
+            if other is not position:
+                self._pairs.append((other, position))
         return position
 
     def _vary(self, episode: list[_Position]) -> None:
@@ -327,19 +350,19 @@ class _Trials:
                 view = min(reversed(self._reached), key=self._visits.__getitem__)
                 (one, other), length = self._reached[view], _SHORT_TRIAL
                 self._visits[view] += 1
-            changes = {path: other.state[path] for path in _differing(one.state, other.state)}
+            changes = {path: other.state[path] for path in self._table.differing(one.state, other.state)}
             if moves := self._parting(one, changes, self._plan(one, changes), length):
                 for path in reversed([*changes]):  # so that the innocent are not named
                     rest = {name: value for name, value in changes.items() if name != path}
                     changes = rest if rest and self._parting(one, rest, moves, len(moves)) else changes
                 return tuple(changes)
-            spent[paths] += self._table.work - start + _WORK_OF_A_MOVE
+            spent[paths] += self._table.work - start
         return ()
 
     def _plan(self, position: _Position, changes: State) -> list[_Move]:
         """Random play would seldom guess a number, so a plan may spell a value, or try where it differs."""
         choices, path = self._choices, self._choices.choice([*changes])
-        ours, theirs = _numbers(position.state[path]), _numbers(changes[path])
+        ours, theirs = _numbers(position.state[path], int), _numbers(changes[path], int)
         places = [place for place, pair in enumerate(zip(ours, theirs, strict=False)) if pair[0] != pair[1]]
         actions = choices.choice(
             [[], [], [], ours[position.turn :] or ours, choices.sample(places, len(places))]
@@ -361,7 +384,7 @@ class _Trials:
             moves.append(one.move)
             if not _are_alike(_outcome(one), _outcome(other)):
                 return moves
-            if one.is_over or not _differing(one.state, other.state):
+            if one.is_over or not table.differing(one.state, other.state):
                 break
             self._visits[one.view] += 1
             if one.turn <= self._reached.get(one.view, (one,))[0].turn:
@@ -373,39 +396,33 @@ def _outcome(position: _Position) -> tuple[Any, ...]:
     return position.reward, position.is_over, position.mover, position.board, position.legal
 
 
-def _differing(one: State, other: State) -> tuple[str, ...]:
-    return tuple(path for path in one if not _are_alike(one[path], other[path]))
-
-
-def _are_alike(one: Any, other: Any) -> bool:
+def _are_alike(one: Any, other: Any, slack: float = _ABSOLUTE) -> bool:
     if one is other:
         return True
     if isinstance(one, np.ndarray) and isinstance(other, np.ndarray) and one.shape == other.shape:
         if one.dtype == other.dtype and one.tobytes() == other.tobytes():
             return True
         if "f" in (one.dtype.kind, other.dtype.kind):
-            return _are_alike(one.tolist(), other.tolist())
+            return _are_alike(one.tolist(), other.tolist(), slack)
         return bool((one == other).all())
     one, other = (
         each.tolist() if isinstance(each, np.ndarray | np.generic) else each for each in (one, other)
     )
     if isinstance(one, list | tuple) and isinstance(other, list | tuple):
-        return len(one) == len(other) and all(map(_are_alike, one, other))
+        return len(one) == len(other) and all(map(_are_alike, one, other, itertools.repeat(slack)))
     if isinstance(one, int | float) and isinstance(other, int | float):
         if isinstance(one, int) and isinstance(other, int):
             return one == other
-        return math.isclose(one, other, rel_tol=_RELATIVE, abs_tol=_ABSOLUTE) or (
-            one != one and other != other
-        )
+        return math.isclose(one, other, rel_tol=_RELATIVE, abs_tol=slack) or (one != one and other != other)
     if type(one) is type(other) and (fields := fields_of(one)):
-        return all(_are_alike(value, getattr(other, name)) for name, value in fields.items())
+        return all(_are_alike(value, getattr(other, name), slack) for name, value in fields.items())
     return isinstance(one, str) and isinstance(other, str) and one == other
 
 
-def _numbers(value: Any) -> list[int]:
-    """Lists the whole numbers in it."""
+def _numbers(value: Any, kind: type) -> list[Any]:
+    """Lists the numbers of that kind in it."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, list | tuple):
-        return [number for item in value for number in _numbers(item)]
-    return [int(value)] if isinstance(value, int) else []
+        return [number for item in value for number in _numbers(item, kind)]
+    return [kind(value)] if isinstance(value, kind) else []

@@ -78,7 +78,7 @@ def instance_with(game: PythonGame, state: State, parameters: Mapping[str, NDArr
         owner: Any = instance
         for is_item, key in route[:-1]:
             owner = owner[key] if is_item else getattr(owner, str(key))
-        put(owner, *route[-1], _value(layout, state))
+        put(owner, *route[-1], value_of(layout, state))
     return instance
 
 
@@ -137,20 +137,20 @@ def _places(label: str, given: Any, options: tuple[Any, ...]) -> NDArray[Any]:
     return np.array([options.index(value) for value in values], int)
 
 
-def _value(layout: Any, state: State) -> Any:
+def value_of(layout: Any, state: State) -> Any:
     match layout:
         case Field(name=name, tag=tag):
             return _nested(layout, layout.kinds, state[name], tag and state[tag])
         case OneOf(place, options):
             return options[state[place.name]]
         case Optional(is_there, value, is_unset):
-            return _value(value, state) if state[is_there.name] else UNBOUND if is_unset else None
+            return value_of(value, state) if state[is_there.name] else UNBOUND if is_unset else None
         case Parts(kind, parts) if issubclass(kind, tuple):
-            return tuple.__new__(kind, [_value(part, state) for part in parts.values()])
+            return tuple.__new__(kind, [value_of(part, state) for part in parts.values()])
         case Parts(kind, parts):
             record: object = object.__new__(kind)
             for name, part in parts.items():
-                object.__setattr__(record, name, _value(part, state))
+                object.__setattr__(record, name, value_of(part, state))
             return record
     return None
 

@@ -1,0 +1,123 @@
+"""All that one move leads to, compiled or in plain Python, under the same names."""
+
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vecsim.building import PACKAGE
+from vecsim.checker.draws import Draws
+from vecsim.checker.likeness import Outcome, plain, with_floats
+from vecsim.compiler.headers import PythonGame
+from vecsim.engine.plain.playing import PlainGame, State
+from vecsim.engine.positions import attributes
+from vecsim.engine.simulator import Simulator
+
+RAISED, REWARD, IS_OVER, MOVER, LEGAL = (
+    *("the exception", "the reward", "whether the episode is over"),
+    *("mover()", "legal()"),
+)
+Nudge = Callable[[Any], Any]
+
+
+class Move(NamedTuple):
+    key: Sequence[int]  # of the episode
+    turn: int = 0  # which is 0 for `reset`
+    action: Any = None
+    is_last: bool = False  # a limit ends the episode here
+
+
+def compiled_state(game: PythonGame, sim: Simulator) -> State:
+    """It lacks the attributes that take no room."""
+    layout = game.translation.layout
+    members = {
+        name: values[0] for name, values in layout.values(sim.batch.games.states(np.arange(1))).items()
+    }
+    return {
+        path: attributes.value_of(each.layout, members)
+        for path, each in layout.attributes.items()
+        if each.layout is not None
+    }
+
+
+def of_state(state: State) -> Outcome:
+    return {f"self.{path}": plain(value) for path, value in state.items()}
+
+
+def compiled(sim: Simulator, state: State, move: Move) -> Outcome:
+    """The measures are left out, as only the history has them."""
+    outcome: Outcome = {RAISED: None} | of_state(state)
+    has_ended = move.is_last
+    if move.turn:
+        outcome |= {REWARD: plain(sim.rewards[0]), IS_OVER: bool(sim.terminated[0])}
+        has_ended |= bool(sim.terminated[0])
+    if sim.num_players == 1:
+        outcome["observe()"] = plain((sim.final_boards if has_ended else sim.boards)[0])
+    else:
+        outcome |= {f"observe({player})": plain(sim.observe(player)[0]) for player in range(sim.num_players)}
+    if not has_ended:
+        outcome |= {MOVER: int(sim.players[0]), LEGAL: None if sim.legal is None else plain(sim.legal[0])}
+    return outcome
+
+
+class PlainPlayer:
+    """Rewards and observations are rounded to the types of the simulator's arrays.
+
+    Attributes:
+        reward: the latest, as the rules gave it.
+    """
+
+    def __init__(self, header: PythonGame, game: PlainGame, draws: Draws) -> None:
+        self.game, self.draws, self.reward = game, draws, np.zeros(())
+        self._board, self._action = header.translation.board, header.translation.action
+
+    def play(self, move: Move, nudge: Nudge = float) -> Outcome:
+        """The floats of the action and of the draws go through `nudge`."""
+        self.draws.start(move.key, move.turn, nudge)
+        try:
+            outcome = self._step(move.action, nudge) if move.turn else self._reset()
+            state = of_state(self.game.read())
+            return {RAISED: None} | state | outcome | dict(self._shown(move.is_last or outcome.get(IS_OVER)))
+        except Exception as error:
+            return {RAISED: _described(error)}
+
+    def _reset(self) -> Outcome:
+        self.game.call("reset", self.draws)
+        return {}
+
+    def _step(self, action: Any, nudge: Nudge) -> Outcome:
+        if isinstance(action, list):
+            action = np.array(action, self._action.dtype)
+            action = action if nudge is float else with_floats(action, nudge)
+        reward, is_over = self.game.call("step", action, self.draws)
+        self.reward = np.array(reward, float)
+        return {REWARD: plain(self.reward.astype(np.float32)), IS_OVER: bool(is_over)}
+
+    def _shown(self, has_ended: object) -> Iterator[tuple[str, Any]]:
+        game, players = self.game, self.game.instance.players
+        for player in range(players):
+            board = np.array(game.observe(player)).astype(self._board.dtype)
+            yield f"observe({player if players > 1 else ''})", plain(board.reshape(self._board.shape))
+        if has_ended:
+            for name, value in game.call("measures").items() if hasattr(game.instance, "measures") else ():
+                yield measure(name), float(value)
+            return
+        if players > 1 and not game.instance.simultaneous:
+            yield MOVER, game.mover()
+        if (legal := game.legal()) is not None:
+            yield LEGAL, plain(legal)
+
+
+def measure(name: str) -> str:
+    return f"measures()[{name!r}]"
+
+
+def _described(error: Exception) -> str:
+    frames = traceback.extract_tb(error.__traceback__)
+    ours = tuple(str(PACKAGE / room) for room in ("checker", "engine", "translator"))
+    own = [
+        each for each in frames if not each.filename.startswith(ours) and "site-packages" not in each.filename
+    ]
+    last = (own or frames)[-1]
+    return f"{type(error).__name__}: {error}, at {last.filename}:{last.lineno}\n    {last.line}"
