@@ -149,6 +149,7 @@ SEVERAL = [
         {"step": "rows = []\nrows.append(time.time())\nx, y = rows\nself.count = x"},
         ["rows.append(time.time())"],
     ),
+    ({"reset": "self.best = getattr(self, 'best', 0) + 1"}, ["self.best = getattr(self, 'best', 0) + 1"]),
     ({"step": "self.count = time.time()\nself.count[0]"}, ["self.count = time.time()"]),
 ]
 

@@ -194,6 +194,15 @@ for item in reversed(items):
         items.remove(item)
 note(items)
 
+self.n = 0
+---
+for x, y in zip((self.bump(a) for _ in range(3)), range(b % 4)):
+    note((x, y, self.n))
+for y, x, z in zip(range(c % 4), (self.bump(y) for y in range(3)), itertools.repeat(1, 2)):
+    self.n += 1; note((x, y))
+for x, y in zip(itertools.count(a), (b, c)):
+    note(x * y)
+
 note(operator.itemgetter(2, 0)((a, b, c))); note(operator.methodcaller("count", 2)((b, c)))
 """
 
@@ -332,6 +341,20 @@ self.o.turn += 1
 if a > 2:
     note(self.o.first)
 del self.o.first
+
+self.o, self.p = k.Proxy(), k.Cached()
+---
+o, p = self.o, self.p; o.inner.health = a; p.turn += b
+note((hasattr(o, "absent"), hasattr(o, "health"), getattr(o, "health", 9), getattr(o, "absent", 9)))
+note(hasattr(p, "first")); p.turn += 1; note((p.first, vars(o.inner)["health"]))
+
+self.x = 1
+---
+if a > 2:
+    delattr(self, "x")
+if b > 2:
+    self.x = c
+note((hasattr(self, "x"), getattr(self, "x", -1))); note(self.x if c > 4 else 0)
 
 note((k.triple(a), k.triple(2))); note(k.row_of(b))
 

@@ -18,7 +18,6 @@ _BY_FUNCTION: dict[Any, str] = {
     **dict.fromkeys((heapq.heappush, heapq.heappop, heapq.heapify), "use a list, with `min` and `remove`"),
     **dict.fromkeys((time.time, time.perf_counter, time.monotonic), "count the steps in an attribute"),
     **dict.fromkeys((hash, id), "number the things yourself"),
-    vars: "use `getattr` and `setattr`, with constant names",
     functools.cmp_to_key: "give a `key` that returns a tuple",
 }
 _BY_OWNER: dict[type, str] = {

@@ -4,7 +4,7 @@ import collections
 import difflib
 import functools
 import types
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -87,6 +87,38 @@ def find(flow: Flow, owner: Any, name: str) -> Any:
     return protocols.unless_missing(flow, lambda: _looked_up(flow, owner, name))
 
 
+def has(flow: Flow, owner: Any, name: str) -> Any:
+    """As `hasattr`."""
+    if isinstance(owner, Array | List | Dict | Scalar):
+        return hasattr(flow.call(type, owner), name)
+    return _if_there(flow, owner, name, lambda _: True, False)
+
+
+def get_or(flow: Flow, owner: Any, name: str, default: Any, /) -> Any:
+    return _if_there(flow, owner, name, lambda value: value, default)
+
+
+def _if_there(flow: Flow, owner: Any, name: str, use: Callable[[Any], Any], default: Any) -> Any:
+    def of(case: Any) -> Any:
+        return _if_there(flow, case, name, use, default)
+
+    if isinstance(owner, Maybe):
+        return control.branch(flow, owner.is_there, lambda: of(owner.value), lambda: of(None))
+    if isinstance(owner := arrays.present(flow, owner), Choice):
+        return control.distribute(flow, owner, of)
+    is_hooked = _hook(flow, owner, "__getattr__") or _hook(flow, owner, "__getattribute__")
+    is_plain = flow.heap.owns(owner) and member_of(type(owner), name) is UNBOUND and not is_hooked
+    place = flow.heap.place(owner, name) if is_plain else None
+    if place and place.initial is UNBOUND and place in flow.facts.state and place not in flow.environment:
+        raise Refusal(
+            f"`{name}` is never set when an episode starts, where plain Python would keep it from the last; "
+            "give it a value in `__init__`"
+        )
+    if is_plain and constants.is_sometimes_unbound(held := _stored(flow, owner, name)):
+        return control.branch(flow, held.is_there, lambda: use(held.value), lambda: default)
+    return default if (value := find(flow, owner, name)) is UNBOUND else use(value)
+
+
 def _looked_up(flow: Flow, owner: Any, name: str) -> Any:
     first, last = _hook(flow, owner, "__getattribute__"), _hook(flow, owner, "__getattr__")
 
@@ -140,7 +172,8 @@ def plain_get(flow: Flow, owner: Any, name: str) -> Any:
     value = _stored(flow, owner, name)
     if constants.is_sometimes_unbound(value):
         if member is UNBOUND or isinstance(member, types.MemberDescriptorType):
-            raise Refusal(f"`{name}` is set only on some paths; give it a value in `__init__`")
+            flow.check(scalars.negation(value.is_there), AttributeError, f"`{name}` is not set")
+            return value.value
         return control.branch(
             flow, value.is_there, lambda: value.value, lambda: _bound(flow, member, owner, name)
         )

@@ -67,7 +67,7 @@ def _evaluate(frame: Frame, node: ast.expr) -> Any:
                 method = method.parent
             return Super(frame.outer("__class__"), method.read(method.function.__code__.co_varnames[0]))
         case ast.Call(function, arguments, keywords):
-            callee, given = of(function), _items(frame, arguments)
+            callee, given = of(function), items_of(frame, arguments)
             if not keywords:
                 return flow.call(callee, *given)
             named = [(ast.Constant(each.arg) if each.arg else None, each.value) for each in keywords]
@@ -95,11 +95,11 @@ def _evaluate(frame: Frame, node: ast.expr) -> Any:
             frame.bind(name, of(value))
             return frame.read(name)
         case ast.Tuple(items):
-            return _items(frame, items)
+            return items_of(frame, items)
         case ast.List(items):
-            return lists.make(flow, _items(frame, items))
+            return lists.make(flow, items_of(frame, items))
         case ast.Set(items):
-            return flow.call(set, _items(frame, items))
+            return flow.call(set, items_of(frame, items))
         case ast.Dict(names, values):
             return constants.new_dict(flow, _entries(frame, list(zip(names, values, strict=True))))
         case ast.Lambda():
@@ -127,7 +127,7 @@ def _yield(frame: Frame, node: ast.Yield | ast.YieldFrom, item: Any) -> None:
         frame.on_yield(item)
 
 
-def _items(frame: Frame, nodes: Sequence[ast.expr]) -> tuple[Any, ...]:
+def items_of(frame: Frame, nodes: Sequence[ast.expr]) -> tuple[Any, ...]:
     items: list[Any] = []
     for node in nodes:
         items += (
@@ -178,7 +178,7 @@ def _connect(frame: Frame, is_and: bool, nodes: Sequence[ast.expr], is_condition
 def _chain(frame: Frame, left: Any, symbols: Sequence[ast.cmpop], nodes: Sequence[ast.expr]) -> Any:
     flow, symbol, node = frame.flow, symbols[0], nodes[0]
     if isinstance(node, ast.Set | ast.List) and isinstance(symbol, ast.In | ast.NotIn):
-        right = _items(frame, node.elts)
+        right = items_of(frame, node.elts)
     else:
         right = evaluate(frame, node)
     right = flow.keep(right) if nodes[1:] else right

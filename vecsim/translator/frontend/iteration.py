@@ -117,27 +117,29 @@ def _of_container(flow: Flow, value: Any) -> Indexed:
     )
 
 
-def view_of(flow: Flow, mapping: Any, has_keys: bool) -> Any:
-    """A dict's `items()`, or without keys its `values()`. Either shows what is assigned later."""
-    keys = constants.keys_of(flow, mapping)
+def zipped(flow: Flow, iterables: tuple[Any, ...]) -> Any:
+    """`zip` for a loop, whose body must run between the steps of a generator among them."""
+    iterables = tuple(_iterable(flow, each) for each in iterables)
+    places = [place for place, each in enumerate(iterables) if isinstance(each, Generator)]
+    if not places:
+        return flow.call(zip, *iterables)
+    before, items, after = iterables[: places[0]], iterables[places[0]], iterables[places[0] + 1 :]
+    sides = (
+        side and dataclasses.replace(indexed(flow, flow.call(zip, *side)), born=None)
+        for side in (before, after)
+    )
+    return flow.call(_in_step, items, *(side or None for side in sides))
 
-    def entry(key: Any) -> Any:
-        return (key, constants.entry(flow, mapping, key)) if has_keys else constants.entry(flow, mapping, key)
 
-    if not (isinstance(mapping, Dict) or constants.has_state(flow, mapping)):
-        return tuple(map(entry, keys))
-
-    def item(index: Any) -> Any:
-        if isinstance(mapping, Dict):
-            flow.journal.append(_Taken(mapping, index, len(keys)))
-        if not isinstance(index, Scalar):
-            return entry(keys[index])
-        if (values := constants.packed(flow, mapping)) is None:
-            return pick(flow, [*map(entry, keys)], index)
-        value = _of_container(flow, values).item(index)
-        return (pick(flow, keys, index), value) if has_keys else value
-
-    return Indexed(len(keys), item, unrolls=constants.packed(flow, mapping) is None)
+def _in_step(items: Any, before: Any, after: Any) -> Iterator[tuple[Any, ...]]:
+    """This is translated."""
+    if before is None or len(before) > 0:
+        for place, item in enumerate(items):
+            if after is not None and place >= len(after):
+                return
+            yield (*(() if before is None else before[place]), item, *(() if after is None else after[place]))
+            if before is not None and place + 1 >= len(before):
+                return
 
 
 def _iterable(flow: Flow, value: Any) -> Any:

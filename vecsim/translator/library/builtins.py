@@ -240,8 +240,8 @@ def _getattr(flow: Flow, owner: Any, name: Any, *default: Any) -> Any:
     if isinstance(name, Choice):
         return control.distribute(flow, name, lambda option: _getattr(flow, owner, option, *default))
     return (
-        default[0]
-        if default and not _hasattr(flow, owner, name)
+        attributes.get_or(flow, owner, _name(name), *default)
+        if default
         else attributes.get(flow, owner, _name(name))
     )
 
@@ -252,10 +252,8 @@ def _setattr(flow: Flow, owner: Any, name: Any, value: Any) -> None:
 
 
 @intrinsic(hasattr, folds=False)
-def _hasattr(flow: Flow, owner: Any, name: Any) -> bool:
-    if flow.heap.place(owner, _name(name)) in flow.facts.state and not hasattr(owner, name):
-        raise Refusal(f"whether `{name}` is set depends on the game; give it a value in `__init__`")
-    return hasattr(owner if is_constant(owner) else _type(flow, owner), name)
+def _hasattr(flow: Flow, owner: Any, name: Any) -> Any:
+    return attributes.has(flow, owner, _name(name))
 
 
 def _name(name: Any) -> str:

@@ -18,6 +18,16 @@ def _super(flow: Flow, kind: type, receiver: Any, /) -> Super:
     return Super(kind, receiver)
 
 
+@intrinsic(delattr, folds=False)
+def _delattr(flow: Flow, owner: Any, name: Any, /) -> None:
+    attributes.delete(flow, owner, attributes.named(name))
+
+
+@intrinsic(vars, folds=False)
+def _vars(flow: Flow, owner: Any, /) -> Any:
+    return attributes.get(flow, owner, "__dict__")
+
+
 @intrinsic(object.__getattribute__, dict.__getattribute__, tuple.__getattribute__, folds=False)
 def _get(flow: Flow, owner: Any, name: Any, /) -> Any:
     if (value := attributes.plain_get(flow, owner, attributes.named(name))) is UNBOUND:
