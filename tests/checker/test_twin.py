@@ -7,6 +7,7 @@ import re
 import numpy as np
 import pytest
 from gymnasium.spaces import Box, Discrete
+from helpers import ROOT
 
 import vecsim
 from vecsim import checker
@@ -301,6 +302,10 @@ def test_what_is_restored_is_named_even_if_no_episode_ends_or_reset_needs_it():
 def test_doubles_need_no_forgiving(capsys):
     assert "Plain Python agreed" in check(Rounded(None), parameters={"pace": [0.1, 0.05, 0.7, 0.01]})
     assert not capsys.readouterr().out
+
+
+def test_an_attribute_may_be_a_double_in_reset_and_a_float32_later():
+    assert "Plain Python agreed" in check(ROOT / "examples" / "lander.py")
 
 
 def test_float32_is_forgiven_and_not_called_agreement(device):

@@ -38,7 +38,7 @@ class Field(NamedTuple):
         case = TAGGED[members[self.tag]] if self.tag else self.cases[-1] if self.cases else self.type
         return (
             case.python_class(value)
-            if case.holds(value, value) and case.kind >= "f"
+            if _holds(case, np.asarray(value)) and case.kind >= "f"
             else self.type.python_class(value)
         )
 
