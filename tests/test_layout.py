@@ -25,6 +25,16 @@ FLOORS = [
     ["__main__", ""],
 ]
 FLOOR_OF = {room: floor for floor, rooms in enumerate(FLOORS) for room in rooms}
+TRANSLATOR_FLOORS = [
+    ["", "errors", "stack"],
+    ["source", "types"],
+    ["ir"],
+    ["analysis"],
+    ["cpp", "passes", "values"],
+    ["frontend"],
+    ["library"],
+    ["interfaces"],
+]
 # What other libraries offer under such names.
 FOREIGN = {
     "_asdict",
@@ -34,6 +44,7 @@ FOREIGN = {
     "_C",
     "_cuda_getCurrentRawStream",
     "_exit",
+    "_getframe",
     "_addmm_activation",
 }
 
@@ -88,6 +99,15 @@ def test_each_room_imports_only_from_the_floors_below():
         for imported in set(imports(tree)) & MODULES.keys():
             ours, theirs = room_of(module), room_of(imported)
             assert ours == theirs or FLOOR_OF[theirs] < FLOOR_OF[ours], f"{module} imports {imported}"
+
+
+def test_so_does_each_room_of_the_translator():
+    floor_of = {room: floor for floor, rooms in enumerate(TRANSLATOR_FLOORS) for room in rooms}
+    own = {module: room_of(module.partition(".")[2]) for module in MODULES if room_of(module) == "translator"}
+    for module, ours in own.items():
+        for imported in set(imports(MODULES[module])) & own.keys():
+            theirs = own[imported]
+            assert ours == theirs or floor_of[theirs] < floor_of[ours], f"{module} imports {imported}"
 
 
 def test_there_is_no_import_circle():

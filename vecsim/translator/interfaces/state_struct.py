@@ -40,6 +40,8 @@ class Struct:
         self._packed |= {leaf.tag for leaf in self._packed if leaf.type.is_union}
         for leaf, field in list(self.fields.items()):  # Tags come last, so that they take no other's name.
             if leaf.tag is not None:
+                # An instance on the host must tell 8 from 8.0, so that tag stays even if no rule reads it.
+                leaf.tag.is_tag = is_single or len({case.kind == "f" for case in field.cases}) == 1
                 name = self._names.take(f"{field.name}_type")
                 self._add(leaf.tag, Field(name, UINT8, field.shape, field.kinds, is_tag=True))
 

@@ -65,7 +65,7 @@ class Variable(Scalar):
         super().__init__(kind, Op.VARIABLE, (), None, ends)
         self.name, self.home = name, home  # A local's name is only a hint.
         self.definition: Scalar | None = None
-        self.is_tag = False
+        self.is_tag = False  # Even in the state, nothing but the rules reads it.
         self.moment: Hashable = None  # of a load: loads of one place at one moment are equal
         self.usual: int | None = None  # of a window's length: what it is away from the edges
         self.table: str | None = None  # of a table's length: the parameter's name

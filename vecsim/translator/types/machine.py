@@ -36,7 +36,7 @@ def holding(low: int, high: int) -> Type:
 
 def packing(low: int, high: int) -> Type:
     """Gives the smallest type to keep many such values in."""
-    for kind in (INT8, UINT8, INT16):
+    for kind in (UINT8, INT8, INT16):
         if kind.holds(low, high):
             return kind
     return storing(low, high)
