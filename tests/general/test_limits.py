@@ -45,6 +45,15 @@ class Plain:
         return np.arange(self.seats) - action, mark % 7 == 0
 
 
+def fitted(options, device):
+    """With large masks too, the largest State would make a GPU set aside most of its memory."""
+    return (
+        options | {"words": 4096}
+        if device == "cuda" and options["choices"] > 1024 < options["words"]
+        else options
+    )
+
+
 def cases():
     yield pytest.param(MOST, id="all")
     yield pytest.param(MOST | {"at_once": 1}, id="all-at_once", marks=pytest.mark.slow)
@@ -57,7 +66,7 @@ def cases():
 
 @pytest.mark.parametrize("options", list(cases()))
 def test_a_game_at_the_limit_plays_as_plain_python_does(options, device):
-    options = USUAL | options
+    options = fitted(USUAL | options, device)
     games = 3 if options["seats"] * options["values"] * options["at_once"] > 2**20 else 35
     sim = Simulator(LIMITS, games, device=device, array="numpy", options=options, history_rows=20)
     # The first marks are below 100, so a small game with a board that wide shows them.
@@ -90,7 +99,7 @@ def test_a_game_at_the_limit_plays_as_plain_python_does(options, device):
 
 @pytest.mark.slow
 def test_a_game_at_every_limit_is_saved_and_copied(device):
-    sim = Simulator(LIMITS, 35, device=device, array="numpy", options=MOST, history_rows=20)
+    sim = Simulator(LIMITS, 35, device=device, array="numpy", options=fitted(MOST, device), history_rows=20)
     sim.run(3)
     other = copy.deepcopy(sim)
     for each in (sim, other):

@@ -104,8 +104,8 @@ def _show(
 
 
 def _running_scores(episode: replays.Episode, spec: Spec) -> NDArray[Any]:
-    """Returns the scores at each board. Float rewards add up as in the kernel."""
-    rewards = episode.rewards if spec.has_float_rewards else episode.rewards.astype(int)
+    """Returns the scores at each board. Float rewards add up in the kernel's precision."""
+    rewards = episode.rewards.astype(spec.score_type if spec.has_float_rewards else int)
     if not (spec.has_reward_each or spec.has_opponent):  # each is the mover's
         rewards = np.where(episode.players[:-1], -rewards, rewards)
     with np.errstate(all="ignore"):

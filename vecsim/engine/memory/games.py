@@ -204,7 +204,7 @@ class Games:
         own = self._score_type
         other = np.dtype(np.float32 if own == np.float64 else np.float64)
         shape = self.count, self._widths["score"] * other.itemsize // own.itemsize
-        if own.kind != "f" or (scores.dtype, scores.shape) != (np.uint32, shape):
+        if own.kind != "f" or scores.dtype != np.uint32 or scores.shape != shape:
             return scores
         with np.errstate(over="ignore", invalid="ignore"):
             return np.ascontiguousarray(scores).view(other).astype(own).view(np.uint32)
