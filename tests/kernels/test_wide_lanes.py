@@ -1,12 +1,15 @@
 """The CPU's loop over games, with states of 64-bit numbers."""
 
+import math
 import re
 
+import numpy as np
 import pytest
 from editing import edited
-from helpers import CARTPOLE, LEDGER, assert_same, everything, needs_gcc
+from gymnasium import spaces
+from helpers import CARTPOLE, LEDGER, assert_same, everything, host, needs_gcc
 
-from vecsim import Simulator, systems
+from vecsim import Game, Simulator, systems
 from vecsim.compiler import headers
 from vecsim.compiler.base import KERNELS
 from vecsim.compiler.host import HostCompiler
@@ -62,3 +65,53 @@ def test_gcc_moves_the_same_bytes(monkeypatch):
             sim.step(sim.random_actions())
         found.append(everything(sim))
     assert_same(*found)
+
+
+class Wheel(Game):
+    """It turns ever faster, until its angle is infinite."""
+
+    observation_space, action_space = spaces.Box(-1, 1, (1,)), spaces.Discrete(1)
+    parameters, persistent = ("growth",), ("turns",)
+
+    def __init__(self):
+        self.growth, self.turns = 1.0, 0
+
+    def reset(self, random):
+        self.angle, self.height = -1.5, 0.0
+
+    def step(self, action, random):
+        self.turns += 1
+        self.angle *= self.growth
+        self.height = math.sin(self.angle) + math.cos(self.angle) + math.tan(self.angle)
+        return self.height, False
+
+    def observe(self):
+        return np.zeros(1, np.float32)
+
+
+def test_a_move_with_a_huge_angle_is_played_again_alone(device):
+    growths = 10.0 ** np.random.default_rng(0).uniform(-1, 9, 70)
+    sim = Simulator(Wheel, 70, device=device, array="numpy", parameters={"growth": growths})
+    angles, scores = np.full(70, -1.5), 0
+    for _ in range(4):
+        sim.step(np.zeros(70, int))
+        angles *= growths
+        heights = [math.sin(angle) + math.cos(angle) + math.tan(angle) for angle in angles]
+        scores += np.array(heights)
+    assert 10 < (abs(angles) > 2**32).sum() < 60
+    assert sim.positions()["height"] == pytest.approx(heights, rel=1e-12)
+    assert host(sim.scores) == pytest.approx(scores, rel=1e-6)
+
+    sim.parameters["growth"][66] = math.inf
+    with pytest.raises(ValueError, match="in game 66"):
+        sim.step(np.zeros(70, int))
+    sim.reset()
+    turns = sim.positions()["turns"].tolist()
+    assert turns.pop(66) >= 4
+    assert turns == [5] * 69
+
+
+def test_clang_vectorises_rules_in_doubles_that_may_raise(monkeypatch):
+    monkeypatch.delenv("CXX", raising=False)
+    compiler, config = HostCompiler(), BuildConfig(headers.find_game(Wheel), sinks=(Statistics(),))
+    assert "loop not vectorized" not in compiler.compile(compiler.assemble(config.unit("run")).text).log

@@ -17,11 +17,13 @@ constexpr int vectors_abreast = is_same<Score, double> ? 2 : 1;
 #define INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
-// See kit/speculation.h. An opponent's moves may have changed its memory, so they cannot be taken back.
+// See kit/speculation.h and rules/errors.h. An opponent's moves may have changed its memory, so they cannot
+// be taken back.
 #ifdef __clang__
 constexpr bool speculates = is_speculative<Game> && !OPPONENT;
+constexpr bool defers = gains_by_deferring && !OPPONENT && __is_empty(Game::Memory);
 #else
-constexpr bool speculates = false;  // GCC would not vectorise those games even so
+constexpr bool speculates = false, defers = false;  // GCC would not vectorise those games even so
 #endif
 
 template <class Rules>
@@ -66,10 +68,12 @@ class Lanes {
   template <bool known_legal>
   void play_actions() {
     const u64 count = count_;  // Clang may reload the member on each pass, and then cannot vectorise
-    if constexpr (speculates) copy_tile(before_, tile_);
+    if constexpr (speculates || defers) copy_tile(before_, tile_);
     INDEPENDENT
     for (u64 lane = 0; lane < count; ++lane) {
-      Loaded slot(*this, lane, ErrorReporter{nullptr, nullptr, 0, ErrorReporter::of_game});
+      Loaded slot(
+          *this, lane,
+          ErrorReporter{nullptr, nullptr, 0, defers ? ErrorReporter::of_lane : ErrorReporter::of_game});
       Speculation speculation{};
       speculate(slot.rules, speculation);
       play_lane<known_legal>(lane, slot);
@@ -79,8 +83,13 @@ class Lanes {
     if constexpr (speculates) replay_failed<known_legal>();
     u32 any_fault = 0;
     for (u64 lane = 0; may_raise && lane < count; ++lane) any_fault |= faults_[lane];
-    for (u64 lane = 0; any_fault && lane < count; ++lane)
-      if (faults_[lane]) reporter_for(batch_, first_ + lane).report(faults_[lane]);
+    for (u64 lane = 0; any_fault && lane < count; ++lane) {
+      if (!faults_[lane]) continue;
+      if constexpr (defers)
+        replay_deferred<known_legal>(lane);
+      else
+        reporter_for(batch_, first_ + lane).report(faults_[lane]);
+    }
   }
 
   void learn() {
@@ -178,6 +187,16 @@ class Lanes {
       open(slot, Game{});
       play_lane<known_legal>(lane, slot);
     }
+  }
+
+  // If the fault was a real one, it comes again, and is reported now.
+  template <bool known_legal>
+  void replay_deferred(u32 lane) {
+    Slot earlier;
+    before_.load(lane, earlier);
+    tile_.store_move(lane, earlier);
+    Loaded slot(*this, lane);
+    play_lane<known_legal>(lane, slot);
   }
 
   Agent<> agent(u64 lane) const { return {batch_, batch_.policy, u32(first_ + lane)}; }

@@ -41,7 +41,8 @@ struct ErrorFlag {
 // Of one game. A fault is a word:
 //   | 31  who raised it  30 | 29  its number  19 | 18  a value for its message  0 |
 struct ErrorReporter {
-  enum Role : u32 { of_game = 1, of_policy, of_opponent };
+  // A fault's word has only the two low bits of a role.
+  enum Role : u32 { of_game = 1, of_policy, of_opponent, of_lane = of_game + 4 };
   static constexpr u32 raised_earlier = 2047;
   static constexpr i32 largest_value = (1 << 18) - 1;
 
@@ -61,6 +62,15 @@ struct ErrorReporter {
     fault = word;
     if (errors) errors->report(game, word, status);
   }
+
+  // A lane of a CPU's vectorised loop may leave a rare and costly case out. Its move is then taken back, and
+  // played again alone. A header that does so defines VECSIM_DEFERS.
+#ifdef __CUDACC__
+  static constexpr bool may_defer() { return false; }
+#else
+  bool may_defer() const { return role == of_lane; }
+#endif
+  void defer_if(bool is_rare) const { fault |= is_rare; }
 
   // A long loop gives up early once a lower game has failed, or a batch of endless ones would take minutes.
   // It looks whenever the work, of which `latest` has just been added, passes a multiple of 2^16.

@@ -10,6 +10,11 @@ using Declarations = Front::Declarations;
 constexpr bool has_legal = Front::has_legal, draws = declares_draw<Declarations>;
 constexpr bool observes_by_player = Front::observes_by_player;
 constexpr bool may_raise = __is_base_of(Fallible, Game);
+#ifdef VECSIM_DEFERS  // by the game, since policies come later
+constexpr bool gains_by_deferring = may_raise;
+#else
+constexpr bool gains_by_deferring = false;
+#endif
 constexpr bool has_members = Front::has_members;
 // Only these can change under a running game. Its other members are its reporter and its tables of constants.
 constexpr bool has_parameters = has_members &&

@@ -30,6 +30,7 @@ _CALLED = {
     **{Op.BIT_COUNT: "py::bit_count", Op.BIT_LENGTH: "py::bit_length"},
 }
 _OF_DOUBLES = {Op.FLOOR_DIVIDE: "floor_divide", Op.MODULO: "mod"}
+_CIRCULAR = {"sin", "cos", "tan"}
 _WATCHED = {Op.MULTIPLY: "py::product", Op.SHIFT_LEFT: "py::shifted", Op.POWER: "py::raised"}
 _OF_PYTHON = {"order", "divide", "below_end", "isnan", "isinf", "isfinite"}  # python.h or wide.h has these
 
@@ -101,6 +102,9 @@ class Expressions:
         if symbol := _symbol_for(value):
             text, rank = self._infix(symbol, *operands)
             return (f"{name}({text})", 0) if op in (Op.AND, Op.OR) and name == "bool" else (text, rank)
+        if op is Op.MATH and value.detail in _CIRCULAR and value.type != FLOAT32:
+            self.needs.add("circular.h")
+            return f"py::{value.detail}({self.text(operands[0])}, alarm)", 0
         return self._call(self._function_for(value), *operands, first="random" * (op is Op.DRAW)), 0
 
     def _converted(self, value: Scalar, kind: Type) -> Text:

@@ -1,6 +1,7 @@
 // What a policy that was translated from Python builds on. It sees what a player sees, and no more.
 #pragma once
 #include "games/kit/policy.h"
+#include "translator/cpp/runtime/circular.h"
 #include "translator/cpp/runtime/draws.h"
 #include "translator/cpp/runtime/wide.h"
 
