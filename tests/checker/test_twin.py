@@ -155,6 +155,28 @@ class Veiled(Plain):
         return 0, False
 
 
+class Doubler:
+    __slots__ = ("value",)
+
+    def __setattr__(self, name, value):
+        object.__setattr__(self, name, 2 * value)
+
+
+class Hooked(Plain):
+    max_turns = 3
+
+    def __init__(self):
+        self.box = Doubler()
+        self.box.value = 1
+
+    def reset(self, random):
+        pass
+
+    def step(self, action, random):
+        self.box.value += action
+        return self.box.value, False
+
+
 class Crowded(Plain):
     """Without being restored, its `reset` would never find a free cell."""
 
@@ -297,6 +319,11 @@ def test_one_instance_plays_every_episode(flawed):
 def test_what_is_restored_is_named_even_if_no_episode_ends_or_reset_needs_it():
     assert "self.moves, self.trail" in check(Career, max_turns=99, steps=5)
     assert "self.is_taken" in check(Crowded, num_games=1)
+
+
+def test_restoring_runs_no_hook():
+    assert "Plain Python agreed" in check(Hooked)
+    assert vecsim.Simulator(Hooked, 1, device="cpu").instances([0])[0].box.value == 2
 
 
 def test_doubles_need_no_forgiving(capsys):

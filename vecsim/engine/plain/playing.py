@@ -12,7 +12,6 @@ from vecsim.compiler.headers import PythonGame
 from vecsim.engine.plain.private import PrivateRules
 from vecsim.engine.positions import attributes
 from vecsim.translator.source.copying import true_copy
-from vecsim.translator.values.kinds import UNBOUND, Route
 
 State = dict[str, Any]  # the attributes that the rules change, by their paths
 
@@ -40,12 +39,11 @@ class PlainGame:
         return other
 
     def read(self) -> State:
-        return {path: _copied(_found(self.instance, route)) for path, route in self._routes.items()}
+        return {path: _copied(attributes.found(self.instance, route)) for path, route in self._routes.items()}
 
     def write(self, state: State) -> None:
         for path, value in state.items():
-            *way, last = self._routes[path]
-            attributes.put(_found(self.instance, tuple(way)), *last, _copied(value))
+            attributes.put(self.instance, self._routes[path], _copied(value))
 
     def restore(self) -> None:
         """Does what the engine does before `reset`."""
@@ -80,15 +78,6 @@ def record_of(kind: type, fields: Mapping[str, Any]) -> Any:
     for name, value in fields.items():
         object.__setattr__(record, name, value)
     return record
-
-
-def _found(owner: Any, route: Route) -> Any:
-    for is_item, key in route:
-        try:
-            owner = owner[key] if is_item else getattr(owner, str(key))
-        except (AttributeError, LookupError):
-            return UNBOUND
-    return owner
 
 
 def _copied(value: Any) -> Any:

@@ -1,6 +1,8 @@
 """The states of a game in Python, as arrays by attribute, and as instances of its class."""
 
 import enum
+import types
+from collections import OrderedDict
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -16,7 +18,8 @@ from vecsim.game import Game
 from vecsim.translator.interfaces.layout import Field, Layout, Members, OneOf, Optional, Parts
 from vecsim.translator.source.copying import true_copy
 from vecsim.translator.types.numbers import INT, STORED
-from vecsim.translator.values.kinds import LIST, TUPLE, UNBOUND
+from vecsim.translator.values.heap import member_of, own_attributes, stored_in
+from vecsim.translator.values.kinds import LIST, TUPLE, UNBOUND, Route
 
 State = Mapping[str, Any]  # the value of each member in one game
 
@@ -75,10 +78,7 @@ def instance_with(game: PythonGame, state: State, parameters: Mapping[str, NDArr
     """Copies the game's instance to hold one game."""
     instance = with_parameters(game, parameters)
     for route, layout in game.translation.layout.attributes.values():
-        owner: Any = instance
-        for is_item, key in route[:-1]:
-            owner = owner[key] if is_item else getattr(owner, str(key))
-        put(owner, *route[-1], value_of(layout, state))
+        put(instance, route, value_of(layout, state))
     return instance
 
 
@@ -175,12 +175,26 @@ def _like(model: Any, values: NDArray[Any]) -> Any:
     return values[()] if isinstance(model, np.generic) else values.item()
 
 
-def put(owner: Any, is_item: bool, key: Any, value: Any) -> None:
-    if is_item and value is UNBOUND:
-        owner.pop(key, None)
-    elif is_item:
-        owner[key] = value
-    elif value is not UNBOUND:
-        setattr(owner, key, value)
-    elif hasattr(owner, key):
-        delattr(owner, key)
+def found(owner: Any, route: Route) -> Any:
+    """Gives what is stored there, or UNBOUND. Like `put`, it runs none of the user's hooks."""
+    for is_item, key in route:
+        if isinstance(owner, dict) and is_item:
+            owner = dict.get(owner, key, UNBOUND)
+        elif owner is not UNBOUND:
+            owner = owner[key] if is_item else stored_in(owner, str(key))
+    return owner
+
+
+def put(game: Game, route: Route, value: Any) -> None:
+    """The rules have passed the value through any `__setattr__` already."""
+    owner, (is_item, key) = found(game, route[:-1]), route[-1]
+    if not is_item and isinstance(slot := member_of(type(owner), str(key)), types.MemberDescriptorType):
+        slot.__set__(owner, value)
+        if value is UNBOUND:
+            slot.__delete__(owner)
+        return
+    entries: Any = owner if is_item else own_attributes(owner)
+    base: Any = OrderedDict if isinstance(entries, OrderedDict) else dict
+    base.__setitem__(entries, key, value)
+    if value is UNBOUND:
+        base.__delitem__(entries, key)
