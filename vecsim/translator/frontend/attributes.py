@@ -72,7 +72,7 @@ def named(name: Any) -> str:
 def get(flow: Flow, owner: Any, name: str) -> Any:
     if isinstance(owner := arrays.present(flow, owner), Choice):
         if any(callable(member_of(kind, name)) for kind in set(map(type, owner.options))):
-            return Method(registry.Intrinsic(functools.partial(_call_each, name=name)), owner)
+            return Method(registry.Intrinsic(functools.partial(_call_each, name)), owner)
         return control.distribute(flow, owner, lambda option: get(flow, option, name))
     value = _of_base(flow, owner, name) if isinstance(owner, Super) else _looked_up(flow, owner, name)
     if value is UNBOUND:
@@ -218,7 +218,7 @@ def _stored(flow: Flow, owner: Any, name: str) -> Any:
     return recovery.read(flow, owner, name, place)
 
 
-def _call_each(flow: Flow, choice: Choice, /, *arguments: Any, name: str, **keywords: Any) -> Any:
+def _call_each(name: str, flow: Flow, choice: Choice, /, *arguments: Any, **keywords: Any) -> Any:
     return control.distribute(
         flow, choice, lambda option: flow.call(get(flow, option, name), *arguments, **keywords)
     )
