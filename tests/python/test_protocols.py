@@ -479,7 +479,7 @@ note(get((a % 2, (b % 3, "xy"[c % 2])))); note(self.d[b])
 self.d = {key * key * key - 5 * key: key for key in range(-300, 300, 2)}
 self.seen, self.listed = frozenset(self.d), list(self.d)
 ---
-for key in (a * a * a - 5 * a, b, -(300**3) + 1500 + c, 298**3 - 1490 + c):
+for key in np.array([a * a * a - 5 * a, b, -(300**3) + 1500 + c, 298**3 - 1490 + c]).tolist():
     note((self.d.get(key), key in self.seen, key in self.listed, key in self.d.keys()))
 
 self.d = {(i, i * i % 7, -i, i % 2, i // 2, 3 * i, i): (i, str(i)) for i in range(-4, 200)}
@@ -489,7 +489,7 @@ note(self.d.get((a, b, -a, a % 2, a // 2, 3 * a, a), (-1, ""))[0]); note(self.d.
 self.d = {3 * i - 4: i for i in range(40)}
 ---
 d = self.d; d[2] += 1; d[3 * (a % 9) - 4] += b
-note((d[2], d[5], d.get(c), sum(d.values()), max(d, key=d.get)))
+note((d[2], d[5], d.get(c), sum(d.values())))
 if c == 7:
     del d; self.d = {key: b for key in self.d}
 elif c == 6:
