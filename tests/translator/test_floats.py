@@ -186,3 +186,16 @@ def test_a_whole_default_makes_a_float_unless_an_int_is_needed(written):
     sim.parameters["gravity"][...] = 3.7
     sim.step([0])
     assert (sim.positions()["speed"][0], sim.scores.dtype) == (3.7, np.int32)
+
+
+def test_an_int_that_is_a_float_on_other_paths_stays_exact_or_raises(stepping):
+    kind = stepping(
+        "self.x = (0.5, 0, 2**52 + 1)[action] * -3",
+        "return math.copysign(1, self.x), False",
+    )
+    sim = vecsim.Simulator(kind, 1, device="cpu")
+    for action, shown, sign in ((0, "-1.5", -1), (1, "0", 1)):
+        sim.step([action])
+        assert (repr(sim.instances([0])[0].x), sim.rewards[0]) == (shown, sign)
+    with pytest.raises(OverflowError, match="float on other paths"):
+        sim.step([2])

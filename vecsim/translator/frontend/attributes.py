@@ -14,7 +14,6 @@ from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import advice, recovery, registry
 from vecsim.translator.frontend.objects import caches, namespaces, protocols
 from vecsim.translator.ir import Scalar
-from vecsim.translator.library.prelude.random import Random
 from vecsim.translator.source.authors import is_foreign, is_generated, is_installed
 from vecsim.translator.values import arrays, constants, control, lists, scalars, tables
 from vecsim.translator.values.flow import Flow
@@ -289,9 +288,8 @@ def _hint(name: str, known: list[str]) -> str:
 
 def _missing(owner: Any, name: str) -> Refusal:
     known = [*owner.fields, *dir(owner.kind)] if isinstance(owner, Record) else dir(owner)
-    if isinstance(owner, Random):
-        draws = ", ".join(each for each in known if not each.startswith(("_", "draw_", "below_", "is_")))
-        return Refusal(f"`random.{name}` is not compiled; these methods of NumPy's Generator are: {draws}")
+    if advice_for := registry.ON_MISSING.get(type(owner)):
+        return Refusal(advice_for(name))
     remedy = _hint(name, known) or "; set it in `__init__`" * hasattr(owner, "__dict__")
     return Refusal(f"{called(owner)} has no attribute `{name}`{remedy}")
 

@@ -21,6 +21,9 @@ NEVER_FOLDED: set[Any] = set()  # these are not simply called, even on constants
 TAKE_UNIONS: set[Any] = (
     set()
 )  # NumPy's other functions are called once for each type that an argument may have
+ON_MISSING: dict[
+    type, Callable[[str], str]
+] = {}  # by a class of the prelude: what to say of a name that it lacks
 
 
 def _register(target: Any, names: tuple[Any, ...], folds: bool) -> None:

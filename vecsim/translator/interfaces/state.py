@@ -81,7 +81,7 @@ def enter_reset(flow: Flow, persistent: Sequence[str], is_unstated: bool) -> dic
             flow.environment[place] = restored[place] = flow.variable(kind, scalars.cast(place.initial, kind))
         elif _homes(template):
             try:
-                copies = list(merger.copies(template, place.initial))
+                copies = merger.copies(template, place.initial)
             except TooNarrow:  # It starts as None, as an empty list, or with another dtype.
                 if ("first value written", place) in flow.facts:
                     _widen(flow, place, place.initial)

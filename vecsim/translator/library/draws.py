@@ -3,9 +3,11 @@
 import functools
 from typing import Any
 
+import numpy as np
+
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
-from vecsim.translator.frontend.registry import intrinsic
+from vecsim.translator.frontend.registry import ON_MISSING, intrinsic
 from vecsim.translator.ir import Op, Type, Variable
 from vecsim.translator.library.prelude.random import Random
 from vecsim.translator.values import arithmetic, scalars
@@ -43,3 +45,11 @@ for _name, _kind, *_given in (
 @intrinsic(Random.below_end, folds=False)
 def _below_end(flow: Flow, _random: Random, value: Any, high: Any) -> Any:
     return arithmetic.call(scalars.type_of(value).plain, "below_end", value, high)
+
+
+def _lacking(name: str) -> str:
+    known = ", ".join(each for each in dir(Random) if each[0] != "_" and hasattr(np.random.Generator, each))
+    return f"`random.{name}` is not compiled; these methods of NumPy's Generator are: {known}"
+
+
+ON_MISSING[Random] = _lacking

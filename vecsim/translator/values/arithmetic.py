@@ -1,5 +1,6 @@
 """The operators on single numbers. Where Python raises, so do these, and where NumPy wraps, so do these."""
 
+import functools
 import math
 import operator
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from vecsim.translator.ir import Op, Scalar, Variable, apply, literal
 from vecsim.translator.types.numbers import (
     BOOL,
     BOOL_,
+    EXACT_IN_DOUBLE,
     FLOAT,
     FLOAT32,
     FLOAT64,
@@ -236,10 +238,22 @@ def _of_unions(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
     value = flow.keep(binary(flow, symbol, cast(left, plain), cast(right, plain)))
     kind = joined(type_with(one, other) for one in kinds[0].cases for other in kinds[1].cases)
     result = scalars.tagged(value, kind, scalars.by_case(sides, lambda *cases: type_with(*cases).tag))
-    if kind.kind == "f" or INT64 not in kind.cases or INT64.holds(least(value), most(value)):
+    if kind.kind == "f":
+        return result if flow.is_single else _whole_where_due(flow, result)
+    if INT64 not in kind.cases or INT64.holds(least(value), most(value)):
         return result
     wrapped = select(scalars.has_type(result, INT64), cast(cast(value, INT64), INT), value)
     return scalars.tagged(wrapped, kind, result.tag)
+
+
+def _whole_where_due(flow: Flow, number: Any) -> Any:
+    """An int that is worked out as a double must still be exact, and has no negative zero."""
+    if not (ints := [scalars.has_type(number, case) for case in type_of(number).cases if case.kind == "i"]):
+        return number
+    is_int, value = flow.keep((functools.reduce(scalars.either, ints), cast(number, FLOAT)))
+    is_large = compare(">=", absolute(value), float(EXACT_IN_DOUBLE))
+    flow.check(both(is_int, is_large), OverflowError, scalars.TOO_LARGE_AMONG_FLOATS)
+    return scalars.tagged(select(is_int, binary(flow, "+", value, 0.0), value), number.type, number.tag)
 
 
 def by_types(flow: Flow, operation: Callable[..., Any], *numbers: Any) -> Any:

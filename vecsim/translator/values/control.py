@@ -136,7 +136,7 @@ def _copies(merger: Merger, key: Hashable, template: Any) -> list[Copy]:
             raise TooNarrow
         template, held = tuple(template.values()), tuple(held.get(name, UNBOUND) for name in template)
     try:
-        return list(merger.copies(template, held))
+        return merger.copies(template, held)
     except TooNarrow:
         if isinstance(key, List) and key.key in merger.flow.facts.lists and merger.flow.facts.are_new:
             return []  # it has just been found to need storing, or more room, so another round follows

@@ -32,6 +32,7 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     **{"==": operator.eq, "!=": operator.ne, "<": operator.lt},
     **{"<=": operator.le, ">": operator.gt, ">=": operator.ge},
 }
+TOO_LARGE_AMONG_FLOATS = "this is a float on other paths, and so cannot be an int beyond 2^53 here"
 _OF_PYTHON = {bool: BOOL, int: INT, float: FLOAT}
 
 
@@ -91,9 +92,10 @@ def convert(flow: Flow, number: Any, kind: Type) -> Any:
     """Does the same, but as in NumPy, a Python int must fit."""
     source = type_of(number)
     if kind.is_union and kind.kind == "f" and source.kind in "iu" and not flow.is_single:
-        message = "this is a float on other paths, and so cannot be an int beyond 2^53 here"
         number = flow.keep(number)
-        flow.check(is_outside(number, -EXACT_IN_DOUBLE, EXACT_IN_DOUBLE), OverflowError, message)
+        flow.check(
+            is_outside(number, -EXACT_IN_DOUBLE, EXACT_IN_DOUBLE), OverflowError, TOO_LARGE_AMONG_FLOATS
+        )
     elif INT in source.cases and kind.kind in "iu" and kind.plain != INT and source.kind == "i":
         number = flow.keep(number)
         is_wrong = both(has_type(number, INT), is_outside(number, *kind.range))

@@ -1,0 +1,165 @@
+"""Where paths meet, a name may have several values. A Merger makes the variables that hold any of them."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+from vecsim.translator import ir
+from vecsim.translator.ir import Scalar, Storage, Variable, intervals
+from vecsim.translator.values import arrays, scalars, tables
+from vecsim.translator.values.flow import STALE, Environment, Flow
+from vecsim.translator.values.kinds import (
+    UNBOUND,
+    Array,
+    Choice,
+    Form,
+    Identity,
+    List,
+    Maybe,
+    Origin,
+    Record,
+    Unusable,
+    called,
+    is_constant,
+    is_number,
+    is_sequence,
+    least,
+    like,
+    most,
+)
+from vecsim.translator.values.merging.joins import JOINS
+from vecsim.translator.values.merging.templates import (
+    Case,
+    Copy,
+    TooNarrow,
+    as_number,
+    fields_of,
+    has_shared_rows,
+    home_of,
+    leaves,
+    parts_of,
+    targets,
+)
+
+__all__ = [
+    "UNBOUND",
+    "Choice",
+    "Copy",
+    "Environment",
+    "Form",
+    "Identity",
+    "Maybe",
+    "Merger",
+    "Origin",
+    "Record",
+    "TooNarrow",
+    "as_number",
+    "carry_aliases",
+    "fields_of",
+    "has_shared_rows",
+    "home_of",
+    "is_constant",
+    "is_sequence",
+    "least",
+    "leaves",
+    "like",
+    "most",
+    "parts_of",
+    "targets",
+]  # fmt: skip
+
+
+class Merger:
+    """With `lasts`, templates must hold whatever their values grow into, in a loop or from step to step."""
+
+    def __init__(self, flow: Flow, lasts: bool = False) -> None:
+        self.flow, self.lasts = flow, lasts
+        self.own: set[Variable | Storage] = set()
+
+    def template(self, cases: Sequence[Case], name: str = "", is_fresh: bool = False) -> Any:
+        """With `is_fresh`, even a value that is the same in all cases gets variables."""
+        values = [value for _, value in cases]
+        if not is_fresh and all(tables.same(value, values[0]) for value in values):
+            return values[0]
+        if unusable := [value for value in values if isinstance(value, Unusable)]:
+            return unusable[0]
+        for join in JOINS:
+            if (template := join.template(self, cases, name, is_fresh)) is not NotImplemented:
+                return template
+        kinds = list(dict.fromkeys(map(called, values)))
+        what = f"`{name}`" if name else "this"
+        return Unusable(
+            f"{what} is {kinds[0]} on one path and {kinds[1] if kinds[1:] else 'another'} on another; "
+            "compiled rules need one kind of value, of one shape, whichever way the game goes"
+        )
+
+    def adopt(self, template: Any) -> None:
+        self.own.update(leaves(template))
+
+    def variable(self, kind: ir.Type, name: str, ends: intervals.Range | None = None) -> Variable:
+        self.own.add(variable := Variable(kind, name, ends))
+        return variable
+
+    def copies(self, template: Any, value: Any) -> list[Copy]:
+        """Gives what must be assigned, at this point, for the template to stand for the value."""
+        if tables.same(template, value) or isinstance(template, Unusable):
+            return []
+        for join in JOINS:
+            if (copies := join.copies(self, template, value)) is not NotImplemented:
+                return copies  # type: ignore[no-any-return]
+        raise TooNarrow
+
+    def assign(self, copies: Sequence[Copy]) -> None:
+        """All at once: a source may be another's target, as in a swap."""
+        flow, stale = self.flow, self.flow.environment[STALE]
+        homes = [home_of(target) for target, _ in copies] if self.lasts else []
+        written = {*homes, *(home.tag for home in homes)}
+        ready: list[Copy] = []
+        for target, source in copies:
+            if isinstance(source, Array | List) and {source.identity, source.identity.whole} & stale:
+                flow.environment[STALE] |= {target.identity} if isinstance(target, Array) else set()
+            elif isinstance(target, Variable):
+                source = scalars.convert(flow, source, target.type)
+                read = [each for each in (source, getattr(source, "tag", None)) if isinstance(each, Scalar)]
+                is_hit = any(leaf in written and leaf not in (target, target.tag) for leaf in ir.leaves(read))
+                is_hit |= target.type.is_union and target in ir.leaves(read[1:])
+                ready.append((target, scalars.held(flow, source) if is_hit else source))
+            elif is_number(source) or not self.lasts:
+                ready.append((target, source))
+            else:
+                source = arrays.view(flow, source) if not _is_flat(flow, source) else source
+                is_hit = isinstance(source, Array) and source.storage in written
+                ready.append((target, arrays.copy(flow, source) if is_hit else source))
+        flow.environment[STALE] -= {target.identity for target, _ in ready if isinstance(target, Array)}
+        # Arrays first, since their sources may lie at a place that a variable gives.
+        for target, source in sorted(ready, key=lambda copy: isinstance(copy[0], Variable)):
+            if isinstance(target, Variable):
+                flow.assign(target, scalars.stored(flow, source) if target.is_external else source)
+            else:
+                flow.emit(ir.Declare(target.storage))
+                arrays.fill(flow, target, source)
+
+
+def carry_aliases(flow: Flow, copies: Sequence[Copy], began: int) -> bool:
+    """A loop's arrays must be known for all that they may be in the next round. Says whether that is news."""
+    carried = [
+        (target.identity, set(arrays.origins_of(flow, source)))
+        for target, source in copies
+        if isinstance(target, Array)
+    ]
+    is_news = False
+    for identity, origins in carried:
+        older = {each for each in origins if each.born < began or (each.is_constant and not each.key)}
+        is_news |= not older <= identity.origins
+        identity.include(older)
+    for (one, own), (other, others) in itertools.combinations(carried, 2):
+        if own & others and not one.origins & other.origins:
+            is_news = True
+            one.include(own & others)
+            other.include(own & others)
+    return is_news
+
+
+def _is_flat(flow: Flow, value: Any) -> bool:
+    held = arrays.contents(flow, value)
+    return isinstance(held, tuple) and all(map(is_number, held))
