@@ -9,6 +9,7 @@ import types
 import numpy as np
 import pytest
 from gymnasium.utils import EzPickle
+from python import classes
 
 from vecsim.translator.source.copying import true_copy
 
@@ -100,3 +101,9 @@ def test_the_memo_puts_other_objects_in():
     table, other = np.arange(4), np.arange(9)
     whole, part = true_copy([table, table[2:]], {id(table): other})
     assert (whole is other, part.tolist()) == (True, [2, 3])
+
+
+def test_a_dict_that_holds_its_own_attributes_still_does():
+    made = true_copy(classes.Bunch(x=1))
+    made.x += 1
+    assert made["x"] == 2

@@ -156,6 +156,8 @@ def _copy(value: Any, memo: dict[int, Any]) -> Any:
     if parts := parts_of(value):
         made = memo.setdefault(id(value), blank(kind, parts.base, *inner(parts.for_new)))
         for_init = inner(parts.for_init)
+        if kind.__dictoffset__ and object.__getattribute__(value, "__dict__") is value:
+            object.__setattr__(made, "__dict__", made)  # Its entries are its attributes.
     else:
         try:
             made, for_init = copy.deepcopy(value, memo), ()
