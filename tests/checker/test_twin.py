@@ -108,7 +108,7 @@ class Career(Plain):
         self.x = self.np_random.random()
 
     def step(self, action, random):
-        self.moves += 1
+        self.moves += self.level == 15  # long after the first episodes
         self.trail[action] += self.np_random.integers(1, 9)
         return self.level, False
 
@@ -311,13 +311,13 @@ def test_an_observation_outside_its_space_is_reported():
 def test_one_instance_plays_every_episode(flawed):
     report = check(Career)
     assert "Plain Python agreed" in report
-    assert re.search("restores them before `reset`.*: self.moves, self.trail.$", report, re.MULTILINE)
+    assert re.search("restores them before `reset`.*: self.trail, self.moves.$", report, re.MULTILINE)
     with pytest.raises(ValueError, match=r"(?s)self.level is 4 in Python, and 3 compiled.*after 4 steps"):
         check(flawed(Career))
 
 
 def test_what_is_restored_is_named_even_if_no_episode_ends_or_reset_needs_it():
-    assert "self.moves, self.trail" in check(Career, max_turns=99, steps=5)
+    assert "self.trail" in check(Career, max_turns=99, steps=5)
     assert "self.is_taken" in check(Crowded, num_games=1)
 
 

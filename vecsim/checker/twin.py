@@ -26,7 +26,7 @@ from vecsim.engine.simulator import Simulator
 from vecsim.history import overflow
 
 _MOST_GAMES = 4  # plain Python is slow
-_MOST_PROBES = 8  # restarts of a game that are also tried without restoring it
+_MOST_PROBES = 8  # restarts that are tried without restoring. A later one is if it has something new.
 _MOST_EXTRA_TURNS = 1000  # that Python plays after the compiled episode has ended
 _TOGETHER = Tolerance(1e-3, 1e-3)  # beyond this, two episodes have parted
 _OF_SINGLES = "It has doubles where `float_type` asks for float32, so rounding was forgiven."
@@ -94,7 +94,8 @@ class _Twin:
             game, PlainGame(game, parameters, rules), draws.Draws(library, self._is_single)
         )
         self._sim: Simulator  # made by the first reset, which may raise
-        self._move, self._steps, self._probes = Move(()), -1, 0
+        self._move, self._steps = Move(()), -1
+        self._probes, self._probed = 0, set[str]()
         self._state: State = {}  # of the compiled game
         self._excuse = _OF_SINGLES if self._is_single else ""  # for differences, once there is one
         # These are of Python's episode.
@@ -247,9 +248,8 @@ class _Twin:
         if found is not None:
             if not (found := [each for each in found if not self._precision.explains(each)]):
                 return
-            if (
-                self._is_exact
-            ):  # Only an alias can make the same move from the same values come out otherwise.
+            # Only an alias can make the same move from the same values come out otherwise.
+            if self._is_exact:
                 again = {each[:2] for each in differences(self._referee.replay(start, self._move), compiled)}
                 if aliased := [each for each in found if each[:2] not in again]:
                     raise self._broken(_fault(aliased[0]))
@@ -285,17 +285,18 @@ class _Twin:
 
     def _probe_reset(self) -> None:
         """Restarts two copies of the twin as it stands, and restores only one of them first."""
-        self._probes += 1
-        if self._probes > _MOST_PROBES:
-            return
         game, random = self._python.game, self._python.draws
+        changed = {each.name for each in differences(*map(outcomes.of_state, (game.first, game.read())))}
+        if self._probes >= _MOST_PROBES and changed <= self._probed:
+            return
+        self._probes, self._probed = self._probes + 1, self._probed | changed
         kept, restored = (game.copy(PrivateRules(most_work=2**20), random) for _ in range(2))
         restored.restore()
         states = [outcomes.of_state(each.read()) for each in (kept, restored)]
         starts = [
             PlainPlayer(self._game, each, random).play(Move(self._move.key)) for each in (kept, restored)
         ]
-        if starts[0][RAISED]:  # Any attribute that the episode has changed may be to blame.
+        if starts[0][RAISED] and not starts[1][RAISED]:  # Any attribute that has changed may be to blame.
             starts, self._probes = states, _MOST_PROBES
         names = (each.name for each in differences(*starts) if each.name in states[0])
         self._verdict.restored |= dict.fromkeys(names)

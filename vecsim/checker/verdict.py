@@ -48,7 +48,7 @@ class Verdict:
             )
 
     def _forgiven(self) -> Iterator[str]:
-        yield f"Plain Python differs, in the {self.games} of the games that it played. {self.excuse}"
+        yield f"Plain Python played {self.games} of the games, and differs. {self.excuse}"
         yield f"The first difference is {self.first}."
         if self.gaps:
             yield "While episodes stayed together, the widest gaps were:"
