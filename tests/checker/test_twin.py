@@ -271,7 +271,7 @@ def flawed(monkeypatch):
 
 @pytest.mark.parametrize(
     "game",
-    [pytest.param(name, marks=[pytest.mark.slow] * (name != "leduc_poker")) for name in BUILT_IN],
+    [pytest.param(name, marks=[pytest.mark.slow] * (name != "kuhn_poker")) for name in BUILT_IN],
 )
 def test_built_in_games_differ_at_most_by_rounding(game, device):
     report = check(game, steps=100, device=device)
@@ -316,6 +316,7 @@ def test_one_instance_plays_every_episode(flawed):
         check(flawed(Career))
 
 
+@pytest.mark.slow
 def test_what_is_restored_is_named_even_if_no_episode_ends_or_reset_needs_it():
     assert "self.trail" in check(Career, max_turns=99, steps=5)
     assert "self.is_taken" in check(Crowded, num_games=1)

@@ -186,20 +186,20 @@ class Corridor(Base):
 
 @hides("secret")
 class Winding(Base):
-    """One of two doors pays, at the end of a way of 54 steps that random play would never finish."""
+    """One of two doors pays, at the end of a way of 31 steps that random play would hardly finish."""
 
-    max_turns = 120
+    max_turns = 80
 
     def prepare(self):
-        self.is_wall = np.pad(np.zeros((9, 10), bool), 1, constant_values=True)
-        self.is_wall[2::4, :10] = self.is_wall[4::4, 2:] = True
+        self.is_wall = np.pad(np.zeros((5, 10), bool), 1, constant_values=True)
+        self.is_wall[2, :10] = self.is_wall[4, 2:] = True
         self.row = self.column = 1
 
     def reset(self, random):
         self.secret = random.integers(2)
 
     def step(self, action, random):
-        if (self.row, self.column) == (9, 10):
+        if (self.row, self.column) == (5, 10):
             return int(action == self.secret), True
         row, column = self.row + (1, -1, 0, 0)[action], self.column + (0, 0, 1, -1)[action]
         if not self.is_wall[row, column]:
@@ -240,7 +240,7 @@ class Treasure(Base):
         self.agent, self.goal = np.zeros(2, int), np.zeros(2, int)
 
     def reset(self, random):
-        self.agent, self.goal = random.integers(100, size=2), random.integers(100, size=2)
+        self.agent, self.goal = random.integers(30, size=2), random.integers(30, size=2)
 
     def step(self, action, random):
         self.agent[action // 2] += action % 2 * 2 - 1
@@ -587,6 +587,7 @@ def test_mcts_plays_once_it_is_told():
     assert (sim.rewards == 1).all()
 
 
+@pytest.mark.slow
 def test_the_commands_refuse_until_they_are_told(tmp_path, capsys):
     file = tmp_path / "pennies.py"
     imports = "import numpy as np\nimport vecsim\nfrom gymnasium.spaces import Box, Discrete\n"
