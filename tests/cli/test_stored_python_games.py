@@ -37,6 +37,7 @@ def _in_float32(tmp_path):
         ("2-lander.py", "lander.py", 13, 71.28046369552612, 459),
         ("2-courier.py", "courier.py", 27, 295, 580),
         ("2-caravan.py", STORED / "caravan.py", 551, 110645, 4633),
+        ("2-locks.py", STORED / "locks.py", 76, 2671733, 2446),
         ("4-miner.py", STORED / "miner.py", 171, 27970.47999858763, 1553),
     ],
 )

@@ -106,9 +106,7 @@ def test_a_move_with_a_huge_angle_is_played_again_alone(device):
     with pytest.raises(ValueError, match="in game 66"):
         sim.step(np.zeros(70, int))
     sim.reset()
-    turns = sim.positions()["turns"].tolist()
-    assert turns.pop(66) >= 4
-    assert turns == [5] * 69
+    assert sim.positions()["turns"].tolist() == [5] * 70
 
 
 def test_clang_vectorises_rules_in_doubles_that_may_raise(monkeypatch):

@@ -124,3 +124,28 @@ def test_any_other_reset_needs_no_statement(reset, written):
 def test_a_wrong_statement_is_refused(stated, advice, written):
     with pytest.raises(vecsim.TranslationError, match=advice):
         translate(written(game_with("pass", stated))())
+
+
+def test_what_was_assigned_before_an_exception_lasts_and_nothing_else_does(written):
+    kind = written("""
+        class Game(Base):
+            persistent = ("steps", "large", "items", "after")
+
+            def __init__(self):
+                self.steps, self.large, self.items, self.after = 0, 2**40, [7, 2**40], 0
+
+            def step(self, action, random):
+                before, self.steps = self.steps, self.steps + 1
+                assert action != 1
+                self.large *= 2**30 if action == 2 else 1
+                self.items[action % 2] *= 2**30 if action == 3 else 1
+                self.after += before
+                return 0, False
+    """)
+    sim = vecsim.Simulator(kind, 1, device="cpu")
+    for action in (1, 2, 3):
+        with pytest.raises((AssertionError, OverflowError)):
+            sim.step([action])
+        sim.reset()
+    sim.step([0])
+    assert vars(sim.instances([0])[0]) == {"steps": 4, "large": 2**40, "items": [7, 2**40], "after": 3}

@@ -63,6 +63,10 @@ def constant(value: Any, kind: Type) -> str:
     return f"({number + 1}{suffix} - 1)" if is_lowest else f"{number}{suffix}"
 
 
+def can_raise(value: Scalar) -> bool:
+    return value.op is Op.STORE or (value.op in MODULAR and value.detail is not None)
+
+
 class Expressions:
     """`needs` gathers the headers of the run time that the text calls for."""
 
@@ -95,7 +99,7 @@ class Expressions:
             return "{} ? {} : {}".format(*(self._operand(each, _RANKS["?"]) for each in operands)), _RANKS[
                 "?"
             ]
-        if op is Op.STORE or (op in MODULAR and value.detail and op not in (Op.AND, Op.OR, Op.XOR)):
+        if can_raise(value):
             return self._checked(value), 0
         if op in _PREFIX:
             return _PREFIX[op] + self._operand(operands[0], 1), 1

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from vecsim.translator import ir
 from vecsim.translator.analysis.growth import MOST_WORK
-from vecsim.translator.cpp.expressions import Expressions, constant, type_name
+from vecsim.translator.cpp.expressions import Expressions, can_raise, constant, type_name
 from vecsim.translator.cpp.names import Names
 from vecsim.translator.errors import Fault, Refusal, Site
 from vecsim.translator.ir import Body, Storage
@@ -22,7 +22,7 @@ from vecsim.translator.types.machine import LONG
 _MOST_FAULTS = 2**11 - 1  # kernels/rules/errors.h has the room for their numbers
 _LONGEST_IN_SOURCE = 4096  # values of a constant array
 _RUN_TIME = "translator/cpp/runtime"
-_TAKEN = ("f64", "work", "begin")
+_TAKEN = ("f64", "work", "begin", "value")
 
 
 class Signature(NamedTuple):
@@ -177,9 +177,9 @@ class Printer:
             case ir.Declare(variable):
                 yield f"{self._declared(variable)}{{}};"
             case ir.Assign(target, value):
-                yield f"{text(target)} = {text(value)};"
+                yield self._writing(text(target), value, target.is_external)
             case ir.Store(target, index, value):
-                yield f"{text(target)}[{text(index)}] = {text(value)};"
+                yield self._writing(f"{text(target)}[{text(index)}]", value, target.is_external)
             case ir.Return(values):
                 yield f"return {self._entry.returned.format(*map(text, values))}".strip() + ";"
             case ir.Break() | ir.Continue():
@@ -215,6 +215,19 @@ class Printer:
                 yield from (f"{indent}}} else {{", *self._body(otherwise, deeper)) if otherwise else ()
                 yield f"{indent}}}"
 
+    def _writing(self, place: str, value: ir.Scalar, is_external: bool) -> str:
+        """An int that is too large raises within its expression, and the state must then stay as it is."""
+        text = self.expressions.text(value)
+        if not any(can_raise(part) for part in ir.parts([value])):
+            return f"{place} = {text};"
+        if is_external:
+            return f"{{ auto value = {text}; {self._leaving} {place} = value; }}"
+        return f"{place} = {text}; {self._leaving}"
+
+    @property
+    def _leaving(self) -> str:
+        return f"if (alarm.fault) {f'return {self._failure}'.strip()};"
+
     def _raising(self, fault: Fault, *detail: str) -> str:
         raised = f"alarm.raise({', '.join([str(self._number(fault)), *detail])})"
         return f"return {', '.join(filter(None, (raised, self._failure)))};  // {fault.kind.__name__}"
@@ -226,7 +239,7 @@ class Printer:
         yield f"{self._callees[call.function]}({', '.join([*context, *given])});"
         if self._may_fail[call.function]:
             self._raises = True
-            yield f"{indent}if (alarm.fault) {f'return {self._failure}'.strip()};"
+            yield indent + self._leaving
         yield from self._body(call.results, indent)
 
 

@@ -413,6 +413,8 @@ def assign(flow: Flow, owner: Any, name: Hashable, value: Any) -> None:
         if is_other and isinstance(place.initial, np.ndarray | list):
             flow.facts.add(("replaced", place))
         flow.environment[place] = flow.keep(scalars.stored(flow, value), place.path)
+        if write := flow.write_through.get(place):
+            write(flow.environment[place])
 
 
 def _is_same_roster(flow: Flow, initial: Any, value: Any) -> bool:

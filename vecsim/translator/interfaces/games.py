@@ -95,7 +95,7 @@ class _Translator:
 
     def translation(self, ranges: Ranges) -> Translation:
         declared, entries = self.declared, list(self.entries.values())
-        struct = Struct(self._rounds.facts.state, declared.is_single)
+        struct = Struct(self._rounds.facts, declared.is_single)
         lifetime = _MOVES_OF_A_GAME if declared.persistent else _MOVES_OF_AN_EPISODE
         accepted = pipeline.run(
             entries, pipeline.Settings(declared.is_single, struct.asked(ranges), lifetime)
@@ -145,6 +145,7 @@ class _Translator:
                 )
             else:
                 state.enter(flow)
+            state.write_through(flow, declared.persistent if name in _WRITERS else ())
             self._rounds.translate(flow, method, signature.arguments, signature.finish)
         return ir.Function(name, flow.body, flow.site)
 
@@ -188,7 +189,7 @@ class _Translator:
             "int max_turns": declared.max_turns,
             "bool simultaneous": declared.simultaneous,
             "bool hidden_information": bool(declared.game.hidden),
-            "float illegal_penalty": declared.players > 1 and str(declared.illegal_penalty),
+            "double illegal_penalty": declared.players > 1 and str(declared.illegal_penalty),
             "bool plays_alone": not loops.is_straight(moves),
         }
         yield from (

@@ -52,6 +52,7 @@ class Optional(NamedTuple):
 class OneOf(NamedTuple):
     place: Field
     options: tuple[Any, ...]
+    are_combined: bool | None = None  # of flags that the rules make: whether they do so by combining them
 
 
 class Parts(NamedTuple):

@@ -26,6 +26,7 @@ class Member(NamedTuple):
     field: Field
     stem: str  # of the name in C++ that it had up to format version 3
     labels: tuple[str, ...] = ()  # of the constants that it chooses from
+    numbers: tuple[int | None, ...] = ()  # that stood for each of those up to format version 3
 
 
 class StoredState:
@@ -42,7 +43,7 @@ class StoredState:
 
     def arrays(self, values: Members) -> dict[str, NDArray[Any]]:
         arrays = {}
-        for name, (field, _, labels) in self._members.items():
+        for name, (field, _, labels, _) in self._members.items():
             texts = np.array([label.encode() for label in labels])
             arrays[name] = texts[values[field.name]] if labels else values[field.name]
             if field.tag:
@@ -61,9 +62,11 @@ class StoredState:
         if found != (own := sorted(self._members)):
             raise ValueError(f"its state is {', '.join(found)}, and not {', '.join(own)}")
         values = {}
-        for name, (field, _, labels) in self._members.items():
+        for name, (field, _, labels, numbers) in self._members.items():
             array = _shaped(name, given[name], games, *field.shape)
-            values[field.name] = _places(name, array, labels) if labels and not older else array
+            if labels:
+                array = _places(name, _labelled(name, array, labels, numbers) if older else array, labels)
+            values[field.name] = array
             if field.tag and _TYPE + name in given:
                 values[field.tag] = _shaped(_TYPE + name, given[_TYPE + name], *array.shape)
         return values
@@ -71,7 +74,7 @@ class StoredState:
     def _names_for(self, older: Collection[str]) -> dict[str, str]:
         """Members got their stems in order. One that was taken, or was a word of C++, got `_2` and so on."""
         names: dict[str, str] = {}
-        for name, (_, stem, _) in self._members.items():
+        for name, (_, stem, *_) in self._members.items():
             tried = (stem, *(f"{stem}_{number}" for number in range(2, len(older) + 3)))
             if free := next((each for each in tried if each in older and each not in names), None):
                 names[free] = name
@@ -87,13 +90,37 @@ def _members(name: str, wish: str, held: Any) -> Iterator[tuple[str, Member]]:
         case Field():
             yield name, Member(held, _stem(wish))
         case OneOf(place, options):
-            yield name, Member(place, _stem(wish), tuple(_distinct(map(label_of, options))))
+            yield (
+                name,
+                Member(place, _stem(wish), tuple(_distinct(map(label_of, options))), _old_numbers(held)),
+            )
         case Optional(is_there, value, is_unset):
             yield f"{name} is {'set' if is_unset else 'not None'}", Member(is_there, _stem(f"has_{wish}"))
             yield from _members(name, wish, value)
         case Parts(_, parts):
             for key, part in parts.items():
                 yield from _members(name + (f".{key}" if isinstance(key, str) else f"[{key}]"), wish, part)
+
+
+def _old_numbers(held: OneOf) -> tuple[int | None, ...]:
+    """An IntFlag that was combined stood for its value. A flag that was looked up could only be a named one."""
+    first, kind = held.options[0], type(held.options[-1])
+    if held.are_combined is None or len(held.options) < 2 ** len(kind):  # type: ignore[arg-type]
+        return tuple(range(len(held.options)))
+    if held.are_combined:
+        return tuple(map(int, held.options))
+    known = list(dict.fromkeys([first, *kind]))  # type: ignore[misc]
+    return tuple(known.index(each) if each in known else None for each in held.options)
+
+
+def _labelled(
+    name: str, array: NDArray[Any], labels: tuple[str, ...], numbers: tuple[int | None, ...]
+) -> NDArray[Any]:
+    by_number = {number: label.encode() for number, label in zip(numbers, labels, strict=True)}
+    found, rows = np.unique(array, return_inverse=True)
+    if unknown := [number for number in found.tolist() if number not in by_number]:
+        raise ValueError(f"its {name} is {unknown[0]}, which stands for none of {', '.join(labels)}")
+    return np.array([by_number[number] for number in found.tolist()])[rows]
 
 
 def _stem(wish: str) -> str:

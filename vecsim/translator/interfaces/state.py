@@ -1,5 +1,6 @@
 """The attributes that last from step to step: read as a function starts, and written as it ends."""
 
+import contextlib
 import functools
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
@@ -53,6 +54,24 @@ def enter(flow: Flow, places: Iterable[Place] | None = None) -> None:
 
 def _lasting(flow: Flow, persistent: Sequence[str]) -> list[Place]:
     return [place for place in flow.facts.state if place.route[0][1] in persistent]
+
+
+def write_through(flow: Flow, persistent: Sequence[str]) -> None:
+    """What outlives an episode must also outlive an exception, so it cannot wait for the function's end.
+
+    The rules get a copy, since they may still hold the old value. Arrays are written in place anyway.
+    """
+    lasting, own = _merger(flow), Merger(flow)
+
+    def write(template: Any, value: Any) -> None:
+        with contextlib.suppress(TooNarrow):  # `leave` widens the template.
+            lasting.assign(lasting.copies(template, value))
+
+    for place in _lasting(flow, persistent):
+        if (template := flow.facts.state[place]) is not None and not _homes(template):
+            flow.environment[place] = copy = own.template([(flow.environment, template)], place.path, True)
+            own.assign(own.copies(copy, template))
+            flow.write_through[place] = functools.partial(write, template)
 
 
 def begin(flow: Flow, persistent: Sequence[str]) -> None:

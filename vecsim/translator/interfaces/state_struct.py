@@ -16,13 +16,15 @@ from vecsim.translator.types.machine import LONG
 from vecsim.translator.types.numbers import UINT8
 from vecsim.translator.values import merging
 from vecsim.translator.values.heap import AllKeys
+from vecsim.translator.values.facts import Facts
 from vecsim.translator.values.kinds import UNBOUND, Array, Choice, Maybe, Place, Record
 
 
 class Struct:
     """It names the members before the passes run, since those change their types."""
 
-    def __init__(self, templates: Mapping[Place, Any], is_single: bool) -> None:
+    def __init__(self, facts: Facts, is_single: bool) -> None:
+        templates, self._flags = facts.state, facts.flags
         self._templates, self._is_single, self._names = templates, is_single, Names()
         self.fields: dict[Leaf, Field] = {}
         self._counts: dict[Leaf, int] = {}  # of an index or a length: the most that it may be
@@ -100,7 +102,7 @@ class Struct:
                     entry = Place((*place.route[:-1], (True, key)), None)
                     attributes[entry.path] = Attribute(entry.route, field)
             else:
-                attributes[place.path] = Attribute(place.route, _layout_of(template, fields))
+                attributes[place.path] = Attribute(place.route, _layout_of(template, fields, self._flags))
         by_name = {field.name: field for own in parts.values() for field in own}
         return Layout(np.dtype(members), attributes, lines, conditions, by_name, asked)
 
@@ -125,14 +127,14 @@ def _in_order(template: Any) -> Iterator[Variable | Array]:
             yield from _in_order(part)
 
 
-def _layout_of(template: Any, fields: Mapping[Leaf, Field]) -> Any:
+def _layout_of(template: Any, fields: Mapping[Leaf, Field], flags: Mapping[type, bool]) -> Any:
     if isinstance(template, Maybe):
-        is_there, value = (_layout_of(part, fields) for part in (template.is_there, template.value))
+        is_there, value = (_layout_of(part, fields, flags) for part in (template.is_there, template.value))
         return Optional(is_there, value, template.otherwise is UNBOUND)
     if isinstance(template, Choice):
-        return OneOf(_layout_of(template.index, fields), template.options)
+        return OneOf(fields[template.index], template.options, flags.get(type(template.options[-1])))
     if isinstance(template, tuple | Record):
         parts = template.fields.items() if isinstance(template, Record) else enumerate(template)
         kind = template.kind if isinstance(template, Record) else type(template)
-        return Parts(kind, {key: _layout_of(part, fields) for key, part in parts})
+        return Parts(kind, {key: _layout_of(part, fields, flags) for key, part in parts})
     return fields[merging.home_of(template)] if isinstance(template, Variable | Array) else None

@@ -11,6 +11,7 @@ class Facts:
         self.are_new = False
         self.state: dict[Place, Any] = {}  # each with its variables, or None until it has a value
         self.lists: dict[Hashable, tuple[Form, int]] = {}  # those that need memory: an item's form, and room
+        self.flags: dict[type, bool] = {}  # classes of flags that the rules make: whether by combining them
         self._known: set[Hashable] = set()
         self._widenings = 0
 

@@ -34,6 +34,9 @@ class Flow(Builder):
         self.changing: dict[Hashable, set[Hashable]] = {}  # by loop: the names that it assigns
         self.measured_tables: set[str] = set()
         self.assigned_at: dict[Place, Site] = {}  # the latest
+        self.write_through: dict[
+            Place, Callable[[Any], object]
+        ] = {}  # what to do as soon as each is assigned
         self.nesting = 0  # of the syntax that is being translated
         self.has_calls = False
         self.functions: dict[Hashable, Any] = {}  # what frontend/functions.py has made and measured

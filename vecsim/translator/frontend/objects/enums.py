@@ -22,6 +22,7 @@ def member(flow: Flow, kind: Any, value: Any) -> Any:
     by_value = _by_value(kind)
     message = f"not a valid {kind.__name__}"
     if issubclass(kind, enum.Flag):
+        flow.facts.flags.setdefault(kind, False)
         known = "combinations of flags" if _has_few_flags(kind) else "named flags"
         message = f"compiled rules have only the {known} of {kind.__name__}, and this is none of them"
     is_missing = scalars.negation(comparing.contains(flow, by_value, value := flow.keep(value)))
@@ -58,14 +59,15 @@ def _by_value(kind: Any) -> dict[Any, Any]:
 
 
 def combined(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
-    """Flags of one class give a flag, and not an int. For other operands this is NotImplemented."""
+    """IntFlags of one class give a flag, and not an int. For other operands this is NotImplemented."""
     if symbol not in ("&", "|", "^") or not any(isinstance(side, Choice) for side in (left, right)):
         return NotImplemented
     sides = [side if isinstance(side, Choice) else Choice(0, (side,)) for side in (left, right)]  # type: ignore[arg-type]
-    if not all(isinstance(side.options[0], enum.Flag) for side in sides):
+    if not all(isinstance(side.options[0], enum.IntFlag) for side in sides):
         return NotImplemented
     kind, *others = {type(option) for side in sides for option in side.options}
     if others or not _has_few_flags(kind):
         return NotImplemented
+    flow.facts.flags[kind] = True
     values = (tables.look_up(flow, side.index, [each.value for each in side.options]) for side in sides)
     return member(flow, kind, arithmetic.binary(flow, symbol, *values))

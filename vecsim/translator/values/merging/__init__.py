@@ -7,26 +7,8 @@ from typing import Any
 from vecsim.translator import ir
 from vecsim.translator.ir import Scalar, Storage, Variable, intervals
 from vecsim.translator.values import arrays, scalars, tables
-from vecsim.translator.values.flow import STALE, Environment, Flow
-from vecsim.translator.values.kinds import (
-    UNBOUND,
-    Array,
-    Choice,
-    Form,
-    Identity,
-    List,
-    Maybe,
-    Origin,
-    Record,
-    Unusable,
-    called,
-    is_constant,
-    is_number,
-    is_sequence,
-    least,
-    like,
-    most,
-)
+from vecsim.translator.values.flow import STALE, Flow
+from vecsim.translator.values.kinds import Array, List, Unusable, called, is_number
 from vecsim.translator.values.merging.joins import JOINS
 from vecsim.translator.values.merging.templates import (
     Case,
