@@ -84,7 +84,7 @@ def _beside_header(backend: Backend, games: int) -> Iterator[Row]:
 
 def _in_doubles(backend: Backend, games: int) -> Row:
     class InDoubles(CartPole):
-        float_type = None
+        float_type = None  # type: ignore[assignment]
 
     sims, steps = (
         [Simulator(kind, games, device=backend.name) for kind in (InDoubles, CartPole)],

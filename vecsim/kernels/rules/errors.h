@@ -81,7 +81,7 @@ struct ErrorReporter {
 
 // A game that may raise extends this. The translator writes the member's name into the game's code.
 struct Fallible {
-  ErrorReporter alarm;
+  ErrorReporter reporter;
 };
 
 }  // namespace vecsim

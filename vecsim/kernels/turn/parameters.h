@@ -26,18 +26,18 @@ inline u32* status_of(const Batch& batch, u32 game);
 // These three do nothing for a game that cannot raise.
 template <class Rules>
 void set_reporter(Rules& rules, const ErrorReporter& reporter) {
-  if constexpr (may_raise) rules.alarm = reporter;
+  if constexpr (may_raise) rules.reporter = reporter;
 }
 
 template <class Rules>
 u32 fault_of(const Rules& rules) {
-  if constexpr (may_raise) return rules.alarm.fault;
+  if constexpr (may_raise) return rules.reporter.fault;
   return 0;
 }
 
 template <class Rules>
 void raise_again(const Rules& rules) {
-  if constexpr (may_raise) rules.alarm.raise(ErrorReporter::raised_earlier);
+  if constexpr (may_raise) rules.reporter.raise(ErrorReporter::raised_earlier);
 }
 
 inline ErrorReporter reporter_for(const Batch& batch, u32 game) {

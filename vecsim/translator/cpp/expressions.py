@@ -108,7 +108,7 @@ class Expressions:
             return (f"{name}({text})", 0) if op in (Op.AND, Op.OR) and name == "bool" else (text, rank)
         if op is Op.MATH and value.detail in _CIRCULAR and value.type != FLOAT32:
             self.needs.add("circular.h")
-            return f"py::{value.detail}({self.text(operands[0])}, alarm)", 0
+            return f"py::{value.detail}({self.text(operands[0])}, reporter)", 0
         return self._call(self._function_for(value), *operands, first="random" * (op is Op.DRAW)), 0
 
     def _converted(self, value: Scalar, kind: Type) -> Text:
@@ -131,7 +131,7 @@ class Expressions:
             check, text, message = "py::exact", self._call(_WATCHED[value.op], *value.operands), _TOO_LARGE
         else:
             check, text, message = "py::exact", self._infix(value.op.value, *value.operands)[0], _TOO_LARGE
-        return f"{check}({text}, alarm, {self._number_of(Fault(OverflowError, message, value.detail))})"
+        return f"{check}({text}, reporter, {self._number_of(Fault(OverflowError, message, value.detail))})"
 
     def _function_for(self, value: Scalar) -> str:
         op, name = value.op, value.detail

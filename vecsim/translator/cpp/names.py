@@ -15,7 +15,7 @@ _KEYWORDS = """
 """
 _OF_THE_KIT = """
     i8 u8 i16 u16 i32 u32 i64 u64 math py vecsim smaller larger uniform normal exponential integer poisson
-    state random alarm
+    state random reporter
 """
 _OF_A_GAME = """
     actions players simultaneous hidden_information max_turns version illegal_penalty illegal_action

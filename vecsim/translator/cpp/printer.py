@@ -192,7 +192,7 @@ class Printer:
                 test = "" if condition.low else f"if ({text(condition)}) "
                 yield test + self._raising(fault, *([] if detail is None else [text(detail)]))
             case ir.Spend(cost, fault):
-                yield f"if (alarm.is_spent(work += {cost}, {cost}, {MOST_WORK})) {self._raising(fault)}"
+                yield f"if (reporter.is_spent(work += {cost}, {cost}, {MOST_WORK})) {self._raising(fault)}"
             case ir.Call():
                 yield from self._call(statement, indent)
             case ir.Loop(_, None, body):
@@ -226,15 +226,18 @@ class Printer:
 
     @property
     def _leaving(self) -> str:
-        return f"if (alarm.fault) {f'return {self._failure}'.strip()};"
+        return f"if (reporter.fault) {f'return {self._failure}'.strip()};"
 
     def _raising(self, fault: Fault, *detail: str) -> str:
-        raised = f"alarm.raise({', '.join([str(self._number(fault)), *detail])})"
+        raised = f"reporter.raise({', '.join([str(self._number(fault)), *detail])})"
         return f"return {', '.join(filter(None, (raised, self._failure)))};  // {fault.kind.__name__}"
 
     def _call(self, call: ir.Call, indent: str) -> Iterator[str]:
         arguments = (value for each in call.arguments for value in each.reads)
-        given = map(self.expressions.text, (*arguments, *call.function.results, *call.function.arrays))
+        given = [
+            *map(self.expressions.text, arguments),
+            *map(self._name, (*call.function.results, *call.function.arrays)),
+        ]
         context = [*self._entry.parameters, *["work"] * self._counts]
         yield f"{self._callees[call.function]}({', '.join([*context, *given])});"
         if self._may_fail[call.function]:

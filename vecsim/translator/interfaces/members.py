@@ -103,7 +103,7 @@ def _members(name: str, wish: str, held: Any) -> Iterator[tuple[str, Member]]:
 
 
 def _old_numbers(held: OneOf) -> tuple[int | None, ...]:
-    """An IntFlag that was combined stood for its value. A flag that was looked up could only be a named one."""
+    """An IntFlag that was combined stood for its value. One that was looked up could only be a named one."""
     first, kind = held.options[0], type(held.options[-1])
     if held.are_combined is None or len(held.options) < 2 ** len(kind):  # type: ignore[arg-type]
         return tuple(range(len(held.options)))

@@ -107,7 +107,7 @@ def _translate(choose: Callable[..., Any], board: Values, action: Values, weight
     }
     parameters |= {
         "random": "Random&",
-        "alarm": "const vecsim::ErrorReporter&",
+        "reporter": "const vecsim::ErrorReporter&",
         "action": f"{type_name(action_type)}*",
     }
     functions = output.entry(entries[0], printer.Signature("play", parameters, is_static=True))

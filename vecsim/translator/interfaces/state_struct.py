@@ -15,8 +15,8 @@ from vecsim.translator.passes.narrowing import machine_type
 from vecsim.translator.types.machine import LONG
 from vecsim.translator.types.numbers import UINT8
 from vecsim.translator.values import merging
-from vecsim.translator.values.heap import AllKeys
 from vecsim.translator.values.facts import Facts
+from vecsim.translator.values.heap import AllKeys
 from vecsim.translator.values.kinds import UNBOUND, Array, Choice, Maybe, Place, Record
 
 
@@ -132,7 +132,9 @@ def _layout_of(template: Any, fields: Mapping[Leaf, Field], flags: Mapping[type,
         is_there, value = (_layout_of(part, fields, flags) for part in (template.is_there, template.value))
         return Optional(is_there, value, template.otherwise is UNBOUND)
     if isinstance(template, Choice):
-        return OneOf(fields[template.index], template.options, flags.get(type(template.options[-1])))
+        return OneOf(
+            _layout_of(template.index, fields, flags), template.options, flags.get(type(template.options[-1]))
+        )
     if isinstance(template, tuple | Record):
         parts = template.fields.items() if isinstance(template, Record) else enumerate(template)
         kind = template.kind if isinstance(template, Record) else type(template)

@@ -9,36 +9,36 @@
 namespace vecsim {
 
 // Rules that cannot raise have no member of this name, and defer nothing.
-constexpr struct Unalarmed {
-} alarm;
+constexpr struct NoReporter {
+} reporter;
 
 namespace py {
 
 // Zero stands in for a huge angle, since the rest of the move may rely on the functions' ranges.
-inline f64::detail::Angle near_angle(double x, const ErrorReporter& alarm) {
+inline f64::detail::Angle near_angle(double x, const ErrorReporter& reporter) {
   bool is_far = f64::detail::is_far(f64::abs(x));
-  alarm.defer_if(is_far);
+  reporter.defer_if(is_far);
   return f64::detail::near_angle(is_far ? 0 : f64::abs(x));
 }
 
-inline double sin(double x, Unalarmed) { return f64::sin(x); }
-inline double cos(double x, Unalarmed) { return f64::cos(x); }
-inline double tan(double x, Unalarmed) { return f64::tan(x); }
+inline double sin(double x, NoReporter) { return f64::sin(x); }
+inline double cos(double x, NoReporter) { return f64::cos(x); }
+inline double tan(double x, NoReporter) { return f64::tan(x); }
 
-inline double sin(double x, const ErrorReporter& alarm) {
+inline double sin(double x, const ErrorReporter& reporter) {
   using namespace f64::detail;
-  return alarm.may_defer() ? flipped(sine(near_angle(x, alarm)), bits(x)) : f64::sin(x);
+  return reporter.may_defer() ? flipped(sine(near_angle(x, reporter)), bits(x)) : f64::sin(x);
 }
 
-inline double cos(double x, const ErrorReporter& alarm) {
-  if (!alarm.may_defer()) return f64::cos(x);
-  f64::detail::Angle angle = near_angle(x, alarm);
+inline double cos(double x, const ErrorReporter& reporter) {
+  if (!reporter.may_defer()) return f64::cos(x);
+  f64::detail::Angle angle = near_angle(x, reporter);
   return f64::detail::sine({angle.count + 1, angle.rest});
 }
 
-inline double tan(double x, const ErrorReporter& alarm) {
+inline double tan(double x, const ErrorReporter& reporter) {
   using namespace f64::detail;
-  return alarm.may_defer() ? flipped(tangent(near_angle(x, alarm)), bits(x)) : f64::tan(x);
+  return reporter.may_defer() ? flipped(tangent(near_angle(x, reporter)), bits(x)) : f64::tan(x);
 }
 
 }  // namespace py

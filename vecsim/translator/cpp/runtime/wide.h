@@ -165,9 +165,8 @@ template <class Count>
 Wide raised(Wide base, Count exponent) {
   Wide result(1);
   ROLLED(1)
-  for (; exponent != Count(0); exponent = shift_right(exponent, 1),
-                               base = product(base, base)) if ((exponent & Count(1)) != Count(0)) result =
-      product(result, base);
+  for (; exponent != Count(0); exponent = shift_right(exponent, 1), base = product(base, base))
+    if ((exponent & Count(1)) != Count(0)) result = product(result, base);
   return result;
 }
 
