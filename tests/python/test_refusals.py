@@ -98,7 +98,7 @@ MISTAKES = {
     "«np.linalg.norm(grid, 2)»": "give an `axis`",
     "«np.bincount(row)»": "`minlength`",
     "«np.unique(row, return_counts=True)»": "return_counts",
-    "«np.roll(grid, (1, 2, 3), (0, 1))»": "`np.roll` is not compiled for (an array",
+    "«np.roll(grid, (1, 2, 3), (0, 1))»": "np.roll takes a shift for each axis",
     "«grid.reshape(action, -1)»": "must be constants",
     "«np.save('table', TABLE)»": "call it in `__init__` or `render`",
     "«math.sqrt(row)»": "a number is needed",

@@ -161,6 +161,8 @@ def plain_get(flow: Flow, owner: Any, name: str) -> Any:
         return flow.call(type, owner)
     if name == "__dict__" and (flow.heap.owns(owner) or isinstance(owner, Record)):
         return Record(namespaces.Namespace, {"owner": owner})
+    if isinstance(owner, Scalar) and not _is_inherited(owner, name, family):
+        raise Refusal(f"{called(owner)} has no attribute `{name}`")
     if isinstance(owner, Value | Scalar) and not isinstance(owner, Record):
         remedy = _hint(name, registry.names_in(family)) or "; docs/python-reference.md lists what is"
         raise Refusal(f"`.{name}` of {called(owner)} is not compiled{remedy}")
@@ -187,7 +189,9 @@ def plain_get(flow: Flow, owner: Any, name: str) -> Any:
 
 def _is_inherited(owner: Any, name: str, family: str) -> bool:
     """Whether the name means what it does in the rest of the family. A Counter's `update` does not."""
-    if isinstance(owner, Value | Scalar) or not family:
+    if isinstance(owner, Scalar):  # Python's numbers and NumPy's differ in their methods.
+        return any(hasattr(case.python_class, name) for case in owner.type.cases)
+    if isinstance(owner, Value) or not family:
         return True
     author = next((kind for kind in type(owner).__mro__ if name in vars(kind)), object)
     if isinstance(member := vars(author).get(name), types.FunctionType) and family == "tuple":

@@ -244,7 +244,7 @@ def inline(
             raise Refusal(
                 f"`{node.name}` calls itself, which is not compiled; use a loop, with a list for a stack"
             )
-        with flow.further(node, flow.site):
+        with flow.further(node, flow.site, flow.node):
             result = control.region(flow, functools.partial(body, values))
         frame.forget()
         return result

@@ -197,7 +197,15 @@ def _is_single(value: Any) -> bool:
 
 def _equal_items(flow: Flow, one: Any, other: Any) -> Any:
     """In a container, a thing equals itself without being asked."""
-    return one is other or truth(flow, compare(flow, "==", one, other))
+    if one is other:
+        return True
+    if not flow.is_single and all(
+        is_number(each) and scalars.type_of(each).kind == "f" for each in (one, other)
+    ):
+        are_nans = scalars.both(*(scalars.compare("!=", each, each) for each in flow.keep((one, other))))
+        message = "compiled rules cannot tell whether two NaNs are one object; test with math.isnan"
+        flow.check(are_nans, ValueError, message)
+    return truth(flow, compare(flow, "==", one, other))
 
 
 def _is_numeric(value: Any) -> bool:
@@ -253,11 +261,12 @@ def equal_arrays(flow: Flow, one: Array, other: Array) -> Any:
 
     def all_equal() -> Any:
         def equal(index: arrays.Index) -> Any:
-            return scalars.compare("==", arrays.load(flow, one, index), arrays.load(flow, other, index))
+            pair = arrays.load(flow, one, index), arrays.load(flow, other, index)
+            return scalars.compare("==", *pair) if is_ndarray(one) else _equal_items(flow, *pair)
 
         return scalars.cast(reducing.accumulate(flow, shape, equal, ir.BOOL, True, scalars.both), ir.BOOL)
 
-    fits = functools.reduce(scalars.both, (scalars.compare("==", *pair) for pair in pairs))
+    fits = functools.reduce(scalars.both, (scalars.compare("==", *pair) for pair in pairs), True)
     return control.branch(flow, fits, all_equal, lambda: False)
 
 

@@ -43,7 +43,7 @@ class Frame:
     def at(self, node: ast.stmt | ast.expr, translate: Callable[..., Any], *arguments: Any) -> Any:
         """`translate(*arguments)`, with its statements, faults and refusals placed at the node."""
         flow = self.flow
-        outer = flow.site
+        outer, around, flow.node = flow.site, flow.node, node
         if self.is_shown:
             site, entry = self.source.site(node), self._entry
             flow.site = entry._replace(onward=(*entry.onward, site)) if entry else site
@@ -58,7 +58,7 @@ class Frame:
         except Exception as error:
             raise _locate(flow, Breakdown(error)) from error
         finally:
-            flow.site, flow.nesting = outer, flow.nesting - 1
+            flow.site, flow.node, flow.nesting = outer, around, flow.nesting - 1
 
     def _owner(self, name: str) -> "Frame | None":
         if name in self.scope.names:

@@ -27,6 +27,7 @@ from vecsim.translator.values.kinds import (
     Indexed,
     Items,
     List,
+    View,
     called,
     is_constant,
     is_ndarray,
@@ -62,7 +63,7 @@ def get(flow: Flow, container: Any, key: Any) -> Any:
         return _of_objects(flow, held, key)
     if is_ndarray(held):
         return indexing.get(flow, arrays.view(flow, held), key)
-    if not isinstance(held, Array | Indexed | tuple | list | range | str):
+    if not isinstance(held, Array | Indexed | tuple | list | range | str) or isinstance(held, View):
         raise Refusal(f"{called(held)} cannot be indexed")
     if isinstance(key, slice):
         part = indexing.get(flow, array := arrays.view(flow, held), key).but(kinds=array.kinds)

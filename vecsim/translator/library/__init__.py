@@ -8,6 +8,7 @@ from vecsim.translator.library import (
     layout,
     mathematics,
     reductions,
+    ufuncs,
 )
 
-__all__ = ["builtins", "containers", "creation", "draws", "layout", "mathematics", "reductions"]
+__all__ = ["builtins", "containers", "creation", "draws", "layout", "mathematics", "reductions", "ufuncs"]

@@ -4,6 +4,9 @@ import copy
 import dataclasses
 import functools
 import logging
+import operator
+import sys
+import types
 import typing
 import warnings
 from typing import Any
@@ -17,7 +20,7 @@ from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import attributes, comparing, iteration, operators
 from vecsim.translator.frontend.registry import Intrinsic, intrinsic
 from vecsim.translator.ir import Scalar
-from vecsim.translator.library.prelude import containers, directives, maths, sequences
+from vecsim.translator.library.prelude import containers, directives, iterators
 from vecsim.translator.values import (
     arithmetic,
     arrays,
@@ -37,6 +40,7 @@ from vecsim.translator.values.kinds import (
     MIXED,
     Array,
     Choice,
+    Closure,
     Dict,
     Generator,
     Indexed,
@@ -45,10 +49,13 @@ from vecsim.translator.values.kinds import (
     Method,
     Record,
     Value,
+    View,
     called,
     clock,
     is_constant,
     is_ndarray,
+    is_number,
+    is_sequence,
     least,
     like,
     most,
@@ -69,18 +76,23 @@ def number(flow: Flow, value: Any) -> Any:
 
 
 @intrinsic(len, folds=False)
-def _len(flow: Flow, value: Any) -> Any:
+def _len(flow: Flow, value: Any, /) -> Any:
     method = own_method(value, "__len__")
-    return flow.call(method, value) if method else iteration.length(flow, value)
+    length = flow.call(method, value) if method else iteration.length(flow, value)
+    if isinstance(value, Indexed):
+        flow.check(
+            scalars.compare(">", length, sys.maxsize), OverflowError, "this range is too long for `len`"
+        )
+    return length
 
 
 @intrinsic(bool, folds=False)
-def _bool(flow: Flow, value: Any = False) -> Any:
+def _bool(flow: Flow, value: Any = False, /) -> Any:
     return comparing.truth(flow, value)
 
 
 @intrinsic(int)
-def to_int(flow: Flow, value: Any) -> Any:
+def to_int(flow: Flow, value: Any, /) -> Any:
     value = number(flow, value)
     if isinstance(value, Scalar) and value.type.kind == "f":
         value = flow.keep(scalars.cast(value, ir.FLOAT))
@@ -93,27 +105,24 @@ def to_int(flow: Flow, value: Any) -> Any:
 
 
 @intrinsic(float)
-def _float(flow: Flow, value: Any) -> Any:
+def _float(flow: Flow, value: Any, /) -> Any:
     return scalars.cast(number(flow, value), ir.FLOAT)
 
 
-@intrinsic(round)
-def _round(flow: Flow, value: Any, ndigits: Any = None) -> Any:
-    if scalars.type_of(value := number(flow, value)).kind != "f":
-        return (
-            scalars.cast(value, ir.INT) if ndigits is None else flow.call(maths.round_integer, value, ndigits)
-        )
-    rounded = flow.call(
-        np.round, scalars.cast(value, ir.Type(value.type.dtype)), 0 if ndigits is None else ndigits
-    )
-    return to_int(flow, rounded) if ndigits is None else scalars.cast(rounded, value.type.plain)
+@intrinsic(operator.index)
+def to_index(flow: Flow, value: Any, /) -> Any:
+    if method := own_method(value, "__index__"):
+        return flow.call(method, value)
+    if scalars.type_of(value := number(flow, value)) == ir.BOOL_:
+        raise Refusal("a NumPy bool is no integer; use int()")
+    return indexing.integer(flow, value, "this")
 
 
 @intrinsic(range)
 def _range(flow: Flow, *ends: Any) -> Indexed:
     if not 1 <= len(ends) <= 3:
         raise Refusal(f"`range` takes 1 to 3 arguments, not {len(ends)}")
-    given = [flow.keep(indexing.integer(flow, number(flow, end), "a range's end")) for end in ends]
+    given = [flow.keep(to_index(flow, end)) for end in ends]
     start, stop, step = (0, *given, 1) if len(given) == 1 else (*given, 1)[:3]
     flow.check(scalars.compare("==", step, 0), ValueError, "a range's step must not be zero")
     if not isinstance(step, Scalar) and (width := distance(start, stop)) is not None:
@@ -152,8 +161,9 @@ def _zip(flow: Flow, *iterables: Any, strict: bool = False) -> Indexed:
 
 @intrinsic(enumerate, folds=False)
 def _enumerate(flow: Flow, iterable: Any, start: Any = 0) -> Any:
+    start = flow.keep(to_index(flow, start))
     if isinstance(iterable, Generator):
-        return flow.call(sequences.enumerated, iterable, start)
+        return flow.call(iterators.enumerated, iterable, start)
     items = iteration.indexed(flow, iterable)
     return _iterator(
         items.length, lambda index: (arithmetic.binary(flow, "+", index, start), items.item(index)), items
@@ -161,7 +171,10 @@ def _enumerate(flow: Flow, iterable: Any, start: Any = 0) -> Any:
 
 
 @intrinsic(reversed, folds=False)
-def _reversed(flow: Flow, sequence: Any) -> Indexed:
+def _reversed(flow: Flow, sequence: Any, /) -> Indexed:
+    is_iterator = isinstance(sequence, Generator | Indexed) and sequence.born is not None
+    if is_iterator or _in_any_order(flow, sequence) is not sequence or isinstance(sequence, set | frozenset):
+        raise Refusal("an iterator or a set cannot be reversed; make a list of it")
     items = iteration.indexed(flow, sequence)
 
     def item(index: Any) -> Any:
@@ -172,19 +185,13 @@ def _reversed(flow: Flow, sequence: Any) -> Indexed:
 
 
 @intrinsic(list, "list.copy()")
-def _list(flow: Flow, iterable: Any = ()) -> List:
+def _list(flow: Flow, iterable: Any = (), /) -> List:
     return operators.extended(flow, lists.make(flow), iterable)
 
 
 @intrinsic(tuple)
-def _tuple(flow: Flow, iterable: Any = ()) -> tuple[Any, ...]:
+def _tuple(flow: Flow, iterable: Any = (), /) -> tuple[Any, ...]:
     return iteration.unpack(flow, iterable if isinstance(iterable, Array | tuple) else _list(flow, iterable))
-
-
-@intrinsic(frozenset)
-def _frozenset(flow: Flow, iterable: Any = ()) -> Any:
-    items = _list(flow, _in_any_order(flow, iterable))
-    return flow.call(frozenset if _is_known(flow, items) else set, items)
 
 
 @intrinsic(dict, "dict.copy()", folds=False)
@@ -205,7 +212,7 @@ def _dict(flow: Flow, pairs: Any = (), /, **named: Any) -> Dict:
 
 
 @intrinsic(isinstance, folds=False)
-def _isinstance(flow: Flow, value: Any, kinds: Any) -> Any:
+def _isinstance(flow: Flow, value: Any, kinds: Any, /) -> Any:
     if isinstance(value, Maybe):
         return control.branch(
             flow,
@@ -217,11 +224,31 @@ def _isinstance(flow: Flow, value: Any, kinds: Any) -> Any:
         return control.distribute(flow, value, lambda option: isinstance(option, kinds))
     if isinstance(value, Scalar):
         return scalars.by_case([value], lambda case: scalars.fold(flow, issubclass, case.python_class, kinds))
-    return scalars.fold(flow, issubclass, _type(flow, value), kinds)
+    answers = {
+        scalars.fold(flow, issubclass, kind, kinds) for kind in _classes(value) or [_type(flow, value)]
+    }
+    if len(answers) > 1:
+        raise Refusal(f"compiled rules cannot tell the type of {called(value)} here")
+    return answers.pop()
+
+
+def _classes(value: Any) -> tuple[type, ...]:
+    """Gives those that it may have, if the translator does not keep track of its own."""
+    if isinstance(value, View):
+        return type({}.keys()), type({}.values()), type({}.items())
+    if isinstance(value, Indexed) and value.born is None:
+        return (range,)
+    if isinstance(value, Generator | Indexed):
+        return types.GeneratorType, zip, enumerate, reversed, map, filter
+    if isinstance(value, Closure | Method):
+        return types.FunctionType, types.MethodType, functools.partial
+    return (np.ndarray, list, tuple) if isinstance(value, Array) and value.kinds[0] == MIXED else ()
 
 
 @intrinsic(type, folds=False)
-def _type(flow: Flow, value: Any) -> Any:
+def _type(flow: Flow, value: Any, /) -> Any:
+    if isinstance(value, Maybe):
+        return control.branch(flow, value.is_there, lambda: _type(flow, value.value), lambda: type(None))
     if isinstance(value, Scalar):
         return unions.by_type(flow, value, lambda case: case.python_class)
     if isinstance(value, Array) and value.kinds[0] != MIXED:
@@ -263,18 +290,36 @@ def _name(name: Any) -> str:
 
 
 @intrinsic(copy.copy, folds=False)
-def _copy(flow: Flow, value: Any) -> Any:
-    kind = _type(flow, value := arrays.present(flow, value))
+def _copy(flow: Flow, x: Any) -> Any:
+    kind = _type(flow, value := arrays.present(flow, x))
     if kind in (list, dict, set, np.ndarray):
         return flow.call(np.copy if kind is np.ndarray else kind, value)
     return _unchanging(flow, value)
 
 
 @intrinsic(copy.deepcopy, folds=False)
+def _deepcopy_whole(flow: Flow, x: Any) -> Any:
+    parts = tuple(constants.entries(flow, x).values()) if isinstance(x, Dict | dict) else x
+    if merging.has_shared_rows(x, [*arrays.origins_of(flow, parts)]) and _is_repeated(flow, parts):
+        raise Refusal("this holds one list or array twice, as its copy would; copy each part by itself")
+    return _deepcopy(flow, x)
+
+
+def _is_repeated(flow: Flow, value: Any) -> bool:
+    """Views of one array are separate objects, and get separate copies."""
+    if not isinstance(held := arrays.contents(flow, value), tuple | list):
+        return True
+    mutable = [id(item) for item in held if is_sequence(item) and not isinstance(item, tuple)]
+    return len(set(mutable)) < len(mutable) or not all(is_number(item) or is_ndarray(item) for item in held)
+
+
 def _deepcopy(flow: Flow, value: Any) -> Any:
     held = arrays.contents(flow, value)
     if isinstance(held, Array) or is_ndarray(held):
-        return arrays.copy(flow, array := arrays.view(flow, held), kinds=array.kinds)
+        array = arrays.view(flow, held)
+        return arrays.copy(flow, array, kinds=array.kinds, order=arrays.order_of(array))
+    if isinstance(held, Record) and held.kind is containers.Set:
+        return flow.call(set, held)
     if isinstance(held, Dict | dict):
         return constants.new_dict(
             flow, {key: _deepcopy(flow, item) for key, item in constants.entries(flow, held).items()}
@@ -298,22 +343,42 @@ def _unchanging(flow: Flow, value: Any) -> Any:
     return value
 
 
-@intrinsic(dataclasses.replace, "tuple._replace()", folds=False)
+@intrinsic("tuple._replace()")
 def _replace(flow: Flow, record: Any, /, **changes: Any) -> Any:
     if isinstance(record := arrays.present(flow, record), Choice):
         return control.distribute(flow, record, lambda option: _replace(flow, option, **changes))
     kind, fields = _fields(flow, record)
+    if unknown := changes.keys() - fields.keys():
+        raise Refusal(f"{called(record)} has no field `{min(unknown)}`")
     return flow.call(kind, **fields | changes)
 
 
+@intrinsic(dataclasses.replace, folds=False)
+def _replace_fields(flow: Flow, record: Any, /, **changes: Any) -> Any:
+    if isinstance(record, tuple):
+        raise Refusal("dataclasses.replace takes a dataclass; a NamedTuple has `_replace`")
+    return _replace(flow, record, **changes)
+
+
 @intrinsic(dataclasses.astuple, folds=False)
-def _astuple(flow: Flow, record: Any) -> Any:
-    if isinstance(record := arrays.present(flow, record), Choice):
+def _astuple(flow: Flow, obj: Any) -> Any:
+    if isinstance(record := arrays.present(flow, obj), Choice):
         return control.distribute(flow, record, lambda option: _astuple(flow, option))
-    return tuple(
-        _astuple(flow, value) if dataclasses.is_dataclass(_type(flow, value)) else _deepcopy(flow, value)
-        for value in _fields(flow, record)[1].values()
-    )
+    if isinstance(record, tuple):
+        raise Refusal("dataclasses.astuple takes a dataclass; use `tuple`")
+    return tuple(_without_records(flow, value) for value in _fields(flow, record)[1].values())
+
+
+def _without_records(flow: Flow, value: Any) -> Any:
+    held = arrays.contents(flow, value)
+    if isinstance(held, Dict | dict):
+        entries = constants.entries(flow, held).items()
+        return constants.new_dict(flow, {key: _without_records(flow, item) for key, item in entries})
+    if isinstance(held, tuple | list):
+        items = [_without_records(flow, item) for item in held]
+        return like(value, items) if isinstance(value, tuple) else lists.make(flow, items)
+    is_record = not is_number(held) and dataclasses.is_dataclass(_type(flow, held))
+    return _astuple(flow, held) if is_record else _deepcopy(flow, value)
 
 
 def _fields(flow: Flow, record: Any) -> tuple[type, dict[str, Any]]:
@@ -350,7 +415,8 @@ def _is_known(flow: Flow, value: Any) -> bool:
 
 @intrinsic(directives.in_any_order, folds=False)
 def _in_any_order(flow: Flow, items: Any) -> Any:
-    return items.fields["members"] if isinstance(items, Record) and items.kind is containers.Set else items
+    is_set = isinstance(items, Record) and issubclass(items.kind, containers.FrozenSet)
+    return items.fields["members"] if is_set else items
 
 
 @intrinsic(directives.refuse, folds=False)

@@ -1,23 +1,24 @@
 """The methods of lists and dicts that change them, or that need no loop."""
 
+import functools
 from typing import Any
 
 from vecsim.translator.errors import Refusal
-from vecsim.translator.frontend import operators, subscripts
+from vecsim.translator.frontend import iteration, operators, subscripts
 from vecsim.translator.frontend.registry import intrinsic
 from vecsim.translator.ir import Scalar
 from vecsim.translator.values import arithmetic, arrays, constants, indexing, lists, scalars
 from vecsim.translator.values.flow import Flow
-from vecsim.translator.values.kinds import Array, Dict, Items, is_constant, most
+from vecsim.translator.values.kinds import Array, Dict, Items, View, is_constant, most
 
 
 @intrinsic("list.append()")
-def _append(flow: Flow, target: Any, item: Any) -> None:
+def _append(flow: Flow, target: Any, item: Any, /) -> None:
     lists.extend(flow, operators.growable(target), (item,))
 
 
 @intrinsic("list.extend()")
-def _extend(flow: Flow, target: Any, items: Any) -> None:
+def _extend(flow: Flow, target: Any, items: Any, /) -> None:
     operators.extended(flow, operators.growable(target), items)
 
 
@@ -28,7 +29,7 @@ def _clear(flow: Flow, target: Any) -> None:
 
 
 @intrinsic("list.pop()")
-def _pop(flow: Flow, target: Any, index: Any = -1) -> Any:
+def _pop(flow: Flow, target: Any, index: Any = -1, /) -> Any:
     arrays.may_write(flow, operators.growable(target).identity)
     if isinstance(held := arrays.contents(flow, target), Items):
         if isinstance(index, Scalar):
@@ -55,12 +56,14 @@ def _pop(flow: Flow, target: Any, index: Any = -1) -> Any:
 
 
 @intrinsic("dict.get()")
-def _get(flow: Flow, mapping: Any, key: Any, default: Any = None) -> Any:
+def _get(flow: Flow, mapping: Any, key: Any, default: Any = None, /) -> Any:
     return subscripts.look_up(flow, mapping, key, default)
 
 
 @intrinsic("dict.pop()")
 def _pop_entry(flow: Flow, mapping: Any, key: Any, *default: Any) -> Any:
+    if len(default) > 1:
+        raise Refusal("`pop` takes a key, and perhaps a default")
     if not isinstance(mapping, Dict) or not is_constant(key):
         raise Refusal(
             "compiled rules can remove only a constant key from a dict that they made; assign None", True
@@ -70,19 +73,21 @@ def _pop_entry(flow: Flow, mapping: Any, key: Any, *default: Any) -> Any:
     return value
 
 
-@intrinsic("dict.keys()")
-def _keys(flow: Flow, mapping: Any) -> tuple[Any, ...]:
-    return tuple(constants.entries(flow, mapping))
+def _view(part: str, flow: Flow, mapping: Any, /) -> Any:
+    first = constants.entries(flow, mapping)
+    if not isinstance(mapping, Dict) and is_constant(tuple(first.values())):
+        return tuple(getattr(first, part)())  # If the rules assign an entry, another round follows.
+
+    def item(index: Any) -> Any:
+        if [*(entries := constants.entries(flow, mapping))] != [*first]:
+            raise Refusal(f"this dict's keys have changed since `.{part}()` was called; make a list of it")
+        return iteration.pick(flow, tuple(getattr(entries, part)()), index)
+
+    return View(len(first), item, unrolls=True)
 
 
-@intrinsic("dict.values()")
-def _values(flow: Flow, mapping: Any) -> tuple[Any, ...]:
-    return tuple(constants.entries(flow, mapping).values())
-
-
-@intrinsic("dict.items()")
-def _items(flow: Flow, mapping: Any) -> tuple[Any, ...]:
-    return tuple(constants.entries(flow, mapping).items())
+for _part in ("keys", "values", "items"):
+    intrinsic(f"dict.{_part}()")(functools.partial(_view, _part))
 
 
 @intrinsic("dict.update()")

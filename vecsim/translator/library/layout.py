@@ -6,6 +6,7 @@ is a view or a copy is also NumPy's decision.
 
 import functools
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import iteration
 from vecsim.translator.frontend.registry import intrinsic
 from vecsim.translator.ir import Scalar
+from vecsim.translator.library.creation import type_named
 from vecsim.translator.library.prelude import directives, grids
 from vecsim.translator.types import numbers
 from vecsim.translator.values import (
@@ -26,12 +28,13 @@ from vecsim.translator.values import (
     control,
     indexing,
     lists,
+    merging,
     reducing,
     scalars,
     unions,
 )
 from vecsim.translator.values.flow import Flow
-from vecsim.translator.values.kinds import ARRAY, Array, is_number, strides_for
+from vecsim.translator.values.kinds import ARRAY, Array, Dict, Identity, is_number, most
 
 _OF_ONE = (
     np.flip, np.fliplr, np.flipud, np.moveaxis, np.expand_dims, np.broadcast_to, np.tile,
@@ -43,7 +46,7 @@ _OF_SEVERAL = (np.concatenate, np.stack, np.hstack, np.vstack, np.dstack, np.col
 
 
 def _shape_of(flow: Flow, value: Any) -> arrays.Index:
-    form = arrays.form_of(flow, arrays.present(flow, value))
+    form = arrays.form_of(flow, merging.as_number(flow, arrays.present(flow, value)))
     return (form or arrays.view(flow, value)).shape
 
 
@@ -62,12 +65,16 @@ intrinsic("array.T")(lambda flow, array: array.but(shape=array.shape[::-1], stri
 
 @intrinsic("array.flat")
 def _flat(flow: Flow, array: Any) -> Any:
+    flat: Any
     if isinstance(array, np.ndarray):
         flat, is_view = np.ravel(array), array.flags.c_contiguous
     else:
         is_view = (flat := flow.call(np.ravel, array)).storage is array.storage
     if not is_view:
         raise Refusal("`.flat` is compiled for an array without gaps; use .flatten(), or two indices")
+    if isinstance(flat, Array):
+        flat = flat.but(identity=Identity(flat.identity.origins, flat.identity))
+        flat.identity.is_flat, flat.identity.is_read_only = True, array.identity.is_read_only
     return flat
 
 
@@ -92,12 +99,14 @@ def rearrange(function: Any, flow: Flow, a: Any, *arguments: Any, **keywords: An
     """In the model, each value is its own address, counted from 1. A 0 in the result is a zero."""
     if is_number(array := _operand(flow, a)):
         array = flow.call(np.array, (array,)).but(shape=(), strides=(), kinds="")
-    reach = [(extent - 1) * stride for extent, stride in zip(array.shape, array.strides, strict=True)]
+    reach = [max(0, extent - 1) * stride for extent, stride in zip(array.shape, array.strides, strict=True)]
     before = -sum(min(0, each) for each in reach)
     memory = np.arange(1, sum(map(abs, reach)) + 2)
     model = np.lib.stride_tricks.as_strided(
         memory[before:], array.shape, [8 * stride for stride in array.strides]
     )
+    if arguments and function in (np.atleast_1d, np.atleast_2d):
+        raise Refusal(f"np.{function.__name__} is compiled for one array at a time")
     start = flow.keep(arithmetic.binary(flow, "-", array.offset, before))
 
     def result_of(moved: NDArray[Any]) -> Any:
@@ -109,6 +118,9 @@ def rearrange(function: Any, flow: Flow, a: Any, *arguments: Any, **keywords: An
                 offset=offset,
                 kinds=ARRAY * moved.ndim,
             )
+            if not moved.flags.writeable:
+                view = view.but(identity=Identity(array.identity.origins, array.identity))
+                view.identity.is_read_only = True
             return view if moved.shape else arrays.load(flow, view, ())
         read = _addresses(flow, moved)
 
@@ -122,10 +134,12 @@ def rearrange(function: Any, flow: Flow, a: Any, *arguments: Any, **keywords: An
                 else scalars.select(scalars.compare(">", place, 0), value, scalars.cast(0, array.type))
             )
 
-        return arrays.tabulate(flow, moved.shape, item, array.type)
+        return arrays.tabulate(flow, moved.shape, item, array.type, arrays.order_of(moved))
 
     found = _run(flow, function, model, arguments, keywords)
-    return lists.make(flow, map(result_of, found)) if isinstance(found, list) else result_of(found)
+    return (
+        lists.make(flow, map(result_of, found)) if isinstance(found, list) else result_of(np.asarray(found))
+    )
 
 
 def _addresses(flow: Flow, places: NDArray[Any]) -> Any:
@@ -144,28 +158,42 @@ def _addresses(flow: Flow, places: NDArray[Any]) -> Any:
 
 
 def _combine(
-    function: Any, flow: Flow, parts: Any, *arguments: Any, dtype: Any = None, **keywords: Any
+    function: Any, flow: Flow, parts: Any, /, *arguments: Any, dtype: Any = None, **keywords: Any
 ) -> Any:
     """In the models, the values of all parts are numbered through."""
+    if len(arguments) > 1 or keywords.keys() - {"axis"} or flow.call(isinstance, parts, Iterator):
+        raise Refusal("joining takes a list or a tuple of arrays, and perhaps an `axis` and a `dtype`")
     operands = [_operand(flow, part) for part in iteration.unpack(flow, parts)]
     shapes: list[Any] = [operand.shape if isinstance(operand, Array) else () for operand in operands]
     starts = np.cumsum([0, *map(math.prod, shapes)])
     models = [
-        np.arange(start, stop).reshape(shape)
-        for start, stop, shape in zip(starts, starts[1:], shapes, strict=False)
+        _numbered(operand, np.arange(start, stop)) if shape else np.asarray(start)
+        for start, stop, shape, operand in zip(starts, starts[1:], shapes, operands, strict=False)
     ]
     moved = _run(flow, function, models, arguments, keywords)
-    kinds = (
-        operand.type if isinstance(operand, Array) else numbers.as_numpy(scalars.type_of(operand))
-        for operand in operands
+    kinds = [arrays.dtype_of(flow, operand) for operand in operands]
+    if any(kind.is_union for kind in kinds):
+        kind = functools.reduce(numbers.promoted, kinds) if dtype is None else type_named(flow, dtype)
+    else:
+        zeros = [np.zeros(shape, kind.dtype) for shape, kind in zip(shapes, kinds, strict=True)]
+        named = keywords if dtype is None else keywords | {"dtype": dtype}
+        kind = numbers.type_for(_run(flow, function, zeros, arguments, named).dtype)
+    order = arrays.order_of(moved)
+    result, places = (
+        arrays.allocate(flow, kind, moved.shape, order=order),
+        np.argsort(moved.transpose(order).ravel()),
     )
-    kind = functools.reduce(numbers.promoted, kinds) if dtype is None else numbers.type_for(dtype)
-    result, places = arrays.allocate(flow, kind, moved.shape), np.argsort(moved.ravel())
     for operand, model in zip(operands, models, strict=True):
         read, address = arrays.reader(flow, operand), _addresses(flow, np.asarray(places[model]))
         with flow.repeat(model.shape) as index:
             arrays.store_at(flow, result, address(index), read(index))
     return arrays.unified(flow, result)
+
+
+def _numbered(array: Array, numbers: NDArray[Any]) -> NDArray[Any]:
+    """Lays them out as the array is."""
+    order = arrays.order_of(array)
+    return numbers.reshape([most(array.shape[axis]) for axis in order]).transpose(np.argsort(order))
 
 
 def _append(parts: list[Any], axis: Any = None) -> Any:
@@ -198,18 +226,23 @@ def _delete(flow: Flow, arr: Any, obj: Any, axis: Any = None) -> Any:
 
 @intrinsic(np.roll)
 def _roll(flow: Flow, a: Any, shift: Any, axis: Any = None) -> Any:
-    array = arrays.fixed(flow, arrays.as_ndarray(flow, a))
-    if axis is None and len(array.shape) > 1:
-        return flow.call(np.reshape, _roll(flow, flow.call(np.ravel, array), shift), array.shape)
-    axes = (axis or 0,) if axis is None or is_number(axis) else iteration.unpack(flow, axis)
-    shifts = (shift,) * len(axes) if is_number(shift) else iteration.unpack(flow, shift)
+    if is_number(array := _operand(flow, a)) or (axis is None and len(array.shape) > 1):
+        return flow.call(np.reshape, _roll(flow, flow.call(np.ravel, array), shift), _shape(flow, array))
+    axes = (0,) if axis is None else (axis,) if is_number(axis) else iteration.unpack(flow, axis)
+    shifts = (shift,) if is_number(shift) else iteration.unpack(flow, shift)
+    axes, shifts = (
+        each * len(other) if len(each) == 1 else each for each, other in ((axes, shifts), (shifts, axes))
+    )
+    if len(axes) != len(shifts) or isinstance(shift, Dict | dict) or None in axes:
+        raise Refusal("np.roll takes a shift for each axis")
     back: list[Any] = [0] * len(array.shape)
-    for each, distance in zip(axes * (len(shifts) if len(axes) == 1 else 1), shifts, strict=True):
-        (each,), extent = reducing.axes_of(array, each), array.shape[each]
+    for each, distance in zip(axes, shifts, strict=True):
+        (each,) = reducing.axes_of(array, each)
+        extent = most(array.shape[each])
         total = arithmetic.binary(
             flow, "-", back[each], scalars.cast(indexing.integer(flow, distance, "a shift"), ir.INT)
         )
-        back[each] = flow.keep(arithmetic.binary(flow, "%", total, max(1, extent)))  # type: ignore[type-var]
+        back[each] = flow.keep(arithmetic.binary(flow, "%", total, max(1, extent)))
 
     def item(index: arrays.Index) -> Any:
         moved = zip(index, back, array.shape, strict=True)
@@ -224,25 +257,33 @@ def _roll(flow: Flow, a: Any, shift: Any, axis: Any = None) -> Any:
             ],
         )
 
-    return arrays.tabulate(flow, array.shape, item, array.type)
+    return arrays.tabulate(flow, array.shape, item, array.type, arrays.order_of(array))
 
 
 @intrinsic(np.pad)
-def _pad(flow: Flow, array: Any, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Any:
-    if mode in ("edge", "wrap", "reflect", "symmetric"):
+def _pad(flow: Flow, array: Any, pad_width: Any, mode: str = "constant", **keywords: Any) -> Any:
+    if isinstance(mode, str) and mode in ("edge", "wrap", "reflect", "symmetric") and not keywords:
         return rearrange(np.pad, flow, array, pad_width, mode)
-    if mode != "constant" or not is_number(constant_values):
+    value, source = keywords.pop("constant_values", 0), _operand(flow, array)
+    if (
+        not isinstance(mode, str)
+        or mode != "constant"
+        or keywords
+        or not is_number(value)
+        or is_number(source)
+    ):
         raise Refusal(
-            "np.pad is compiled for one constant value, and for the modes edge, wrap, reflect and symmetric"
+            "np.pad is compiled for an array with one constant value, "
+            "and for the modes edge, wrap, reflect and symmetric"
         )
-    source = _operand(flow, array)
-    inside = _run(flow, np.pad, np.ones(source.shape, bool), (pad_width,), {})
-    result = flow.call(np.full, inside.shape, constant_values, source.type.dtype)
-    arrays.fill(
-        flow,
-        result.but(shape=source.shape, strides=strides_for(inside.shape), offset=int(inside.argmax())),
-        source,
-    )
+    inside = _run(flow, np.pad, _numbered(source, np.ones(math.prod(source.shape), bool)), (pad_width,), {})
+    order = arrays.order_of(inside)
+    result = arrays.allocate(flow, source.type, inside.shape, order=order)
+    arrays.fill(flow, result, scalars.fitted(flow, flow.call(np.asarray, value), source.type))
+    if inside.any():
+        arrays.fill(
+            flow, result.but(shape=source.shape, offset=int(inside.transpose(order).argmax())), source
+        )
     return result
 
 

@@ -129,12 +129,40 @@ def new(kind: Type, shape: Index, kinds: str = "", name: str = "") -> Array:
     )
 
 
-def allocate(flow: Flow, kind: Type, shape: Index, kinds: str = "") -> Array:
-    array = new(
-        kind, tuple(fixed_extent(flow, extent) if is_table(extent) else extent for extent in shape), kinds
-    )
+def allocate(flow: Flow, kind: Type, shape: Index, kinds: str = "", order: Sequence[int] = ()) -> Array:
+    """`order` has the axes from the outermost in memory to the innermost."""
+    shape = tuple(fixed_extent(flow, extent) if is_table(extent) else extent for extent in shape)
+    array = new(kind, shape, kinds)
     flow.emit(ir.Declare(array.storage))
-    return array
+    return array.but(strides=_strides_in(order, shape)) if order else array
+
+
+def _strides_in(order: Sequence[int], shape: Index) -> tuple[int, ...]:
+    by_axis = dict(zip(order, strides_for(tuple(shape[axis] for axis in order)), strict=True))
+    return tuple(by_axis[axis] for axis in range(len(shape)))
+
+
+def order_of(*models: Array | NDArray[Any]) -> list[int]:
+    """Gives the order in which NumPy lays out what it makes of these arrays, as `allocate` takes it.
+
+    That decides how a sum of the result is rounded, and whether `ravel` copies it.
+    """
+    rank = max((len(model.shape) for model in models), default=0)
+    steps = [
+        [0] * (rank - len(model.shape))
+        + [abs(stride) * (extent != 1) for extent, stride in zip(model.shape, model.strides, strict=True)]
+        for model in models
+    ]
+    order: list[int] = []
+    for axis in reversed(range(rank)):  # Each moves inwards as far as the arrays that tell agree.
+        place = 0
+        for later, other in enumerate(order, 1):
+            votes = [each[axis] < each[other] for each in steps if each[axis] and each[other]]
+            if not all(votes):
+                break
+            place = later if votes else place
+        order.insert(place, axis)
+    return order
 
 
 def view(flow: Flow, value: Any) -> Array:
@@ -151,10 +179,10 @@ def view(flow: Flow, value: Any) -> Array:
         )
     kind = form.type or ir.FLOAT
     if is_constant(held):
-        storage = _table(flow, held, kind)
-        return Array(
-            storage, form.shape, strides_for(form.shape), form.kinds, Identity(origins_of(flow, held))
-        )
+        order = order_of(held) if isinstance(held, np.ndarray) else range(len(form.shape))
+        storage = _table(flow, held.transpose(order) if isinstance(held, np.ndarray) else held, kind)
+        strides = _strides_in(order, form.shape)
+        return Array(storage, form.shape, strides, form.kinds, Identity(origins_of(flow, held)))
     array = allocate(flow, kind, form.shape, form.kinds)
     for position, item in enumerate(held):
         put(flow, array, position, item)
@@ -222,8 +250,10 @@ def unified(flow: Flow, array: Array) -> Array:
     return array
 
 
-def copy(flow: Flow, array: Array, kind: Type | None = None, kinds: str = "") -> Array:
-    result = allocate(flow, kind or array.type, array.shape, kinds)
+def copy(
+    flow: Flow, array: Array, kind: Type | None = None, kinds: str = "", order: Sequence[int] = ()
+) -> Array:
+    result = allocate(flow, kind or array.type, array.shape, kinds, order)
     fill(flow, result, array)
     return result
 
@@ -331,6 +361,8 @@ def _require_fresh(flow: Flow, identity: Identity) -> None:
 def may_write(flow: Flow, identity: Identity) -> bool:
     """Call it before a write in place. It says no to a constant, which the next round will put in memory."""
     _require_fresh(flow, identity)
+    if identity.is_read_only:
+        raise Refusal("NumPy makes this view read-only; take a .copy(), or write into the array itself")
     if identity.whole is not identity and identity.whole.has_shared_rows:
         raise Refusal(
             "this row may stand in its list more than once, or elsewhere too; put copies into the list"
@@ -419,11 +451,17 @@ def reader(flow: Flow, value: Any) -> Callable[[Index], Any]:
     return lambda index: load(flow, spread, ((0,) * rank + index)[-rank:])
 
 
-def tabulate(flow: Flow, shape: Index, item: Callable[[Index], Any], kind: Type | None = None) -> Any:
+def tabulate(
+    flow: Flow,
+    shape: Index,
+    item: Callable[[Index], Any],
+    kind: Type | None = None,
+    order: Sequence[int] = (),
+) -> Any:
     """An array of `item(index)`, or with no shape, a number."""
     if not shape:
         return scalars.cast(number := item(()), kind or numbers.as_numpy(scalars.type_of(number)))
-    result = allocate(flow, kind or ir.BOOL_, shape)
+    result = allocate(flow, kind or ir.BOOL_, shape, order=order)
     with flow.repeat(result.shape) as index:
         number = item(index)
         result.storage.type = kind or numbers.as_numpy(scalars.type_of(number))
@@ -444,7 +482,8 @@ def elementwise(flow: Flow, operation: Callable[..., Any], *values: Any) -> Any:
         flow, [operand.shape if isinstance(operand, Array) else () for operand in operands]
     )
     readers = [reader(flow, operand) for operand in operands]
-    return tabulate(flow, shape, lambda index: operation(*(read(index) for read in readers)))
+    order = order_of(*(operand for operand in operands if isinstance(operand, Array)))
+    return tabulate(flow, shape, lambda index: operation(*(read(index) for read in readers)), order=order)
 
 
 def source_for(flow: Flow, shape: Index, value: Any, target: Storage) -> Callable[[Index], Any]:
@@ -473,8 +512,9 @@ def fill(flow: Flow, array: Array, value: Any) -> None:
         and not is_constant(value)
     ):
         for position, item in enumerate(value):
-            store(flow, array, (position,), item)
+            store(flow, array, (position,), scalars.fitted(flow, item, array.type))
         return
     read = source_for(flow, array.shape, value, array.storage)
+    is_cast = is_ndarray(value) or is_number(value)
     with flow.repeat(array.shape) as index:
-        store(flow, array, index, read(index))
+        store(flow, array, index, read(index) if is_cast else scalars.fitted(flow, read(index), array.type))

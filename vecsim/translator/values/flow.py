@@ -37,6 +37,7 @@ class Flow(Builder):
         self.write_through: dict[
             Place, Callable[[Any], object]
         ] = {}  # what to do as soon as each is assigned
+        self.node: Hashable = None  # that is being translated. All of the prelude's share the user's site.
         self.nesting = 0  # of the syntax that is being translated
         self.has_calls = False
         self.functions: dict[Hashable, Any] = {}  # what frontend/functions.py has made and measured

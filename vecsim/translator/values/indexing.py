@@ -21,6 +21,7 @@ class Picked(NamedTuple):
 
     shape: Index
     address: Callable[[Index], Any]
+    order: list[int]  # of the copy's axes in memory
 
 
 def integer(flow: Flow, value: Any, role: str = "an index") -> Any:
@@ -171,16 +172,23 @@ def _picked(flow: Flow, rest: Array, pickers: list[tuple[Array, Extent, int]], a
         )
         return arrays.address(flow, spread, (*index[:axis], *index[end:], *places))
 
-    return Picked((*rest.shape[:axis], *shape, *rest.shape[axis:]), address)
+    order = [*range(axis, end), *(each + len(shape) * (each >= axis) for each in arrays.order_of(rest))]
+    return Picked((*rest.shape[:axis], *shape, *rest.shape[axis:]), address, order)
 
 
 def get(flow: Flow, array: Array, key: Any) -> Any:
     part = select(flow, array, key)
     if isinstance(part, Picked):
         return arrays.tabulate(
-            flow, part.shape, lambda index: arrays.load_at(flow, array, part.address(index)), array.type
+            flow,
+            part.shape,
+            lambda index: arrays.load_at(flow, array, part.address(index)),
+            array.type,
+            part.order,
         )
-    return part if part.shape else arrays.load(flow, part, ())
+    if not part.shape:
+        return arrays.load(flow, part, ())
+    return arrays.copy(flow, part) if array.identity.is_flat else part
 
 
 def _apart_from(flow: Flow, array: Array, key: Any) -> Any:
@@ -202,17 +210,6 @@ def put(flow: Flow, array: Array, key: Any, value: Any) -> None:
         with flow.repeat(part.shape) as index:
             arrays.store_at(flow, array, part.address(index), read(index))
     elif part.shape:
-        arrays.fill(flow, part, _fitted(flow, value, array.type))
+        arrays.fill(flow, part, scalars.fitted(flow, value, array.type))
     else:
-        arrays.store(flow, part, (), _fitted(flow, value, array.type))
-
-
-def _fitted(flow: Flow, value: Any, kind: ir.Type) -> Any:
-    """NumPy takes one number for a signed array by way of a Python int, which must fit."""
-    if not is_number(value) or kind.kind != "i":
-        return value
-    if scalars.type_of(value).kind == "f":
-        return scalars.cast(value, ir.INT) if kind.bits < 32 and isinstance(value, Scalar) else value
-    if scalars.type_of(value) != ir.INT:
-        scalars.require_fit(flow, value := flow.keep(value), kind)
-    return value
+        arrays.store(flow, part, (), scalars.fitted(flow, value, array.type))

@@ -75,6 +75,8 @@ class Identity:
         self.whole: Identity = row_of.whole if row_of else self
         self.born = next(clock)
         self.has_shared_rows = False  # as in `[[0] * 3] * 3`
+        self.is_read_only = False
+        self.is_flat = False  # It is an array's `flat`, whose slices are copies.
         self.include([Origin()] if origins is None else origins)
 
     def include(self, origins: Iterable[Origin]) -> None:
@@ -175,6 +177,10 @@ class Indexed(Value):
     born: int | None = None  # if it is an iterator, which can be used only once
 
 
+class View(Indexed):
+    """A dict's keys, values or items, as they are when they are read."""
+
+
 @dataclass(frozen=True, eq=False)
 class Generator(Value):
     run: Callable[[Callable[[Any], object]], object]  # calls its argument with each item
@@ -269,6 +275,7 @@ def called(value: Any) -> str:
         List: "list",
         Dict: "dict",
         Indexed: "iterator",
+        View: "view of a dict",
         Closure: "function",
         Text: "text",
     }

@@ -35,7 +35,7 @@ class _Growth(NamedTuple):
 
 
 def make(flow: Flow, items: Iterable[Any] = ()) -> List:
-    result = List((*flow.path, flow.site), Identity(), depth=len(flow.loops))
+    result = List((*flow.path, flow.site, flow.node), Identity(), depth=len(flow.loops))
     flow.environment[result] = ()
     if result.key in flow.facts.lists:
         item, room = flow.facts.lists[result.key]

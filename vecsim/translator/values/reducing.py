@@ -1,8 +1,11 @@
 """Sums, extremes and products over an array's axes."""
 
 import functools
+import itertools
 from collections.abc import Callable
 from typing import Any
+
+import numpy as np
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
@@ -14,6 +17,10 @@ from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import Array, called, is_constant, most
 
 Reader = Callable[[Index], Any]
+
+# NumPy adds a line of floats in 8 lanes, and halves it first while it has more than 128. Values that it must
+# convert or gather come to it in buffers of 8,192.
+_LANES, _BLOCK, _BUFFER = 8, 128, 8192
 
 
 def accumulate(
@@ -30,64 +37,179 @@ def axes_of(array: Array, axis: Any) -> list[int]:
     if not is_constant(axis):
         raise Refusal("an axis must be a constant", needs_constant=True)
     axes = range(rank) if axis is None else axis if isinstance(axis, tuple) else (axis,)
-    if not all(isinstance(each, int) and -rank <= each < rank for each in axes):
+    if not rank and type(axis) is int and axis in (0, -1):
+        return []
+    is_axis = [
+        isinstance(each, int | np.integer) and type(each) is not bool and -rank <= each < rank
+        for each in axes
+    ]
+    if not all(is_axis) or len({each % rank for each in axes}) < len(axes):
         raise Refusal(f"{called(array)} has no axis {axis!r}")
-    return sorted(each % rank for each in axes)
+    return sorted(int(each) % rank for each in axes)
 
 
-def along(flow: Flow, array: Array, axis: Any, keepdims: bool, reduce: Callable[[Index, Reader], Any]) -> Any:
-    """`reduce(shape, read)` for each part of the array that lies along those axes."""
-    axes = axes_of(array, axis)
-    kept = [each for each in range(len(array.shape)) if each not in axes]
-    turned = array.but(strides=tuple(array.strides[each] for each in (*kept, *axes)))
-    inner = tuple(array.shape[each] for each in axes)
+def along(flow: Flow, array: Array, axes: list[int], keepdims: bool, reduce: Callable[[Array], Any]) -> Any:
+    """Gives `reduce(part)` for each part of the array that has just those axes, in that order."""
+    shown = [each for each in range(len(array.shape)) if keepdims or each not in axes]
+    outer, inner = _with_axes(array, shown), _with_axes(array, axes)
+    outer = outer.but(shape=tuple(1 if each in axes else array.shape[each] for each in shown))
 
-    def part(index: Index) -> Any:
-        outer = tuple(index[each] for each in kept) if keepdims else index
-        return reduce(inner, lambda rest: arrays.load(flow, turned, outer + rest))
+    def item(index: Index) -> Any:
+        return reduce(inner.but(offset=flow.keep(arrays.address(flow, outer, index))))
 
-    shape = (
-        1 if each in axes else extent for each, extent in enumerate(array.shape) if keepdims or each in kept
+    return arrays.tabulate(flow, outer.shape, item, order=arrays.order_of(outer))
+
+
+def _with_axes(array: Array, axes: list[int]) -> Array:
+    return array.but(
+        shape=tuple(array.shape[each] for each in axes), strides=tuple(array.strides[each] for each in axes)
     )
-    return arrays.tabulate(flow, tuple(shape), part)
 
 
 def size_of(flow: Flow, shape: Index) -> Any:
     return functools.reduce(functools.partial(arithmetic.binary, flow, "*"), shape, 1)
 
 
-def total(flow: Flow, symbol: str, shape: Index, read: Reader, item: Type, kind: Type | None = None) -> Any:
-    """Gives a sum or a product."""
-    kind = kind or (item if item.kind == "f" else ir.UINT64 if item.kind == "u" else ir.INT64)
-    result = accumulate(
-        flow, shape, read, kind, int(symbol == "*"), functools.partial(arithmetic.binary, flow, symbol)
+def total(flow: Flow, symbol: str, array: Array, axes: list[int], keepdims: bool, kind: Type | None) -> Any:
+    """Gives a sum or a product. Floats go in NumPy's order, which is that of the memory."""
+    item, combine = array.type, functools.partial(arithmetic.binary, flow, symbol)
+    own = kind or (item if item.kind == "f" else ir.UINT64 if item.kind == "u" else ir.INT64)
+    count, (low, high) = most(size_of(flow, _with_axes(array, axes).shape)), item.range
+    is_exact = symbol == "+" and own == ir.FLOAT64 and max(-low, high) * count < numbers.EXACT_IN_DOUBLE
+    inner = 0  # how many of the axes lie innermost, and so make one line
+    if own.kind == "f" and not (flow.is_single or is_exact):
+        order = [each for each in arrays.order_of(array) if array.shape[each] != 1]
+        axes = [each for each in axes if each not in order] + [each for each in order if each in axes]
+        inner = len([*itertools.takewhile(axes.__contains__, reversed(order))]) * (symbol == "+")
+
+    def reduce(part: Array) -> Any:
+        outer = len(part.shape) - inner
+
+        def read(index: Index) -> Any:
+            if not inner:
+                return arrays.load(flow, part, index)
+            line = _with_axes(part, [*range(outer, outer + inner)])
+            return _sum_of_line(flow, line.but(offset=flow.keep(arrays.address(flow, part, index))), own)
+
+        result = accumulate(flow, part.shape[:outer], read, own, int(symbol == "*"), combine)
+        if symbol == "+" and "f" not in (own.kind, item.kind) and own.holds(low * count, high * count):
+            return scalars.cast(scalars.within(result, low * count, high * count), own)
+        return result
+
+    return along(flow, array, axes, keepdims, reduce)
+
+
+def _sum_of_line(flow: Flow, line: Array, kind: Type) -> Any:
+    """Takes all of the array's axes as one."""
+    of, count = functools.partial(arithmetic.binary, flow), flow.keep(size_of(flow, line.shape))
+    if most(count) < _LANES:
+        return accumulate(
+            flow, line.shape, functools.partial(arrays.load, flow, line), kind, 0, functools.partial(of, "+")
+        )
+    is_even = all(
+        isinstance(extent, int) and outer == extent * stride
+        for outer, extent, stride in zip(line.strides, line.shape[1:], line.strides[1:], strict=False)
     )
-    count, (low, high) = most(size_of(flow, shape)), item.range
-    if symbol == "+" and "f" not in (kind.kind, item.kind) and kind.holds(low * count, high * count):
-        return scalars.cast(scalars.within(result, low * count, high * count), kind)
-    return result
+    if not is_even or line.type != kind:
+        message = (
+            f"compiled rules add at most {_BUFFER:,} floats that have gaps or another dtype; use .astype()"
+        )
+        flow.check(scalars.compare(">", count, _BUFFER), MemoryError, message)
+
+    def read(place: Any) -> Any:
+        place = scalars.within(place, 0, most(count) - 1)
+        index: list[Any] = []
+        if is_even:
+            return scalars.cast(arrays.load(flow, line.but(strides=line.strides[-1:]), (place,)), kind)
+        for extent in reversed(line.shape[1:]):
+            length = scalars.largest(extent, 1)
+            index, place = [of("%", place, length), *index], flow.keep(of("//", place, length))
+        return scalars.cast(
+            arrays.load(flow, line, (scalars.within(place, 0, most(line.shape[0]) - 1), *index)), kind
+        )
+
+    return (
+        _sum_of_block(flow, read, 0, count, kind)
+        if most(count) <= _BLOCK
+        else _sum_of_halves(flow, read, count, kind)
+    )
 
 
-def extreme(flow: Flow, symbol: str, shape: Index, read: Reader) -> tuple[Any, Any]:
-    """The first least or greatest value, and its flat index. As in NumPy, a NaN beats all."""
-    size = size_of(flow, shape)
+def _sum_of_block(flow: Flow, read: Callable[[Any], Any], start: Any, count: Any, kind: Type) -> Any:
+    of = functools.partial(arithmetic.binary, flow)
+    rounds, lanes = (
+        flow.keep(of("//", count, _LANES)),
+        [flow.variable(kind, 0, "lane") for _ in range(_LANES)],
+    )
+    with flow.repeat((rounds,)) as (step,):
+        first = flow.keep(of("+", start, of("*", step, _LANES)))
+        for place, lane in enumerate(lanes):
+            flow.assign(lane, of("+", lane, read(of("+", first, place))))
+    sums: list[Any] = lanes
+    while len(sums) > 1:
+        sums = [of("+", *pair) for pair in zip(sums[::2], sums[1::2], strict=True)]
+    rest, left = flow.keep((of("+", start, of("*", rounds, _LANES)), of("%", count, _LANES)))
+    return accumulate(
+        flow, (left,), lambda at: read(of("+", rest, at[0])), kind, sums[0], functools.partial(of, "+")
+    )
+
+
+def _sum_of_halves(flow: Flow, read: Callable[[Any], Any], count: Any, kind: Type) -> Any:
+    """Takes the blocks in turn. The sum of each first half waits on a stack until its second half is done."""
+    of, limit = functools.partial(arithmetic.binary, flow), most(count)
+    levels = (limit // _BLOCK).bit_length() + 1
+    stack = arrays.allocate(flow, kind, (levels + 1,))
+    arrays.fill(flow, stack, 0)
+    start, height = (flow.variable(ir.INT, 0, name) for name in ("start", "height"))
+
+    def set_to(variable: Any, value: Any, highest: int = limit) -> None:
+        flow.assign(variable, scalars.within(value, 0, highest))
+
+    with (
+        flow.repeat((of("+", of("//", count, _BLOCK // 2), 1),)),
+        flow.when(scalars.compare("<", start, count)),
+    ):
+        low, size, halves = (flow.variable(ir.INT, first) for first in (0, count, 0))
+        with flow.repeat((levels,)), flow.when(scalars.compare(">", size, _BLOCK)):
+            half = flow.keep(of("*", of("//", size, 2 * _LANES), _LANES))
+            is_second = flow.keep(scalars.compare(">=", start, of("+", low, half)))
+            set_to(low, scalars.select(is_second, of("+", low, half), low))
+            set_to(size, scalars.select(is_second, of("-", size, half), half))
+            set_to(halves, scalars.select(is_second, of("+", halves, 1), 0), levels)
+        block = _sum_of_block(flow, read, start, scalars.held(flow, scalars.within(size, 0, _BLOCK)), kind)
+        done = flow.variable(kind, block, "total")
+        with flow.repeat((scalars.held(flow, scalars.within(halves, 0, levels)),)):
+            set_to(height, of("-", height, 1), levels)
+            flow.assign(done, of("+", arrays.load(flow, stack, (height,)), done))
+        arrays.store(flow, stack, (scalars.within(height, 0, levels),), done)
+        set_to(height, of("+", height, 1), levels)
+        set_to(start, of("+", start, size))
+    return arrays.load(flow, stack, (0,))
+
+
+def extreme(flow: Flow, symbol: str, array: Array, axes: list[int], keepdims: bool, is_place: bool) -> Any:
+    """Gives the first least or greatest value, or its flat index. As in NumPy, a NaN beats all."""
+    size, kind = size_of(flow, _with_axes(array, axes).shape), array.type
     flow.check(scalars.compare("==", size, 0), ValueError, "an empty array has no minimum or maximum")
-    first = read((0,) * len(shape))
-    best = flow.variable(kind := scalars.type_of(first), first, "best")
-    place, count = flow.variable(ir.INT, 0, "place"), flow.variable(ir.INT, 0, "count")
-    with flow.repeat(shape) as index:
-        is_better = scalars.compare(symbol, value := flow.keep(read(index)), best)
-        if kind.kind == "f":
-            is_better = scalars.either(
-                is_better,
-                scalars.both(scalars.compare("!=", value, value), scalars.compare("==", best, best)),
-            )
-        with flow.when(is_better):
-            flow.assign(best, value)
-            flow.assign(place, count)
-        flow.assign(count, arithmetic.binary(flow, "+", count, 1))
-    found = scalars.within(place, 0, max(0, most(size) - 1))
-    return scalars.held(flow, best), flow.keep(scalars.cast(found, ir.INT64))
+
+    def reduce(part: Array) -> Any:
+        best = flow.variable(kind, arrays.load(flow, part, ()), "best")
+        place, count = flow.variable(ir.INT, 0, "place"), flow.variable(ir.INT, 0, "count")
+        with flow.repeat(part.shape) as index:
+            is_better = scalars.compare(symbol, value := flow.keep(arrays.load(flow, part, index)), best)
+            if kind.kind == "f":
+                is_better = scalars.either(
+                    is_better,
+                    scalars.both(scalars.compare("!=", value, value), scalars.compare("==", best, best)),
+                )
+            with flow.when(is_better):
+                flow.assign(best, value)
+                flow.assign(place, count)
+            flow.assign(count, arithmetic.binary(flow, "+", count, 1))
+        found = scalars.within(place, 0, max(0, most(size) - 1))
+        return flow.keep(scalars.cast(found, ir.INT64)) if is_place else scalars.held(flow, best)
+
+    return along(flow, array, axes, keepdims, reduce)
 
 
 def matmul(flow: Flow, left: Any, right: Any) -> Any:
@@ -98,6 +220,8 @@ def matmul(flow: Flow, left: Any, right: Any) -> Any:
         raise Refusal("the right side of @ must be a vector or a matrix; loop over a stack of them")
     if all(isinstance(extent, int) for extent in inner) and inner[0] != inner[1]:
         raise Refusal(f"{called(one)} cannot be multiplied with {called(other)}")
+    if 1 in inner:  # It does not broadcast here.
+        flow.check(scalars.compare("!=", *inner), ValueError, "the lengths of these vectors differ")
     shared, kind = (
         arrays.broadcast_shape(flow, [inner[:1], inner[1:]]),
         numbers.promoted(one.type, other.type),

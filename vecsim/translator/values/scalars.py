@@ -105,6 +105,30 @@ def convert(flow: Flow, number: Any, kind: Type) -> Any:
     return cast(number, kind)
 
 
+def fitted(flow: Flow, number: Any, kind: Type, is_alone: bool = False) -> Any:
+    """Converts a number on its way into an array. An integer array takes it as an int, which must fit.
+
+    NumPy's own numbers wrap instead if the array is unsigned, or is made of that number alone.
+    """
+    if not is_number(number):
+        return number
+    source = type_of(number)
+    wraps = not source.is_python and (kind.kind == "u" or is_alone)
+    if kind.is_union or kind.is_python or kind.kind not in "iu" or source == kind or wraps:
+        return convert(flow, number, kind)
+    if source.kind != "f":
+        return convert(flow, cast(number, INT), kind)
+    if not flow.is_single:
+        number, (low, high) = flow.keep(cast(number, FLOAT)), kind.range
+        flow.check(compare("!=", number, number), ValueError, "cannot convert float NaN to integer")
+        is_low = compare("<" if float(low - 1) == low else "<=", number, float(low - 1))
+        is_wrong = either(is_low, compare(">=", number, float(high + 1)))
+        flow.check(is_wrong, OverflowError, f"this float is out of bounds for {kind}")
+    elif kind.kind == "i" and kind.bits < 32 and not is_alone:
+        return convert(flow, cast(number, INT), kind)
+    return cast(number, kind)
+
+
 def require_fit(flow: Flow, number: Any, kind: Type) -> None:
     message = f"Python integer {{}} out of bounds for {kind}"
     flow.check(is_outside(number, *kind.range), OverflowError, message, number)

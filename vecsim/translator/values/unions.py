@@ -42,23 +42,37 @@ def as_argument(flow: Flow, value: Any) -> Any:
     return value
 
 
+def each_type(flow: Flow, value: Any, operation: Callable[[Any], Any]) -> Any:
+    """Gives `operation(value)`, in a branch for each type that the number or the array may have."""
+    if not is_union(value := flow.keep(value)):
+        return operation(value)
+    sample = value if isinstance(value, Scalar) else arrays.load(flow, value, ())
+
+    def with_case(case: Type) -> Any:
+        with flow.further(case):
+            return operation(
+                scalars.as_case(value, case) if isinstance(value, Scalar) else value.but(case=case)
+            )
+
+    def among(first: Type, *others: Type) -> Any:
+        if not others:
+            return with_case(first)
+        return control.branch(
+            flow, scalars.has_type(sample, first), lambda: with_case(first), lambda: among(*others)
+        )
+
+    return among(*value.type.cases)
+
+
 def distribute(flow: Flow, operation: Callable[..., Any], values: Sequence[Any]) -> Any:
     """Gives `operation(*values)`, in a branch for each type that would make a difference."""
     place = next((place for place, value in enumerate(values) if is_union(value)), None)
     if place is None:
         return operation(*values)
-    value = flow.keep(values[place])
+    value = values[place]
 
-    def with_case(case: Type) -> Any:
-        own = scalars.as_case(value, case) if isinstance(value, Scalar) else value.but(case=case)
-        with flow.further(case):
-            return distribute(flow, operation, (*values[:place], own, *values[place + 1 :]))
-
-    def among(cases: Sequence[Type]) -> Any:
-        if len(cases) == 1:
-            return with_case(cases[0])
-        is_first = scalars.has_type(sample, cases[0])
-        return control.branch(flow, is_first, lambda: with_case(cases[0]), lambda: among(cases[1:]))
+    def with_one_type(own: Any) -> Any:
+        return distribute(flow, operation, (*values[:place], own, *values[place + 1 :]))
 
     kinds = {
         case
@@ -67,6 +81,5 @@ def distribute(flow: Flow, operation: Callable[..., Any], values: Sequence[Any])
         for case in form.type.cases
     }
     if isinstance(value, Scalar) and kinds <= _ROOMY | ({FLOAT32} if flow.is_single else set()):
-        return with_case(functools.reduce(promoted, value.type.cases))
-    sample = value if isinstance(value, Scalar) else arrays.load(flow, value, ())
-    return among(value.type.cases)
+        return with_one_type(scalars.as_case(flow.keep(value), functools.reduce(promoted, value.type.cases)))
+    return each_type(flow, value, with_one_type)

@@ -1,8 +1,28 @@
 """Functions that are simplest to write in plain Python, which is translated like the user's own.
 
-Importing this registers them.
+Importing this registers them. An error that Python would not raise starts with "compiled rules".
 """
 
-from vecsim.translator.library.prelude import containers, grids, maths, numeric, random, searching, sequences
+from vecsim.translator.library.prelude import (
+    containers,
+    grids,
+    iterators,
+    maths,
+    numeric,
+    random,
+    searching,
+    sequences,
+    totals,
+)
 
-__all__ = ["containers", "grids", "maths", "numeric", "random", "searching", "sequences"]
+__all__ = [
+    "containers",
+    "grids",
+    "iterators",
+    "maths",
+    "numeric",
+    "random",
+    "searching",
+    "sequences",
+    "totals",
+]

@@ -1,89 +1,171 @@
 """Sets and deques that the rules make. Each is a list underneath."""
 
 import collections
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from vecsim.translator.frontend.registry import translated
 from vecsim.translator.library.prelude.directives import in_any_order, is_known, refuse
+from vecsim.translator.library.prelude.sequences import has_nan, is_set
+
+
+def _key(item: Any) -> Any:
+    if isinstance(item, list | dict | set | np.ndarray):
+        refuse("a set takes no list, dict, set or array; make it a tuple")
+    return item
+
+
+def _include(members: list[Any], items: Any) -> list[Any]:
+    for item in in_any_order(items):
+        if has_nan(_key(item)):
+            raise ValueError("compiled rules cannot tell whether two NaNs are one member of a set")
+        if item not in members:
+            members.append(item)
+    return members
+
+
+def _operand(other: Any) -> Any:
+    if not is_set(other):
+        refuse("this operator takes a set on each side; call `set` on the other")
+    return other
+
+
+def _searchable(items: Any) -> Any:
+    return items if is_set(items) else set(items)
 
 
 @dataclass(frozen=True, eq=False)
-class Set:
+class FrozenSet:
     members: list[Any]
 
     def __len__(self) -> int:
         return len(self.members)
 
     def __contains__(self, item: Any) -> bool:
-        return item in self.members
+        return _key(item) in self.members
 
     def __iter__(self) -> Iterator[Any]:
         if not is_known(self.members):
             refuse("the order of a set that depends on the game is not compiled; use `sorted`, or a list")
         yield from frozenset(self.members)
 
-    def add(self, item: Any) -> None:
-        if item not in self.members:
-            self.members.append(item)
+    def copy(self) -> Any:
+        return _like(self, list(self.members))
 
-    def update(self, items: Any) -> None:
-        for item in in_any_order(items):
-            self.add(item)
+    def union(self, /, *others: Any) -> Any:
+        members = list(self.members)
+        for other in others:
+            _include(members, other)
+        return _like(self, members)
 
-    def discard(self, item: Any) -> None:
-        if item in self.members:
+    def intersection(self, /, *others: Any) -> Any:
+        sets = tuple(_searchable(other) for other in others)
+        return _like(self, [item for item in self.members if all(item in other for other in sets)])
+
+    def difference(self, /, *others: Any) -> Any:
+        sets = tuple(_searchable(other) for other in others)
+        return _like(self, [item for item in self.members if all(item not in other for other in sets)])
+
+    def issubset(self, other: Any, /) -> bool:
+        other = _searchable(other)
+        return all(item in other for item in self.members)
+
+    def __or__(self, other: Any) -> Any:
+        return self.union(_operand(other))
+
+    def __and__(self, other: Any) -> Any:
+        return self.intersection(_operand(other))
+
+    def __sub__(self, other: Any) -> Any:
+        return self.difference(_operand(other))
+
+    def __xor__(self, other: Any) -> Any:
+        return (self | other) - (self & other)
+
+    def __ror__(self, other: Any) -> Any:
+        return _own(other) | self
+
+    def __rand__(self, other: Any) -> Any:
+        return _own(other) & self
+
+    def __rsub__(self, other: Any) -> Any:
+        return _own(other) - self
+
+    def __rxor__(self, other: Any) -> Any:
+        return _own(other) ^ self
+
+    def __eq__(self, other: Any) -> bool:
+        return is_set(other) and len(self) == len(other) and self.issubset(other)
+
+    def __le__(self, other: Any) -> bool:
+        return self.issubset(_operand(other))
+
+    def __lt__(self, other: Any) -> bool:
+        return self <= other and len(self) < len(other)
+
+    def __ge__(self, other: Any) -> bool:
+        return all(item in self for item in in_any_order(_operand(other)))
+
+    def __gt__(self, other: Any) -> bool:
+        return self >= other and len(self) > len(other)
+
+
+@dataclass(frozen=True, eq=False)
+class Set(FrozenSet):
+    def add(self, item: Any, /) -> None:
+        _include(self.members, (item,))
+
+    def update(self, /, *others: Any) -> None:
+        for other in others:
+            _include(self.members, other)
+
+    def discard(self, item: Any, /) -> None:
+        if item in self:
             self.members.remove(item)
 
-    def remove(self, item: Any) -> None:
-        if item not in self.members:
+    def remove(self, item: Any, /) -> None:
+        if item not in self:
             raise KeyError("that value is not in the set")
         self.members.remove(item)
 
-    def copy(self) -> "Set":
-        return Set(list(self.members))
-
-    def __or__(self, other: Any) -> "Set":
-        result = self.copy()
-        result.update(other)
-        return result
-
-    def __and__(self, other: Any) -> "Set":
-        return Set([item for item in self.members if item in other])
-
-    def __sub__(self, other: Any) -> "Set":
-        return Set([item for item in self.members if item not in other])
-
-    def issubset(self, other: Any) -> bool:
-        return all(item in other for item in self.members)
-
     def __ior__(self, other: Any) -> "Set":
-        self.update(other)
+        self.update(_operand(other))
         return self
 
     def __isub__(self, other: Any) -> "Set":
-        for item in list(in_any_order(other)):
+        for item in list(in_any_order(_operand(other))):
             self.discard(item)
         return self
 
     def __iand__(self, other: Any) -> "Set":
         return self.__isub__(self - other)
 
-    def __eq__(self, other: Any) -> bool:
-        return isinstance(other, set | frozenset) and len(self) == len(other) and self.issubset(other)
+    def __ixor__(self, other: Any) -> "Set":
+        shared = self & other
+        return self.__ior__(other).__isub__(shared)
 
-    __ror__, __rand__, __le__ = __or__, __and__, issubset
-    union, intersection, difference = __or__, __and__, __sub__
+
+def _like(model: Any, members: list[Any]) -> Any:
+    return Set(members) if isinstance(model, set) else FrozenSet(members)
+
+
+def _own(constant: Any) -> Any:
+    return _like(_operand(constant), list(constant))
 
 
 @translated(set, folds=False)
-def set_(items: Any = ()) -> Set:
-    if is_known(items):
-        return Set(list(dict.fromkeys(items)))
-    result = Set([])
-    result.update(items)
-    return result
+def set_(items: Any = (), /) -> Set:
+    return Set(list(dict.fromkeys(items)) if is_known(items) else _include([], items))
+
+
+@translated(frozenset)
+def frozenset_(items: Any = (), /) -> Any:
+    listed = list(in_any_order(items))
+    return frozenset(listed) if is_known(listed) else FrozenSet(_include([], listed))
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,23 +180,23 @@ class Deque:
         yield from self.items
 
     def __getitem__(self, place: int) -> Any:
-        return self.items[place]
+        return self.items[operator.index(place)]
 
     def __eq__(self, other: Any) -> bool:
         return isinstance(other, collections.deque) and self.items == list(other)
 
-    def append(self, item: Any) -> None:
+    def append(self, item: Any, /) -> None:
         self.items.append(item)
         if self.maxlen is not None and len(self) > self.maxlen:
             self.popleft()
 
-    def appendleft(self, item: Any) -> None:
+    def appendleft(self, item: Any, /) -> None:
         self.items.insert(0, item)
         if self.maxlen is not None and len(self) > self.maxlen:
             self.pop()
 
-    def extend(self, items: Any) -> None:
-        for item in items:
+    def extend(self, items: Any, /) -> None:
+        for item in list(items) if isinstance(items, collections.deque) else items:  # It may be this one.
             self.append(item)
 
     def pop(self) -> Any:
@@ -126,9 +208,11 @@ class Deque:
 
 @translated(collections.deque, folds=False)
 def deque(iterable: Any = (), maxlen: int | None = None) -> Deque:
+    if maxlen is not None and operator.index(maxlen) < 0:
+        raise ValueError("maxlen must be non-negative")
     result = Deque([], maxlen)
     result.extend(iterable)
     return result
 
 
-STANDS_FOR = {Set: set, Deque: collections.deque}
+STANDS_FOR = {FrozenSet: frozenset, Set: set, Deque: collections.deque}

@@ -1,134 +1,118 @@
-"""What NumPy and gymnasium's spaces offer that is built from simpler functions."""
+"""NumPy's arithmetic that is built from simpler functions, and the test for a member of a space."""
 
 import math
+import operator
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from vecsim.translator.frontend.registry import translated
-from vecsim.translator.library.prelude.directives import refuse
+from vecsim.translator.library.prelude.directives import is_single, refuse
 from vecsim.translator.library.prelude.maths import round_integer
+from vecsim.translator.library.prelude.sequences import MISSING
+from vecsim.translator.library.prelude.totals import floating
 
-_LARGEST = float(np.finfo(np.float32).max)
+# As NumPy works them out to round with, which from 10^23 on is not the nearest double.
+_POWERS_OF_TEN = tuple(math.prod([10.0] * count, start=1.0) for count in range(310))
+_LARGEST = {np.dtype(kind): kind(np.finfo(kind).max) for kind in (np.float32, np.float64)}
+_ENDS = {np.dtype(code): (np.iinfo(code).min, np.iinfo(code).max) for code in "bBhHiIqQ"}
 
 
-@translated(np.clip, "array.clip()", "number.clip()")
-def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
-    low, high = min if a_min is None else a_min, max if a_max is None else a_max
-    raised = a if low is None else np.maximum(a, low)
-    return raised if high is None else np.minimum(raised, high)
+@translated(np.clip)
+def clip(
+    a: Any, a_min: Any = MISSING, a_max: Any = MISSING, *, min: Any = MISSING, max: Any = MISSING
+) -> Any:
+    if a_min is MISSING and a_max is MISSING:
+        return _clipped(a, None if min is MISSING else min, None if max is MISSING else max)
+    if a_min is MISSING or a_max is MISSING or min is not MISSING or max is not MISSING:
+        refuse("np.clip takes `a_min` and `a_max`, of which either may be None, or else `min` and `max`")
+    return _clipped(a, a_min, a_max)
+
+
+@translated("array.clip()", "number.clip()")
+def clip_method(a: Any, /, min: Any = None, max: Any = None, *, out: Any = None) -> Any:
+    return np.clip(a, min, max) if out is None else np.clip(a, min, max, out=out)
+
+
+def _clipped(a: Any, min: Any, max: Any) -> Any:
+    a = np.asarray(a)
+    if a.dtype.kind in "iu":  # A Python int that is beyond the dtype bounds nothing.
+        lowest, highest = _ENDS[a.dtype]
+        min = lowest if type(min) is int and min < lowest else min
+        max = highest if type(max) is int and max > highest else max
+    if min is None or max is None:
+        return (
+            +a if min is None and max is None else np.minimum(a, max) if min is None else np.maximum(a, min)
+        )
+    return np.minimum(np.maximum(a.astype(np.result_type(a, min, max), copy=False), min), max)
 
 
 @translated(np.round, np.around, "array.round()", "number.round()")
 def round_(a: Any, decimals: int = 0) -> Any:
-    a = np.asarray(a)
-    if a.dtype.kind != "f":
+    a, decimals = np.asarray(a), operator.index(decimals)
+    if a.dtype.kind == "b":
+        refuse("NumPy rounds a bool to a float16, which is not compiled; convert it first")
+    if a.dtype.kind != "f" and (decimals >= 0 or is_single()):
         return round_integer(a, decimals).astype(a.dtype)
     if decimals == 0:
-        return np.rint(a)
-    scale = 10.0 ** abs(decimals)
-    return (np.rint(a * scale) / scale if decimals > 0 else np.rint(a / scale) * scale).astype(a.dtype)
+        return np.rint(a).astype(a.dtype, copy=False) if a.dtype.kind == "f" else a.copy()
+    scale = _POWERS_OF_TEN[min(abs(decimals), len(_POWERS_OF_TEN) - 1)]
+    rounded = np.rint(a * scale) / scale if decimals > 0 else np.rint(a / scale) * scale
+    return rounded.astype(a.dtype, copy=False)
 
 
-@translated(np.square)
-def square(x: Any) -> Any:
-    return np.multiply(x, x)
-
-
-@translated(np.radians, np.deg2rad, math.radians)
-def radians(x: Any) -> Any:
-    return np.multiply(x, math.pi / 180)
-
-
-@translated(np.degrees, np.rad2deg, math.degrees)
-def degrees(x: Any) -> Any:
-    return np.multiply(x, 180 / math.pi)
-
-
-@translated(np.logaddexp)
-def logaddexp(one: Any, other: Any) -> Any:
-    return np.maximum(one, other) + np.log1p(np.exp(-np.abs(np.subtract(one, other))))
+def _operand(value: Any) -> Any:
+    """Python's numbers stay its own, so that they give way to an array's dtype."""
+    return value if isinstance(value, int | float) else np.asarray(value)
 
 
 @translated(np.isclose)
-def isclose(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8) -> Any:
-    return np.equal(a, b) | (np.isfinite(b) & (np.abs(np.subtract(a, b)) <= atol + rtol * np.abs(b)))
+def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Any:
+    a, b = _operand(a), _operand(b)
+    b = float(b) if isinstance(b, int) else b if isinstance(b, float) else b.astype(floating(b), copy=False)
+    is_near = np.less_equal(abs(a - b), _operand(atol) + _operand(rtol) * abs(b)) & np.isfinite(b) | (a == b)
+    return is_near | (np.isnan(a) & np.isnan(b)) if equal_nan else is_near
 
 
 @translated(np.allclose)
-def allclose(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8) -> bool:
-    return bool(np.all(isclose(a, b, rtol, atol)))
+def allclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> bool:
+    return bool(np.all(isclose(a, b, rtol, atol, equal_nan)))
 
 
 @translated(np.array_equiv)
 def array_equiv(a1: Any, a2: Any) -> bool:
-    extents = zip(np.shape(a1)[::-1], np.shape(a2)[::-1], strict=False)
-    return all(one == other or 1 in (one, other) for one, other in extents) and bool(np.all(np.equal(a1, a2)))
+    one, other = np.asarray(a1), np.asarray(a2)
+    if one.size == 1 and one.ndim:  # Its length may depend on the game, and would then not broadcast.
+        return bool(np.all(one[(0,) * one.ndim] == other))
+    if other.size == 1 and other.ndim:
+        return bool(np.all(one == other[(0,) * other.ndim]))
+    extents = zip(one.shape[::-1], other.shape[::-1], strict=False)
+    return all(first == second or 1 in (first, second) for first, second in extents) and bool(
+        np.all(one == other)
+    )
 
 
 @translated(np.nan_to_num)
 def nan_to_num(x: Any, *, nan: float = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
-    if np.asarray(x).dtype.kind != "f":
+    x = np.asarray(x)
+    if x.dtype.kind != "f":
         return np.array(x)
-    x = np.where(np.equal(x, math.inf), _LARGEST if posinf is None else posinf, x)
-    x = np.where(np.equal(x, -math.inf), -_LARGEST if neginf is None else neginf, x)
-    return np.where(np.isnan(x), nan, x)
+    kind, largest = x.dtype.type, _LARGEST[x.dtype]
+    finite = np.where(x == -math.inf, -largest if neginf is None else kind(neginf), x)
+    finite = np.where(x == math.inf, largest if posinf is None else kind(posinf), finite)
+    return np.where(np.isnan(x), kind(nan), finite)
 
 
 @translated(np.divmod)
-def divmod_(one: Any, other: Any) -> Any:
+def divmod_(one: Any, other: Any, /) -> Any:
     return np.floor_divide(one, other), np.mod(one, other)
-
-
-@translated(np.ptp)
-def ptp(a: Any, axis: Any = None) -> Any:
-    return np.max(a, axis) - np.min(a, axis)
-
-
-@translated(np.average)
-def average(a: Any, axis: Any = None, weights: Any = None) -> Any:
-    if weights is None:
-        return mean(a, axis)
-    if np.ndim(weights) != np.ndim(a):
-        a, axis = np.moveaxis(a, axis, -1), -1
-    return np.sum(np.multiply(a, weights), axis) / np.sum(weights, axis)
-
-
-@translated(np.mean, "array.mean()")
-def mean(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
-    total = np.sum(a, axis, float, keepdims=keepdims)
-    return total / np.float32(np.size(a) // np.size(total))
-
-
-@translated(np.var, "array.var()")
-def var(a: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
-    total = np.sum(np.square(np.subtract(a, mean(a, axis, keepdims=True))), axis, keepdims=keepdims)
-    return total / np.float32(max(0, np.size(a) // np.size(total) - ddof))
-
-
-@translated(np.std, "array.std()")
-def std(a: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
-    return np.sqrt(var(a, axis, ddof=ddof, keepdims=keepdims))
-
-
-@translated(np.linalg.norm)
-def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
-    x = np.asarray(x, float)
-    if ord is not None and (isinstance(axis, tuple) or (axis is None and x.ndim > 1)):
-        refuse("of a matrix, only the default norm is compiled; give an `axis`, or take np.ravel of it")
-    if ord is None or ord == 2:
-        return np.sqrt(np.sum(x * x, axis, keepdims=keepdims))
-    if abs(ord) == math.inf:
-        return (np.max if ord > 0 else np.min)(np.abs(x), axis, keepdims=keepdims)
-    if ord == 0:
-        return np.sum(x != 0, axis, float, keepdims=keepdims)
-    return np.sum(np.abs(x) ** ord, axis, keepdims=keepdims) ** (1 / ord)
 
 
 @translated(np.dot, "array.dot()")
 def dot(a: Any, b: Any) -> Any:
-    return np.multiply(a, b) if np.ndim(a) == 0 or np.ndim(b) == 0 else np.matmul(a, b)
+    a, b = np.asarray(a), np.asarray(b)
+    return a * b if a.ndim == 0 or b.ndim == 0 else np.matmul(a, b)
 
 
 @translated(np.outer)
@@ -136,58 +120,32 @@ def outer(a: Any, b: Any) -> Any:
     return np.ravel(a)[:, None] * np.ravel(b)
 
 
-@translated(np.trace, "array.trace()")
-def trace(a: Any, offset: int = 0) -> Any:
-    return np.diagonal(a, offset).sum()
-
-
 @translated(np.cross)
 def cross(a: Any, b: Any) -> Any:
     a, b = np.asarray(a), np.asarray(b)
-    if a.shape[-1] != 3 or b.shape[-1] != 3:
+    if a.shape[-1:] != (3,) or b.shape[-1:] != (3,):
         refuse("np.cross is compiled for vectors of 3; in the plane, write a[0] * b[1] - a[1] * b[0]")
     return np.roll(a, -1, -1) * np.roll(b, 1, -1) - np.roll(a, 1, -1) * np.roll(b, -1, -1)
 
 
-@translated(np.diff)
-def diff(a: Any, *, axis: int = -1) -> Any:
-    a = np.swapaxes(a, 0, axis)
-    return np.swapaxes(a[1:] != a[:-1] if a.dtype == bool else a[1:] - a[:-1], 0, axis)
-
-
-def _running(combine: Any, a: Any, axis: Any, dtype: Any) -> Any:
-    result = np.array(np.ravel(a) if axis is None and np.ndim(a) > 1 else a, dtype)
-    rows = result if not axis else np.swapaxes(result, 0, axis)
-    for place in range(1, len(rows)):
-        rows[place] = combine(rows[place - 1], rows[place])
-    return result
-
-
-@translated(np.cumsum, "array.cumsum()")
-def cumsum(a: Any, axis: Any = None) -> Any:
-    return _running(np.add, a, axis, np.sum(a).dtype)
-
-
-@translated(np.cumprod, "array.cumprod()")
-def cumprod(a: Any, axis: Any = None) -> Any:
-    return _running(np.multiply, a, axis, np.sum(a).dtype)
-
-
-@translated(np.maximum.accumulate)
-def running_maximum(array: Any, axis: int = 0) -> Any:
-    return _running(np.maximum, array, axis, None)
-
-
-@translated(np.minimum.accumulate)
-def running_minimum(array: Any, axis: int = 0) -> Any:
-    return _running(np.minimum, array, axis, None)
-
-
-@translated(spaces.Discrete.contains, spaces.MultiDiscrete.contains, spaces.Box.contains, folds=False)
-def contains(space: Any, x: Any) -> bool:
-    if isinstance(space, spaces.Box):
-        return np.shape(x) == space.shape and bool(np.all((space.low <= x) & (x <= space.high)))
-    if np.shape(x) != space.shape or np.asarray(x).dtype.kind == "f":
+@translated(spaces.Box.contains, folds=False)
+def box_contains(space: Any, x: Any) -> bool:
+    if np.shape(x) != space.shape:
         return False
-    counts = space.n if isinstance(space, spaces.Discrete) else space.nvec
-    return bool(np.all((space.start <= x) & (x < space.start + counts)))
+    x = x if isinstance(x, np.ndarray) or is_single() else np.asarray(x, space.dtype)
+    return (is_single() or np.can_cast(x.dtype, space.dtype)) and bool(
+        np.all((space.low <= x) & (x <= space.high))
+    )
+
+
+@translated(spaces.Discrete.contains, spaces.MultiDiscrete.contains, folds=False)
+def contains(space: Any, x: Any) -> bool:
+    if np.shape(x) != space.shape:
+        return False
+    if isinstance(space, spaces.Discrete):
+        is_whole = isinstance(x, int) or (isinstance(x, np.integer) and np.can_cast(x.dtype, space.dtype))
+        return is_whole and int(space.start) <= int(x) < int(space.start) + int(space.n)
+    x = np.asarray(x)
+    return np.can_cast(x.dtype, space.dtype) and bool(
+        np.all((space.start <= x) & (x <= space.start + (space.nvec - 1)))
+    )

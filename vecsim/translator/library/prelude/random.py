@@ -7,6 +7,8 @@ import numpy as np
 
 from vecsim.translator.library.prelude.directives import is_single
 
+_LARGEST_MEAN = 2.0**63 - 10 * 2**31.5  # ten deviations below the end of an int64
+
 
 class Random:
     """The `draw_` methods compile to the engine's draws. To run as Python, a subclass gives them."""
@@ -43,17 +45,21 @@ class Random:
     def random(self, size: Any = None, dtype: Any = float) -> Any:
         if np.dtype(dtype) == np.float32 and not self.is_single:
             return _each(lambda: self.draw_integer(0, 2**24) * 2.0**-24, size, dtype)
-        return _each(self.draw_uniform, size, dtype)
+        return _each(self.draw_uniform, size, _float_type(dtype))
 
     def uniform(self, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
         def draw(start: float, stop: float) -> float:
+            if not self.is_single and not 0 <= stop - start < math.inf:
+                if math.isfinite(stop - start):
+                    raise ValueError("high must not be below low")
+                raise OverflowError("the range from low to high must be finite")
             value = start + (stop - start) * self.draw_uniform()
             return self.below_end(value, stop) if start < stop else value
 
         return _each(lambda start, stop: draw(_real(start), _real(stop)), size, float, low, high)
 
     def standard_normal(self, size: Any = None, dtype: Any = float) -> Any:
-        return _each(self.draw_normal, size, dtype)
+        return _each(self.draw_normal, size, _float_type(dtype))
 
     def normal(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
         return _each(
@@ -63,11 +69,12 @@ class Random:
     def exponential(self, scale: Any = 1.0, size: Any = None) -> Any:
         return _each(lambda mean: _scale(mean) * self.draw_exponential(), size, float, scale)
 
-    def standard_exponential(self, size: Any = None) -> Any:
-        return _each(self.draw_exponential, size, float)
+    def standard_exponential(self, size: Any = None, dtype: Any = float) -> Any:
+        return _each(self.draw_exponential, size, _float_type(dtype))
 
     def lognormal(self, mean: Any = 0.0, sigma: Any = 1.0, size: Any = None) -> Any:
-        return np.exp(self.normal(mean, sigma, size))
+        values = np.exp(self.normal(mean, sigma, size))
+        return values if size is not None or np.ndim(values) else float(values)
 
     def laplace(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
         def draw(middle: Any, spread: Any) -> Any:
@@ -93,8 +100,8 @@ class Random:
 
     def poisson(self, lam: Any = 1.0, size: Any = None) -> Any:
         def draw(mean: Any) -> int:
-            if not mean >= 0:
-                raise ValueError("lam must not be negative or NaN")
+            if not mean >= 0 or (mean > _LARGEST_MEAN and not self.is_single):
+                raise ValueError("lam must not be negative, NaN, or too large for an int64")
             return self.draw_poisson(mean)
 
         return _each(draw, size, int, lam)
@@ -123,8 +130,11 @@ class Random:
             return kind(first + self.draw_below(end - first))
 
         kind = np.dtype(np.int64 if dtype is None else dtype).type
+        if issubclass(kind, np.floating):
+            raise TypeError("this draw gives integers")
         least, most = (0, 1) if kind is np.bool_ else (np.iinfo(kind).min, np.iinfo(kind).max)
-        return _each(draw, size, kind, *((0, low) if high is None else (low, high)))
+        values = _each(draw, size, kind, *((0, low) if high is None else (low, high)))
+        return dtype(values) if (dtype is int or dtype is bool) and not np.ndim(values) else values
 
     def shuffle(self, x: Any) -> None:
         for step in range(len(x) - 1):
@@ -142,7 +152,7 @@ class Random:
         count = a if is_count else len(a)
         if count <= 0:
             raise ValueError("there is nothing to choose from")
-        if p is not None and (len(p) != count or np.min(p) < 0 or not abs(np.sum(p) - 1) < 1e-3):
+        if p is not None and (len(p) != count or np.min(p) < 0 or not self._adds_up(p)):
             raise ValueError("p must have a probability for each item, and they must add up to 1")
         if size is None or replace:
             index = _each(
@@ -157,6 +167,12 @@ class Random:
         if size is None and not isinstance(a[0], int | float | list | tuple | np.ndarray):
             return a[index]  # which need not be a number
         return np.asarray(a)[index].copy()
+
+    def _adds_up(self, p: Any) -> Any:
+        if self.is_single:
+            return abs(np.sum(p) - 1) < 1e-3
+        is_float32 = isinstance(p, np.ndarray) and p.dtype == np.float32
+        return abs(np.sum(p, dtype=float) - 1) <= (2**-11.5 if is_float32 else 2**-26)
 
     def _weighted(self, weights: Any) -> int:
         left, chosen = self.draw_uniform() * np.sum(weights), 0
@@ -185,8 +201,14 @@ class Random:
         return result
 
 
+def _float_type(dtype: Any) -> Any:
+    if np.dtype(dtype).kind != "f":
+        raise TypeError("this draw gives a float32 or a float64")
+    return dtype
+
+
 def _scale(spread: Any) -> Any:
-    if spread < 0:
+    if spread < 0 or (not is_single() and spread == 0 and math.copysign(1, spread) < 0):
         raise ValueError("a scale must not be negative")
     return _real(spread)
 

@@ -1,11 +1,15 @@
 """NumPy's sorting, searching and counting."""
 
+import operator
 from typing import Any
 
 import numpy as np
 
 from vecsim.translator.frontend.registry import translated
-from vecsim.translator.library.prelude.directives import refuse
+from vecsim.translator.library.prelude.directives import is_known, is_single, refuse
+from vecsim.translator.library.prelude.totals import floating
+
+_KINDS = (None, "stable", "mergesort", "quicksort", "heapsort")
 
 
 def _is_before(one: Any, other: Any) -> Any:
@@ -23,36 +27,54 @@ def _order(values: Any) -> Any:
     return order
 
 
-def _along(function: Any, a: Any, axis: int | None, dtype: Any) -> Any:
+def _flat(a: Any) -> Any:
+    """Unlike np.ravel, it takes a vector whose length depends on the game."""
+    return np.asarray(a) if np.ndim(a) == 1 else np.ravel(a)
+
+
+def _along(function: Any, a: Any, axis: int | None, result: Any) -> Any:
     """`function` keeps the length of a line."""
-    if np.ndim(a) == 1 or axis is None:
-        return function(np.asarray(a) if np.ndim(a) == 1 else np.ravel(a))
-    result = np.zeros(np.shape(a), dtype)
-    lines, targets = np.moveaxis(a, axis, -1), np.moveaxis(result, axis, -1)
+    if axis is None or (np.ndim(a) == 1 and operator.index(axis) in (0, -1)):
+        return function(_flat(a))
+    lines, targets = np.moveaxis(a, operator.index(axis), -1), np.moveaxis(result, axis, -1)
     for index in np.ndindex(lines.shape[:-1]):
         targets[index] = function(lines[index])
     return result
 
 
+def _require_kind(kind: Any, stable: Any) -> None:
+    if kind not in _KINDS or (kind is not None and stable is not None):
+        refuse('give `kind` or `stable`; the kinds are "stable", "mergesort", "quicksort" and "heapsort"')
+
+
 @translated(np.argsort, "array.argsort()")
 def argsort(a: Any, axis: int | None = -1, kind: Any = None, *, stable: Any = None) -> Any:
-    return _along(_order, a, axis, int)
+    _require_kind(kind, stable)
+    a = np.asarray(a) if np.ndim(a) else np.ravel(a)
+    return _along(_order, a, axis, np.zeros(a.shape, int))
 
 
 @translated(np.sort)
 def sort(a: Any, axis: int | None = -1, kind: Any = None, *, stable: Any = None) -> Any:
-    return _along(lambda line: line[_order(line)], a, axis, np.asarray(a).dtype)
+    _require_kind(kind, stable)
+    a = np.asarray(a)
+    return _along(lambda line: line[_order(line)], a, axis, np.zeros_like(a))
 
 
 @translated("array.sort()")
-def sort_in_place(a: Any, axis: int = -1, kind: Any = None, *, stable: Any = None) -> None:
-    a[...] = sort(a, axis)
+def sort_in_place(a: Any, /, axis: int = -1, kind: Any = None, *, stable: Any = None) -> None:
+    a[...] = sort(a, operator.index(axis), kind, stable=stable)
 
 
 @translated(np.median)
 def median(a: Any, axis: int | None = None) -> Any:
-    ordered = sort(a, None) if axis is None else np.moveaxis(sort(a, axis), axis, 0)
-    middle = (ordered[(len(ordered) - 1) // 2].astype(float) + ordered[len(ordered) // 2]) / 2
+    ordered = sort(a, axis)
+    ordered = ordered if ordered.ndim == 1 else np.moveaxis(ordered, axis, 0)  # type: ignore[arg-type]
+    count, dtype = len(ordered), floating(ordered)
+    if count == 0:
+        return np.full(ordered.shape[1:], np.nan, dtype)
+    upper = ordered[count // 2].astype(dtype)
+    middle = upper if count % 2 else (ordered[count // 2 - 1].astype(dtype) + upper) / 2
     return np.where(np.isnan(ordered[-1]), np.nan, middle)
 
 
@@ -66,25 +88,33 @@ def unique(ar: Any) -> Any:
 
 
 def _each(function: Any, values: Any, dtype: Any) -> Any:
-    if np.ndim(values) == 0:
+    if values.ndim == 0:
         return dtype(function(values))
-    values = np.asarray(values)
     result = np.zeros(values.shape, dtype)
     for index in np.ndindex(values.shape):
         result[index] = function(values[index])
     return result
 
 
+def _vector(values: Any, dtype: Any = None) -> Any:
+    if np.ndim(values) != 1:
+        refuse("a sequence of numbers with one axis is needed here")
+    return np.asarray(values, dtype)
+
+
 @translated(np.searchsorted, "array.searchsorted()")
 def searchsorted(a: Any, v: Any, side: str = "left") -> Any:
     if side not in ("left", "right"):
         refuse('`side` must be "left" or "right"')
+    a, v = _vector(a), np.asarray(v)
+    kind = np.result_type(a, v).type
 
     def place_of(value: Any) -> int:
         low, high = 0, len(a)
         while low < high:
             middle = (low + high) // 2
-            if _is_before(a[middle], value) if side == "left" else ~_is_before(value, a[middle]):
+            one, other = kind(a[middle]), kind(value)
+            if _is_before(one, other) if side == "left" else ~_is_before(other, one):
                 low = middle + 1
             else:
                 high = middle
@@ -95,50 +125,66 @@ def searchsorted(a: Any, v: Any, side: str = "left") -> Any:
 
 @translated(np.digitize)
 def digitize(x: Any, bins: Any, right: bool = False) -> Any:
-    side: Any = "left" if right else "right"
-    if bins[0] > bins[-1]:
-        return len(bins) - searchsorted(bins[::-1], x, side)
-    return searchsorted(bins, x, side)
+    bins, side = _vector(bins), "left" if right else "right"
+    is_rising = np.all(bins[:-1] <= bins[1:])
+    if not (is_rising or np.all(bins[:-1] >= bins[1:])):
+        raise ValueError("the bins must rise or fall throughout, and compiled rules take no NaN among them")
+    return searchsorted(bins, x, side) if is_rising else len(bins) - searchsorted(bins[::-1], x, side)
 
 
 @translated(np.interp)
 def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any:
-    def at(value: Any) -> Any:
-        if np.isnan(value):
-            return value
-        if value < xp[0]:
-            return fp[0] if left is None else left
-        if value >= xp[-1]:
-            return fp[-1] if right is None or value == xp[-1] else right
-        after = searchsorted(xp, value, "right")
-        slope = (float(fp[after]) - fp[after - 1]) / (float(xp[after]) - xp[after - 1])
-        return fp[after - 1] + slope * (float(value) - xp[after - 1])
+    places, heights = _vector(xp, float), _vector(fp, float)
+    if len(places) != len(heights) or not len(places):
+        raise ValueError("np.interp takes as many values as places, and at least one")
 
-    return _each(at, x, np.float32)
+    def at(value: Any) -> Any:
+        if value < places[0]:
+            return heights[0] if left is None else np.float64(left)
+        if value > places[-1]:
+            return heights[-1] if right is None else np.float64(right)
+        if value == places[-1] or len(places) == 1:
+            return heights[-1]
+        return value if np.isnan(value) else between(value, searchsorted(places, value, "right"))
+
+    def between(value: Any, after: Any) -> Any:
+        low, high = heights[after - 1], heights[after]
+        slope = (high - low) / (places[after] - places[after - 1])
+        result = low + slope * (value - places[after - 1])
+        if is_single():
+            return result
+        if np.isnan(result):  # An infinity at one end may have spoilt it.
+            result = high + slope * (value - places[after])
+        return low if value == places[after - 1] or (np.isnan(result) and low == high) else result
+
+    return _each(at, np.asarray(x, float), np.float64)
 
 
 @translated(np.isin)
 def isin(element: Any, test_elements: Any, *, invert: bool = False) -> Any:
-    return _each(lambda value: np.any(np.equal(test_elements, value)) != invert, element, np.bool_)
+    known = np.asarray(test_elements)
+    return _each(lambda value: np.any(known == value) != bool(invert), np.asarray(element), np.bool_)
 
 
 @translated(np.bincount)
-def bincount(x: Any, weights: Any = None, minlength: int = 0) -> Any:
-    if not minlength:
+def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> Any:
+    if is_known(minlength) and not minlength:
         refuse("give np.bincount a `minlength` above all the values, so that its length is a constant")
+    values = _vector(x)
+    if values.dtype.kind == "f" and (isinstance(x, np.ndarray) or len(values)):
+        raise TypeError("np.bincount counts integers")
+    if weights is not None and len(_vector(weights)) != len(values):
+        raise ValueError("there must be a weight for each value")
+    if np.any(values < 0):
+        raise ValueError("np.bincount takes no negative value")
     counts = np.zeros(minlength, int if weights is None else float)
-    for place, value in enumerate(x):
-        if not 0 <= value < minlength:
-            raise ValueError("compiled, np.bincount counts values from 0 to below `minlength`")
-        counts[value] += 1 if weights is None else weights[place]
+    for place, value in enumerate(values):
+        if value >= minlength:
+            raise ValueError("compiled rules count only values below `minlength`")
+        counts[int(value)] += 1 if weights is None else float(weights[place])
     return counts
-
-
-@translated(np.count_nonzero)
-def count_nonzero(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
-    return np.sum(np.not_equal(a, 0), axis, keepdims=keepdims)
 
 
 @translated(np.flatnonzero)
 def flatnonzero(a: Any) -> Any:
-    return np.nonzero(a if np.ndim(a) == 1 else np.ravel(a))[0]
+    return np.nonzero(_flat(a))[0]

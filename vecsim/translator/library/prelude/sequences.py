@@ -1,22 +1,57 @@
-"""The builtins that loop, and such methods of lists and tuples."""
+"""The builtins that loop, and such methods of lists, tuples and dicts."""
 
 import functools
-import itertools
 import math
-from collections.abc import Iterator
+import operator
 from typing import Any
 
-from vecsim.translator.frontend.registry import translated
-from vecsim.translator.library.prelude.directives import certain, in_any_order
+import numpy as np
 
-_MISSING = object()
+from vecsim.translator.frontend.registry import translated
+from vecsim.translator.library.prelude.directives import certain, in_any_order, is_known, is_single
+
+MISSING: Any = object()
+
+# Python's `sum` makes up for the rounding of floats from 3.12 on, and later for that of ints among them.
+_COMPENSATED = tuple(kind for kind in (float, int, bool) if sum([1e16, kind(1), -1e16]))
 
 
 @translated(sum)
 def sum_(items: Any, /, start: Any = 0) -> Any:
+    if is_set(items) and not is_single() and any(_is_float(item) for item in in_any_order(items)):
+        items = list(items)  # Their order matters.
+    if _COMPENSATED and not is_single():
+        return _compensated_sum(in_any_order(items), start)
     for item in in_any_order(items):
         start = start + item
     return start
+
+
+def _compensated_sum(items: Any, total: Any) -> Any:
+    """Follows Neumaier, as Python does until it meets a number that is not its own."""
+    error, is_own = 0.0, type(total) is int or type(total) is float
+    for item in items:
+        if is_own and type(total) is float and type(item) in _COMPENSATED:
+            larger, smaller = (total, float(item)) if abs(total) >= abs(item) else (float(item), total)
+            total = larger + smaller
+            error += larger - total + smaller
+        elif type(item) in (bool, int, float):
+            total = total + item
+        else:
+            total, error, is_own = _corrected(total, error) + item, 0.0, False
+    return _corrected(total, error)
+
+
+def _corrected(total: Any, error: float) -> Any:
+    return total + error if error and type(total) is float and math.isfinite(error) else total
+
+
+def is_set(value: Any) -> bool:
+    return isinstance(value, set | frozenset)
+
+
+def _is_float(value: Any) -> bool:
+    return isinstance(value, float | np.floating)
 
 
 @translated(math.prod)
@@ -27,7 +62,7 @@ def prod(items: Any, /, *, start: Any = 1) -> Any:
 
 
 @translated(any)
-def any_(items: Any) -> bool:
+def any_(items: Any, /) -> bool:
     for item in items:  # noqa: SIM110
         if item:
             return True
@@ -35,7 +70,7 @@ def any_(items: Any) -> bool:
 
 
 @translated(all)
-def all_(items: Any) -> bool:
+def all_(items: Any, /) -> bool:
     for item in items:  # noqa: SIM110
         if not item:
             return False
@@ -43,173 +78,97 @@ def all_(items: Any) -> bool:
 
 
 def _best(arguments: Any, key: Any, default: Any, is_max: bool) -> Any:
-    best = best_rank = None
-    items = arguments if len(arguments) > 1 else arguments[0]
+    if not arguments or (len(arguments) > 1 and default is not MISSING):
+        raise TypeError("give one iterable, perhaps with a default, or several values")
+    items, best = arguments if len(arguments) > 1 else arguments[0], None
     for item in in_any_order(items) if key is None else items:
         rank = item if key is None else key(item)
-        if best_rank is None or (rank > best_rank if is_max else rank < best_rank):
-            best, best_rank = item, rank
-    if best_rank is None:
-        if default is _MISSING:
+        if best is None or (rank > certain(best)[-1] if is_max else rank < certain(best)[-1]):
+            best = (item,) if key is None else (item, rank)
+    if best is None:
+        if default is MISSING:
             raise ValueError("there is no minimum or maximum of nothing")
         return default
-    return certain(best)
+    return certain(best)[0]
 
 
 @translated(min)
-def min_(*arguments: Any, key: Any = None, default: Any = _MISSING) -> Any:
+def min_(*arguments: Any, key: Any = None, default: Any = MISSING) -> Any:
     return _best(arguments, key, default, False)
 
 
 @translated(max)
-def max_(*arguments: Any, key: Any = None, default: Any = _MISSING) -> Any:
+def max_(*arguments: Any, key: Any = None, default: Any = MISSING) -> Any:
     return _best(arguments, key, default, True)
 
 
 @translated(divmod)
-def divmod_(one: Any, other: Any) -> tuple[Any, Any]:
+def divmod_(one: Any, other: Any, /) -> tuple[Any, Any]:
     return one // other, one % other
 
 
-def enumerated(items: Any, count: int) -> Iterator[Any]:
-    for item in items:
-        yield count, item
-        count += 1
-
-
-@translated(map, folds=False)
-def map_(function: Any, *iterables: Any) -> Iterator[Any]:
-    if len(iterables) == 1:
-        for item in iterables[0]:
-            yield function(item)
-    else:
-        for items in zip(*iterables, strict=False):
-            yield function(*items)
-
-
-@translated(filter, folds=False)
-def filter_(function: Any, items: Any) -> Iterator[Any]:
-    for item in items:
-        if item if function is None else function(item):
-            yield item
-
-
-@translated(iter, folds=False)
-def iter_(items: Any) -> Iterator[Any]:
-    yield from items
-
-
-@translated(next, folds=False)
-def next_(items: Any, default: Any = _MISSING) -> Any:
-    for item in items:
-        return item
-    if default is _MISSING:
-        raise StopIteration
-    return default
-
-
-@translated(itertools.chain)
-def chain(*iterables: Any) -> Iterator[Any]:
-    for items in iterables:
-        yield from items
-
-
-@translated(itertools.product, folds=False)
-def product(*iterables: Any, repeat: int = 1) -> Iterator[Any]:
-    iterables = iterables * repeat
-    if not iterables:
-        yield ()
-    else:
-        for first in iterables[0]:
-            for rest in product(*iterables[1:]):
-                yield (first, *rest)
-
-
-@translated(itertools.chain.from_iterable, folds=False)
-def from_iterable(iterables: Any) -> Iterator[Any]:
-    for items in iterables:
-        yield from items
-
-
-@translated(itertools.count, folds=False)
-def count_(start: Any = 0, step: Any = 1) -> Iterator[Any]:
-    while True:
-        yield start
-        start += step
-
-
-@translated(itertools.combinations)
-def combinations(iterable: Any, r: int) -> Iterator[Any]:
-    items = tuple(iterable)
-    for places in itertools.combinations(range(len(items)), r):
-        yield tuple(items[place] for place in places)
-
-
-@translated(itertools.permutations)
-def permutations(iterable: Any, r: int | None = None) -> Iterator[Any]:
-    items = tuple(iterable)
-    for places in itertools.permutations(range(len(items)), r):
-        yield tuple(items[place] for place in places)
-
-
-@translated(itertools.pairwise)
-def pairwise(iterable: Any) -> Iterator[Any]:
-    items = list(iterable)
-    for place in range(1, len(items)):
-        yield items[place - 1], items[place]
-
-
-@translated(itertools.accumulate, folds=False)
-def accumulate(iterable: Any, func: Any = None) -> Iterator[Any]:
-    total = None
-    for item in iterable:
-        total = item if total is None else total + item if func is None else func(total, item)
-        yield certain(total)
-
-
 @translated(functools.reduce, folds=False)
-def reduce(function: Any, items: Any, *initial: Any) -> Any:
-    total = None
-    for item in chain(initial, items):
-        total = item if total is None else function(total, item)
+def reduce(function: Any, items: Any, initial: Any = MISSING, /) -> Any:
+    total = None if initial is MISSING else (initial,)  # in a tuple, since it may itself be None
+    for item in items:
+        total = (item if total is None else function(certain(total)[0], item),)
     if total is None:
         raise TypeError("there is nothing to reduce, and no initial value")
-    return certain(total)
+    return certain(total)[0]
 
 
 @translated(dict.fromkeys, folds=False)
-def fromkeys(keys: Any, value: Any = None) -> Any:
+def fromkeys(keys: Any, value: Any = None, /) -> Any:
     return {key: value for key in keys}  # noqa: C420
 
 
 @translated("dict.setdefault()")
-def setdefault(entries: Any, key: Any, default: Any = None) -> Any:
+def setdefault(entries: Any, key: Any, default: Any = None, /) -> Any:
     if key not in entries:
         entries[key] = default
     return entries[key]
 
 
+def has_nan(value: Any) -> bool:
+    """Python's containers take a NaN as equal to the very same object, which we cannot tell apart."""
+    if is_single():
+        return False
+    if isinstance(value, tuple | list):
+        return any(has_nan(item) for item in value)
+    return _is_float(value) and bool(value != value)
+
+
 @translated("list.index()", "tuple.index()")
-def index(items: Any, wanted: Any) -> int:
+def index(items: Any, wanted: Any, start: int = 0, stop: int = MISSING, /) -> int:
+    if stop is MISSING and is_known((items, wanted, start)) and start == 0:
+        return operator.indexOf(items, wanted)
+    first = 0 if is_known(start) and operator.index(start) == 0 else _within(items, start)
+    last = None if stop is MISSING else _within(items, stop)
     for place, item in enumerate(items):
-        if item == wanted:
+        if first <= place and (last is None or place < last) and wanted in (item,):
             return place
     raise ValueError("that value is not in the sequence")
 
 
+def _within(items: Any, place: int) -> int:
+    """Reads it as the end of a slice."""
+    place = operator.index(place)
+    return max(0, place + len(items)) if place < 0 else min(place, len(items))
+
+
 @translated("list.count()", "tuple.count()")
-def count(items: Any, wanted: Any) -> int:
-    return sum(1 for item in items if item == wanted)
+def count(items: Any, wanted: Any, /) -> int:
+    return sum(1 for item in items if wanted in (item,))
 
 
 @translated("list.remove()")
-def remove(items: Any, wanted: Any) -> None:
+def remove(items: Any, wanted: Any, /) -> None:
     items.pop(items.index(wanted))
 
 
 @translated("list.insert()")
-def insert(items: Any, place: int, item: Any) -> None:
-    place = max(0, place + len(items)) if place < 0 else min(place, len(items))
+def insert(items: Any, place: int, item: Any, /) -> None:
+    place = _within(items, place)
     items.append(item)
     for later in range(len(items) - 1, place, -1):
         items[later] = items[later - 1]
@@ -217,18 +176,20 @@ def insert(items: Any, place: int, item: Any) -> None:
 
 
 @translated("list.reverse()")
-def reverse(items: Any) -> None:
+def reverse(items: Any, /) -> None:
     for place in range(len(items) // 2):
         items[place], items[-1 - place] = items[-1 - place], items[place]
 
 
 @translated("list.sort()")
-def sort(items: Any, *, key: Any = None, reverse: bool = False) -> None:
+def sort(items: Any, /, *, key: Any = None, reverse: bool = False) -> None:
     """By insertion, which is stable, and the quickest for so few."""
-    ranks = items if key is None else [key(item) for item in items]
+    ranks, is_falling = items if key is None else [key(item) for item in items], operator.index(reverse) != 0
+    if len(ranks) > 1 and has_nan(ranks):  # Python's order then depends on its algorithm.
+        raise ValueError("compiled rules cannot tell where Python's sort leaves a NaN; use np.sort")
     for start in range(1, len(items)):
         for place in range(start, 0, -1):
-            if not (ranks[place - 1] < ranks[place] if reverse else ranks[place] < ranks[place - 1]):
+            if not (ranks[place - 1] < ranks[place] if is_falling else ranks[place] < ranks[place - 1]):
                 break
             items[place - 1], items[place] = items[place], items[place - 1]
             if key is not None:
