@@ -1,9 +1,10 @@
-"""Writes the facts and pictures of the built-in games into the manual: `python docs/generate.py`.
+"""Writes the manual's tables and pictures of games, and its lists of functions: `python docs/generate.py`.
 
-The rest of each page is written by hand. tests/test_docs.py fails if a table or a picture is out of date.
+The rest of each page is written by hand. A test fails if a table or a picture is out of date.
 """
 
 import re
+import runpy
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,10 @@ from vecsim.spec import Spec, Values
 
 DOCS = Path(__file__).parent
 GENERATED = re.compile(r"(?<=<!-- written by docs/generate.py -->\n\n).*?(?=\n<!-- end -->)", re.DOTALL)
+# A row's title says where these names live.
+HOMES = (
+    r"^(np\.lib\.stride_tricks|np|math|itertools|operator|random|array|number|list|tuple|dict|set|deque)\."
+)
 
 # For each game, the turn to show. Of many random games, the one that has scored most by then is drawn.
 TURNS = {
@@ -141,8 +146,28 @@ def overview_row(game: str) -> list[str]:
     return [link, f"`{game}`", f"`{id_of(game)}`", players(spec), board, actions(spec)]
 
 
-def write(page: Path, generated: str) -> None:
-    text = GENERATED.sub(lambda _: generated, page.read_text(encoding="utf-8"))
+def library() -> list[str]:
+    """Lists what compiled rules may call, from the table by which it is tested."""
+    sections = runpy.run_path(str(DOCS.parent / "tests" / "python" / "library" / "table.py"))
+
+    def names(entries: Iterable[Any]) -> str:
+        found = dict.fromkeys(name for entry in entries for name in entry.names.split())
+        short = dict.fromkeys(re.sub(HOMES, "", name).replace("|", "&#124;") for name in found)
+        functions = sorted(name for name in short if name[0].isalpha() and name not in ("in", "not"))
+        symbols = [name for name in short if name not in functions]
+        return ", ".join(
+            f"<code>{name}</code>" if "#" in name else f"`{name}`" for name in (*functions, *symbols)
+        )
+
+    return [
+        table([("Kind", "Names"), *((title, names(entries)) for title, entries in sections[section].items())])
+        for section in ("PYTHON", "NUMPY", "RANDOM")
+    ]
+
+
+def write(page: Path, *generated: str) -> None:
+    parts = iter(generated)
+    text = GENERATED.sub(lambda _: next(parts), page.read_text(encoding="utf-8"))
     page.write_text(text, encoding="utf-8", newline="\n")
 
 
@@ -164,6 +189,7 @@ def main() -> None:
     figure.savefig(picture_file("gallery"), dpi=110)
     head = ["Game", "Name", "gymnasium id", "Players", "Observation", "Actions"]
     write(DOCS / "games.md", table([head, *map(overview_row, TURNS)]))
+    write(DOCS / "python-reference.md", *library())
 
 
 if __name__ == "__main__":

@@ -1,29 +1,52 @@
 """Runs programs as plain Python and compiled, many to a build, and compares what they note or raise.
 
 A program is the body of a method of the ints `a`, `b` and `c`. Lines before a `---` go into `__init__`.
+It calls `note` with any values, which must agree in every bit and type. In `note((float, value))`, the last
+bit and the sign of a zero are forgiven.
 """
 
 import ast
+import collections
 import dataclasses
 import importlib.util
+import itertools
+import re
 import sys
 import textwrap
 import traceback
 
 import numpy as np
+from python import notes
+from python.library import judge, samples
 
 import vecsim
 from vecsim.compiler import headers
-from vecsim.translator.errors import TranslationError
+from vecsim.translator.errors import InternalError, TranslationError
 
 _STEPS = 3  # of an episode, so that the state is read back
 _INPUTS = np.random.default_rng(0).integers(-4, 9, (12, _STEPS, 3)).tolist()
 
-_SHARED = """
-import math
-import numpy as np
+# The errors that compiled rules may raise where Python does not, each with the ints that never justify it.
+_LIMITS = {
+    "this int has passed 128 bits": range(-(2**63), 2**64),
+    "an attribute or a list holds ints": range(-(2**63), 2**64),
+    "Python integer .* out of bounds for int64": range(-(2**63), 2**63),
+    "compiled rules convert a float": range(-(2**63), 2**63),
+    "this is a float on other paths": range(-(2**53), 2**53 + 1),
+    "compiled rules (cannot tell|count only)": range(0),
+    "this power is a complex|an integer to the power|a length of 1 does not fit": range(0),
+}
+
+_SHARED = f"""{judge.SHARED}
 import vecsim
-from gymnasium.spaces import Box, Discrete
+from python.notes import Notes
+
+def first(value, otherwise):
+    if isinstance(value, np.ndarray) and not value.ndim:
+        return value[()]
+    if isinstance(value, (list, tuple, np.ndarray)):
+        return first(value[0], otherwise) if len(value) else otherwise
+    return value if isinstance(value, (int, float, np.generic)) else otherwise
 
 def helper(one, other=2):
     for step in range(3):
@@ -45,66 +68,67 @@ class Program:
         self.n = (self.n + by) % 11
         return self.n
 
-class Host(vecsim.Game):
+class Host(vecsim.Game, Notes):
     parameters, persistent = ("which", "inputs"), ()
 
     def __init__(self, programs, in_reset):
-        self.observation_space, self.action_space = Box(-(2**31), 2**31 - 1, (256,), np.int32), Discrete(1)
-        self.programs, self.in_reset, self.which, self.inputs = programs, in_reset, 0, [0, 0, 0]
-        self.log, self.count = np.zeros(128, np.int64), 0
+        Notes.__init__(self)
+        self.observation_space = self.action_space = spaces.Discrete(1)
+        self.programs, self.in_reset = programs, in_reset
+        self.which, self.inputs = np.int32(0), np.zeros(3, np.int32)
 
     def reset(self, random):
+        self.log[0] = self.count = 0
         if self.in_reset and self.which >= 0:
-            self.step(0, random)
-
-    def write(self, number):
-        if isinstance(number, float):
-            number = int(number * 256)
-        self.log[self.count % 128] = number.astype(np.int64) if isinstance(number, np.uint64) else number
-        self.count += 1
-
-    def note(self, value):
-        if value is None:
-            self.write(-99)
-        elif isinstance(value, (list, tuple, np.ndarray)):
-            self.write(len(value))
-            for item in value:
-                if isinstance(item, (list, tuple, np.ndarray)):
-                    for number in item:
-                        self.write(number)
-                else:
-                    self.write(item)
-        else:
-            self.write(value)
+            self.play()
 
     def step(self, action, random):
-        a, b, c = self.inputs
+        self.count = 0
+        self.play()
+        return 0, False
+
+    def play(self):
+        a, b, c = int(self.inputs[0]), int(self.inputs[1]), int(self.inputs[2])
         for place, program in enumerate(self.programs):
             if place == self.which:
                 program.run(self.note, a, b, c)
-        return self.count, False
 
     def observe(self):
-        return np.concatenate((self.log.astype(np.int32), (self.log >> 32).astype(np.int32)))
+        return 0
 """
 
 
-class _Apart(Exception):
-    """Python has a number that compiled rules are meant to wrap or round."""
+class _TooLarge(Exception):
+    """Python would take too long over such ints, which compiled rules need not reach."""
 
 
-def _watched(value):
-    if type(value) is int and not -(2**31) <= value < 2**31:
-        raise _Apart
-    if isinstance(value, float) and not (abs(value) < 2**14 and (value * 256).is_integer()):
-        raise _Apart
-    return value
+class _Extremes:
+    """Watches the ints that plain Python comes by."""
+
+    low = high = 0
+
+    def __call__(self, value):
+        for each in notes.leaves(value) if isinstance(value, list | tuple) else (value,):
+            if type(each) is int:
+                self.low, self.high = min(self.low, each), max(self.high, each)
+                if each.bit_length() > 4096:
+                    raise _TooLarge
+        return value
+
+    def justify(self, error):
+        """Gives the limit of compiled rules that the error tells of, if the program has met it."""
+        for message, usual in _LIMITS.items():
+            if re.match(message, str(error)) and not (self.low in usual and self.high in usual):
+                return message
+        return None
 
 
 class _Watcher(ast.NodeTransformer):
     def visit(self, node):
         if isinstance(node, ast.pattern) or (isinstance(node, ast.ClassDef) and node.name == "Host"):
             return node
+        if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
+            return [self.generic_visit(node), ast.parse(f"watched({node.target.id})").body[0]]
         self.generic_visit(node)
         is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
         if is_read and isinstance(
@@ -120,6 +144,9 @@ class Report:
     wrong: dict = dataclasses.field(default_factory=dict)
     steps: int = 0  # that were compared
     exceptions: int = 0  # among them
+    stopped: collections.Counter = dataclasses.field(
+        default_factory=collections.Counter
+    )  # episodes, by limit
 
     def __str__(self):
         return "\n\n".join(f"{program}\n=> {message}" for program, message in self.wrong.items())
@@ -137,24 +164,22 @@ def _outcomes(step, inputs):
     for given in inputs:
         try:
             yield step(given)
-        except _Apart:
+        except (_TooLarge, RuntimeWarning):
             return
         except Exception as error:
             yield error
             return
 
 
-def compare(programs, folder, device="cpu", wraps=True, in_reset=False):
-    """With `wraps`, a step in which Python needs more than 32 bits ends the comparison of its episode.
-
-    With `in_reset`, each program also runs in `reset`, where attributes start as constants.
-    """
+def compare(programs, folder, device="cpu", in_reset=False):
+    """With `in_reset`, each program also runs in `reset`, where attributes start as constants."""
     path = folder / f"programs_{len(list(folder.iterdir()))}.py"
-    path.write_text(source := _SHARED + "\n".join(_class(*each) for each in enumerate(programs)))
+    classes = "\n".join(_class(*each) for each in enumerate(programs))
+    path.write_text(source := _SHARED + samples.definitions(classes) + classes)
     spec = importlib.util.spec_from_file_location(path.stem, path)
     module = sys.modules[path.stem] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
-    plain = {"watched": _watched if wraps else lambda value: value}
+    plain = {"watched": lambda value: value}
     exec(compile(ast.fix_missing_locations(_Watcher().visit(ast.parse(source))), path, "exec"), plain)
 
     report, accepted = Report(), {}
@@ -162,10 +187,13 @@ def compare(programs, folder, device="cpu", wraps=True, in_reset=False):
         try:
             headers.find_game(module.Host((getattr(module, f"P{place}")(),), in_reset))
             accepted[f"P{place}"] = program
-        except TranslationError as error:
-            report.refused[program] = str(error)
-        except Exception:
-            report.wrong[program] = traceback.format_exc(-6)
+        except Exception as error:
+            if isinstance(error, TranslationError) and not isinstance(error, InternalError):
+                report.refused[program] = str(error)
+            else:
+                report.wrong[program] = "".join(
+                    traceback.format_exception(error.__cause__ or error, limit=-6)
+                )
     if not accepted:
         return report
     game = module.Host(tuple(getattr(module, name)() for name in accepted), in_reset)
@@ -176,33 +204,43 @@ def compare(programs, folder, device="cpu", wraps=True, in_reset=False):
         if given is inputs[0]:
             sim.reset(seed=0)
         sim.step([0])
-        return [int(sim.rewards[0]), *sim.boards[0].tolist()]
+        state = sim.positions()
+        return notes.read_all(state["log"][0], state["count"][0])
 
     def python(given):
-        host.inputs = given
-        with np.errstate(over="ignore"):
-            if given is inputs[0]:
-                host.reset(None)
-            return [host.step(0, None)[0], *host.observe().tolist()]
+        with notes.strict_casts():
+            for _ in range(1 + (in_reset and given is inputs[0])):
+                noted = []
+                player.run(lambda value, noted=noted: noted.append(notes.described(value)), *given)
+        return noted
 
     for which, (name, program) in enumerate(accepted.items()):
         sim.parameters["which"][...] = which
         for inputs in _INPUTS:
-            host = plain["Host"]((plain[name](),), in_reset)
-            for step, pair in enumerate(
-                zip(_outcomes(python, inputs), _outcomes(compiled, inputs), strict=False)
-            ):
+            plain["watched"] = extremes = _Extremes()
+            player = plain[name]()
+            pairs = zip(_outcomes(python, inputs), _outcomes(compiled, inputs), strict=False)
+            for step, (wanted, found) in enumerate(pairs):
+                if isinstance(found, Exception) and (limit := extremes.justify(found)):
+                    report.stopped[limit] += 1
+                    break
                 report.steps += 1
-                report.exceptions += isinstance(pair[0], Exception)
-                if difference := _difference(*pair):
+                report.exceptions += isinstance(wanted, Exception)
+                if difference := _difference(wanted, found):
                     report.wrong.setdefault(program, f"with {inputs[: step + 1]}: {difference}")
     return report
 
 
 def _difference(wanted, found):
-    if isinstance(wanted, list) and isinstance(found, list):
-        places = [place for place in (*range(1, len(wanted)), 0) if wanted[place] != found[place]]
-        near = slice(places[0], places[0] + 6) if places else None
-        return near and f"from note {near.start - 1}, Python has {wanted[near]}, compiled {found[near]}"
-    shown = (repr(each) if isinstance(each, Exception) else "no exception" for each in (wanted, found))
-    return type(wanted) is not type(found) and "Python has {}, compiled {}".format(*shown)
+    if isinstance(wanted, Exception) or isinstance(found, Exception):
+        shown = (
+            notes.shown(each) if isinstance(each, Exception) else "no exception" for each in (wanted, found)
+        )
+        return not notes.is_same_error(wanted, found) and "Python has {}, compiled {}".format(*shown)
+    for place, (one, other) in enumerate(itertools.zip_longest(wanted, found, fillvalue=("nothing", None))):
+        if other is notes.NO_ROOM:
+            break
+        is_close = one[0] is tuple and one[1][:1] == [(type, float)]
+        if not notes.are_alike(one, other, ulps=2 * is_close, heeds_zeros=not is_close):
+            return f"in note {place}, Python has {notes.shown(one)}, compiled {notes.shown(other)}"
+    return None

@@ -1,12 +1,16 @@
 """Seeded random programs, as bodies for both_ways.py.
 
-A name keeps one type, which says what may replace a `<symbol>` of the grammar. T and U are NumPy's integer
-types: each program picks two.
+A name keeps one type, which says what may replace a `<symbol>` of the grammar, but `z` may be any number.
+T and U are NumPy's integer types and E is one of its floats: each program picks its own. A statement may also
+be any form of the library's table.
 """
 
+import functools
 import random
 import re
 import textwrap
+
+from python.library import forms, judge, samples
 
 _TYPES = [f"np.{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 
@@ -14,13 +18,17 @@ _TYPES = [f"np.{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64
 _GRAMMAR = {
     "n": "0 ; 1 ; 2 ; 3 ; 5 ; 7",
     "edge": """-1 ; -3 ; 8 ; 31 ; 100 ; 127 ; 128 ; 255 ; 256 ; -128 ; 32767 ; 65536 ; 2147483647
-        -2147483648""",
+        -2147483648 ; 2147483648 ; 25_000_000 ; 1_000_000_007 ; (2**40 + 1) ; (2**53 + 1) ; (10**18)
+        (2**63 - 1) ; (-(2**63))""",
     "op": "+ ; - ; * ; & ; | ; ^ ; + ; -",
     "div": "// ; %",
     "shift": "<< ; >>",
     "cmp": "== ; != ; < ; <= ; > ; >=",
     "I": "i ; j ; k ; self.n",
     "F": "x ; y ; self.x",
+    "Z": "z ; self.z",
+    "H": "h ; self.h",
+    "R": "reals ; self.reals",
     "P": "p ; q ; self.p",
     "V": "v ; w ; self.v ; self.w",
     "M": "m ; self.m",
@@ -39,18 +47,35 @@ _GRAMMAR = {
         int(<part>.sum() % 97) ; sum(e * <n> for e in <seq> if e <cmp> <int>)
         divmod(<int>, <divisor>)[<at2>]
         (<int>).bit_count() ; (<int>).bit_length() ; <seq>.count(<int>) ; math.floor(<float>)
-        {0: 5, 1: -2, 4: 7}.get(<int>, <n>)""",
+        {0: 5, 1: -2, 4: 7}.get(<int>, <n>) ; (<int> * <edge>) ; (<int> * <edge> <div> <divisor>) ; int(<t>)
+        (<int> << (<int> % 70)) ; (<int> * <edge> * <edge> & 0xFFFFFFFFFFFF) ; (<int> % <edge>) ; int(<u>)
+        (<int> >> (<int> & 127)) ; int(<reals>.argmax())""",
     "divisor": "2 ; 3 ; 4 ; -3 ; 7 || (<int> | 1) ; (<int> % 5 + 1) ; (<int> | 1) ; <int>",
-    "float": """<F> ; <F> ; 0.5 ; -1.25 ; 3.0 || (<float> + <float>) ; (<float> - <int>) ; (<float> * <int>)
-        (<int> / 4) ; (<float> <div> 0.75) ; (<float> <div> -2) ; abs(<float>) ; (-<float>) ; float(<int>)
-        min(<float>, <float>) ; (<float> if <bool> else <float>) ; float((<vec> % 8 * 0.5).sum())
-        float(np.clip(<float>, -2, 2.5)) ; ((<float>) ** 2)""",
+    "arithmetic": "+ ; - ; * ; / ; + ; - ; * ; // ; %",
+    "fraction": "0.5 ; -1.25 ; 3.0 ; 0.1 ; 0.02 ; -7.3 ; 1e6 || 1e-9 ; 1e300 ; -0.0 ; 16777217.0 ; math.inf",
+    "float": """<F> ; <F> ; <fraction> || (<float> <arithmetic> <float>) ; (<float> <arithmetic> <fraction>)
+        (<float> <arithmetic> <int>) ; (<int> <arithmetic> <fraction>) ; (<int> / <divisor>) ; abs(<float>)
+        (-<float>) ; float(<int>) ; min(<float>, <float>) ; (<float> if <bool> else <float>) ; float(<h>)
+        float((<vec> % 8 * 0.1).sum()) ; float(np.clip(<float>, -2, 2.5)) ; math.sqrt(abs(<float>))
+        round(<float>, <n>) ; float(<number>) ; sum(e * 0.1 for e in <seq>) ; math.fsum(<reals>)""",
+    "h": """<H> ; E(<fraction>) || (<h> <arithmetic> <h>) ; (<h> <arithmetic> <float>) ; (-<h>)
+        E(<number>)
+        (<int> <arithmetic> <h>) ; <reals>[<at6>] ; <reals>.sum() ; <reals>.mean() ; np.std(<reals>)
+        np.sqrt(abs(<h>)) ; np.floor(<h>) ; max(<h>, <h>) ; <R>[<end>:].sum() ; np.round(<h>, <n>)""",
+    "reals": """<R> || (<reals> <arithmetic> <reals>) ; (<reals> <arithmetic> <float>) ; (<h> * <reals>)
+        <reals>[::-1] ; np.cumsum(<reals>) ; np.where(<reals> <cmp> <float>, <reals>, <fraction>)
+        np.append(<vec>, <row>).astype(E) ; np.linspace(<h>, <float>, 10) ; np.roll(<reals>, <int>)""",
+    "number": """<Z> ; <Z> ; <I> ; <F> ; <H> ; t ; <n> ; <fraction> || <int> ; <float> ; <h> ; <t> ; <u>
+        <bool> ; (<number> <arithmetic> <number>) ; (<number> <arithmetic> <number>)
+        max(<number>, <number>)
+        (<number> if <bool> else <number>) ; abs(<number>) ; np.float32(<float>) ; np.float64(<int>)""",
     "bool": """<P> ; (<I> <cmp> <n>) ; (a <cmp> b) ; (c % 2 == 0) || (<int> <cmp> <int>) ; (<int> <cmp> <int>)
         (<int> <cmp> <int> <cmp> <int>) ; (<float> <cmp> <float>) ; (not <bool>) ; (<bool> and <bool>)
         (<bool> or <bool>) ; (<bool> ^ <bool>) ; bool(<t> <cmp> <u>) ; bool(<t> <cmp> <int>) ; (<O> is None)
         (<O> == <int>) ; (<int> in <seq>) ; (<int> not in grown) ; (<int> in (1, 2, 5)) ; (<Q> <cmp> <pair>)
         bool(<mask>.any()) ; bool(np.all(<mask>)) ; np.array_equal(<vec>, <vec>) ; (<seq> == <seq>)
-        any(e <cmp> <int> for e in <seq>) ; (<int> in range(<n>, 9, 2)) ; True""",
+        any(e <cmp> <int> for e in <seq>) ; (<int> in range(<n>, 9, 2)) ; True ; (<int> <cmp> <float>)
+        bool(<number> <cmp> <number>) ; isinstance(<number>, float)""",
     "t": """t ; self.t ; T(<n>) || (<t> <op> <t>) ; (<t> <op> <t>) ; (<t> <op> (<int> & 63))
         (<t> <op> <int>)
         (<t> <div> (<t> | 1)) ; (<t> <shift> (<int> & 127)) ; (~<t>) ; (-<t>) ; abs(<t>) ; (<t> ** <n>)
@@ -98,7 +123,10 @@ _GRAMMAR = {
         grown.append(<int>) ; grown += [<int>, <int>] ; <I> = grown.pop() if grown else 0 ; scale(<V>, <t>)
         note(<int>) ; note(<int>) ; note(<bool>) ; note(<float>) ; note(<t>) ; note(<u>) ; note(<part>)
         note(<vec>) ; note(<mat>) ; note(<maybe>) ; note(<seq>) ; note(<t> + <u> <cmp> 3)
-        assert <bool> or <bool> or <bool>""",
+        assert <bool> or <bool> or <bool> ; <Z> = <number> ; <Z> <arithmetic>= <number> ; <H> = <h>
+        <H> <arithmetic>= <float> ; <F> <arithmetic>= <fraction> ; <R> = <reals>.copy()
+        <R>[<at6>] = <number> ; <R> <arithmetic>= <number> ; note(<number>) ; note(<h>) ; note(<reals>)
+        note((float, <float> ** <n>))""",
 } | {
     f"at{size}": f"0 ; -1 ; {size - 1} ; <I> % {size} || <int> % {size} ; <int> % {size}"
     f" ; <int> % {size} - {size} ; <int> % {2 * size} - {size} ; min(abs(<int>), {size - 1})"
@@ -117,17 +145,28 @@ _FIRST_VALUES = {
     **{"v": "np.array([a, b, c, 1, 2, 3]).astype(T)", "w": "np.ones(6, T)", "r": "np.zeros(4, T)"},
     **{"m": "(np.arange(12).reshape(3, 4) * b).astype(T)", "s": "[c, 2, a, 0]", "grown": "[]"},
     "g": "[[a, 0, 1], [2, b, 3]]",
+    **{"z": "b", "h": "E(c / 7)", "reals": "(np.arange(1, 11) / 7 * (a + 0.3)).astype(E)"},
 }
 _STATE = {
     **{"n": "1", "x": "0.0", "p": "False", "o": "None", "t": "T(3)", "pair": "(0, 2)", "s": "[3, 1, 4, 1]"},
     **{"v": "np.arange(6, dtype=T)", "w": "np.zeros(6, T)", "m": "np.ones((3, 4), T)"},
     "g": "[[0] * 3 for _ in range(2)]",
+    **{"z": "1", "h": "E(0.1)", "reals": "np.linspace(-1, 2, 10, dtype=E)"},
 }
+# What a program can give the table's forms of its own. Their other arguments come from the pools.
+_ARGUMENTS = {"bool": "<bool>", "int": "<int>", "float": "<float>", "small": "(<int> % 12 - 3)"}
+
+
+@functools.cache
+def _calls(place):
+    """Some forms of that entry of the table, for which Python has a result."""
+    found = forms.listed(*forms.ENTRIES[place], most=6)
+    return [form for form in found if not form.may_be_refused and not re.search("random|box", form.text)]
 
 
 class _Writer:
     def __init__(self, seed):
-        self.random, self.loops = random.Random(seed), 0
+        self.random, self.loops, self.calls = random.Random(seed), 0, 0
         # Each program dwells on a few kinds of statement, so that they meet.
         self.favourites = self.random.sample(_RULES["simple"][1], 10)
 
@@ -138,12 +177,47 @@ class _Writer:
 
         return re.sub(r"<(\w+)>", replace, text)
 
+    def argument(self, found, may_be_own):
+        kind, shape = found.groups()
+        if may_be_own and self.random.random() < 0.6:
+            if not shape and kind in _ARGUMENTS:
+                return self.expand(_ARGUMENTS[kind])
+            own = {"": "<t>", "5": "<vec>[1:]", "3x4": "<mat>"}
+            own |= {"": "<h>", "5": "<reals>[::2]"} if kind.startswith("float") else {}
+            if kind in samples.KINDS["numpy"] and shape in own:
+                return self.expand(f"{own[shape]}.astype(np.{kind})")
+        return samples.expression(kind, shape, self.expand(f"<int> % {samples.ROWS}"))
+
+    def call(self):
+        """Lines that note the result of a form of the table. The first number of an exact one goes on."""
+        while True:
+            calls = _calls(self.random.randrange(len(forms.ENTRIES)))
+            if calls and judge.gives_result(form := self.random.choice(calls)):
+                break
+        self.calls += 1
+        text = re.sub(r"(?<![\w.'])\b([ab])\b(?!=)", rf"\g<1>{self.calls}", form.text)
+        before, names = [], (f"x{self.calls}_{place}" for place in range(9))
+
+        def bind(found):
+            # The sign of a NaN that arithmetic gives is the processor's, and a pool's is positive.
+            is_own = "copysign" not in form.name
+            before.append(f"{(name := next(names))} = {self.argument(found, is_own)}")
+            return name
+
+        *lines, result = forms.ARGUMENT.sub(bind, text).split("\n")
+        if form.entry.is_close or form.entry.has_any_zero:
+            return "\n".join([*before, *lines, f"note((float, ({result})))"])
+        kept = f"result{self.calls}"
+        return "\n".join([*before, *lines, f"note({kept} := ({result}))", f"z = first({kept}, z)"])
+
     def block(self, depth, in_loop, most=3):
         lines = [self.statement(depth, in_loop) for _ in range(self.random.randint(most // 2, most))]
         return textwrap.indent("\n".join(lines), "    ")
 
     def statement(self, depth, in_loop):
         choose = self.random.choice
+        if self.random.random() < 0.15:
+            return self.call()
         if not depth or self.random.random() < 0.6:
             return self.expand(choose(self.favourites), choose((2, 2, 3, 4)))
         self.loops += 1
@@ -192,4 +266,5 @@ def program(seed):
         *(f"note({name})" for name in own),
     ]
     types = {name: writer.random.choice(_TYPES) for name in "TU"}
-    return re.sub(r"(?<!\.)\b[TU]\b", lambda found: types[found[0]], "\n".join(lines))
+    types["E"] = writer.random.choice(("np.float32", "np.float64"))
+    return re.sub(r"(?<!\.)\b[TUE]\b", lambda found: types[found[0]], "\n".join(lines))

@@ -299,7 +299,7 @@ def test_they_agree_with_python(device, tmp_path):
 
 
 def test_shifts_into_a_bitboard_have_64_bits(device, tmp_path):
-    report = both_ways.compare(cases(WIDE), tmp_path, device, wraps=False)
+    report = both_ways.compare(cases(WIDE), tmp_path, device)
     assert not report.wrong, str(report)
     assert not report.refused
 

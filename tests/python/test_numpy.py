@@ -1,14 +1,8 @@
 """NumPy's arrays and functions mean the same when they are compiled."""
 
-import operator
-import re
-
 import numpy as np
 import pytest
 from cases import assert_as_in_python, each_of
-from helpers import ROOT
-
-from vecsim.translator.frontend import registry
 
 pytestmark = pytest.mark.unoptimised
 
@@ -197,16 +191,3 @@ CASES += [
 @each_of(CASES)
 def test_it_means_what_it_does_in_numpy(case, device):
     assert_as_in_python(case, CASES, device)
-
-
-def test_the_reference_lists_just_what_is_compiled():
-    page = (ROOT / "docs" / "python-reference.md").read_text()
-    table = page[page.index("| Making") : page.index("Sorting is stable")]
-    listed = {
-        operator.attrgetter(name)(np.lib.stride_tricks if "window" in name else np)
-        for name in re.findall(r"`([\w.]+)`", table)
-    }
-    public = [value for value in vars(np).values() if callable(value) and not isinstance(value, type)]
-    assert listed <= registry.FUNCTIONS.keys()
-    unlisted = {function for function in public if function in registry.FUNCTIONS} - listed
-    assert unlisted == {np.amin, np.amax, np.around, np.asanyarray, np.ndim, np.shape, np.size}

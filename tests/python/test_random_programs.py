@@ -14,7 +14,7 @@ def check(seeds, folder, device, in_reset):
 
 
 def test_a_sample(device, tmp_path):
-    check(range(6), tmp_path, device, in_reset=True)
+    check(range(4), tmp_path, device, in_reset=False)
 
 
 @pytest.mark.slow

@@ -1,0 +1,101 @@
+"""Every function, method and operator that rules may use gives Python's result, or is refused."""
+
+import random
+import runpy
+
+import numpy as np
+import pytest
+from helpers import ROOT
+from python.library import forms, judge, table
+
+from vecsim.translator.frontend import registry
+from vecsim.translator.library.prelude import containers
+from vecsim.translator.library.prelude.random import Random
+
+pytestmark = pytest.mark.unoptimised
+
+NAMES = {name for name, _ in forms.ENTRIES}
+TOGETHER = 100  # forms in a build
+
+
+def check(batch, folder, device="cpu"):
+    for start in range(0, len(batch), TOGETHER):
+        report = judge.compare(batch[start : start + TOGETHER], folder, device)
+        assert not report.wrong, str(report)
+
+
+def one_that_gives_a_result(name, entry, generator):
+    template = generator.choice([each for each in forms.templates(entry) if not each.startswith("?")])
+    cases = forms.expansions(name, entry, template, generator)
+    return next((form for _, form in zip(range(20), cases, strict=False) if judge.gives_result(form)), None)
+
+
+@pytest.mark.parametrize("part", [0, *(pytest.param(part, marks=pytest.mark.slow) for part in range(1, 4))])
+def test_a_form_of_each_function(part, device, tmp_path):
+    generator = random.Random(part)
+    sample = [one_that_gives_a_result(name, entry, generator) for name, entry in forms.ENTRIES[part::4]]
+    report = judge.compare([*filter(None, sample)], tmp_path, device)
+    assert not report.wrong, str(report)
+    assert len(report.compared) > 0.9 * len(sample)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "entry"), forms.ENTRIES, ids=[name for name, _ in forms.ENTRIES])
+def test_all_its_forms(name, entry, tmp_path):
+    check([*forms.listed(name, entry, most=256)], tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "entry"), forms.ENTRIES, ids=[name for name, _ in forms.ENTRIES])
+def test_any_other_argument_is_heeded_or_refused(name, entry, tmp_path):
+    form = one_that_gives_a_result(name, entry, random.Random(0))
+    check([*forms.variants(form)] if form else [], tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("text", "python_text"),
+    [
+        ("np.float32(_float_)", "np.float64(_float_)"),
+        ("_float_ * 1.0", "_float_ + 0.0"),
+        ("_int8_5[:]", "_int8_5.copy()"),
+        ("_int8_5[None]", "_int8_5"),
+        ("[1][_small_]", "{0: 1, -1: 1}[_small_]"),
+    ],
+    ids=["type", "sign of zero", "alias", "shape", "exception"],
+)
+def test_a_difference_is_noticed(text, python_text, tmp_path):
+    """As plain Python, every value is known."""
+    form = forms.Form("", table.Entry("", ""), f"{python_text} if is_known(rows) else {text}", False)
+    assert "Python has" in judge.compare([form], tmp_path).wrong[form]
+
+
+def _is_protocol(function):
+    """test_protocols.py has these."""
+    return getattr(function, "__name__", "").startswith("__")
+
+
+def test_the_table_has_all_that_is_compiled():
+    listed = [forms.real(name) for name in NAMES]
+    listed += [np.dtype(code).type for code in "ilqILQ"]  # other names of the integers
+    listed += [delattr, vars, super, *(each for each in registry.FUNCTIONS if _is_protocol(each))]
+    unlisted = [
+        function
+        for function, meaning in registry.FUNCTIONS.items()
+        if function not in listed
+        and meaning is not registry.FUNCTIONS[print]
+        and not str(getattr(function, "__module__", "")).startswith("vecsim")
+    ]
+    assert unlisted == []
+    members = {".".join(key) for key in (*registry.METHODS, *registry.PROPERTIES)}
+    for family, kind in {"set": containers.Set, "deque": containers.Deque, "random": Random}.items():
+        members |= {
+            f"{family}.{name}" for name in dir(kind) if not name.startswith(("_", "draw_", "below_end"))
+        }
+    assert members - NAMES == set()
+
+
+def test_the_reference_lists_the_table():
+    """After a change, run docs/generate.py."""
+    generate = runpy.run_path(str(ROOT / "docs" / "generate.py"))
+    page = (ROOT / "docs" / "python-reference.md").read_text(encoding="utf-8")
+    assert generate["GENERATED"].findall(page) == generate["library"]()
