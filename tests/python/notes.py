@@ -12,7 +12,7 @@ import warnings
 
 import numpy as np
 
-from vecsim.translator.library.prelude.directives import certain
+from vecsim.translator.library.prelude.directives import certain, refuse
 
 _INTEGERS = tuple(np.dtype(f"{sign}{size}").type for sign in "iu" for size in (1, 2, 4, 8))
 _NUMBERS = (bool, int, float, np.bool_, np.float32, np.float64, *_INTEGERS)
@@ -65,11 +65,13 @@ class Notes:
             self.write(len(value))
             for item in _items(value):
                 self.note(item)
-        elif isinstance(value, (type, np.dtype)):
+        elif isinstance(value, np.dtype) or (isinstance(value, type) and value in _CODES):
             self.write(_CODES[type])
             self.write(_CODES[value if isinstance(value, type) else value.type])
+        elif isinstance(value, enum.Enum):
+            self.note(int(value))
         else:
-            self.note(int(value))  # a member of an enum
+            refuse("this cannot be noted")
 
 
 def _items(container):

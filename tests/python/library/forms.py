@@ -170,14 +170,14 @@ def variants(form):
     calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
     if not (calls := [node for node in calls if ast.unparse(node.func).rpartition(".")[2] == member]):
         return
-    call = calls[0]
+    call, entry = calls[0], form.entry._replace(stops=".", is_close=True)  # Any error will do, at any time.
     given = [ast.unparse(each) for each in call.args]
     named = [ast.unparse(each) for each in call.keywords]
     for arguments in dict.fromkeys(_arguments(form.name, given, [each.arg for each in call.keywords])):
         keywords = ", ".join([*arguments, *named])
         changed = ast.parse(f"f({keywords})", mode="eval").body
         call.args, call.keywords = changed.args, changed.keywords
-        yield form._replace(text=ast.unparse(tree), may_be_refused=True)
+        yield form._replace(entry=entry, text=ast.unparse(tree), may_be_refused=True)
 
 
 def _arguments(name, given, named):

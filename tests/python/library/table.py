@@ -41,9 +41,10 @@ OPERANDS = """<number> F <number> ; <numpy line> F <number> ; <number> F <numpy 
     <True|0|2|-7|300|2**40|0.1|np.uint8(3)|np.float32(0.1)> F <number> ; <small> F <small>"""
 IN_PLACE = """a = <numpy 5> => a F= <number> => a ; a = <numpy 3x4> => b = a => a F= <numpy 4> => b
     a = b = <number> => a F= <number> => a, b"""
-GROWING = """<number> F <numpy> ; <numpy> F <python> ; <number> F <count> ; <numpy line> F <count>
+GROWING = """<number> F <numpy> ; <numpy> F <python> ; <number> F <count> ; ?<numpy line> F <count>
     <number> F <numpy 3x4> ; <numpy 3x1> F <number 4> ; <number> F <True|0|1|2|3|5|40|70|-1>
-    <True|0|1|2|-1|-7|10|np.uint8(3)> F <count> ; a = <numpy 5> => a F= <count> => a"""
+    <True|0|1|2|-1|-7|10|np.uint8(3)> F <count> ; <<int8 5>|<float32 ?>> F <count>
+    ?a = <numpy 5> => a F= <count> => a"""
 ITEMS = "<number line>"
 SEQUENCES = "<<python line>|tuple(<python 5>)|<numpy line>|(e for e in <some 5>)|range(<small>)>"
 NO_FLOAT = "this is a float on other paths"
@@ -519,7 +520,9 @@ NUMPY = {
             "[]",
             """a = <numpy 5> => a[<index>] = <number> => a ; a = <numpy 5> => a[<index> :] = <number> => a
             a = <numpy 5> => a[:] = <number 5> => a ; a = <some 5> => a[<bool_ 5>] = <number> => a
-            a = <some 5> => a[<small 2>] = <number> => a ; <number line>[<number>]
+            a = <some 5> => a[<small 2>] = <number> => a
+            <number line>[<<small>|<int>|<huge>|<int8>|<uint64> % 9|<float>>]
+            ?<number line>[<<bool>|<bool_>>]
             <some 3x4>[<integer 2>, <index>] ; <some line>[<integer> : <integer>]""",
         ),
     ],
@@ -558,7 +561,9 @@ NUMPY = {
             is_close=True,
         ),
         Entry("np.deg2rad np.degrees np.rad2deg np.radians np.sqrt", UNARY),
-        Entry("np.arctan2 np.hypot np.logaddexp", BINARY, is_close=True),
+        Entry("np.arctan2 np.hypot", BINARY, is_close=True),
+        # Near a result of 0, the last bit of a logarithm would be many of the sum's.
+        Entry("np.logaddexp", "F(abs(<number <|5>>), <number <|5>>)", is_close=True),
     ],
     "Logic and bits": [
         Entry("np.bitwise_count np.invert np.logical_not", UNARY),

@@ -39,6 +39,24 @@ def test_a_form_of_each_function(part, device, tmp_path):
     assert len(report.compared) > 0.9 * len(sample)
 
 
+def test_what_is_easy_to_get_wrong(device, tmp_path):
+    texts = [
+        "np.asarray(_float64_5, np.float32)",
+        "int(math.log(2 ** (_count_ % 64), 2))",
+        "math.dist(_int8_2, _int8_2)",
+        "math.isclose((x := _float_), x * (1 + _small_ * 3e-10))",
+        "math.sqrt(_float_)",
+        "math.fsum(_float64_5)",
+        "round(_decimal_, 2), sum(_float_5)",
+        "np.divmod(_int8_5, _int8_5), _float32_5.argmax()",
+        "_dense32_300[: 2 * _count_].sum(), (_dense64_9x10.T * 3).mean(0)",
+        "set(_small_5) & {0, 1}",
+    ]
+    batch = [forms.Form("", table.Entry("", ""), text, False) for text in texts]
+    report = judge.compare(batch, tmp_path, device)
+    assert not report.wrong, str(report)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("name", "entry"), forms.ENTRIES, ids=[name for name, _ in forms.ENTRIES])
 def test_all_its_forms(name, entry, tmp_path):

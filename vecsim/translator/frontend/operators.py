@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import advice, attributes, iteration
 from vecsim.translator.frontend.objects import enums, protocols
@@ -78,6 +79,11 @@ def binary(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
         return Text()
     if symbol == "@":
         return reducing.matmul(flow, left, right)
+    if is_numpy and symbol == "**":  # NumPy has its own ways with a single exponent.
+        if isinstance(right, Scalar) and right.type == ir.INT and arrays.dtype_of(flow, left) == ir.BOOL_:
+            raise Refusal("the dtype of this power of bools depends on the exponent; convert them first")
+        is_square = type(right) is int and right == 2
+        return flow.call(np.square, left) if is_square else flow.call(np.power, left, right)
     if is_numpy or (symbol not in ("+", "*") and any(map(_is_mixed, (left, right)))):
         return arrays.elementwise(flow, functools.partial(arithmetic.binary, flow, symbol), left, right)
     if _is_mixed(left) or _is_mixed(right):

@@ -113,9 +113,7 @@ def _float(flow: Flow, value: Any, /) -> Any:
 def to_index(flow: Flow, value: Any, /) -> Any:
     if method := own_method(value, "__index__"):
         return flow.call(method, value)
-    if scalars.type_of(value := number(flow, value)) == ir.BOOL_:
-        raise Refusal("a NumPy bool is no integer; use int()")
-    return indexing.integer(flow, value, "this")
+    return indexing.integer(flow, number(flow, value), "this")
 
 
 @intrinsic(range)
@@ -194,7 +192,7 @@ def _tuple(flow: Flow, iterable: Any = (), /) -> tuple[Any, ...]:
     return iteration.unpack(flow, iterable if isinstance(iterable, Array | tuple) else _list(flow, iterable))
 
 
-@intrinsic(dict, "dict.copy()", folds=False)
+@intrinsic(dict, folds=False)
 def _dict(flow: Flow, pairs: Any = (), /, **named: Any) -> Dict:
     if isinstance(pairs, Dict | dict):
         return constants.new_dict(flow, constants.entries(flow, pairs) | named)
@@ -209,6 +207,9 @@ def _dict(flow: Flow, pairs: Any = (), /, **named: Any) -> Dict:
     iteration.iterate(flow, pairs, add)
     flow.environment[made] = flow.environment[made] | named
     return made
+
+
+intrinsic("dict.copy()")(lambda flow, mapping, /: _dict(flow, mapping))
 
 
 @intrinsic(isinstance, folds=False)

@@ -66,10 +66,12 @@ def _ufunc(function: np.ufunc, operation: Callable[..., Any]) -> None:
             for each, kind in zip(operands, kinds, strict=True)
         ]
 
+        has_one_power = function is np.power and result.kind == "f" and not isinstance(operands[1], Array)
+
         def item(*given: Any) -> Any:
             converted = flow.keep(tuple(map(scalars.cast, given, kinds)))
             if any(isinstance(each, Scalar) for each in converted):
-                return scalars.cast(operation(flow, *converted), result)
+                return scalars.cast((_power if has_one_power else operation)(flow, *converted), result)
             return scalars.fold(flow, function, *converted)
 
         return arrays.elementwise(flow, item, *operands)
@@ -107,6 +109,12 @@ def _fmod(flow: Flow, one: Any, other: Any) -> Any:
     )
     rest = scalars.cast(arithmetic.binary(flow, "%", *sizes), ir.INT)
     return arithmetic.binary(flow, "*", rest, _sign(flow, one))
+
+
+def _power(flow: Flow, base: Any, exponent: Any) -> Any:
+    """Given one exponent of 0.5, NumPy takes the root, which differs from the power at -0.0 and -inf."""
+    is_root = not flow.is_single and scalars.compare("==", exponent, 0.5)
+    return scalars.select(is_root, _of_floats("sqrt", flow, base), _binary("**", flow, base, exponent))
 
 
 def _log_of_sum(flow: Flow, one: Any, other: Any) -> Any:

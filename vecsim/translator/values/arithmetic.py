@@ -129,9 +129,9 @@ def _power(flow: Flow, base: Any, exponent: Any, kind: Type) -> Any:
             return _product(flow, base, int(exponent))
         if exponent == 0.5:
             root = call(kind, "sqrt", base := flow.keep(base))
-            if kind != FLOAT or flow.is_single:
+            if flow.is_single:
                 return root
-            return select(compare("==", base, -math.inf), math.inf, absolute(root))
+            return select(compare("==", base, -math.inf), cast(math.inf, kind), absolute(root))
     return call(kind, "pow", base, exponent)
 
 

@@ -29,6 +29,8 @@ def integer(flow: Flow, value: Any, role: str = "an index") -> Any:
     if not is_number(value) or scalars.type_of(value).kind == "f":
         remedy = "; use // or int()" * is_number(value)
         raise Refusal(f"{role} must be an integer, not {called(value)}{remedy}")
+    if scalars.type_of(value) == ir.BOOL_ and not hasattr(np.bool_, "__index__"):  # It had until NumPy 2.3.
+        raise Refusal(f"{role} must be an integer, not a NumPy bool; use int()")
     return scalars.cast(value, ir.INT)
 
 
@@ -204,8 +206,9 @@ def put(flow: Flow, array: Array, key: Any, value: Any) -> None:
     key = _apart_from(flow, array, key)
     if is_number(value) and isinstance(key, Array) and (key.type, key.shape) == (ir.BOOL_, array.shape):
         with flow.repeat(array.shape) as index, flow.when(arrays.load(flow, key, index)):
-            arrays.store(flow, array, index, value)
+            arrays.store(flow, array, index, scalars.fitted(flow, value, array.type, is_alone=True))
     elif isinstance(part := select(flow, array, key), Picked):
+        value = scalars.fitted(flow, value, array.type, is_alone=True)
         read = arrays.source_for(flow, part.shape, value, array.storage)
         with flow.repeat(part.shape) as index:
             arrays.store_at(flow, array, part.address(index), read(index))

@@ -98,7 +98,7 @@ def nan_to_num(x: Any, *, nan: float = 0.0, posinf: Any = None, neginf: Any = No
     x = np.asarray(x)
     if x.dtype.kind != "f":
         return np.array(x)
-    kind, largest = x.dtype.type, _LARGEST[x.dtype]
+    kind, largest = x.dtype.type, _LARGEST[np.dtype(np.float32) if is_single() else x.dtype]
     finite = np.where(x == -math.inf, -largest if neginf is None else kind(neginf), x)
     finite = np.where(x == math.inf, largest if posinf is None else kind(posinf), finite)
     return np.where(np.isnan(x), kind(nan), finite)
