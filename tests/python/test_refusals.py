@@ -87,6 +87,8 @@ MISTAKES = {
     "«grid + np.ones(5)»": "(3, 4) and (5,) cannot be broadcast",
     "«self.grid += 0.5»": "give it that dtype",
     "«[1, 2] + action»": "make one an np.array",
+    "«self.names[action % 2] = 'east'»": "give each mark a number",
+    "list(«zip(row, (setattr(self, 'count', n) for n in range(9)))»)": "make a list of it",
     "«self.max_turns = 3»": "end the episode from `step`",
     "«action is half»": "use ==",
     "cell = 0\nif action: cell = row\n«cell» + 1": "one kind of value",

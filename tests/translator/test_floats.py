@@ -113,7 +113,7 @@ def test_floats_raise_where_pythons_do_and_outputs_must_fit(written):
             3: (ValueError, "sqrt"),
         },
         **{4: (ZeroDivisionError, "zero\\*\\*-1"), 5: (OverflowError, "1e200"), 6: (ValueError, "NaN")},
-        **{7: (OverflowError, "observation does not fit.*200"), 8: (OverflowError, "math.exp")},
+        **{7: (OverflowError, "observation does not fit its array of int8"), 8: (OverflowError, "math.exp")},
         **{9: (OverflowError, "reward does not fit"), 10: (ValueError, "math.log")},
     }
     for action, (kind, text) in raised.items():

@@ -181,3 +181,24 @@ def test_an_int_raises_at_its_line_where_it_no_longer_fits(actions, value, last,
     sim.reset(seed=0)
     sim.step([4])
     assert sim.positions()["x"].tolist() == [25_250_000]
+
+
+def test_neither_actions_nor_a_hashs_parameters_lose_bits(written):
+    kind = written("""
+        from gymnasium.spaces import MultiDiscrete
+
+        class Game(Base):
+            action_space, parameters = MultiDiscrete([9, 9]), ("factor", "prime")
+
+            def __init__(self):
+                self.factor, self.prime, self.cents, self.seed = 1103515245, 2**61 - 1, 0, 2**31 - 5
+
+            def step(self, action, random):
+                self.cents += action[0] * 10**9 + (self.prime - 2**61)
+                self.seed = (self.seed * self.factor + 12345) % 2**31
+                return 0, False
+    """)
+    sim, plain = vecsim.Simulator(kind, 1, device="cpu"), kind()
+    sim.step([[5, 0]])
+    plain.step(np.array([5, 0]), None)
+    assert vars(sim.instances([0])[0]) == vars(plain)

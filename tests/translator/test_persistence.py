@@ -122,8 +122,9 @@ def test_any_other_reset_needs_no_statement(reset, written):
     ],
 )
 def test_a_wrong_statement_is_refused(stated, advice, written):
-    with pytest.raises(vecsim.TranslationError, match=advice):
+    with pytest.raises(vecsim.TranslationError, match=advice) as caught:
         translate(written(game_with("pass", stated))())
+    assert stated in str(caught.value).splitlines()[1]
 
 
 def test_what_was_assigned_before_an_exception_lasts_and_nothing_else_does(written):

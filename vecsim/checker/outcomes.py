@@ -88,7 +88,7 @@ class PlainPlayer:
 
     def _step(self, action: Any, nudge: Nudge) -> Outcome:
         if isinstance(action, list):
-            action = np.array(action, self._action.dtype)
+            action = np.array(action, self._action.dtype if self._action.is_box else np.int64)
             action = action if nudge is float else with_floats(action, nudge)
         reward, is_over = self.game.call("step", action, self.draws)
         self.reward = np.array(reward, float)

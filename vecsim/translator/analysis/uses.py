@@ -8,6 +8,7 @@ from vecsim.translator.errors import Site
 from vecsim.translator.ir import Home, Leaf, Op, Scalar, Variable
 
 _OF_BITS = {Op.AND, Op.OR, Op.XOR, Op.INVERT, Op.SHIFT_LEFT, Op.SHIFT_RIGHT, Op.BIT_COUNT, Op.BIT_LENGTH}
+_LARGE_MODULUS = 2**16
 
 
 def leaves_in(entries: list[ir.Function]) -> set[Leaf]:
@@ -29,13 +30,18 @@ def needed_whole(entries: list[ir.Function]) -> set[Leaf]:
         waiting += statement.reads if isinstance(statement, ir.Loop | ir.Return) else []
         for part in ir.parts(statement.reads):
             waiting += part.operands[1:] if part.op is Op.LOAD else []
-            waiting += part.operands if part.op in _OF_BITS or part.op is Op.DRAW else []
+            waiting += part.operands if part.op in _OF_BITS or part.op is Op.DRAW or _is_hash(part) else []
     found: set[Leaf] = set()
     while waiting:
         for leaf in _integers_in(waiting.pop()):
             found.add(leaf)
             waiting += assigned.pop(leaf, ())
     return found
+
+
+def _is_hash(value: Scalar) -> bool:
+    """A large modulus takes the low bits of a product, which a float would have lost."""
+    return value.op is Op.MODULO and value.type.kind != "f" and value.operands[1].high > _LARGE_MODULUS
 
 
 def _integers_in(value: Scalar) -> Iterator[Leaf]:

@@ -86,7 +86,7 @@ def _call_specialisation(
         arrays.may_write(flow, array.identity)
         if loses_rows:
             lists.outdate_rows(flow, array)
-    flow.has_calls = True
+    flow.has_calls, flow.changes = True, flow.changes + len(made.changes)
     return result
 
 

@@ -99,7 +99,8 @@ def binary(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
     if symbol == "*" and is_sequence(items) and is_number(count):
         if isinstance(count, Scalar):
             raise Refusal(
-                "a list or a tuple can be repeated only a constant number of times", needs_constant=True
+                "a list or a tuple can be repeated only a constant number of times; `append` in a loop",
+                needs_constant=True,
             )
         repeated = scalars.fold(flow, operator.mul, iteration.unpack(flow, items), count)
         return lists.make(flow, repeated) if _is_list(items) else repeated

@@ -202,6 +202,11 @@ def put(flow: Flow, container: Any, key: Any, value: Any) -> None:
         put_entry(flow, container, key, value)
     elif isinstance(container, np.ndarray | list):
         arrays.may_write(flow, Identity([flow.heap.origin(container)]))
+        if arrays.form_of(flow, container) is None:
+            raise Refusal(
+                "a list or an array that lasts from step to step, and is written into, holds only numbers; "
+                "give each mark a number, such as 0 for an empty cell"
+            )
     elif not isinstance(container, Array | List) or (
         isinstance(container, Array) and container.kinds[0] not in (ARRAY, LIST)
     ):

@@ -1,6 +1,8 @@
 """What a game declares beside its rules: its spaces, players and parameters."""
 
+import contextlib
 import inspect
+import itertools
 import math
 import re
 from typing import Any, NamedTuple
@@ -14,7 +16,7 @@ from vecsim.translator.errors import Refusal, Site
 from vecsim.translator.interfaces import spaces
 from vecsim.translator.interfaces.rounds import Rounds, site_of
 from vecsim.translator.ir import FLOAT, FLOAT32, INT, INT32, INT64, UINT64, Home, Type, Variable
-from vecsim.translator.types.numbers import type_for
+from vecsim.translator.types.numbers import EXACT_IN_DOUBLE, type_for
 from vecsim.translator.values import arrays
 from vecsim.translator.values.kinds import Origin, Place, called
 
@@ -29,6 +31,11 @@ class Parameter(NamedTuple):
     dtype: np.dtype[Any]  # in which the engine keeps it
     shape: tuple[Any, ...]
     kinds: str
+
+    @property
+    def is_whole_by_chance(self) -> bool:
+        """Says whether its default is of Python's ints, which a double holds exactly."""
+        return self.type == INT and np.abs(np.asarray(self.place.initial, float)).max() < EXACT_IN_DOUBLE
 
     def value(self, table: str | None) -> Any:
         """Gives what the rules see. With the name of a table, its length is not compiled in."""
@@ -151,14 +158,19 @@ class Declarations:
 
 
 def site_for(game: Game, message: str) -> Site | None:
-    """The line that sets the first attribute that the message names, or else the first line of `__init__`."""
-    initialise = type(game).__init__
+    """Finds the line that sets the first attribute that the message names, or else that of `__init__`."""
+    kind, names = type(game), re.findall(r"`(\w+)`", message)[:1]
+    methods = [each for each in (kind.__init__, getattr(kind, "step", None)) if inspect.isfunction(each)]
     try:
-        (lines, start), site = inspect.getsourcelines(initialise), site_of(initialise)
-    except (OSError, TypeError, AttributeError, Refusal):
+        site = site_of(methods[0]) if methods else None
+        places = [(inspect.getsourcelines(each), site_of(each).file) for each in methods[:1]]
+    except (OSError, Refusal):
         return None
-    for name in re.findall(r"`(\w+)`", message)[:1]:
+    for base in kind.__mro__[:-2]:  # A declaration may stand in a class's body.
+        with contextlib.suppress(OSError, TypeError):
+            places.append((inspect.getsourcelines(base), inspect.getfile(base)))
+    for name, ((lines, start), file) in itertools.product(names, places):
         for number, text in enumerate(lines, start):
-            if found := re.search(rf"\bself\.{name}\b", text):
-                return Site(site.file, number, text.rstrip(), *found.span())
+            if found := re.search(rf"\bself\.{name}\b|(?<=\s){name}(?= *[=,:])", text):
+                return Site(file, number, text.rstrip(), *found.span())
     return site

@@ -89,7 +89,7 @@ class _Translator:
         state.refuse_lost_values(self._rounds.facts, self.entries["reset"], self._restored)
 
     def loose_parameters(self) -> list[str]:
-        whole = {name for name, each in self.declared.parameters.items() if each.type == ir.INT}
+        whole = {name for name, each in self.declared.parameters.items() if each.is_whole_by_chance}
         needed = uses.needed_whole(list(self.entries.values())) if whole else set()
         return sorted(whole - {self._parameters[leaf] for leaf in needed & self._parameters.keys()})
 

@@ -106,7 +106,7 @@ class Signatures:
             player, own = index[: len(movers)], index[len(movers) :]
             places = (*player, arrays.address(flow, given, own)) if own else player
             loaded = ir.apply(Op.LOAD, given.type, given.storage, *(literal(each, ir.INT) for each in places))
-            return scalars.cast(loaded, kind)
+            return scalars.cast(loaded, kind if action.is_box else ir.INT64)
 
         return arrays.tabulate(flow, movers + action.shape, value)
 

@@ -125,7 +125,7 @@ def fitted(flow: Flow, number: Any, kind: Type, what: str) -> Any:
     number, own = flow.keep(number), scalars.type_of(number)
     message = f"{what} does not fit its array of {kind}"
     if kind.kind != "f":
-        flow.check(scalars.is_outside(number, *kind.range), OverflowError, f"{message}: it is {{}}", number)
+        flow.check(scalars.is_outside(number, *kind.range), OverflowError, message)
     elif own.kind == "f" and own != ir.FLOAT32 and not flow.is_single:
         size = arithmetic.absolute(scalars.cast(number, ir.FLOAT))
         is_finite = scalars.compare("<", size, math.inf)

@@ -198,6 +198,8 @@ def _is_stale(flow: Flow, value: Any) -> bool:
 
 
 def _widen(flow: Flow, place: Place, value: Any) -> None:
+    if isinstance(value, Unusable):
+        raise Refusal(value.reason, site=flow.assigned_at.get(place))
     facts, earlier = flow.facts, flow.facts.state[place]
     if earlier is None and _counts(flow, place.initial, value):
         earlier = place.initial

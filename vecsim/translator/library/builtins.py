@@ -145,7 +145,11 @@ def _iterator(length: Any, item: Any, *parts: Indexed) -> Indexed:
 
 @intrinsic(zip, folds=False)
 def _zip(flow: Flow, *iterables: Any, strict: bool = False) -> Indexed:
-    parts = [iteration.indexed(flow, each) for each in iterables]
+    changes, parts = flow.changes, [iteration.indexed(flow, each) for each in iterables]
+    if flow.changes > changes and len(parts) > 1:
+        raise Refusal(
+            "`zip` would run this generator to its end first, and it changes the state; make a list of it"
+        )
     length = parts[0].length if parts else 0
     for part in parts[1:]:
         flow.check(

@@ -39,7 +39,7 @@ class Flow(Builder):
         ] = {}  # what to do as soon as each is assigned
         self.node: Hashable = None  # that is being translated. All of the prelude's share the user's site.
         self.nesting = 0  # of the syntax that is being translated
-        self.has_calls = False
+        self.has_calls, self.changes = False, 0
         self.functions: dict[Hashable, Any] = {}  # what frontend/functions.py has made and measured
 
     @property
@@ -65,6 +65,7 @@ class Flow(Builder):
             raise Refusal(f"only `reset` and `step` may change `{place.path}`; work on a copy of it")
         self.facts.add_state(place)
         self.assigned_at[place] = self.site
+        self.changes += 1
 
 
 class _Further:
