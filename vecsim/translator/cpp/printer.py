@@ -99,7 +99,7 @@ class Printer:
         self._marked: tuple[str, int] | None = None
         self._failure, self._raises = signature.failure * is_entry, False
         if is_entry:
-            head = signature.head()
+            head = "NOINLINE " * function.is_long + signature.head()
         else:
             parameters: list[Any] = self._calls[function].arguments
             head = "NOINLINE " + signature._replace(name=self._callees[function], result="void").head(

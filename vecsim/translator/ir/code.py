@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from vecsim.translator.errors import Fault, Site
-from vecsim.translator.ir.expressions import Leaf, Scalar, Storage, Variable
+from vecsim.translator.ir.expressions import Leaf, Scalar, Storage, Variable, parts
 from vecsim.translator.ir.operations import Op
 from vecsim.translator.types.numbers import Type
+
+_MOST_BRANCHES = 512
 
 
 class Label:
@@ -168,6 +170,13 @@ class Function:
     site: Site
     results: list[Variable] = field(default_factory=list)
     arrays: list[Storage] = field(default_factory=list)
+
+    @property
+    def is_long(self) -> bool:
+        """A C++ compiler would take seconds over each copy of such a function, and longer to vectorise it."""
+        own = list(statements(self.body))
+        choices = sum(part.op is Op.SELECT for each in own for part in parts(each.reads))
+        return choices + sum(isinstance(each, If) for each in own) > _MOST_BRANCHES
 
 
 @dataclass(eq=False)

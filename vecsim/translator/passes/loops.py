@@ -99,21 +99,18 @@ def _begins_with_its_test(loop: ir.Loop) -> bool:
 
 def is_straight(entries: list[ir.Function]) -> bool:
     """Whether a CPU can play such games abreast: no loop, call or array indexed at run time is left."""
+    if ir.functions(entries) != entries or any(entry.is_long for entry in entries):
+        return False
     everything = ir.everything(entries)
     loops = [each for each in everything if isinstance(each, ir.Loop)]
     places = [each.index for each in everything if isinstance(each, ir.Store)]
     for part in ir.parts([value for each in everything for value in each.reads]):
-        if (
-            part.op is Op.LOAD
-            and _could_be_in_registers(part.operands[0])
-            and part.operands[0].home is not Home.ARGUMENT
-        ):
-            places += part.operands[1:]
+        if part.op is Op.LOAD and _could_be_in_registers(array := part.operands[0]):
+            places += part.operands[1:] if array.home is not Home.ARGUMENT else ()
     constant: set[Leaf] = {loop.target for loop in loops}
     for each in everything:
-        is_defined = isinstance(each, ir.Assign) and each.target.definition is not None
-        is_defined = is_defined and all(part.op is not Op.DRAW for part in ir.parts(each.reads))
-        if is_defined and constant >= set(ir.leaves(each.reads)):
-            constant.add(each.target)  # type: ignore[attr-defined]
-    has_call = any(isinstance(each, ir.Call) for each in everything)
-    return not has_call and all(loop.is_unrolled for loop in loops) and constant >= set(ir.leaves(places))
+        if isinstance(each, ir.Assign) and each.target.definition is not None:
+            is_drawn = any(part.op is Op.DRAW for part in ir.parts(each.reads))
+            if not is_drawn and constant >= set(ir.leaves(each.reads)):
+                constant.add(each.target)
+    return all(loop.is_unrolled for loop in loops) and constant >= set(ir.leaves(places))
