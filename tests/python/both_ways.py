@@ -33,7 +33,7 @@ _LIMITS = {
     "Python integer .* out of bounds for int64": range(-(2**63), 2**63),
     "compiled rules convert a float": range(-(2**63), 2**63),
     "this is a float on other paths": range(-(2**53), 2**53 + 1),
-    "compiled rules (cannot tell|count only)": range(0),
+    "compiled rules (cannot tell|cannot do|count only)": range(0),
     "this power is a complex|an integer to the power|a length of 1 does not fit": range(0),
 }
 
@@ -109,7 +109,8 @@ class _Extremes:
 
     def __call__(self, value):
         for each in notes.leaves(value) if isinstance(value, list | tuple) else (value,):
-            if type(each) is int:
+            if type(each) is int or isinstance(each, np.integer):
+                each = int(each)
                 self.low, self.high = min(self.low, each), max(self.high, each)
                 if each.bit_length() > 4096:
                     raise _TooLarge

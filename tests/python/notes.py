@@ -109,7 +109,7 @@ def read_all(log, count):
 
 
 def read(log, count):
-    return read_all(log, count)[0]
+    return [*read_all(log, count), ("an incomplete note", log[:count])][0]
 
 
 def described(value):

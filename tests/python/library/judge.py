@@ -262,8 +262,8 @@ def _agree(form, arguments, wanted, found):
             or (entry.stops and re.match(entry.stops, str(found)))
             or (type(found) is OverflowError and (is_large or notes.is_too_large(wanted, found)))
         )
-    if isinstance(wanted, Exception):
-        return False
+    if isinstance(wanted, Exception):  # NumPy cannot compare its bool with such an int, and we can.
+        return type(wanted) is OverflowError and "_bool__" in form.text and found[0] in (np.bool_, bool)
     return notes.are_alike(
         wanted,
         found,

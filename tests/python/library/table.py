@@ -48,7 +48,10 @@ GROWING = """<number> F <numpy> ; <numpy> F <python> ; <number> F <count> ; ?<nu
 ITEMS = "<number line>"
 SEQUENCES = "<<python line>|tuple(<python 5>)|<numpy line>|(e for e in <some 5>)|range(<small>)>"
 NO_FLOAT = "this is a float on other paths"
-A_NAN, NO_POWER = "compiled rules cannot tell", "this power is a complex|an integer to the power"
+A_NAN, NO_POWER = (
+    "compiled rules cannot tell",
+    "this power is a complex|an integer to the power|compiled rules cannot do",
+)
 
 PYTHON = {
     "Operators": [
@@ -238,7 +241,11 @@ PYTHON = {
             ?F(<int 5>)[1:]""",
         ),
         Entry("deque.append deque.appendleft", "F((a := collections.deque(<int ?>, <None|0|3>)), <int>), a"),
-        Entry("deque.extend", "F((a := collections.deque(<int ?>, <None|3>)), <<int line>|a>), a"),
+        Entry(
+            "deque.extend",
+            """F((a := collections.deque(<int ?>, <None|3>)), <int line>), a
+            ?F((a := collections.deque(<int ?>)), a), a""",
+        ),
         Entry("deque.pop deque.popleft", "F((a := collections.deque(<python line>))), a"),
     ],
     "`math`": [
@@ -286,7 +293,10 @@ PYTHON = {
             "itertools.combinations itertools.permutations",
             "list(F(<some 3>, <0|2|4|-1>)) ; list(F(<int 2>))",
         ),
-        Entry("itertools.count", "next(e for e in F(<small>, <1|3|0.5>) if e > 4) ; next(F(<number>))"),
+        Entry(
+            "itertools.count",
+            "next(e for n, e in enumerate(F(<small>, <3|0.5>)) if n == 4) ; next(F(<number>))",
+        ),
         Entry("itertools.pairwise", f"list(F({SEQUENCES}))"),
         Entry(
             "itertools.product",

@@ -50,10 +50,18 @@ def test_what_is_easy_to_get_wrong(device, tmp_path):
         "round(_decimal_, 2), sum(_float_5)",
         "np.divmod(_int8_5, _int8_5), _float32_5.argmax()",
         "_dense32_300[: 2 * _count_].sum(), (_dense64_9x10.T * 3).mean(0)",
+        "_float32_ // _float32_",
+        "np.roll(_int64_0, _small_)",
         "set(_small_5) & {0, 1}",
     ]
     batch = [forms.Form("", table.Entry("", ""), text, False) for text in texts]
     report = judge.compare(batch, tmp_path, device)
+    assert not report.wrong, str(report)
+
+
+def test_what_is_sure_to_raise_does_not_end_the_step_in_silence_if_the_array_is_empty(tmp_path):
+    form = forms.Form("", table.Entry("", "", stops="compiled rules cannot do"), "_int8_n ** -1", False)
+    report = judge.compare([form], tmp_path)
     assert not report.wrong, str(report)
 
 

@@ -85,7 +85,8 @@ def binary(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
         is_square = type(right) is int and right == 2
         return flow.call(np.square, left) if is_square else flow.call(np.power, left, right)
     if is_numpy or (symbol not in ("+", "*") and any(map(_is_mixed, (left, right)))):
-        return arrays.elementwise(flow, functools.partial(arithmetic.binary, flow, symbol), left, right)
+        sides = (_fitted(flow, symbol, *pair) for pair in ((left, right), (right, left)))
+        return arrays.elementwise(flow, functools.partial(arithmetic.binary, flow, symbol), *sides)
     if _is_mixed(left) or _is_mixed(right):
         raise Refusal(
             f"this is sometimes an array and sometimes not, which {symbol} treats differently; "
@@ -107,6 +108,14 @@ def binary(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
     raise Refusal(
         f"{called(left)} and {called(right)} have no {symbol}" + "; make one an np.array" * is_sequence(items)
     )
+
+
+def _fitted(flow: Flow, symbol: str, side: Any, array: Any) -> Any:
+    """A Python int must fit the integers of the array, even if that is empty."""
+    if symbol == "/" or not is_number(side) or scalars.type_of(side) != ir.INT:
+        return side
+    kind = arrays.dtype_of(flow, array)
+    return side if kind.is_union or kind.kind not in "iu" else scalars.convert(flow, side, kind)
 
 
 def in_place(flow: Flow, symbol: str, target: Any, value: Any) -> Any:
@@ -151,6 +160,8 @@ def growable(value: Any) -> List:
 
 
 def extended(flow: Flow, target: List, items: Any) -> List:
+    if items is target and target.stored:
+        raise Refusal("nothing bounds the room for a list that takes in its own items; write `x = x + x`")
     if isinstance(held := arrays.contents(flow, items), tuple):
         lists.extend(flow, target, tuple(held))
     else:

@@ -50,6 +50,11 @@ class Builder:
                 self.body = loop.body
         try:
             yield tuple(index)
+        except Halt:  # Nothing more is translated, so the path must end even if the loops are empty.
+            if self.body is not outer:
+                self.body = outer
+                self.fail(ValueError, "compiled rules cannot do to an empty array what raises for any other")
+            raise
         finally:
             self.body = outer
 

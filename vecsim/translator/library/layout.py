@@ -250,7 +250,7 @@ def _roll(flow: Flow, a: Any, shift: Any, axis: Any = None) -> Any:
             flow,
             array,
             [
-                arithmetic.binary(flow, "%", arithmetic.binary(flow, "+", at, by), extent)
+                arithmetic.binary(flow, "%", arithmetic.binary(flow, "+", at, by), max(1, most(extent)))
                 if isinstance(by, Scalar) or by
                 else at
                 for at, by, extent in moved

@@ -119,7 +119,21 @@ def _of_floats(flow: Flow, symbol: str, left: Any, right: Any, kind: Type) -> An
         return _checked_power(flow, left, right) if raises else _power(flow, left, right, kind)
     if raises and symbol not in _OF_RINGS:
         flow.check(compare("==", right := flow.keep(right), 0.0), ZeroDivisionError, "float division by zero")
+    if symbol == "//" and kind == FLOAT32 and not flow.is_single:
+        return _floor_of_single(flow, *flow.keep((operand(left, kind), operand(right, kind))))
     return apply(Op(symbol), kind, operand(left, kind), operand(right, kind))
+
+
+def _floor_of_single(flow: Flow, one: Scalar, other: Scalar) -> Any:
+    """NumPy rounds each of these steps to a float32, which shows in a quotient from 2^23 on."""
+    rest, ratio = flow.keep((call(FLOAT32, "fmod", one, other), binary(flow, "/", one, other)))
+    is_opposed = both(compare("!=", rest, 0), compare("!=", compare("<", rest, 0), compare("<", other, 0)))
+    whole = binary(flow, "/", binary(flow, "-", one, rest), other)
+    whole = flow.keep(binary(flow, "-", whole, cast(is_opposed, FLOAT32)))
+    floor = flow.keep(call(FLOAT32, "floor", whole))
+    nearest = binary(flow, "+", floor, cast(compare(">", binary(flow, "-", whole, floor), 0.5), FLOAT32))
+    signed = select(compare("==", whole, 0), call(FLOAT32, "copysign", 0.0, ratio), nearest)
+    return select(compare("==", other, 0), ratio, signed)
 
 
 def _power(flow: Flow, base: Any, exponent: Any, kind: Type) -> Any:

@@ -57,6 +57,8 @@ def fold(flow: Flow, function: Callable[..., Any], /, *arguments: Any, **keyword
     """Works out a constant. What it raises is raised only if the game gets here, unless it is a misuse."""
     try:
         return function(*arguments, **keywords)
+    except np.exceptions.AxisError as error:
+        raise Refusal(str(error)) from None
     except (ArithmeticError, LookupError, ValueError) as error:
         flow.fail(type(error), str(error))
     except (TypeError, AttributeError) as error:

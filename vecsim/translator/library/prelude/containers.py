@@ -196,7 +196,9 @@ class Deque:
             self.pop()
 
     def extend(self, items: Any, /) -> None:
-        for item in list(items) if isinstance(items, collections.deque) else items:  # It may be this one.
+        if isinstance(items, collections.deque) and not is_known(items) and items.items is self.items:  # type: ignore[attr-defined]
+            refuse("a deque that takes in its own items is not compiled; use a list of a constant length")
+        for item in items:
             self.append(item)
 
     def pop(self) -> Any:

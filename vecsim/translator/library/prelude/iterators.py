@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Iterator, Sized
 from typing import Any
 
+import numpy as np
+
 from vecsim.translator.frontend.registry import translated
 from vecsim.translator.library.prelude.directives import certain, is_known, refuse
 from vecsim.translator.library.prelude.sequences import MISSING
@@ -83,6 +85,8 @@ def tuples_of(*pools: Any) -> Iterator[Any]:
 
 @translated(itertools.count, folds=False)
 def count_(start: Any = 0, step: Any = 1) -> Iterator[Any]:
+    if not all(isinstance(each, int | float | np.number | np.bool_) for each in (start, step)):
+        refuse("itertools.count is compiled for real numbers")
     start = int(start) if type(start) is bool else start
     while True:
         yield start

@@ -117,7 +117,7 @@ class Random:
         return _each(draw, size, int, n, p)
 
     def integers(
-        self, low: Any, high: Any = None, size: Any = None, dtype: Any = None, endpoint: bool = False
+        self, low: Any, high: Any = None, size: Any = None, dtype: Any = np.int64, endpoint: bool = False
     ) -> Any:
         def draw(start: Any, stop: Any) -> Any:
             first, end = int(start), int(stop) + endpoint
@@ -129,7 +129,7 @@ class Random:
                 return kind(self.draw_integer(first, end))
             return kind(first + self.draw_below(end - first))
 
-        kind = np.dtype(np.int64 if dtype is None else dtype).type
+        kind = np.dtype(dtype).type
         if issubclass(kind, np.floating):
             raise TypeError("this draw gives integers")
         least, most = (0, 1) if kind is np.bool_ else (np.iinfo(kind).min, np.iinfo(kind).max)
