@@ -262,6 +262,8 @@ def _agree(form, arguments, wanted, found):
             or (entry.stops and re.match(entry.stops, str(found)))
             or (type(found) is OverflowError and (is_large or notes.is_too_large(wanted, found)))
         )
+    if wanted == (np.object_, None):  # an array with no axes, which is compiled as its item
+        return found == (type(None), None)
     if isinstance(wanted, Exception):  # NumPy cannot compare its bool with such an int, and we can.
         return type(wanted) is OverflowError and "_bool__" in form.text and found[0] in (np.bool_, bool)
     return notes.are_alike(

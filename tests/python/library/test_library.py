@@ -51,7 +51,7 @@ def test_what_is_easy_to_get_wrong(device, tmp_path):
         "np.divmod(_int8_5, _int8_5), _float32_5.argmax()",
         "_dense32_300[: 2 * _count_].sum(), (_dense64_9x10.T * 3).mean(0)",
         "_float32_ // _float32_",
-        "np.roll(_int64_0, _small_)",
+        "np.roll(_int64_0, _small_), np.sort(_uint8_0)",
         "set(_small_5) & {0, 1}",
     ]
     batch = [forms.Form("", table.Entry("", ""), text, False) for text in texts]

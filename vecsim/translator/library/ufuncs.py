@@ -51,6 +51,15 @@ def _loop(flow: Flow, function: np.ufunc, kinds: list[Type]) -> list[Type]:
     return [{"e": ir.FLOAT32, "O": ir.INT}.get(dtype.char) or numbers.type_for(dtype) for dtype in dtypes]
 
 
+def _converted(flow: Flow, operand: Any, kind: Type) -> Any:
+    """A single number is converted once. NumPy takes a Python int as an int64 even to test its truth."""
+    if isinstance(operand, Array):
+        return operand
+    return scalars.convert(
+        flow, operand, ir.INT64 if (_type_of(operand), kind) == (ir.INT, ir.BOOL_) else kind
+    )
+
+
 def _ufunc(function: np.ufunc, operation: Callable[..., Any]) -> None:
     """`operation` takes the flow, and a number from each array."""
 
@@ -61,10 +70,7 @@ def _ufunc(function: np.ufunc, operation: Callable[..., Any]) -> None:
         *kinds, result = _loop(flow, function, [*map(_type_of, operands)])
         if function in _OF_COMPARISONS and all(kind.kind != "f" for kind in kinds):
             return arrays.elementwise(flow, functools.partial(operation, flow), *operands)
-        operands = [
-            each if isinstance(each, Array) else scalars.convert(flow, each, kind)
-            for each, kind in zip(operands, kinds, strict=True)
-        ]
+        operands = [_converted(flow, *pair) for pair in zip(operands, kinds, strict=True)]
 
         has_one_power = function is np.power and result.kind == "f" and not isinstance(operands[1], Array)
 

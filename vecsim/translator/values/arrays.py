@@ -462,6 +462,8 @@ def tabulate(
     if not shape:
         return scalars.cast(number := item(()), kind or numbers.as_numpy(scalars.type_of(number)))
     result = allocate(flow, kind or ir.BOOL_, shape, order=order)
+    if kind and not result.storage.size:  # To take an item of nothing would be sure to raise.
+        return result
     with flow.repeat(result.shape) as index:
         number = item(index)
         result.storage.type = kind or numbers.as_numpy(scalars.type_of(number))
