@@ -21,3 +21,23 @@ def test_a_sample(device, tmp_path):
 @pytest.mark.parametrize("first", range(1000, 1400, 20))
 def test_a_longer_sample(first, device, tmp_path):
     check(range(first, first + 20), tmp_path, device, in_reset=first % 40 == 0)
+
+
+_FALLING = """\
+self.row = np.ones(4, np.int64)
+---
+m = np.arange(12).reshape(3, 4) * b
+for _ in range(3):
+    m[...] = {}
+    m[0] = self.row * c
+note(m)
+"""
+
+
+def test_an_index_that_falls_reads_what_was_stored_before_it(device, tmp_path):
+    """`py::at`, in the run time's python.h, says what NVRTC would otherwise do."""
+    reads = ["m[::-1][[c % 3 - 3, a % 3, 1]]", "m[::-1][a & 1].copy()", "m.ravel()[8 - 3 * (a & 1)] + m"]
+    report = both_ways.compare([_FALLING.format(read) for read in reads], tmp_path, device)
+    assert not report.wrong, str(report)
+    assert not report.refused
+    assert report.steps == 3 * 36

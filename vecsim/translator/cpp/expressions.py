@@ -75,6 +75,7 @@ class Expressions:
     ) -> None:
         self._name_of, self._number_of, self._is_single = name_of, number_of, is_single
         self.needs: set[str] = set()
+        self.rising: set[Scalar] = set()  # the loops' counters, and the variables that only grow with them
 
     def type_name(self, kind: Type) -> str:
         if kind in (WIDE, LONG):
@@ -84,6 +85,20 @@ class Expressions:
     def text(self, value: Scalar | Storage) -> str:
         return self._text(value)[0]
 
+    def item(self, array: Storage, *indices: Scalar) -> str:
+        """`py::at` is needed only where the array is written, and the index may fall as a variable grows."""
+        is_fixed = array.home is ir.Home.CONSTANT or array.size < 0
+        places = (
+            self.text(each) if is_fixed or self.is_rising(each) else self._call("py::at", each)
+            for each in indices
+        )
+        return self.text(array) + "".join(f"[{place}]" for place in places)
+
+    def is_rising(self, value: Scalar) -> bool:
+        if value.op in (Op.ADD, Op.MULTIPLY, Op.COPY, Op.CONVERT):
+            return all(each.low >= 0 and self.is_rising(each) for each in value.operands)
+        return value.op is Op.CONSTANT or value in self.rising
+
     def _text(self, value: Scalar | Storage) -> Text:
         if isinstance(value, Variable | Storage):
             return self._name_of(value), 0
@@ -92,7 +107,7 @@ class Expressions:
             with np.errstate(over="ignore"):
                 return (text := constant(value.detail, value.type)), int(text[0] == "-")
         if op is Op.LOAD:
-            return self.text(operands[0]) + "".join(f"[{self.text(each)}]" for each in operands[1:]), 0
+            return self.item(*operands), 0
         if op in (Op.COPY, Op.CONVERT):
             return self._converted(operands[0], value.type)
         if op is Op.SELECT:

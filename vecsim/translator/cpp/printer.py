@@ -177,9 +177,11 @@ class Printer:
             case ir.Declare(variable):
                 yield f"{self._declared(variable)}{{}};"
             case ir.Assign(target, value):
+                if target.definition is not None and self.expressions.is_rising(value):
+                    self.expressions.rising.add(target)
                 yield self._writing(text(target), value, target.is_external)
             case ir.Store(target, index, value):
-                yield self._writing(f"{text(target)}[{text(index)}]", value, target.is_external)
+                yield self._writing(self.expressions.item(target, index), value, target.is_external)
             case ir.Return(values):
                 yield f"return {self._entry.returned.format(*map(text, values))}".strip() + ";"
             case ir.Break() | ir.Continue():
@@ -199,6 +201,7 @@ class Printer:
                 yield from ("while (true) {", *self._body(body, deeper), f"{indent}}}")
             case ir.Loop(index, ir.Scalar() as count, body, is_unrolled):
                 index.name, is_new = index.name or "i", index not in self._names
+                self.expressions.rising.add(index)
                 name, goes_on = text(index), text(ir.Scalar(ir.BOOL_, ir.Op.LESS, (index, count)))
                 is_small = len(body) <= 8 and not any(
                     isinstance(each, ir.Loop) for each in ir.statements(body)

@@ -59,6 +59,17 @@ Integer from_front(Integer index, Integer length) {
   return index < 0 ? index + length : index;
 }
 
+// NVRTC 13.2 takes `array[8 - 3 * i]`, where it knows that `i` is not negative, to lie at 8 or beyond, and
+// drops the stores before that. It does not take an unsigned index apart.
+template <class Integer>
+auto at(Integer index) {
+#ifdef __CUDACC__
+  return u32(index);
+#else
+  return index;
+#endif
+}
+
 inline i32 bit_count(u32 x) { return popcount(x); }
 inline i32 bit_count(u64 x) { return popcount(u32(x)) + popcount(u32(x >> 32)); }
 inline i32 bit_length(u32 x) { return bit_width(x); }
