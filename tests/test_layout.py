@@ -3,6 +3,7 @@
 import ast
 import graphlib
 import re
+import tomllib
 
 import pytest
 from helpers import GAMES, ROOT
@@ -108,6 +109,12 @@ def test_so_does_each_room_of_the_translator():
         for imported in set(imports(MODULES[module])) & own.keys():
             theirs = own[imported]
             assert ours == theirs or floor_of[theirs] < floor_of[ours], f"{module} imports {imported}"
+
+
+def test_the_wheel_holds_every_package():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    folders = {file.parent.relative_to(ROOT) for file in ROOT.glob("vecsim/**/*.py")}
+    assert {".".join(folder.parts) for folder in folders} <= set(listed)
 
 
 def test_there_is_no_import_circle():

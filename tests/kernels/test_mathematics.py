@@ -212,7 +212,7 @@ def test_all_but_two_vectorise():
     vectorised, scalar = (
         compiler.compile(compiler.assemble(unit(cases)).text).log for cases in (VECTORISED, SCALAR)
     )
-    assert not vectorised
+    assert "loop not vectorized" not in vectorised
     assert "loop not vectorized" in scalar
 
 

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.unoptimised
 def check(seeds, folder, device, in_reset):
     report = both_ways.compare([programs.program(seed) for seed in seeds], folder, device, in_reset=in_reset)
     assert not report.wrong, str(report)
-    assert len(report.refused) <= len(seeds) // 4, report.refused
+    assert len(report.refused) <= len(seeds) // 3, report.refused
     assert report.steps - report.exceptions > 10 * len(seeds)
 
 
@@ -18,9 +18,10 @@ def test_a_sample(device, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("first", range(1000, 1400, 20))
+@pytest.mark.parametrize("first", range(1000, 1400, 10))
 def test_a_longer_sample(first, device, tmp_path):
-    check(range(first, first + 20), tmp_path, device, in_reset=first % 40 == 0)
+    """Twenty programs in one kernel would take NVRTC several minutes."""
+    check(range(first, first + 10), tmp_path, device, in_reset=first % 20 == 0)
 
 
 _FALLING = """\

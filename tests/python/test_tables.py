@@ -5,13 +5,15 @@ import runpy
 import numpy as np
 import pytest
 from gymnasium.spaces import Box, Discrete
+from helpers import ROOT
 
 import vecsim
-from benchmarks.translation import CASES
 from vecsim.translator import ir
 from vecsim.translator.interfaces.games import translate_to_ir
 
 pytestmark = pytest.mark.unoptimised
+
+CASES = runpy.run_path(str(ROOT / "benchmarks/long_rules.py"))["CASES"]
 
 
 def game_of(name, size, folder):

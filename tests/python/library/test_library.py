@@ -1,5 +1,6 @@
 """Every function, method and operator that rules may use gives Python's result, or is refused."""
 
+import logging
 import random
 import runpy
 
@@ -108,7 +109,7 @@ def test_the_table_has_all_that_is_compiled():
         function
         for function, meaning in registry.FUNCTIONS.items()
         if function not in listed
-        and meaning is not registry.FUNCTIONS[print]
+        and meaning is not registry.FUNCTIONS[logging.debug]  # which does nothing, as `print` does
         and not str(getattr(function, "__module__", "")).startswith("vecsim")
     ]
     assert unlisted == []
