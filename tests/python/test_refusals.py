@@ -69,6 +69,8 @@ MISTAKES = {
     "«collections.Counter(row)»": "np.bincount",
     "«heapq.heappush([], action)»": "with `min` and `remove`",
     "«for cell in {action, 1}: pass»": "use `sorted`",
+    "«for cell in {9, 1, 17}: pass»": "use `sorted`",
+    "«for cell in frozenset({0, 8, 1} - {1}): pass»": "use `sorted`",
     "«f'{action}' == '1'»": "good only for `print`",
     "«self.gird»[0]": "did you mean `grid`?",
     "«self.velocity» + 1": "set it in `__init__`",

@@ -34,6 +34,12 @@ def _operand(other: Any) -> Any:
     return other
 
 
+def _has_one_order(members: list[Any]) -> bool:
+    """A set's order depends on how it was made, unless each hash has its own slot in the smallest table."""
+    slots = max(8, 1 << len(members).bit_length())
+    return len(members) < 2 or all(isinstance(item, int) and 0 <= item < slots for item in members)
+
+
 def _searchable(items: Any) -> Any:
     return items if is_set(items) else set(items)
 
@@ -49,8 +55,8 @@ class FrozenSet:
         return _key(item) in self.members
 
     def __iter__(self) -> Iterator[Any]:
-        if not is_known(self.members):
-            refuse("the order of a set that depends on the game is not compiled; use `sorted`, or a list")
+        if not is_known(self.members) or not _has_one_order(self.members):
+            refuse("the order of a set that the rules make is not compiled; use `sorted`, or a list")
         yield from frozenset(self.members)
 
     def copy(self) -> Any:
@@ -165,7 +171,8 @@ def set_(items: Any = (), /) -> Set:
 @translated(frozenset)
 def frozenset_(items: Any = (), /) -> Any:
     listed = list(in_any_order(items))
-    return frozenset(listed) if is_known(listed) else FrozenSet(_include([], listed))
+    is_constant = is_known(listed) and not is_set(items)
+    return frozenset(listed) if is_constant else FrozenSet(_include([], listed))
 
 
 @dataclass(frozen=True, eq=False)
