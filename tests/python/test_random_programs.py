@@ -1,5 +1,7 @@
 """Seeded random programs give the same results, state and exceptions as plain Python and compiled."""
 
+import shutil
+
 import pytest
 from python import both_ways, programs
 
@@ -42,3 +44,12 @@ def test_an_index_that_falls_reads_what_was_stored_before_it(device, tmp_path):
     assert not report.wrong, str(report)
     assert not report.refused
     assert report.steps == 3 * 36
+
+
+@pytest.mark.skipif(not shutil.which("g++"), reason="needs GCC")
+def test_zero_less_zero_has_no_sign_under_gcc(tmp_path, monkeypatch):
+    monkeypatch.setenv("CXX", "g++")
+    program = "self.n = 0\n---\nnote(0.0 - a)\nnote(0.0 - abs(b / 2))\nnote(-float(c) + 0.0)\n"
+    report = both_ways.compare([program], tmp_path)
+    assert not report.wrong, str(report)
+    assert report.steps == 36

@@ -168,12 +168,22 @@ class Expressions:
         """It also has brackets where a reader might be unsure, as around the operands of a shift."""
         rank = _RANKS[symbol]
         loosest = 2 if rank in _UNCLEAR else _RANKS["&&"] if symbol == "||" else rank
-        first = self._operand(one, loosest + (rank in _ARITHMETIC or symbol == "&&"))
-        return f"{first} {symbol} {self._operand(other, loosest)}", rank
+        texts = [
+            self._call("py::unfolded", each) if rank == _RANKS["+"] and _is_zero(each) else text
+            for each, text in (
+                (one, self._operand(one, loosest + (rank in _ARITHMETIC or symbol == "&&"))),
+                (other, self._operand(other, loosest)),
+            )
+        ]
+        return f" {symbol} ".join(texts), rank
 
     def _operand(self, value: Scalar, bracketed_from: int) -> str:
         text, rank = self._text(value)
         return f"({text})" if rank >= bracketed_from else text
+
+
+def _is_zero(value: Scalar) -> bool:
+    return value.op is Op.CONSTANT and value.type.kind == "f" and value.detail == 0
 
 
 def _symbol_for(value: Scalar) -> str | None:

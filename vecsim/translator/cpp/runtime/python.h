@@ -70,6 +70,12 @@ auto at(Integer index) {
 #endif
 }
 
+// GCC 12 rewrites `0.0 - double(n)` as `-double(n)`, which is -0.0 for 0, but only where it sees a literal.
+template <class Float>
+Float unfolded(Float zero) {
+  return zero;
+}
+
 inline i32 bit_count(u32 x) { return popcount(x); }
 inline i32 bit_count(u64 x) { return popcount(u32(x)) + popcount(u32(x >> 32)); }
 inline i32 bit_length(u32 x) { return bit_width(x); }
