@@ -16,10 +16,11 @@ from vecsim.translator.library.prelude.directives import certain, refuse
 
 _INTEGERS = tuple(np.dtype(f"{sign}{size}").type for sign in "iu" for size in (1, 2, 4, 8))
 _NUMBERS = (bool, int, float, np.bool_, np.float32, np.float64, *_INTEGERS)
-_LONG = (np.int64, np.uint64)  # A double does not hold these.
+_LONG = (np.int64, np.uint64, np.longlong, np.ulonglong)  # A double does not hold these.
 _CONTAINERS = (list, tuple, dict, set, frozenset, collections.deque)
 _TYPES = (*_NUMBERS, *_CONTAINERS, np.ndarray, type, type(None))
 _CODES = {kind: code for code, kind in enumerate(_TYPES)}
+_CODES |= {np.longlong: _CODES[np.int64], np.ulonglong: _CODES[np.uint64]}  # A list of huge ints gives these.
 _ROOM = 511
 NO_ROOM = ("more than the log holds", None)
 
