@@ -60,7 +60,7 @@ class Notes:
             self.write(value.ndim)
             for extent in value.shape:
                 self.write(extent)
-            self.write_all(value)
+            self.write_all(value) if value.ndim else self.write_number(value.dtype.type(value))
         elif isinstance(value, _CONTAINERS):
             self.write(_CODES[tuple if isinstance(value, tuple) else type(value)])
             self.write(len(value))
@@ -114,11 +114,10 @@ def read(log, count):
 
 
 def described(value):
-    """Compiled rules have a number in place of an array with no axes."""
     if isinstance(value, np.ndarray | np.generic):
         kind = np.dtype(value.dtype.str).type  # np.longlong is np.int64
         items = (value.view(np.uint8) if kind is np.bool_ else value).ravel().tolist()
-        return ((kind, value.shape), items) if value.shape else (kind, items[0])
+        return ((kind, value.shape), items) if isinstance(value, np.ndarray) else (kind, items[0])
     if isinstance(value, enum.Enum):
         return int, int(value)
     if isinstance(value, _CONTAINERS):

@@ -439,7 +439,7 @@ self.door = k.Door(0)
 self.door ^= k.Door.OPEN if a > 1 else k.Door.LOCKED; note((self.door.value, (~self.door).value))
 note(k.Door(b % 3 + 7).value if b % 3 else 0)
 
-keys = a % 8 | k.Key.RED; keys &= ~(b % 8); note(keys & ~k.Key.GREEN)
+keys = a % 8 | k.Key.RED; keys &= ~(b % 8); note(int(keys & ~k.Key.GREEN))
 
 move = k.Move(a); note((move.value, (-move).value, move is k.Move.WEST, k.Move(7).value))
 """
@@ -670,6 +670,15 @@ except IndexError:
 
 note(~(a % 8 | k.Key.RED))
 ! may be either
+
+keys = k.Key.RED if a > 0 else 8; note(b & ~keys)
+! may be either
+
+keys = [k.Key.RED, 8]; keys[a % 2] |= 2; note(b & ~keys[c % 2])
+! may be either
+
+note(isinstance(k.Key.RED if a > 0 else b, k.Key))
+! cannot tell the type
 
 d = {"x": a, "y": b}
 for key in d:

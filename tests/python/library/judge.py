@@ -115,12 +115,6 @@ def _rows(form):
         samples.ROWS, size=(samples.ROWS + samples.EDGES**2, _MOST_ARGUMENTS)
     )
     rows[: samples.ROWS, 0] = range(samples.ROWS)
-    if re.search(r"_(bool|int|huge|small)_n\b", form.text) and re.search(
-        r"np\.|_(u?int\d|float\d|bool__)", form.text
-    ):
-        rows += (
-            rows % 6 == 0
-        )  # NumPy takes an empty list for one of floats, and compiled rules keep its type.
     if len(shapes) < 2 or any(shapes):
         return rows[: samples.ROWS * min(2, len(shapes)) or 1]
     rows[samples.ROWS :, :2] = list(np.ndindex(samples.EDGES, samples.EDGES))
@@ -262,10 +256,10 @@ def _agree(form, arguments, wanted, found):
             or (entry.stops and re.match(entry.stops, str(found)))
             or (type(found) is OverflowError and (is_large or notes.is_too_large(wanted, found)))
         )
-    if wanted == (np.object_, None):  # an array with no axes, which is compiled as its item
+    if wanted == ((np.object_, ()), [None]):  # an array with no axes, which is compiled as its item
         return found == (type(None), None)
-    if isinstance(wanted, Exception):  # NumPy cannot compare its bool with such an int, and we can.
-        return type(wanted) is OverflowError and "_bool__" in form.text and found[0] in (np.bool_, bool)
+    if isinstance(wanted, Exception):
+        return False
     return notes.are_alike(
         wanted,
         found,

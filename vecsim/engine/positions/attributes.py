@@ -17,7 +17,7 @@ from vecsim.engine.positions.fields import check_names, numbers, shaped
 from vecsim.game import Game
 from vecsim.translator.interfaces.layout import Field, Layout, Members, OneOf, Optional, Parts
 from vecsim.translator.source.copying import true_copy
-from vecsim.translator.types.numbers import INT, STORED
+from vecsim.translator.types.numbers import INT, STORED, TAGGED
 from vecsim.translator.values.heap import member_of, own_attributes, stored_in
 from vecsim.translator.values.kinds import LIST, TUPLE, UNBOUND, Route
 
@@ -159,7 +159,8 @@ def _nested(field: Field, kinds: str, values: Any, tags: Any) -> Any:
     if not kinds:
         return field.number(values, {field.tag: tags} if field.tag else {})
     if kinds[0] not in (LIST, TUPLE):
-        return values.copy()
+        is_tagged = field.tag and values.size
+        return values.astype(TAGGED[tags.flat[0]].dtype if is_tagged else values.dtype)
     rows = zip(values, tags if field.tag else values, strict=True)
     items = [_nested(field, kinds[1:], *row) for row in rows]
     return items if kinds[0] == LIST else tuple(items)

@@ -3,6 +3,7 @@
 import collections
 import difflib
 import functools
+import operator
 import types
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from vecsim.translator.errors import Refusal
-from vecsim.translator.frontend import advice, recovery, registry
+from vecsim.translator.frontend import advice, probing, recovery, registry
 from vecsim.translator.frontend.objects import caches, namespaces, protocols
 from vecsim.translator.ir import Scalar
 from vecsim.translator.source.authors import is_foreign, is_generated, is_installed
@@ -154,9 +155,11 @@ def plain_get(flow: Flow, owner: Any, name: str) -> Any:
     protocols.require_class(flow, owner, name)
     if _is_inherited(owner, name, family):
         if (family, name) in registry.PROPERTIES and (isinstance(owner, Value | Scalar) or name == "flat"):
-            return flow.call(registry.PROPERTIES[family, name], owner)
+            model = functools.partial(flow.call, registry.PROPERTIES[family, name])
+            return probing.corrected(flow, operator.attrgetter(name), model, owner)
         if (family, name) in registry.METHODS:
-            return Method(registry.METHODS[family, name], owner)
+            real = probing.method(name) if family in ("array", "number") else None
+            return Method(registry.METHODS[family, name], owner, real)
     if name == "__class__":
         return flow.call(type, owner)
     if name == "__dict__" and (flow.heap.owns(owner) or isinstance(owner, Record)):

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from vecsim.translator.errors import Halt, Refusal
-from vecsim.translator.frontend import advice, functions, registry, statements
+from vecsim.translator.frontend import advice, functions, probing, registry, statements
 from vecsim.translator.frontend.frames import Frame
 from vecsim.translator.frontend.objects import bases, caches, enums, protocols, records
 from vecsim.translator.source import parsing
@@ -37,6 +37,7 @@ _DEEPEST = 8  # calls of a function within itself, which end if a constant says 
 _PURE_MODULES = {"math", "operator", "_operator", "itertools", "numpy", "statistics"}
 _MAKE_TEXT = (str, repr, ascii, format, bin, hex)
 _PURE_BUILTINS = {*_MAKE_TEXT, ord, chr, slice, issubclass, callable}
+_OF_NUMBERS = (abs, round, pow, divmod)
 _IMMUTABLE = (str, bytes, tuple, frozenset, range, int, float, np.generic, np.dtype)
 _CHANGING = {"put", "place", "putmask", "put_along_axis", "at", "resize", "partition", "setflags"}
 _WITH_EFFECTS = ("save", "load", "set", "tofile", "fromfile", "genfromtxt", "dump")
@@ -48,7 +49,10 @@ def call(flow: Flow, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
     if isinstance(callee, Choice):
         return control.distribute(flow, callee, lambda option: call(flow, option, *arguments, **keywords))
     if isinstance(callee, Method):
-        return call(flow, callee.function, callee.receiver, *arguments, **keywords)
+        model = functools.partial(call, flow, callee.function)
+        if callee.real:
+            return probing.corrected(flow, callee.real, model, callee.receiver, *arguments, **keywords)
+        return model(callee.receiver, *arguments, **keywords)
     if isinstance(callee, functools.partial):
         for argument in (*callee.args, *callee.keywords.values()):
             constants.require_current(flow, argument)
@@ -73,8 +77,21 @@ def call(flow: Flow, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
         return inline(flow, callee, arguments, keywords)
     if (answer := protocols.answered(flow, callee, arguments, keywords)) is not NotImplemented:
         return answer
-    if _module_of(callee) == "numpy" and keywords.get("out") is not None:
+    if _module_of(callee) != "numpy" and not isinstance(
+        getattr(callee, "__self__", None), np.ndarray | np.ufunc
+    ):
+        if _module_of(callee) == "math" or callee in _OF_NUMBERS:
+            arguments = tuple(probing.as_number(flow, callee, each) for each in arguments)
+        return _of_library(flow, callee, known, *arguments, **keywords)
+    if keywords.get("out") is not None:
         raise Refusal("`out=` is not compiled; assign the result, as in `array[...] = result`")
+    model = functools.partial(_of_library, flow, callee, known)
+    return probing.corrected(flow, callee, model, *arguments, **keywords)
+
+
+def _of_library(flow: Flow, callee: Any, known: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    """`known` is what the registry has for it."""
+    owner = getattr(callee, "__self__", None)
     if callee not in registry.NEVER_FOLDED if known else _is_pure(callee):
         with contextlib.suppress(constants.NotConstant):
             return constants.evaluate(flow, callee, arguments, keywords, copies=_module_of(callee) == "numpy")

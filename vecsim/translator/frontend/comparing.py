@@ -10,7 +10,7 @@ from gymnasium import Space
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
-from vecsim.translator.frontend import attributes, iteration, keys
+from vecsim.translator.frontend import attributes, iteration, keys, probing
 from vecsim.translator.frontend.objects import protocols
 from vecsim.translator.ir import Scalar
 from vecsim.translator.source.authors import is_generated
@@ -105,6 +105,11 @@ def _each_case(flow: Flow, value: Any, operation: Any) -> Any:
 
 def compare(flow: Flow, symbol: str, one: Any, other: Any) -> Any:
     one, other = merging.as_number(flow, one), merging.as_number(flow, other)
+    for truths, number in ((one, other), (other, one)):  # NumPy compares its bools with an int as int64.
+        is_int = is_number(number) and scalars.type_of(number) == ir.INT
+        form = arrays.form_of(flow, truths) if is_int and (is_number(truths) or is_ndarray(truths)) else None
+        if form and form.type == ir.BOOL_:
+            scalars.require_fit(flow, number, ir.INT64)
     if is_number(one) and is_number(other):
         return scalars.compare(symbol, one, other)
     if isinstance(one, Maybe | Choice | Unusable):
@@ -171,7 +176,8 @@ def _by_kinds(flow: Flow, symbol: str, one: Any, other: Any) -> Any:
     if (is_ndarray(one) or is_ndarray(other)) and all(
         is_number(each) or is_sequence(each) for each in (one, other)
     ):
-        return arrays.elementwise(flow, functools.partial(scalars.compare, symbol), one, other)
+        model = functools.partial(arrays.elementwise, flow, functools.partial(scalars.compare, symbol))
+        return probing.corrected(flow, function, model, one, other)
     if symbol == "==" and all(isinstance(each, Dict) or type(each) is dict for each in (one, other)):
         first, second = constants.entries(flow, one), constants.entries(flow, other)
         return first.keys() == second.keys() and compare(

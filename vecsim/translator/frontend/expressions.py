@@ -5,6 +5,7 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
+from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import attributes, comparing, iteration, keys, operators, subscripts
 from vecsim.translator.frontend.frames import Frame
@@ -12,7 +13,7 @@ from vecsim.translator.frontend.objects import protocols
 from vecsim.translator.ir import Scalar
 from vecsim.translator.source import scopes
 from vecsim.translator.values import constants, control, lists, scalars
-from vecsim.translator.values.kinds import Closure, Dict, Maybe, Super, Unusable, called, is_constant
+from vecsim.translator.values.kinds import Array, Closure, Dict, Maybe, Super, Unusable, called, is_constant
 
 SYMBOLS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**",
@@ -72,6 +73,10 @@ def _evaluate(frame: Frame, node: ast.expr) -> Any:
                 return flow.call(callee, *given)
             named = [(ast.Constant(each.arg) if each.arg else None, each.value) for each in keywords]
             return flow.call(callee, *given, **_entries(frame, named, are_keywords=True))
+        case ast.Subscript(ast.Attribute(owner, "shape"), ast.Constant(0)):
+            if isinstance(value := of(owner), Array) and value.blank:  # Its other axes may be missing.
+                return value.shape[0]
+            return subscripts.get(flow, attributes.get(flow, value, "shape"), 0)
         case ast.Subscript(container, key):
             return subscripts.get(flow, of(container), of(key))
         case ast.Slice(start, stop, step):
@@ -80,9 +85,6 @@ def _evaluate(frame: Frame, node: ast.expr) -> Any:
             return operators.binary(flow, SYMBOLS[type(symbol)], of(left), of(right))
         case ast.UnaryOp(ast.Not(), operand):
             return scalars.negation(condition(frame, operand))
-        case ast.UnaryOp(ast.Invert(), operand) if frame.is_shown and node not in frame.scope.masks:
-            protocols.require_no_flag(flow, value := of(operand))
-            return operators.unary(flow, "~", value)
         case ast.UnaryOp(symbol, operand):
             return operators.unary(flow, SYMBOLS[type(symbol)], of(operand))
         case ast.BoolOp(symbol, operands):
@@ -163,7 +165,7 @@ def _connect(frame: Frame, is_and: bool, nodes: Sequence[ast.expr], is_condition
     first = condition(frame, nodes[0]) if is_condition else evaluate(frame, nodes[0])
     if len(nodes) == 1:
         return first
-    is_truth = isinstance(first, Scalar) and first.type.kind == "b"
+    is_truth = isinstance(first, Scalar) and first.type in (ir.BOOL, ir.BOOL_)
 
     def short() -> Any:
         if is_truth:
@@ -190,6 +192,7 @@ def _chain(frame: Frame, left: Any, symbols: Sequence[ast.cmpop], nodes: Sequenc
         result = comparing.compare(flow, SYMBOLS[type(symbol)], left, right)
     if not nodes[1:]:
         return result
+    kind = scalars.type_of(result)
+    failed = (result := flow.keep(result)) if kind.is_union else scalars.cast(False, kind)
     holds = comparing.truth(flow, result)
-    failed = scalars.cast(False, scalars.type_of(result))
     return control.branch(flow, holds, lambda: _chain(frame, right, symbols[1:], nodes[1:]), lambda: failed)

@@ -43,7 +43,8 @@ class Frame:
     def at(self, node: ast.stmt | ast.expr, translate: Callable[..., Any], *arguments: Any) -> Any:
         """`translate(*arguments)`, with its statements, faults and refusals placed at the node."""
         flow = self.flow
-        outer, around, flow.node = flow.site, flow.node, node
+        outer = flow.site, flow.node, flow.nesting, flow.is_shown
+        flow.node, flow.is_shown = node, self.is_shown
         if self.is_shown:
             site, entry = self.source.site(node), self._entry
             flow.site = entry._replace(onward=(*entry.onward, site)) if entry else site
@@ -58,7 +59,7 @@ class Frame:
         except Exception as error:
             raise _locate(flow, Breakdown(error)) from error
         finally:
-            flow.site, flow.node, flow.nesting = outer, around, flow.nesting - 1
+            flow.site, flow.node, flow.nesting, flow.is_shown = outer
 
     def _owner(self, name: str) -> "Frame | None":
         if name in self.scope.names:
@@ -69,6 +70,7 @@ class Frame:
         if (owner := self._owner(name)) is None:
             return self.outer(name)
         flow = self.flow
+        flow.see((owner, name))
         value: Any = flow.environment.get((owner, name), UNBOUND)
         if value is UNBOUND or (isinstance(value, Maybe) and value.otherwise is UNBOUND):
             message = f"the local variable `{name}` has no value here"
@@ -103,6 +105,7 @@ class Frame:
             )
         if self.is_shown and isinstance(array := value.stored if isinstance(value, List) else value, Array):
             array.storage.name = array.storage.name or name
+        self.flow.see((owner, name))
         self.flow.environment[owner, name] = self.flow.keep(value, name if self.is_shown else "")
 
     def unbind(self, name: str) -> None:

@@ -45,7 +45,7 @@ class _Specialisation(NamedTuple):
 def call(flow: Flow, function: types.FunctionType, given: dict[str, Any], evaluate: Evaluate) -> Any:
     latest, total = flow.functions.get(function, (0, 0))
     is_long = latest >= _LONG or (latest >= _SHORT and total >= _LONG_IN_ALL)
-    if is_long and "no functions" not in flow.facts:
+    if is_long and "no functions" not in flow.facts and not flow.watches:
         try:
             return _call_specialisation(flow, function, given, evaluate)
         except _Unfit:
@@ -86,7 +86,7 @@ def _call_specialisation(
         arrays.may_write(flow, array.identity)
         if loses_rows:
             lists.outdate_rows(flow, array)
-    flow.has_calls, flow.changes = True, flow.changes + len(made.changes)
+    flow.has_calls = True
     return result
 
 
@@ -102,6 +102,7 @@ def _specialise(
 
     def as_result(value: Scalar) -> Variable:
         flow.assign(result := Variable(value.type, "result", value.ends), value)
+        result.guises = value.guises
         function.results += (result, result.tag) if result.type.is_union else (result,)
         return result
 
@@ -147,11 +148,12 @@ class _Passed:
         if isinstance(value, Variable) and value.home is Home.PARAMETER:
             self.key.append(value)
         elif isinstance(value, Scalar):
-            self.key.append(value.type)
+            self.key += value.type, value.guises
             self.numbers.append(value)
             self.parameters.append(
                 value := Variable(value.type, getattr(value, "name", "").removeprefix("state."))
             )
+            value.guises = self.numbers[-1].guises
         elif isinstance(value, tuple):
             self.key.append(len(value))
             return like(value, map(self.abstract, value))
@@ -161,6 +163,7 @@ class _Passed:
             ):
                 raise _Unfit
             self.key += value.storage, value.shape, value.strides, value.kinds, value.identity, value.case
+            self.key.append(value.spacing)
             self.arrays.append(value)
             return value.but(offset=self.abstract(value.offset))
         elif isinstance(value, Maybe):

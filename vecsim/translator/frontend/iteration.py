@@ -13,7 +13,7 @@ from vecsim.translator.errors import Halt, Refusal
 from vecsim.translator.frontend.objects import protocols
 from vecsim.translator.ir import Scalar, Variable
 from vecsim.translator.values import arithmetic, arrays, constants, control, lists, scalars, tables
-from vecsim.translator.values.flow import Flow
+from vecsim.translator.values.flow import Flow, Watch
 from vecsim.translator.values.heap import own_method
 from vecsim.translator.values.kinds import (
     Array,
@@ -90,6 +90,33 @@ def indexed(flow: Flow, value: Any) -> Indexed:
         return items.item(index)
 
     return dataclasses.replace(items, item=take) if isinstance(value, List | Dict) else items
+
+
+def ahead(flow: Flow, value: Any) -> Indexed:
+    """Does as `indexed`, where Python would run a generator only as its items are taken."""
+    if not isinstance(value := _iterable(flow, value), Generator):
+        return indexed(flow, value)
+    flow.watches.append(watch := Watch(flow.environment))
+    try:
+        items = indexed(flow, value)
+    finally:
+        flow.watches.pop()
+    _require_unchanged(flow, watch)
+
+    def take(index: Any) -> Any:
+        _require_unchanged(flow, watch)
+        flow.journal.append(watch)
+        return items.item(index)
+
+    return dataclasses.replace(items, item=take)
+
+
+def _require_unchanged(flow: Flow, watch: Watch) -> None:
+    if watch.has_changed(flow.environment):
+        raise Refusal(
+            "`zip` would run a generator to its end first, but something that it uses changes between its "
+            "items; make a list of it, or index what it goes over"
+        )
 
 
 def _of_container(flow: Flow, value: Any) -> Indexed:
@@ -247,7 +274,10 @@ def iterate(flow: Flow, value: Any, visit: Callable[[Any], object]) -> Any:
         item = items.item(index)
         taken = [each for each in flow.journal[start:] if isinstance(each, _Taken) and each.index is index]
         lengths = [length(flow, each.container) for each in taken]
+        watches = [each for each in flow.journal[start:] if isinstance(each, Watch)]
         visit(item)
+        for watch in watches:
+            _require_unchanged(flow, watch)
         for (container, _, first), own in zip(taken, lengths, strict=True):
             if distance(first, own) or distance(own, length(flow, container)) != 0:
                 raise Refusal(

@@ -13,7 +13,7 @@ from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import iteration
 from vecsim.translator.ir import Scalar
 from vecsim.translator.source.authors import is_generated
-from vecsim.translator.values import arithmetic, arrays, constants, control, scalars
+from vecsim.translator.values import arithmetic, arrays, constants, control, guises, scalars
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import class_of, member_of
 from vecsim.translator.values.kinds import (
@@ -46,6 +46,8 @@ def require_hashable(flow: Flow, key: Any) -> None:
                 raise Refusal(
                     f"the hash of {called(each)} may change as the game goes; use a number as the key"
                 )
+        elif guises.axisless(each):
+            raise Refusal("this may be an array with no axes, which cannot be a key; use .item()")
         elif isinstance(each, Maybe):
             require_hashable(flow, each.value)
         elif not isinstance(each, Scalar) and flow.call(type, arrays.present(flow, each)).__hash__ is None:

@@ -9,14 +9,16 @@ import numpy as np
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
-from vecsim.translator.frontend import advice, attributes, iteration
+from vecsim.translator.frontend import advice, attributes, iteration, probing
 from vecsim.translator.frontend.objects import enums, protocols
 from vecsim.translator.ir import Scalar
+from vecsim.translator.ir.expressions import PLAIN
 from vecsim.translator.values import (
     arithmetic,
     arrays,
     constants,
     control,
+    guises,
     lists,
     merging,
     reducing,
@@ -45,11 +47,16 @@ _UNARY: dict[str, Any] = {"-": operator.neg, "+": operator.pos, "~": operator.in
 
 def unary(flow: Flow, symbol: str, value: Any) -> Any:
     if isinstance(value := arrays.present(flow, value), Scalar):
-        return arithmetic.unary(flow, symbol, value)
+        if symbol == "~" and guises.flags(value):
+            raise Refusal("`~` differs between an int and an IntFlag, and this may be either; use `~int(x)`")
+        return arithmetic.unary(flow, symbol, guises.given(value, PLAIN))
     if isinstance(value, Choice):
         return control.distribute(flow, value, lambda option: unary(flow, symbol, option))
+    if unions.may_be_empty(value):
+        return unions.each_type(flow, value, functools.partial(unary, flow, symbol))
     if isinstance(value, Array) and is_ndarray(value):
-        return arrays.elementwise(flow, lambda number: unary(flow, symbol, number), value)
+        model = functools.partial(arrays.elementwise, flow, functools.partial(unary, flow, symbol))
+        return probing.corrected(flow, _UNARY[symbol], model, value)
     if method := own_method(value, f"__{_UNARY[symbol].__name__}__"):
         return flow.call(method, value)
     with contextlib.suppress(constants.NotConstant):
@@ -60,9 +67,16 @@ def unary(flow: Flow, symbol: str, value: Any) -> Any:
 def binary(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
     if (flag := enums.combined(flow, symbol, left, right)) is not NotImplemented:
         return flag
-    left, right = (merging.as_number(flow, arrays.present(flow, side)) for side in (left, right))
+    sides = arrays.present(flow, left), arrays.present(flow, right)
+    left, right = (merging.as_number(flow, side) for side in sides)
     if is_number(left) and is_number(right):
-        return arithmetic.binary(flow, symbol, left, right)
+        result = arithmetic.binary(flow, symbol, left, right)
+        if symbol in ("&", "|", "^") and isinstance(result, Scalar) and result.type.is_python:
+            return guises.given(result, PLAIN.union(*map(guises.flags, sides)))
+        return result
+    for items, number in (sides, sides[::-1]):
+        if guises.axisless(number) and is_sequence(items) and not is_ndarray(items):
+            raise Refusal(f"this may be an array with no axes, which {symbol} treats otherwise than a number")
     if isinstance(left, Choice):
         return control.distribute(flow, left, lambda option: binary(flow, symbol, option, right))
     if isinstance(right, Choice):
@@ -72,7 +86,15 @@ def binary(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
         return answer
     if left is None or right is None:
         flow.fail(TypeError, f"None has no {symbol}")
-    is_numpy = is_ndarray(left) or is_ndarray(right)
+    if is_ndarray(left) or is_ndarray(right):
+        return probing.corrected(flow, function, functools.partial(_of_sequences, flow, symbol), left, right)
+    return _of_sequences(flow, symbol, left, right)
+
+
+def _of_sequences(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
+    function, is_numpy = arithmetic.OPERATORS[symbol], is_ndarray(left) or is_ndarray(right)
+    if is_numpy and unions.may_be_empty(left, right):
+        return unions.distribute(flow, functools.partial(_of_sequences, flow, symbol), (left, right))
     with contextlib.suppress(constants.NotConstant):
         return constants.evaluate(flow, function, (left, right), {}, copies=is_numpy)
     if isinstance(left, str | Text):
@@ -138,6 +160,13 @@ def in_place(flow: Flow, symbol: str, target: Any, value: Any) -> Any:
         unions.distribute(flow, lambda *sides: in_place(flow, symbol, *sides) and None, (target, value))
         return target
     result = binary(flow, symbol, target, value)
+    if guises.axisless(target):
+        guises.require_unshared(flow, target)
+        if not is_number(result) or not {*scalars.type_of(result).cases} <= {*target.type.cases}:
+            raise Refusal(
+                f"this may be an array with no axes, which keeps its dtype; write `x = x {symbol} ...`"
+            )
+        return guises.given(result, target.guises)
     if is_ndarray(target):
         array, found = arrays.view(flow, target), arrays.view(flow, result).type
         if not np.can_cast(found.dtype, array.type.dtype, "same_kind"):

@@ -44,6 +44,7 @@ def read(flow: Flow, owner: Any, name: str, place: Place) -> Any:
     """What the attribute holds now."""
     if ("lost", name) in flow.facts:
         return LOST
+    flow.see(place)
     value = flow.environment.get(place, place.initial)
     is_blank = value is None or value is UNBOUND or (type(value) in (list, tuple, dict) and not value)
     if is_blank and place not in flow.facts.state and _is_assigned(type(owner), name):

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vecsim.translator.errors import Halt, Refusal
-from vecsim.translator.frontend import attributes, comparing, iteration, keys
+from vecsim.translator.frontend import attributes, comparing, iteration, keys, probing
 from vecsim.translator.frontend.objects import caches, protocols
 from vecsim.translator.ir import Scalar
 from vecsim.translator.values import arithmetic, arrays, constants, control, indexing, lists, merging, scalars
@@ -50,6 +50,28 @@ def get(flow: Flow, container: Any, key: Any) -> Any:
     if isinstance(container, type) and isinstance(key, Choice):  # an enum, by name
         return control.distribute(flow, key, lambda option: get(flow, container, option))
     key = _as_numbers(flow, key)
+    if is_ndarray(container) and _is_odd(container, key):
+        return probing.corrected(
+            flow, _item, lambda array, *parts: _get(flow, array, parts), container, *_parts(key)
+        )
+    return _get(flow, container, key)
+
+
+def _parts(key: Any) -> tuple[Any, ...]:
+    return key if isinstance(key, tuple) else (key,)
+
+
+def _is_odd(*values: Any) -> bool:
+    """Says whether indexing may give an array with no axes, or meet one that stems from an empty list."""
+    parts = (part for value in values for part in _parts(value))
+    return any(part is Ellipsis or (isinstance(part, Array) and part.blank) for part in parts)
+
+
+def _item(array: NDArray[Any], *parts: Any) -> Any:
+    return array[parts]
+
+
+def _get(flow: Flow, container: Any, key: Any) -> Any:
     held = arrays.contents(flow, container)
     if is_constant(key) and not isinstance(held, Array | Scalar | Indexed):
         if isinstance(held, tuple | list):
@@ -212,13 +234,17 @@ def put(flow: Flow, container: Any, key: Any, value: Any) -> None:
     ):
         raise Refusal(f"{called(container)} cannot be written into; make it a list or an array")
     elif arrays.may_write(flow, container.identity):
-        key, value = _as_numbers(flow, key), merging.as_number(flow, value)
+        key = _as_numbers(flow, key)
         if isinstance(held := arrays.contents(flow, container), Items):
             _put_loose(flow, container, held, key, value)
         elif held.kinds[0] == ARRAY:
-            indexing.put(flow, held, key, arrays.present(flow, value))
+            if _is_odd(held, key):  # NumPy may refuse the key.
+                probing.corrected(
+                    flow, lambda *parts: _item(*parts) is None, lambda *_: None, held, *_parts(key)
+                )
+            indexing.put(flow, held, key, arrays.present(flow, merging.as_number(flow, value)))
         else:
-            _put_stored(flow, held, key, arrays.present(flow, value))
+            _put_stored(flow, held, key, lists.as_item(flow, arrays.present(flow, value)))
 
 
 def _put_loose(flow: Flow, target: Any, held: Items, key: Any, value: Any) -> None:
@@ -260,6 +286,7 @@ def put_entry(flow: Flow, mapping: Any, key: Any, value: Any) -> None:
         return
     keys.require_hashable(flow, key)
     if isinstance(mapping, Dict):
+        flow.see(mapping)
         flow.environment[mapping] = flow.environment[mapping] | {key: flow.keep(value)}
     elif constants.entry(flow, mapping, key) is UNBOUND:
         raise Refusal(f"compiled rules cannot add the key {key!r}; give the dict every key in `__init__`")

@@ -137,7 +137,7 @@ def fitted(flow: Flow, number: Any, kind: Type, what: str) -> Any:
 
 def deliver(flow: Flow, value: Any, target: Array, what: str, final: Type | None = None) -> None:
     """It must have the very shape of the target, and fit its type, or the `final` one that it is to have."""
-    value, (kind, shape, _) = returned(flow, value, what)
+    value, (kind, shape, *_) = returned(flow, value, what)
     pairs = list(zip(shape, target.shape, strict=False))
     if len(shape) != len(target.shape) or any(
         isinstance(own, int) and own != wanted for own, wanted in pairs

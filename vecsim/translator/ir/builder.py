@@ -68,7 +68,7 @@ class Builder:
             value.name = value.name or name
             return value
         variable = Variable(value.type, name, value.ends)
-        variable.definition, variable.tag = value, self.keep(value.tag)
+        variable.definition, variable.tag, variable.guises = value, self.keep(value.tag), value.guises
         self.emit(Assign(variable, value))
         return variable
 

@@ -10,6 +10,10 @@ from vecsim.translator.ir import intervals
 from vecsim.translator.ir.operations import OPPOSITE, Op
 from vecsim.translator.types.numbers import BOOL, HUGE, UINT8, Type
 
+# What Python may have in place of a number, as values/guises.py describes. None stands for the number itself.
+Guises = frozenset[Any]
+PLAIN: Guises = frozenset([None])
+
 
 class Home(enum.Enum):
     """Says where a variable or an array lives. All but the first two are declared around the rules."""
@@ -27,7 +31,7 @@ class Home(enum.Enum):
 class Scalar:
     """A number that is known only at run time. If it is an integer, it lies from `low` to `high`."""
 
-    __slots__ = ("depth", "detail", "high", "low", "op", "operands", "tag", "type")
+    __slots__ = ("depth", "detail", "guises", "high", "low", "op", "operands", "tag", "type")
 
     def __init__(
         self,
@@ -41,6 +45,7 @@ class Scalar:
         self.low, self.high = ends if ends and kind.kind != "f" else kind.range
         self.depth: int = 1 + max([each.depth for each in operands]) if operands else 0
         self.tag: Any = None  # If the type is a union, this names the case.
+        self.guises = PLAIN
 
     def __bool__(self) -> bool:
         raise TypeError("this number is not known until the game runs")

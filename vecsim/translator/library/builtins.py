@@ -9,6 +9,7 @@ import sys
 import types
 import typing
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
 import gymnasium
@@ -26,6 +27,7 @@ from vecsim.translator.values import (
     arrays,
     constants,
     control,
+    guises,
     indexing,
     lists,
     merging,
@@ -145,11 +147,7 @@ def _iterator(length: Any, item: Any, *parts: Indexed) -> Indexed:
 
 @intrinsic(zip, folds=False)
 def _zip(flow: Flow, *iterables: Any, strict: bool = False) -> Indexed:
-    changes, parts = flow.changes, [iteration.indexed(flow, each) for each in iterables]
-    if flow.changes > changes and len(parts) > 1:
-        raise Refusal(
-            "`zip` would run this generator to its end first, and it changes the state; make a list of it"
-        )
+    parts = [iteration.ahead(flow, each) for each in iterables]
     length = parts[0].length if parts else 0
     for part in parts[1:]:
         flow.check(
@@ -228,13 +226,26 @@ def _isinstance(flow: Flow, value: Any, kinds: Any, /) -> Any:
     if isinstance(value := arrays.present(flow, value), Choice):
         return control.distribute(flow, value, lambda option: isinstance(option, kinds))
     if isinstance(value, Scalar):
-        return scalars.by_case([value], lambda case: scalars.fold(flow, issubclass, case.python_class, kinds))
-    answers = {
-        scalars.fold(flow, issubclass, kind, kinds) for kind in _classes(value) or [_type(flow, value)]
-    }
+        return scalars.by_case(
+            [value], lambda case: _is_among(flow, value, _of_number(flow, value, case), kinds)
+        )
+    return _is_among(flow, value, _classes(value) or [_type(flow, value)], kinds)
+
+
+def _is_among(flow: Flow, value: Any, classes: Iterable[type], kinds: Any) -> Any:
+    return _agreed(value, {scalars.fold(flow, issubclass, kind, kinds) for kind in classes})
+
+
+def _agreed(value: Any, answers: set[Any]) -> Any:
     if len(answers) > 1:
-        raise Refusal(f"compiled rules cannot tell the type of {called(value)} here")
+        remedy = ", which may be an array with no axes or a member of an enum; convert it" * is_number(value)
+        raise Refusal(f"compiled rules cannot tell the type of {called(value)} here{remedy}")
     return answers.pop()
+
+
+def _of_number(flow: Flow, number: Scalar, case: ir.Type) -> set[type]:
+    """The prelude asks only so as to work with the value."""
+    return guises.classes(number, case) if flow.is_shown else {case.python_class}
 
 
 def _classes(value: Any) -> tuple[type, ...]:
@@ -255,7 +266,7 @@ def _type(flow: Flow, value: Any, /) -> Any:
     if isinstance(value, Maybe):
         return control.branch(flow, value.is_there, lambda: _type(flow, value.value), lambda: type(None))
     if isinstance(value, Scalar):
-        return unions.by_type(flow, value, lambda case: case.python_class)
+        return unions.by_type(flow, value, lambda case: _agreed(value, _of_number(flow, value, case)))
     if isinstance(value, Array) and value.kinds[0] != MIXED:
         return {ARRAY: np.ndarray, LIST: list}.get(value.kinds[0], tuple)
     if isinstance(value, List | Dict):
@@ -296,7 +307,9 @@ def _name(name: Any) -> str:
 
 @intrinsic(copy.copy, folds=False)
 def _copy(flow: Flow, x: Any) -> Any:
-    kind = _type(flow, value := arrays.present(flow, x))
+    if is_number(value := arrays.present(flow, x)):
+        return value
+    kind = _type(flow, value)
     if kind in (list, dict, set, np.ndarray):
         return flow.call(np.copy if kind is np.ndarray else kind, value)
     return _unchanging(flow, value)

@@ -34,7 +34,7 @@ from vecsim.translator.values import (
     unions,
 )
 from vecsim.translator.values.flow import Flow
-from vecsim.translator.values.kinds import ARRAY, Array, Dict, Identity, is_number, most
+from vecsim.translator.values.kinds import ARRAY, Array, Dict, Identity, Spacing, is_number, most
 
 _OF_ONE = (
     np.flip, np.fliplr, np.flipud, np.moveaxis, np.expand_dims, np.broadcast_to, np.tile,
@@ -69,7 +69,7 @@ def _flat(flow: Flow, array: Any) -> Any:
     if isinstance(array, np.ndarray):
         flat, is_view = np.ravel(array), array.flags.c_contiguous
     else:
-        is_view = (flat := flow.call(np.ravel, array)).storage is array.storage
+        is_view = (flat := flow.call(np.ravel, array.but(spacing=Spacing.DENSE))).storage is array.storage
     if not is_view:
         raise Refusal("`.flat` is compiled for an array without gaps; use .flatten(), or two indices")
     if isinstance(flat, Array):
@@ -107,6 +107,12 @@ def rearrange(function: Any, flow: Flow, a: Any, *arguments: Any, **keywords: An
     )
     if arguments and function in (np.atleast_1d, np.atleast_2d):
         raise Refusal(f"np.{function.__name__} is compiled for one array at a time")
+    name, options = function.__name__, (*arguments, *keywords.values())
+    if arrays.is_turned(array) and any(each in ("A", "K", "a", "k") for each in options if type(each) is str):
+        raise Refusal("compiled rules cannot tell how this array lies in memory; give the order 'C' or 'F'")
+    may_be_copy = array.spacing > Spacing.DENSE and (
+        name == "ravel" or (name == "reshape" and len(array.shape) > 1)
+    )
     start = flow.keep(arithmetic.binary(flow, "-", array.offset, before))
 
     def result_of(moved: NDArray[Any]) -> Any:
@@ -118,8 +124,10 @@ def rearrange(function: Any, flow: Flow, a: Any, *arguments: Any, **keywords: An
                 offset=offset,
                 kinds=ARRAY * moved.ndim,
             )
+            if may_be_copy:  # A write to either then leaves the other unfit to read.
+                view = view.but(identity=Identity(array.identity.origins))
             if not moved.flags.writeable:
-                view = view.but(identity=Identity(array.identity.origins, array.identity))
+                view = view.but(identity=Identity(array.identity.origins, view.identity))
                 view.identity.is_read_only = True
             return view if moved.shape else arrays.load(flow, view, ())
         read = _addresses(flow, moved)
@@ -134,7 +142,7 @@ def rearrange(function: Any, flow: Flow, a: Any, *arguments: Any, **keywords: An
                 else scalars.select(scalars.compare(">", place, 0), value, scalars.cast(0, array.type))
             )
 
-        return arrays.tabulate(flow, moved.shape, item, array.type, arrays.order_of(moved))
+        return arrays.tabulate(flow, moved.shape, item, array.type, arrays.order_for(moved, array))
 
     found = _run(flow, function, model, arguments, keywords)
     return (
@@ -178,7 +186,7 @@ def _combine(
         zeros = [np.zeros(shape, kind.dtype) for shape, kind in zip(shapes, kinds, strict=True)]
         named = keywords if dtype is None else keywords | {"dtype": dtype}
         kind = numbers.type_for(_run(flow, function, zeros, arguments, named).dtype)
-    order = arrays.order_of(moved)
+    order = arrays.order_for(moved, *operands)
     result, places = (
         arrays.allocate(flow, kind, moved.shape, order=order),
         np.argsort(moved.transpose(order).ravel()),
@@ -277,7 +285,7 @@ def _pad(flow: Flow, array: Any, pad_width: Any, mode: str = "constant", **keywo
             "and for the modes edge, wrap, reflect and symmetric"
         )
     inside = _run(flow, np.pad, _numbered(source, np.ones(math.prod(source.shape), bool)), (pad_width,), {})
-    order = arrays.order_of(inside)
+    order = arrays.order_for(inside, source)
     result = arrays.allocate(flow, source.type, inside.shape, order=order)
     arrays.fill(flow, result, scalars.fitted(flow, flow.call(np.asarray, value), source.type))
     if inside.any():

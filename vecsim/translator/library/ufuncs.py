@@ -69,6 +69,11 @@ def _ufunc(function: np.ufunc, operation: Callable[..., Any]) -> None:
         operands = [_operand(flow, value) for value in values]
         *kinds, result = _loop(flow, function, [*map(_type_of, operands)])
         if function in _OF_COMPARISONS and all(kind.kind != "f" for kind in kinds):
+            if {*map(_type_of, operands)} in (
+                {ir.INT, ir.BOOL_},
+                {ir.INT, ir.BOOL},
+            ):  # Other arrays take an int of any size.
+                operands = [_converted(flow, *pair) for pair in zip(operands, kinds, strict=True)]
             return arrays.elementwise(flow, functools.partial(operation, flow), *operands)
         operands = [_converted(flow, *pair) for pair in zip(operands, kinds, strict=True)]
 

@@ -2,7 +2,6 @@
 
 import ast
 import functools
-import itertools
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
@@ -16,7 +15,6 @@ class Scope(NamedTuple):
     names: frozenset[str]
     globals: frozenset[str]  # that a `global` statement names
     is_generator: bool
-    masks: frozenset[ast.AST]  # the operands of `&`
 
 
 def own_nodes(body: Iterable[ast.AST]) -> Iterator[ast.AST]:
@@ -56,8 +54,7 @@ def scope_of(function: ast.FunctionDef) -> Scope:
     parameters = {each.arg for each in ast.iter_child_nodes(function.args) if isinstance(each, ast.arg)}
     names = frozenset(parameters | bound_names(function.body)) - shared - outer
     is_generator = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in nodes)
-    ands = (node for node in nodes if isinstance(getattr(node, "op", None), ast.BitAnd))
-    return Scope(names, shared, is_generator, frozenset(itertools.chain(*map(ast.iter_child_nodes, ands))))
+    return Scope(names, shared, is_generator)
 
 
 def mangle(tree: ast.Module) -> None:

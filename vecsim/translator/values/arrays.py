@@ -12,7 +12,7 @@ from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
 from vecsim.translator.ir import Home, Op, Scalar, Storage, Type, Variable, intervals, literal
 from vecsim.translator.types import numbers
-from vecsim.translator.values import arithmetic, scalars
+from vecsim.translator.values import arithmetic, guises, scalars
 from vecsim.translator.values.flow import STALE, Flow
 from vecsim.translator.values.heap import own_overrides
 from vecsim.translator.values.kinds import (
@@ -28,6 +28,7 @@ from vecsim.translator.values.kinds import (
     List,
     Maybe,
     Origin,
+    Spacing,
     Unusable,
     are_numbers,
     called,
@@ -44,6 +45,10 @@ Index = tuple[Extent, ...]
 MOST_VALUES = 2**17  # of an array that the rules make; passes/stack.py limits the bytes of them all
 _MOST_INSPECTED = 4096  # values of a constant table, in the hope of a formula for them
 _MOST_CHOICES = 4  # a constant table of no more is a chain of conditions, which needs no memory
+
+
+class Unsure(list[int]):
+    """An order of axes in memory that may not be Python's."""
 
 
 def present(flow: Flow, value: Any) -> Any:
@@ -73,9 +78,9 @@ def form_of(flow: Flow, value: Any) -> Form | None:
         held, stored = flow.environment[value], value.stored
         value = stored.but(shape=(held, *stored.shape[1:])) if stored else Items(held)
     if isinstance(value, Array):
-        return Form(value.type, value.shape, value.kinds)
+        return Form(value.type, value.shape, value.kinds, _spacing_of(value))
     if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
-        return Form(numbers.type_for(value.dtype), value.shape, ARRAY * value.ndim)
+        return Form(numbers.type_for(value.dtype), value.shape, ARRAY * value.ndim, _spacing_of(value))
     if not isinstance(value, tuple | list | range):
         return None
     kind = LIST if isinstance(value, Items | list) else TUPLE
@@ -84,9 +89,22 @@ def form_of(flow: Flow, value: Any) -> Form | None:
     if are_numbers(value):
         by_class = dict(zip(map(type, value), value, strict=True))
         examples = list(by_class.values()) if is_constant(tuple(by_class.values())) else list(value)
+        for each in examples:
+            guises.note_listed(flow, each)
         return Form(scalars.common(examples) if value else None, (len(value),), kind)
     item = joined([form_of(flow, item) for item in value])
-    return item and Form(item.type, (len(value), *item.shape), kind + item.kinds)
+    return item and Form(item.type, (len(value), *item.shape), kind + item.kinds, item.spacing)
+
+
+def _spacing_of(array: Array | NDArray[Any]) -> Spacing:
+    if isinstance(array, np.ndarray):
+        if array.flags.c_contiguous:
+            return Spacing.DENSE
+    elif array.strides == strides_for(array.shape) or ARRAY not in array.kinds:
+        return array.spacing
+    axes = [axis for axis in order_of(array) if array.shape[axis] != 1]
+    own = Spacing.SPACED if axes == sorted(axes) else Spacing.TURNED
+    return max(own, array.spacing) if isinstance(array, Array) else own
 
 
 def joined(forms: Sequence[Form | None]) -> Form | None:
@@ -97,7 +115,8 @@ def joined(forms: Sequence[Form | None]) -> Form | None:
     types = [form.type for form in known if form.type]
     axes = zip(*(form.kinds for form in known), strict=True)
     kinds = "".join(axis[0] if len(set(axis)) == 1 else MIXED for axis in axes)
-    return Form(numbers.joined(types) if types else None, known[0].shape, kinds)
+    spacing = max(form.spacing for form in known)
+    return Form(numbers.joined(types) if types else None, known[0].shape, kinds, spacing)
 
 
 def origins_of(flow: Flow, value: Any) -> Iterator[Origin]:
@@ -134,6 +153,8 @@ def allocate(flow: Flow, kind: Type, shape: Index, kinds: str = "", order: Seque
     shape = tuple(fixed_extent(flow, extent) if is_table(extent) else extent for extent in shape)
     array = new(kind, shape, kinds)
     flow.emit(ir.Declare(array.storage))
+    if isinstance(order, Unsure):
+        array = array.but(spacing=Spacing.TURNED)
     return array.but(strides=_strides_in(order, shape)) if order else array
 
 
@@ -162,7 +183,18 @@ def order_of(*models: Array | NDArray[Any]) -> list[int]:
                 break
             place = later if votes else place
         order.insert(place, axis)
-    return order
+    return Unsure(order) if any(map(is_turned, models)) else order
+
+
+def order_for(model: NDArray[Any], *sources: Any) -> list[int]:
+    """Gives the order of a result that NumPy has made of models of the sources."""
+    return Unsure(order_of(model)) if any(map(is_turned, sources)) else order_of(model)
+
+
+def is_turned(value: Any) -> bool:
+    """Says whether Python's array may have its axes in another order than ours."""
+    is_unsure = isinstance(value, Array) and value.spacing is Spacing.TURNED and is_ndarray(value)
+    return is_unsure and sum(extent != 1 for extent in value.shape) > 1
 
 
 def view(flow: Flow, value: Any) -> Array:
@@ -182,8 +214,9 @@ def view(flow: Flow, value: Any) -> Array:
         order = order_of(held) if isinstance(held, np.ndarray) else range(len(form.shape))
         storage = _table(flow, held.transpose(order) if isinstance(held, np.ndarray) else held, kind)
         strides = _strides_in(order, form.shape)
-        return Array(storage, form.shape, strides, form.kinds, Identity(origins_of(flow, held)))
-    array = allocate(flow, kind, form.shape, form.kinds)
+        array = Array(storage, form.shape, strides, form.kinds, Identity(origins_of(flow, held)))
+        return array.but(spacing=min(form.spacing, Spacing.SPACED) if is_ndarray(held) else form.spacing)
+    array = allocate(flow, kind, form.shape, form.kinds).but(spacing=form.spacing)
     for position, item in enumerate(held):
         put(flow, array, position, item)
     return array
@@ -250,12 +283,30 @@ def unified(flow: Flow, array: Array) -> Array:
     return array
 
 
+def sample(flow: Flow, array: Array) -> Any:
+    """Gives a number of the array's dtype, even if it is empty."""
+    if not array.type.is_union:
+        return scalars.cast(0, array.type)
+    return load_at(flow, array, scalars.largest(scalars.smallest(array.offset, array.storage.size - 1), 0))
+
+
+def give_dtype(flow: Flow, array: Array, source: Any) -> None:
+    """Each value has a tag. A new array that may be shorter than its room needs them there too."""
+    is_full = array.is_fixed and math.prod(map(most, array.shape)) == array.storage.size
+    if is_ndarray(array) and array.type.is_union and not is_full:
+        number = flow.keep(sample(flow, view(flow, source)))
+        with flow.repeat((array.storage.size,)) as (place,):
+            store_at(flow, array, place, number)
+
+
 def copy(
     flow: Flow, array: Array, kind: Type | None = None, kinds: str = "", order: Sequence[int] = ()
 ) -> Array:
     result = allocate(flow, kind or array.type, array.shape, kinds, order)
+    if is_ndarray(array):
+        give_dtype(flow, result, array)
     fill(flow, result, array)
-    return result
+    return result.but(spacing=array.spacing) if kinds[:1] in (LIST, TUPLE) else result
 
 
 def fixed(flow: Flow, array: Array) -> Array:
@@ -351,6 +402,8 @@ def store_at(flow: Flow, array: Array, place: Any, number: Any) -> None:
 
 
 def _require_fresh(flow: Flow, identity: Identity) -> None:
+    if flow.watches:
+        flow.see(*identity.origins)
     if identity in flow.environment[STALE] or identity.whole in flow.environment[STALE]:
         raise Refusal(
             "this may be the very array or list that was changed under another name, which compiled rules "
@@ -367,7 +420,9 @@ def may_write(flow: Flow, identity: Identity) -> bool:
         raise Refusal(
             "this row may stand in its list more than once, or elsewhere too; put copies into the list"
         )
+    guises.require_no_view(flow, identity)
     for origin in identity.origins:
+        origin.writes += 1
         if origin.is_shared:
             raise Refusal(
                 "`__init__` left this same array or list in two places; give each a copy of its own"
@@ -396,7 +451,9 @@ def may_write(flow: Flow, identity: Identity) -> bool:
 def row(flow: Flow, array: Array, position: Extent) -> Any:
     """An item that is known to be in range: a number, a view, or a tuple."""
     if len(array.shape) == 1:
-        return load(flow, array, (position,))
+        number = load(flow, array, (position,))
+        is_listed = flow.facts.listed and array.kinds != ARRAY
+        return guises.given(number, guises.listed(flow, array.type)) if is_listed else number
     identity = array.identity if array.kinds[0] == ARRAY else Identity(array.identity.origins, array.identity)
     _require_fresh(flow, array.identity)
     offset = flow.keep(address(flow, array, (position,)))
@@ -406,6 +463,7 @@ def row(flow: Flow, array: Array, position: Extent) -> Any:
         kinds=array.kinds[1:],
         identity=identity,
         offset=offset,
+        blank=None,
     )
     if item.kinds[0] == TUPLE and isinstance(length := item.shape[0], int):
         return tuple(row(flow, item, position) for position in range(length))

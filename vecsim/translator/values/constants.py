@@ -19,6 +19,7 @@ from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import (
     UNBOUND,
     Array,
+    Choice,
     Dict,
     Items,
     List,
@@ -28,7 +29,6 @@ from vecsim.translator.values.kinds import (
     are_numbers,
     is_ndarray,
     like,
-    most,
 )
 
 GETTERS = (operator.attrgetter, operator.itemgetter, operator.methodcaller)
@@ -46,6 +46,8 @@ class NotConstant(Exception):
 
 def entry(flow: Flow, mapping: Any, key: Any) -> Any:
     """What a Dict or a dict has for a constant key by now, or UNBOUND."""
+    if flow.watches:
+        flow.see(mapping if isinstance(mapping, Dict) else flow.heap.place(mapping, key))
     if isinstance(mapping, Dict):
         return flow.environment[mapping].get(key, UNBOUND)
     if not (flow.heap.owns(mapping) and dict.__contains__(mapping, key)):
@@ -82,6 +84,7 @@ def packed(flow: Flow, mapping: Any, written: Iterable[Any] = ()) -> Any:
 def first_keys(flow: Flow, mapping: Any) -> list[Any]:
     """The keys but for those that lookups have added to a defaultdict."""
     if isinstance(mapping, Dict):
+        flow.see(mapping)
         return [key for key, value in flow.environment[mapping].items() if value is not UNBOUND]
     return list(
         (collections.OrderedDict if isinstance(mapping, collections.OrderedDict) else dict).keys(mapping)
@@ -227,7 +230,7 @@ def complaint(
 ) -> Exception | None:
     """What a function that changes nothing raises for arguments of these types and shapes, if anything."""
     try:
-        given = _example(flow, (*arguments, *keywords.values()))
+        given = example(flow, (*arguments, *keywords.values()), 1)
         function(*given[: len(arguments)], **dict(zip(keywords, given[len(arguments) :], strict=True)))
     except (TypeError, ValueError, IndexError) as error:
         return error
@@ -236,15 +239,24 @@ def complaint(
     return None
 
 
-def _example(flow: Flow, value: Any) -> Any:
+def example(flow: Flow, value: Any, length: int) -> Any:
+    """Gives an object of Python's of the same kind, or raises NotConstant.
+
+    What depends on the game is 1, or if it is an array's extent, `length`.
+    """
     if isinstance(value := arrays.contents(flow, value), Scalar):
-        return scalars.cast(1, value.type)
-    if isinstance(value, Array) and value.is_fixed:
-        ones = np.ones([*map(most, value.shape)], value.type.dtype)
+        return scalars.cast(1, value.type.cases[-1])
+    if isinstance(value, Array):
+        shape = [length if isinstance(extent, Scalar) else extent for extent in value.shape]
+        ones = np.ones(shape, value.type.cases[-1].dtype)
         return ones if is_ndarray(value) else ones.tolist()
+    if isinstance(value, Choice):
+        return value.options[0]
     if isinstance(value, tuple):
-        items = [_example(flow, item) for item in value]
+        items = [example(flow, item, length) for item in value]
         return items if isinstance(value, Items) else like(value, items)
+    if isinstance(value, slice):
+        return slice(*example(flow, (value.start, value.stop, value.step), length))
     return value.copy() if isinstance(value, np.ndarray) else as_python(flow, value)
 
 
@@ -254,7 +266,10 @@ def adopted(flow: Flow, result: Any) -> Any:
         if not result.shape:
             return result[()]
         key = flow.heap.origin(result, (*flow.path, flow.site)).key
-        return arrays.copy(flow, arrays.view(flow, result)) if ("written", key) in flow.facts else result
+        if ("written", key) not in flow.facts:
+            return result
+        array = arrays.view(flow, result)
+        return arrays.copy(flow, array, order=arrays.order_of(array)).but(spacing=array.spacing)
     if isinstance(result, Iterator):
         if len(result := tuple(itertools.islice(result, _MOST_ITEMS + 1))) > _MOST_ITEMS:
             raise Refusal(

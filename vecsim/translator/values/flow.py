@@ -8,7 +8,7 @@ from vecsim.translator.errors import Refusal, Site
 from vecsim.translator.ir.builder import Builder
 from vecsim.translator.values.facts import Facts
 from vecsim.translator.values.heap import Heap
-from vecsim.translator.values.kinds import Identity, Place
+from vecsim.translator.values.kinds import Identity, Origin, Place, clock
 
 Environment = dict[Hashable, Any]  # by a frame and a name, a Place, a List or a Dict
 STALE = "stale"  # in an environment: the identities that a write to another copy has outdated
@@ -19,6 +19,27 @@ class Round(NamedTuple):
 
     began: int
     most_trips: int | None
+
+
+class Watch:
+    """Tells whether anything has changed that existed when it began, and that was read while it lasted."""
+
+    def __init__(self, environment: Environment) -> None:
+        self._before, self._began = dict(environment), next(clock)
+        self._held: Environment = {}
+        self._writes: dict[Origin, int] = {}
+
+    def see(self, key: Hashable) -> None:
+        if isinstance(key, Origin) and key.born < self._began:
+            self._writes.setdefault(key, key.writes)
+        elif key in self._before or isinstance(key, Place):
+            self._held[key] = self._before.get(key)
+
+    def has_changed(self, environment: Environment) -> bool:
+        """The names of a function that has returned are gone, and so cannot change."""
+        return any(environment.get(key, value) is not value for key, value in self._held.items()) or any(
+            origin.writes != count for origin, count in self._writes.items()
+        )
 
 
 class Flow(Builder):
@@ -39,7 +60,10 @@ class Flow(Builder):
         ] = {}  # what to do as soon as each is assigned
         self.node: Hashable = None  # that is being translated. All of the prelude's share the user's site.
         self.nesting = 0  # of the syntax that is being translated
-        self.has_calls, self.changes = False, 0
+        self.is_shown = True  # the syntax is the user's, and not the prelude's
+        self.is_in_numpy = False  # a function of NumPy's is being translated, with all that it calls
+        self.watches: list[Watch] = []
+        self.has_calls = False
         self.functions: dict[Hashable, Any] = {}  # what frontend/functions.py has made and measured
 
     @property
@@ -49,6 +73,12 @@ class Flow(Builder):
 
     def further(self, *steps: Hashable) -> contextlib.AbstractContextManager[None]:
         return _Further(self, steps)
+
+    def see(self, *keys: Hashable) -> None:
+        """Call it when the rules read or write these keys of the environment, or these origins."""
+        for watch in self.watches:
+            for key in keys:
+                watch.see(key)
 
     def change(self, place: Place) -> None:
         """Call it before the rules assign the place, or write into it."""
@@ -64,8 +94,8 @@ class Flow(Builder):
         if not self.may_change_state:
             raise Refusal(f"only `reset` and `step` may change `{place.path}`; work on a copy of it")
         self.facts.add_state(place)
+        self.see(place)
         self.assigned_at[place] = self.site
-        self.changes += 1
 
 
 class _Further:

@@ -15,6 +15,8 @@ from vecsim.translator.values.arrays import Index
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import ARRAY, Array, Extent, called, is_number, is_sequence, least, most
 
+_INDEX = "an index"
+
 
 class Picked(NamedTuple):
     """What arrays of indices select, which is no view."""
@@ -24,14 +26,25 @@ class Picked(NamedTuple):
     order: list[int]  # of the copy's axes in memory
 
 
-def integer(flow: Flow, value: Any, role: str = "an index") -> Any:
+def integer(flow: Flow, value: Any, role: str = _INDEX) -> Any:
     value = arrays.present(flow, value)
+    if isinstance(value, Scalar) and value.type.cases[-1] == ir.FLOAT64 and value.type.cases[0].kind in "iu":
+        value = _unless_float(flow, flow.keep(value), role)
     if not is_number(value) or scalars.type_of(value).kind == "f":
         remedy = "; use // or int()" * is_number(value)
         raise Refusal(f"{role} must be an integer, not {called(value)}{remedy}")
     if scalars.type_of(value) == ir.BOOL_ and not hasattr(np.bool_, "__index__"):  # It had until NumPy 2.3.
         raise Refusal(f"{role} must be an integer, not a NumPy bool; use int()")
     return scalars.cast(value, ir.INT)
+
+
+def _unless_float(flow: Flow, number: Scalar, role: str) -> Any:
+    """NumPy's sum of a list of ints is a float if the list is empty."""
+    for case in number.type.cases:
+        if case.kind not in "iu":
+            kind = IndexError if role == _INDEX else TypeError
+            flow.check(scalars.has_type(number, case), kind, f"{role} must be an integer, not a {case}")
+    return scalars.as_case(number, ir.INT)
 
 
 def position(flow: Flow, index: Any, length: Extent, message: str = "index {} is out of range") -> Any:
@@ -174,13 +187,16 @@ def _picked(flow: Flow, rest: Array, pickers: list[tuple[Array, Extent, int]], a
         )
         return arrays.address(flow, spread, (*index[:axis], *index[end:], *places))
 
-    order = [*range(axis, end), *(each + len(shape) * (each >= axis) for each in arrays.order_of(rest))]
+    others = arrays.order_of(rest)
+    order = type(others)([*range(axis, end), *(each + len(shape) * (each >= axis) for each in others)])
     return Picked((*rest.shape[:axis], *shape, *rest.shape[axis:]), address, order)
 
 
 def get(flow: Flow, array: Array, key: Any) -> Any:
     part = select(flow, array, key)
     if isinstance(part, Picked):
+        if unions.is_union(array) and not all(isinstance(extent, int) for extent in part.shape):
+            return unions.each_type(flow, array, lambda own: get(flow, own, key))
         return arrays.tabulate(
             flow,
             part.shape,

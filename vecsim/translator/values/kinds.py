@@ -4,6 +4,7 @@ Tuples are Python's own, whatever is in them.
 """
 
 import ast
+import enum
 import itertools
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -60,6 +61,8 @@ class Origin:
     key: Hashable = None  # of the call that made it, if that was worked out during translation
     is_constant: bool = False
     is_shared: bool = False  # `__init__` left it in two places
+    is_viewed: bool = False  # a view of it with no axes has been made
+    writes: int = 0  # that have been translated so far
     born: int = field(default_factory=clock.__next__)
     holders: "list[Identity]" = field(default_factory=list)
 
@@ -85,6 +88,21 @@ class Identity:
             origin.holders.append(self)
 
 
+class Spacing(enum.IntEnum):
+    """How far Python's array may be from lying row by row, in one piece. A copy of ours has lost that."""
+
+    DENSE = enum.auto()
+    SPACED = enum.auto()  # It has gaps, or runs backwards.
+    TURNED = enum.auto()  # Its axes are in another order.
+
+
+class Blank(NamedTuple):
+    """Where this holds, an array stems from an empty list, and so has the example's dtype and axes."""
+
+    holds: Any
+    example: Any
+
+
 @dataclass(frozen=True, eq=False)
 class Array(Value):
     """A view, as in NumPy. Strides count values."""
@@ -96,6 +114,8 @@ class Array(Value):
     identity: Identity
     offset: Extent = 0
     case: Type | None = None  # if its dtype depends on the game, and has been found to be this
+    spacing: Spacing = Spacing.DENSE  # beyond what the strides say
+    blank: Blank | None = None
 
     @property
     def type(self) -> Type:
@@ -115,6 +135,7 @@ class Form(NamedTuple):
     type: Type | None
     shape: tuple[Extent, ...] = ()
     kinds: str = ""
+    spacing: Spacing = Spacing.DENSE
 
 
 @dataclass(eq=False)
@@ -200,6 +221,7 @@ class Closure(Value):
 class Method(Value):
     function: Any
     receiver: Any
+    real: Any = None  # if it is a method of NumPy's
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
 from vecsim.translator.types import numbers
-from vecsim.translator.values import arithmetic, arrays, merging, scalars
+from vecsim.translator.values import arithmetic, arrays, guises, merging, scalars
 from vecsim.translator.values.flow import STALE, Flow
 from vecsim.translator.values.kinds import (
     LIST,
@@ -40,15 +40,26 @@ def make(flow: Flow, items: Iterable[Any] = ()) -> List:
     if result.key in flow.facts.lists:
         item, room = flow.facts.lists[result.key]
         stored = arrays.allocate(flow, item.type or ir.INT, (room, *item.shape), LIST + item.kinds)
-        stored.storage.widen = lambda kind: _needs(flow, result, [Form(kind, item.shape, item.kinds)], 0)
-        result.stored, flow.environment[result] = stored.but(identity=result.identity), 0
+        stored.storage.widen = lambda kind: _needs(flow, result, [item._replace(type=kind)], 0)
+        result.stored, flow.environment[result] = (
+            stored.but(identity=result.identity, spacing=item.spacing),
+            0,
+        )
     extend(flow, result, tuple(items))
     return result
 
 
 def needs_storing(flow: Flow, target: List, items: Iterable[Any], room: int = 0) -> None:
     """From the next round on, the list is stored, in a form that holds these items."""
-    _needs(flow, target, [arrays.form_of(flow, merging.as_number(flow, item)) for item in items], room)
+    _needs(flow, target, [arrays.form_of(flow, as_item(flow, item)) for item in items], room)
+
+
+def as_item(flow: Flow, value: Any) -> Any:
+    """Gives what a list's memory is to hold of it."""
+    number = merging.as_number(flow, value)
+    if is_number(number):
+        guises.note_listed(flow, value)
+    return number
 
 
 def _needs(flow: Flow, target: List, forms: list[Form | None], room: int) -> None:
@@ -73,7 +84,7 @@ def extend(flow: Flow, target: List, items: tuple[Any, ...]) -> None:
             arrays.fill(flow, target.stored.but(shape=(len(items),), offset=place), items)
     else:
         for item in items:
-            item = merging.as_number(flow, arrays.present(flow, item))
+            item = as_item(flow, arrays.present(flow, item))
             if (place := _make_room(flow, target, (item,), 1)) is not None:
                 put_row(flow, target.stored, place, item)
 
@@ -92,7 +103,7 @@ def _make_room(flow: Flow, target: List, items: tuple[Any, ...], count: int) -> 
     length: Extent = flow.environment[target]
     longer = arithmetic.binary(flow, "+", length, count)
     if flow.facts.lists[target.key] != (
-        Form(stored.type, stored.shape[1:], stored.kinds[1:]),
+        Form(stored.type, stored.shape[1:], stored.kinds[1:], stored.spacing),
         stored.shape[0],
     ):
         flow.environment[target] = flow.keep(longer)
@@ -114,6 +125,8 @@ def put_row(flow: Flow, array: Array, place: Extent, item: Any) -> None:
             )
         array.storage.widen(wider)
         return
+    if form.spacing > array.spacing:
+        raise Refusal("this list holds arrays that lie row by row, and this one does not; put in a .copy()")
     identity, origins = array.identity.whole, list(arrays.origins_of(flow, item))
     arrays.put(flow, array, place, item)
     began = flow.loops[-1].began if flow.loops else -1

@@ -76,13 +76,18 @@ def total(flow: Flow, symbol: str, array: Array, axes: list[int], keepdims: bool
     own = kind or (item if item.kind == "f" else ir.UINT64 if item.kind == "u" else ir.INT64)
     count, (low, high) = most(size_of(flow, _with_axes(array, axes).shape)), item.range
     is_exact = symbol == "+" and own == ir.FLOAT64 and max(-low, high) * count < numbers.EXACT_IN_DOUBLE
+    is_unsure = False  # of the order, which may then matter
     inner = 0  # how many of the axes lie innermost, and so make one line
     if own.kind == "f" and not (flow.is_single or is_exact):
         order = [each for each in arrays.order_of(array) if array.shape[each] != 1]
         axes = [each for each in axes if each not in order] + [each for each in order if each in axes]
         inner = len([*itertools.takewhile(axes.__contains__, reversed(order))]) * (symbol == "+")
+        is_long = len(set(axes) & set(order)) > 1 or (symbol == "+" and count >= _LANES)
+        is_unsure = is_long and arrays.is_turned(array)
 
     def reduce(part: Array) -> Any:
+        if is_unsure:
+            _require_exact(flow, symbol, part, count, own)
         outer = len(part.shape) - inner
 
         def read(index: Index) -> Any:
@@ -97,6 +102,21 @@ def total(flow: Flow, symbol: str, array: Array, axes: list[int], keepdims: bool
         return result
 
     return along(flow, array, axes, keepdims, reduce)
+
+
+def _require_exact(flow: Flow, symbol: str, array: Array, count: int, kind: Type) -> None:
+    """Small whole numbers give one result in any order."""
+    digits = np.finfo(kind.dtype).nmant
+    limit = 2.0**digits / count if symbol == "+" else 2.0 ** (digits / count)
+    with flow.repeat(array.shape) as index:
+        size = flow.keep(arithmetic.absolute(scalars.cast(arrays.load(flow, array, index), ir.FLOAT)))
+        is_part = scalars.compare("!=", arithmetic.call(ir.FLOAT, "floor", size), size)
+        flow.check(
+            scalars.either(is_part, scalars.compare(">", size, limit)),
+            ValueError,
+            "compiled rules cannot tell in which order NumPy rounds here, since this array may be "
+            "transposed; keep a .copy() of the transposed one",
+        )
 
 
 def _sum_of_line(flow: Flow, line: Array, kind: Type) -> Any:

@@ -149,7 +149,8 @@ def stored(flow: Flow, value: Any) -> Any:
     ):
         return value
     result = apply(Op.STORE, type_of(value), literal(value, INT), detail=flow.site)
-    result.tag = getattr(value, "tag", None)
+    if isinstance(value, Scalar):
+        result.tag, result.guises = value.tag, value.guises
     return result
 
 
@@ -158,7 +159,7 @@ def held(flow: Flow, number: Any, name: str = "") -> Any:
     if not isinstance(number, Scalar):
         return number
     copy = apply(Op.COPY, number.type, number)
-    copy.tag = held(flow, number.tag)
+    copy.tag, copy.guises = held(flow, number.tag), number.guises
     return flow.keep(copy, name)
 
 

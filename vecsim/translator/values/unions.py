@@ -19,12 +19,19 @@ def is_union(value: Any) -> bool:
     return is_typed and value.type.is_union
 
 
+def may_be_empty(*operands: Any) -> bool:
+    """Says whether their result may have no value to tell its dtype by."""
+    return any(map(is_union, operands)) and any(
+        isinstance(each, Array) and not each.is_fixed for each in operands
+    )
+
+
 def by_type(flow: Flow, value: Scalar | Array, result: Callable[[Type], Any]) -> Any:
     """Gives the constant that goes with the type of a number, or the dtype of an array."""
     cases = value.type.cases
     if len(cases) == 1:
         return result(cases[0])
-    sample = value if isinstance(value, Scalar) else arrays.load(flow, value, ())
+    sample = value if isinstance(value, Scalar) else arrays.sample(flow, value)
     return tables.look_up(flow, scalars.by_case([sample], cases.index), [result(case) for case in cases])
 
 
@@ -46,7 +53,7 @@ def each_type(flow: Flow, value: Any, operation: Callable[[Any], Any]) -> Any:
     """Gives `operation(value)`, in a branch for each type that the number or the array may have."""
     if not is_union(value := flow.keep(value)):
         return operation(value)
-    sample = value if isinstance(value, Scalar) else arrays.load(flow, value, ())
+    sample = value if isinstance(value, Scalar) else arrays.sample(flow, value)
 
     def with_case(case: Type) -> Any:
         with flow.further(case):
@@ -80,6 +87,8 @@ def distribute(flow: Flow, operation: Callable[..., Any], values: Sequence[Any])
         if (form := arrays.form_of(flow, each)) and form.type
         for case in form.type.cases
     }
-    if isinstance(value, Scalar) and kinds <= _ROOMY | ({FLOAT32} if flow.is_single else set()):
+    is_roomy = kinds <= _ROOMY | ({FLOAT32} if flow.is_single else set())
+    is_one_kind = flow.is_single or len({case.kind for case in value.type.cases}) == 1
+    if isinstance(value, Scalar) and is_roomy and is_one_kind:
         return with_one_type(scalars.as_case(flow.keep(value), functools.reduce(promoted, value.type.cases)))
     return each_type(flow, value, with_one_type)

@@ -1,6 +1,5 @@
 """The special methods through which a class takes part in operators and builtins."""
 
-import enum
 import math
 import operator
 from collections.abc import Callable, Hashable, Iterable
@@ -10,7 +9,6 @@ import numpy as np
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Halt, Refusal
-from vecsim.translator.ir import Scalar
 from vecsim.translator.values import control, scalars
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import class_of, member_of, own_method, own_overrides
@@ -24,21 +22,10 @@ _ANSWERING: dict[Any, tuple[str, ...]] = {
     float: ("__float__",),
 }
 _BARE = (int, float, list, np.ndarray, np.generic)  # compiled, these are their values and have no class
-_HAS_FLAGS = "has flags"  # a fact
-
-
-def require_no_flag(flow: Flow, value: Any) -> None:
-    """An IntFlag that has met an int is an int here, whose `~` sets more bits."""
-    if _HAS_FLAGS in flow.facts and isinstance(value, Scalar) and value.type.is_python:
-        raise Refusal(
-            "`~` differs between an int and an IntFlag, and this may be either; write `mask & ~value`"
-        )
 
 
 def require_modelled(flow: Flow, kinds: Iterable[type]) -> None:
     for kind in kinds:
-        if issubclass(kind, enum.IntFlag):
-            flow.facts.add(_HAS_FLAGS)
         if kind in _BARE or not issubclass(kind, _BARE) or kind is np.memmap:
             continue
         if issubclass(kind, np.ndarray):

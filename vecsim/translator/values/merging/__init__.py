@@ -8,7 +8,7 @@ from vecsim.translator import ir
 from vecsim.translator.ir import Scalar, Storage, Variable, intervals
 from vecsim.translator.values import arrays, scalars, tables
 from vecsim.translator.values.flow import STALE, Flow
-from vecsim.translator.values.kinds import Array, List, Unusable, called, is_number
+from vecsim.translator.values.kinds import Array, List, Unusable, called, is_ndarray, is_number
 from vecsim.translator.values.merging.joins import JOINS
 from vecsim.translator.values.merging.templates import (
     Case,
@@ -119,6 +119,8 @@ class Merger:
                 flow.assign(target, scalars.stored(flow, source) if target.is_external else source)
             else:
                 flow.emit(ir.Declare(target.storage))
+                if is_ndarray(source):
+                    arrays.give_dtype(flow, target, source)
                 arrays.fill(flow, target, source)
 
 

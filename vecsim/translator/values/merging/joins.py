@@ -7,11 +7,12 @@ import numpy as np
 
 from vecsim.translator import ir
 from vecsim.translator.ir import Scalar, Storage, Variable, intervals
-from vecsim.translator.values import arrays, scalars, tables
+from vecsim.translator.values import arrays, guises, scalars, tables
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import (
     UNBOUND,
     Array,
+    Blank,
     Choice,
     Form,
     Identity,
@@ -99,10 +100,12 @@ class Numbers(Join):
         if not (all(map(is_numeric, values)) and any(map(tables.is_plain_number, values))):
             return NotImplemented
         kind = scalars.common(numbers := [self._example(value) for value in values])
-        if merger.lasts or kind.kind == "f":  # analysis/ranges.py finds the range of what comes round again.
-            return merger.variable(kind, name)
-        ends = int(min(map(least, numbers))), int(max(map(most, numbers)))
-        return merger.variable(kind, name, intervals.meet(ends, kind.range))
+        ends = None  # analysis/ranges.py finds the range of what comes round again.
+        if not merger.lasts and kind.kind != "f":
+            ends = intervals.meet((int(min(map(least, numbers))), int(max(map(most, numbers)))), kind.range)
+        variable = merger.variable(kind, name, ends)
+        variable.guises = guises.joined(values)
+        return variable
 
     def copies(self, merger: Merging, template: Any, value: Any) -> Any:
         if not (isinstance(template, Variable) and template in merger.own and is_numeric(value)):
@@ -111,6 +114,8 @@ class Numbers(Join):
         is_free = template.ends == template.type.range
         fits = is_free or intervals.is_within((least(example), most(example)), template.ends)
         if not fits or scalars.common([template, example]) != template.type:
+            raise TooNarrow
+        if not guises.of(value) <= template.guises:
             raise TooNarrow
         return [(template, as_number(merger.flow, value))]
 
@@ -165,9 +170,13 @@ class Views(Join):
         return merger.copies(template.offset, value.offset)
 
     def _is_like(self, value: Any, model: Any) -> bool:
-        return all(isinstance(each, Array) for each in (value, model)) and all(
-            getattr(value, part) == getattr(model, part)
-            for part in ("storage", "shape", "strides", "kinds", "identity", "case")
+        return (
+            all(isinstance(each, Array) for each in (value, model))
+            and all(
+                getattr(value, part) == getattr(model, part)
+                for part in ("storage", "shape", "strides", "kinds", "identity", "case", "spacing")
+            )
+            and value.blank is model.blank
         )
 
 
@@ -188,7 +197,7 @@ class Sequences(Join):
             return NotImplemented
         # Lists may differ in length, and so may what a mask or a slice has left of an array.
         lengths = [form.shape[0] for form in forms if form]
-        form = arrays.joined([Form(form.type, (0, *form.shape[1:]), form.kinds) for form in known])
+        form = arrays.joined([form._replace(shape=(0, *form.shape[1:])) for form in known])
         varies = len(set(lengths)) > 1 or isinstance(lengths[0], Scalar)
         if not (form and form.type) or any(isinstance(extent, Scalar) for extent in form.shape):
             return NotImplemented
@@ -197,7 +206,12 @@ class Sequences(Join):
         length = merger.variable(ir.INT, "length", (0, max(map(most, lengths)))) if varies else lengths[0]
         array = arrays.new(form.type, (length, *form.shape[1:]), form.kinds, name)
         merger.own.add(array.storage)
-        array = array.but(identity=Identity(origin for found in origins for origin in found))
+        identity = Identity(origin for found in origins for origin in found)
+        array = array.but(identity=identity, spacing=form.spacing)
+        if blanks := [blank for _, value in cases if (blank := _blank_of(value))]:
+            if len({repr(blank.example) for blank in blanks}) > 1:
+                return NotImplemented
+            array = array.but(blank=Blank(merger.variable(ir.BOOL, "is_blank"), blanks[0].example))
         array.identity.has_shared_rows = any(map(has_shared_rows, (value for _, value in cases), origins))
         return array
 
@@ -207,12 +221,21 @@ class Sequences(Join):
         if not (form := arrays.form_of(merger.flow, value)):
             raise TooNarrow
         length = merger.copies(template.shape[0], form.shape[0])
+        blank = _blank_of(value)
+        if blank and not (template.blank and repr(blank.example) == repr(template.blank.example)):
+            raise TooNarrow
+        if template.blank:
+            length += merger.copies(template.blank.holds, blank.holds if blank else False)
         if not form.type:
             return length
-        own = Form(template.type, (form.shape[0], *template.shape[1:]), template.kinds)
+        own = Form(template.type, (form.shape[0], *template.shape[1:]), template.kinds, template.spacing)
         if arrays.joined([own, form]) != own:
             raise TooNarrow
         return [*length, (template.but(shape=own.shape), value)]
+
+
+def _blank_of(value: Any) -> Blank | None:
+    return value.blank if isinstance(value, Array) else None
 
 
 class Constants(Join):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from vecsim.translator.ir import Storage, Variable
-from vecsim.translator.values import tables
+from vecsim.translator.values import guises, tables
 from vecsim.translator.values.flow import Environment, Flow
 from vecsim.translator.values.kinds import (
     Array,
@@ -39,7 +39,7 @@ def parts_of(template: Any) -> Sequence[Any]:
         return ()
     match template:
         case Array():
-            return template.shape[0], template.offset
+            return template.shape[0], template.offset, *(template.blank or ())[:1]
         case Maybe():
             return template.is_there, template.value
         case Choice():
@@ -72,10 +72,10 @@ def has_shared_rows(value: Any, origins: list[Origin]) -> bool:
 
 
 def as_number(flow: Flow, value: Any) -> Any:
-    """The members of an IntEnum serve as numbers."""
+    """The members of an IntEnum serve as numbers, and so does an array with no axes."""
     if isinstance(value, Choice) and is_numeric(value):
         return tables.look_up(flow, value.index, [option + 0 for option in value.options])
-    return value
+    return guises.plain(value)
 
 
 def options_of(value: Any) -> tuple[Any, ...]:
