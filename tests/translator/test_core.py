@@ -52,6 +52,37 @@ class Game(Base):
 """
 
 
+def tower_of_containers(depth):
+    """Each function makes arrays, lists and dicts, hands them down, and gives others back."""
+    methods = "".join(
+        f"""
+    def level_{level}(self, v, items, named):
+        own, odd = v * 3 % 11, [item for item in items if item % 2]
+        if (v[0] + {level}) % 4:
+            w, rest, found = self.level_{level - 1}(own, [len(odd), named["x"]], {{"x": int(v[1])}})
+            v[2] += found["y"]
+        else:
+            w, rest, _ = self.level_{level - 1}(own[::-1].copy(), [sum(odd), 3], {{"x": items[0]}})
+        self.pose = (self.pose + w + own) % 7
+        return (w + own) % 13, [item for item in items if item != len(rest)], {{"y": sum(rest) % 5}}
+"""
+        for level in range(1, depth + 1)
+    )
+    return f"""
+class Game(Base):
+    def __init__(self):
+        self.pose = np.zeros(3, int)
+
+    def level_0(self, v, items, named):
+        return v + items[1], [item for item in items if item > 2], {{"y": named["x"]}}
+{methods}
+    def step(self, action, random):
+        v = self.pose + action
+        w, rest, found = self.level_{depth}(v, [action, 5], {{"x": action}})
+        return int(w @ v) + sum(rest) + found["y"], False
+"""
+
+
 def test_a_function_that_is_called_often_is_translated_once(written, device):
     kind = written(tower(14))
     small, large = (len(translate(written(tower(depth))()).text) for depth in (14, 42))
@@ -77,6 +108,17 @@ def test_a_function_that_is_called_often_is_translated_once(written, device):
         )
         assert np.array_equal(found.grid, plain.grid)
     assert raised < 30
+
+
+def test_so_is_one_that_takes_and_gives_containers(written, device):
+    small, large = (len(translate(written(tower_of_containers(depth))()).text) for depth in (8, 24))
+    assert large < 4 * small
+    kind = written(tower_of_containers(8))
+    sim, plain, score = vecsim.Simulator(kind, 1, device=device, array="numpy"), kind(), 0
+    for action in np.random.default_rng(0).integers(8, size=40).tolist():
+        sim.step([action])
+        score += plain.step(action, None)[0]
+        assert (sim.scores[0], *sim.positions()["pose"][0]) == (score, *plain.pose)
 
 
 def chain(depth, first, call):

@@ -170,7 +170,8 @@ def variants(form):
     calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
     if not (calls := [node for node in calls if ast.unparse(node.func).rpartition(".")[2] == member]):
         return
-    call, entry = calls[0], form.entry._replace(stops=".", is_close=True)  # Any error will do, at any time.
+    # Any error will do, at any time, and an odd argument may magnify the last bit.
+    call, entry = calls[0], form.entry._replace(stops=".", is_close=8)
     given = [ast.unparse(each) for each in call.args]
     named = [ast.unparse(each) for each in call.keywords]
     for arguments in dict.fromkeys(_arguments(form.name, given, [each.arg for each in call.keywords])):
@@ -182,7 +183,8 @@ def variants(form):
 
 def _arguments(name, given, named):
     yield tuple(given[:-1])
-    yield (*given, "1")
+    if not name.startswith(("random.random", "random.standard")):  # NumPy crashes on a number for `out`.
+        yield (*given, "1")
     yield (*given, "unknown=1")
     for place, mistake in itertools.product(range(len(given)), _MISTAKES):
         yield (*given[:place], mistake, *given[place + 1 :])

@@ -248,7 +248,7 @@ def _agree(form, arguments, wanted, found):
     entry = form.entry
     if isinstance(found, Exception):
         # For such an int, NumPy would take another type than its usual one.
-        is_large = re.search(r"np\.|random\.|_(u?int\d|float\d|bool__)", form.text) and any(
+        is_large = re.search(r"np\.|random\.|DISCRETE|_(u?int\d|float\d|bool__)", form.text) and any(
             type(each) is int and each >= 2**63 for each in notes.leaves(arguments)
         )
         return (
@@ -256,8 +256,6 @@ def _agree(form, arguments, wanted, found):
             or (entry.stops and re.match(entry.stops, str(found)))
             or (type(found) is OverflowError and (is_large or notes.is_too_large(wanted, found)))
         )
-    if wanted == ((np.object_, ()), [None]):  # an array with no axes, which is compiled as its item
-        return found == (type(None), None)
     if isinstance(wanted, Exception):
         return False
     return notes.are_alike(

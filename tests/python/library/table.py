@@ -14,7 +14,7 @@ from typing import NamedTuple
 class Entry(NamedTuple):
     names: str
     forms: str
-    is_close: bool = False  # the last bit is forgiven
+    is_close: int = False  # the last bit is forgiven, so many times over
     has_any_zero: bool = False  # of 0.0 and -0.0, NumPy picks one by the processor's instructions
     stops: str = ""  # matches the message of an error that Python would not raise
 
@@ -302,6 +302,7 @@ PYTHON = {
             "itertools.product",
             """list(F(<some line>, <int 2>)) ; list(F(<int 2>, repeat=<0|2|-1>))
             ?list(F(<int 2>, iter(<int 2>))) ; ?a = <int 2> => [a.reverse() or e for e in F(a, a)]""",
+            stops=NO_FLOAT,
         ),
     ],
     "`operator`": [
@@ -330,7 +331,10 @@ PYTHON = {
         Entry("dataclasses.replace", "F(Frozen(<int>, <some 5>), x=<number>).x ; ?F(Point(<int>, 1), x=2)"),
         Entry("tuple._replace", "tuple(F(Point(<int>, <float>), y=<number>))"),
         Entry("functools.partial", "F(divmod, <some>)(<small>) ; F(max, key=abs)(<int 5>)"),
-        Entry("functools.reduce", f"F(operator.sub, {SEQUENCES}) ; F(operator.xor, <int line>, <int>)"),
+        Entry(
+            "functools.reduce",
+            f"F(operator.add, {SEQUENCES}) ; F(operator.<sub|xor>, <int line>, <int>)",
+        ),
         Entry("typing.cast", "F(int, <number>)"),
         Entry(
             "Box.contains Discrete.contains MultiDiscrete.contains",
@@ -432,6 +436,8 @@ NUMPY = {
             F(<some <5|3x4>>, 2, <'edge'|'wrap'|'reflect'|'symmetric'>) ; ?F(<some 5>, 1, <'mean'|'empty '>)
             ?F(<some 5>, 1, 'edge', constant_values=1) ; a = F(<some 3x4>.T, 1) => a.ravel()[1] = 1 => a""",
         ),
+        Entry("number.flatten number.ravel number.squeeze", "F(<numpy>) ; F(np.array(<number>))"),
+        Entry("number.reshape", "F(<<numpy>|np.array(<some>)>, <1|-1|()|(1, 1)>)"),
         Entry("np.ravel array.ravel", "F(<some fixed>) ; F(<some 3x4><.T|[:, ::2]|[::-1]>, <'C'|'F'|'K'>)"),
         Entry(
             "np.repeat array.repeat",
@@ -655,6 +661,7 @@ NUMPY = {
         Entry(
             "np.digitize",
             "F(<number <|5>>, <[-1, 0.1, 7]|[7, 2, 2, -1]|[1]>, <False|True>) ; F(<small>, <some <3|0>>)",
+            stops="the bins must rise or fall throughout, and compiled rules take no NaN",
         ),
         Entry(
             "np.searchsorted array.searchsorted",
@@ -665,7 +672,11 @@ NUMPY = {
     "Linear algebra": [
         Entry("np.cross", "F(<number 3>, <number 3>) ; F(<some 3x3>, <same 3>) ; ?F(<some 2>, <some 2>)"),
         Entry("np.dot array.dot np.matmul", PRODUCTS),
-        Entry("np.dot", "F(<integer>, <integer <|2>>) ; F(<dense>, <dense <|2>>) ; F(<decimal>, <dense 2>)"),
+        Entry(
+            "np.dot",
+            "F(<integer>, <integer <|2>>) ; F(<dense>, <dense <|2>>) ; F(<decimal>, <dense 2>)",
+            has_any_zero=True,
+        ),
         Entry(
             "np.linalg.norm",
             """F(<number any>) ; F(<number line>, <1|2|0|np.inf|-np.inf|3|-1>) ; ?F(<some 3x4>, <1|2|'fro'>)
@@ -706,6 +717,6 @@ RANDOM = {
             "random.random random.standard_exponential random.standard_normal",
             f"F({SIZES}) ; F({SIZES}, np.float32)",
         ),
-        Entry("random.shuffle", "F((a := <number <5|0|?|3x4>>)), a"),
+        Entry("random.shuffle", "F((a := <<number <5|0|?>>|<numpy 3x4>>)), a ; ?F((a := <python 3x4>)), a"),
     ]
 }

@@ -115,6 +115,8 @@ def _array(flow: Flow, object: Any, dtype: Any = None, *, copy: Any = True) -> A
     if is_number(value):
         return scalars.fitted(flow, value, kind or arrays.dtype_of(flow, value), is_alone=True)
     held = arrays.contents(flow, value)
+    if kind is None:
+        arrays.require_int64(flow, held)
     if isinstance(held, tuple) and held and (form := arrays.form_of(flow, held)) and form.type:
         result = arrays.allocate(flow, kind or arrays.dtype_of(flow, held), form.shape)
         for place, item in enumerate(held):  # each straight to the final type, in which it may be exact

@@ -214,6 +214,8 @@ for _name in (*_METHODS, "flatten"):
     intrinsic(getattr(np.ndarray, _name), f"array.{_name}()")(
         functools.partial(rearrange, getattr(np.ndarray, _name))
     )
+for _name in ("reshape", "ravel", "flatten", "squeeze"):
+    intrinsic(f"number.{_name}()")(functools.partial(rearrange, getattr(np.ndarray, _name)))
 for _function in _OF_SEVERAL:
     intrinsic(_function)(functools.partial(_combine, _function))
 intrinsic(np.append)(lambda flow, arr, values, axis=None: _combine(_append, flow, (arr, values), axis))

@@ -260,10 +260,22 @@ def dtype_of(flow: Flow, value: Any) -> Type:
     return functools.reduce(numbers.promoted, sorted(kinds, key=str)) if kinds else ir.FLOAT64
 
 
+def require_int64(flow: Flow, value: Any) -> None:
+    """NumPy takes a Python int from 2^63 on for a uint64, which beside another makes no float."""
+    form = form_of(flow, value)
+    if form and form.type and {ir.INT, ir.UINT64} <= {*form.type.cases} and not is_ndarray(value):
+        array = view(flow, value)
+        with flow.repeat(array.shape) as index:
+            number = load(flow, array, index)
+            with flow.when(scalars.has_type(number, ir.INT)):
+                scalars.require_fit(flow, number, ir.INT64)
+
+
 def as_ndarray(flow: Flow, value: Any) -> Array:
     """As `np.asarray`."""
     if set((array := view(flow, value)).kinds) == {ARRAY}:
         return array
+    require_int64(flow, array)
     return unified(flow, copy(flow, array, dtype_of(flow, value)))
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from vecsim.translator.errors import Halt, Refusal
 from vecsim.translator.ir import Scalar
 from vecsim.translator.source.authors import is_foreign
+from vecsim.translator.types import numbers
 from vecsim.translator.values import arrays, lists, scalars, tables
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import (
@@ -264,6 +265,7 @@ def adopted(flow: Flow, result: Any) -> Any:
     """What a function has just made is the rules' own, and they may write into it."""
     if isinstance(result, np.ndarray):
         if not result.shape:
+            numbers.type_for(result.dtype)
             return result[()]
         key = flow.heap.origin(result, (*flow.path, flow.site)).key
         if ("written", key) not in flow.facts:

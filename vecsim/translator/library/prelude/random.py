@@ -49,7 +49,7 @@ class Random:
 
     def uniform(self, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
         def draw(start: float, stop: float) -> float:
-            if not self.is_single and not 0 <= stop - start < math.inf:
+            if not self.is_single and not (math.copysign(1, stop - start) > 0 and stop - start < math.inf):
                 if math.isfinite(stop - start):
                     raise ValueError("high must not be below low")
                 raise OverflowError("the range from low to high must be finite")
@@ -133,7 +133,7 @@ class Random:
         if issubclass(kind, np.floating):
             raise TypeError("this draw gives integers")
         least, most = (0, 1) if kind is np.bool_ else (np.iinfo(kind).min, np.iinfo(kind).max)
-        values = _each(draw, size, kind, *((0, low) if high is None else (low, high)))
+        values = _each(draw, size, kind, *((0, low) if high is None else (low, high)), is_strict=False)
         return dtype(values) if (dtype is int or dtype is bool) and not np.ndim(values) else values
 
     def shuffle(self, x: Any) -> None:
@@ -184,6 +184,8 @@ class Random:
 
     def _distinct(self, count: int, size: Any, p: Any) -> Any:
         result = np.zeros(size, int)
+        if result.ndim == 0:
+            return np.array(self._distinct(count, 1, p)[0])
         if result.size > (count if p is None else np.count_nonzero(p)):
             raise ValueError("cannot take more items than there are, without replacement")
         chosen = result if result.ndim == 1 else result.reshape(-1)
@@ -223,13 +225,26 @@ def _apart(item: Any) -> Any:
     return item.copy() if isinstance(item, np.ndarray) else item
 
 
-def _each(draw: Any, size: Any, dtype: Any, *arguments: Any) -> Any:
-    """A draw for each place of `size`, or without one, of the arguments' shape."""
+def _each(draw: Any, size: Any, dtype: Any, *arguments: Any, is_strict: bool = True) -> Any:
+    """A draw for each place of `size`, or without one, of the arguments' shape.
+
+    A strict function of NumPy's checks its arguments even if it draws nothing.
+    """
     if size is None:
         if all(np.ndim(argument) == 0 for argument in arguments):
             return draw(*arguments)
         size = np.shape(sum(np.zeros(np.shape(argument)) for argument in arguments))
     result = np.zeros(size, dtype)
+    if result.ndim == 0:
+        return np.array(draw(*arguments), dtype)
+    if (
+        is_strict
+        and arguments
+        and not is_single()
+        and all(np.ndim(each) == 0 for each in arguments)
+        and result.size == 0
+    ):
+        draw(*arguments)
     flat = result if result.ndim == 1 else result.reshape(-1)
     spread = tuple(
         None if np.ndim(each) == 0 else np.broadcast_to(each, result.shape).flatten() for each in arguments
