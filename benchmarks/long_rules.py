@@ -84,6 +84,13 @@ def _calls(body: str) -> Case:
     return Case((10, 100), source)
 
 
+def _calls_with_arrays(size: int) -> str:
+    body = "def f{i}(v):\n    return {f}(v - 1) if v[0] % 3 else ({f}(v + {i}) + v) % 1000\n"
+    chain = "".join(body.format(f=f"f{i + 1}", i=i) for i in range(size))
+    step = "self.total = int(f0(np.array([action, self.total])).sum())"
+    return _game(9, step, f"{chain}def f{size}(v):\n    return v % 7\n")
+
+
 def _floats(kind: str) -> Case:
     def source(size: int) -> str:
         start = f"self.prices = {kind}(np.random.default_rng(0).random({size}).tolist())"
@@ -104,6 +111,7 @@ CASES = {
     "match cases": _branches("match action:\n", "    case {i}:\n        total += {value}\n"),
     "deep calls, once each": _calls("({f}(x + {i}) + x) % 1000"),
     "deep calls, twice each": _calls("{f}(x - 1) if x % 3 else {f}(x + {i})"),
+    "deep calls that pass arrays": Case((10, 100), _calls_with_arrays),
     "a constant array of floats": _floats("np.array"),
     "a constant list of floats": _floats("list"),
 }

@@ -11,6 +11,7 @@ import pytest
 import vecsim
 from vecsim.translator import ir
 from vecsim.translator.errors import InternalError, Site
+from vecsim.translator.frontend import functions
 from vecsim.translator.interfaces.games import translate
 from vecsim.translator.ir.verifier import IllegalIR, verify
 from vecsim.translator.passes import narrowing
@@ -110,10 +111,16 @@ def test_a_function_that_is_called_often_is_translated_once(written, device):
     assert raised < 30
 
 
-def test_so_is_one_that_takes_and_gives_containers(written, device):
+@pytest.mark.slow
+def test_so_is_one_that_takes_and_gives_containers(written):
     small, large = (len(translate(written(tower_of_containers(depth))()).text) for depth in (8, 24))
     assert large < 4 * small
-    kind = written(tower_of_containers(8))
+
+
+def test_containers_pass_through_functions_as_in_python(written, device, monkeypatch):
+    monkeypatch.setattr(functions, "_LONG_IN_ALL", 0)
+    kind = written(tower_of_containers(4))
+    assert "NOINLINE" in translate(kind()).text
     sim, plain, score = vecsim.Simulator(kind, 1, device=device, array="numpy"), kind(), 0
     for action in np.random.default_rng(0).integers(8, size=40).tolist():
         sim.step([action])
