@@ -14,7 +14,7 @@ import pytest
 
 import vecsim
 from vecsim.translator.errors import InternalError, TranslationError
-from vecsim.translator.frontend import registry
+from vecsim.translator.frontend.calling import registry
 from vecsim.translator.interfaces.games import translate
 
 pytestmark = pytest.mark.unoptimised

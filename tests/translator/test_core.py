@@ -11,7 +11,7 @@ import pytest
 import vecsim
 from vecsim.translator import ir
 from vecsim.translator.errors import InternalError, Site
-from vecsim.translator.frontend import functions
+from vecsim.translator.frontend.calling import functions
 from vecsim.translator.interfaces.games import translate
 from vecsim.translator.ir.verifier import IllegalIR, verify
 from vecsim.translator.passes import narrowing

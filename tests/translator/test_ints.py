@@ -10,7 +10,7 @@ import vecsim
 from vecsim.translator import ir
 from vecsim.translator.ir import intervals
 from vecsim.translator.types.numbers import HUGE
-from vecsim.translator.values import arithmetic, scalars
+from vecsim.translator.values.numeric import arithmetic, scalars
 
 pytestmark = pytest.mark.unoptimised
 

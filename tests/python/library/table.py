@@ -706,10 +706,11 @@ RANDOM = {
         Entry(
             "random.gumbel random.laplace random.lognormal random.normal random.uniform",
             f"F(<number>, <number>) ; F(<some <|2>>, 9, {SIZES}) ; F()",
+            stops="high must not be below low",  # Of several faults, NumPy may name another first.
         ),
         Entry(
             "random.integers",
-            f"""F(<number>) ; F(<integer>, <integer>) ; F(<small <|2>>, 5, {SIZES})
+            f"""F(<number>) ; F(<integer>, <integer>) ; F(<small>, 5, {SIZES}) ; F(<small 2>, 5, <None|2|(3, 2)>)
             F(<integer>, dtype=<dtype>, endpoint=<False|True>)""",
         ),
         Entry("random.permutation", "F(<small>) ; F(<number <5|?|3x4>>)"),

@@ -9,7 +9,7 @@ import pytest
 from helpers import ROOT
 from python.library import forms, judge, table
 
-from vecsim.translator.frontend import registry
+from vecsim.translator.frontend.calling import registry
 from vecsim.translator.library.prelude import containers
 from vecsim.translator.library.prelude.random import Random
 

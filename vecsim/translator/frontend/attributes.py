@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 
 from vecsim.translator.errors import Refusal
-from vecsim.translator.frontend import advice, probing, recovery, registry
+from vecsim.translator.frontend import advice, recovery
+from vecsim.translator.frontend.calling import probing, registry
 from vecsim.translator.frontend.objects import caches, namespaces, protocols
 from vecsim.translator.ir import Scalar
 from vecsim.translator.source.authors import is_foreign, is_generated, is_installed
-from vecsim.translator.values import arrays, constants, control, lists, scalars, tables
+from vecsim.translator.values import constants, control, lists
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import (
     class_of,
@@ -45,6 +46,7 @@ from vecsim.translator.values.kinds import (
     called,
     is_number,
 )
+from vecsim.translator.values.numeric import arrays, scalars, tables
 
 _FAMILIES: dict[str, tuple[type, ...]] = {
     "array": (np.ndarray,),

@@ -10,11 +10,12 @@ from gymnasium import Space
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
-from vecsim.translator.frontend import attributes, iteration, keys, probing
+from vecsim.translator.frontend import attributes, iteration, keys
+from vecsim.translator.frontend.calling import probing
 from vecsim.translator.frontend.objects import protocols
 from vecsim.translator.ir import Scalar
 from vecsim.translator.source.authors import is_generated
-from vecsim.translator.values import arrays, constants, control, merging, reducing, scalars
+from vecsim.translator.values import constants, control, merging
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import class_of, member_of, own_method
 from vecsim.translator.values.kinds import (
@@ -38,6 +39,7 @@ from vecsim.translator.values.kinds import (
     is_number,
     is_sequence,
 )
+from vecsim.translator.values.numeric import arrays, reducing, scalars
 
 _MIRRORED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _BASES = (tuple, dict, str, set | frozenset)  # each answers for its subclasses

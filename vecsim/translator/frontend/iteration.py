@@ -12,7 +12,7 @@ from vecsim.translator.analysis.distance import distance
 from vecsim.translator.errors import Halt, Refusal
 from vecsim.translator.frontend.objects import protocols
 from vecsim.translator.ir import Scalar, Variable
-from vecsim.translator.values import arithmetic, arrays, constants, control, lists, scalars, tables
+from vecsim.translator.values import constants, control, lists
 from vecsim.translator.values.flow import Flow, Watch
 from vecsim.translator.values.heap import own_method
 from vecsim.translator.values.kinds import (
@@ -28,6 +28,7 @@ from vecsim.translator.values.kinds import (
     is_constant,
     is_number,
 )
+from vecsim.translator.values.numeric import arithmetic, arrays, scalars, tables
 
 _SHORT = 16  # a loop over no more constants is written out
 _MOST_UNASKED = 512  # rounds are written out before a C++ loop has been tried

@@ -13,7 +13,7 @@ from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import iteration
 from vecsim.translator.ir import Scalar
 from vecsim.translator.source.authors import is_generated
-from vecsim.translator.values import arithmetic, arrays, constants, control, guises, scalars
+from vecsim.translator.values import constants, control
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import class_of, member_of
 from vecsim.translator.values.kinds import (
@@ -28,6 +28,7 @@ from vecsim.translator.values.kinds import (
     least,
     most,
 )
+from vecsim.translator.values.numeric import arithmetic, arrays, guises, scalars
 
 _FEW = 4  # keys are compared one by one, which needs no memory
 _SPARSEST = 8  # a table may have this many slots for each key

@@ -9,22 +9,12 @@ import numpy as np
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
-from vecsim.translator.frontend import advice, attributes, iteration, probing
+from vecsim.translator.frontend import advice, attributes, iteration
+from vecsim.translator.frontend.calling import probing
 from vecsim.translator.frontend.objects import enums, protocols
 from vecsim.translator.ir import Scalar
 from vecsim.translator.ir.expressions import PLAIN
-from vecsim.translator.values import (
-    arithmetic,
-    arrays,
-    constants,
-    control,
-    guises,
-    lists,
-    merging,
-    reducing,
-    scalars,
-    unions,
-)
+from vecsim.translator.values import constants, control, lists, merging
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import own_method
 from vecsim.translator.values.kinds import (
@@ -41,6 +31,7 @@ from vecsim.translator.values.kinds import (
     is_number,
     is_sequence,
 )
+from vecsim.translator.values.numeric import arithmetic, arrays, guises, reducing, scalars, unions
 
 _UNARY: dict[str, Any] = {"-": operator.neg, "+": operator.pos, "~": operator.invert}
 

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vecsim.translator.errors import Halt, Refusal
-from vecsim.translator.frontend import attributes, comparing, iteration, keys, probing
+from vecsim.translator.frontend import attributes, comparing, iteration, keys
+from vecsim.translator.frontend.calling import probing
 from vecsim.translator.frontend.objects import caches, protocols
 from vecsim.translator.ir import Scalar
-from vecsim.translator.values import arithmetic, arrays, constants, control, indexing, lists, merging, scalars
+from vecsim.translator.values import constants, control, lists, merging
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import own_method
 from vecsim.translator.values.kinds import (
@@ -33,6 +34,7 @@ from vecsim.translator.values.kinds import (
     is_ndarray,
     is_number,
 )
+from vecsim.translator.values.numeric import arithmetic, arrays, indexing, scalars
 
 _EMPTY = (bool, int, float, str, tuple, list, dict, set, frozenset)  # as a defaultdict's factories
 

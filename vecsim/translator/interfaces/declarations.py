@@ -17,8 +17,8 @@ from vecsim.translator.interfaces import spaces
 from vecsim.translator.interfaces.rounds import Rounds, site_of
 from vecsim.translator.ir import FLOAT, FLOAT32, INT, INT32, INT64, UINT64, Home, Type, Variable
 from vecsim.translator.types.numbers import EXACT_IN_DOUBLE, type_for
-from vecsim.translator.values import arrays
 from vecsim.translator.values.kinds import Origin, Place, called
+from vecsim.translator.values.numeric import arrays
 
 _LARGEST_INT = 2**31 - 1
 _READ_ONCE = ("max_turns", "players", "simultaneous", "illegal_penalty", "float_type", "persistent")

@@ -17,9 +17,9 @@ from vecsim.translator.ir import Home
 from vecsim.translator.library.prelude.random import Random
 from vecsim.translator.passes import pipeline
 from vecsim.translator.types import numbers
-from vecsim.translator.values import arrays, scalars
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import Origin
+from vecsim.translator.values.numeric import arrays, scalars
 
 _HEADER = """\
 // A policy, translated from Python.

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from vecsim.translator.errors import Breakdown, Refusal, Site, TranslationError, report
-from vecsim.translator.frontend import calls, recovery
+from vecsim.translator.frontend import recovery
+from vecsim.translator.frontend.calling import calls
 from vecsim.translator.interfaces import state
 from vecsim.translator.source import parsing
 from vecsim.translator.values import control

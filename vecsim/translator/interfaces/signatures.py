@@ -15,10 +15,11 @@ from vecsim.translator.interfaces.declarations import Declarations
 from vecsim.translator.ir import Home, Op, Variable, literal
 from vecsim.translator.library.prelude.random import Random
 from vecsim.translator.types import numbers
-from vecsim.translator.values import arrays, constants, indexing, merging, scalars
+from vecsim.translator.values import constants, merging
 from vecsim.translator.values.facts import Facts
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import Dict, called, is_sequence
+from vecsim.translator.values.numeric import arrays, indexing, scalars
 
 _MOST_MEASURES = 16
 

@@ -13,7 +13,7 @@ from vecsim.translator.cpp.expressions import type_name
 from vecsim.translator.errors import Refusal
 from vecsim.translator.ir import Home, Scalar, Storage, Type
 from vecsim.translator.types import numbers
-from vecsim.translator.values import arithmetic, arrays, merging, scalars
+from vecsim.translator.values import merging
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import (
     ARRAY,
@@ -29,6 +29,7 @@ from vecsim.translator.values.kinds import (
     spelled,
     strides_for,
 )
+from vecsim.translator.values.numeric import arithmetic, arrays, scalars
 
 _BOARD_TYPES = ("bool", "int8", "uint8", "int16", "int32", "float32")
 _ROUNDS_TO_INFINITY = 2.0**128 - 2.0**103  # as a float32

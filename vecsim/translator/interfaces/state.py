@@ -13,7 +13,7 @@ from vecsim.translator.analysis import uses
 from vecsim.translator.errors import Refusal, report
 from vecsim.translator.ir import Home, Storage, Type, Variable
 from vecsim.translator.types import numbers
-from vecsim.translator.values import arrays, merging, scalars, tables
+from vecsim.translator.values import merging
 from vecsim.translator.values.facts import Facts
 from vecsim.translator.values.flow import STALE, Flow
 from vecsim.translator.values.kinds import (
@@ -29,6 +29,7 @@ from vecsim.translator.values.kinds import (
     is_ndarray,
 )
 from vecsim.translator.values.merging import Merger, TooNarrow
+from vecsim.translator.values.numeric import arrays, scalars, tables
 
 
 def _merger(flow: Flow) -> Merger:

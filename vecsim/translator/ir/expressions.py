@@ -10,7 +10,7 @@ from vecsim.translator.ir import intervals
 from vecsim.translator.ir.operations import OPPOSITE, Op
 from vecsim.translator.types.numbers import BOOL, HUGE, UINT8, Type
 
-# What Python may have in place of a number, as values/guises.py describes. None stands for the number itself.
+# What Python may have in place of a number, as guises.py describes. None stands for the number itself.
 Guises = frozenset[Any]
 PLAIN: Guises = frozenset([None])
 

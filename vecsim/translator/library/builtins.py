@@ -19,21 +19,10 @@ from vecsim.translator import ir
 from vecsim.translator.analysis.distance import distance
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import attributes, comparing, iteration, operators
-from vecsim.translator.frontend.registry import Intrinsic, intrinsic
+from vecsim.translator.frontend.calling.registry import Intrinsic, intrinsic
 from vecsim.translator.ir import Scalar
 from vecsim.translator.library.prelude import containers, directives, iterators
-from vecsim.translator.values import (
-    arithmetic,
-    arrays,
-    constants,
-    control,
-    guises,
-    indexing,
-    lists,
-    merging,
-    scalars,
-    unions,
-)
+from vecsim.translator.values import constants, control, lists, merging
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import own_method
 from vecsim.translator.values.kinds import (
@@ -62,6 +51,7 @@ from vecsim.translator.values.kinds import (
     like,
     most,
 )
+from vecsim.translator.values.numeric import arithmetic, arrays, guises, indexing, scalars, unions
 
 
 @intrinsic(

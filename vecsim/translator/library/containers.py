@@ -5,11 +5,12 @@ from typing import Any
 
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import iteration, operators, subscripts
-from vecsim.translator.frontend.registry import intrinsic
+from vecsim.translator.frontend.calling.registry import intrinsic
 from vecsim.translator.ir import Scalar
-from vecsim.translator.values import arithmetic, arrays, constants, indexing, lists, scalars
+from vecsim.translator.values import constants, lists
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import Array, Dict, Items, View, is_constant, most
+from vecsim.translator.values.numeric import arithmetic, arrays, indexing, scalars
 
 
 @intrinsic("list.append()")

@@ -8,11 +8,12 @@ import numpy as np
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
-from vecsim.translator.frontend import iteration, registry
-from vecsim.translator.frontend.registry import intrinsic
+from vecsim.translator.frontend import iteration
+from vecsim.translator.frontend.calling import registry
+from vecsim.translator.frontend.calling.registry import intrinsic
 from vecsim.translator.ir import Scalar, Type
 from vecsim.translator.types import numbers
-from vecsim.translator.values import arrays, indexing, merging, reducing, scalars, unions
+from vecsim.translator.values import merging
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import (
     LIST,
@@ -25,6 +26,7 @@ from vecsim.translator.values.kinds import (
     is_number,
     most,
 )
+from vecsim.translator.values.numeric import arrays, indexing, reducing, scalars, unions
 
 
 def type_named(flow: Flow, dtype: Any) -> Type:

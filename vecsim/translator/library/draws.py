@@ -7,11 +7,11 @@ import numpy as np
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
-from vecsim.translator.frontend.registry import ON_MISSING, intrinsic
+from vecsim.translator.frontend.calling.registry import ON_MISSING, intrinsic
 from vecsim.translator.ir import Op, Type, Variable
 from vecsim.translator.library.prelude.random import Random
-from vecsim.translator.values import arithmetic, scalars
 from vecsim.translator.values.flow import Flow
+from vecsim.translator.values.numeric import arithmetic, scalars
 
 
 def _draw(

@@ -16,25 +16,15 @@ from numpy.typing import NDArray
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import iteration
-from vecsim.translator.frontend.registry import intrinsic
+from vecsim.translator.frontend.calling.registry import intrinsic
 from vecsim.translator.ir import Scalar
 from vecsim.translator.library.creation import type_named
 from vecsim.translator.library.prelude import directives, grids
 from vecsim.translator.types import numbers
-from vecsim.translator.values import (
-    arithmetic,
-    arrays,
-    constants,
-    control,
-    indexing,
-    lists,
-    merging,
-    reducing,
-    scalars,
-    unions,
-)
+from vecsim.translator.values import constants, control, lists, merging
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import ARRAY, Array, Dict, Identity, Spacing, is_number, most
+from vecsim.translator.values.numeric import arithmetic, arrays, indexing, reducing, scalars, unions
 
 _OF_ONE = (
     np.flip, np.fliplr, np.flipud, np.moveaxis, np.expand_dims, np.broadcast_to, np.tile,

@@ -11,14 +11,14 @@ import numpy as np
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import comparing, operators
-from vecsim.translator.frontend.registry import intrinsic
+from vecsim.translator.frontend.calling.registry import intrinsic
 from vecsim.translator.ir import Scalar
 from vecsim.translator.library.builtins import number, to_index, to_int
 from vecsim.translator.library.prelude import maths
-from vecsim.translator.values import arithmetic, arrays, scalars, unions
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import own_method
 from vecsim.translator.values.kinds import is_constant, is_ndarray
+from vecsim.translator.values.numeric import arithmetic, arrays, scalars, unions
 
 OF_FLOATS = (
     *("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh"),

@@ -8,10 +8,10 @@ import numpy as np
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import comparing
-from vecsim.translator.frontend.registry import intrinsic
+from vecsim.translator.frontend.calling.registry import intrinsic
 from vecsim.translator.library.creation import as_array, flag, type_named
-from vecsim.translator.values import arrays, reducing, scalars
 from vecsim.translator.values.flow import Flow
+from vecsim.translator.values.numeric import arrays, reducing, scalars
 
 
 def _total(

@@ -8,13 +8,14 @@ import numpy as np
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
-from vecsim.translator.frontend.registry import intrinsic
+from vecsim.translator.frontend.calling.registry import intrinsic
 from vecsim.translator.ir import Scalar, Type
 from vecsim.translator.library.mathematics import OF_FLOATS, bits
 from vecsim.translator.types import numbers
-from vecsim.translator.values import arithmetic, arrays, merging, reducing, scalars
+from vecsim.translator.values import merging
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import Array
+from vecsim.translator.values.numeric import arithmetic, arrays, reducing, scalars
 
 _OF_OPERATORS: dict[Any, str] = {
     np.add: "+", np.subtract: "-", np.multiply: "*", np.divide: "/", np.floor_divide: "//", np.mod: "%",

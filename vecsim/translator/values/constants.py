@@ -15,7 +15,7 @@ from vecsim.translator.errors import Halt, Refusal
 from vecsim.translator.ir import Scalar
 from vecsim.translator.source.authors import is_foreign
 from vecsim.translator.types import numbers
-from vecsim.translator.values import arrays, lists, scalars, tables
+from vecsim.translator.values import lists
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import (
     UNBOUND,
@@ -31,6 +31,7 @@ from vecsim.translator.values.kinds import (
     is_ndarray,
     like,
 )
+from vecsim.translator.values.numeric import arrays, scalars, tables
 
 GETTERS = (operator.attrgetter, operator.itemgetter, operator.methodcaller)
 _MOST_ITEMS = 2**16

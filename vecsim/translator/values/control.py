@@ -8,7 +8,7 @@ from vecsim.translator.analysis.distance import distance
 from vecsim.translator.errors import Halt, Refusal
 from vecsim.translator.ir import Scalar, Variable, literal
 from vecsim.translator.ir.builder import counter
-from vecsim.translator.values import lists, merging, scalars, tables
+from vecsim.translator.values import lists, merging
 from vecsim.translator.values.flow import STALE, Environment, Flow, Round
 from vecsim.translator.values.kinds import (
     UNBOUND,
@@ -25,6 +25,7 @@ from vecsim.translator.values.kinds import (
     most,
 )
 from vecsim.translator.values.merging import Copy, Merger, TooNarrow
+from vecsim.translator.values.numeric import scalars, tables
 
 MOST_UNROLLED = 32  # rounds of a loop that makes a list grow
 _RESULT = "result"  # in an edge's environment: the value that it brings

@@ -64,7 +64,7 @@ class Flow(Builder):
         self.is_in_numpy = False  # a function of NumPy's is being translated, with all that it calls
         self.watches: list[Watch] = []
         self.has_calls = False
-        self.functions: dict[Hashable, Any] = {}  # what frontend/functions.py has made and measured
+        self.functions: dict[Hashable, Any] = {}  # what frontend/calling/functions.py has made and measured
 
     @property
     def is_single(self) -> bool:

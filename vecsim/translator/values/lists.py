@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
 from vecsim.translator.types import numbers
-from vecsim.translator.values import arithmetic, arrays, guises, merging, scalars
+from vecsim.translator.values import merging
 from vecsim.translator.values.flow import STALE, Flow
 from vecsim.translator.values.kinds import (
     LIST,
@@ -25,6 +25,7 @@ from vecsim.translator.values.kinds import (
     is_number,
     most,
 )
+from vecsim.translator.values.numeric import arithmetic, arrays, guises, scalars
 
 _ROOM_IN_ENDLESS_LOOP = 1024
 

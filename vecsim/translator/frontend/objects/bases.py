@@ -5,8 +5,8 @@ from typing import Any
 
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import attributes, comparing, subscripts
+from vecsim.translator.frontend.calling.registry import intrinsic
 from vecsim.translator.frontend.objects import records
-from vecsim.translator.frontend.registry import intrinsic
 from vecsim.translator.values import constants
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import class_of

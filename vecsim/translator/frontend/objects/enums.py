@@ -9,10 +9,11 @@ from typing import Any
 from vecsim.translator.frontend import comparing, subscripts
 from vecsim.translator.frontend.objects import protocols
 from vecsim.translator.source.authors import is_foreign
-from vecsim.translator.values import arithmetic, control, scalars, tables
+from vecsim.translator.values import control
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import member_of
 from vecsim.translator.values.kinds import Choice, Maybe
+from vecsim.translator.values.numeric import arithmetic, scalars, tables
 
 _MOST_FLAGS = 8  # whose combinations are listed
 

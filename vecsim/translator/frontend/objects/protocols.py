@@ -9,10 +9,11 @@ import numpy as np
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Halt, Refusal
-from vecsim.translator.values import control, scalars
+from vecsim.translator.values import control
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import class_of, member_of, own_method, own_overrides
 from vecsim.translator.values.kinds import TUPLE, UNBOUND, Array, Choice, called, is_ndarray, is_number
+from vecsim.translator.values.numeric import scalars
 
 # By function: the methods of its first argument that answer for it, in the order in which Python tries them.
 _ANSWERING: dict[Any, tuple[str, ...]] = {

@@ -7,10 +7,11 @@ from typing import Any
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import attributes
 from vecsim.translator.source.authors import is_foreign
-from vecsim.translator.values import constants, scalars
+from vecsim.translator.values import constants
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import is_frozen, member_of
 from vecsim.translator.values.kinds import UNBOUND, Record, is_constant
+from vecsim.translator.values.numeric import scalars
 
 
 def make(flow: Flow, kind: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:

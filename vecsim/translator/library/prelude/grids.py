@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.translator.frontend.registry import translated
+from vecsim.translator.frontend.calling.registry import translated
 from vecsim.translator.library.prelude.directives import is_single, refuse
 from vecsim.translator.library.prelude.iterators import tuples_of
 from vecsim.translator.library.prelude.totals import floating

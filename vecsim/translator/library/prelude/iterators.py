@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.translator.frontend.registry import translated
+from vecsim.translator.frontend.calling.registry import translated
 from vecsim.translator.library.prelude.directives import certain, is_known, refuse
 from vecsim.translator.library.prelude.sequences import MISSING
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.translator.frontend.registry import translated
+from vecsim.translator.frontend.calling.registry import translated
 from vecsim.translator.library.prelude.directives import is_single, refuse
 
 _MOST_DIGITS = 38  # of a power of ten that is an exact int

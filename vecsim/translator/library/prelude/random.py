@@ -235,16 +235,11 @@ def _each(draw: Any, size: Any, dtype: Any, *arguments: Any, is_strict: bool = T
             return draw(*arguments)
         size = np.shape(sum(np.zeros(np.shape(argument)) for argument in arguments))
     result = np.zeros(size, dtype)
-    if result.ndim == 0:
-        return np.array(draw(*arguments), dtype)
-    if (
-        is_strict
-        and arguments
-        and not is_single()
-        and all(np.ndim(each) == 0 for each in arguments)
-        and result.size == 0
-    ):
-        draw(*arguments)
+    if all(np.ndim(each) == 0 for each in arguments):
+        if result.ndim == 0:
+            return np.array(draw(*arguments), dtype)
+        if is_strict and arguments and not is_single() and result.size == 0:
+            draw(*arguments)
     flat = result if result.ndim == 1 else result.reshape(-1)
     spread = tuple(
         None if np.ndim(each) == 0 else np.broadcast_to(each, result.shape).flatten() for each in arguments

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.translator.frontend.registry import translated
+from vecsim.translator.frontend.calling.registry import translated
 from vecsim.translator.library.prelude.directives import is_known, is_single, refuse
 from vecsim.translator.library.prelude.totals import floating
 

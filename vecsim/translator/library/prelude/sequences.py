@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.translator.frontend.registry import translated
+from vecsim.translator.frontend.calling.registry import translated
 from vecsim.translator.library.prelude.directives import certain, in_any_order, is_known, is_single
 
 MISSING: Any = object()

@@ -6,7 +6,6 @@ from typing import Any
 
 from vecsim.translator import ir
 from vecsim.translator.ir import Scalar, Storage, Variable, intervals
-from vecsim.translator.values import arrays, scalars, tables
 from vecsim.translator.values.flow import STALE, Flow
 from vecsim.translator.values.kinds import Array, List, Unusable, called, is_ndarray, is_number
 from vecsim.translator.values.merging.joins import JOINS
@@ -22,6 +21,7 @@ from vecsim.translator.values.merging.templates import (
     parts_of,
     targets,
 )
+from vecsim.translator.values.numeric import arrays, scalars, tables
 
 __all__ = [
     "UNBOUND",

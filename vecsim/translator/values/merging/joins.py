@@ -7,7 +7,6 @@ import numpy as np
 
 from vecsim.translator import ir
 from vecsim.translator.ir import Scalar, Storage, Variable, intervals
-from vecsim.translator.values import arrays, guises, scalars, tables
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import (
     UNBOUND,
@@ -36,6 +35,7 @@ from vecsim.translator.values.merging.templates import (
     options_of,
     targets,
 )
+from vecsim.translator.values.numeric import arrays, guises, scalars, tables
 
 
 class Merging(Protocol):

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from vecsim.translator.ir import Storage, Variable
-from vecsim.translator.values import guises, tables
 from vecsim.translator.values.flow import Environment, Flow
 from vecsim.translator.values.kinds import (
     Array,
@@ -17,6 +16,7 @@ from vecsim.translator.values.kinds import (
     is_constant,
     is_number,
 )
+from vecsim.translator.values.numeric import guises, tables
 
 Case = tuple[Environment, Any]  # a value, and the environment that has its lists
 Copy = tuple[Variable | Array, Any]

@@ -7,13 +7,14 @@ from typing import Any
 
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import attributes, comparing, subscripts
-from vecsim.translator.frontend.expressions import evaluate
-from vecsim.translator.frontend.frames import Frame
+from vecsim.translator.frontend.syntax.expressions import evaluate
+from vecsim.translator.frontend.syntax.frames import Frame
 from vecsim.translator.source import scopes
-from vecsim.translator.values import constants, control, scalars
+from vecsim.translator.values import constants, control
 from vecsim.translator.values.control import Join
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import UNBOUND, Choice, Maybe
+from vecsim.translator.values.numeric import scalars
 
 Captures = dict[str, Any]
 _MATCH_THEMSELVES = (bool, bytearray, bytes, dict, float, frozenset, int, list, set, str, tuple)

@@ -23,10 +23,10 @@ from vecsim.translator.types.numbers import (
     joined,
     promoted,
 )
-from vecsim.translator.values import scalars
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import called, least, most
-from vecsim.translator.values.scalars import both, cast, compare, negation, operand, select, type_of
+from vecsim.translator.values.numeric import scalars
+from vecsim.translator.values.numeric.scalars import both, cast, compare, negation, operand, select, type_of
 
 OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "@": operator.matmul},

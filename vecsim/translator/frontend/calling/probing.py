@@ -14,9 +14,10 @@ import numpy as np
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
-from vecsim.translator.values import arrays, constants, guises, scalars, tables
+from vecsim.translator.values import constants
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import Array, Blank, List, is_ndarray, is_number, least, like
+from vecsim.translator.values.numeric import arrays, guises, scalars, tables
 
 _AVERAGES = {"mean", "var", "std", "median", "average"}  # They would warn of examples with too few values.
 _UNLIKE = (

@@ -6,9 +6,10 @@ from typing import Any
 
 from vecsim.translator.ir import Scalar, Type
 from vecsim.translator.types.numbers import BOOL, FLOAT, FLOAT32, FLOAT64, INT, INT64, promoted
-from vecsim.translator.values import arrays, control, scalars, tables
+from vecsim.translator.values import control
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import Array, is_ndarray, is_sequence
+from vecsim.translator.values.numeric import arrays, scalars, tables
 
 _ROOMY = {BOOL, INT, FLOAT, INT64, FLOAT64}
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from vecsim.translator.ir import Scalar
-from vecsim.translator.values import arrays, scalars
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import ARRAY, Choice, Maybe, is_number, like
+from vecsim.translator.values.numeric import arrays, scalars
 
 
 def is_plain_number(value: Any) -> bool:

@@ -12,9 +12,9 @@ import numpy as np
 from vecsim.translator.errors import Refusal, Site
 from vecsim.translator.ir import Op, Scalar, Type, Variable, apply
 from vecsim.translator.ir.expressions import PLAIN, Guises
-from vecsim.translator.values import scalars
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import Choice, Identity, Maybe, Place, Record
+from vecsim.translator.values.numeric import scalars
 
 
 class Axisless(NamedTuple):

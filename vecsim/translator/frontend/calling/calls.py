@@ -14,12 +14,14 @@ from typing import Any
 import numpy as np
 
 from vecsim.translator.errors import Halt, Refusal
-from vecsim.translator.frontend import advice, functions, probing, registry, statements
-from vecsim.translator.frontend.frames import Frame
+from vecsim.translator.frontend import advice
+from vecsim.translator.frontend.calling import functions, probing, registry
 from vecsim.translator.frontend.objects import bases, caches, enums, protocols, records
+from vecsim.translator.frontend.syntax import statements
+from vecsim.translator.frontend.syntax.frames import Frame
 from vecsim.translator.source import parsing
 from vecsim.translator.source.authors import is_foreign, is_generated
-from vecsim.translator.values import arrays, constants, control, scalars, unions
+from vecsim.translator.values import constants, control
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import own_method
 from vecsim.translator.values.kinds import (
@@ -32,6 +34,7 @@ from vecsim.translator.values.kinds import (
     called,
     is_constant,
 )
+from vecsim.translator.values.numeric import arrays, scalars, unions
 
 _DEEPEST = 8  # calls of a function within itself, which end if a constant says so
 _PURE_MODULES = {"math", "operator", "_operator", "itertools", "numpy", "statistics"}

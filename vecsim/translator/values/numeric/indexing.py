@@ -10,10 +10,10 @@ from vecsim.translator import ir
 from vecsim.translator.analysis.distance import distance
 from vecsim.translator.errors import Refusal
 from vecsim.translator.ir import Op, Scalar, literal
-from vecsim.translator.values import arithmetic, arrays, scalars, unions
-from vecsim.translator.values.arrays import Index
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import ARRAY, Array, Extent, called, is_number, is_sequence, least, most
+from vecsim.translator.values.numeric import arithmetic, arrays, scalars, unions
+from vecsim.translator.values.numeric.arrays import Index
 
 _INDEX = "an index"
 

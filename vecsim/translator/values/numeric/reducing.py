@@ -11,10 +11,10 @@ from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
 from vecsim.translator.ir import Type
 from vecsim.translator.types import numbers
-from vecsim.translator.values import arithmetic, arrays, scalars
-from vecsim.translator.values.arrays import Index
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import Array, called, is_constant, most
+from vecsim.translator.values.numeric import arithmetic, arrays, scalars
+from vecsim.translator.values.numeric.arrays import Index
 
 Reader = Callable[[Index], Any]
 

@@ -11,23 +11,17 @@ import numpy as np
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Halt, Refusal
-from vecsim.translator.frontend import (
-    attributes,
-    expressions,
-    iteration,
-    operators,
-    patterns,
-    recovery,
-    subscripts,
-)
-from vecsim.translator.frontend.expressions import condition, evaluate
-from vecsim.translator.frontend.frames import Frame
+from vecsim.translator.frontend import attributes, iteration, operators, recovery, subscripts
 from vecsim.translator.frontend.objects import protocols
+from vecsim.translator.frontend.syntax import expressions, patterns
+from vecsim.translator.frontend.syntax.expressions import condition, evaluate
+from vecsim.translator.frontend.syntax.frames import Frame
 from vecsim.translator.source import parsing, scopes
-from vecsim.translator.values import control, lists, scalars
+from vecsim.translator.values import control, lists
 from vecsim.translator.values.control import Join
 from vecsim.translator.values.heap import own_method
 from vecsim.translator.values.kinds import Array, List, called
+from vecsim.translator.values.numeric import scalars
 
 _ADVICE: dict[type, str] = {
     ast.Raise: "name the exception, as in `raise ValueError`",

@@ -14,12 +14,13 @@ from typing import Any, NamedTuple
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Halt, Refusal
-from vecsim.translator.frontend import passing
-from vecsim.translator.frontend.passing import Passed, Unfit
+from vecsim.translator.frontend.calling import passing
+from vecsim.translator.frontend.calling.passing import Passed, Unfit
 from vecsim.translator.ir import Home
-from vecsim.translator.values import arrays, lists
+from vecsim.translator.values import lists
 from vecsim.translator.values.flow import STALE, Environment, Flow, Watch
 from vecsim.translator.values.kinds import Array, Dict, Identity, List, Place, clock
+from vecsim.translator.values.numeric import arrays
 
 Evaluate = Callable[[dict[str, Any]], Any]  # takes a value for each parameter
 

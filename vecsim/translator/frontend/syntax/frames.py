@@ -11,9 +11,9 @@ from vecsim.translator.errors import Breakdown, Halt, Refusal, Site, Translation
 from vecsim.translator.frontend import recovery
 from vecsim.translator.source import authors, parsing, scopes
 from vecsim.translator.stack import deep
-from vecsim.translator.values import scalars
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import UNBOUND, Array, List, Maybe
+from vecsim.translator.values.numeric import scalars
 
 
 def silence(*arguments: Any, **keywords: Any) -> None:

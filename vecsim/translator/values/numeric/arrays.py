@@ -12,7 +12,6 @@ from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
 from vecsim.translator.ir import Home, Op, Scalar, Storage, Type, Variable, intervals, literal
 from vecsim.translator.types import numbers
-from vecsim.translator.values import arithmetic, guises, scalars
 from vecsim.translator.values.flow import STALE, Flow
 from vecsim.translator.values.heap import own_overrides
 from vecsim.translator.values.kinds import (
@@ -39,6 +38,7 @@ from vecsim.translator.values.kinds import (
     spelled,
     strides_for,
 )
+from vecsim.translator.values.numeric import arithmetic, guises, scalars
 
 Index = tuple[Extent, ...]
 

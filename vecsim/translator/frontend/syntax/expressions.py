@@ -8,12 +8,13 @@ from typing import Any
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import attributes, comparing, iteration, keys, operators, subscripts
-from vecsim.translator.frontend.frames import Frame
 from vecsim.translator.frontend.objects import protocols
+from vecsim.translator.frontend.syntax.frames import Frame
 from vecsim.translator.ir import Scalar
 from vecsim.translator.source import scopes
-from vecsim.translator.values import constants, control, lists, scalars
+from vecsim.translator.values import constants, control, lists
 from vecsim.translator.values.kinds import Array, Closure, Dict, Maybe, Super, Unusable, called, is_constant
+from vecsim.translator.values.numeric import scalars
 
 SYMBOLS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**",

@@ -14,7 +14,7 @@ import numpy as np
 
 from vecsim.translator import ir
 from vecsim.translator.ir import Home, Scalar, Variable
-from vecsim.translator.values import arrays, constants, lists, scalars
+from vecsim.translator.values import constants, lists
 from vecsim.translator.values.flow import STALE, Flow
 from vecsim.translator.values.kinds import (
     ARRAY,
@@ -32,6 +32,7 @@ from vecsim.translator.values.kinds import (
     like,
     most,
 )
+from vecsim.translator.values.numeric import arrays, scalars
 
 _MOST_COPIED = 1024  # values of an array
 

@@ -1,0 +1,1 @@
+"""Numbers and arrays of them: their operators, indices and reductions."""
