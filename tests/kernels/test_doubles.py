@@ -6,20 +6,18 @@ import functools
 import hashlib
 import itertools
 import math
-import os
-import re
 from fractions import Fraction
 from pathlib import Path
 
 import mpmath
 import numpy as np
 import pytest
-from helpers import HAS_GCC, slow
+from helpers import slow
+from kernels import mathematics
+from kernels.mathematics import assert_chances, assert_uniform, canonical, normal_cdf
 
-from vecsim import systems
 from vecsim.backends import devices
 from vecsim.compiler.base import Unit
-from vecsim.compiler.host import HostCompiler
 from vecsim.stats import arrays
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")  # NumPy's, on the special values
@@ -50,8 +48,6 @@ INTEGERS = {"below": np.uint64, "poisson": np.int64, "binomial": np.int64}
 EDGES = [0, 5e-324, 1e-310, 2**-1022, 1e-200, 1e-20, 0.1, 0.5, 1 - 2**-53, 1, 1 + 2**-52, 1.5, 2, 2.5, 3]
 EDGES += [709.7, 710.4, 745, 1024, 1074, 2**52 - 0.5, 2**53 - 1, 2**53, 1e200, np.finfo(float).max]
 EDGES += [np.inf, np.nan]
-
-needs_the_bundled_compiler = pytest.mark.skipif(bool(os.environ.get("CXX")), reason="CXX names another")
 
 
 class Call(ctypes.Structure):
@@ -119,11 +115,6 @@ def samples(count=SAMPLES):
     return np.concatenate(groups, axis=1)
 
 
-def canonical(values):
-    """The bits, with one NaN for all."""
-    return np.where(values != values, -1, values.view(np.int64))
-
-
 def assert_same_bits(results, expected):
     np.testing.assert_array_equal(canonical(results), canonical(np.array(expected, results.dtype)))
 
@@ -141,11 +132,7 @@ def fma(x, y, z):
 
 
 def numpys(name, inputs):
-    own = {
-        "fma": np.vectorize(fma),
-        "copysign": lambda x, y: np.copysign(x, np.where(y != y, 1, y)),
-    }
-    function = own.get(name) or getattr(np, re.sub("^a(?=sin|cos|tan)", "arc", name))
+    function = np.vectorize(fma) if name == "fma" else mathematics.of_numpy(name)
     return function(*inputs[: ARITY[name]])
 
 
@@ -289,66 +276,28 @@ def test_the_recorded_hash(device):
     assert hashlib.sha256(b"".join(map(bytes, results.values()))).hexdigest()[:16] == HASH
 
 
-@pytest.mark.parametrize(
-    ("compiler", "flags"),
-    [
-        slow("", "-Xclang -O0"),
-        ("", "-march=core2"),  # no fused multiply-add, and no instruction that rounds
-        ("g++", ""),
-        slow("g++", "-O0"),
-        slow("g++", "-march=core2"),
-    ],
-)
-def test_another_build_gives_the_same_bits_without_a_library(compiler, flags, monkeypatch):
-    if (compiler and not HAS_GCC) or ("core2" in flags and systems.HERE.architecture != "x86_64"):
-        pytest.skip("needs another compiler or processor")
-    expected = {name: bits(name) for name in CASES}
-    monkeypatch.setenv("CXX", compiler)
-    library = HostCompiler(flags.split()).build(unit(CASES))
-    assert not re.findall(rb"\0(?:fma|sqrt|floor|ceil|trunc|rint|fabs)\0", library.read_bytes())
-    kernel = ctypes.CDLL(str(library)).kernel
+@mathematics.in_other_builds
+def test_another_build_gives_the_same_bits_without_a_library(compiler, flags):
+    launch = mathematics.built_without_a_library(unit(CASES), compiler, flags)
     for name in CASES:
-        results = bits(name, launch=lambda call: kernel(ctypes.byref(call), 1))
-        np.testing.assert_array_equal(results, expected[name], name)
+        np.testing.assert_array_equal(bits(name, launch=launch), bits(name), name)
 
 
-@needs_the_bundled_compiler
 def test_all_but_two_vectorise():
-    compiler = HostCompiler()
-    vectorised, scalar = (
-        compiler.compile(compiler.assemble(unit(cases)).text).log for cases in (VECTORISED, SCALAR)
-    )
-    assert "loop not vectorized" not in vectorised
-    assert "loop not vectorized" in scalar
+    assert mathematics.is_vectorised(unit(VECTORISED))
+    assert not mathematics.is_vectorised(unit(SCALAR))
 
 
 def test_nvrtc_compiles_them():
-    nvrtc = pytest.importorskip("vecsim.compiler.nvrtc", reason="needs the nvrtc dependency group")
-    assert nvrtc.Nvrtc(90).build(unit(CASES)).read_bytes().startswith(b"\x7fELF")
+    mathematics.assert_nvrtc_compiles(unit(CASES))
 
 
 def draw(name, x=0, n=0):
     return compute(name, np.full(DRAWS, x), n=n)
 
 
-def assert_uniform(values):
-    """Kolmogorov and Smirnov's test, which a true sample fails once in 100,000 times."""
-    assert abs(np.sort(values) - np.linspace(0, 1, len(values))).max() < 2.47 / math.sqrt(len(values))
-
-
-def assert_chances(counts, chances):
-    """Pearson's test, with the rare outcomes as one. The cube root of its statistic is nearly normal."""
-    assert len(counts) == len(chances)
-    expected = np.array(chances) / sum(chances) * DRAWS
-    groups = np.where(expected < 10, expected.argmax(), np.arange(len(counts)))
-    counts, expected = (np.bincount(groups, each)[np.unique(groups)] for each in (counts, expected))
-    freedom = len(counts) - 1
-    statistic = ((counts - expected) ** 2 / expected).sum() / freedom
-    assert statistic ** (1 / 3) < 1 + 4 * math.sqrt(2 / (9 * freedom))
-
-
 def assert_normal(values):
-    assert_uniform((1 + np.vectorize(math.erf)(values / math.sqrt(2))) / 2)
+    assert_uniform(normal_cdf(values))
     assert (values**2).mean() == pytest.approx(1, abs=4 * math.sqrt(2 / DRAWS))
     assert (values**4).mean() == pytest.approx(3, abs=4 * math.sqrt(96 / DRAWS))
 

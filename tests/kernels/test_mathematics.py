@@ -5,18 +5,17 @@ import functools
 import hashlib
 import itertools
 import math
-import os
-import re
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import HAS_GCC, host
+from helpers import host
+from kernels import mathematics
+from kernels.mathematics import assert_chances, assert_uniform, canonical, normal_cdf
 
-from vecsim import Simulator, systems
+from vecsim import Simulator
 from vecsim.backends import devices
 from vecsim.compiler.base import Unit
-from vecsim.compiler.host import HostCompiler
 from vecsim.stats import arrays
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")  # NumPy's, on the special values
@@ -47,8 +46,6 @@ SCALAR = {"poisson": "poisson(random, x)", "shuffle": "shuffled(random)"}
 INTEGERS = {"isnan", "isinf", "isfinite", "to_i32", "integer", "choice", *SCALAR}
 EDGES = [0, 1e-45, 1e-40, 2**-126, 1e-20, 0.5, 1, 1.5, 2, 2.5, 3, 88.7, 89.4, 103, 128, 149, 2**23 - 0.5]
 EDGES += [2**23 + 1, 2**24, 2**31, 1e20, 3.4028235e38, np.inf, np.nan]
-
-needs_the_bundled_compiler = pytest.mark.skipif(bool(os.environ.get("CXX")), reason="CXX names another")
 
 
 class Call(ctypes.Structure):
@@ -93,11 +90,6 @@ def samples():
     return np.concatenate(groups, axis=1).astype(np.float32)
 
 
-def canonical(values):
-    """The bits, with one NaN for all."""
-    return np.where(values != values, -1, values.view(np.int32))
-
-
 def fma(x, y, z):
     """An inexact float64 sum is moved to whichever neighbour is odd, and then rounds as the true one does."""
     total = x * y + z
@@ -112,10 +104,9 @@ def reference(name, inputs):
     own = {
         "fma": fma,
         "to_i32": lambda x: np.nan_to_num(x).clip(-(2**31), 2**31 - 1),
-        "copysign": lambda x, y: np.copysign(x, np.where(y != y, 1, y)),
         "pow": np.power,
     }
-    function = own.get(name) or getattr(np, re.sub("^a(?=sin|cos|tan)", "arc", name))
+    function = own.get(name) or mathematics.of_numpy(name)
     return function(*inputs[: ARITY[name]].astype(np.float64))
 
 
@@ -182,68 +173,25 @@ def test_a_gpu_gives_the_same_bits(name, cupy):
     np.testing.assert_array_equal(bits(name, "cuda"), bits(name))
 
 
-@pytest.mark.parametrize(
-    ("compiler", "flags"),
-    [
-        pytest.param("", "-Xclang -O0", marks=pytest.mark.slow),
-        ("", "-march=core2"),  # no fused multiply-add, and no instruction that rounds
-        ("g++", ""),
-        pytest.param("g++", "-O0", marks=pytest.mark.slow),
-        pytest.param("g++", "-march=core2", marks=pytest.mark.slow),
-    ],
-)
-def test_another_build_gives_the_same_bits_without_a_library(compiler, flags, monkeypatch):
-    if (compiler and not HAS_GCC) or ("core2" in flags and systems.HERE.architecture != "x86_64"):
-        pytest.skip("needs another compiler or processor")
-    expected = {name: bits(name) for name in VECTORISED | SCALAR}
-    monkeypatch.setenv("CXX", compiler)
+@mathematics.in_other_builds
+def test_another_build_gives_the_same_bits_without_a_library(compiler, flags):
     for cases in (VECTORISED, SCALAR):
-        library = HostCompiler(flags.split()).build(unit(cases))
-        assert not re.findall(rb"\0(?:fma|sqrt|floor|ceil|trunc|rint|fabs)f?\0", library.read_bytes())
-        kernel = ctypes.CDLL(str(library)).kernel
+        launch = mathematics.built_without_a_library(unit(cases), compiler, flags)
         for name in cases:
-            results = bits(name, launch=lambda call, kernel=kernel: kernel(ctypes.byref(call), 1))
-            np.testing.assert_array_equal(results, expected[name], name)
+            np.testing.assert_array_equal(bits(name, launch=launch), bits(name), name)
 
 
-@needs_the_bundled_compiler
 def test_all_but_two_vectorise():
-    compiler = HostCompiler()
-    vectorised, scalar = (
-        compiler.compile(compiler.assemble(unit(cases)).text).log for cases in (VECTORISED, SCALAR)
-    )
-    assert "loop not vectorized" not in vectorised
-    assert "loop not vectorized" in scalar
+    assert mathematics.is_vectorised(unit(VECTORISED))
+    assert not mathematics.is_vectorised(unit(SCALAR))
 
 
 def test_nvrtc_compiles_them():
-    nvrtc = pytest.importorskip("vecsim.compiler.nvrtc", reason="needs the nvrtc dependency group")
-    assert nvrtc.Nvrtc(90).build(unit(VECTORISED | SCALAR)).read_bytes().startswith(b"\x7fELF")
+    mathematics.assert_nvrtc_compiles(unit(VECTORISED | SCALAR))
 
 
 def draw(name, *arguments):
     return compute("cpu", name, *arguments, count=DRAWS)
-
-
-def normal_cdf(x):
-    return (1 + np.vectorize(math.erf)(x / math.sqrt(2))) / 2
-
-
-def assert_uniform(values):
-    """Kolmogorov and Smirnov's test, which a true sample fails once in 100,000 times."""
-    assert abs(np.sort(values) - np.linspace(0, 1, len(values))).max() < 2.47 / math.sqrt(len(values))
-
-
-def assert_counts(counts, chances):
-    """Pearson's test, with the rare outcomes as one. The cube root of its statistic is nearly normal."""
-    assert counts.sum() == DRAWS
-    assert not counts[chances == 0].any()
-    expected = chances / chances.sum() * DRAWS
-    groups = np.where(expected < 10, expected.argmax(), np.arange(len(counts)))
-    counts, expected = (np.bincount(groups, each)[np.unique(groups)] for each in (counts, expected))
-    freedom = len(counts) - 1
-    statistic = ((counts - expected) ** 2 / expected).sum() / freedom
-    assert statistic ** (1 / 3) < 1 + 4 * math.sqrt(2 / (9 * freedom))
 
 
 @pytest.mark.parametrize(
@@ -263,10 +211,10 @@ def test_a_continuous_draw(name, arguments, cdf, mean, deviation):
 
 
 def test_integers():
-    assert_counts(np.bincount(draw("integer", -3, 4) + 3), np.ones(7))
+    assert_chances(np.bincount(draw("integer", -3, 4) + 3), np.ones(7))
     assert_uniform(draw("integer", -(2**31), 2**31) / 2**32 + 0.5)
     # One draw of 32 bits would give every third of these values twice as often as the others.
-    assert_counts(np.bincount(draw("integer", -(2**31), 2**30) % 3), np.ones(3))
+    assert_chances(np.bincount(draw("integer", -(2**31), 2**30) % 3), np.ones(3))
     assert {*draw("integer", 5, 5), *draw("integer", 5, 6), *draw("integer", 5, -5)} == {5}
 
 
@@ -277,7 +225,7 @@ def test_poisson(mean):
     chances = np.exp([count * math.log(mean) - mean - math.lgamma(count + 1) for count in support])
     bins = np.arange(len(support)) // (len(support) // 200 + 1)
     counts = np.bincount(values - support.start, minlength=len(support))
-    assert_counts(np.bincount(bins, counts), np.bincount(bins, chances))
+    assert_chances(np.bincount(bins, counts), np.bincount(bins, chances))
     assert values.mean() == pytest.approx(mean, abs=4 * math.sqrt(mean / DRAWS))
 
 
@@ -289,7 +237,7 @@ def test_poisson_with_a_bad_mean():
 @pytest.mark.parametrize("weights", [(1, 2, 5), (0.25, 0.75, 0), (-1, 1e30, 3e30), (1e-30, np.nan, 1e-30)])
 def test_choice(weights):
     x, y, z = np.fmax(weights, 0)
-    assert_counts(np.bincount(draw("choice", *weights), minlength=6), np.array([0, x, y, 0, z, 0]))
+    assert_chances(np.bincount(draw("choice", *weights), minlength=6), np.array([0, x, y, 0, z, 0]))
 
 
 def test_only_a_positive_weight_is_chosen():
@@ -302,7 +250,7 @@ def test_only_a_positive_weight_is_chosen():
 def test_shuffle():
     orders, counts = np.unique(draw("shuffle"), return_counts=True)
     assert orders.tolist() == [int("".join(order)) for order in itertools.permutations("1234")]
-    assert_counts(counts, np.ones(24))
+    assert_chances(counts, np.ones(24))
 
 
 @pytest.mark.unoptimised

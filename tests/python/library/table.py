@@ -710,8 +710,8 @@ RANDOM = {
         ),
         Entry(
             "random.integers",
-            f"""F(<number>) ; F(<integer>, <integer>) ; F(<small>, 5, {SIZES}) ; F(<small 2>, 5, <None|2|(3, 2)>)
-            F(<integer>, dtype=<dtype>, endpoint=<False|True>)""",
+            f"""F(<number>) ; F(<integer>, <integer>) ; F(<small>, 5, {SIZES})
+            F(<small 2>, 5, <None|2|(3, 2)>) ; F(<integer>, dtype=<dtype>, endpoint=<False|True>)""",
         ),
         Entry("random.permutation", "F(<small>) ; F(<number <5|?|3x4>>)"),
         Entry(
