@@ -171,7 +171,7 @@ def variants(form):
     if not (calls := [node for node in calls if ast.unparse(node.func).rpartition(".")[2] == member]):
         return
     # Any error will do, at any time, and an odd argument may magnify the last bit.
-    call, entry = calls[0], form.entry._replace(stops=".", is_close=8)
+    call, entry = calls[0], form.entry._replace(stops=".", is_close=2**12)
     given = [ast.unparse(each) for each in call.args]
     named = [ast.unparse(each) for each in call.keywords]
     for arguments in dict.fromkeys(_arguments(form.name, given, [each.arg for each in call.keywords])):

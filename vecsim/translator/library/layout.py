@@ -18,7 +18,7 @@ from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import iteration
 from vecsim.translator.frontend.calling.registry import intrinsic
 from vecsim.translator.ir import Scalar
-from vecsim.translator.library.creation import type_named
+from vecsim.translator.library.creation import as_array, type_named
 from vecsim.translator.library.prelude import directives, grids
 from vecsim.translator.types import numbers
 from vecsim.translator.values import constants, control, lists, merging
@@ -88,7 +88,7 @@ def _operand(flow: Flow, value: Any) -> Any:
 def rearrange(function: Any, flow: Flow, a: Any, *arguments: Any, **keywords: Any) -> Any:
     """In the model, each value is its own address, counted from 1. A 0 in the result is a zero."""
     if is_number(array := _operand(flow, a)):
-        array = flow.call(np.array, (array,)).but(shape=(), strides=(), kinds="")
+        array = as_array(flow, array).but(kinds="")
     reach = [max(0, extent - 1) * stride for extent, stride in zip(array.shape, array.strides, strict=True)]
     before = -sum(min(0, each) for each in reach)
     memory = np.arange(1, sum(map(abs, reach)) + 2)

@@ -74,7 +74,7 @@ class Random:
 
     def lognormal(self, mean: Any = 0.0, sigma: Any = 1.0, size: Any = None) -> Any:
         values = np.exp(self.normal(mean, sigma, size))
-        return values if size is not None or np.ndim(values) else float(values)
+        return np.asarray(values) if size is not None or np.ndim(values) else float(values)
 
     def laplace(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
         def draw(middle: Any, spread: Any) -> Any:
@@ -166,7 +166,8 @@ class Random:
             return index
         if size is None and not isinstance(a[0], int | float | list | tuple | np.ndarray):
             return a[index]  # which need not be a number
-        return np.asarray(a)[index].copy()
+        chosen = np.asarray(a)[index]
+        return chosen.copy() if size is None else np.array(chosen)
 
     def _adds_up(self, p: Any) -> Any:
         if self.is_single:
