@@ -418,6 +418,10 @@ class Move(enum.Enum):
         return 2 - self.value
 
 
+class Level(enum.IntEnum):
+    LOW, MIDDLE, HIGH = 0, 1, 2
+
+
 class Turn(enum.IntEnum):
     NORTH, SOUTH = 0, 1
 

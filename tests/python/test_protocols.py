@@ -439,7 +439,7 @@ self.door = k.Door(0)
 self.door ^= k.Door.OPEN if a > 1 else k.Door.LOCKED; note((self.door.value, (~self.door).value))
 note(k.Door(b % 3 + 7).value if b % 3 else 0)
 
-keys = a % 8 | k.Key.RED; keys &= ~(b % 8); note(int(keys & ~k.Key.GREEN))
+keys = a % 8 | k.Key.RED; keys &= ~(b % 8); note(int(keys & ~k.Key.GREEN)); note(int(~keys))
 
 move = k.Move(a); note((move.value, (-move).value, move is k.Move.WEST, k.Move(7).value))
 """
@@ -667,9 +667,6 @@ try:
 except IndexError:
     pass
 ! test with `if` first
-
-note(~(a % 8 | k.Key.RED))
-! may be either
 
 keys = k.Key.RED if a > 0 else 8; note(b & ~keys)
 ! may be either

@@ -1,10 +1,20 @@
 """Where compiled rules hold one thing in place of another, nothing in the rules can tell."""
 
+import numpy as np
 import pytest
-from python import both_ways
-from python.test_corners import cases
+from gymnasium.spaces import Discrete
+from python import both_ways, test_corners
+from python.classes import Level
+
+import vecsim
 
 pytestmark = pytest.mark.unoptimised
+
+
+def cases(text):
+    start = "from python.classes import Key, Level\n"
+    return [start + case.replace("---\n", f"---\n{start}") for case in test_corners.cases(text)]
+
 
 NO_AXES = """
 x = np.array(a); note(x); note((x + 0, -x, +x, abs(x), int(x), x.copy(), x.astype(float), x.sum(), x.item()))
@@ -74,10 +84,40 @@ note(self.m.sum()); self.m = (np.arange(81).reshape(9, 9) ** 3 / 7 * (a + 0.1)).
 
 m = (np.arange(81).reshape(9, 9) ** 3 / 7).T * 3; m[0, 0] = a; note(m.sum()); note(m.ravel("K")[1])
 
+self.m = np.zeros((4, 4), int)
+---
+s = [e for e in range(4) if e < a]; self.m[s, s] += 2; self.m = np.rot90(self.m); note(self.m)
+
 m = np.arange(81).reshape(9, 9) ** 3 / 7 * a; note(np.array([m.T, m.T]).sum()); note((m, m.T)[b % 2].sum())
 """
 
+MEMBERS = """
+v = np.full(3, 100, np.int8) + np.int8(a); note(v * Level.HIGH); note(Level(b % 3) * v[0]); note(v * 2)
+
+v, m = np.float32([a, 0.1]), Level(b % 3); note((v * m, np.maximum(v, m)))
+note((np.where(v > 0, v, m), v.clip(m, 5)))
+
+self.s = [Level.LOW] * 3
+---
+self.s[a % 3] = Level(b % 3); m = self.s[c % 3]; note((np.int8(100) * m, m.value, m is Level.HIGH, m + 0))
+note(isinstance(m, Level)); note(np.array(self.s)); note(np.array([Level(c % 3), a], np.int8))
+
+self.s, self.m = [Level.LOW] * 3, Level.LOW
+---
+self.s = self.s[1:] + [Level(a % 3)]; self.m = Level(b % 3) if b > 1 else Level.LOW
+note((self.s[0].value, self.m.value, sum(self.s)))
+
+self.s = [Key(0)] * 2
+---
+self.s[a % 2] |= Key(b % 8); self.s[b % 2] &= ~Key.RED; held = self.s[c % 2]
+note((Key.GREEN in held, int(~held), np.uint8(200) + held))
+
+s = [0, 0]; s[a % 2] = Level.HIGH; note(np.arange(3) * s[b % 2]); note(np.int8(100) * int(s[b % 2]))
+"""
+
 OTHERS = """
+note([n + e for n, e in zip(itertools.count(1), [a, b, c]) if e > 1])
+
 note(np.bool_(a > 0) == 2**63 - 3 + b); note(np.array([a > 0]) < 2**63 - 3 + c)
 
 note(np.not_equal(a > 0, 2**63 - 3 + b)); note(np.uint8(a % 2) == 2**63 - 3 + b)
@@ -118,6 +158,8 @@ note(round(np.array(a * 0.5)))
 
 note(np.array(2) * [a, b])
 
+s = [0, 0]; s[a % 2] = Level.HIGH; note(np.int8(100) * s[b % 2])
+
 m = np.arange(4).reshape(2, 2) * a; m = m.T if b > 0 else m; note(m.ravel("K"))
 
 m = np.arange(4).reshape(2, 2) * a; m = m.T if b > 0 else m + 1; m.ravel()[1] = 9; note(m)
@@ -151,7 +193,7 @@ note([y + self.bump(1) for x, y in zip(range(3), (self.n for _ in range(3)))])
 
 
 def test_they_agree_with_python(device, tmp_path):
-    programs = cases(NO_AXES) + cases(EMPTY_LISTS) + cases(LAYOUTS) + cases(OTHERS)
+    programs = cases(NO_AXES) + cases(EMPTY_LISTS) + cases(LAYOUTS) + cases(MEMBERS) + cases(OTHERS)
     report = both_ways.compare(programs, tmp_path, device)
     assert not report.wrong, str(report)
     assert not report.refused
@@ -161,3 +203,29 @@ def test_they_agree_with_python(device, tmp_path):
 def test_what_cannot_be_followed_is_refused(tmp_path):
     report = both_ways.compare(cases(DOUBTFUL), tmp_path)
     assert not report.wrong, str(report)
+
+
+class Shelf(vecsim.Game):
+    observation_space = action_space = Discrete(3)
+
+    def __init__(self):
+        self.levels, self.sizes = [Level.LOW] * 3, np.zeros(2, np.int8)
+
+    def reset(self, random):
+        pass
+
+    def step(self, action, random):
+        self.levels[action] = Level(action)
+        self.sizes = self.sizes + 1 if action else self.sizes / 2
+        return 0, False
+
+    def observe(self):
+        return 0
+
+
+def test_an_instance_has_pythons_members_and_dtypes():
+    sim, plain = vecsim.Simulator(Shelf, 1, device="cpu"), Shelf()
+    for action in (2, 1, 0):
+        sim.step([action])
+        plain.step(action, None)
+        assert repr(vars(sim.instances([0])[0])) == repr(vars(plain))

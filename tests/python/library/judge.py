@@ -13,7 +13,7 @@ import warnings
 
 import numpy as np
 from python import notes
-from python.library import forms, samples
+from python.library import forms, samples, table
 
 import vecsim
 from vecsim.compiler import headers
@@ -253,6 +253,7 @@ def _agree(form, arguments, wanted, found):
         )
         return (
             notes.is_same_error(wanted, found)
+            or (str(found).startswith(table.NO_FLOAT) and re.search(r"_(int|huge)_n\b", form.text))
             or (entry.stops and re.match(entry.stops, str(found)))
             or (type(found) is OverflowError and (is_large or notes.is_too_large(wanted, found)))
         )

@@ -46,7 +46,7 @@ from vecsim.translator.values.kinds import (
     called,
     is_number,
 )
-from vecsim.translator.values.numeric import arrays, scalars, tables
+from vecsim.translator.values.numeric import arrays, guises, scalars, tables
 
 _FAMILIES: dict[str, tuple[type, ...]] = {
     "array": (np.ndarray,),
@@ -72,7 +72,9 @@ def named(name: Any) -> str:
 
 
 def get(flow: Flow, owner: Any, name: str) -> Any:
-    if isinstance(owner := arrays.present(flow, owner), Choice):
+    if kind := guises.member_class(owner := arrays.present(flow, owner)):
+        owner = flow.call(kind, guises.plain(owner))
+    if isinstance(owner, Choice):
         if any(callable(member_of(kind, name)) for kind in set(map(type, owner.options))):
             return Method(registry.Intrinsic(functools.partial(_call_each, name)), owner)
         return control.distribute(flow, owner, lambda option: get(flow, option, name))
@@ -157,7 +159,7 @@ def plain_get(flow: Flow, owner: Any, name: str) -> Any:
     protocols.require_class(flow, owner, name)
     if _is_inherited(owner, name, family):
         if (family, name) in registry.PROPERTIES and (isinstance(owner, Value | Scalar) or name == "flat"):
-            model = functools.partial(flow.call, registry.PROPERTIES[family, name])
+            model = functools.partial(_property, flow, family, name)
             return probing.corrected(flow, operator.attrgetter(name), model, owner)
         if (family, name) in registry.METHODS:
             real = probing.method(name) if family in ("array", "number") else None
@@ -190,6 +192,12 @@ def plain_get(flow: Flow, owner: Any, name: str) -> Any:
     is_hooked = _hook(flow, owner, "__getattr__") or _hook(flow, owner, "__getattribute__")
     is_state = flow.heap.place(owner, name) in flow.facts.state
     return UNBOUND if is_hooked or is_state or isinstance(owner, Record) else getattr(owner, name, UNBOUND)
+
+
+def _property(flow: Flow, family: str, name: str, owner: Any) -> Any:
+    """An array with no axes may have turned out to be a constant."""
+    is_known = isinstance(owner, np.generic)
+    return getattr(owner, name) if is_known else flow.call(registry.PROPERTIES[family, name], owner)
 
 
 def _is_inherited(owner: Any, name: str, family: str) -> bool:

@@ -15,7 +15,7 @@ from vecsim.translator.frontend.calling import probing
 from vecsim.translator.frontend.objects import protocols
 from vecsim.translator.ir import Scalar
 from vecsim.translator.source.authors import is_generated
-from vecsim.translator.values import constants, control, merging
+from vecsim.translator.values import constants, control
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import class_of, member_of, own_method
 from vecsim.translator.values.kinds import (
@@ -39,12 +39,24 @@ from vecsim.translator.values.kinds import (
     is_number,
     is_sequence,
 )
-from vecsim.translator.values.numeric import arrays, reducing, scalars
+from vecsim.translator.values.numeric import (
+    arrays,
+    broadcasting,
+    guises,
+    reducing,
+    scalars,
+)
 
 _MIRRORED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _BASES = (tuple, dict, str, set | frozenset)  # each answers for its subclasses
 _FEW = 8  # items are compared one by one, with no loop or table
 _NO_TEXT = "a string that depends on the game is good only for `print`; use numbers or constants"
+
+
+def restored(flow: Flow, value: Any) -> Any:
+    """Gives the member, if the value is a number that is sure to stand for one of an enum."""
+    kind = guises.member_class(value)
+    return flow.call(kind, guises.plain(value)) if kind else value
 
 
 def truth(flow: Flow, value: Any) -> Any:
@@ -74,6 +86,7 @@ def truth(flow: Flow, value: Any) -> Any:
 
 
 def identical(flow: Flow, one: Any, other: Any) -> Any:
+    one, other = restored(flow, one), restored(flow, other)
     for first, second in ((one, other), (other, one)):
         if isinstance(first, Maybe) and second is None:
             return scalars.negation(first.is_there)
@@ -106,7 +119,7 @@ def _each_case(flow: Flow, value: Any, operation: Any) -> Any:
 
 
 def compare(flow: Flow, symbol: str, one: Any, other: Any) -> Any:
-    one, other = merging.as_number(flow, one), merging.as_number(flow, other)
+    one, other = arrays.as_number(flow, one), arrays.as_number(flow, other)
     for truths, number in ((one, other), (other, one)):  # NumPy compares its bools with an int as int64.
         is_int = is_number(number) and scalars.type_of(number) == ir.INT
         form = arrays.form_of(flow, truths) if is_int and (is_number(truths) or is_ndarray(truths)) else None
@@ -178,7 +191,7 @@ def _by_kinds(flow: Flow, symbol: str, one: Any, other: Any) -> Any:
     if (is_ndarray(one) or is_ndarray(other)) and all(
         is_number(each) or is_sequence(each) for each in (one, other)
     ):
-        model = functools.partial(arrays.elementwise, flow, functools.partial(scalars.compare, symbol))
+        model = functools.partial(broadcasting.elementwise, flow, functools.partial(scalars.compare, symbol))
         return probing.corrected(flow, function, model, one, other)
     if symbol == "==" and all(isinstance(each, Dict) or type(each) is dict for each in (one, other)):
         first, second = constants.entries(flow, one), constants.entries(flow, other)
@@ -279,7 +292,8 @@ def equal_arrays(flow: Flow, one: Array, other: Array) -> Any:
 
 
 def contains(flow: Flow, container: Any, item: Any) -> Any:
-    if isinstance(container := arrays.present(flow, container), Choice):
+    if isinstance(container := restored(flow, arrays.present(flow, container)), Choice):
+        item = restored(flow, item)
         return control.distribute(flow, container, lambda option: contains(flow, option, item))
     if isinstance(container, Space):
         return flow.call(container.contains, item)

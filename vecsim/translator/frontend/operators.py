@@ -9,12 +9,12 @@ import numpy as np
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
-from vecsim.translator.frontend import advice, attributes, iteration
+from vecsim.translator.frontend import advice, attributes, comparing, iteration
 from vecsim.translator.frontend.calling import probing
 from vecsim.translator.frontend.objects import enums, protocols
 from vecsim.translator.ir import Scalar
 from vecsim.translator.ir.expressions import PLAIN
-from vecsim.translator.values import constants, control, lists, merging
+from vecsim.translator.values import constants, control, lists
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import own_method
 from vecsim.translator.values.kinds import (
@@ -31,13 +31,23 @@ from vecsim.translator.values.kinds import (
     is_number,
     is_sequence,
 )
-from vecsim.translator.values.numeric import arithmetic, arrays, guises, reducing, scalars, unions
+from vecsim.translator.values.numeric import (
+    aliasing,
+    arithmetic,
+    arrays,
+    broadcasting,
+    guises,
+    reducing,
+    scalars,
+    unions,
+)
 
 _UNARY: dict[str, Any] = {"-": operator.neg, "+": operator.pos, "~": operator.invert}
 
 
 def unary(flow: Flow, symbol: str, value: Any) -> Any:
-    if isinstance(value := arrays.present(flow, value), Scalar):
+    value = arrays.present(flow, value)
+    if isinstance(value := comparing.restored(flow, value) if symbol == "~" else value, Scalar):
         if symbol == "~" and guises.flags(value):
             raise Refusal("`~` differs between an int and an IntFlag, and this may be either; use `~int(x)`")
         return arithmetic.unary(flow, symbol, guises.given(value, PLAIN))
@@ -46,7 +56,7 @@ def unary(flow: Flow, symbol: str, value: Any) -> Any:
     if unions.may_be_empty(value):
         return unions.each_type(flow, value, functools.partial(unary, flow, symbol))
     if isinstance(value, Array) and is_ndarray(value):
-        model = functools.partial(arrays.elementwise, flow, functools.partial(unary, flow, symbol))
+        model = functools.partial(broadcasting.elementwise, flow, functools.partial(unary, flow, symbol))
         return probing.corrected(flow, _UNARY[symbol], model, value)
     if method := own_method(value, f"__{_UNARY[symbol].__name__}__"):
         return flow.call(method, value)
@@ -58,12 +68,14 @@ def unary(flow: Flow, symbol: str, value: Any) -> Any:
 def binary(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
     if (flag := enums.combined(flow, symbol, left, right)) is not NotImplemented:
         return flag
-    sides = arrays.present(flow, left), arrays.present(flow, right)
-    left, right = (merging.as_number(flow, side) for side in sides)
+    sides = broadcasting.for_numpy(flow, (arrays.present(flow, left), arrays.present(flow, right)))
+    left, right = (arrays.as_number(flow, side) for side in sides)
     if is_number(left) and is_number(right):
         result = arithmetic.binary(flow, symbol, left, right)
         if symbol in ("&", "|", "^") and isinstance(result, Scalar) and result.type.is_python:
-            return guises.given(result, PLAIN.union(*map(guises.flags, sides)))
+            flags = frozenset().union(*map(guises.flags, sides))
+            is_flag = any(guises.of(side) == flags for side in sides)
+            return guises.given(result, flags if is_flag else flags | PLAIN)
         return result
     for items, number in (sides, sides[::-1]):
         if guises.axisless(number) and is_sequence(items) and not is_ndarray(items):
@@ -99,7 +111,7 @@ def _of_sequences(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
         return flow.call(np.square, left) if is_square else flow.call(np.power, left, right)
     if is_numpy or (symbol not in ("+", "*") and any(map(_is_mixed, (left, right)))):
         sides = (_fitted(flow, symbol, *pair) for pair in ((left, right), (right, left)))
-        return arrays.elementwise(flow, functools.partial(arithmetic.binary, flow, symbol), *sides)
+        return broadcasting.elementwise(flow, functools.partial(arithmetic.binary, flow, symbol), *sides)
     if _is_mixed(left) or _is_mixed(right):
         raise Refusal(
             f"this is sometimes an array and sometimes not, which {symbol} treats differently; "
@@ -164,7 +176,7 @@ def in_place(flow: Flow, symbol: str, target: Any, value: Any) -> Any:
             raise Refusal(
                 f"an array of {array.type} cannot take a result of {found} in place; give it that dtype"
             )
-        if arrays.may_write(flow, array.identity):
+        if aliasing.may_write(flow, array.identity):
             arrays.fill(flow, array, result)
         return target
     return result

@@ -13,7 +13,7 @@ from vecsim.translator.frontend import attributes, comparing, iteration, keys
 from vecsim.translator.frontend.calling import probing
 from vecsim.translator.frontend.objects import caches, protocols
 from vecsim.translator.ir import Scalar
-from vecsim.translator.values import constants, control, lists, merging
+from vecsim.translator.values import constants, control, lists
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import own_method
 from vecsim.translator.values.kinds import (
@@ -33,8 +33,15 @@ from vecsim.translator.values.kinds import (
     is_constant,
     is_ndarray,
     is_number,
+    is_numeric,
 )
-from vecsim.translator.values.numeric import arithmetic, arrays, indexing, scalars
+from vecsim.translator.values.numeric import (
+    aliasing,
+    arithmetic,
+    arrays,
+    indexing,
+    scalars,
+)
 
 _EMPTY = (bool, int, float, str, tuple, list, dict, set, frozenset)  # as a defaultdict's factories
 
@@ -98,7 +105,7 @@ def _get(flow: Flow, container: Any, key: Any) -> Any:
         isinstance(held, Items)
         and not is_constant(held)
         and arrays.form_of(flow, held)
-        and not all(map(is_number, held))
+        and not all(map(is_numeric, held))
     ):
         lists.needs_storing(flow, container, held, len(held))  # so that a row can be written through
     items = iteration.indexed(flow, held)
@@ -107,7 +114,7 @@ def _get(flow: Flow, container: Any, key: Any) -> Any:
 
 def _of_choice(flow: Flow, choice: Choice, key: Any) -> Any:
     """Nested constants, as in `transitions[state][action]`, make one table however many they are."""
-    options, number = choice.options, merging.as_number(flow, key)
+    options, number = choice.options, arrays.as_number(flow, key)
     if isinstance(number, Scalar) and all(type(option) in (list, tuple, str) for option in options):
         items = iteration.indexed(flow, choice)
         return items.item(indexing.position(flow, number, items.length))
@@ -142,7 +149,7 @@ def _copy_of_rows(flow: Flow, part: Array) -> Array:
 def _as_numbers(flow: Flow, key: Any) -> Any:
     if isinstance(key, tuple) and not own_method(key, "__index__"):
         return tuple(_as_numbers(flow, part) for part in key)
-    return merging.as_number(flow, protocols.as_index(flow, arrays.present(flow, key)))
+    return arrays.as_number(flow, protocols.as_index(flow, arrays.present(flow, key)))
 
 
 def _one_index(container: Any, key: Any) -> Any:
@@ -225,7 +232,7 @@ def put(flow: Flow, container: Any, key: Any, value: Any) -> None:
     elif isinstance(container, Dict | dict):
         put_entry(flow, container, key, value)
     elif isinstance(container, np.ndarray | list):
-        arrays.may_write(flow, Identity([flow.heap.origin(container)]))
+        aliasing.may_write(flow, Identity([flow.heap.origin(container)]))
         if arrays.form_of(flow, container) is None:
             raise Refusal(
                 "a list or an array that lasts from step to step, and is written into, holds only numbers; "
@@ -235,7 +242,7 @@ def put(flow: Flow, container: Any, key: Any, value: Any) -> None:
         isinstance(container, Array) and container.kinds[0] not in (ARRAY, LIST)
     ):
         raise Refusal(f"{called(container)} cannot be written into; make it a list or an array")
-    elif arrays.may_write(flow, container.identity):
+    elif aliasing.may_write(flow, container.identity):
         key = _as_numbers(flow, key)
         if isinstance(held := arrays.contents(flow, container), Items):
             _put_loose(flow, container, held, key, value)
@@ -244,9 +251,9 @@ def put(flow: Flow, container: Any, key: Any, value: Any) -> None:
                 probing.corrected(
                     flow, lambda *parts: _item(*parts) is None, lambda *_: None, held, *_parts(key)
                 )
-            indexing.put(flow, held, key, arrays.present(flow, merging.as_number(flow, value)))
+            indexing.put(flow, held, key, arrays.present(flow, arrays.as_number(flow, value)))
         else:
-            _put_stored(flow, held, key, lists.as_item(flow, arrays.present(flow, value)))
+            _put_stored(flow, held, key, arrays.present(flow, value))
 
 
 def _put_loose(flow: Flow, target: Any, held: Items, key: Any, value: Any) -> None:
@@ -309,7 +316,7 @@ def delete(flow: Flow, container: Any, key: Any) -> None:
         key = key if isinstance(container, Dict | dict) else _as_numbers(flow, key)
         flow.call(attributes.get(flow, container, "pop"), key)
     elif isinstance(container, List) and is_constant(key) and not container.stored:
-        arrays.may_write(flow, container.identity)
+        aliasing.may_write(flow, container.identity)
         items = list(arrays.contents(flow, container))
         scalars.fold(flow, operator.delitem, items, key)
         flow.environment[container] = tuple(items)

@@ -32,9 +32,12 @@ class Field(NamedTuple):
     cases: tuple[Type, ...] = ()  # if its type depends on the game
     tag: str | None = None  # the member that names the case, unless nothing reads that
     is_tag: bool = False
+    enum: Any = None  # of which every value is a member
 
     def number(self, value: Any, members: Mapping[str, Any]) -> Any:
         """Gives Python's object for it, in one game."""
+        if self.enum:
+            return self.enum(self.type.python_class(value))
         case = TAGGED[members[self.tag]] if self.tag else self.cases[-1] if self.cases else self.type
         return (
             case.python_class(value)

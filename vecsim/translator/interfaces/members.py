@@ -88,7 +88,7 @@ def _path_of(route: Iterable[tuple[bool, Any]]) -> str:
 def _members(name: str, wish: str, held: Any) -> Iterator[tuple[str, Member]]:
     match held:
         case Field():
-            yield name, Member(held, _stem(wish))
+            yield name, Member(held._replace(enum=None), _stem(wish))
         case OneOf(place, options):
             yield (
                 name,

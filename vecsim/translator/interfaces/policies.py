@@ -19,7 +19,7 @@ from vecsim.translator.passes import pipeline
 from vecsim.translator.types import numbers
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import Origin
-from vecsim.translator.values.numeric import arrays, scalars
+from vecsim.translator.values.numeric import arrays, broadcasting, scalars
 
 _HEADER = """\
 // A policy, translated from Python.
@@ -77,7 +77,8 @@ def _translate(choose: Callable[..., Any], board: Values, action: Values, weight
         spaces.deliver(flow, value, wide, "an action")
         if not action.is_box:
             lows, highs = (
-                arrays.reader(flow, arrays.number_or_array(flow, end)) for end in (action.low, action.high)
+                arrays.reader(flow, broadcasting.number_or_array(flow, end))
+                for end in (action.low, action.high)
             )
             with flow.repeat(action.shape) as index:
                 chosen = arrays.load(flow, wide, index)

@@ -15,11 +15,11 @@ from vecsim.translator.interfaces.declarations import Declarations
 from vecsim.translator.ir import Home, Op, Variable, literal
 from vecsim.translator.library.prelude.random import Random
 from vecsim.translator.types import numbers
-from vecsim.translator.values import constants, merging
+from vecsim.translator.values import constants
 from vecsim.translator.values.facts import Facts
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import Dict, called, is_sequence
-from vecsim.translator.values.numeric import arrays, indexing, scalars
+from vecsim.translator.values.numeric import arrays, broadcasting, indexing, scalars
 
 _MOST_MEASURES = 16
 
@@ -109,7 +109,7 @@ class Signatures:
             loaded = ir.apply(Op.LOAD, given.type, given.storage, *(literal(each, ir.INT) for each in places))
             return scalars.cast(loaded, kind if action.is_box else ir.INT64)
 
-        return arrays.tabulate(flow, movers + action.shape, value)
+        return broadcasting.tabulate(flow, movers + action.shape, value)
 
     def _reward(self) -> tuple[ir.Type, tuple[int, ...]]:
         """Gives the type in which scores add up, and the shape of one step's rewards."""
@@ -183,7 +183,7 @@ class Signatures:
         _return(flow)
 
     def _finish_mover(self, flow: Flow, value: Any) -> None:
-        player = flow.keep(indexing.integer(flow, merging.as_number(flow, value), "what `mover` returns"))
+        player = flow.keep(indexing.integer(flow, arrays.as_number(flow, value), "what `mover` returns"))
         last = self._declared.players - 1
         is_outside = scalars.either(scalars.compare("<", player, 0), scalars.compare(">", player, last))
         flow.check(is_outside, ValueError, f"`mover` must return a player from 0 to {last}, not {{}}", player)

@@ -13,7 +13,6 @@ from vecsim.translator.cpp.expressions import type_name
 from vecsim.translator.errors import Refusal
 from vecsim.translator.ir import Home, Scalar, Storage, Type
 from vecsim.translator.types import numbers
-from vecsim.translator.values import merging
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import (
     ARRAY,
@@ -111,11 +110,11 @@ def external(
 
 def returned(flow: Flow, value: Any, what: str) -> tuple[Any, Form]:
     """What a function returns, with none of it None."""
-    value = merging.as_number(flow, arrays.contents(flow, value))
+    value = arrays.as_number(flow, arrays.contents(flow, value))
     if not (is_number(value) or is_sequence(value)):
         raise Refusal(f"{what} must be a number or numbers, not {called(value)}")
     if isinstance(value, tuple):
-        value = like(value, (merging.as_number(flow, arrays.present(flow, item)) for item in value))
+        value = like(value, (arrays.as_number(flow, arrays.present(flow, item)) for item in value))
     if (form := arrays.form_of(flow, value)) is None:
         value = arrays.view(flow, value)
     return value, form or Form(value.type, value.shape)

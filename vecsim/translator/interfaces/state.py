@@ -12,6 +12,7 @@ from vecsim.translator import ir
 from vecsim.translator.analysis import uses
 from vecsim.translator.errors import Refusal, report
 from vecsim.translator.ir import Home, Storage, Type, Variable
+from vecsim.translator.ir.expressions import Guises
 from vecsim.translator.types import numbers
 from vecsim.translator.values import merging
 from vecsim.translator.values.facts import Facts
@@ -29,7 +30,7 @@ from vecsim.translator.values.kinds import (
     is_ndarray,
 )
 from vecsim.translator.values.merging import Merger, TooNarrow
-from vecsim.translator.values.numeric import arrays, scalars, tables
+from vecsim.translator.values.numeric import aliasing, arrays, scalars, tables
 
 
 def _merger(flow: Flow) -> Merger:
@@ -45,7 +46,7 @@ def _homes(template: Any) -> list[Array]:
 def enter(flow: Flow, places: Iterable[Place] | None = None) -> None:
     """The attributes start with what the State holds."""
     for place, template in flow.facts.state.items():
-        is_shared = any(origin.is_shared for origin in arrays.origins_of(flow, place.initial))
+        is_shared = any(origin.is_shared for origin in aliasing.origins_of(flow, place.initial))
         for home in _homes(template):
             home.identity.origins.clear()
             home.identity.include([Origin(place, is_shared=is_shared)])
@@ -148,14 +149,14 @@ def _write_back(flow: Flow, values: dict[Place, Any]) -> None:
             _widen(flow, place, value)
     for target, source in copies:
         if isinstance(target, Array):
-            origins = list(arrays.origins_of(flow, source))
+            origins = list(aliasing.origins_of(flow, source))
             target.identity.has_shared_rows |= merging.has_shared_rows(source, origins)
     merger.assign(copies)
 
 
 def _refuse_aliases(flow: Flow, values: dict[Place, Any]) -> None:
     """From the next step on, each attribute has a copy of its own."""
-    origins = {place: set(arrays.origins_of(flow, value)) for place, value in values.items()}
+    origins = {place: set(aliasing.origins_of(flow, value)) for place, value in values.items()}
     written = [place for place in values if ("written", place) in flow.facts]
     for place, other in itertools.product(written, values):
         if other is not place and origins[place] & origins[other]:
@@ -178,7 +179,7 @@ def _refuse_aliases(flow: Flow, values: dict[Place, Any]) -> None:
                     site=flow.assigned_at.get(place),
                 )
     for place in written:
-        found = list(arrays.origins_of(flow, values[place]))
+        found = list(aliasing.origins_of(flow, values[place]))
         if len(_homes(flow.facts.state[place])) > 1 and len(set(found)) < len(found):
             raise Refusal(
                 f"`{place.path}` may hold one array twice, which is written into; use a .copy()",
@@ -226,8 +227,8 @@ def _widen(flow: Flow, place: Place, value: Any) -> None:
     facts.note_wider_state()
 
 
-def _retype(facts: Facts, storage: Storage, kind: Type) -> None:
-    storage.type = numbers.joined([storage.type, kind])
+def _retype(facts: Facts, storage: Storage, kind: Type, guises: Guises) -> None:
+    storage.type, storage.guises = numbers.joined([storage.type, kind]), storage.guises | guises
     facts.note_wider_state()
 
 

@@ -18,6 +18,7 @@ from vecsim.translator.values import merging
 from vecsim.translator.values.facts import Facts
 from vecsim.translator.values.heap import AllKeys
 from vecsim.translator.values.kinds import UNBOUND, Array, Choice, Maybe, Place, Record
+from vecsim.translator.values.numeric import guises
 
 
 class Struct:
@@ -34,7 +35,8 @@ class Struct:
             kind = leaf.type.plain
             kind = Type(np.dtype("f4"), kind.is_python) if kind.kind == "f" and is_single else kind
             cases = leaf.type.cases if leaf.type.is_union else ()
-            self._add(leaf, Field(self._names.take(leaf.name), kind, shape, kinds, cases=cases))  # type: ignore[arg-type]
+            field = Field(self._names.take(leaf.name), kind, shape, kinds, cases=cases)  # type: ignore[arg-type]
+            self._add(leaf, field._replace(enum=guises.member_class(leaf)))
             if isinstance(leaf, Variable) and leaf.ends != leaf.type.range:
                 self._counts[leaf] = leaf.high
         packed = (template for place, template in templates.items() if _keys_of(place))

@@ -94,7 +94,9 @@ class Storage:
         self.bounds: tuple[int, int] | None = None  # of its values, where more is known than the type says
         self.is_tag = False
         self.stores = 0  # that have been emitted so far
-        self.widen: Callable[[Type], object] | None = None  # of a list: makes the next round's hold that type
+        self.guises = PLAIN  # of a list's items
+        # Of a list: it makes the next round's hold numbers of that type, in those guises.
+        self.widen: Callable[[Type, Guises], object] | None = None
         self._tag: Storage | None = None
 
     @property

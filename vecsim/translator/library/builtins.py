@@ -51,7 +51,16 @@ from vecsim.translator.values.kinds import (
     like,
     most,
 )
-from vecsim.translator.values.numeric import arithmetic, arrays, guises, indexing, scalars, unions
+from vecsim.translator.values.numeric import (
+    aliasing,
+    arithmetic,
+    arrays,
+    guises,
+    indexing,
+    ordering,
+    scalars,
+    unions,
+)
 
 
 @intrinsic(
@@ -62,7 +71,7 @@ def _print(flow: Flow, *arguments: Any, **keywords: Any) -> None:
 
 
 def number(flow: Flow, value: Any) -> Any:
-    value = merging.as_number(flow, arrays.present(flow, value))
+    value = arrays.as_number(flow, arrays.present(flow, value))
     scalars.type_of(value)
     return value
 
@@ -308,7 +317,7 @@ def _copy(flow: Flow, x: Any) -> Any:
 @intrinsic(copy.deepcopy, folds=False)
 def _deepcopy_whole(flow: Flow, x: Any) -> Any:
     parts = tuple(constants.entries(flow, x).values()) if isinstance(x, Dict | dict) else x
-    if merging.has_shared_rows(x, [*arrays.origins_of(flow, parts)]) and _is_repeated(flow, parts):
+    if merging.has_shared_rows(x, [*aliasing.origins_of(flow, parts)]) and _is_repeated(flow, parts):
         raise Refusal("this holds one list or array twice, as its copy would; copy each part by itself")
     return _deepcopy(flow, x)
 
@@ -325,7 +334,7 @@ def _deepcopy(flow: Flow, value: Any) -> Any:
     held = arrays.contents(flow, value)
     if isinstance(held, Array) or is_ndarray(held):
         array = arrays.view(flow, held)
-        return arrays.copy(flow, array, kinds=array.kinds, order=arrays.order_of(array))
+        return arrays.copy(flow, array, kinds=array.kinds, order=ordering.order_of(array))
     if isinstance(held, Record) and held.kind is containers.Set:
         return flow.call(set, held)
     if isinstance(held, Dict | dict):
@@ -346,7 +355,7 @@ def _unchanging(flow: Flow, value: Any) -> Any:
         if isinstance(value, Record)
         else ()
     )
-    if any(map(flow.heap.owns, (value, *parts))) or any(arrays.origins_of(flow, parts)):
+    if any(map(flow.heap.owns, (value, *parts))) or any(aliasing.origins_of(flow, parts)):
         raise Refusal(f"the rules cannot copy {called(value)}; copy the attributes that you need")
     return value
 

@@ -10,7 +10,13 @@ from vecsim.translator.ir import Scalar
 from vecsim.translator.values import constants, lists
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import Array, Dict, Items, View, is_constant, most
-from vecsim.translator.values.numeric import arithmetic, arrays, indexing, scalars
+from vecsim.translator.values.numeric import (
+    aliasing,
+    arithmetic,
+    arrays,
+    indexing,
+    scalars,
+)
 
 
 @intrinsic("list.append()")
@@ -25,13 +31,13 @@ def _extend(flow: Flow, target: Any, items: Any, /) -> None:
 
 @intrinsic("list.clear()")
 def _clear(flow: Flow, target: Any) -> None:
-    arrays.may_write(flow, operators.growable(target).identity)
+    aliasing.may_write(flow, operators.growable(target).identity)
     flow.environment[target] = 0 if target.stored else ()
 
 
 @intrinsic("list.pop()")
 def _pop(flow: Flow, target: Any, index: Any = -1, /) -> Any:
-    arrays.may_write(flow, operators.growable(target).identity)
+    aliasing.may_write(flow, operators.growable(target).identity)
     if isinstance(held := arrays.contents(flow, target), Items):
         if isinstance(index, Scalar):
             lists.needs_storing(flow, target, held, len(held))

@@ -13,7 +13,6 @@ from vecsim.translator.frontend.calling import registry
 from vecsim.translator.frontend.calling.registry import intrinsic
 from vecsim.translator.ir import Scalar, Type
 from vecsim.translator.types import numbers
-from vecsim.translator.values import merging
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import (
     LIST,
@@ -26,7 +25,16 @@ from vecsim.translator.values.kinds import (
     is_number,
     most,
 )
-from vecsim.translator.values.numeric import arrays, indexing, reducing, scalars, unions
+from vecsim.translator.values.numeric import (
+    aliasing,
+    arrays,
+    broadcasting,
+    indexing,
+    ordering,
+    reducing,
+    scalars,
+    unions,
+)
 
 
 def type_named(flow: Flow, dtype: Any) -> Type:
@@ -43,7 +51,7 @@ def flag(value: Any) -> bool:
 
 def as_array(flow: Flow, value: Any) -> Array:
     """Does as `np.asarray`, even for a number, whose array has no axes."""
-    value = arrays.number_or_array(flow, merging.as_number(flow, value))
+    value = broadcasting.number_or_array(flow, arrays.as_number(flow, value))
     return value if isinstance(value, Array) else arrays.as_ndarray(flow, (value,)).but(shape=(), strides=())
 
 
@@ -73,7 +81,7 @@ def _filled(flow: Flow, shape: arrays.Index, value: Any, kind: Type, order: Sequ
 
 @intrinsic(np.full, folds=False)
 def _full(flow: Flow, shape: Any, fill_value: Any, dtype: Any = None) -> Any:
-    value = arrays.number_or_array(flow, merging.as_number(flow, fill_value))
+    value = broadcasting.number_or_array(flow, arrays.as_number(flow, fill_value))
     kind = arrays.dtype_of(flow, value) if dtype is None else type_named(flow, dtype)
     return _filled(flow, extents(flow, shape), value, kind)
 
@@ -92,9 +100,9 @@ def _ones(flow: Flow, shape: Any, dtype: Any = None) -> Any:
 def _full_like(flow: Flow, a: Any, fill_value: Any, dtype: Any = None) -> Any:
     model = a if isinstance(a, np.ndarray) and a.ndim else as_array(flow, a)
     own = numbers.type_for(model.dtype) if isinstance(model, np.ndarray) else model.type
-    value = arrays.number_or_array(flow, merging.as_number(flow, fill_value))
+    value = broadcasting.number_or_array(flow, arrays.as_number(flow, fill_value))
     return _filled(
-        flow, model.shape, value, own if dtype is None else type_named(flow, dtype), arrays.order_of(model)
+        flow, model.shape, value, own if dtype is None else type_named(flow, dtype), ordering.order_of(model)
     )
 
 
@@ -107,7 +115,7 @@ intrinsic(np.empty_like, folds=False)(lambda flow, a, /, dtype=None: _full_like(
 def _array(flow: Flow, object: Any, dtype: Any = None, *, copy: Any = True) -> Any:
     """It copies if `copy` is True, only if it must if that is None, and never if that is False."""
     kind, copy = None if dtype is None else type_named(flow, dtype), None if copy is None else flag(copy)
-    value = merging.as_number(flow, arrays.present(flow, object))
+    value = arrays.as_number(flow, arrays.present(flow, object))
     if not copy and is_ndarray(value):
         if kind is None or kind == arrays.dtype_of(flow, value):
             return value
@@ -122,10 +130,10 @@ def _array(flow: Flow, object: Any, dtype: Any = None, *, copy: Any = True) -> A
     if isinstance(held, tuple) and held and (form := arrays.form_of(flow, held)) and form.type:
         result = arrays.allocate(flow, kind or arrays.dtype_of(flow, held), form.shape)
         for place, item in enumerate(held):  # each straight to the final type, in which it may be exact
-            arrays.put(flow, result, place, scalars.fitted(flow, item, result.type))
+            arrays.put(flow, result, place, scalars.fitted(flow, arrays.as_number(flow, item), result.type))
         return arrays.unified(flow, result)
     array = arrays.view(flow, held)
-    result = arrays.copy(flow, array, kind or arrays.dtype_of(flow, held), order=arrays.order_of(array))
+    result = arrays.copy(flow, array, kind or arrays.dtype_of(flow, held), order=ordering.order_of(array))
     return result if is_ndarray(value) else arrays.unified(flow, result)
 
 
@@ -164,9 +172,9 @@ def _result_type(flow: Flow, *given: Any) -> Any:
 
 @intrinsic("array.fill()")
 def _fill(flow: Flow, array: Any, value: Any, /) -> None:
-    if not is_number(value := merging.as_number(flow, arrays.present(flow, value))):
+    if not is_number(value := arrays.as_number(flow, arrays.present(flow, value))):
         raise Refusal(f"`fill` takes a number, not {called(value)}; write `array[...] = values`")
-    if arrays.may_write(flow, (target := arrays.view(flow, array)).identity):
+    if aliasing.may_write(flow, (target := arrays.view(flow, array)).identity):
         unions.distribute(
             flow, lambda own: arrays.fill(flow, own, scalars.fitted(flow, value, own.type)), (target,)
         )
@@ -207,7 +215,7 @@ def _arange(flow: Flow, *ends: Any, dtype: Any = None) -> Any:
             flow.check(is_wrong, OverflowError, f"Python integer {{}} out of bounds for {kind}", value)
         return scalars.cast(value, kind)
 
-    return arrays.tabulate(flow, (items.length,), item, kind)
+    return broadcasting.tabulate(flow, (items.length,), item, kind)
 
 
 def _convert(kind: type, flow: Flow, value: Any = 0, /) -> Any:

@@ -21,10 +21,19 @@ from vecsim.translator.ir import Scalar
 from vecsim.translator.library.creation import as_array, type_named
 from vecsim.translator.library.prelude import directives, grids
 from vecsim.translator.types import numbers
-from vecsim.translator.values import constants, control, lists, merging
+from vecsim.translator.values import constants, control, lists
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import ARRAY, Array, Dict, Identity, Spacing, is_number, most
-from vecsim.translator.values.numeric import arithmetic, arrays, indexing, reducing, scalars, unions
+from vecsim.translator.values.numeric import (
+    arithmetic,
+    arrays,
+    broadcasting,
+    indexing,
+    ordering,
+    reducing,
+    scalars,
+    unions,
+)
 
 _OF_ONE = (
     np.flip, np.fliplr, np.flipud, np.moveaxis, np.expand_dims, np.broadcast_to, np.tile,
@@ -36,7 +45,7 @@ _OF_SEVERAL = (np.concatenate, np.stack, np.hstack, np.vstack, np.dstack, np.col
 
 
 def _shape_of(flow: Flow, value: Any) -> arrays.Index:
-    form = arrays.form_of(flow, merging.as_number(flow, arrays.present(flow, value)))
+    form = arrays.form_of(flow, arrays.as_number(flow, arrays.present(flow, value)))
     return (form or arrays.view(flow, value)).shape
 
 
@@ -81,7 +90,7 @@ def _run(flow: Flow, function: Any, model: Any, arguments: tuple[Any, ...], keyw
 
 
 def _operand(flow: Flow, value: Any) -> Any:
-    value = arrays.number_or_array(flow, value)
+    value = broadcasting.number_or_array(flow, value)
     return arrays.fixed(flow, value) if isinstance(value, Array) else flow.keep(value)
 
 
@@ -98,7 +107,9 @@ def rearrange(function: Any, flow: Flow, a: Any, *arguments: Any, **keywords: An
     if arguments and function in (np.atleast_1d, np.atleast_2d):
         raise Refusal(f"np.{function.__name__} is compiled for one array at a time")
     name, options = function.__name__, (*arguments, *keywords.values())
-    if arrays.is_turned(array) and any(each in ("A", "K", "a", "k") for each in options if type(each) is str):
+    if ordering.is_turned(array) and any(
+        each in ("A", "K", "a", "k") for each in options if type(each) is str
+    ):
         raise Refusal("compiled rules cannot tell how this array lies in memory; give the order 'C' or 'F'")
     may_be_copy = array.spacing > Spacing.DENSE and (
         name == "ravel" or (name == "reshape" and len(array.shape) > 1)
@@ -132,7 +143,7 @@ def rearrange(function: Any, flow: Flow, a: Any, *arguments: Any, **keywords: An
                 else scalars.select(scalars.compare(">", place, 0), value, scalars.cast(0, array.type))
             )
 
-        return arrays.tabulate(flow, moved.shape, item, array.type, arrays.order_for(moved, array))
+        return broadcasting.tabulate(flow, moved.shape, item, array.type, ordering.order_for(moved, array))
 
     found = _run(flow, function, model, arguments, keywords)
     return (
@@ -176,7 +187,7 @@ def _combine(
         zeros = [np.zeros(shape, kind.dtype) for shape, kind in zip(shapes, kinds, strict=True)]
         named = keywords if dtype is None else keywords | {"dtype": dtype}
         kind = numbers.type_for(_run(flow, function, zeros, arguments, named).dtype)
-    order = arrays.order_for(moved, *operands)
+    order = ordering.order_for(moved, *operands)
     result, places = (
         arrays.allocate(flow, kind, moved.shape, order=order),
         np.argsort(moved.transpose(order).ravel()),
@@ -190,7 +201,7 @@ def _combine(
 
 def _numbered(array: Array, numbers: NDArray[Any]) -> NDArray[Any]:
     """Lays them out as the array is."""
-    order = arrays.order_of(array)
+    order = ordering.order_of(array)
     return numbers.reshape([most(array.shape[axis]) for axis in order]).transpose(np.argsort(order))
 
 
@@ -257,7 +268,7 @@ def _roll(flow: Flow, a: Any, shift: Any, axis: Any = None) -> Any:
             ],
         )
 
-    return arrays.tabulate(flow, array.shape, item, array.type, arrays.order_of(array))
+    return broadcasting.tabulate(flow, array.shape, item, array.type, ordering.order_of(array))
 
 
 @intrinsic(np.pad)
@@ -277,7 +288,7 @@ def _pad(flow: Flow, array: Any, pad_width: Any, mode: str = "constant", **keywo
             "and for the modes edge, wrap, reflect and symmetric"
         )
     inside = _run(flow, np.pad, _numbered(source, np.ones(math.prod(source.shape), bool)), (pad_width,), {})
-    order = arrays.order_for(inside, source)
+    order = ordering.order_for(inside, source)
     result = arrays.allocate(flow, source.type, inside.shape, order=order)
     arrays.fill(flow, result, scalars.fitted(flow, flow.call(np.asarray, value), source.type))
     if inside.any():

@@ -12,10 +12,15 @@ from vecsim.translator.frontend.calling.registry import intrinsic
 from vecsim.translator.ir import Scalar, Type
 from vecsim.translator.library.mathematics import OF_FLOATS, bits
 from vecsim.translator.types import numbers
-from vecsim.translator.values import merging
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import Array
-from vecsim.translator.values.numeric import arithmetic, arrays, reducing, scalars
+from vecsim.translator.values.numeric import (
+    arithmetic,
+    arrays,
+    broadcasting,
+    reducing,
+    scalars,
+)
 
 _OF_OPERATORS: dict[Any, str] = {
     np.add: "+", np.subtract: "-", np.multiply: "*", np.divide: "/", np.floor_divide: "//", np.mod: "%",
@@ -29,7 +34,7 @@ _OF_COMPARISONS: dict[Any, str] = {
 
 
 def _operand(flow: Flow, value: Any) -> Any:
-    return arrays.number_or_array(flow, merging.as_number(flow, value))
+    return broadcasting.number_or_array(flow, arrays.as_number(flow, value))
 
 
 def _type_of(operand: Any) -> Type:
@@ -75,7 +80,7 @@ def _ufunc(function: np.ufunc, operation: Callable[..., Any]) -> None:
                 {ir.INT, ir.BOOL},
             ):  # Other arrays take an int of any size.
                 operands = [_converted(flow, *pair) for pair in zip(operands, kinds, strict=True)]
-            return arrays.elementwise(flow, functools.partial(operation, flow), *operands)
+            return broadcasting.elementwise(flow, functools.partial(operation, flow), *operands)
         operands = [_converted(flow, *pair) for pair in zip(operands, kinds, strict=True)]
 
         has_one_power = function is np.power and result.kind == "f" and not isinstance(operands[1], Array)
@@ -86,7 +91,7 @@ def _ufunc(function: np.ufunc, operation: Callable[..., Any]) -> None:
                 return scalars.cast((_power if has_one_power else operation)(flow, *converted), result)
             return scalars.fold(flow, function, *converted)
 
-        return arrays.elementwise(flow, item, *operands)
+        return broadcasting.elementwise(flow, item, *operands)
 
     intrinsic(function)(apply)
 
@@ -207,7 +212,7 @@ def _where(flow: Flow, condition: Any, /, *choices: Any) -> Any:
     def item(truth: Any, *sides: Any) -> Any:
         return scalars.select(scalars.cast(truth, ir.BOOL), *(scalars.cast(side, kind) for side in sides))
 
-    return arrays.elementwise(flow, item, _operand(flow, condition), *operands)
+    return broadcasting.elementwise(flow, item, _operand(flow, condition), *operands)
 
 
 @intrinsic(np.matmul)

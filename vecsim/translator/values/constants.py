@@ -31,7 +31,7 @@ from vecsim.translator.values.kinds import (
     is_ndarray,
     like,
 )
-from vecsim.translator.values.numeric import arrays, scalars, tables
+from vecsim.translator.values.numeric import arrays, ordering, scalars, tables
 
 GETTERS = (operator.attrgetter, operator.itemgetter, operator.methodcaller)
 _MOST_ITEMS = 2**16
@@ -272,7 +272,7 @@ def adopted(flow: Flow, result: Any) -> Any:
         if ("written", key) not in flow.facts:
             return result
         array = arrays.view(flow, result)
-        return arrays.copy(flow, array, order=arrays.order_of(array)).but(spacing=array.spacing)
+        return arrays.copy(flow, array, order=ordering.order_of(array)).but(spacing=array.spacing)
     if isinstance(result, Iterator):
         if len(result := tuple(itertools.islice(result, _MOST_ITEMS + 1))) > _MOST_ITEMS:
             raise Refusal(

@@ -3,8 +3,6 @@
 from collections.abc import Hashable
 from typing import Any
 
-from vecsim.translator.ir import Type
-from vecsim.translator.ir.expressions import Guises
 from vecsim.translator.values.kinds import Form, Place
 
 
@@ -14,7 +12,6 @@ class Facts:
         self.state: dict[Place, Any] = {}  # each with its variables, or None until it has a value
         self.lists: dict[Hashable, tuple[Form, int]] = {}  # those that need memory: an item's form, and room
         self.flags: dict[type, bool] = {}  # classes of flags that the rules make: whether by combining them
-        self.listed: dict[Type, Guises] = {}  # that the numbers in lists may have
         self.has_axisless_views = False
         self._known: set[Hashable] = set()
         self._widenings = 0
@@ -30,10 +27,6 @@ class Facts:
     def add(self, fact: Hashable) -> None:
         self.are_new |= fact not in self._known
         self._known.add(fact)
-
-    def add_listed(self, kind: Type, guises: Guises) -> None:
-        self.listed[kind] = guises.union(self.listed.get(kind, ()))
-        self.add(("listed", kind, self.listed[kind]))
 
     def note_wider_state(self) -> None:
         self.are_new = True

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vecsim.translator.ir import Scalar, Storage, Type
+from vecsim.translator.ir.expressions import PLAIN, Guises
 
 Extent = int | Scalar
 # From the game: whether each step is an item or an attribute, and which.
@@ -136,6 +137,7 @@ class Form(NamedTuple):
     shape: tuple[Extent, ...] = ()
     kinds: str = ""
     spacing: Spacing = Spacing.DENSE
+    guises: Guises = PLAIN
 
 
 @dataclass(eq=False)
@@ -244,6 +246,11 @@ def strides_for(shape: tuple[Extent, ...]) -> tuple[int, ...]:
 
 def is_number(value: Any) -> bool:
     return isinstance(value, _NUMBERS)
+
+
+def is_numeric(value: Any) -> bool:
+    """The members of an IntEnum serve as numbers."""
+    return all(map(is_number, value.options)) if isinstance(value, Choice) else is_number(value)
 
 
 def are_numbers(values: Iterable[Any]) -> bool:

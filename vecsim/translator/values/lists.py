@@ -25,7 +25,7 @@ from vecsim.translator.values.kinds import (
     is_number,
     most,
 )
-from vecsim.translator.values.numeric import arithmetic, arrays, guises, scalars
+from vecsim.translator.values.numeric import aliasing, arithmetic, arrays, scalars
 
 _ROOM_IN_ENDLESS_LOOP = 1024
 
@@ -41,7 +41,10 @@ def make(flow: Flow, items: Iterable[Any] = ()) -> List:
     if result.key in flow.facts.lists:
         item, room = flow.facts.lists[result.key]
         stored = arrays.allocate(flow, item.type or ir.INT, (room, *item.shape), LIST + item.kinds)
-        stored.storage.widen = lambda kind: _needs(flow, result, [item._replace(type=kind)], 0)
+        stored.storage.widen = lambda kind, own: _needs(
+            flow, result, [item._replace(type=kind, guises=own)], 0
+        )
+        stored.storage.guises = item.guises
         result.stored, flow.environment[result] = (
             stored.but(identity=result.identity, spacing=item.spacing),
             0,
@@ -52,15 +55,7 @@ def make(flow: Flow, items: Iterable[Any] = ()) -> List:
 
 def needs_storing(flow: Flow, target: List, items: Iterable[Any], room: int = 0) -> None:
     """From the next round on, the list is stored, in a form that holds these items."""
-    _needs(flow, target, [arrays.form_of(flow, as_item(flow, item)) for item in items], room)
-
-
-def as_item(flow: Flow, value: Any) -> Any:
-    """Gives what a list's memory is to hold of it."""
-    number = merging.as_number(flow, value)
-    if is_number(number):
-        guises.note_listed(flow, value)
-    return number
+    _needs(flow, target, [arrays.form_of(flow, item) for item in items], room)
 
 
 def _needs(flow: Flow, target: List, forms: list[Form | None], room: int) -> None:
@@ -77,7 +72,7 @@ def _needs(flow: Flow, target: List, forms: list[Form | None], room: int) -> Non
 
 
 def extend(flow: Flow, target: List, items: tuple[Any, ...]) -> None:
-    arrays.may_write(flow, target.identity)
+    aliasing.may_write(flow, target.identity)
     if not target.stored:
         flow.environment[target] += flow.keep(items)
     elif items and is_constant(items) and all(map(is_number, items)):
@@ -85,7 +80,7 @@ def extend(flow: Flow, target: List, items: tuple[Any, ...]) -> None:
             arrays.fill(flow, target.stored.but(shape=(len(items),), offset=place), items)
     else:
         for item in items:
-            item = as_item(flow, arrays.present(flow, item))
+            item = arrays.present(flow, item)
             if (place := _make_room(flow, target, (item,), 1)) is not None:
                 put_row(flow, target.stored, place, item)
 
@@ -104,7 +99,7 @@ def _make_room(flow: Flow, target: List, items: tuple[Any, ...], count: int) -> 
     length: Extent = flow.environment[target]
     longer = arithmetic.binary(flow, "+", length, count)
     if flow.facts.lists[target.key] != (
-        Form(stored.type, stored.shape[1:], stored.kinds[1:], stored.spacing),
+        arrays.form_in(stored)._replace(shape=stored.shape[1:], kinds=stored.kinds[1:]),
         stored.shape[0],
     ):
         flow.environment[target] = flow.keep(longer)
@@ -119,16 +114,17 @@ def put_row(flow: Flow, array: Array, place: Extent, item: Any) -> None:
     """Python's list would hold the item itself, where ours holds a copy."""
     if (form := arrays.form_of(flow, item)) is None or form.shape != array.shape[1:]:
         raise Refusal(f"the items of {called(array)} are all alike, so one cannot be {called(item)}")
-    if form.type and (wider := numbers.joined([array.type, form.type])) != array.type:
+    held = array.type, array.storage.guises
+    if form.type and (wider := (numbers.joined([held[0], form.type]), held[1] | form.guises)) != held:
         if not array.storage.widen:
             raise Refusal(
-                f"this list holds items of type {array.type}; start it with a {form.type} to hold those"
+                f"this list holds items of type {array.type}; start it with {called(item)} to hold those"
             )
-        array.storage.widen(wider)
+        array.storage.widen(*wider)
         return
     if form.spacing > array.spacing:
         raise Refusal("this list holds arrays that lie row by row, and this one does not; put in a .copy()")
-    identity, origins = array.identity.whole, list(arrays.origins_of(flow, item))
+    identity, origins = array.identity.whole, list(aliasing.origins_of(flow, item))
     arrays.put(flow, array, place, item)
     began = flow.loops[-1].began if flow.loops else -1
     identity.has_shared_rows |= merging.has_shared_rows(item, origins) or any(

@@ -20,7 +20,7 @@ from vecsim.translator.ir import Home
 from vecsim.translator.values import lists
 from vecsim.translator.values.flow import STALE, Environment, Flow, Watch
 from vecsim.translator.values.kinds import Array, Dict, Identity, List, Place, clock
-from vecsim.translator.values.numeric import arrays
+from vecsim.translator.values.numeric import aliasing, arrays
 
 Evaluate = Callable[[dict[str, Any]], Any]  # takes a value for each parameter
 
@@ -106,13 +106,13 @@ def _call_specialisation(
     for storage in made.function.arrays:  # What was loaded from it before is out of date.
         storage.stores += all(storage is not array.storage for array in passed.arrays)
     for original, copy in itertools.compress(copied, made.rewritten):
-        if arrays.may_write(flow, original.identity):
+        if aliasing.may_write(flow, original.identity):
             arrays.fill(flow, original, copy)
     result, *changed = passing.remade(flow, results, [], copies=True)
     flow.environment |= zip(made.changes, changed, strict=True)
     for array, loses_rows in made.written:  # Other names for it may have been bound since it was specialised.
         array.storage.stores += 1
-        arrays.may_write(flow, array.identity)
+        aliasing.may_write(flow, array.identity)
         if loses_rows:
             lists.outdate_rows(flow, array)
     flow.has_calls = True

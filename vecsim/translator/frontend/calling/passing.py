@@ -14,6 +14,7 @@ import numpy as np
 
 from vecsim.translator import ir
 from vecsim.translator.ir import Home, Scalar, Variable
+from vecsim.translator.ir.expressions import PLAIN
 from vecsim.translator.values import constants, lists
 from vecsim.translator.values.flow import STALE, Flow
 from vecsim.translator.values.kinds import (
@@ -32,7 +33,7 @@ from vecsim.translator.values.kinds import (
     like,
     most,
 )
-from vecsim.translator.values.numeric import arrays, scalars
+from vecsim.translator.values.numeric import aliasing, arrays, scalars
 
 _MOST_COPIED = 1024  # values of an array
 
@@ -135,7 +136,7 @@ def _origins(flow: Flow, value: Any) -> list[Origin]:
         inner = flow.environment[value] if isinstance(value, Dict) else getattr(value, "fields", None)
         parts = [value.value] if isinstance(value, Maybe) else value if inner is None else inner.values()
         return [origin for part in parts for origin in _origins(flow, part)]  # type: ignore[union-attr]
-    return list(arrays.origins_of(flow, value))
+    return list(aliasing.origins_of(flow, value))
 
 
 def _is_plain(flow: Flow, array: Array) -> bool:
@@ -143,7 +144,7 @@ def _is_plain(flow: Flow, array: Array) -> bool:
     form, identity = arrays.form_of(flow, array), array.identity
     return (
         form is not None
-        and form.spacing is Spacing.DENSE
+        and (form.spacing, form.guises) == (Spacing.DENSE, PLAIN)
         and (set(array.kinds) == {ARRAY} or array.kinds == LIST)
         and not (array.type.is_union or array.blank or identity.is_flat or identity.is_read_only)
         and not {identity, identity.whole} & flow.environment[STALE]

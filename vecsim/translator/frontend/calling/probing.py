@@ -14,12 +14,13 @@ import numpy as np
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
-from vecsim.translator.values import constants
+from vecsim.translator.values import constants, control
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import Array, Blank, List, is_ndarray, is_number, least, like
-from vecsim.translator.values.numeric import arrays, guises, scalars, tables
+from vecsim.translator.values.numeric import aliasing, arrays, broadcasting, guises, scalars, tables
 
 _AVERAGES = {"mean", "var", "std", "median", "average"}  # They would warn of examples with too few values.
+_PROMOTING = {"where", "clip", "result_type", "select"}
 _UNLIKE = (
     "compiled rules cannot do this to an empty list, of which NumPy makes floats along one axis; "
     "test its length first"
@@ -37,13 +38,16 @@ def corrected(flow: Flow, real: Any, model: Callable[..., Any], /, *arguments: A
             *values[: len(arguments)], **dict(zip(keywords, values[len(arguments) :], strict=True))
         )
 
+    name = getattr(real, "__name__", "")
+    operands = (
+        broadcasting.for_numpy(flow, given) if isinstance(real, np.ufunc) or name in _PROMOTING else given
+    )
     flow.is_in_numpy = True
     try:
-        result = run(model, tuple(map(_bare, given)))
+        result = run(model, tuple(map(_bare, operands)))
     finally:
         flow.is_in_numpy = False
-    is_average = getattr(real, "__name__", "") in _AVERAGES
-    probe = (lambda _: np.float64(np.nan)) if is_average else functools.partial(run, real)
+    probe = (lambda _: np.float64(np.nan)) if name in _AVERAGES else functools.partial(run, real)
     with contextlib.suppress(constants.NotConstant):
         for place, value in enumerate(given):
             if blank := _blank_of(flow, value):
@@ -101,7 +105,7 @@ def _in_its_class(flow: Flow, probe: Any, given: tuple[Any, ...], result: Any) -
             for value, example in zip(given, examples, strict=True)
             if isinstance(example, np.ndarray) and np.may_share_memory(example, outcome)
         ]
-        viewed = [origin for source in sources for origin in arrays.origins_of(flow, source)]
+        viewed = [origin for source in sources for origin in aliasing.origins_of(flow, source)]
         for origin in viewed:
             origin.is_viewed = flow.facts.has_axisless_views = True
         found.update([guises.Axisless(flow.site, bool(viewed))], *map(guises.axisless, sources))
@@ -137,7 +141,7 @@ def _as_real(flow: Flow, holds: Any, ours: Any, real: Any, result: Any) -> Any:
     elif is_number(real) and is_number(result):
         other = scalars.cast(result, scalars.type_of(real)) if type(real) in (np.float64, np.bool_) else real
         if scalars.type_of(real) != scalars.type_of(result) or (type(real) is int and real != ours):
-            return flow.keep(scalars.select(holds, other, result))
+            return control.branch(flow, holds, lambda: other, lambda: result)
     elif isinstance(real, np.dtype):
         return tables.look_up(flow, scalars.cast(holds, ir.INT), (result, real))
     elif isinstance(real, np.ndarray) and isinstance(result, Array) and not real.size:

@@ -108,7 +108,9 @@ def _evaluate(frame: Frame, node: ast.expr) -> Any:
         case ast.Lambda():
             return closure(frame, scopes.as_function(node))
         case ast.GeneratorExp() | ast.ListComp() | ast.SetComp() | ast.DictComp():
-            items = flow.call(closure(frame, scopes.as_function(node)), of(node.generators[0].iter))
+            items = flow.call(
+                closure(frame, scopes.as_function(node)), looped_over(frame, node.generators[0].iter)
+            )
             kinds = {ast.ListComp: list, ast.SetComp: set, ast.DictComp: dict}
             return items if isinstance(node, ast.GeneratorExp) else flow.call(kinds[type(node)], items)
         case ast.JoinedStr(parts):
@@ -123,6 +125,13 @@ def _evaluate(frame: Frame, node: ast.expr) -> Any:
         case ast.YieldFrom(items):
             return iteration.iterate(flow, of(items), functools.partial(_yield, frame, node))
     raise Refusal("this kind of expression is not compiled")
+
+
+def looped_over(frame: Frame, node: ast.expr) -> Any:
+    match node:
+        case ast.Call(ast.Name("zip"), arguments, []) if frame.is_shown and frame.read("zip") is zip:
+            return frame.at(node, iteration.zipped, frame.flow, items_of(frame, arguments))
+    return evaluate(frame, node)
 
 
 def _yield(frame: Frame, node: ast.Yield | ast.YieldFrom, item: Any) -> None:

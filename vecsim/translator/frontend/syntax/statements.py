@@ -255,17 +255,12 @@ def _loop(frame: Frame, node: ast.For | ast.While, end: Join) -> None:
         control.loop(flow, None, once)
 
     if isinstance(node, ast.For):
-        iteration.iterate(flow, _looped_over(frame, node.iter), functools.partial(visit, node.target))
+        iteration.iterate(
+            flow, expressions.looped_over(frame, node.iter), functools.partial(visit, node.target)
+        )
     else:
         control.region(flow, functools.partial(repeat, node.test))
     run(frame, node.orelse)
-
-
-def _looped_over(frame: Frame, node: ast.expr) -> Any:
-    match node:
-        case ast.Call(ast.Name("zip"), arguments, []) if frame.is_shown and frame.read("zip") is zip:
-            return frame.at(node, iteration.zipped, frame.flow, expressions.items_of(frame, arguments))
-    return evaluate(frame, node)
 
 
 def _try(frame: Frame, node: ast.Try) -> None:

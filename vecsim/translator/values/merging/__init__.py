@@ -13,7 +13,6 @@ from vecsim.translator.values.merging.templates import (
     Case,
     Copy,
     TooNarrow,
-    as_number,
     fields_of,
     has_shared_rows,
     home_of,
@@ -21,33 +20,11 @@ from vecsim.translator.values.merging.templates import (
     parts_of,
     targets,
 )
-from vecsim.translator.values.numeric import arrays, scalars, tables
+from vecsim.translator.values.numeric import aliasing, arrays, scalars, tables
 
 __all__ = [
-    "UNBOUND",
-    "Choice",
-    "Copy",
-    "Environment",
-    "Form",
-    "Identity",
-    "Maybe",
-    "Merger",
-    "Origin",
-    "Record",
-    "TooNarrow",
-    "as_number",
-    "carry_aliases",
-    "fields_of",
-    "has_shared_rows",
-    "home_of",
-    "is_constant",
-    "is_sequence",
-    "least",
-    "leaves",
-    "like",
-    "most",
-    "parts_of",
-    "targets",
+    "Copy", "Merger", "TooNarrow", "carry_aliases", "fields_of", "has_shared_rows", "home_of", "leaves",
+    "parts_of", "targets",
 ]  # fmt: skip
 
 
@@ -127,7 +104,7 @@ class Merger:
 def carry_aliases(flow: Flow, copies: Sequence[Copy], began: int) -> bool:
     """A loop's arrays must be known for all that they may be in the next round. Says whether that is news."""
     carried = [
-        (target.identity, set(arrays.origins_of(flow, source)))
+        (target.identity, set(aliasing.origins_of(flow, source)))
         for target, source in copies
         if isinstance(target, Array)
     ]

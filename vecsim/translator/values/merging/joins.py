@@ -13,11 +13,11 @@ from vecsim.translator.values.kinds import (
     Array,
     Blank,
     Choice,
-    Form,
     Identity,
     Maybe,
     Record,
     is_constant,
+    is_numeric,
     is_sequence,
     least,
     like,
@@ -27,15 +27,13 @@ from vecsim.translator.values.merging.templates import (
     Case,
     Copy,
     TooNarrow,
-    as_number,
     fields_of,
     has_shared_rows,
     home_of,
-    is_numeric,
     options_of,
     targets,
 )
-from vecsim.translator.values.numeric import arrays, guises, scalars, tables
+from vecsim.translator.values.numeric import aliasing, arrays, guises, scalars, tables
 
 
 class Merging(Protocol):
@@ -117,7 +115,7 @@ class Numbers(Join):
             raise TooNarrow
         if not guises.of(value) <= template.guises:
             raise TooNarrow
-        return [(template, as_number(merger.flow, value))]
+        return [(template, arrays.as_number(merger.flow, value))]
 
     def _example(self, value: Any) -> Any:
         """Gives a number of the same type and range."""
@@ -190,7 +188,7 @@ class Sequences(Join):
         forms, origins, outer = [], [], flow.environment
         for flow.environment, value in cases:
             forms.append(arrays.form_of(flow, value))
-            origins.append(list(arrays.origins_of(flow, value)))
+            origins.append(list(aliasing.origins_of(flow, value)))
         flow.environment = outer
         known = [form for form in forms if form and form.type]
         if None in forms or not known:
@@ -206,6 +204,7 @@ class Sequences(Join):
         length = merger.variable(ir.INT, "length", (0, max(map(most, lengths)))) if varies else lengths[0]
         array = arrays.new(form.type, (length, *form.shape[1:]), form.kinds, name)
         merger.own.add(array.storage)
+        array.storage.guises = form.guises
         identity = Identity(origin for found in origins for origin in found)
         array = array.but(identity=identity, spacing=form.spacing)
         if blanks := [blank for _, value in cases if (blank := _blank_of(value))]:
@@ -228,7 +227,7 @@ class Sequences(Join):
             length += merger.copies(template.blank.holds, blank.holds if blank else False)
         if not form.type:
             return length
-        own = Form(template.type, (form.shape[0], *template.shape[1:]), template.kinds, template.spacing)
+        own = arrays.form_in(template)._replace(shape=(form.shape[0], *template.shape[1:]))
         if arrays.joined([own, form]) != own:
             raise TooNarrow
         return [*length, (template.but(shape=own.shape), value)]

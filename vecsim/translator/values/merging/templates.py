@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from vecsim.translator.ir import Storage, Variable
-from vecsim.translator.values.flow import Environment, Flow
+from vecsim.translator.values.flow import Environment
 from vecsim.translator.values.kinds import (
     Array,
     Choice,
@@ -16,7 +16,6 @@ from vecsim.translator.values.kinds import (
     is_constant,
     is_number,
 )
-from vecsim.translator.values.numeric import guises, tables
 
 Case = tuple[Environment, Any]  # a value, and the environment that has its lists
 Copy = tuple[Variable | Array, Any]
@@ -71,16 +70,5 @@ def has_shared_rows(value: Any, origins: list[Origin]) -> bool:
     )
 
 
-def as_number(flow: Flow, value: Any) -> Any:
-    """The members of an IntEnum serve as numbers, and so does an array with no axes."""
-    if isinstance(value, Choice) and is_numeric(value):
-        return tables.look_up(flow, value.index, [option + 0 for option in value.options])
-    return guises.plain(value)
-
-
 def options_of(value: Any) -> tuple[Any, ...]:
     return value.options if isinstance(value, Choice) else (value,)
-
-
-def is_numeric(value: Any) -> bool:
-    return all(map(is_number, options_of(value)))

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
 from vecsim.translator.ir import Home, Op, Scalar, Storage, Type, Variable, intervals, literal
+from vecsim.translator.ir.expressions import PLAIN
 from vecsim.translator.types import numbers
-from vecsim.translator.values.flow import STALE, Flow
+from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import own_overrides
 from vecsim.translator.values.kinds import (
     ARRAY,
@@ -20,13 +21,13 @@ from vecsim.translator.values.kinds import (
     MIXED,
     TUPLE,
     Array,
+    Choice,
     Extent,
     Form,
     Identity,
     Items,
     List,
     Maybe,
-    Origin,
     Spacing,
     Unusable,
     are_numbers,
@@ -34,21 +35,18 @@ from vecsim.translator.values.kinds import (
     is_constant,
     is_ndarray,
     is_number,
+    is_numeric,
     most,
     spelled,
     strides_for,
 )
-from vecsim.translator.values.numeric import arithmetic, guises, scalars
+from vecsim.translator.values.numeric import aliasing, arithmetic, guises, ordering, scalars
 
 Index = tuple[Extent, ...]
 
 MOST_VALUES = 2**17  # of an array that the rules make; passes/stack.py limits the bytes of them all
 _MOST_INSPECTED = 4096  # values of a constant table, in the hope of a formula for them
 _MOST_CHOICES = 4  # a constant table of no more is a chain of conditions, which needs no memory
-
-
-class Unsure(list[int]):
-    """An order of axes in memory that may not be Python's."""
 
 
 def present(flow: Flow, value: Any) -> Any:
@@ -61,11 +59,21 @@ def present(flow: Flow, value: Any) -> Any:
     return value
 
 
+def as_number(flow: Flow, value: Any) -> Any:
+    """Gives the number of an IntEnum's member, or of an array with no axes. Other values stay as they are."""
+    if not (isinstance(value, Choice) and is_numeric(value)):
+        return guises.plain(value)
+    numbers = tuple(option + 0 for option in value.options)
+    if not isinstance(value.index, Scalar):
+        return numbers[value.index]
+    return row(flow, view(flow, numbers), flow.keep(value.index))
+
+
 def contents(flow: Flow, value: Any) -> Any:
     """What a List holds now, as Items or an Array. Other values stay as they are."""
     if not isinstance(value := present(flow, value), List):
         return value
-    _require_fresh(flow, value.identity)
+    aliasing.require_fresh(flow, value.identity)
     held = flow.environment[value]
     return value.stored.but(shape=(held, *value.stored.shape[1:])) if value.stored else Items(held)
 
@@ -73,14 +81,18 @@ def contents(flow: Flow, value: Any) -> Any:
 def form_of(flow: Flow, value: Any) -> Form | None:
     """None unless it is a number, or sequences of numbers in the shape of an array."""
     if is_number(value):
-        return Form(scalars.type_of(value))
+        return Form(scalars.type_of(value), guises=guises.of(value))
+    if isinstance(value, Choice) and is_numeric(value):
+        return Form(scalars.common(value.options), guises=guises.of(value))
     if isinstance(value, List):
         held, stored = flow.environment[value], value.stored
         value = stored.but(shape=(held, *stored.shape[1:])) if stored else Items(held)
     if isinstance(value, Array):
-        return Form(value.type, value.shape, value.kinds, _spacing_of(value))
+        return form_in(value)._replace(spacing=ordering.spacing_of(value))
     if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
-        return Form(numbers.type_for(value.dtype), value.shape, ARRAY * value.ndim, _spacing_of(value))
+        return Form(
+            numbers.type_for(value.dtype), value.shape, ARRAY * value.ndim, ordering.spacing_of(value)
+        )
     if not isinstance(value, tuple | list | range):
         return None
     kind = LIST if isinstance(value, Items | list) else TUPLE
@@ -89,22 +101,16 @@ def form_of(flow: Flow, value: Any) -> Form | None:
     if are_numbers(value):
         by_class = dict(zip(map(type, value), value, strict=True))
         examples = list(by_class.values()) if is_constant(tuple(by_class.values())) else list(value)
-        for each in examples:
-            guises.note_listed(flow, each)
-        return Form(scalars.common(examples) if value else None, (len(value),), kind)
+        return Form(
+            scalars.common(examples) if value else None, (len(value),), kind, guises=guises.joined(examples)
+        )
     item = joined([form_of(flow, item) for item in value])
-    return item and Form(item.type, (len(value), *item.shape), kind + item.kinds, item.spacing)
+    return item and item._replace(shape=(len(value), *item.shape), kinds=kind + item.kinds)
 
 
-def _spacing_of(array: Array | NDArray[Any]) -> Spacing:
-    if isinstance(array, np.ndarray):
-        if array.flags.c_contiguous:
-            return Spacing.DENSE
-    elif array.strides == strides_for(array.shape) or ARRAY not in array.kinds:
-        return array.spacing
-    axes = [axis for axis in order_of(array) if array.shape[axis] != 1]
-    own = Spacing.SPACED if axes == sorted(axes) else Spacing.TURNED
-    return max(own, array.spacing) if isinstance(array, Array) else own
+def form_in(array: Array) -> Form:
+    """Gives what an array of ours has been made to hold."""
+    return Form(array.type, array.shape, array.kinds, array.spacing, array.storage.guises)
 
 
 def joined(forms: Sequence[Form | None]) -> Form | None:
@@ -116,22 +122,8 @@ def joined(forms: Sequence[Form | None]) -> Form | None:
     axes = zip(*(form.kinds for form in known), strict=True)
     kinds = "".join(axis[0] if len(set(axis)) == 1 else MIXED for axis in axes)
     spacing = max(form.spacing for form in known)
-    return Form(numbers.joined(types) if types else None, known[0].shape, kinds, spacing)
-
-
-def origins_of(flow: Flow, value: Any) -> Iterator[Origin]:
-    """Of all the arrays and lists in it."""
-    if isinstance(value, Array | List):
-        yield from value.identity.origins
-    elif isinstance(value, np.ndarray | list):
-        yield flow.heap.origin(value)
-    if isinstance(value, List) and not value.stored:
-        value = flow.environment[value]
-    if isinstance(value, Maybe):
-        value = (value.value,)
-    if isinstance(value, (tuple, list)) and not are_numbers(value):
-        for item in value:
-            yield from origins_of(flow, item)
+    own = frozenset().union(*(form.guises for form in known))
+    return Form(numbers.joined(types) if types else None, known[0].shape, kinds, spacing, own)
 
 
 def new(kind: Type, shape: Index, kinds: str = "", name: str = "") -> Array:
@@ -153,48 +145,9 @@ def allocate(flow: Flow, kind: Type, shape: Index, kinds: str = "", order: Seque
     shape = tuple(fixed_extent(flow, extent) if is_table(extent) else extent for extent in shape)
     array = new(kind, shape, kinds)
     flow.emit(ir.Declare(array.storage))
-    if isinstance(order, Unsure):
+    if isinstance(order, ordering.Unsure):
         array = array.but(spacing=Spacing.TURNED)
-    return array.but(strides=_strides_in(order, shape)) if order else array
-
-
-def _strides_in(order: Sequence[int], shape: Index) -> tuple[int, ...]:
-    by_axis = dict(zip(order, strides_for(tuple(shape[axis] for axis in order)), strict=True))
-    return tuple(by_axis[axis] for axis in range(len(shape)))
-
-
-def order_of(*models: Array | NDArray[Any]) -> list[int]:
-    """Gives the order in which NumPy lays out what it makes of these arrays, as `allocate` takes it.
-
-    That decides how a sum of the result is rounded, and whether `ravel` copies it.
-    """
-    rank = max((len(model.shape) for model in models), default=0)
-    steps = [
-        [0] * (rank - len(model.shape))
-        + [abs(stride) * (extent != 1) for extent, stride in zip(model.shape, model.strides, strict=True)]
-        for model in models
-    ]
-    order: list[int] = []
-    for axis in reversed(range(rank)):  # Each moves inwards as far as the arrays that tell agree.
-        place = 0
-        for later, other in enumerate(order, 1):
-            votes = [each[axis] < each[other] for each in steps if each[axis] and each[other]]
-            if not all(votes):
-                break
-            place = later if votes else place
-        order.insert(place, axis)
-    return Unsure(order) if any(map(is_turned, models)) else order
-
-
-def order_for(model: NDArray[Any], *sources: Any) -> list[int]:
-    """Gives the order of a result that NumPy has made of models of the sources."""
-    return Unsure(order_of(model)) if any(map(is_turned, sources)) else order_of(model)
-
-
-def is_turned(value: Any) -> bool:
-    """Says whether Python's array may have its axes in another order than ours."""
-    is_unsure = isinstance(value, Array) and value.spacing is Spacing.TURNED and is_ndarray(value)
-    return is_unsure and sum(extent != 1 for extent in value.shape) > 1
+    return array.but(strides=ordering.strides_in(order, shape)) if order else array
 
 
 def view(flow: Flow, value: Any) -> Array:
@@ -211,12 +164,13 @@ def view(flow: Flow, value: Any) -> Array:
         )
     kind = form.type or ir.FLOAT
     if is_constant(held):
-        order = order_of(held) if isinstance(held, np.ndarray) else range(len(form.shape))
+        order = ordering.order_of(held) if isinstance(held, np.ndarray) else range(len(form.shape))
         storage = _table(flow, held.transpose(order) if isinstance(held, np.ndarray) else held, kind)
-        strides = _strides_in(order, form.shape)
-        array = Array(storage, form.shape, strides, form.kinds, Identity(origins_of(flow, held)))
+        storage.guises, strides = form.guises or PLAIN, ordering.strides_in(order, form.shape)
+        array = Array(storage, form.shape, strides, form.kinds, Identity(aliasing.origins_of(flow, held)))
         return array.but(spacing=min(form.spacing, Spacing.SPACED) if is_ndarray(held) else form.spacing)
     array = allocate(flow, kind, form.shape, form.kinds).but(spacing=form.spacing)
+    array.storage.guises = form.guises or PLAIN
     for position, item in enumerate(held):
         put(flow, array, position, item)
     return array
@@ -250,7 +204,7 @@ def _numbers_in(value: Any) -> Iterator[Any]:
 
 def dtype_of(flow: Flow, value: Any) -> Type:
     """Gives the type of the array that NumPy makes of a number, or of sequences in the shape of one."""
-    if is_number(held := contents(flow, value)):
+    if is_number(held := as_number(flow, contents(flow, value))):
         return numbers.as_numpy(scalars.type_of(held))
     form = form_of(flow, held)
     if form and form.type and (isinstance(held, Array) or not form.type.is_union):
@@ -318,7 +272,10 @@ def copy(
     if is_ndarray(array):
         give_dtype(flow, result, array)
     fill(flow, result, array)
-    return result.but(spacing=array.spacing) if kinds[:1] in (LIST, TUPLE) else result
+    if kinds[:1] not in (LIST, TUPLE):
+        return result
+    result.storage.guises = array.storage.guises
+    return result.but(spacing=array.spacing)
 
 
 def fixed(flow: Flow, array: Array) -> Array:
@@ -363,7 +320,7 @@ def load(flow: Flow, array: Array, index: Sequence[Extent]) -> Any:
 
 
 def load_at(flow: Flow, array: Array, place: Any) -> Any:
-    _require_fresh(flow, array.identity)
+    aliasing.require_fresh(flow, array.identity)
     storage = array.storage
     number = _loaded(flow, storage, place)
     if storage.tag is None:
@@ -405,7 +362,7 @@ def store(flow: Flow, array: Array, index: Sequence[Extent], number: Any) -> Non
 
 
 def store_at(flow: Flow, array: Array, place: Any, number: Any) -> None:
-    storage, number = array.storage, scalars.convert(flow, present(flow, number), array.type)
+    storage, number = array.storage, scalars.convert(flow, as_number(flow, present(flow, number)), array.type)
     number = scalars.operand(scalars.stored(flow, number), storage.type)
     if storage.tag:
         place, number = flow.keep((place, number))
@@ -413,61 +370,12 @@ def store_at(flow: Flow, array: Array, place: Any, number: Any) -> None:
     flow.emit(ir.Store(storage, literal(place, ir.INT), number))
 
 
-def _require_fresh(flow: Flow, identity: Identity) -> None:
-    if flow.watches:
-        flow.see(*identity.origins)
-    if identity in flow.environment[STALE] or identity.whole in flow.environment[STALE]:
-        raise Refusal(
-            "this may be the very array or list that was changed under another name, which compiled rules "
-            "cannot follow; take a .copy(), or keep such arrays as the rows of one and index that"
-        )
-
-
-def may_write(flow: Flow, identity: Identity) -> bool:
-    """Call it before a write in place. It says no to a constant, which the next round will put in memory."""
-    _require_fresh(flow, identity)
-    if identity.is_read_only:
-        raise Refusal("NumPy makes this view read-only; take a .copy(), or write into the array itself")
-    if identity.whole is not identity and identity.whole.has_shared_rows:
-        raise Refusal(
-            "this row may stand in its list more than once, or elsewhere too; put copies into the list"
-        )
-    guises.require_no_view(flow, identity)
-    for origin in identity.origins:
-        origin.writes += 1
-        if origin.is_shared:
-            raise Refusal(
-                "`__init__` left this same array or list in two places; give each a copy of its own"
-            )
-        if place := origin.place:
-            flow.change(place)
-            flow.facts.add(("written", place))
-            if origin.is_constant and flow.facts.state[place] is not None:
-                flow.facts.add(("first value written", place))
-        elif origin.key:
-            flow.facts.add(("written", origin.key))
-        elif origin.is_constant:
-            raise Refusal(
-                "this is a constant that all games share, so the rules cannot write into it; take a .copy()"
-            )
-    others = {
-        holder
-        for origin in identity.origins
-        for holder in origin.holders
-        if holder.whole is not identity.whole
-    }
-    flow.environment[STALE] |= others
-    return not any(origin.is_constant for origin in identity.origins)
-
-
 def row(flow: Flow, array: Array, position: Extent) -> Any:
     """An item that is known to be in range: a number, a view, or a tuple."""
     if len(array.shape) == 1:
-        number = load(flow, array, (position,))
-        is_listed = flow.facts.listed and array.kinds != ARRAY
-        return guises.given(number, guises.listed(flow, array.type)) if is_listed else number
+        return guises.given(load(flow, array, (position,)), array.storage.guises)
     identity = array.identity if array.kinds[0] == ARRAY else Identity(array.identity.origins, array.identity)
-    _require_fresh(flow, array.identity)
+    aliasing.require_fresh(flow, array.identity)
     offset = flow.keep(address(flow, array, (position,)))
     item = array.but(
         shape=array.shape[1:],
@@ -521,46 +429,9 @@ def reader(flow: Flow, value: Any) -> Callable[[Index], Any]:
     return lambda index: load(flow, spread, ((0,) * rank + index)[-rank:])
 
 
-def tabulate(
-    flow: Flow,
-    shape: Index,
-    item: Callable[[Index], Any],
-    kind: Type | None = None,
-    order: Sequence[int] = (),
-) -> Any:
-    """An array of `item(index)`, or with no shape, a number."""
-    if not shape:
-        return scalars.cast(number := item(()), kind or numbers.as_numpy(scalars.type_of(number)))
-    result = allocate(flow, kind or ir.BOOL_, shape, order=order)
-    if kind and not result.storage.size:  # To take an item of nothing would be sure to raise.
-        return result
-    with flow.repeat(result.shape) as index:
-        number = item(index)
-        result.storage.type = kind or numbers.as_numpy(scalars.type_of(number))
-        store(flow, result, index, number)
-    return result
-
-
-def number_or_array(flow: Flow, value: Any) -> Any:
-    value = present(flow, value)
-    if isinstance(value, np.ndarray) and not value.shape:
-        return value[()]
-    return value if is_number(value) else as_ndarray(flow, value)
-
-
-def elementwise(flow: Flow, operation: Callable[..., Any], *values: Any) -> Any:
-    operands = [number_or_array(flow, value) for value in values]
-    shape = broadcast_shape(
-        flow, [operand.shape if isinstance(operand, Array) else () for operand in operands]
-    )
-    readers = [reader(flow, operand) for operand in operands]
-    order = order_of(*(operand for operand in operands if isinstance(operand, Array)))
-    return tabulate(flow, shape, lambda index: operation(*(read(index) for read in readers)), order=order)
-
-
 def source_for(flow: Flow, shape: Index, value: Any, target: Storage) -> Callable[[Index], Any]:
     """A reader of what is assigned to an array of that shape, which it may overlap."""
-    if not is_number(value := present(flow, value)):
+    if not is_number(value := as_number(flow, present(flow, value))):
         value = view(flow, value)
         given = value.shape
         while len(given) > len(shape) and given[0] == 1:

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vecsim.translator.errors import Refusal, Site
-from vecsim.translator.ir import Op, Scalar, Type, Variable, apply
+from vecsim.translator.ir import Op, Scalar, Storage, Type, Variable, apply
 from vecsim.translator.ir.expressions import PLAIN, Guises
 from vecsim.translator.values.flow import Flow
-from vecsim.translator.values.kinds import Choice, Identity, Maybe, Place, Record
+from vecsim.translator.values.kinds import Array, Choice, Identity, List, Maybe, Place, Record
 from vecsim.translator.values.numeric import scalars
 
 
@@ -29,7 +29,8 @@ def of(value: Any) -> Guises:
         return value.guises
     if isinstance(value, Choice):
         return joined(value.options)
-    return frozenset([type(value)]) if isinstance(value, enum.Enum) else PLAIN
+    is_derived = isinstance(value, int | float) and type(value) not in (bool, int, float, np.float64)
+    return frozenset([type(value)]) if is_derived else PLAIN
 
 
 def joined(values: Iterable[Any]) -> Guises:
@@ -69,22 +70,18 @@ def plain(value: Any) -> Any:
     return given(value, PLAIN)
 
 
-def note_listed(flow: Flow, number: Any) -> None:
-    """A list's memory keeps no guise, so from now on an item of any list may have this number's."""
-    if (own := of(number)) != PLAIN:
-        for case in scalars.type_of(number.options[0] if isinstance(number, Choice) else number).cases:
-            flow.facts.add_listed(case, own)
-
-
-def listed(flow: Flow, kind: Type) -> Guises:
-    return PLAIN.union(*(flow.facts.listed.get(case, ()) for case in kind.cases))
+def member_class(value: Any) -> Any:
+    """Gives the enum of which a number, or each item of a list, is sure to be a member, or None."""
+    kind, *others = value.guises if isinstance(value, Scalar | Storage) else PLAIN
+    return kind if isinstance(kind, enum.EnumType) and not others else None
 
 
 def require_unshared(flow: Flow, number: Scalar) -> None:
     """`+=` changes an array itself, where we only bind a new number to one of its names."""
     own = axisless(number)
-    holders = sum(not own.isdisjoint(each.guises) for each in _numbers(flow.environment))
-    if holders > 1 or own & listed(flow, number.type) or any(each.is_view for each in own):
+    held = (*flow.environment.values(), *(key.stored for key in flow.environment if isinstance(key, List)))
+    holders = [each for each in _holders(held) if not own.isdisjoint(each.guises)]
+    if holders not in ([], [number]) or any(each.is_view for each in own):
         raise Refusal(
             "this may be an array with no axes that has another name, which would change too; "
             "write `x = x + ...`, or take its .item()"
@@ -99,17 +96,20 @@ def require_no_view(flow: Flow, identity: Identity) -> None:
         is_viewed = any(
             each.is_viewed or (each.place and isinstance(key, Place)) for each in identity.origins
         )
-        if is_viewed and any(each.is_view for number in _numbers(value) for each in axisless(number)):
+        held = (each for holder in _holders(value) for each in holder.guises)
+        if is_viewed and any(isinstance(each, Axisless) and each.is_view for each in held):
             raise Refusal(
                 "a view of this array with no axes, as `squeeze` makes, may be held here; take its .item()"
             )
 
 
-def _numbers(value: Any) -> Iterator[Scalar]:
+def _holders(value: Any) -> Iterator[Scalar | Storage]:
     value = value.value if isinstance(value, Maybe) else value.fields if isinstance(value, Record) else value
     if isinstance(value, Scalar):
         yield value
+    elif isinstance(value, Array):
+        yield value.storage
     elif isinstance(value, tuple | dict | Maybe | Record):
         parts = value.values() if isinstance(value, dict) else value if isinstance(value, tuple) else [value]
         for part in parts:
-            yield from _numbers(part)
+            yield from _holders(part)

@@ -12,7 +12,14 @@ from vecsim.translator.errors import Refusal
 from vecsim.translator.ir import Op, Scalar, literal
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import ARRAY, Array, Extent, called, is_number, is_sequence, least, most
-from vecsim.translator.values.numeric import arithmetic, arrays, scalars, unions
+from vecsim.translator.values.numeric import (
+    arithmetic,
+    arrays,
+    broadcasting,
+    ordering,
+    scalars,
+    unions,
+)
 from vecsim.translator.values.numeric.arrays import Index
 
 _INDEX = "an index"
@@ -187,7 +194,7 @@ def _picked(flow: Flow, rest: Array, pickers: list[tuple[Array, Extent, int]], a
         )
         return arrays.address(flow, spread, (*index[:axis], *index[end:], *places))
 
-    others = arrays.order_of(rest)
+    others = ordering.order_of(rest)
     order = type(others)([*range(axis, end), *(each + len(shape) * (each >= axis) for each in others)])
     return Picked((*rest.shape[:axis], *shape, *rest.shape[axis:]), address, order)
 
@@ -197,7 +204,7 @@ def get(flow: Flow, array: Array, key: Any) -> Any:
     if isinstance(part, Picked):
         if unions.is_union(array) and not all(isinstance(extent, int) for extent in part.shape):
             return unions.each_type(flow, array, lambda own: get(flow, own, key))
-        return arrays.tabulate(
+        return broadcasting.tabulate(
             flow,
             part.shape,
             lambda index: arrays.load_at(flow, array, part.address(index)),

@@ -13,7 +13,7 @@ from vecsim.translator.ir import Type
 from vecsim.translator.types import numbers
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import Array, called, is_constant, most
-from vecsim.translator.values.numeric import arithmetic, arrays, scalars
+from vecsim.translator.values.numeric import arithmetic, arrays, broadcasting, ordering, scalars
 from vecsim.translator.values.numeric.arrays import Index
 
 Reader = Callable[[Index], Any]
@@ -57,7 +57,7 @@ def along(flow: Flow, array: Array, axes: list[int], keepdims: bool, reduce: Cal
     def item(index: Index) -> Any:
         return reduce(inner.but(offset=flow.keep(arrays.address(flow, outer, index))))
 
-    return arrays.tabulate(flow, outer.shape, item, order=arrays.order_of(outer))
+    return broadcasting.tabulate(flow, outer.shape, item, order=ordering.order_of(outer))
 
 
 def _with_axes(array: Array, axes: list[int]) -> Array:
@@ -79,11 +79,11 @@ def total(flow: Flow, symbol: str, array: Array, axes: list[int], keepdims: bool
     is_unsure = False  # of the order, which may then matter
     inner = 0  # how many of the axes lie innermost, and so make one line
     if own.kind == "f" and not (flow.is_single or is_exact):
-        order = [each for each in arrays.order_of(array) if array.shape[each] != 1]
+        order = [each for each in ordering.order_of(array) if array.shape[each] != 1]
         axes = [each for each in axes if each not in order] + [each for each in order if each in axes]
         inner = len([*itertools.takewhile(axes.__contains__, reversed(order))]) * (symbol == "+")
         is_long = len(set(axes) & set(order)) > 1 or (symbol == "+" and count >= _LANES)
-        is_unsure = is_long and arrays.is_turned(array)
+        is_unsure = is_long and ordering.is_turned(array)
 
     def reduce(part: Array) -> Any:
         if is_unsure:
@@ -254,4 +254,4 @@ def matmul(flow: Flow, left: Any, right: Any) -> Any:
 
         return accumulate(flow, shared, product, kind, 0, functools.partial(arithmetic.binary, flow, "+"))
 
-    return arrays.tabulate(flow, rows + columns, item)
+    return broadcasting.tabulate(flow, rows + columns, item)

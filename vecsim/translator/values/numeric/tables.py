@@ -8,7 +8,7 @@ import numpy as np
 from vecsim.translator.ir import Scalar
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import ARRAY, Choice, Maybe, is_number, like
-from vecsim.translator.values.numeric import arrays, scalars
+from vecsim.translator.values.numeric import aliasing, arrays, scalars
 
 
 def is_plain_number(value: Any) -> bool:
@@ -65,7 +65,7 @@ def _padded(flow: Flow, index: Scalar, options: Sequence[Any], lengths: list[int
     if form is None or arrays.form_of(flow, rows) is None:
         return None
     table = arrays.view(flow, rows)
-    table.identity.include(arrays.origins_of(flow, tuple(options)))
+    table.identity.include(aliasing.origins_of(flow, tuple(options)))
     row = arrays.row(flow, table.but(kinds=ARRAY * len(table.shape)), index)
     length = scalars.within(flow.keep(look_up(flow, index, lengths)), 0, max(lengths))
     arrays_among = (arrays.form_of(flow, option) for option in options if isinstance(option, np.ndarray))

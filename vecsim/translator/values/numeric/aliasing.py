@@ -1,0 +1,80 @@
+"""Which of Python's arrays and lists a value may be, and what a write into one does to the others."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from vecsim.translator.errors import Refusal
+from vecsim.translator.values.flow import STALE, Flow
+from vecsim.translator.values.kinds import (
+    Array,
+    Identity,
+    List,
+    Maybe,
+    Origin,
+    are_numbers,
+)
+from vecsim.translator.values.numeric import guises
+
+
+def origins_of(flow: Flow, value: Any) -> Iterator[Origin]:
+    """Of all the arrays and lists in it."""
+    if isinstance(value, Array | List):
+        yield from value.identity.origins
+    elif isinstance(value, np.ndarray | list):
+        yield flow.heap.origin(value)
+    if isinstance(value, List) and not value.stored:
+        value = flow.environment[value]
+    if isinstance(value, Maybe):
+        value = (value.value,)
+    if isinstance(value, (tuple, list)) and not are_numbers(value):
+        for item in value:
+            yield from origins_of(flow, item)
+
+
+def require_fresh(flow: Flow, identity: Identity) -> None:
+    if flow.watches:
+        flow.see(*identity.origins)
+    if identity in flow.environment[STALE] or identity.whole in flow.environment[STALE]:
+        raise Refusal(
+            "this may be the very array or list that was changed under another name, which compiled rules "
+            "cannot follow; take a .copy(), or keep such arrays as the rows of one and index that"
+        )
+
+
+def may_write(flow: Flow, identity: Identity) -> bool:
+    """Call it before a write in place. It says no to a constant, which the next round will put in memory."""
+    require_fresh(flow, identity)
+    if identity.is_read_only:
+        raise Refusal("NumPy makes this view read-only; take a .copy(), or write into the array itself")
+    if identity.whole is not identity and identity.whole.has_shared_rows:
+        raise Refusal(
+            "this row may stand in its list more than once, or elsewhere too; put copies into the list"
+        )
+    guises.require_no_view(flow, identity)
+    for origin in identity.origins:
+        origin.writes += 1
+        if origin.is_shared:
+            raise Refusal(
+                "`__init__` left this same array or list in two places; give each a copy of its own"
+            )
+        if place := origin.place:
+            flow.change(place)
+            flow.facts.add(("written", place))
+            if origin.is_constant and flow.facts.state[place] is not None:
+                flow.facts.add(("first value written", place))
+        elif origin.key:
+            flow.facts.add(("written", origin.key))
+        elif origin.is_constant:
+            raise Refusal(
+                "this is a constant that all games share, so the rules cannot write into it; take a .copy()"
+            )
+    others = {
+        holder
+        for origin in identity.origins
+        for holder in origin.holders
+        if holder.whole is not identity.whole
+    }
+    flow.environment[STALE] |= others
+    return not any(origin.is_constant for origin in identity.origins)
