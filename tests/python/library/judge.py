@@ -165,9 +165,7 @@ def _compare(batch, folder, device):
     wanted = {
         form: _in_python(function, _rows(form), module.Holder()) for form, function in functions.items()
     }
-    must = {
-        form for form in batch if not form.may_be_refused and any(map(notes.is_held, wanted[form].values()))
-    }
+    must = {form for form in batch if not form.may_be_refused and _is_useful(form, wanted[form])}
 
     def is_translated(form):
         try:
@@ -193,6 +191,13 @@ def _compare(batch, folder, device):
         if difference := _difference(sim, which, form, wanted[form], report):
             report.wrong[form] = difference
     return report
+
+
+def _is_useful(form, wanted):
+    """It is not if Python gives a result only where a length that depends on the game is 0 or 1."""
+    varying = [place for place, (_, shape) in enumerate(forms.ARGUMENT.findall(form.text)) if shape == "n"]
+    rows = _rows(form)[:, varying] % 6
+    return any(notes.is_held(outcome) and (rows[place] > 1).all() for place, outcome in wanted.items())
 
 
 def _trace(error):
@@ -244,6 +249,11 @@ def _difference(sim, which, form, wanted, report):
     return None
 
 
+def _may_pass_a_double(form, arguments):
+    integers = (abs(int(each)) for each in notes.leaves(arguments) if isinstance(each, int | np.integer))
+    return max(integers, default=0) >= 2**53 or re.search(r"_(int|huge)_n\b", form.text)
+
+
 def _agree(form, arguments, wanted, found):
     entry = form.entry
     if isinstance(found, Exception):
@@ -253,7 +263,7 @@ def _agree(form, arguments, wanted, found):
         )
         return (
             notes.is_same_error(wanted, found)
-            or (str(found).startswith(table.NO_FLOAT) and re.search(r"_(int|huge)_n\b", form.text))
+            or (str(found).startswith(table.NO_FLOAT) and _may_pass_a_double(form, arguments))
             or (entry.stops and re.match(entry.stops, str(found)))
             or (type(found) is OverflowError and (is_large or notes.is_too_large(wanted, found)))
         )

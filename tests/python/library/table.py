@@ -99,7 +99,7 @@ PYTHON = {
             "set frozenset",
             """F(<integer line>) ; F() ; len(F(<real 5>)) ; F(F(<small 5>)) ; F((e, 1) for e in <small 5>)
             a = b = F(<small 2>) => a |= {9} => a, b ; F(<small 2>) | <set|frozenset>(<small 2>)
-            list(F([8, 1, 16, 0])) ; ?list(F(<small 5>)) ; ?sum(F(<dense 5>))""",
+            ?list(F([8, 1, 16, 0])) ; ?list(F(<small 5>)) ; ?sum(F(<dense 5>))""",
             stops=A_NAN,
         ),
         Entry("getattr", "F(Point(<int>, <float>), <'x'|'y'>) ; F(<some 5>, <'size'|'x'>, <int>)"),
@@ -224,7 +224,10 @@ PYTHON = {
             "set.difference set.intersection set.issubset set.union",
             "F(set(<small line>), <set(<small 5>)|<small 5>|iter(<small 5>)|{1, 2}>)",
         ),
-        Entry("set.difference set.intersection set.union", "F(set(<small 5>), <small 5>, <small 5>)"),
+        Entry(
+            "set.difference set.intersection set.union",
+            "F(set(<small 5>), <small 5>, <<small 5>|set(<int8 2>)>)",
+        ),
         Entry("set.update", "F((a := set(<small line>)), <set(<small 2>)|<small ?>|<small 2>, (7,)>), a"),
         Entry(
             "| & - ^ == != < <= > >=",

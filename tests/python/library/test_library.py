@@ -20,8 +20,9 @@ TOGETHER = 100  # forms in a build
 
 
 def check(batch, folder, device="cpu"):
-    for start in range(0, len(batch), TOGETHER):
-        report = judge.compare(batch[start : start + TOGETHER], folder, device)
+    together = 20 if batch and batch[0].name == "frozenset" else TOGETHER  # Each of those takes a round.
+    for start in range(0, len(batch), together):
+        report = judge.compare(batch[start : start + together], folder, device)
         assert not report.wrong, str(report)
 
 
@@ -52,6 +53,8 @@ def test_what_is_easy_to_get_wrong(device, tmp_path):
         "np.divmod(_int8_5, _int8_5), _float32_5.argmax()",
         "_dense32_300[: 2 * _count_].sum(), (_dense64_9x10.T * 3).mean(0)",
         "_float32_ // _float32_",
+        "max(_float32_, 0), min(0.0, _float_), min(np.float32(0), _float32_)",
+        "np.clip(_int16_5, _float_, _int_)",
         "np.roll(_int64_0, _small_), np.sort(_uint8_0)",
         "set(_small_5) & {0, 1}",
     ]

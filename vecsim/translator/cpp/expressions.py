@@ -175,6 +175,9 @@ class Expressions:
                 (other, self._operand(other, loosest)),
             )
         ]
+        if symbol in ("<", "<=", ">", ">=") and all(map(_may_be_zero, (one, other))):
+            place = int(one.op is Op.CONSTANT)
+            texts[place] = self._call("py::compared", (one, other)[place])
         return f" {symbol} ".join(texts), rank
 
     def _operand(self, value: Scalar, bracketed_from: int) -> str:
@@ -184,6 +187,10 @@ class Expressions:
 
 def _is_zero(value: Scalar) -> bool:
     return value.op is Op.CONSTANT and value.type.kind == "f" and value.detail == 0
+
+
+def _may_be_zero(value: Scalar) -> bool:
+    return value.type.kind == "f" and (value.op is not Op.CONSTANT or value.detail == 0)
 
 
 def _symbol_for(value: Scalar) -> str | None:

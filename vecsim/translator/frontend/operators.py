@@ -140,7 +140,8 @@ def _fitted(flow: Flow, symbol: str, side: Any, array: Any) -> Any:
     if symbol == "/" or not is_number(side) or scalars.type_of(side) != ir.INT:
         return side
     kind = arrays.dtype_of(flow, array)
-    return side if kind.is_union or kind.kind not in "iu" else scalars.convert(flow, side, kind)
+    kind = ir.INT64 if kind == ir.BOOL_ else kind
+    return side if kind.is_union or kind.kind == "f" else scalars.convert(flow, side, kind)
 
 
 def in_place(flow: Flow, symbol: str, target: Any, value: Any) -> Any:

@@ -278,7 +278,9 @@ def _type(flow: Flow, value: Any, /) -> Any:
 
 
 @intrinsic(getattr, folds=False)
-def _getattr(flow: Flow, owner: Any, name: Any, *default: Any) -> Any:
+def _getattr(flow: Flow, owner: Any, name: Any, /, *default: Any) -> Any:
+    if len(default) > 1:
+        raise Refusal("`getattr` takes at most 3 arguments")
     if isinstance(name, Choice):
         return control.distribute(flow, name, lambda option: _getattr(flow, owner, option, *default))
     return (
@@ -289,12 +291,12 @@ def _getattr(flow: Flow, owner: Any, name: Any, *default: Any) -> Any:
 
 
 @intrinsic(setattr, folds=False)
-def _setattr(flow: Flow, owner: Any, name: Any, value: Any) -> None:
+def _setattr(flow: Flow, owner: Any, name: Any, value: Any, /) -> None:
     attributes.put(flow, owner, _name(name), value)
 
 
 @intrinsic(hasattr, folds=False)
-def _hasattr(flow: Flow, owner: Any, name: Any) -> Any:
+def _hasattr(flow: Flow, owner: Any, name: Any, /) -> Any:
     return attributes.has(flow, owner, _name(name))
 
 

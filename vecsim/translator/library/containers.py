@@ -3,6 +3,7 @@
 import functools
 from typing import Any
 
+from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import iteration, operators, subscripts
 from vecsim.translator.frontend.calling.registry import intrinsic
@@ -45,6 +46,7 @@ def _pop(flow: Flow, target: Any, index: Any = -1, /) -> Any:
         item = scalars.fold(flow, items.pop, -1 if isinstance(index, Scalar) else index)
         flow.environment[target] = tuple(items)
         return item
+    scalars.require_fit(flow, index := flow.keep(indexing.integer(flow, index)), ir.INT64)
     place = indexing.position(flow, index, held.shape[0], "pop index {} is out of range")
     item = arrays.row(flow, held, place)
     if isinstance(item, Array):  # the next append would write over it

@@ -274,7 +274,7 @@ def adopted(flow: Flow, result: Any) -> Any:
         array = arrays.view(flow, result)
         return arrays.copy(flow, array, order=ordering.order_of(array)).but(spacing=array.spacing)
     if isinstance(result, Iterator):
-        if len(result := tuple(itertools.islice(result, _MOST_ITEMS + 1))) > _MOST_ITEMS:
+        if len(result := scalars.fold(flow, tuple, itertools.islice(result, _MOST_ITEMS + 1))) > _MOST_ITEMS:
             raise Refusal(
                 f"this gives more than {_MOST_ITEMS:,} items; write a `while` loop, or one over a range"
             )

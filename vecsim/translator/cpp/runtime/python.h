@@ -70,6 +70,22 @@ auto at(Integer index) {
 #endif
 }
 
+// NVRTC 13.2 makes `x < 0 ? x : 0` a minimum, which gives -0.0 for that, unless it is kept from seeing that
+// what is compared is what is chosen. The move is gone from the machine code.
+inline float compared(float x) {
+#ifdef __CUDACC__
+  asm("mov.f32 %0, %0;" : "+f"(x));
+#endif
+  return x;
+}
+
+inline double compared(double x) {
+#ifdef __CUDACC__
+  asm("mov.f64 %0, %0;" : "+d"(x));
+#endif
+  return x;
+}
+
 // GCC 12 rewrites `0.0 - double(n)` as `-double(n)`, which is -0.0 for 0, but only where it sees a literal.
 template <class Float>
 Float unfolded(Float zero) {

@@ -119,7 +119,7 @@ def _of_library(flow: Flow, callee: Any, known: Any, /, *arguments: Any, **keywo
     if known:
         return call(flow, known, *arguments, **keywords)
     if callee is slice:
-        return scalars.fold(flow, slice, *flow.keep(arguments))
+        return scalars.fold(flow, slice, *flow.keep(arguments), **keywords)
     if isinstance(callee, type):
         return _construct(flow, callee, arguments, keywords)
     if hasattr(callee, "cache_info"):

@@ -40,6 +40,18 @@ def _has_one_order(members: list[Any]) -> bool:
     return len(members) < 2 or all(isinstance(item, int) and 0 <= item < slots for item in members)
 
 
+def _equal_in(items: Any, item: Any) -> Any:
+    """Only one of another type could be told from the item, so otherwise the loop compiles to nothing."""
+    for other in in_any_order(items):
+        if _types(other) != _types(item) and other == item:
+            return other
+    return item
+
+
+def _types(item: Any) -> Any:
+    return tuple(_types(part) for part in item) if isinstance(item, tuple) else type(item)
+
+
 def _searchable(items: Any) -> Any:
     return items if is_set(items) else set(items)
 
@@ -69,8 +81,12 @@ class FrozenSet:
         return _like(self, members)
 
     def intersection(self, /, *others: Any) -> Any:
-        sets = tuple(_searchable(other) for other in others)
-        return _like(self, [item for item in self.members if all(item in other for other in sets)])
+        if not others:
+            return _like(self, self.members)
+        other = _searchable(others[0])
+        is_own = is_set(others[0]) and len(other) > len(self)  # Python takes the smaller one's items.
+        shared = [item if is_own else _equal_in(other, item) for item in self.members if item in other]
+        return _like(self, shared).intersection(*others[1:]) if others[1:] else _like(self, shared)
 
     def difference(self, /, *others: Any) -> Any:
         sets = tuple(_searchable(other) for other in others)
