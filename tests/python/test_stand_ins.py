@@ -116,6 +116,8 @@ s = [0, 0]; s[a % 2] = Level.HIGH; note(np.arange(3) * s[b % 2]); note(np.int8(1
 """
 
 OTHERS = """
+note((np.int64(a) == (a, b), [1, 2] != np.float32(b), np.int8(c) < [a, 0], a == [a], np.int8(a) == "a"))
+
 note([n + e for n, e in zip(itertools.count(1), [a, b, c]) if e > 1])
 
 note(np.bool_(a > 0) == 2**63 - 3 + b); note(np.array([a > 0]) < 2**63 - 3 + c)
@@ -157,6 +159,8 @@ note({1: 2}.get(np.array(a), 0))
 note(round(np.array(a * 0.5)))
 
 note(np.array(2) * [a, b])
+
+note(a == 0j)
 
 s = [0, 0]; s[a % 2] = Level.HIGH; note(np.int8(100) * s[b % 2])
 

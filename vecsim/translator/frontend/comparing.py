@@ -3,6 +3,7 @@
 import functools
 import operator
 from collections.abc import Callable, Collection
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -135,8 +136,9 @@ def compare(flow: Flow, symbol: str, one: Any, other: Any) -> Any:
         raise Refusal(_NO_TEXT, needs_constant=True)
     if (answer := _by_methods(flow, symbol, one, other)) is not NotImplemented:
         return answer
-    if symbol == "!=" and not (is_ndarray(one) or is_ndarray(other)):
-        return scalars.negation(truth(flow, _by_kinds(flow, "==", one, other)))
+    if symbol == "!=" and not _is_numpys(one, other):
+        is_equal = _by_kinds(flow, "==", one, other)
+        return ~is_equal if isinstance(is_equal, np.bool_) else scalars.negation(truth(flow, is_equal))
     return _by_kinds(flow, symbol, one, other)
 
 
@@ -188,9 +190,9 @@ def _by_kinds(flow: Flow, symbol: str, one: Any, other: Any) -> Any:
         return constants.evaluate(flow, function, (one, other), {}, copies=True)
     except constants.NotConstant:
         pass
-    if (is_ndarray(one) or is_ndarray(other)) and all(
-        is_number(each) or is_sequence(each) for each in (one, other)
-    ):
+    if any(isinstance(each, Number) and not is_number(each) for each in (one, other)):
+        raise Refusal(f"{called(one)} cannot be compared with {called(other)}; make both floats")
+    if _is_numpys(one, other) and all(is_number(each) or is_sequence(each) for each in (one, other)):
         model = functools.partial(broadcasting.elementwise, flow, functools.partial(scalars.compare, symbol))
         return probing.corrected(flow, function, model, one, other)
     if symbol == "==" and all(isinstance(each, Dict) or type(each) is dict for each in (one, other)):
@@ -203,8 +205,24 @@ def _by_kinds(flow: Flow, symbol: str, one: Any, other: Any) -> Any:
     is_mixed = any(isinstance(each, Array) and each.kinds[0] == MIXED for each in (one, other))
     if symbol == "==" and not is_mixed and (_is_single(one) or _is_single(other)):
         is_object = class_of(one) is class_of(other) and not is_number(one)
+        is_numpy = any(is_number(each) and not scalars.type_of(each).is_python for each in (one, other))
+        if is_numpy and any(isinstance(each, str) for each in (one, other)):
+            return np.False_
         return is_object and identical(flow, one, other)
     raise Refusal(f"{called(one)} cannot be compared with {called(other)}")
+
+
+def _is_numpys(one: Any, other: Any) -> bool:
+    """Says whether NumPy compares them item by item. Its numbers take a sequence for an array."""
+    if is_ndarray(one) or is_ndarray(other):
+        return True
+    for number, items in ((one, other), (other, one)):
+        if is_number(number) and is_sequence(items):
+            kinds = {case.is_python for case in scalars.type_of(number).cases}
+            if len(kinds) > 1:
+                raise Refusal(f"this may be a number of NumPy's, which makes an array of {called(items)}")
+            return kinds == {False}
+    return False
 
 
 def _is_single(value: Any) -> bool:

@@ -37,12 +37,12 @@ def clip_method(a: Any, /, min: Any = None, max: Any = None, *, out: Any = None)
 
 def _clipped(a: Any, min: Any, max: Any) -> Any:
     a = np.asarray(a)
-    if a.dtype.kind in "iu":  # A Python int that is beyond the dtype bounds nothing.
+    if a.dtype.kind in "iu":  # A Python int at or beyond the dtype's end bounds nothing.
         lowest, highest = _ENDS[a.dtype]
         kind = np.result_type(a, 0 if min is None else min, 0 if max is None else max)
         least, most = _ENDS.get(kind, (-np.inf, np.inf))
-        min = (kind.type(least) if min < lowest else kind.type(min)) if type(min) is int else min
-        max = (kind.type(most) if max > highest else kind.type(max)) if type(max) is int else max
+        min = (kind.type(least) if min <= lowest else kind.type(min)) if type(min) is int else min
+        max = (kind.type(most) if max >= highest else kind.type(max)) if type(max) is int else max
     if min is None or max is None:
         return (
             +a if min is None and max is None else np.minimum(a, max) if min is None else np.maximum(a, min)
