@@ -34,7 +34,7 @@ IN_ORDER = """ ; F(<dense <7|8|9|17|128|129|300>>) ; F(<dense 300>[: <count>]) ;
 PRODUCTS = """F(<exact 4>, <exact 4>) ; F(<exact 3x4>, <exact 4>) ; F(<exact 3>, <exact 3x4>)
     F(<exact 3x4>, <exact 4x2>) ; F(<exact 2x3x2>, <exact 2x3>) ; F(<integer 4>, <same 4>)
     F(<exact 0>, <exact 0>) ; F(<exact ?>, <exact 5>) ; ?F(<exact 3x3>, <exact 2x3x2>)
-    ?F(<exact 4>, <exact 1>) ; ?F(<exact>, <exact 4>) + 0"""
+    ?F(<exact 4>, <exact 1>) ; ?F(-2.5, <exact 4>) + 0"""
 OPERANDS = """<number> F <number> ; <numpy line> F <number> ; <number> F <numpy 3x4>
     <numpy 3x1> F <number 4>
     <number> F <True|0|1|2|3|-1|-7|300|2**31|2**40|0.5|2.0|0.1|-0.0|np.int8(3)|np.float32(0.1)>
