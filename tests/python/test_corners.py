@@ -173,6 +173,13 @@ for i in range(6):
 if a > 0:
     self.o = None
 
+i = total = 0
+while i < 3000:
+    i += 1 + a % 2
+    for j in range(50_000 if b > 8 + i % 2 else i % 2):
+        total += j
+note(total)
+
 i = 7; squares = [i * i for i in range(a % 4)]; note(i); note(squares)
 
 s = 0

@@ -9,6 +9,7 @@ from vecsim.translator.ir import Body, Home, Leaf, Op, Storage
 from vecsim.translator.stack import deep
 
 _FREE_WORK = 2**20  # a loop that is known to take no more counts nothing
+_ROUGH_WORK = 2**10  # within a loop that counts, one that may stop sooner is charged in full only up to this
 _MOST_UNROLLED, _LONGEST_FUNCTION = 1536, 6144  # statements
 _MOST_IN_REGISTERS = 256  # values of one array
 
@@ -65,17 +66,21 @@ def bound(entry: ir.Function) -> None:
 
 
 @deep
-def _count_work(body: Body, costs: dict[ir.Function, int]) -> int:
+def _count_work(body: Body, costs: dict[ir.Function, int], free: int = _FREE_WORK) -> int:
     """Gives the most statements that the body runs, beside those that it counts itself."""
     total = len(body)
     for statement in body:
-        inner = sum(_count_work(each, costs) for each in statement.bodies)
+        inner = sum(_count_work(each, costs, free) for each in statement.bodies)
         if isinstance(statement, ir.Call):
             inner += costs[statement.function]
         elif isinstance(statement, ir.Loop):
             trips = MOST_WORK if statement.count is None else max(0, statement.count.high)
-            if trips * (inner + 1) > _FREE_WORK:
+            is_exact = statement.count is not None and statement.count.low == trips
+            if any(isinstance(each, ir.Spend) for each in statement.body[:2]):
+                trips = 0
+            elif trips * (inner + 1) > (_FREE_WORK if is_exact else free):
                 assert statement.site
+                inner = _count_work(statement.body, costs, _ROUGH_WORK)
                 statement.body.insert(
                     _begins_with_its_test(statement), _spending(inner + 1, "loop", statement.site)
                 )
