@@ -543,6 +543,7 @@ NUMPY = {
             <number line>[<<small>|<int>|<huge>|<int8>|<uint64> % 9|<float>>]
             ?<number line>[<<bool>|<bool_>>]
             <some 3x4>[<integer 2>, <index>] ; <some line>[<integer> : <integer>]""",
+            stops="index .* or beyond is out of range",  # NumPy has an OverflowError for one from 2^63 on.
         ),
     ],
     "Arithmetic": [

@@ -228,8 +228,9 @@ def put(flow: Flow, array: Array, key: Any, value: Any) -> None:
         return unions.distribute(flow, lambda own: put(flow, own, key, value), (array,))  # type: ignore[no-any-return]
     key = _apart_from(flow, array, key)
     if is_number(value) and isinstance(key, Array) and (key.type, key.shape) == (ir.BOOL_, array.shape):
+        value = flow.keep(scalars.fitted(flow, value, array.type, is_alone=True))
         with flow.repeat(array.shape) as index, flow.when(arrays.load(flow, key, index)):
-            arrays.store(flow, array, index, scalars.fitted(flow, value, array.type, is_alone=True))
+            arrays.store(flow, array, index, value)
     elif isinstance(part := select(flow, array, key), Picked):
         value = scalars.fitted(flow, value, array.type, is_alone=True)
         read = arrays.source_for(flow, part.shape, value, array.storage)
