@@ -45,7 +45,7 @@ _VALUES = {
     "where": ("False", "_bool__"),
     "order": ("'F'",),
     "casting": ("'no'",),
-    "mode": ("'wrap'",),
+    "mode": ("'clip'",),
     "shape": ("(2, 1)",),
     "ndmin": ("2",),
     "sorter": ("[4, 3, 2, 1, 0]",),

@@ -513,7 +513,8 @@ NUMPY = {
             "np.take array.take",
             """F(<some <5|0|3x4>>, <<index>|<small 2>>) ; F(<some 5>, <integer>)
             F(<some 3x4>, <index>, <0|-1>)
-            F(<some 5>, <integer <|2>>, mode=<'wrap'|'clip'|'other'>) ; F(<some 3x4>, [1, 0], axis=1)""",
+            F(<some 5>, <integer <|2>>, mode=<'clip'|'other'>) ; F(<some 3x4>, [1, 0], axis=1)
+            F(<some 5>, <<small <|2>>|<int8 <|2>>|<uint8>>, mode='wrap')""",
         ),
         Entry(
             "np.where",

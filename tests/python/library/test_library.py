@@ -76,6 +76,8 @@ def test_all_its_forms(name, entry, tmp_path):
 
 
 @pytest.mark.slow
+# NumPy complains as it frees an operand, if `add.at` raises where they overlap.
+@pytest.mark.filterwarnings("ignore:.*array_dealloc:pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize(("name", "entry"), forms.ENTRIES, ids=[name for name, _ in forms.ENTRIES])
 def test_any_other_argument_is_heeded_or_refused(name, entry, tmp_path):
     form = one_that_gives_a_result(name, entry, random.Random(0))
