@@ -187,7 +187,8 @@ def _arguments(name, given, named):
         yield (*given, "1")
     yield (*given, "unknown=1")
     for place, mistake in itertools.product(range(len(given)), _MISTAKES):
-        yield (*given[:place], mistake, *given[place + 1 :])
+        if mistake != "_float_" or not name.endswith("split"):  # NumPy would make billions of parts.
+            yield (*given[:place], mistake, *given[place + 1 :])
     try:
         parameters = [
             each for each in inspect.signature(real(name)).parameters.values() if each.name != "self"

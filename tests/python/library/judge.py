@@ -269,6 +269,8 @@ def _agree(form, arguments, wanted, found):
         )
     if isinstance(wanted, Exception):
         return False
+    if found is notes.NO_ROOM:  # An odd argument has made the result too long to be compared.
+        return form.may_be_refused
     return notes.are_alike(
         wanted,
         found,

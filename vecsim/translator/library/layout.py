@@ -211,6 +211,7 @@ def _append(parts: list[Any], axis: Any = None) -> Any:
 
 for _function in (*_OF_ONE, *(getattr(np, name) for name in _METHODS)):
     intrinsic(_function)(functools.partial(rearrange, _function))
+intrinsic(np.reshape)(lambda flow, a, /, *rest, **named: rearrange(np.reshape, flow, a, *rest, **named))
 for _name in (*_METHODS, "flatten"):
     intrinsic(getattr(np.ndarray, _name), f"array.{_name}()")(
         functools.partial(rearrange, getattr(np.ndarray, _name))
@@ -237,7 +238,9 @@ def _delete(flow: Flow, arr: Any, obj: Any, axis: Any = None) -> Any:
 
 @intrinsic(np.roll)
 def _roll(flow: Flow, a: Any, shift: Any, axis: Any = None) -> Any:
-    if is_number(array := _operand(flow, a)) or (axis is None and len(array.shape) > 1):
+    if is_number(array := _operand(flow, a)) and axis is not None:
+        raise Refusal("a number has no axis to roll along")
+    if is_number(array) or (axis is None and len(array.shape) > 1):
         return flow.call(np.reshape, _roll(flow, flow.call(np.ravel, array), shift), _shape(flow, array))
     axes = (0,) if axis is None else (axis,) if is_number(axis) else iteration.unpack(flow, axis)
     shifts = (shift,) if is_number(shift) else iteration.unpack(flow, shift)
@@ -250,9 +253,9 @@ def _roll(flow: Flow, a: Any, shift: Any, axis: Any = None) -> Any:
     for each, distance in zip(axes, shifts, strict=True):
         (each,) = reducing.axes_of(array, each)
         extent = most(array.shape[each])
-        total = arithmetic.binary(
-            flow, "-", back[each], scalars.cast(indexing.integer(flow, distance, "a shift"), ir.INT)
-        )
+        is_truth = is_number(distance) and scalars.type_of(distance) == ir.BOOL_
+        steps = scalars.cast(distance, ir.INT) if is_truth else indexing.integer(flow, distance, "a shift")
+        total = arithmetic.binary(flow, "-", back[each], steps)
         back[each] = flow.keep(arithmetic.binary(flow, "%", total, max(1, extent)))
 
     def item(index: arrays.Index) -> Any:

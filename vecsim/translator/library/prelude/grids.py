@@ -42,13 +42,13 @@ def ndindex(*shape: Any) -> Any:
 def ndenumerate(arr: Any) -> Iterator[Any]:
     array = np.asarray(arr)
     for index in ndindex(array.shape):
-        yield index, array[index] if index else array
+        yield index, array[index] if index else np.ravel(array)[0]
 
 
 @translated(np.unravel_index)
 def unravel_index(indices: Any, shape: Any) -> Any:
     flat, shape = _indices(indices), _extents(shape)
-    if np.any(flat < 0) or np.any(flat >= math.prod(shape)):
+    if np.any(flat < 0) or np.any(flat >= math.prod(shape)) or min((0, *shape)) < 0:
         raise ValueError("this index is out of bounds for that shape")
     return tuple(flat // math.prod(shape[axis + 1 :]) % shape[axis] for axis in tuple(range(len(shape))))
 
@@ -143,7 +143,7 @@ def select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
         each if type(each) in (int, float) else np.asarray(each) for each in (*choicelist, default)
     )
     dtype = np.result_type(*choices)
-    result = np.full((), choices[-1], dtype)
+    result = np.asarray(choices[-1]).astype(dtype)
     for condition, choice in zip(tuple(condlist)[::-1], choices[-2::-1], strict=True):
         result = np.where(_mask(condition), _same_kind(np.asarray(choice), dtype), result)
     return result
