@@ -72,6 +72,8 @@ def extents(flow: Flow, shape: Any) -> arrays.Index:
 
 def _filled(flow: Flow, shape: arrays.Index, value: Any, kind: Type, order: Sequence[int] = ()) -> Any:
     if is_number(value):  # Unlike an assignment, this lets a float wrap.
+        if (scalars.type_of(value), kind) == (ir.INT, ir.BOOL_):
+            scalars.require_fit(flow, value := flow.keep(value), ir.INT64)
         value = scalars.convert(flow, value, kind)
     if not shape and is_number(value):
         return value
@@ -151,13 +153,20 @@ def _copy(flow: Flow, a: Any, /) -> Any:
     return a if is_number(a) else arrays.copy(flow, arrays.view(flow, a))
 
 
-@intrinsic(np.astype, "array.astype()", "number.astype()", folds=False)
+@intrinsic("array.astype()", "number.astype()", folds=False)
 def _astype(flow: Flow, x: Any, /, dtype: Any, *, copy: bool = True) -> Any:
     if is_number(x):
         return scalars.cast(x, type_named(flow, dtype))
     if not is_ndarray(x) and not (isinstance(x, Array) and x.kinds[0] == MIXED):
         raise Refusal(f"`astype` takes an array, not {called(x)}; use np.array")
     return _array(flow, x, type_named(flow, dtype).dtype, copy=flag(copy) or None)
+
+
+@intrinsic(np.astype, folds=False)
+def _astype_of(flow: Flow, x: Any, dtype: Any, /, *, copy: bool = True) -> Any:
+    if is_number(x) and scalars.type_of(x).is_python:
+        raise Refusal(f"`astype` takes an array or a number of NumPy's, not {called(x)}")
+    return _astype(flow, x, dtype, copy=copy)
 
 
 @intrinsic(np.result_type)
