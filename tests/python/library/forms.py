@@ -187,7 +187,7 @@ def _arguments(name, given, named):
         yield (*given, "1")
     yield (*given, "unknown=1")
     for place, mistake in itertools.product(range(len(given)), _MISTAKES):
-        if mistake != "_float_" or not name.endswith("split"):  # NumPy would make billions of parts.
+        if mistake != "_float_" or not name.endswith(("split", "arange")):  # Those would fill the memory.
             yield (*given[:place], mistake, *given[place + 1 :])
     try:
         parameters = [
