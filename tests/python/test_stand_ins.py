@@ -116,6 +116,8 @@ s = [0, 0]; s[a % 2] = Level.HIGH; note(np.arange(3) * s[b % 2]); note(np.int8(1
 """
 
 OTHERS = """
+v = np.array([a, b]); note((v == None, v != "a"))
+
 note((np.int64(a) == (a, b), [1, 2] != np.float32(b), np.int8(c) < [a, 0], a == [a], np.int8(a) == "a"))
 
 note([n + e for n, e in zip(itertools.count(1), [a, b, c]) if e > 1])

@@ -195,6 +195,9 @@ def _by_kinds(flow: Flow, symbol: str, one: Any, other: Any) -> Any:
     if _is_numpys(one, other) and all(is_number(each) or is_sequence(each) for each in (one, other)):
         model = functools.partial(broadcasting.elementwise, flow, functools.partial(scalars.compare, symbol))
         return probing.corrected(flow, function, model, one, other)
+    for array, single in ((one, other), (other, one)):
+        if is_equality and is_ndarray(array) and _is_single(single):  # No number equals it.
+            return flow.call(np.full_like, array, symbol == "!=", bool)
     if symbol == "==" and all(isinstance(each, Dict) or type(each) is dict for each in (one, other)):
         first, second = constants.entries(flow, one), constants.entries(flow, other)
         return first.keys() == second.keys() and compare(
