@@ -64,6 +64,8 @@ _MISTAKES = (
     "1j",
 )
 
+_FILL_THE_MEMORY = {"_float_": ("split", "arange"), "[1, [2]]": ("math.prod",)}  # in plain Python
+
 
 class Form(NamedTuple):
     name: str
@@ -187,7 +189,7 @@ def _arguments(name, given, named):
         yield (*given, "1")
     yield (*given, "unknown=1")
     for place, mistake in itertools.product(range(len(given)), _MISTAKES):
-        if mistake != "_float_" or not name.endswith(("split", "arange")):  # Those would fill the memory.
+        if not name.endswith(_FILL_THE_MEMORY.get(mistake, ())):
             yield (*given[:place], mistake, *given[place + 1 :])
     try:
         parameters = [
