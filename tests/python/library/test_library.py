@@ -110,6 +110,7 @@ def test_the_table_has_all_that_is_compiled():
     listed = [forms.real(name) for name in NAMES]
     listed += [np.dtype(code).type for code in "ilqILQ"]  # other names of the integers
     listed += [delattr, vars, super, *(each for each in registry.FUNCTIONS if _is_protocol(each))]
+    listed += [np.random.default_rng, np.random.RandomState]  # test_generators.py has these.
     unlisted = [
         function
         for function, meaning in registry.FUNCTIONS.items()

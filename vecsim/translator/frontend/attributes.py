@@ -305,7 +305,7 @@ def _hint(name: str, known: list[str]) -> str:
 
 def _missing(owner: Any, name: str) -> Refusal:
     known = [*owner.fields, *dir(owner.kind)] if isinstance(owner, Record) else dir(owner)
-    if advice_for := registry.ON_MISSING.get(type(owner)):
+    if advice_for := registry.ON_MISSING.get(class_of(owner)):
         return Refusal(advice_for(name))
     remedy = _hint(name, known) or "; set it in `__init__`" * hasattr(owner, "__dict__")
     return Refusal(f"{called(owner)} has no attribute `{name}`{remedy}")

@@ -13,6 +13,7 @@ from vecsim.translator.analysis import uses
 from vecsim.translator.errors import Refusal, report
 from vecsim.translator.ir import Home, Storage, Type, Variable
 from vecsim.translator.ir.expressions import Guises
+from vecsim.translator.library.prelude import generators
 from vecsim.translator.types import numbers
 from vecsim.translator.values import merging
 from vecsim.translator.values.facts import Facts
@@ -24,6 +25,7 @@ from vecsim.translator.values.kinds import (
     Maybe,
     Origin,
     Place,
+    Record,
     Unusable,
     called,
     is_constant,
@@ -202,6 +204,11 @@ def _is_stale(flow: Flow, value: Any) -> bool:
 def _widen(flow: Flow, place: Place, value: Any) -> None:
     if isinstance(value, Unusable):
         raise Refusal(value.reason, site=flow.assigned_at.get(place))
+    if _has_generator(value):
+        raise Refusal(
+            f"`{place.path}` cannot keep a generator from step to step; keep a seed, or draw from `random`",
+            site=flow.assigned_at.get(place),
+        )
     facts, earlier = flow.facts, flow.facts.state[place]
     if earlier is None and _counts(flow, place.initial, value):
         earlier = place.initial
@@ -240,6 +247,12 @@ def _counts(flow: Flow, initial: Any, value: Any) -> bool:
         forms = [arrays.form_of(flow, each) for each in (initial, value)]
         return not all(forms) or forms[0].shape != forms[1].shape  # type: ignore[union-attr]
     return not (tables.is_plain_number(initial) and tables.is_plain_number(value))
+
+
+def _has_generator(value: Any) -> bool:
+    """A copy of the game, or a node of a search, would know its future."""
+    is_one = isinstance(value, Record) and value.kind in generators.STANDS_FOR
+    return is_one or any(map(_has_generator, merging.parts_of(value)))
 
 
 def _is_unusable(template: Any) -> bool:

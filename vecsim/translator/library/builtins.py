@@ -21,7 +21,7 @@ from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import attributes, comparing, iteration, operators
 from vecsim.translator.frontend.calling.registry import Intrinsic, intrinsic
 from vecsim.translator.ir import Scalar
-from vecsim.translator.library.prelude import containers, directives, iterators
+from vecsim.translator.library.prelude import containers, directives, generators, iterators
 from vecsim.translator.values import constants, control, lists, merging
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import own_method
@@ -271,7 +271,7 @@ def _type(flow: Flow, value: Any, /) -> Any:
     if isinstance(value, List | Dict):
         return list if isinstance(value, List) else dict
     if isinstance(value, Record):
-        return containers.STANDS_FOR.get(value.kind, value.kind)
+        return (containers.STANDS_FOR | generators.STANDS_FOR).get(value.kind, value.kind)
     if isinstance(value, Value):
         raise Refusal(f"the type of {called(value)} depends on the game here")
     return type(value)

@@ -9,6 +9,7 @@ from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend.calling.registry import ON_MISSING, intrinsic
 from vecsim.translator.ir import Op, Type, Variable
+from vecsim.translator.library.prelude import generators
 from vecsim.translator.library.prelude.random import Random
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.numeric import arithmetic, scalars
@@ -47,9 +48,10 @@ def _below_end(flow: Flow, _random: Random, value: Any, high: Any) -> Any:
     return arithmetic.call(scalars.type_of(value).plain, "below_end", value, high)
 
 
-def _lacking(name: str) -> str:
-    known = ", ".join(each for each in dir(Random) if each[0] != "_" and hasattr(np.random.Generator, each))
-    return f"`random.{name}` is not compiled; these methods of NumPy's Generator are: {known}"
+def _lacking(own: type, real: type, name: str) -> str:
+    known = ", ".join(each for each in dir(own) if each[0] != "_" and hasattr(real, each))
+    return f"`random.{name}` is not compiled; these methods of NumPy's {real.__name__} are: {known}"
 
 
-ON_MISSING[Random] = _lacking
+for _own, _real in {Random: np.random.Generator, **generators.STANDS_FOR}.items():
+    ON_MISSING[_own] = functools.partial(_lacking, _own, _real)

@@ -5,6 +5,7 @@ Importing this registers them. An error that Python would not raise starts with 
 
 from vecsim.translator.library.prelude import (
     containers,
+    generators,
     grids,
     iterators,
     maths,
@@ -17,6 +18,7 @@ from vecsim.translator.library.prelude import (
 
 __all__ = [
     "containers",
+    "generators",
     "grids",
     "iterators",
     "maths",

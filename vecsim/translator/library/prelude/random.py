@@ -44,8 +44,8 @@ class Random:
 
     def random(self, size: Any = None, dtype: Any = float) -> Any:
         if np.dtype(dtype) == np.float32 and not self.is_single:
-            return _each(lambda: self.draw_integer(0, 2**24) * 2.0**-24, size, dtype)
-        return _each(self.draw_uniform, size, _float_type(dtype))
+            return self._each(lambda: self.draw_integer(0, 2**24) * 2.0**-24, size, dtype)
+        return self._each(self.draw_uniform, size, float_type(dtype))
 
     def uniform(self, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
         def draw(start: float, stop: float) -> float:
@@ -56,21 +56,21 @@ class Random:
             value = start + (stop - start) * self.draw_uniform()
             return self.below_end(value, stop) if start < stop else value
 
-        return _each(lambda start, stop: draw(_real(start), _real(stop)), size, float, low, high)
+        return self._each(lambda start, stop: draw(_real(start), _real(stop)), size, float, low, high)
 
     def standard_normal(self, size: Any = None, dtype: Any = float) -> Any:
-        return _each(self.draw_normal, size, _float_type(dtype))
+        return self._each(self.draw_normal, size, float_type(dtype))
 
     def normal(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
-        return _each(
-            lambda mean, spread: _real(mean) + _scale(spread) * self.draw_normal(), size, float, loc, scale
+        return self._each(
+            lambda mean, spread: _real(mean) + scale_of(spread) * self.draw_normal(), size, float, loc, scale
         )
 
     def exponential(self, scale: Any = 1.0, size: Any = None) -> Any:
-        return _each(lambda mean: _scale(mean) * self.draw_exponential(), size, float, scale)
+        return self._each(lambda mean: scale_of(mean) * self.draw_exponential(), size, float, scale)
 
     def standard_exponential(self, size: Any = None, dtype: Any = float) -> Any:
-        return _each(self.draw_exponential, size, _float_type(dtype))
+        return self._each(self.draw_exponential, size, float_type(dtype))
 
     def lognormal(self, mean: Any = 0.0, sigma: Any = 1.0, size: Any = None) -> Any:
         values = np.exp(self.normal(mean, sigma, size))
@@ -78,25 +78,25 @@ class Random:
 
     def laplace(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
         def draw(middle: Any, spread: Any) -> Any:
-            return _real(middle) + _scale(spread) * (self.draw_exponential() - self.draw_exponential())
+            return _real(middle) + scale_of(spread) * (self.draw_exponential() - self.draw_exponential())
 
-        return _each(draw, size, float, loc, scale)
+        return self._each(draw, size, float, loc, scale)
 
     def gumbel(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
         def draw(mode: Any, spread: Any) -> Any:
-            return _real(mode) - _scale(spread) * math.log(
+            return _real(mode) - scale_of(spread) * math.log(
                 max(self.draw_exponential(), 2**-25 if self.is_single else 2**-60)
             )
 
-        return _each(draw, size, float, loc, scale)
+        return self._each(draw, size, float, loc, scale)
 
     def geometric(self, p: Any, size: Any = None) -> Any:
         def draw(chance: Any) -> int:
             if not 0 < chance <= 1:
                 raise ValueError("p must be above 0, and at most 1")
-            return 1 if chance == 1 else 1 + int(self.draw_exponential() / -math.log1p(-chance))
+            return self._tries(chance)
 
-        return _each(draw, size, int, p)
+        return self._each(draw, size, int, p)
 
     def poisson(self, lam: Any = 1.0, size: Any = None) -> Any:
         def draw(mean: Any) -> int:
@@ -104,7 +104,7 @@ class Random:
                 raise ValueError("lam must not be negative, NaN, or too large for an int64")
             return self.draw_poisson(mean)
 
-        return _each(draw, size, int, lam)
+        return self._each(draw, size, int, lam)
 
     def binomial(self, n: Any, p: Any, size: Any = None) -> Any:
         def draw(tries: Any, chance: Any) -> int:
@@ -114,7 +114,7 @@ class Random:
                 return sum(self.draw_uniform() < chance for _ in range(tries))
             return self.draw_binomial(int(np.int64(tries)), float(chance))
 
-        return _each(draw, size, int, n, p)
+        return self._each(draw, size, int, n, p)
 
     def integers(
         self, low: Any, high: Any = None, size: Any = None, dtype: Any = np.int64, endpoint: bool = False
@@ -125,15 +125,13 @@ class Random:
                 raise ValueError("low must be below high")
             if first < least or end > most + 1:
                 raise ValueError("low or high is out of bounds for the dtype")
-            if first >= -(2**31) and end < 2**31:
-                return kind(self.draw_integer(first, end))
-            return kind(first + self.draw_below(end - first))
+            return kind(self._between(first, end, kind, spare))
 
-        kind = np.dtype(dtype).type
+        kind, spare = np.dtype(dtype).type, self._spare()
         if issubclass(kind, np.floating):
             raise TypeError("this draw gives integers")
         least, most = (0, 1) if kind is np.bool_ else (np.iinfo(kind).min, np.iinfo(kind).max)
-        values = _each(draw, size, kind, *((0, low) if high is None else (low, high)), is_strict=False)
+        values = self._each(draw, size, kind, *((0, low) if high is None else (low, high)), is_strict=False)
         return dtype(values) if (dtype is int or dtype is bool) and not np.ndim(values) else values
 
     def shuffle(self, x: Any) -> None:
@@ -155,8 +153,8 @@ class Random:
         if p is not None and (len(p) != count or np.min(p) < 0 or not self._adds_up(p)):
             raise ValueError("p must have a probability for each item, and they must add up to 1")
         if size is None or replace:
-            index = _each(
-                lambda: int(self.integers(count)) if p is None else self._weighted(p),
+            index = self._each(
+                lambda: int(Random.integers(self, count)) if p is None else self._weighted(p),
                 size,
                 int,
             )
@@ -168,6 +166,50 @@ class Random:
             return a[index]  # which need not be a number
         chosen = np.asarray(a)[index]
         return chosen.copy() if size is None else np.array(chosen)
+
+    def _each(self, draw: Any, size: Any, dtype: Any, *arguments: Any, is_strict: bool = True) -> Any:
+        """A draw for each place of `size`, or without one, of the arguments' shape.
+
+        A strict function of NumPy's checks its arguments even if it draws nothing.
+        """
+        if size is None:
+            if all(np.ndim(argument) == 0 for argument in arguments):
+                return draw(*arguments)
+            size = np.shape(sum(np.zeros(np.shape(argument)) for argument in arguments))
+        result = np.zeros(size, dtype)
+        if all(np.ndim(each) == 0 for each in arguments):
+            if result.ndim == 0:
+                return np.array(draw(*arguments), dtype)
+            if is_strict and arguments and not is_single() and result.size == 0:
+                self._try(draw, arguments)
+        flat = result if result.ndim == 1 else result.reshape(-1)
+        spread = tuple(
+            None if np.ndim(each) == 0 else np.broadcast_to(each, result.shape).flatten()
+            for each in arguments
+        )
+        for place in range(len(flat)):
+            flat[place] = draw(
+                *(
+                    each if values is None else values[place]
+                    for each, values in zip(arguments, spread, strict=True)
+                )
+            )
+        return result
+
+    def _try(self, draw: Any, arguments: Any) -> None:
+        """Draws only to see whether that raises."""
+        draw(*arguments)
+
+    def _spare(self) -> Any:
+        """Gives a place for the bits that one draw of a call leaves to the next, if any does."""
+
+    def _between(self, first: int, end: int, kind: Any, spare: Any) -> int:
+        if first >= -(2**31) and end < 2**31:
+            return self.draw_integer(first, end)
+        return first + self.draw_below(end - first)
+
+    def _tries(self, chance: Any) -> int:
+        return 1 if chance == 1 else 1 + int(self.draw_exponential() / -math.log1p(-chance))
 
     def _adds_up(self, p: Any) -> Any:
         if self.is_single:
@@ -204,13 +246,13 @@ class Random:
         return result
 
 
-def _float_type(dtype: Any) -> Any:
+def float_type(dtype: Any) -> Any:
     if np.dtype(dtype).kind != "f":
         raise TypeError("this draw gives a float32 or a float64")
     return dtype
 
 
-def _scale(spread: Any) -> Any:
+def scale_of(spread: Any) -> Any:
     if spread < 0 or (not is_single() and spread == 0 and math.copysign(1, spread) < 0):
         raise ValueError("a scale must not be negative")
     return _real(spread)
@@ -224,32 +266,3 @@ def _real(number: Any) -> Any:
 def _apart(item: Any) -> Any:
     """A row of an array is a view, which a swap would write over."""
     return item.copy() if isinstance(item, np.ndarray) else item
-
-
-def _each(draw: Any, size: Any, dtype: Any, *arguments: Any, is_strict: bool = True) -> Any:
-    """A draw for each place of `size`, or without one, of the arguments' shape.
-
-    A strict function of NumPy's checks its arguments even if it draws nothing.
-    """
-    if size is None:
-        if all(np.ndim(argument) == 0 for argument in arguments):
-            return draw(*arguments)
-        size = np.shape(sum(np.zeros(np.shape(argument)) for argument in arguments))
-    result = np.zeros(size, dtype)
-    if all(np.ndim(each) == 0 for each in arguments):
-        if result.ndim == 0:
-            return np.array(draw(*arguments), dtype)
-        if is_strict and arguments and not is_single() and result.size == 0:
-            draw(*arguments)
-    flat = result if result.ndim == 1 else result.reshape(-1)
-    spread = tuple(
-        None if np.ndim(each) == 0 else np.broadcast_to(each, result.shape).flatten() for each in arguments
-    )
-    for place in range(len(flat)):
-        flat[place] = draw(
-            *(
-                each if values is None else values[place]
-                for each, values in zip(arguments, spread, strict=True)
-            )
-        )
-    return result
