@@ -184,6 +184,8 @@ def variants(form):
 
 
 def _arguments(name, given, named):
+    if name == "pow":  # Without its modulus, a huge power would never end.
+        given = [*given[:1], *["_count_"] * (len(given) > 1), *given[2:]]
     yield tuple(given[:-1])
     if not name.startswith(("random.random", "random.standard")):  # NumPy crashes on a number for `out`.
         yield (*given, "1")
