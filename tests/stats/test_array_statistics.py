@@ -5,7 +5,7 @@ from unittest import mock
 import numpy as np
 import pytest
 from helpers import host
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 from numpy.testing import assert_allclose, assert_array_equal
@@ -77,6 +77,8 @@ def test_nearest_neither_overflows_nor_minds_strides(xp):
 @pytest.mark.parametrize(
     "dtype", [np.bool_, np.int8, np.uint16, np.int32, np.uint64, np.float16, np.float32, np.float64]
 )
+# Hypothesis draws doubles, and discards those that overflow a float16.
+@settings(suppress_health_check=[HealthCheck.too_slow, HealthCheck.filter_too_much])
 @given(data=st.data(), skip=st.integers(0, 5))
 def test_minmax_equals_python(xp, dtype, data, skip):
     elements = {"allow_nan": False, "allow_subnormal": False} if np.dtype(dtype).kind == "f" else None

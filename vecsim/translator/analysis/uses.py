@@ -75,3 +75,27 @@ def _passed(value: Scalar) -> Scalar:
     while value.op in (Op.COPY, Op.CONVERT, Op.STORE):
         value = value.operands[0]
     return value
+
+
+def source_of(value: Scalar) -> Scalar:
+    while value.op in (Op.COPY, Op.CONVERT):
+        value = value.operands[0]
+    return value
+
+
+def never_chosen(entry: ir.Function) -> set[Variable]:
+    """Gives the results of choices that no further choice picks. Any other may equal a picked expression."""
+    everything = ir.everything([entry])
+    writes = [each for each in everything if isinstance(each, ir.Assign | ir.Store)]
+    branches = (each for each in everything if isinstance(each, ir.If))
+    sometimes = set(ir.statements(branches))
+    chosen = [each.value for each in writes if each in sometimes or not each.target.is_external]
+    for part in ir.parts([value for each in everything for value in each.reads]):
+        chosen += part.operands[1:] if part.op is Op.SELECT else ()
+    phis = {
+        each.target
+        for each in writes
+        if isinstance(each, ir.Assign) and not each.target.is_external
+        if each.target.definition is None or source_of(each.value).op is Op.SELECT
+    }
+    return phis - {*map(source_of, chosen)}

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from vecsim.translator import ir
+from vecsim.translator.analysis import uses
 from vecsim.translator.errors import Fault
 from vecsim.translator.ir import Leaf, Op, Scalar, Storage, Type, Variable
 from vecsim.translator.ir.operations import COMPARISONS, MODULAR
@@ -76,6 +77,7 @@ class Expressions:
         self._name_of, self._number_of, self._is_single = name_of, number_of, is_single
         self.needs: set[str] = set()
         self.rising: set[Scalar] = set()  # the loops' counters, and the variables that only grow with them
+        self.never_chosen: set[Variable] = set()  # These need no `py::compared`.
 
     def type_name(self, kind: Type) -> str:
         if kind in (WIDE, LONG):
@@ -176,8 +178,10 @@ class Expressions:
             )
         ]
         if symbol in ("<", "<=", ">", ">=") and all(map(_may_be_zero, (one, other))):
-            place = int(one.op is Op.CONSTANT)
-            texts[place] = self._call("py::compared", (one, other)[place])
+            place = int(_is_literal(one))
+            sources = [uses.source_of(each) for each in (one, other) if not _is_literal(each)]
+            if not self.never_chosen.issuperset(sources):
+                texts[place] = self._call("py::compared", (one, other)[place])
         return f" {symbol} ".join(texts), rank
 
     def _operand(self, value: Scalar, bracketed_from: int) -> str:
@@ -189,8 +193,12 @@ def _is_zero(value: Scalar) -> bool:
     return value.op is Op.CONSTANT and value.type.kind == "f" and value.detail == 0
 
 
+def _is_literal(value: Scalar) -> bool:
+    return uses.source_of(value).op is Op.CONSTANT
+
+
 def _may_be_zero(value: Scalar) -> bool:
-    return value.type.kind == "f" and (value.op is not Op.CONSTANT or value.detail == 0)
+    return value.type.kind == "f" and not (_is_literal(value) and uses.source_of(value).detail)
 
 
 def _symbol_for(value: Scalar) -> str | None:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vecsim.translator import ir
+from vecsim.translator.analysis import uses
 from vecsim.translator.analysis.growth import MOST_WORK
 from vecsim.translator.cpp.expressions import Expressions, can_raise, constant, type_name
 from vecsim.translator.cpp.names import Names
@@ -73,6 +74,7 @@ class Printer:
         self._calls = {each.function: each for each in everything if isinstance(each, ir.Call)}
         declared = (each.target for each in everything if isinstance(each, ir.Declare))
         self._as_data = {each: self._as_member(each) for each in declared if self._is_data(each)}
+        self.expressions.never_chosen = uses.never_chosen(entry)
         self._may_fail: dict[ir.Function, bool] = {}
         return [self._function(each, each is entry) for each in functions]
 

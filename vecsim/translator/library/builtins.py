@@ -264,6 +264,8 @@ def _classes(value: Any) -> tuple[type, ...]:
 def _type(flow: Flow, value: Any, /) -> Any:
     if isinstance(value, Maybe):
         return control.branch(flow, value.is_there, lambda: _type(flow, value.value), lambda: type(None))
+    if isinstance(value, Choice):
+        return control.distribute(flow, value, type)
     if isinstance(value, Scalar):
         return unions.by_type(flow, value, lambda case: _agreed(value, _of_number(flow, value, case)))
     if isinstance(value, Array) and value.kinds[0] != MIXED:
