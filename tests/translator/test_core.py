@@ -3,7 +3,9 @@
 import gc
 import sys
 import threading
+import time
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -15,6 +17,7 @@ from vecsim.translator.frontend.calling import functions
 from vecsim.translator.interfaces.games import translate
 from vecsim.translator.ir.verifier import IllegalIR, verify
 from vecsim.translator.passes import narrowing
+from vecsim.translator.source import parsing
 
 pytestmark = pytest.mark.unoptimised
 
@@ -159,6 +162,20 @@ def test_translating_in_two_threads_leaves_the_process_as_it_is(stepping):
     sim = vecsim.Simulator(kinds[0], 1, device="cpu")
     sim.step([2])
     assert sim.rewards[0] == 900
+
+
+def test_two_threads_may_parse_at_once():
+    def parse(depth):
+        if depth:
+            return parse(depth - 1)
+        return parsing._tree((f"x = {[[threading.get_ident()]] * 5000}",))
+
+    gc.callbacks.append(lambda *_: time.sleep(0.001))  # As a finaliser may, it lets the other thread run.
+    try:
+        with ThreadPoolExecutor(2) as threads:
+            assert all(tree.body for tree in threads.map(parse, (0, 9)))
+    finally:
+        gc.callbacks.pop()
 
 
 def layers(count, are_kept):

@@ -8,6 +8,7 @@ import functools
 import inspect
 import linecache
 import re
+import threading
 import types
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,6 +20,7 @@ from vecsim.translator.source import scopes
 
 _BACKSLASH = "\x01"  # stands for one that begins no escape, of which Python's parser would warn once more
 _ESCAPES = "\n\r\\'\"abfnrtv01234567xNuU"
+_PARSING = threading.RLock()  # Python 3.11.7 raises SystemError if two threads build a tree at once.
 
 
 class Source(NamedTuple):
@@ -84,7 +86,8 @@ def _text(lines: tuple[str, ...]) -> str:
 @functools.lru_cache(256)
 def _tree(lines: tuple[str, ...]) -> ast.Module:
     try:
-        tree = ast.parse(text := _text(lines))
+        with _PARSING:
+            tree = ast.parse(text := _text(lines))
     except SyntaxError:
         return ast.Module([], [])
     for node in ast.walk(tree) if _BACKSLASH in text and _BACKSLASH not in "".join(lines) else ():
