@@ -24,17 +24,10 @@ _OF_ONE = (
 _OF_TWO = ("atan2", "hypot", "pow")
 _PRODUCT = "@"
 # These are built from such functions, in ways that the twin does not copy.
-_COMPOUND: tuple[str, ...] = (
-    "dist",
-    "logaddexp",
-    "logaddexp2",
-    "norm",
-    "inner",
-    "vdot",
-    "convolve",
-    "correlate",
+_COMPOUND = (
+    *("dist", "logaddexp", "logaddexp2", "norm", "inner", "vdot", "convolve", "correlate"),
+    *("default_rng", "RandomState"),
 )
-_COMPOUND += ("default_rng", "RandomState")
 _NAMES = {name: name for name in (*_OF_ONE, *_OF_TWO, *_COMPOUND)}  # by all that rules may call them
 _NAMES |= {f"arc{name[1:]}": name for name in ("asin", "acos", "atan", "atan2")}
 _NAMES |= dict.fromkeys(("**", "power", "float_power"), "pow") | dict.fromkeys(

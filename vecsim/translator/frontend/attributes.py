@@ -72,9 +72,7 @@ def named(name: Any) -> str:
 
 
 def get(flow: Flow, owner: Any, name: str) -> Any:
-    if kind := guises.member_class(owner := arrays.present(flow, owner)):
-        owner = flow.call(kind, guises.plain(owner))
-    if isinstance(owner, Choice):
+    if isinstance(owner := guises.restored(flow, arrays.present(flow, owner)), Choice):
         if any(callable(member_of(kind, name)) for kind in set(map(type, owner.options))):
             return Method(registry.Intrinsic(functools.partial(_call_each, name)), owner)
         return control.distribute(flow, owner, lambda option: get(flow, option, name))

@@ -54,12 +54,6 @@ _FEW = 8  # items are compared one by one, with no loop or table
 _NO_TEXT = "a string that depends on the game is good only for `print`; use numbers or constants"
 
 
-def restored(flow: Flow, value: Any) -> Any:
-    """Gives the member, if the value is a number that is sure to stand for one of an enum."""
-    kind = guises.member_class(value)
-    return flow.call(kind, guises.plain(value)) if kind else value
-
-
 def truth(flow: Flow, value: Any) -> Any:
     if is_number(value):
         return scalars.cast(value, ir.BOOL)
@@ -87,7 +81,7 @@ def truth(flow: Flow, value: Any) -> Any:
 
 
 def identical(flow: Flow, one: Any, other: Any) -> Any:
-    one, other = restored(flow, one), restored(flow, other)
+    one, other = guises.restored(flow, one), guises.restored(flow, other)
     for first, second in ((one, other), (other, one)):
         if isinstance(first, Maybe) and second is None:
             return scalars.negation(first.is_there)
@@ -313,8 +307,8 @@ def equal_arrays(flow: Flow, one: Array, other: Array) -> Any:
 
 
 def contains(flow: Flow, container: Any, item: Any) -> Any:
-    if isinstance(container := restored(flow, arrays.present(flow, container)), Choice):
-        item = restored(flow, item)
+    if isinstance(container := guises.restored(flow, arrays.present(flow, container)), Choice):
+        item = guises.restored(flow, item)
         return control.distribute(flow, container, lambda option: contains(flow, option, item))
     if isinstance(container, Space):
         return flow.call(container.contains, item)

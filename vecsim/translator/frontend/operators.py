@@ -9,7 +9,7 @@ import numpy as np
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
-from vecsim.translator.frontend import advice, attributes, comparing, iteration
+from vecsim.translator.frontend import advice, attributes, iteration
 from vecsim.translator.frontend.calling import probing
 from vecsim.translator.frontend.objects import enums, protocols
 from vecsim.translator.ir import Scalar
@@ -47,7 +47,7 @@ _UNARY: dict[str, Any] = {"-": operator.neg, "+": operator.pos, "~": operator.in
 
 def unary(flow: Flow, symbol: str, value: Any) -> Any:
     value = arrays.present(flow, value)
-    if isinstance(value := comparing.restored(flow, value) if symbol == "~" else value, Scalar):
+    if isinstance(value := guises.restored(flow, value) if symbol == "~" else value, Scalar):
         if symbol == "~" and guises.flags(value):
             raise Refusal("`~` differs between an int and an IntFlag, and this may be either; use `~int(x)`")
         return arithmetic.unary(flow, symbol, guises.given(value, PLAIN))

@@ -286,26 +286,20 @@ def _getattr(flow: Flow, owner: Any, name: Any, /, *default: Any) -> Any:
     if isinstance(name, Choice):
         return control.distribute(flow, name, lambda option: _getattr(flow, owner, option, *default))
     return (
-        attributes.get_or(flow, owner, _name(name), *default)
+        attributes.get_or(flow, owner, attributes.named(name), *default)
         if default
-        else attributes.get(flow, owner, _name(name))
+        else attributes.get(flow, owner, attributes.named(name))
     )
 
 
 @intrinsic(setattr, folds=False)
 def _setattr(flow: Flow, owner: Any, name: Any, value: Any, /) -> None:
-    attributes.put(flow, owner, _name(name), value)
+    attributes.put(flow, owner, attributes.named(name), value)
 
 
 @intrinsic(hasattr, folds=False)
 def _hasattr(flow: Flow, owner: Any, name: Any, /) -> Any:
-    return attributes.has(flow, owner, _name(name))
-
-
-def _name(name: Any) -> str:
-    if not isinstance(name, str):
-        raise Refusal("an attribute's name must be a constant string", needs_constant=True)
-    return name
+    return attributes.has(flow, owner, attributes.named(name))
 
 
 @intrinsic(copy.copy, folds=False)

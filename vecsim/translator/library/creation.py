@@ -51,7 +51,7 @@ def flag(value: Any) -> bool:
 
 def as_array(flow: Flow, value: Any) -> Array:
     """Does as `np.asarray`, even for a number, whose array has no axes."""
-    value = broadcasting.number_or_array(flow, arrays.as_number(flow, value))
+    value = broadcasting.number_or_array(flow, value)
     return value if isinstance(value, Array) else arrays.as_ndarray(flow, (value,)).but(shape=(), strides=())
 
 
@@ -83,7 +83,7 @@ def _filled(flow: Flow, shape: arrays.Index, value: Any, kind: Type, order: Sequ
 
 @intrinsic(np.full, folds=False)
 def _full(flow: Flow, shape: Any, fill_value: Any, dtype: Any = None) -> Any:
-    value = broadcasting.number_or_array(flow, arrays.as_number(flow, fill_value))
+    value = broadcasting.number_or_array(flow, fill_value)
     kind = arrays.dtype_of(flow, value) if dtype is None else type_named(flow, dtype)
     return _filled(flow, extents(flow, shape), value, kind)
 
@@ -102,7 +102,7 @@ def _ones(flow: Flow, shape: Any, dtype: Any = None) -> Any:
 def _full_like(flow: Flow, a: Any, fill_value: Any, dtype: Any = None) -> Any:
     model = a if isinstance(a, np.ndarray) and a.ndim else as_array(flow, a)
     own = numbers.type_for(model.dtype) if isinstance(model, np.ndarray) else model.type
-    value = broadcasting.number_or_array(flow, arrays.as_number(flow, fill_value))
+    value = broadcasting.number_or_array(flow, fill_value)
     return _filled(
         flow, model.shape, value, own if dtype is None else type_named(flow, dtype), ordering.order_of(model)
     )

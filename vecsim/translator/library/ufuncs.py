@@ -16,7 +16,6 @@ from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import Array
 from vecsim.translator.values.numeric import (
     arithmetic,
-    arrays,
     broadcasting,
     reducing,
     scalars,
@@ -31,10 +30,6 @@ _OF_COMPARISONS: dict[Any, str] = {
     np.equal: "==", np.not_equal: "!=",
     np.less: "<", np.less_equal: "<=", np.greater: ">", np.greater_equal: ">=",
 }  # fmt: skip
-
-
-def _operand(flow: Flow, value: Any) -> Any:
-    return broadcasting.number_or_array(flow, arrays.as_number(flow, value))
 
 
 def _type_of(operand: Any) -> Type:
@@ -72,7 +67,7 @@ def _ufunc(function: np.ufunc, operation: Callable[..., Any]) -> None:
     def apply(flow: Flow, *values: Any) -> Any:
         if len(values) != function.nin:
             raise Refusal(f"np.{function.__name__} takes just its {function.nin} input(s); assign its result")
-        operands = [_operand(flow, value) for value in values]
+        operands = [broadcasting.number_or_array(flow, value) for value in values]
         *kinds, result = _loop(flow, function, [*map(_type_of, operands)])
         if function in _OF_COMPARISONS and all(kind.kind != "f" for kind in kinds):
             if {*map(_type_of, operands)} in (
@@ -206,13 +201,13 @@ def _where(flow: Flow, condition: Any, /, *choices: Any) -> Any:
         return flow.call(np.nonzero, condition)
     if len(choices) != 2:
         raise Refusal("np.where takes a condition alone, or with two values")
-    operands = [_operand(flow, choice) for choice in choices]
+    operands = [broadcasting.number_or_array(flow, choice) for choice in choices]
     kind = numbers.as_numpy(numbers.promoted(*map(_type_of, operands)))
 
     def item(truth: Any, *sides: Any) -> Any:
         return scalars.select(scalars.cast(truth, ir.BOOL), *(scalars.cast(side, kind) for side in sides))
 
-    return broadcasting.elementwise(flow, item, _operand(flow, condition), *operands)
+    return broadcasting.elementwise(flow, item, broadcasting.number_or_array(flow, condition), *operands)
 
 
 @intrinsic(np.matmul)

@@ -76,6 +76,12 @@ def member_class(value: Any) -> Any:
     return kind if isinstance(kind, enum.EnumType) and not others else None
 
 
+def restored(flow: Flow, value: Any) -> Any:
+    """Gives the member, if the value is a number that is sure to stand for one of an enum."""
+    kind = member_class(value)
+    return flow.call(kind, plain(value)) if kind else value
+
+
 def require_unshared(flow: Flow, number: Scalar) -> None:
     """`+=` changes an array itself, where we only bind a new number to one of its names."""
     own = axisless(number)
