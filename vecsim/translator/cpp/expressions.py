@@ -178,10 +178,13 @@ class Expressions:
             )
         ]
         if symbol in ("<", "<=", ">", ">=") and all(map(_may_be_zero, (one, other))):
-            place = int(_is_literal(one))
-            sources = [uses.source_of(each) for each in (one, other) if not _is_literal(each)]
-            if not self.never_chosen.issuperset(sources):
-                texts[place] = self._call("py::compared", (one, other)[place])
+            unknown = [each for each in (one, other) if not _is_literal(each)]
+            if not self.never_chosen.issuperset(map(uses.source_of, unknown)):
+                if len(unknown) == 1:
+                    sign = "-" * ((symbol[0] == ">") == (unknown[0] is one))
+                    name = "up_to_zero" if "=" in symbol else "below_zero"
+                    return f"py::{name}({sign}{self._operand(unknown[0], 1)})", 0
+                texts[0] = self._call("py::compared", one)
         return f" {symbol} ".join(texts), rank
 
     def _operand(self, value: Scalar, bracketed_from: int) -> str:

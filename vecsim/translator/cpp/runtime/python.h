@@ -86,6 +86,19 @@ inline double compared(double x) {
   return x;
 }
 
+// Against a literal zero, the number next to it does the same, and unlike the move it allows speculation.
+#ifdef __CUDACC__
+inline bool below_zero(float x) { return x <= -0x1p-149f; }
+inline bool below_zero(double x) { return x <= -0x1p-1074; }
+inline bool up_to_zero(float x) { return x < 0x1p-149f; }
+inline bool up_to_zero(double x) { return x < 0x1p-1074; }
+#else
+inline bool below_zero(float x) { return x < 0; }
+inline bool below_zero(double x) { return x < 0; }
+inline bool up_to_zero(float x) { return x <= 0; }
+inline bool up_to_zero(double x) { return x <= 0; }
+#endif
+
 // GCC 12 rewrites `0.0 - double(n)` as `-double(n)`, which is -0.0 for 0, but only where it sees a literal.
 template <class Float>
 Float unfolded(Float zero) {
