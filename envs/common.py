@@ -2,14 +2,18 @@
 
 import dataclasses
 import math
+import operator
+from collections.abc import Iterator
 from typing import Any, ClassVar, Unpack, cast
 
 import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
+from gymnasium.vector import AutoresetMode
 
-from vecsim import checks
+from vecsim import checks, packing
 from vecsim.arrays import Array, ArrayLike
+from vecsim.backends import devices, foreign
 from vecsim.compiler import headers
 from vecsim.engine.keywords import PlayKeywords
 from vecsim.engine.simulator import Simulator
@@ -19,6 +23,7 @@ from vecsim.kernels import abi
 Info = dict[str, Any]
 GymnasiumEnv = gymnasium.Env[Any, Any] | gymnasium.vector.VectorEnv[Any, Any, Any]
 
+_MODES = {spelling: mode for mode in AutoresetMode for spelling in (mode.value, mode.name.lower())}
 _INFO_KEYS = {
     "action_mask",
     "player",
@@ -91,8 +96,8 @@ class EnvSimulator(Simulator):
         """Views that output with a row for each environment. It must have one for each player's view."""
         if not self.spec.views:
             return cast(Array, getattr(self, name))
-        array: Array = getattr(self, f"view_{name}" if name in ("terminated", "truncated", "ended") else name)
-        return cast(Array, array.reshape((-1, *array.shape[2:])))
+        arrays = getattr(self, f"view_{name}" if name in ("terminated", "truncated", "ended") else name)
+        return cast(Array, packing.mapped(lambda array: array.reshape((-1, *array.shape[2:])), arrays))
 
     def by_game(self, name: str, given: Any, shape: tuple[int, ...] = ()) -> Any:
         """Regroups by game the caller's array, which has a row of that shape for each environment."""
@@ -106,7 +111,16 @@ class EnvSimulator(Simulator):
     def step_envs(self, actions: ArrayLike) -> None:
         """Takes an action for each environment."""
         self.require_begun()
-        self.step(self.by_game("actions", actions, self.spec.action.shape) if self.spec.views else actions)
+        action = self.spec.action
+        if self.spec.views and action.parts:
+            parts = (
+                self.by_game("actions", packing.at(actions, each.path, "actions"), each.shape)
+                for each in action.parts
+            )
+            actions = packing.nested(action.space, parts)
+        elif self.spec.views:
+            actions = self.by_game("actions", actions, action.shape)
+        self.step(actions)
 
     def measures_by_env(self) -> dict[str, Array]:
         """Returns views, which mean something only where an episode has ended."""
@@ -114,7 +128,41 @@ class EnvSimulator(Simulator):
 
     def observation(self, board: Any) -> Any:
         """Copies one player's board, in the type that gymnasium wants for its space."""
-        return board.copy() if self.spec.board.is_box else np.int64(board)
+        return packing.mapped(lambda part: part.copy(), board) if self.spec.board.is_box else np.int64(board)
+
+    def boards_of(self, envs: Any, name: str = "boards") -> Iterator[Any]:
+        """Yields a copy of each of those environments' boards, as one environment would return it."""
+        arrays, board = packing.mapped(lambda each: each[envs], self.by_env(name)), self.spec.board
+        if not board.parts:
+            return iter(cast(Iterator[Any], arrays))
+        return (packing.mapped(operator.itemgetter(place), arrays) for place in range(len(envs)))
+
+    def own_mask(self, mask: Any) -> Array:
+        """Checks and copies a `reset_mask`, which may be an output that the reset is about to overwrite."""
+        if (dtype := self.backend.arrays.kernel_view("reset_mask", mask).dtype) != np.bool_:
+            raise TypeError(f"reset_mask must be bool, not {dtype}; compare it with 0 first")
+        return self.as_output(mask)
+
+    def as_output(self, array: Array) -> Array:
+        """Makes a copy of the same kind as the outputs."""
+        backend, like = self.backend, self.rewards
+        if isinstance(like, np.ndarray):
+            return devices.on_host(array).copy()
+        if all(map(foreign.is_tensor, (array, like))) and foreign.gpu_of(array) == foreign.gpu_of(like):
+            # By torch's allocator, which a captured graph needs.
+            return cast(Array, backend.arrays.clone(array))
+        with backend.current():
+            return backend.arrays.export(
+                backend.to_device(backend.arrays.asarray("reset_mask", array).copy())
+            )
+
+    def require_restarted(self) -> None:
+        """It is for NumPy arrays, with autoreset disabled."""
+        if self.ended.any():
+            raise gymnasium.error.ResetNeeded(
+                "with autoreset disabled, restart finished games first: "
+                "reset(options={'reset_mask': terminated | truncated})"
+            )
 
     def require_masks(self) -> None:
         if not self.num_actions:
@@ -153,6 +201,12 @@ class LimitInSpec:
         self._spec = spec and dataclasses.replace(
             spec, max_episode_steps=limit if limit < abi.MAX_TURNS else None
         )
+
+
+def mode_of(given: AutoresetMode | str) -> AutoresetMode:
+    return (
+        given if isinstance(given, AutoresetMode) else _MODES[checks.one_of("autoreset_mode", given, _MODES)]
+    )
 
 
 def check_seed(seed: int | None) -> int | None:

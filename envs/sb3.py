@@ -13,6 +13,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.preprocessing import is_image_space
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvObs, VecEnvStepReturn
 
+from vecsim import packing
 from vecsim.compiler import headers
 from vecsim.envs import masks, settings
 from vecsim.envs.common import EnvKeywords, EnvSimulator, Info, check_seed
@@ -42,6 +43,9 @@ class VecEnv(vec_env.VecEnv):
     A game in turns needs an `opponent`. In a simultaneous game without one, player p of game g is
     environment g * players + p. A finished game restarts on the same step.
 
+    A `gymnasium.Env` gets the seeds and options, and gives the infos and attributes, that it would in a
+    `DummyVecEnv` with a `Monitor`.
+
     Every array that it returns is NumPy's, and is yours: no later call overwrites it. Below, N is the number
     of environments and A the number of actions.
 
@@ -58,6 +62,13 @@ class VecEnv(vec_env.VecEnv):
     Attributes:
         simulator: the `Simulator`, with its history and parameters.
     """
+
+    def __new__(cls, game: headers.Source | None = None, *_: Any, **__: Any) -> "VecEnv":
+        if cls is not VecEnv or game is None or not headers.is_env(game):
+            return super().__new__(cls)
+        from vecsim.envs.compiled.sb3 import CompiledVecEnv
+
+        return super().__new__(CompiledVecEnv)
 
     def __init__(
         self,
@@ -136,10 +147,17 @@ class VecEnv(vec_env.VecEnv):
             actions = flat.reshape(-1, *action.shape) + action.low
         sim.step_envs(actions)
         self._renderer.update()
+        dones = np.array(sim.by_env("ended"))
         infos: list[Info] = [{} for _ in range(self.num_envs)]
-        dones, seconds = np.array(sim.by_env("ended")), round(time.time() - self._started, 6)
-        ended = np.flatnonzero(dones)
-        finals: Any = sim.by_env("final_boards")[ended]
+        self._add_endings(infos, ended := np.flatnonzero(dones))
+        for name, values in sim.measures_by_env().items():
+            for env, value in zip(ended.tolist(), values[ended].tolist(), strict=True):
+                infos[env][name] = value
+        return self._observed(), np.array(sim.by_env("rewards")), dones, infos
+
+    def _add_endings(self, infos: list[Info], ended: NDArray[np.intp]) -> None:
+        sim, seconds = self.simulator, round(time.time() - self._started, 6)
+        finals = sim.boards_of(ended, "final_boards")
         if self._keys:
             finals = map(self._keys.join, finals, sim.by_env("final_legal")[ended].astype(np.int8))
         for env, board, by_rules, score, turns in zip(
@@ -150,15 +168,11 @@ class VecEnv(vec_env.VecEnv):
             sim.final_turns[ended // sim.envs_per_game].tolist(),
             strict=True,
         ):
-            infos[env] = {
+            infos[env] |= {
                 "terminal_observation": board,
                 "TimeLimit.truncated": not by_rules,
                 "episode": {"r": score, "l": turns, "t": seconds},
             }
-        for name, values in sim.measures_by_env().items():
-            for env, value in zip(ended.tolist(), values[ended].tolist(), strict=True):
-                infos[env][name] = value
-        return self._observed(), np.array(sim.by_env("rewards")), dones, infos
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Returns the legal actions, bool (N, A), for the boards last returned."""
@@ -209,7 +223,7 @@ class VecEnv(vec_env.VecEnv):
         """There is nothing to release but memory."""
 
     def _observed(self) -> VecEnvObs:
-        boards = np.array(self.simulator.by_env("boards"))
+        boards = packing.mapped(np.array, self.simulator.by_env("boards"))
         return self._keys.join(boards, self.action_masks().view(np.int8)) if self._keys else boards
 
     def _parameters_of(self, options: list[Info]) -> Info:
@@ -225,7 +239,7 @@ class VecEnv(vec_env.VecEnv):
 
 def _observation_space(board: Values) -> spaces.Space[Any]:
     """Pictures stay bytes, by which Stable-Baselines3 knows them."""
-    if not board.is_box or board.dtype == np.float32 or is_image_space(board.space):
+    if not isinstance(board.space, spaces.Box) or board.dtype.kind == "f" or is_image_space(board.space):
         return board.space
     return FloatBox(board.low.astype(np.float32), board.high.astype(np.float32), board.shape)
 

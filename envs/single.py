@@ -8,6 +8,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
+from vecsim import packing
 from vecsim.arrays import ArrayLike
 from vecsim.compiler import headers
 from vecsim.envs import masks, settings
@@ -111,7 +112,7 @@ class Env(LimitInSpec, gymnasium.Env[Board, Action]):
         sim = self.simulator
         sim.require_begun()
         mover = sim.players[0]
-        sim.step([action])
+        sim.step(sim.spec.action.batched(action))
         if sim.ended[0]:
             self._flags = bool(sim.terminated[0]), bool(sim.truncated[0])
         self._renderer.update()
@@ -135,7 +136,7 @@ class Env(LimitInSpec, gymnasium.Env[Board, Action]):
 
     def _observed(self) -> Board:
         sim = self.simulator
-        board = sim.observation(sim.boards[0])
+        board = sim.observation(packing.mapped(lambda part: part[0], sim.boards))
         return self._keys.join(board, sim.legal[0].astype(np.int8)) if self._keys else board
 
     def _info(self) -> Info:

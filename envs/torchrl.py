@@ -4,20 +4,22 @@ from dataclasses import dataclass
 from typing import Any, Unpack
 
 import torch
+from gymnasium import spaces
 from tensordict import TensorDict, TensorDictBase
 from torchrl.data import Binary, Bounded, Categorical, Composite, TensorSpec, Unbounded
 from torchrl.envs import EnvBase
 
+from vecsim import packing
 from vecsim.compiler import headers
 from vecsim.engine.sinks import LastingFlags
 from vecsim.envs import cuts
 from vecsim.envs.common import EnvKeywords, EnvSimulator, check_seed
-from vecsim.spec import Values
 
-Key = str | tuple[str, str]
+Key = str | tuple[str, ...]
 Entries = dict[Key, torch.Tensor]
 
 _GROUP = "agents"  # TorchRL's usual name for the entries that have a dimension for the players
+_COUNTED = (spaces.Discrete, spaces.MultiDiscrete)
 _FLAGS = ("done", "terminated", "truncated")
 
 
@@ -62,6 +64,7 @@ class Env(EnvBase):  # type: ignore[misc]
     | `("agents", "reward")` | (N, P, 1) | float32 | all rewards, in self-play with a reward for each |
 
     If the players move at once, the first four are under `"agents"` instead, with shapes (N, P, ...).
+    The parts of a `Dict` or a `Tuple` are nested, as in `("observation", "goal")` and `("action", "0")`.
 
     Args:
         game: anything that `Simulator` takes.
@@ -92,14 +95,16 @@ class Env(EnvBase):  # type: ignore[misc]
             max_episode_steps=max_episode_steps,
             **keywords,
         )
-        super().__init__(device=sim.boards.device, batch_size=(sim.num_games,))
+        super().__init__(device=sim.rewards.device, batch_size=(sim.num_games,))
         self.simulator, spec = sim, sim.spec
         self._is_in_turns = spec.players > 1 and not (spec.simultaneous or spec.has_opponent)
         self._next_seed: int | None = None
         self._latest = _Step()
+        self._spaces = {"observation": spec.observation_space, "action": spec.action_space}
         self._declare_specs()
+        paths = {self._of_mover("action", path): path for path, _ in packing.leaves(spec.action_space)}
         # On the instance, since a TransformedEnv refuses to change the actions of a class that overrides it.
-        self.rand_action = _RandomPlayer(sim, self.full_action_spec)
+        self.rand_action = _RandomPlayer(sim, self.full_action_spec, paths)
 
     def maybe_reset(self, tensordict: TensorDictBase) -> TensorDictBase:
         """Restarts the games that are done, and updates `tensordict`, without asking a GPU whether any is."""
@@ -151,7 +156,7 @@ class Env(EnvBase):  # type: ignore[misc]
         sim.require_begun()
         self._check_skipped(tensordict)
         movers = sim.players.long().unsqueeze(1) if self._is_in_turns and sim.spec.reward_shape else None
-        sim.step(tensordict[self.action_key])
+        sim.step(self._actions_in(tensordict))
         entries: Entries = {}
         for flag in _FLAGS:
             now, before = getattr(sim, f"lasting_{flag}").unsqueeze(1), tensordict.get(flag, None)
@@ -215,10 +220,12 @@ class Env(EnvBase):  # type: ignore[misc]
 
     def _with_position(self, entries: Entries, done: torch.Tensor) -> Entries:
         """Adds copies of all that the observation spec names."""
-        sim, spec = self.simulator, self.simulator.spec
-        entries[self._of_mover("observation")] = (
-            sim.boards.clone() if spec.board.is_box else sim.boards.long()
-        )
+        sim = self.simulator
+        for path, space in packing.leaves(self._spaces["observation"]):
+            board = packing.at(sim.boards, path, "boards")
+            entries[self._of_mover("observation", path)] = (
+                board.to(torch.int64, copy=True) if isinstance(space, _COUNTED) else board.clone()
+            )
         if sim.num_actions:
             entries[self._of_mover("action_mask")] = sim.legal.clone()
         if self._is_in_turns:
@@ -231,8 +238,15 @@ class Env(EnvBase):  # type: ignore[misc]
             result[_GROUP].batch_size = (*self.batch_size, *self.simulator.spec.views)
         return result
 
-    def _of_mover(self, name: str) -> Key:
-        return (_GROUP, name) if self.simulator.spec.views else name
+    def _of_mover(self, name: str, path: packing.Path = ()) -> Key:
+        """A part of a Dict or a Tuple lies under its key or its index, as text."""
+        key = (*[_GROUP] * len(self.simulator.spec.views), name, *map(str, path))
+        return key if key[1:] else name
+
+    def _actions_in(self, tensordict: TensorDictBase) -> Any:
+        space = self._spaces["action"]
+        parts = (tensordict[self._of_mover("action", path)] for path, _ in packing.leaves(space))
+        return packing.nested(space, parts)
 
     def _by_game(self, name: str, flags: torch.Tensor) -> torch.Tensor:
         if flags.shape[1:] not in ((), (1,)):
@@ -253,8 +267,12 @@ class Env(EnvBase):  # type: ignore[misc]
         if spec.views:
             for specs in (observations, actions, rewards):
                 specs[_GROUP] = Composite(shape=rows, device=device)
-        observations[self._of_mover("observation")] = _spec_of(spec.board, rows, sim.boards.dtype, device)
-        actions[self._of_mover("action")] = _spec_of(spec.action, rows, torch.float32, device)
+        for path, space in packing.leaves(self._spaces["observation"]):
+            dtype = packing.at(sim.boards, path, "boards").dtype
+            observations[self._of_mover("observation", path)] = _spec_of(space, rows, dtype, device)
+        for path, space in packing.leaves(self._spaces["action"]):
+            dtype = getattr(torch, space.dtype.name)
+            actions[self._of_mover("action", path)] = _spec_of(space, rows, dtype, device)
         if sim.num_actions:
             observations[self._of_mover("action_mask")] = Binary(None, sim.legal.shape, device, torch.bool)
         if self._is_in_turns:
@@ -271,28 +289,28 @@ class Env(EnvBase):  # type: ignore[misc]
         self.full_done_spec = Composite(flags, shape=games, device=device)
 
 
-def _spec_of(
-    values: Values, rows: tuple[int, ...], box_type: torch.dtype, device: torch.device
-) -> TensorSpec:
+def _spec_of(space: Any, rows: tuple[int, ...], box_type: torch.dtype, device: torch.device) -> TensorSpec:
     """A MultiDiscrete is Bounded: a MultiCategorical must start at 0, and has a Python object per value."""
-    if not (values.is_box or values.shape):
-        return Categorical(int(values.high) + 1, rows, device)
-    shape, dtype = (*rows, *values.shape), box_type if values.is_box else torch.int64
-    low, high = (torch.tensor(ends).to(device, dtype).expand(shape) for ends in (values.low, values.high))
+    shape, dtype = (*rows, *space.shape), torch.int64 if isinstance(space, _COUNTED) else box_type
+    if isinstance(space, spaces.Discrete) and not space.start:
+        return Categorical(int(space.n), rows, device)
+    if isinstance(space, spaces.MultiBinary):
+        return Binary(None, shape, device, dtype)
+    low, high = (torch.tensor(ends).to(device, dtype).expand(shape) for ends in packing.bounds_of(space))
     return Bounded(low, high, shape, device, dtype)
 
 
 class _RandomPlayer:
     """Replaces sampling the action spec, which knows no mask, and draws NaN where a bound is infinite."""
 
-    def __init__(self, sim: Any, specs: Composite) -> None:
-        self._sim, self._specs = sim, specs
-        ((self._key, spec),) = specs.items(True, True)
-        self._dtype = spec.dtype
-        self._bounds = (spec.low, spec.high) if isinstance(spec, Bounded) else None
+    def __init__(self, sim: Any, specs: Composite, paths: dict[Key, packing.Path]) -> None:
+        self._sim, self._specs, self._paths = sim, specs, paths
 
     def __call__(self, tensordict: TensorDictBase | None = None) -> TensorDictBase:
-        actions = self._sim.random_actions().to(self._dtype)
-        if self._bounds:  # a game that is done gets zeros, which may be outside them
-            actions = actions.clamp(*self._bounds)
-        return (self._specs.zero() if tensordict is None else tensordict).set(self._key, actions)
+        tensordict = self._specs.zero() if tensordict is None else tensordict
+        chosen = self._sim.random_actions()
+        for key, path in self._paths.items():
+            actions = packing.at(chosen, path, "actions").to((spec := self._specs[key]).dtype, copy=True)
+            # A game that is done gets zeros, which may be outside the bounds.
+            tensordict.set(key, actions.clamp_(spec.low, spec.high) if isinstance(spec, Bounded) else actions)
+        return tensordict

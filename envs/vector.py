@@ -2,25 +2,23 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, Unpack, cast
+from typing import Any, Unpack
 
 import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from vecsim import checks
+from vecsim import packing
 from vecsim.arrays import Array, ArrayLike
-from vecsim.backends import devices, foreign
 from vecsim.compiler import headers
 from vecsim.envs import masks, settings
-from vecsim.envs.common import EnvKeywords, Info, LimitInSpec, check_seed
+from vecsim.envs.common import EnvKeywords, Info, LimitInSpec, check_seed, mode_of
 from vecsim.envs.placement import VectorSimulator
 from vecsim.envs.rendering import METADATA, Frame, Renderer
 
 Observations = Any  # an array, or with `mask_in_observation` a dict of two
 
-_MODES = {spelling: mode for mode in AutoresetMode for spelling in (mode.value, mode.name.lower())}
 _CONNECTED = (
     "_own",
     "_same_info",
@@ -76,8 +74,7 @@ class VectorEnv(LimitInSpec, gymnasium.vector.VectorEnv[Observations, ArrayLike,
         device: str = "auto",
         **keywords: Unpack[EnvKeywords],
     ) -> None:
-        if not isinstance(autoreset_mode, AutoresetMode):
-            autoreset_mode = _MODES[checks.one_of("autoreset_mode", autoreset_mode, _MODES)]
+        autoreset_mode = mode_of(autoreset_mode)
         self.simulator = sim = VectorSimulator(
             game,
             num_envs,
@@ -97,7 +94,7 @@ class VectorEnv(LimitInSpec, gymnasium.vector.VectorEnv[Observations, ArrayLike,
         self.single_action_space = sim.spec.action_space
         super().reset(seed=sim.first_seed)
 
-        self._is_numpy, self._copies = array == "numpy", copy
+        self._is_numpy, self._copies, self._has_parts = array == "numpy", copy, bool(sim.spec.board.parts)
         self._connect()
 
     def __getstate__(self) -> Info:
@@ -112,15 +109,15 @@ class VectorEnv(LimitInSpec, gymnasium.vector.VectorEnv[Observations, ArrayLike,
         sim, backend = self.simulator, self.simulator.backend
         clone: Callable[[Any], Any] = np.ndarray.copy if self._is_numpy else backend.arrays.clone
         self._own: Callable[[Array], Array] = clone if self._copies else lambda shared: shared
-        self._everyone = self._as_output(np.ones(self.num_envs, np.bool_))
+        self._everyone = sim.as_output(np.ones(self.num_envs, np.bool_))
         self._results = [sim.by_env(name) for name in ("boards", "rewards", "terminated", "truncated")]
         self._ended, self._final_obs = sim.by_env("ended"), sim.by_env("final_boards")
         self._now, self._last, self._measures = self._shown(""), self._shown("final_"), sim.measures_by_env()
         self._movers: tuple[Array, Array] | None = None  # an index that picks the movers' rewards
         if "rewards" in self._now:
             self._movers = (
-                self._as_output(np.arange(self.num_envs)),
-                self._as_output(np.zeros(self.num_envs, int)),
+                sim.as_output(np.arange(self.num_envs)),
+                sim.as_output(np.zeros(self.num_envs, int)),
             )
         # Without copies, or a look at the flags, every step's info holds the same arrays.
         self._same_info = None if self._copies or self._is_numpy else self._step_info()
@@ -129,11 +126,9 @@ class VectorEnv(LimitInSpec, gymnasium.vector.VectorEnv[Observations, ArrayLike,
         """Returns what an info says of a position."""
         sim, shown = self.simulator, {}
         if sim.num_actions:  # masks are int8, which is what `Discrete.sample` takes
-            shown["action_mask"] = sim.backend.arrays.as_int8(sim.by_env(f"{prefix}legal"))
+            shown["action_mask"] = sim.backend.arrays.view(sim.by_env(f"{prefix}legal"), np.int8)
         if sim.spec.views:
-            shown["player"] = self._as_output(
-                np.tile(np.arange(sim.num_players, dtype=np.int8), sim.num_games)
-            )
+            shown["player"] = sim.as_output(np.tile(np.arange(sim.num_players, dtype=np.int8), sim.num_games))
         elif sim.num_players > 1:
             shown["player"] = getattr(sim, f"{prefix}players")
             if sim.spec.reward_shape:
@@ -192,11 +187,8 @@ class VectorEnv(LimitInSpec, gymnasium.vector.VectorEnv[Observations, ArrayLike,
         """
         sim, own = self.simulator, self._own
         # On a GPU, looking at the flags would mean waiting for it. Tensors behave alike on every device.
-        if self._is_numpy and self.autoreset_mode is AutoresetMode.DISABLED and sim.ended.any():
-            raise gymnasium.error.ResetNeeded(
-                "with autoreset disabled, restart finished games first: "
-                "reset(options={'reset_mask': terminated | truncated})"
-            )
+        if self._is_numpy and self.autoreset_mode is AutoresetMode.DISABLED:
+            sim.require_restarted()
         boards, rewards, terminated, truncated = self._results
         if self._movers is None:
             sim.step_envs(actions)
@@ -218,7 +210,8 @@ class VectorEnv(LimitInSpec, gymnasium.vector.VectorEnv[Observations, ArrayLike,
 
     def _observed(self, boards: Array, shown: dict[str, Array]) -> Observations:
         own = self._own
-        return self._keys.join(own(boards), own(shown["action_mask"])) if self._keys else own(boards)
+        boards = packing.mapped(own, boards) if self._has_parts else own(boards)
+        return self._keys.join(boards, own(shown["action_mask"])) if self._keys else boards
 
     def _step_info(self) -> Info:
         info, ended = self._info(self._now, self._everyone), self._ended
@@ -262,9 +255,7 @@ class VectorEnv(LimitInSpec, gymnasium.vector.VectorEnv[Observations, ArrayLike,
         sim = self.simulator
         if not sim.has_begun:
             raise ValueError("the first reset must start every game, so it cannot have a reset_mask")
-        if (dtype := sim.backend.arrays.kernel_view("reset_mask", mask).dtype) != np.bool_:
-            raise TypeError(f"reset_mask must be bool, not {dtype}; compare it with 0 first")
-        envs = self._as_output(mask)  # the mask may be an output array, which the reset is about to overwrite
+        envs = sim.own_mask(mask)
         players = sim.by_game("reset_mask", envs)
         if not sim.spec.views:
             return envs, envs
@@ -274,16 +265,3 @@ class VectorEnv(LimitInSpec, gymnasium.vector.VectorEnv[Observations, ArrayLike,
                 raise ValueError("reset_mask must name all the players of a game, or none of them")
             players[...] = games[:, None]
         return games, envs
-
-    def _as_output(self, array: Array) -> Array:
-        """Makes a copy of the kind that this environment returns."""
-        backend, like = self.simulator.backend, self.simulator.boards
-        if self._is_numpy:
-            return devices.on_host(array).copy()
-        if all(map(foreign.is_tensor, (array, like))) and foreign.gpu_of(array) == foreign.gpu_of(like):
-            # By torch's allocator, which a captured graph needs.
-            return cast(Array, backend.arrays.clone(array))
-        with backend.current():
-            return backend.arrays.export(
-                backend.to_device(backend.arrays.asarray("reset_mask", array).copy())
-            )

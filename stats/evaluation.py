@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Unpack, cast
 
+import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
@@ -215,7 +216,7 @@ def game_for(
 ) -> headers.Header:
     """Also completes the keywords with those of any searches, and moves the options into the game."""
     defaults = host_players.defaults_of(players, keywords)
-    if isinstance(game, Game | headers.Header):  # it has its options
+    if isinstance(game, Game | gymnasium.Env | headers.Header):  # it has its options
         defaults.pop("options", None)
     keywords.update(cast(DeviceKeywords, defaults))
     if parameters := host_players.parameters_of(players, keywords.get("parameters") or {}, num_games):
@@ -296,7 +297,7 @@ def result_of(
         stderr = _error(totals, scores) if groups is None else _error_by_group(scores, groups, samples)
         figures |= {"mean": totals.mean, "stderr": stderr}
     return Evaluation(
-        final_boards=kept.final_boards,
+        final_boards=None if kept.final_boards is None else kept.board.as_boards(kept.final_boards),
         players=kept.players,
         has_opponent=kept.has_opponent,
         has_reward_each=kept.has_reward_each,

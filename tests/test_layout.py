@@ -11,7 +11,7 @@ from helpers import GAMES, ROOT
 from vecsim.compiler import headers
 
 FLOORS = [
-    ["bfloat16", "systems"],
+    ["bfloat16", "packing", "systems"],
     ["arrays", "bars", "building", "checks", "game", "spec", "startup", "version"],
     ["games", "kernels"],
     ["translator"],
@@ -21,7 +21,8 @@ FLOORS = [
     ["storage"],
     ["engine"],
     ["search", "stats", "rendering"],
-    ["checker", "envs", "training", "distributed"],
+    ["checker"],
+    ["envs", "training", "distributed"],
     ["cli"],
     ["__main__", ""],
 ]

@@ -9,9 +9,21 @@ from vecsim import envs, stats
 from vecsim.checker import check_game
 from vecsim.engine.players.policy import Policy
 from vecsim.engine.simulator import Simulator, load
+from vecsim.envs.compiled import make_vec
 from vecsim.game import Game
 from vecsim.search import Search
 from vecsim.translator.errors import TranslationError
 from vecsim.version import __version__ as __version__
 
-__all__ = ["Game", "Policy", "Search", "Simulator", "TranslationError", "check_game", "envs", "load", "stats"]
+__all__ = [
+    "Game",
+    "Policy",
+    "Search",
+    "Simulator",
+    "TranslationError",
+    "check_game",
+    "envs",
+    "load",
+    "make_vec",
+    "stats",
+]

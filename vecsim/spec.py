@@ -1,7 +1,8 @@
 """What a game is, as data. Buffers, kernel arguments, snapshots, shards and adapters all derive from it."""
 
+import copy
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from vecsim import bfloat16
+from vecsim import bfloat16, packing
 
 GAMES = -1  # among an array's extents: as many as there are games
 
@@ -60,6 +61,10 @@ class Values:
     is_box: bool  # or else discrete
     lows: tuple[float, ...] = field(repr=False)  # one for each value, or one for all
     highs: tuple[float, ...] = field(repr=False)
+    first: int = field(default=0, repr=False)  # of Discrete actions, which the kernels count from 0
+    # If it has parts, the fields above describe the one flat array in which those lie.
+    parts: tuple[packing.Part, ...] = field(default=(), repr=False)
+    stated: spaces.Space[Any] | None = field(default=None, repr=False, compare=False)
 
     @property
     def low(self) -> NDArray[Any]:
@@ -71,10 +76,32 @@ class Values:
 
     @property
     def space(self) -> spaces.Space[Any]:
+        if self.stated is not None:
+            return copy.deepcopy(self.stated)
         if self.is_box:
             return spaces.Box(self.low, self.high, self.shape, self.dtype.type)
         counts = self.high.astype(np.int64) - self.low + 1
         return spaces.MultiDiscrete(counts, start=self.low) if self.shape else spaces.Discrete(int(counts))
+
+    def as_boards(self, rows: Any, *view: packing.Convert) -> Any:
+        """Views a kernel's boards as users see them: as they are, or as dicts and tuples of arrays."""
+        return self._nested(part.in_bytes(rows, *view) for part in self.parts) if self.parts else rows
+
+    def as_actions(self, rows: Any, *cast: packing.Convert) -> Any:
+        """Does the same for actions, whose parts are copies."""
+        return self._nested(part.in_values(rows, *cast) for part in self.parts) if self.parts else rows
+
+    def batched(self, action: Any) -> Any:
+        """Gives one game's action as those of a batch of one."""
+        return (
+            self._nested([packing.at(action, part.path, "the action")] for part in self.parts)
+            if self.parts
+            else [action]
+        )
+
+    def _nested(self, arrays: Iterator[Any]) -> Any:
+        assert self.stated is not None
+        return packing.nested(self.stated, arrays)
 
 
 class ParameterSpec(NamedTuple):
@@ -144,6 +171,7 @@ class Spec:
     parameters: tuple[ParameterSpec, ...]
     own_board: Values | None = None  # as the rules give it, if that is in another form
     is_bfloat16: bool = False  # whether the boards are, though `board` says float32
+    info_bytes: int = 0  # of an Env's row of infos
 
     @property
     def plain(self) -> "Spec":
@@ -174,7 +202,7 @@ class Spec:
     @property
     def cell_values(self) -> range:
         """The values that a board may hold. It is empty if they are floats."""
-        if self.board.dtype.kind == "f":
+        if self.board.dtype.kind == "f" or self.board.parts:
             return range(0)
         return range(int(min(self.board.lows)), int(max(self.board.highs)) + 1)
 
@@ -215,6 +243,7 @@ class Spec:
             "exact_score": (self.score_type.type, self.reward_shape),
             "reward": (np.float32, self.reward_shape),
             "count": (np.int32, ()),
+            "info": (np.uint8, (self.info_bytes,)),
             "flag": (np.bool_, ()),
             "choice": (self.action.dtype.type, self.views + self.action.shape),
             **({"view_flag": (np.bool_, self.views)} if self.views else {}),

@@ -12,7 +12,7 @@ from vecsim import Simulator
 
 pytestmark = pytest.mark.unoptimised
 
-MOST = {"seats": 64, "values": 32_768, "choices": 16_384, "words": 16_384}
+MOST = {"seats": 64, "values": 262_144, "choices": 16_384, "words": 16_384}
 USUAL = {"seats": 2, "values": 5, "choices": 5, "words": 2, "at_once": 0}
 
 
@@ -133,7 +133,7 @@ def test_an_action_at_the_limit_arrives_whole(device, tmp_path):
     ("name", "message"),
     [
         ("seats", "a game has 1 to 64 players"),
-        ("values", "a Board has 1 to 32,768 values"),
+        ("values", "a Board has 1 to 262,144 values"),
         ("choices", "a game has 1 to 16,384 actions"),
         ("words", "a State has at most 65,536 bytes"),
     ],
@@ -151,8 +151,8 @@ def test_one_past_a_limit_is_named_in_one_line(name, message, device):
         (LIMITS, ("o, p);", "o, score_1);"), "score_1"),
         (
             ECHO,
-            ("Board = Action", "Board = Tensor<double, 2>", "return state;", "return {};"),
-            "a Tensor of bool, i8, u8, i16, i32 or float",
+            ("Board = Action", "Board = Tensor<long double, 2>", "return state;", "return {};"),
+            "a Tensor of bool",
         ),
         (ECHO, ("Tensor<float, 2, 3>", "Tensor<float, 1, 1, 1, 2, 3>"), "at most four dimensions"),
         (DIALS, ("Tensor<i32, 2, 2>", "Tensor<i32, 5, 3277>"), "at most 16,384 values"),

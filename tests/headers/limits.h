@@ -5,7 +5,7 @@ using namespace vecsim;
 
 struct Game : GeneralGame {
   OPTION(int, seats, 2, 2, 65);
-  OPTION(int, values, 5, 1, 32769);
+  OPTION(int, values, 5, 1, 262145);
   OPTION(int, choices, 5, 1, 16385);
   OPTION(int, words, 2, 2, 16385);
   OPTION(int, at_once, 0, 0, 1);

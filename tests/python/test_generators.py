@@ -84,10 +84,8 @@ def test_every_call_compiled(maker, part, device, tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("note(np.random.default_rng().random())", "needs an int for its seed"),
-        ("note(np.random.default_rng(a).zipf(2))", "methods of NumPy's Generator are: binomial"),
+        ("note(np.random.default_rng(a).zipf(2))", "methods of Generator are: binomial"),
         ("note(np.random.RandomState(1).integers(2))", "use `randint`"),
-        ("self.g = np.random.default_rng(a)", "cannot keep a generator"),
     ],
 )
 def test_what_is_refused(text, message, tmp_path):

@@ -160,9 +160,9 @@ def test_independent_refusals_come_at_once_and_each_once(parts, lines, tmp_path)
 
 
 def test_one_message_is_given_once_for_all_its_lines(tmp_path):
-    error = error_of(tmp_path / "game.py", reset="np.random.rand()", step="np.random.randint(3)")
-    assert str(error).count("draw from the `random`") == 1
-    assert quoted(error) == ["np.random.rand()", "np.random.randint(3)"]
+    error = error_of(tmp_path / "game.py", reset="time.time()", step="time.time() + action")
+    assert str(error).count("count the steps") == 1
+    assert quoted(error) == ["time.time()", "time.time() + action"]
 
 
 @pytest.mark.parametrize("kind", [TypeError, KeyError, AssertionError])

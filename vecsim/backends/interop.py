@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from vecsim import bfloat16
 from vecsim.arrays import Array, DeviceArray
@@ -51,8 +52,11 @@ class Interop:
     def clone(self, exported: Any) -> Any:
         return exported.copy()
 
-    def as_int8(self, exported: Any) -> Any:
-        return exported.view(np.int8)
+    def view(self, exported: Any, dtype: DTypeLike) -> Any:
+        return exported.view(dtype)
+
+    def cast(self, exported: Any, dtype: DTypeLike) -> Any:
+        return exported.astype(dtype)
 
     def without_gradients(self) -> AbstractContextManager[object]:
         """A context for calls of the user's network."""

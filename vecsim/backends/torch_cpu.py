@@ -7,6 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 import torch
+from numpy.typing import DTypeLike
 
 from vecsim.arrays import Array, DeviceArray
 from vecsim.backends.interop import Interop
@@ -23,8 +24,11 @@ class TorchInterop(Interop):
     def clone(self, exported: Any) -> Any:
         return exported.clone()
 
-    def as_int8(self, exported: Any) -> Any:
-        return exported.view(torch.int8)
+    def view(self, exported: Any, dtype: DTypeLike) -> Any:
+        return exported.view(getattr(torch, np.dtype(dtype).name))
+
+    def cast(self, exported: Any, dtype: DTypeLike) -> Any:
+        return exported.to(getattr(torch, np.dtype(dtype).name), copy=True)
 
     def without_gradients(self) -> AbstractContextManager[object]:
         return torch.no_grad()

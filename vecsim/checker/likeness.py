@@ -2,13 +2,17 @@
 
 import enum
 import math
+from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from vecsim.engine.plain.playing import fields_of, record_of
+from vecsim.engine.plain.playing import fields_of
+from vecsim.engine.positions.instances import record_of
+from vecsim.translator.library import proxies
 from vecsim.translator.library.prelude.random import Random
+from vecsim.translator.source.copying import GENERATORS
 from vecsim.translator.values.kinds import UNBOUND
 
 Outcome = dict[str, Any]  # plain values, by what a message calls them
@@ -45,6 +49,12 @@ def plain(value: Any) -> Any:
         return value.tolist()
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
+    if isinstance(value, deque):
+        return plain(list(value))
+    if type(value) is dict:
+        return [[key, plain(value[key])] for key in sorted(value, key=repr)]
+    if isinstance(value, (*GENERATORS, *proxies.GENERATORS)):
+        return "a generator"
     if value is None or isinstance(value, int | float | str | bytes | enum.Enum):
         return value
     if (fields := fields_of(value)) is not None:

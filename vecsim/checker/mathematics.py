@@ -9,13 +9,16 @@ import math
 import operator
 import sys
 import types
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 
-from vecsim.engine.plain.private import Function, is_rules
+from vecsim.engine.plain.chance import Function
+from vecsim.engine.plain.private import is_private, is_rules
+
+Call = tuple[str, bytes]  # a function's name, and Python's result
 
 _OF_ONE = (
     *("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh"),
@@ -26,7 +29,7 @@ _PRODUCT = "@"
 # These are built from such functions, in ways that the twin does not copy.
 _COMPOUND = (
     *("dist", "logaddexp", "logaddexp2", "norm", "inner", "vdot", "convolve", "correlate"),
-    *("default_rng", "RandomState"),
+    *("default_rng", "RandomState", "Random"),
 )
 _NAMES = {name: name for name in (*_OF_ONE, *_OF_TWO, *_COMPOUND)}  # by all that rules may call them
 _NAMES |= {f"arc{name[1:]}": name for name in ("asin", "acos", "atan", "atan2")}
@@ -37,8 +40,10 @@ _MOST_ULPS = 8  # between our result and Python's, or else ours is wrong
 _MOST_GUESSES = 64
 
 
-def named_in(play: Callable[[], object]) -> set[str]:
+def named_in(play: Callable[[], object], only_unseen: bool = False) -> set[str]:
     """Gives such functions as are named in the rules that a call runs, whether or not those are a copy.
+
+    With `only_unseen`, it leaves out those that a private copy would have had substitutes for.
 
     A thread of its own watches the call, so that a profiler in this one is left alone.
     """
@@ -50,14 +55,17 @@ def named_in(play: Callable[[], object]) -> set[str]:
 
     with ThreadPoolExecutor(1, initializer=sys.setprofile, initargs=(note,)) as thread:
         thread.submit(contextvars.copy_context().run, play).result()
-    words = {word for code in codes for word in code.co_names}
-    words |= {
-        each.argrepr.rstrip("=")
-        for code in codes
-        for each in dis.get_instructions(code)
-        if each.opname == "BINARY_OP"
+    return {name for code in codes for name in _named_by(code, only_unseen and is_private(code))}
+
+
+@functools.lru_cache(4096)
+def _named_by(code: types.CodeType, only_unseen: bool) -> set[str]:
+    """A private copy has no `**` or `@` left, but for those that assign."""
+    operators = {
+        each.argrepr.rstrip("=") for each in dis.get_instructions(code) if each.opname == "BINARY_OP"
     }
-    return {_NAMES[word] for word in words & _NAMES.keys()}
+    words = {word for word in code.co_names if word in _COMPOUND or not only_unseen}
+    return {_NAMES[word] for word in (words | operators) & _NAMES.keys()}
 
 
 class Mathematics:
@@ -71,8 +79,8 @@ class Mathematics:
     def __init__(self, library: ctypes.CDLL) -> None:
         self._library, self.changed = library, set[str]()
         self.has_singles = False
-        self._folded: set[Hashable] = set()  # the calls that keep Python's result
-        self._doubtful: dict[Hashable, None] = {}  # the latest calls whose two results differ
+        self._folded: set[Call] = set()  # the calls that keep Python's result
+        self.doubtful: dict[Call, None] = {}  # the latest calls whose two results differ
 
     def substitutes(self) -> dict[Function, Function]:
         names: dict[Any, str] = {pow: "pow", np.ndarray.dot: _PRODUCT}
@@ -89,9 +97,9 @@ class Mathematics:
         The translator has Python work out a call on constants, and plain Python cannot tell which calls those
         are. So the later tries give Python's result to other calls.
         """
-        self._doubtful, usual = {}, self._folded
+        self.doubtful, usual = {}, self._folded
         yield
-        calls = [*self._doubtful]
+        calls = [*self.doubtful]
         subsets = (some for size in range(1, len(calls)) for some in itertools.combinations(calls, size))
         for some in itertools.islice(itertools.chain([calls], subsets), _MOST_GUESSES if calls else 0):
             self._folded = usual ^ set(some)
@@ -113,7 +121,7 @@ class Mathematics:
             ours = None
         if ours is None or np.array_equal(ours, pythons, equal_nan=True):
             return pythons
-        self._doubtful[key := (name, np.asarray(pythons).tobytes())] = None
+        self.doubtful[key := (name, np.asarray(pythons).tobytes())] = None
         if key in self._folded:
             return pythons
         self.changed.add(name)

@@ -6,13 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from vecsim import packing
 from vecsim.building import PACKAGE
 from vecsim.checker.draws import Draws
 from vecsim.checker.likeness import Outcome, plain, with_floats
 from vecsim.compiler.headers import PythonGame
 from vecsim.engine.plain.playing import PlainGame, State
-from vecsim.engine.positions import attributes
+from vecsim.engine.positions import instances
 from vecsim.engine.simulator import Simulator
+from vecsim.spec import Values
 
 RAISED, REWARD, IS_OVER, MOVER, LEGAL = (
     *("the exception", "the reward", "whether the episode is over"),
@@ -34,11 +36,16 @@ def compiled_state(game: PythonGame, sim: Simulator) -> State:
     members = {
         name: values[0] for name, values in layout.values(sim.batch.games.states(np.arange(1))).items()
     }
-    return {
-        path: attributes.value_of(each.layout, members)
-        for path, each in layout.attributes.items()
-        if each.layout is not None
-    }
+    own = {path: each.layout for path, each in layout.attributes.items() if each.layout and not each.is_apart}
+    if not layout.proxies:
+        return {path: instances.value_of(each, members) for path, each in own.items()}
+    instance = instances.Instance(game, {})
+    instance.load(members)
+    return {path: instance.value_of(each, members) for path, each in own.items()}
+
+
+def of_first(arrays: Any) -> Any:
+    return plain(packing.mapped(lambda array: array[0], arrays))
 
 
 def of_state(state: State) -> Outcome:
@@ -53,9 +60,9 @@ def compiled(sim: Simulator, state: State, move: Move) -> Outcome:
         outcome |= {REWARD: plain(sim.rewards[0]), IS_OVER: bool(sim.terminated[0])}
         has_ended |= bool(sim.terminated[0])
     if sim.num_players == 1:
-        outcome["observe()"] = plain((sim.final_boards if has_ended else sim.boards)[0])
+        outcome["observe()"] = of_first(sim.final_boards if has_ended else sim.boards)
     else:
-        outcome |= {f"observe({player})": plain(sim.observe(player)[0]) for player in range(sim.num_players)}
+        outcome |= {f"observe({player})": of_first(sim.observe(player)) for player in range(sim.num_players)}
     if not has_ended:
         outcome |= {MOVER: int(sim.players[0]), LEGAL: None if sim.legal is None else plain(sim.legal[0])}
     return outcome
@@ -80,7 +87,7 @@ class PlainPlayer:
             state = of_state(self.game.read())
             return {RAISED: None} | state | outcome | dict(self._shown(move.is_last or outcome.get(IS_OVER)))
         except Exception as error:
-            return {RAISED: _described(error)}
+            return {RAISED: described(error)}
 
     def _reset(self) -> Outcome:
         self.game.call("reset", self.draws)
@@ -90,6 +97,12 @@ class PlainPlayer:
         if isinstance(action, list):
             action = np.array(action, self._action.dtype if self._action.is_box else np.int64)
             action = action if nudge is float else with_floats(action, nudge)
+        if self._action.parts:
+            each = [
+                packing.mapped(lambda part: part[()], self._action.as_actions(row))
+                for row in np.atleast_2d(action)
+            ]
+            action = tuple(each) if action.ndim > 1 else each[0]
         reward, is_over = self.game.call("step", action, self.draws)
         self.reward = np.array(reward, float)
         return {REWARD: plain(self.reward.astype(np.float32)), IS_OVER: bool(is_over)}
@@ -97,8 +110,10 @@ class PlainPlayer:
     def _shown(self, has_ended: object) -> Iterator[tuple[str, Any]]:
         game, players = self.game, self.game.instance.players
         for player in range(players):
-            board = np.array(game.observe(player)).astype(self._board.dtype)
-            yield f"observe({player if players > 1 else ''})", plain(board.reshape(self._board.shape))
+            yield (
+                f"observe({player if players > 1 else ''})",
+                plain(as_shown(self._board, game.observe(player))),
+            )
         if has_ended:
             for name, value in game.call("measures").items() if hasattr(game.instance, "measures") else ():
                 yield measure(name), float(value)
@@ -109,11 +124,22 @@ class PlainPlayer:
             yield LEGAL, plain(legal)
 
 
+def as_shown(board: Values, seen: Any) -> Any:
+    """Gives an observation in the types of the simulator's arrays."""
+    if not board.parts:
+        return np.array(seen).astype(board.dtype).reshape(board.shape)
+    assert board.stated is not None
+    given = ((part, packing.at(seen, part.path, "an observation")) for part in board.parts)
+    return packing.nested(
+        board.stated, (np.array(each).astype(part.dtype).reshape(part.shape) for part, each in given)
+    )
+
+
 def measure(name: str) -> str:
     return f"measures()[{name!r}]"
 
 
-def _described(error: Exception) -> str:
+def described(error: Exception) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     ours = tuple(str(PACKAGE / room) for room in ("checker", "engine", "translator"))
     own = [

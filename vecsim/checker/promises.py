@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim import bars, checks
+from vecsim import bars, checks, packing
 from vecsim.checker.audit import audit
 from vecsim.compiler import headers
 from vecsim.engine.memory.host_parameters import default_parameters, on_host
@@ -66,14 +66,22 @@ def check_game(
     num_games = checks.whole_number("num_games", num_games, 1, abi.MAX_GAMES)
     if max_turns is not None:
         max_turns = checks.whole_number("max_turns", max_turns, 1, abi.MAX_TURNS)
-    from vecsim.checker import twin  # which imports the translator
+    from vecsim.checker import environments, twin  # which import the translator
 
     header, seed = headers.find_game(game, options), check_seed(seed)
+    if isinstance(header, headers.PythonEnv):
+        header, own = header.for_games(num_games, parameters or {})
+        parameters = {**own, **(parameters or {})}
     given, checked = on_host(header, parameters), default_parameters(header, num_games)
     checked.update(given)
     # This comes first, since only the audit survives a header's fault.
     trial, verdict = (checked, num_games, steps, seed, max_turns), None
-    if isinstance(header, headers.PythonGame):
+    if isinstance(header, headers.PythonEnv):
+        try:
+            verdict = environments.at_length(header, checked.read(), num_games, steps, seed)
+        except environments.Mismatch as problem:
+            raise _broken(header, [str(problem)]) from None
+    elif isinstance(header, headers.PythonGame):
         try:
             verdict = twin.compare(header, given, *trial)
         except twin.BrokenPromise as problem:
@@ -109,16 +117,24 @@ def _broken(header: headers.Header, problems: list[str]) -> ValueError:
 
 def _play(sim: Simulator, other: Simulator, steps: int) -> list[str]:
     spec = sim.spec
-    ours, theirs = ({name: getattr(each, name) for name in spec.outputs(1)} for each in (sim, other))
-    bounds = spec.board.low, spec.board.high
+    ours, theirs = (
+        {name: np.asarray(each.batch.buffers.outputs[name]) for name in spec.outputs(1)}
+        for each in (sim, other)
+    )
+    bounds = {path: packing.bounds_of(space) for path, space in packing.leaves(spec.observation_space)}
     waiters = range(spec.players if spec.players > 1 and spec.has_views and not spec.simultaneous else 0)
     problems: dict[str, str] = {}
     for step in bars.over(range(steps + 1), "checking"):
         ended = ours["terminated"] | ours["truncated"]
-        shown = [(ours["boards"], True), (ours["final_boards"], ended)]
-        shown += [(np.asarray(sim.observe(player)), True) for player in waiters]
+        shown = [(sim.boards, True), (sim.final_boards, ended)]
+        shown += [(sim.observe(player), True) for player in waiters]
+        parts = [(packing.at(seen, path, ""), written, path) for seen, written in shown for path in bounds]
         for promise, breaks, boards, detail in (
-            *(each for seen, written in shown for each in _bad_boards(seen, written, *bounds)),
+            *(
+                each
+                for seen, written, path in parts
+                for each in _bad_boards(seen, written, path, *bounds[path])
+            ),
             *_bad_play(spec, ours, ended, sim.batch.argument.max_turns),
             _differences(ours, theirs, other.device),
         ):
@@ -138,7 +154,7 @@ def _play(sim: Simulator, other: Simulator, steps: int) -> list[str]:
 
 def _text(sim: Simulator, board: NDArray[Any]) -> str:
     """A board of cells is shown in the game's looks."""
-    if board.dtype == np.int8 and not sim.spec.simultaneous:
+    if board.dtype == np.int8 and not (sim.spec.simultaneous or sim.spec.board.parts):
         return as_text(Style(sim), board, 0)
     return f"{np.array2string(np.asarray(board), threshold=200)}\n"
 
@@ -154,7 +170,7 @@ def _cannot_move(now: Outputs) -> NDArray[Any]:
 
 
 def _bad_boards(
-    boards: NDArray[Any], are_written: NDArray[Any] | bool, low: NDArray[Any], high: NDArray[Any]
+    boards: NDArray[Any], are_written: NDArray[Any] | bool, path: packing.Path, low: Any, high: Any
 ) -> Iterator[Finding]:
     for promise, wrong in (
         ("observe gives NaN", np.isnan(boards)),
@@ -163,7 +179,10 @@ def _bad_boards(
         if (breaks := _anywhere(wrong) & are_written).any():
             place = wrong[breaks.argmax()].argmax()
             index, value = place % low.size, boards[breaks.argmax()].flat[place]
-            detail = f": value {index} is {value!s}, not from {low.flat[index]!s} to {high.flat[index]!s}"
+            part = f" of {packing.spelled('the observation', path)}" * bool(path)
+            detail = (
+                f": value {index}{part} is {value!s}, not from {low.flat[index]!s} to {high.flat[index]!s}"
+            )
             yield Finding(promise, breaks, boards, detail)
 
 
@@ -192,4 +211,5 @@ def _differ(one: NDArray[Any], other: NDArray[Any]) -> NDArray[Any]:
     """Compares bits, except those of a NaN, which each device chooses."""
     if one.dtype.kind != "f":
         return np.asarray(one != other)
-    return np.asarray((one.view(np.uint32) != other.view(np.uint32)) & ~(np.isnan(one) & np.isnan(other)))
+    bits = f"u{one.itemsize}"
+    return np.asarray((one.view(bits) != other.view(bits)) & ~(np.isnan(one) & np.isnan(other)))

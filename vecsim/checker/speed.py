@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from vecsim.compiler.headers import PythonGame
-from vecsim.game import Game
+from vecsim.compiler.headers import PythonEnv, PythonGame
 from vecsim.translator import ir
 from vecsim.translator.errors import Site
 from vecsim.translator.interfaces import declarations, games
@@ -39,7 +38,12 @@ Cause = tuple[str, Site | None]
 
 def advice(game: PythonGame) -> list[str]:
     translation, entries = games.translate_to_ir(game.instance)
-    causes = [*_in_state(game.instance, translation.layout), *_in_statements(ir.everything(entries))]
+    causes = [
+        *_in_state(games.written_by_user(game.instance), translation.layout),
+        *_in_statements(ir.everything(entries)),
+    ]
+    if isinstance(game, PythonEnv):  # It has no `float_type`.
+        causes = [each for each in causes if each[0] != _DOUBLES]
     lines: dict[str, dict[str, None]] = {}
     for text, site in causes:
         lines.setdefault(text, {}).update({f"  {site}: {site.text.strip()}": None} if site else {})
@@ -51,7 +55,7 @@ def _paragraph(text: str, lines: list[str]) -> str:
     return "\n".join([text, *lines[:_MOST_LINES], *more])
 
 
-def _in_state(game: Game, layout: Layout) -> Iterator[Cause]:
+def _in_state(game: object, layout: Layout) -> Iterator[Cause]:
     members = {name: layout.dtype[name] for name in layout.dtype.names or ()}
     if (size := layout.dtype.itemsize) > _ROOMY:
         name = max(members, key=lambda name: members[name].itemsize)

@@ -108,7 +108,8 @@ class _Twin:
         """Starts the first episode, or plays a move and restarts if that ends one."""
         self._steps += 1
         if self._steps:
-            action = plain(self._sim.random_actions()[0])
+            self._sim.random_actions()
+            action = plain(self._sim.batch.chosen[0])
             self._move = Move(self._move.key, self._move.turn + 1, action)
             self._both(self._step)
             if not (self._sim.terminated[0] or self._sim.truncated[0]):
@@ -145,7 +146,7 @@ class _Twin:
         """Gives the measures, if the episode has ended."""
         sim, names = self._sim, self._game.measures
         before = sim.history.totals if names else None
-        sim.step([self._move.action])
+        sim.step(sim.spec.action.as_actions(np.array([self._move.action])))
         self._move = self._move._replace(is_last=bool(sim.truncated[0]))
         if before is None or not (sim.terminated[0] or sim.truncated[0]):
             return {}
@@ -207,8 +208,13 @@ class _Twin:
             move = self._move._replace(turn=turn or self._move.turn)
             move = move._replace(is_last=move.turn == self._sim.batch.argument.max_turns)
             if (legal := self._latest.get(LEGAL)) is not None:
-                is_legal = np.take_along_axis(np.array(legal), np.expand_dims(move.action, -1), -1)[..., 0]
-                move = move._replace(action=np.where(is_legal, move.action, np.argmax(legal, -1)).tolist())
+                first = self._sim.spec.action.first
+                is_legal = np.take_along_axis(np.array(legal), np.expand_dims(move.action, -1) - first, -1)[
+                    ..., 0
+                ]
+                move = move._replace(
+                    action=np.where(is_legal, move.action, np.argmax(legal, -1) + first).tolist()
+                )
             self._note(self._python.play(move), move)
 
     def _note(self, outcome: Outcome, move: Move) -> None:

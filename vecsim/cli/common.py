@@ -58,7 +58,7 @@ def add_game_arguments(parser: argparse.ArgumentParser, *, is_optional: bool = F
     parser.add_argument(
         "game",
         nargs="?" if is_optional else None,
-        help=f"{', '.join(headers.all_games())}, or the path of a .py file or a header",
+        help=f"{', '.join(headers.all_games())}, a gymnasium id, or the path of a .py file or a header",
     )
     parser.add_argument(
         "-o",

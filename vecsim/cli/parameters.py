@@ -36,7 +36,8 @@ def given(chosen: argparse.Namespace, game: headers.Header) -> Given:
     texts = {
         name.strip(): text.strip() for name, _, text in (each.partition("=") for each in chosen.parameters)
     }
-    check_names(game.name, game.parameters, texts)
+    if not isinstance(game, headers.PythonEnv):  # of which any attribute may become one
+        check_names(game.name, game.parameters, texts)
     return {
         name: _loaded(text, chosen) if text.lower().endswith(".npy") else _parsed(name, text)
         for name, text in texts.items()

@@ -32,7 +32,7 @@ def game_of(chosen: argparse.Namespace) -> headers.Header:
         if isinstance(value, str | Path):
             for flag in files.flags_writing(chosen, Path(value).expanduser()):
                 raise ValueError(f"--{flag} would overwrite the option {name}, {value}; name another file")
-    return headers.find_game(kind, values)
+    return headers.find_game(kind if headers.python_path(chosen.game) else chosen.game, values)
 
 
 def setup_of(chosen: argparse.Namespace) -> Setup:

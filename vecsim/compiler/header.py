@@ -66,6 +66,11 @@ class Header:
         text = f" (text {self.fingerprint[:8]})" if self.fingerprint else ""
         return f"{self.label}{text} with the options {self.options}"
 
+    @property
+    def further_state_bytes(self) -> int:
+        """How much of a game's Memory holds attributes, which the words of its state then include."""
+        return 0
+
     def stored_state(self, words: NDArray[Any]) -> Arrays:
         """Gives games' states as a snapshot holds them."""
         return {"state": words}
@@ -77,6 +82,10 @@ class Header:
     def holding(self, stored: Arrays, games: int) -> Self:
         """Gives itself, or the same game with a State that is wide enough for those stored states."""
         return self
+
+    def for_games(self, count: int, given: Mapping[str, Any]) -> tuple[Self, dict[str, Any]]:
+        """Gives a game that has the given parameters, and the values of any that each game has of its own."""
+        return self, {}
 
     def has_method(self, name: str) -> bool:
         """Says whether a game has such a method of its own for the host to call."""

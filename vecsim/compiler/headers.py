@@ -1,14 +1,17 @@
 """Finds the headers of games and policies, or has them translated from Python, and checks their options."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
+import gymnasium
+
 from vecsim.building import PACKAGE
-from vecsim.compiler import declarations, sources, translated
+from vecsim.compiler import declarations, environments, sources, translated
 from vecsim.compiler.declarations import Options as Options
+from vecsim.compiler.environments import PythonEnv as PythonEnv
 from vecsim.compiler.header import Header as Header
 from vecsim.compiler.preprocessor import Preprocessor
 from vecsim.compiler.sources import File
@@ -23,7 +26,7 @@ POLICIES = PACKAGE / "policies"
 
 # A built-in's name, a file's path, or one that was read.
 Named = str | os.PathLike[str] | Header
-Source = Named | Game | type[Game]  # of a game
+Source = Named | Game | gymnasium.Env[Any, Any] | Callable[..., Game | gymnasium.Env[Any, Any]]  # of a game
 PolicySource = Named | Callable[..., Any]
 
 
@@ -72,7 +75,27 @@ def python_path(source: object) -> Path | None:
 def is_python_game(source: object) -> bool:
     if isinstance(source, str) and source in python_games():
         return True
-    return isinstance(source, Translated | Game | type) or python_path(source) is not None
+    return isinstance(source, Translated | Game | type) or python_path(source) is not None or _is_env(source)
+
+
+def _is_env(source: object) -> bool:
+    is_other = (
+        isinstance(source, Game) or is_path(source) or (isinstance(source, str) and source in all_games())
+    )
+    return not is_other and environments.is_env(source)
+
+
+def is_env(source: Source) -> bool:
+    """Says whether it is a `gymnasium.Env` in any form. A file is run now."""
+    return isinstance(source, PythonEnv) or _is_env(class_of(source) if python_path(source) else source)
+
+
+def find_env(source: Source, options: Options, parameters: Sequence[str], **making: Any) -> PythonEnv:
+    if isinstance(source, PythonEnv) and source.maker:
+        source, options = source.maker.source, {**source.options, **options}
+    return environments.find(
+        class_of(source) if python_path(source) else source, options, parameters, **making
+    )
 
 
 def find_game(source: Source, options: Options | None = None) -> Header:
@@ -83,7 +106,12 @@ def find_game(source: Source, options: Options | None = None) -> Header:
     if isinstance(source, PythonGame):
         if all(source.options.get(name, source) is value for name, value in options.items()):
             return source
-        options, source = {**source.options, **options}, type(source.instance)
+        options = {**source.options, **options}
+        source = (
+            source.maker.source if isinstance(source, PythonEnv) and source.maker else type(source.instance)
+        )
+    if _is_env(source):
+        return environments.find(source, options)
     if isinstance(source, Game):
         if options:
             raise ValueError(
@@ -93,7 +121,8 @@ def find_game(source: Source, options: Options | None = None) -> Header:
 
     from vecsim.translator.interfaces import loading  # only a game in Python pays for the translator
 
-    kind = class_of(source)
+    if not issubclass(kind := class_of(source), Game):
+        return environments.find(kind, options)
     is_ours = kind.__module__.startswith("vecsim.games.")
     name = f"games/{label_of(kind)}.py" if is_ours else f"/{kind.__name__}.py"
     instance = loading.instance_of(kind, options)
@@ -104,14 +133,18 @@ def find_game(source: Source, options: Options | None = None) -> Header:
     return replace(found, options={**defaults, **options}, defaults=defaults)
 
 
-def class_of(source: object) -> type[Game]:
+def class_of(source: object) -> type[Any]:
     """Finds the class of a game in Python that is given as a name, a path or a class."""
     from vecsim.translator.interfaces import loading
 
+    if isinstance(source, str) and not python_path(source) and _is_env(source):
+        return type(gymnasium.make(source).unwrapped)
     if not isinstance(source, type):
         return loading.class_in(python_path(source) or python_games()[str(source)])
-    if not issubclass(source, Game):
-        raise TypeError(f"a game's class must extend vecsim.Game, and {source.__name__} does not")
+    if not issubclass(source, Game | gymnasium.Env):
+        raise TypeError(
+            f"a game's class must extend vecsim.Game or gymnasium.Env, and {source.__name__} does not"
+        )
     return source
 
 
@@ -169,7 +202,7 @@ def _locate(kind: str, source: str | os.PathLike[str], known: dict[str, Path]) -
     if not is_path(source):
         raise ValueError(
             f"unknown {kind} {source!r}: choose from {', '.join(known)}, "
-            "or give the path of a .py file or a header"
+            f"or give {'a gymnasium id, or ' * (kind == 'game')}the path of a .py file or a header"
         )
     if not (path := Path(source).expanduser()).is_file():
         raise FileNotFoundError(f"there is no {kind} header at {path.resolve()}")

@@ -73,12 +73,10 @@ class PythonGame(Translated):
     def defines(self) -> dict[str, object]:
         """The bounds of its board are not in its text, and planes need them."""
         board = self.translation.board
-        cells = (
-            {}
-            if board.dtype.kind == "f"
-            else {"CELL_RANGE": f"{int(min(board.lows))}, {int(max(board.highs))}"}
-        )
-        return super().defines | cells
+        if board.dtype.kind == "f":
+            return super().defines
+        low, high = max(int(min(board.lows)), -(2**31)), min(int(max(board.highs)), 2**31 - 1)
+        return super().defines | {"CELL_RANGE": f"{low}, {high}"}
 
     @property
     def constants(self) -> Arrays:
@@ -107,6 +105,10 @@ class PythonGame(Translated):
         return getattr(type(self.instance), name, None) is not getattr(Game, name, None) or name in vars(
             self.instance
         )
+
+    @property
+    def further_state_bytes(self) -> int:
+        return self.translation.layout.memory.size
 
     def stored_state(self, words: NDArray[Any]) -> Arrays:
         return self.state.arrays(self.translation.layout.values(words))
@@ -139,7 +141,7 @@ class PythonGame(Translated):
                     f"{self.label} must be compiled again to hold these values, but a global or an attribute "
                     "of its class has changed since it was first compiled; make a new simulator"
                 )
-            return _from(self.file.name, games.translate(self.instance, ranges))
+            return fields_of(self.file.name, games.translate(self.instance, ranges))
 
         assert dict(ranges) != dict(self.translation.ranges)
         made = _kept((self.translation, *sorted(ranges.items())), translate)
@@ -147,7 +149,7 @@ class PythonGame(Translated):
 
     def for_workers(self) -> Self:
         bare, rules = super().for_workers(), self.translation
-        rules = replace(rules, faults=bare.faults, layout=rules.layout._replace(attributes={}))
+        rules = replace(rules, faults=bare.faults, layout=rules.layout._replace(attributes={}, proxies=()))
         return replace(bare, instance=Game(), translation=rules)
 
     @property
@@ -172,7 +174,7 @@ def game(instance: Game, name: str, kind: int | None, is_callers: bool = False) 
     from vecsim.translator.source import fingerprints
 
     def translate() -> PythonGame:
-        made = _from(name, games.translate(instance))
+        made = fields_of(name, games.translate(instance))
         return PythonGame(
             **made,
             options={},
@@ -180,10 +182,10 @@ def game(instance: Game, name: str, kind: int | None, is_callers: bool = False) 
             instance=_copied(instance) if is_callers else instance,
         )
 
-    return _remembered(instance, (name, kind), translate)
+    return remembered(instance, (name, kind), translate)
 
 
-def _from(name: str, rules: "Translation") -> dict[str, Any]:
+def fields_of(name: str, rules: "Translation") -> dict[str, Any]:
     """Gives the fields of a `PythonGame` that follow from its translation."""
     from vecsim.translator.interfaces.members import StoredState
 
@@ -237,7 +239,7 @@ def policy(chooser: Chooser, board: Values, action: Values, weight_count: int) -
         )
         return Translated(**parsed, options={}, faults=faults, python_fingerprint=fingerprint)
 
-    return _remembered(chooser.choose, (board, action, weight_count), translate)
+    return remembered(chooser.choose, (board, action, weight_count), translate)
 
 
 def _parsed(name: str, text: str) -> dict[str, Any]:
@@ -248,7 +250,7 @@ def _parsed(name: str, text: str) -> dict[str, Any]:
 _translations: dict[Hashable, Any] = {}  # the latest last
 
 
-def _remembered(python: object, key: Hashable, translate: Callable[[], _Found]) -> _Found:
+def remembered(python: object, key: Hashable, translate: Callable[[], _Found]) -> _Found:
     """Environments are made by the hundred."""
     from vecsim.translator.source import identity
 

@@ -74,12 +74,16 @@ class Cluster:
         rows = history_buffer.check_rows(keywords.get("history_rows", history_buffer.DEFAULT_ROWS))
         self.history = _MergedHistory(rows, games, resume_from.history if resume_from else EMPTY)
         self._header = headers.find_game(game, keywords.get("options"))
+        given = keywords.get("parameters") or {}
+        self._header, own = self._header.for_games(
+            games, {**(resume_from.parameters if resume_from else {}), **given}
+        )
         if resume_from:  # a worker lacks the game's Python, and so could not widen it
             self._header = resume_from.fitting(self._header)
         self._recipe = Recipe.of(
             {**keywords, "game": self._header, "num_games": games, "first_game": first_game}, policy, quota
         )
-        self._sent = self._take_parameters(on_host(self._header, keywords.get("parameters")), resume_from)
+        self._sent = self._take_parameters(on_host(self._header, {**own, **given}), resume_from)
         bounds = (games * index // workers for index in range(workers + 1))
         self._shards = list(itertools.starmap(slice, itertools.pairwise(bounds)))
         self._step, self._pace = self.history.totals.steps, Pacer()

@@ -6,11 +6,14 @@ import functools
 import warnings
 import weakref
 from collections.abc import Iterator
+from typing import cast
+
+import numpy as np
 
 from vecsim import checks
 from vecsim.arrays import ArrayLike, DeviceArray
-from vecsim.backends.base import Backend, Program
-from vecsim.compiler.headers import Header, PythonGame
+from vecsim.backends.base import Backend, Launch, Program
+from vecsim.compiler.headers import Header, PythonEnv, PythonGame
 from vecsim.engine.build.config import BuildConfig
 from vecsim.engine.build.description import describe
 from vecsim.engine.memory import buffers, errors, games
@@ -35,6 +38,14 @@ from vecsim.storage import snapshot
 from vecsim.storage.snapshot import Snapshot
 
 
+def _timed(argument: abi.Batch, launch: Launch) -> Launch:
+    def set_clocks_and_launch() -> None:
+        argument.clocks[:] = [clock() for clock in abi.CLOCKS]
+        launch()
+
+    return set_clocks_and_launch
+
+
 class Batch:
     def __init__(
         self,
@@ -56,7 +67,7 @@ class Batch:
             raise ValueError(
                 f"seat must be from 0 to {facts.players - 1}, or 'alternate', not {settings.seat}"
             )
-        layout = Layout(self.spec.has_float_rewards, self.spec.measures)
+        layout = Layout(self.spec.has_float_rewards, self.spec.measures, isinstance(config.game, PythonEnv))
         choices = ArraySpec(
             "choices", (count, *self.spec.views, *self.spec.action.shape), self.spec.action.dtype, 0
         )
@@ -112,6 +123,8 @@ class Batch:
                 launches[name] = self.thinker.before(task, launches[name])
         if self.host:
             launches |= {"reset": self.host.reset, "step": self.host.step}
+        if isinstance(game := self.config.game, PythonEnv) and game.facts.clocks:
+            launches = {name: _timed(argument, launch) for name, launch in launches.items()}
         self.reset, self.step, self.choose = (
             self.errors.after(self.parameters.before(launch)) for launch in launches.values()
         )
@@ -146,6 +159,40 @@ class Batch:
         elif isinstance(self.opponent, Opponent):
             self.opponent.make_room(facts, self.argument)
         self._bind(context, program, facts)
+
+    def take_history_of(self, other: "Batch") -> None:
+        self.history_buffer, self.history = other.history_buffer, other.history
+        self.argument.history = other.argument.history
+
+    def go_on_from(self, other: "Batch", keeps_states: bool) -> None:
+        """Takes over the games of another translation of its Env. New members start as at first.
+
+        Without `keeps_states` they are about to be reset, so only what outlasts that must fit.
+        """
+        self.argument.reseed = True
+        with contextlib.suppress(*(fault.kind for fault in self.config.game.faults)):
+            self.reset()
+            self.backend.wait()
+        fields, (game, old) = (
+            other.games.read(),
+            (cast(PythonEnv, each.config.game) for each in (self, other)),
+        )
+        stored = game.carried(self.games.read()["state"], old, fields["state"], keeps_states)
+        self.widen(self.config.game.holding(stored, self.games.count))
+        fields["state"] = self.config.game.state_words(stored, self.games.count)
+        if self.games.legal_bits != other.games.legal_bits:  # One of them works its masks out each time.
+            masks = self.backend.to_host(other.buffers.on_device["legal"])
+            masks = (
+                np.pad(masks, ((0, 0), (0, -masks.shape[1] % 32)))
+                if self.games.legal_bits > 1
+                else np.zeros((len(masks), 32), bool)
+            )
+            fields["legal"] = np.packbits(masks, axis=1, bitorder="little").view(np.uint32)
+        self.games.write(fields, is_trusted=True)
+        for name, array in self.buffers.on_device.items():
+            if (shown := other.buffers.on_device[name]).shape == array.shape:
+                self.backend.write(array, shown)
+        self.buffers.refresh()
 
     def copy_games(
         self, source: "Batch", from_rows: ArrayLike | int, to_rows: ArrayLike | int | None
@@ -251,7 +298,7 @@ class Batch:
             )
         self.widen(saved.fitting(self.config.game))
         with snapshot.reporting_mismatch(self.config.game):
-            if (layout := saved.history.head.layout) != self.history_buffer.layout:
+            if (layout := saved.history.head.layout).words != self.history_buffer.layout.words:
                 raise ValueError(f"its history has the {layout}")
             self.parameters.update(saved.parameters)
             self.games.restore(saved.slots)
@@ -273,7 +320,7 @@ class Batch:
         return {role: header.fingerprint for role, header in roles.items() if header}
 
     def _memories(self) -> dict[str, DeviceArray]:
-        memories = {"game_memory": self.games.memory}
+        memories = {"game_memory": self.games.own_memory}
         if self.opponent:
             memories["opponent_memory"] = self.opponent.buffers.memory
         return {name: memory for name, memory in memories.items() if memory.size}

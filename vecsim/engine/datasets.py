@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Mapping
+from typing import cast
 
 from vecsim import checks
 from vecsim.arrays import Array, DeviceArray
@@ -25,7 +26,7 @@ class Collector:
         on_device, shown = self._choices
         self._batch.parameters.upload()
         self._batch.players.ask(policy, on_device)
-        return shown()
+        return cast(Array, self._batch.buffers.as_actions(shown()))
 
     def collect(
         self, steps: int, policy: Policy | headers.Named, out: Mapping[str, Array]
@@ -49,7 +50,11 @@ class Collector:
             self._backend.arrays.write_notifier(out.values())()
         for name in given.keys() - in_place.keys():
             given[name][...] = buffers.new_output(own[name])
-        return {name: out[name] if name in out else buffers.new_output(own[name]) for name in wanted}
+        data = {name: out[name] if name in out else buffers.new_output(own[name]) for name in wanted}
+        return data | {
+            "boards": buffers.as_boards(data["boards"]),
+            "actions": buffers.as_actions(data["actions"]),
+        }
 
     @functools.cached_property
     def _choices(self) -> tuple[DeviceArray, Shown]:

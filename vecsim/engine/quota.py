@@ -18,6 +18,7 @@ from vecsim.engine.players.host_players import HostPlayer
 from vecsim.engine.players.host_players import Player as Player
 from vecsim.engine.simulator import Simulator
 from vecsim.kernels import abi
+from vecsim.spec import Values
 
 DEFAULT_MAX_TURNS = 1_000_000  # for a game with no limit of its own
 
@@ -35,6 +36,7 @@ class Results(NamedTuple):
     digests: frozenset[int]  # of the episodes: of all, unless more than `seats` differ
     unplayed: int  # episodes that ended within their openings
     persists: bool  # a game's episodes may depend on each other
+    board: Values
 
 
 class QuotaSimulator(Simulator):
@@ -82,10 +84,10 @@ class QuotaSimulator(Simulator):
         few = frozenset(digests[: seats + 1].tolist())
         unplayed = int(to_host(arrays["quota_unplayed"]).sum()) if self.openings else 0
         game = spec.players, spec.has_opponent, spec.has_reward_each
-        return Results(scores, boards, *game, seats, few, unplayed, spec.persists)
+        return Results(scores, boards, *game, seats, few, unplayed, spec.persists, spec.board)
 
     def _take(self, player: HostPlayer) -> None:
-        cues, outputs = host_players.cues_of(player), self.batch.buffers.outputs
+        cues, outputs = host_players.cues_of(player), self.batch.buffers.in_parts()
         arrays: dict[str, Shown] = {name: functools.partial(outputs.__getitem__, name) for name in outputs}
         if {"begun", "active"}.isdisjoint(cues):
             self._choose = host_players.call_for(player, self.batch, arrays)

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -128,7 +128,10 @@ class Simulator:
         header = headers.find_game(game, options)
         settings = Settings(num_games, seat, max_turns, autoreset, first_game, history_rows, keep_actions)
         seed = check_seed(seed)
-        check_names(header.name, header.parameters, parameters := {} if parameters is None else parameters)
+        if isinstance(parameters := {} if parameters is None else parameters, Mapping):
+            header, own = header.for_games(settings.num_games, parameters)
+            parameters = {**own, **parameters}
+        check_names(header.name, header.parameters, parameters)
         if opponent is None and seat != "alternate":
             raise ValueError("seat is the learner's side against an opponent, so give an opponent too")
         opponent = None if opponent is None else as_player(opponent)
@@ -155,16 +158,21 @@ class Simulator:
         place = "auto" if device == "auto" else self.device
         self._unsaved: dict[str, Any] = {"device": place, "array": array, "threads": threads, "sinks": sinks}
         self._rebuilt = {*vars(self), "_rebuilt"}  # what a pickle leaves out
+        self._start(seed)
+
+    def _start(self, seed: int) -> None:
         self.reset(seed=seed)
 
     def _connect(self, as_numpy: bool) -> None:
         """Sets the outputs, and short ways to what every step needs."""
         batch = self.batch
-        vars(self).update({output.name: None for output in OUTPUTS} | batch.buffers.outputs)
-        self._take_actions = batch.actions.take
+        vars(self).update({output.name: None for output in OUTPUTS} | batch.buffers.in_parts())
+        self._take_actions = batch.actions.take if self.spec.action.parts else batch.actions.take_flat
         self._input, self._refresh = batch.argument.input, batch.buffers.refresh
         self._collector = Collector(batch, as_numpy)
         self._chosen = batch.show_chosen
+        if self.spec.action.parts:
+            self._chosen = lambda: batch.buffers.as_actions(batch.show_chosen())
 
     @property
     def parameters(self) -> Parameters:
@@ -290,7 +298,7 @@ class Simulator:
         views = self.backend.zeros_like(boards)
         self.parameters.upload()
         self.batch.games.observe(player, views)
-        return self.batch.buffers.new_output(views)
+        return cast(Array, self.batch.buffers.as_boards(self.batch.buffers.new_output(views)))
 
     def recent_actions(self) -> Array:
         """Each game's latest `keep_actions` actions, oldest first. They run on across episodes.

@@ -57,6 +57,21 @@ class LastingFlags(Sink):
 
 
 @dataclass(frozen=True)
+class Infos(Sink):
+    """Adds an Env's rewards as doubles, and its infos as rows of bytes."""
+
+    header = "kernels/sinks/infos.h"
+
+    @property
+    def arrays(self) -> tuple[Declared, ...]:
+        return (
+            Declared("exact_rewards", "exact_score"),
+            Declared("infos", "info"),
+            Declared("final_infos", "info"),
+        )
+
+
+@dataclass(frozen=True)
 class KeptActions(Sink):
     steps: int
     header = "kernels/sinks/kept_actions.h"

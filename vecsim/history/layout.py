@@ -17,6 +17,12 @@ class Layout(NamedTuple):
 
     has_floats: bool = False
     measures: tuple[str, ...] = ()
+    are_incidental: bool = False  # Nobody chose the measures, so totals do without one that overflows.
+
+    @property
+    def words(self) -> tuple[bool, tuple[str, ...]]:
+        """All that decides what the words of a row mean."""
+        return self.has_floats, self.measures
 
     @property
     def fields(self) -> int:

@@ -248,13 +248,19 @@ class Excerpt(Rows):
             **{name: each.score if isinstance(each, Record) else each for name, each in extremes.items()},
             **{name: getattr(head, name) for name in COUNTERS},
         }
+        overflows = {name: n for name, n in zip(head.layout.columns, head.overflows, strict=True) if n}
+        measures = head.layout.measure_sums(sums)
+        if head.layout.are_incidental:
+            measures = {
+                name: measures[name] for name in measures if not overflows.pop(overflow.MEASURE + name, 0)
+            }
         return Totals(
             steps=head.steps,
             count=sums[layout.COUNT],
             truncated=sums[layout.TRUNCATED],
             illegal=sums[layout.ILLEGAL],
-            measures=_measures(head, head.layout.measure_sums(sums)),
-            overflows={name: n for name, n in zip(head.layout.columns, head.overflows, strict=True) if n},
+            measures=_measures(head, measures),
+            overflows=overflows,
             **figures,
         )
 

@@ -82,7 +82,7 @@ struct Policy : PolicyDefaults {
 
       u32 at = 0;
       Node node = nodes[0];
-      bool is_certain = true;
+      bool is_certain = !vecsim::engine::has_generators;
       do {
         Choice choice = choose_child(node, game);
         if (choice.is_settled) {

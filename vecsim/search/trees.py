@@ -78,6 +78,7 @@ class Trees:
             **places,
         )
         self._compile()
+        self._as_boards = model.buffers.as_boards
         self._question, self._found = (
             [model.buffers.shown(self._arrays[array.name]) for array in some] for some in (asked, found)
         )
@@ -95,7 +96,8 @@ class Trees:
         self._launch()
         with self._batch.searched(), backend.arrays.without_gradients():
             for _ in range(argument.simulations + 1):
-                _kept = self._take(network(*(shown() for shown in self._question)))
+                boards, legal = (shown() for shown in self._question)
+                _kept = self._take(network(self._as_boards(boards), legal))
                 argument.round += 1
                 self._launch()
         return Found(*(shown() for shown in self._found))

@@ -6,6 +6,7 @@ import os
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
+import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
@@ -182,7 +183,7 @@ def _from_tree(tree: Tree) -> Snapshot:
 
 def _python_game(path: File, saved: Snapshot, given: headers.Options) -> headers.Header:
     source = saved.arguments["game"]
-    if isinstance(source, Game | headers.Header):  # it has its options
+    if isinstance(source, Game | gymnasium.Env | headers.Header):  # it has its options
         return headers.find_game(source, given)
     with FORMAT.reporting_damage(path):
         options = stored_options.restored(saved.arguments["options"]) | dict(given)

@@ -9,6 +9,7 @@ import pytest
 from helpers import ROOT
 from python.library import forms, judge, table
 
+from vecsim.kernels import abi
 from vecsim.translator.frontend.calling import registry
 from vecsim.translator.library.prelude import containers
 from vecsim.translator.library.prelude.random import Random
@@ -111,12 +112,15 @@ def test_the_table_has_all_that_is_compiled():
     listed += [np.dtype(code).type for code in "ilqILQ"]  # other names of the integers
     listed += [delattr, vars, super, *(each for each in registry.FUNCTIONS if _is_protocol(each))]
     listed += [np.random.default_rng, np.random.RandomState]  # test_generators.py has these.
+    listed += [np.random.PCG64, np.random.Generator, np.random.seed, random.Random, *abi.CLOCKS]
     unlisted = [
         function
         for function, meaning in registry.FUNCTIONS.items()
         if function not in listed
         and meaning is not registry.FUNCTIONS[logging.debug]  # which does nothing, as `print` does
-        and not str(getattr(function, "__module__", "")).startswith("vecsim")
+        and not str(getattr(function, "__module__", "")).startswith(
+            ("vecsim", "gymnasium")
+        )  # See tests/compiled.
     ]
     assert unlisted == []
     members = {".".join(key) for key in (*registry.METHODS, *registry.PROPERTIES)}

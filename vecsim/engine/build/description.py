@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from vecsim import packing
 from vecsim.backends import devices
 from vecsim.backends.base import Backend, Program
 from vecsim.compiler.headers import Header
@@ -20,51 +21,27 @@ from vecsim.spec import ParameterSpec, Spec, Values
 def describe(backend: Backend, program: Program, config: BuildConfig) -> tuple[Spec, dict[str, NDArray[Any]]]:
     """The spec, and the parameters' defaults. The program is that of `step`."""
     facts, game = program.facts(), config.game
-    cells = math.prod(facts.board.shape)
     if rules := game.description:
-        parameters, defaults = rules.parameters, rules.defaults
-        board_bounds, action_bounds = (
-            np.array(np.broadcast_arrays(each.lows, each.highs), float).T
-            for each in (rules.board, rules.action)
-        )
+        board, action, parameters, defaults = rules.board, rules.action, rules.parameters, rules.defaults
     else:
-        bounds, parameters, defaults = _ask(
-            backend, program, game.parameters, cells + math.prod(facts.action.shape)
-        )
-        board_bounds, action_bounds = bounds[:cells], bounds[cells:]
-    action_type = facts.action.dtype if facts.action.shape else np.dtype(np.int32)
-    if action_type.kind == "i" and not (abs(action_bounds) < 2**31 - 1).all():
-        raise ValueError(
-            f"{game.name} has integer actions, so its `action_bounds` must be finite, and within int32"
-        )
+        board, action, parameters, defaults = _of_header(backend, program, game)
     spec = Spec(
         name=game.name,
         version=facts.version,
         players=facts.players,
         max_turns=None if facts.max_turns == abi.MAX_TURNS else facts.max_turns,
-        board=_values(
-            f"board_bounds of {game.name}",
-            facts.board.dtype,
-            facts.board.shape,
-            board_bounds,
-            not facts.has_discrete_board,
-        ),
-        action=_values(
-            f"action_bounds of {game.name}",
-            action_type,
-            facts.action.shape,
-            action_bounds,
-            action_type.kind == "f",
-        ),
+        board=board,
+        action=action,
         has_views=bool(facts.has_views),
         simultaneous=bool(facts.simultaneous),
         hidden_information=bool(facts.hidden_information),
-        persists=bool(facts.persists),
+        persists=rules.persists if rules else bool(facts.persists),
         score_type=facts.reward.dtype,
         has_reward_each=bool(facts.reward.shape),
         has_opponent=config.has_opponent,
         own_measures=game.measures,
         parameters=parameters,
+        info_bytes=packing.row_bytes(rules.infos) if rules else 0,
     )
     return config.observation.applied_to(spec, facts.planes.shape), defaults
 
@@ -74,6 +51,26 @@ def describe_on_host(game: Header) -> tuple[Spec, dict[str, NDArray[Any]]]:
     """Describes a game that has no simulator yet. No rules are played."""
     backend, config = devices.open_device("cpu"), BuildConfig(game, sinks=(Statistics(),))
     return describe(backend, backend.program(config.unit("step")), config)
+
+
+def _of_header(
+    backend: Backend, program: Program, game: Header
+) -> tuple[Values, Values, tuple[ParameterSpec, ...], dict[str, NDArray[Any]]]:
+    facts, name = program.facts(), game.name
+    board, action, cells = facts.board, facts.action, math.prod(facts.board.shape)
+    bounds, parameters, defaults = _ask(backend, program, game.parameters, cells + math.prod(action.shape))
+    kind = action.dtype if action.shape else np.dtype(np.int32)
+    if kind.kind == "i" and not (abs(bounds[cells:]) < 2**31 - 1).all():
+        raise ValueError(
+            f"{name} has integer actions, so its `action_bounds` must be finite, and within int32"
+        )
+    is_box = not facts.has_discrete_board
+    return (
+        _values(f"board_bounds of {name}", board.dtype, board.shape, bounds[:cells], is_box),
+        _values(f"action_bounds of {name}", kind, action.shape, bounds[cells:], kind.kind == "f"),
+        parameters,
+        defaults,
+    )
 
 
 def _values(

@@ -56,6 +56,10 @@ class Observation:
     def applied_to(self, spec: Spec, planes: tuple[int, ...]) -> Spec:
         """The spec of a game's own board, in this form. `planes` is their shape, if the build found any."""
         board = spec.board
+        if board.parts and self != Observation():
+            raise ValueError(
+                f"`observation` and `dtype` are for one array, and {spec.name} observes {board.space}"
+            )
         if self.kind == "planes":
             if not planes:
                 raise ValueError(
@@ -97,7 +101,7 @@ def _why_no_default(board: Values) -> str:
 
 def _cast(game: str, board: Values, name: str) -> Values:
     if not board.is_box:
-        raise ValueError(f"dtype is for a Box, and {game} observes a Discrete, which is int32")
+        raise ValueError(f"dtype is for a Box, and {game} observes a Discrete, which is {board.dtype}")
     dtype = np.dtype(np.float32 if name == "bfloat16" else name)
     if board.dtype.kind == "f" and dtype.kind != "f":
         raise ValueError(f"{game} observes floats, so dtype must be a type of float, not {name}")

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from vecsim import packing
 from vecsim.backends import foreign
 from vecsim.backends.base import Backend
 from vecsim.backends.interop import KernelView
@@ -22,14 +23,18 @@ class ActionInput:
         self._staged: dict[np.dtype[Any], tuple[NDArray[Any], int]] = {}
         self._backend, self._input, self._layout = backend, batch.input, batch.layout
         self._shape = (batch.games, *spec.views, *spec.action.shape)
-        self._has_views, self._is_plain = bool(spec.views), len(self._shape) == 1
+        self._has_views, self._is_plain = bool(spec.views), len(self._shape) == 1 and not spec.action.first
+        self._parts, self._dtype, self._flat = spec.action.parts, spec.action.dtype, dict[bool, Any]()
         self._takes_floats = spec.action.is_box
         self.checks_range = True  # of host arrays; otherwise an action outside the space counts as illegal
-        self._low, self._high = spec.action.low, spec.action.high
+        self._low, self._high = (ends + spec.action.first for ends in (spec.action.low, spec.action.high))
         self._least, self._most = self._low.max().item(), self._high.min().item()  # all between are fine
 
     def take(self, actions: object) -> object:
         """Takes them for the next launch, until which the result must be kept."""
+        return self.take_flat(self._packed(actions) if self._parts else actions)
+
+    def take_flat(self, actions: object) -> object:
         backend = self._backend
         is_familiar = type(actions) is np.ndarray and actions.dtype in self._staged  # and needs no converting
         view: Any = actions if is_familiar else backend.arrays.kernel_view(self._name, actions)
@@ -54,6 +59,27 @@ class ActionInput:
         else:
             self._lay_out(view, address)
         return view
+
+    def _packed(self, actions: object) -> Any:
+        """Copies the parts of a Dict or a Tuple side by side, on the host if they all are there."""
+        backend, given = self._backend, []
+        for part in self._parts:
+            label, shape = packing.spelled(self._name, part.path), (*self._shape[:-1], *part.shape)
+            given.append(array := backend.arrays.asarray(label, packing.at(actions, part.path, self._name)))
+            if array.shape != shape:
+                raise ValueError(f"{label} must have shape {shape}, not {array.shape}")
+            if array.dtype.kind not in ("biuf" if part.dtype.kind == "f" else "biu"):
+                kind = "numbers" if part.dtype.kind == "f" else "integers"
+                raise TypeError(f"{label} must be {kind}, not {array.dtype}")
+        is_on_host = all(isinstance(array, np.ndarray) for array in given)
+        with backend.current():
+            if (flat := self._flat.get(is_on_host)) is None:
+                wide = np.int64 if self._dtype.kind == "i" else self._dtype  # so that no wrong action wraps
+                flat = self._flat[is_on_host] = (np if is_on_host else backend.xp).empty(self._shape, wide)
+            for part, array in zip(self._parts, given, strict=True):
+                values = (array if is_on_host else backend.to_device(array)).reshape(*flat.shape[:-1], -1)
+                flat[..., part.start : part.start + part.size] = values
+        return flat
 
     def _send(self, actions: NDArray[Any]) -> tuple[KernelView, int]:
         """A GPU has read the host's memory by the time that a transfer would start."""

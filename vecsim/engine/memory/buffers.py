@@ -44,7 +44,7 @@ class Buffers:
 
     def __init__(self, context: Context, as_numpy: bool) -> None:
         backend, config, spec, batch, _ = context
-        self._backend, self._batch = backend, batch
+        self._backend, self._batch, self._spec = backend, batch, spec
         self.specs = spec.arrays(config.arrays, batch.games)
         self._declared = [array for array in config.arrays if array.name in self.specs]
         outputs, others = (
@@ -87,6 +87,20 @@ class Buffers:
         return (
             self._backend.to_host(array) if self._is_mirrored else self._backend.arrays.export_output(array)
         )
+
+    def as_boards(self, exported: Array) -> Any:
+        return self._spec.board.as_boards(exported, self._backend.arrays.view)
+
+    def as_actions(self, exported: Array) -> Any:
+        if not self._spec.action.parts:
+            return exported
+        with self._backend.current():
+            return self._spec.action.as_actions(exported, self._backend.arrays.cast)
+
+    def in_parts(self) -> dict[str, Any]:
+        """Gives the outputs, with any Dict or Tuple of boards taken apart."""
+        boards = (each.name for each in self._declared if each.is_output and each.item == "board")
+        return self.outputs | {name: self.as_boards(self.outputs[name]) for name in boards}
 
     def shown(self, array: DeviceArray) -> Shown:
         """Returns a call that always gives the user one array, up to date with what kernels write."""
@@ -162,6 +176,9 @@ class Buffers:
 
     def _checked(self, name: str, array: Array, wanted: ArraySpec) -> Any:
         backend, label = self._backend, f"out[{name!r}]"
+        values = self._spec.action if name == "actions" else self._spec.board
+        if values.parts and name.endswith(("actions", "boards")):
+            raise ValueError(f"out takes only single arrays, and {name} are {values.space}; copy their parts")
         if (is_bfloat16 := foreign.is_bfloat16(array)) != (wanted.dtype == bfloat16.BITS):
             given = getattr(array, "dtype", type(array).__name__)
             raise TypeError(f"{label} must be {self.outputs.get(name, wanted).dtype}, not {given}")

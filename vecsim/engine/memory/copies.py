@@ -63,7 +63,8 @@ class Copier:
             job.source = source.store
         else:
             rows = source.checked("from_rows", from_rows)
-            tiles, memory = (self._upload(values) for values in source.packed(rows, states))
+            others = () if states is None else games.split(states)
+            tiles, memory = (self._upload(values) for values in source.packed(rows, *others))
             job.from_rows, given = _Rows(step=len(rows) > 1), len(rows)
             job.source = Store(backend.address(tiles), backend.address(memory), given)
         if given not in (1, count):

@@ -61,7 +61,11 @@ class Games:
         batch.tiles, batch.game_memory = backend.address(self._tiles), backend.address(self.memory)
         self.store = Store(batch.tiles, batch.game_memory, count)
         self.state_words: int = facts.state_words
+        # A game in Python may keep some of its state at the start of its Memory. The rest is scratch.
+        self._further = self.memory[:, : config.game.further_state_bytes]
+        self.own_memory = self.memory[:, :0] if config.game.description else self.memory
         self.bytes_each: int = facts.tile_bytes // abi.TILE_GAMES
+        self.legal_bits: int = facts.legal_bits
         self._legal_words = -(-facts.legal_bits // 32)
         self._score_type = facts.reward.dtype
         self._widths = {
@@ -85,6 +89,7 @@ class Games:
         fields["legal"] = fields["legal"][:, : self._legal_words]
         waiting = status >> _WAITING & 1
         fields |= {"stalls": (status >> _STALLS) * (1 - waiting), "ending": (status >> _STALLS) * waiting}
+        fields["state"] = self._with_further(fields["state"], slice(None))
         if "seat" in fields:
             fields["early_end"], fields["seat"] = np.divmod(fields["seat"], _SEATS)
         return fields
@@ -93,11 +98,15 @@ class Games:
         """Does the reverse of `read`. Words from outside could lead the rules outside their memory."""
         backend, count = self.backend, self._batch.games
         widths = self._widths | {"legal": self._legal_words, "stalls": 1, "ending": 1}
+        widths["state"] += self._further.shape[1] // 4
         for name, width in (widths | ({"early_end": 1} if "seat" in widths else {})).items():
             checks.like(name, saved[name], np.uint32, (count, width))
         legal = np.pad(saved["legal"], ((0, 0), (0, self._widths["legal"] - self._legal_words)))
         legal[:, -1:] |= (saved["stalls"] | saved["ending"]) << _STALLS | np.sign(saved["ending"]) << _WAITING
-        fields = {**saved, "legal": legal}
+        state, further = self.split(saved["state"])
+        fields = {**saved, "legal": legal, "state": state}
+        if further is not None:
+            backend.write(self.memory, further)
         if "seat" in widths:
             fields["seat"] = saved["seat"] + _SEATS * saved["early_end"]
         words = np.pad(
@@ -128,19 +137,34 @@ class Games:
         self._launch("own_boards", self._batch.games, views=self.backend.address(boards))
 
     def packed(
-        self, rows: NDArray[np.int64], states: NDArray[np.uint32] | None = None
+        self,
+        rows: NDArray[np.int64],
+        states: NDArray[np.uint32] | None = None,
+        memory: NDArray[np.uint8] | None = None,
     ) -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
-        """The tiles and the memory of a batch of just those games, on the host, with any other `states`."""
+        """The tiles and the memory of a batch of just those games, on the host, or with these states."""
         words = self._words(rows)
-        words = words if states is None else np.hstack([states, words[:, self.state_words :]])
+        if memory is None:
+            with self.backend.current():
+                memory = self.backend.to_host(self.memory[self.backend.to_device(rows)])
+        if states is not None:
+            words = np.hstack([states, words[:, self.state_words :]])
         words = np.pad(words, ((0, -len(rows) % abi.TILE_GAMES), (0, 0)))
-        with self.backend.current():
-            memory = self.backend.to_host(self.memory[self.backend.to_device(rows)])
         return words.reshape(-1, abi.TILE_GAMES, words.shape[1]).swapaxes(1, 2).copy(), memory
 
     def states(self, rows: NDArray[np.int64]) -> NDArray[np.uint32]:
         """Gives the words of those games' states."""
-        return self._words(rows)[:, : self.state_words].copy()
+        return self._with_further(
+            self._words(rows)[:, : self.state_words].copy(), self.backend.to_device(rows)
+        )
+
+    def split(self, states: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], NDArray[np.uint8] | None]:
+        """Gives the words of each State, and each Memory if the states reach into that."""
+        further = np.ascontiguousarray(states[:, self.state_words :]).view(np.uint8)
+        if not self._further.shape[1]:
+            return states, None
+        scratch = self.memory.shape[1] - further.shape[1]
+        return states[:, : self.state_words].copy(), np.pad(further, ((0, 0), (0, scratch)))
 
     def start(
         self,
@@ -160,7 +184,9 @@ class Games:
             places: list[tuple[DeviceArray, Any]] = [
                 (self._tiles, (rows // abi.TILE_GAMES, slice(None), rows % abi.TILE_GAMES))
             ]
-            places += [(array, (*[slice(None)] * axis, rows)) for array, axis in written]
+            places += [
+                (array, (*[slice(None)] * axis, rows)) for array, axis in (*written, (self._further, 0))
+            ]
             before = [array[index] for array, index in places]
         arrays = {"words": words, "rows": rows, "is_sound": is_sound}
         try:
@@ -208,6 +234,13 @@ class Games:
             return scores
         with np.errstate(over="ignore", invalid="ignore"):
             return np.ascontiguousarray(scores).view(other).astype(own).view(np.uint32)
+
+    def _with_further(self, states: NDArray[np.uint32], rows: Any) -> NDArray[np.uint32]:
+        if not self._further.shape[1]:
+            return states
+        with self.backend.current():
+            further = self.backend.to_host(self.backend.xp.ascontiguousarray(self._further[rows]))
+        return np.hstack([states, further.view(np.uint32)])
 
     def _launch(self, kernel: str, count: int, **arguments: int) -> None:
         self.launch(kernel, abi.Visit(count=count, **arguments))

@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 
 from vecsim.compiler.headers import PythonGame
 from vecsim.engine.plain.private import PrivateRules
-from vecsim.engine.positions import attributes
-from vecsim.translator.source.copying import true_copy
+from vecsim.engine.positions import instances
+from vecsim.engine.positions.instances import record_of
+from vecsim.translator.source.copying import GENERATORS, true_copy
+from vecsim.translator.values.heap import found
 
 State = dict[str, Any]  # the attributes that the rules change, by their paths
 
@@ -20,11 +22,11 @@ class PlainGame:
     """The instance is a copy, with these parameters in place of its own."""
 
     def __init__(self, game: PythonGame, parameters: Mapping[str, NDArray[Any]], rules: PrivateRules) -> None:
-        self.instance: Any = attributes.with_parameters(game, parameters)
+        self.instance: Any = instances.Instance(game, parameters).game
         self.rules = rules
-        self._routes = {path: each.route for path, each in game.translation.layout.attributes.items()}
-        lasting = self.instance.persistent or ()
-        self.persistent = [path for path, route in self._routes.items() if route[0][1] in lasting]
+        own = {path: each for path, each in game.translation.layout.attributes.items() if not each.is_apart}
+        self._routes = {path: each.route for path, each in own.items()}
+        self.persistent = [path for path, each in own.items() if each.lasts]
         self.first = self.read()
 
     def call(self, name: str, *arguments: object) -> Any:
@@ -39,14 +41,23 @@ class PlainGame:
         return other
 
     def read(self) -> State:
-        return {path: _copied(attributes.found(self.instance, route)) for path, route in self._routes.items()}
+        return self._copies({path: found(self.instance, route) for path, route in self._routes.items()})
 
     def write(self, state: State) -> None:
-        for path, value in state.items():
-            attributes.put(self.instance, self._routes[path], _copied(value))
+        for path, value in self._copies(state).items():
+            if path in self._routes:
+                instances.put(self.instance, self._routes[path], value)
+
+    def _copies(self, state: State) -> State:
+        """Two attributes may hold one generator. One that is never asked need not be copied."""
+        generators = {id(each): each for each in state.values() if isinstance(each, GENERATORS)}
+        generators = generators if self.rules.chance.is_total else copy.deepcopy(generators)
+        return {path: generators.get(id(value)) or _copied(value) for path, value in state.items()}
 
     def restore(self) -> None:
-        """Does what the engine does before `reset`."""
+        """Does what the engine does before a Game's `reset`."""
+        if not self.persistent:
+            self.rules.chance.forget()
         self.write({path: value for path, value in self.first.items() if path not in self.persistent})
 
     def mover(self) -> int:
@@ -73,13 +84,6 @@ def fields_of(record: Any) -> dict[str, Any] | None:
     return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
 
 
-def record_of(kind: type, fields: Mapping[str, Any]) -> Any:
-    record: object = object.__new__(kind)
-    for name, value in fields.items():
-        object.__setattr__(record, name, value)
-    return record
-
-
 def _copied(value: Any) -> Any:
     """What holds no array or list stays the same object, since the rules may compare constants with `is`."""
     if isinstance(value, int | float | np.generic):
@@ -88,6 +92,8 @@ def _copied(value: Any) -> Any:
         return value.copy()
     if isinstance(value, list):
         return [_copied(item) for item in value]
+    if type(value) is dict:
+        return {key: _copied(item) for key, item in value.items()}
     fields = fields_of(value)
     parts = value if isinstance(value, tuple) else list((fields or {}).values())
     copies = [_copied(part) for part in parts]

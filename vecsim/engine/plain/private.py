@@ -14,21 +14,22 @@ import operator
 import types
 import warnings
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import gymnasium
 import numpy as np
 
+from vecsim.engine.plain.chance import Chance, Function
 from vecsim.translator.errors import Refusal
-from vecsim.translator.library.prelude import random
+from vecsim.translator.interfaces.envs import adapter
+from vecsim.translator.library.prelude import directives, random
 from vecsim.translator.source import parsing
 from vecsim.translator.source.copying import is_library
 
-Function = Callable[..., Any]
-
 _RULES = "_private_rules_"  # the variable through which a copy finds its PrivateRules
 _REPORTERS = (print, warnings.warn, gymnasium.logger.warn, logging.debug, logging.info, logging.warning)
+_BOUND = (types.MethodType, types.BuiltinMethodType)
 _OPERATORS = {ast.Pow: "pow", ast.MatMult: "matmul"}  # those that may be inexact
 
 _copies: weakref.WeakSet[types.CodeType] = weakref.WeakSet()
@@ -48,21 +49,34 @@ class PrivateRules:
     operator = operator
 
     def __init__(
-        self, substitutes: Mapping[Function, Function] | None = None, most_work: int = 2**26
+        self,
+        substitutes: Mapping[Function, Function] | None = None,
+        most_work: int = 2**26,
+        chance: Chance | None = None,
     ) -> None:
         self.work, self._limit, self._most_work = 0, 0, most_work
-        given = dict.fromkeys(_REPORTERS, _nothing) | dict(substitutes or {})
+        self.chance = chance or Chance()
+        given = dict.fromkeys(_REPORTERS, _nothing) | self.chance.substitutes() | dict(substitutes or {})
         # By identity, as a callee may be unhashable. Each is kept, so that its id stays its own.
         self._known: dict[int, tuple[object, Function]] = {id(old): (old, new) for old, new in given.items()}
 
     def run(self, method: Function, *arguments: object) -> Any:
         self._limit = self.work + self._most_work
-        return self.function_for(method)(*arguments)
+        self.chance.random = next(
+            (each for each in arguments if isinstance(each, random.Random)), self.chance.random
+        )
+        token = directives.PLAIN.set(self.chance)
+        try:
+            return self.function_for(method)(*arguments)
+        finally:
+            directives.PLAIN.reset(token)
 
     def function_for(self, callee: Any) -> Any:
         self.work += 1
         if known := self._known.get(id(callee)):
             return known[1]
+        if type(callee) in _BOUND and (own := self.chance.method_for(callee)):
+            return self.function_for(own)
         if type(callee) is types.MethodType:
             if isinstance(callee.__self__, logging.Logger):
                 return _nothing
@@ -99,9 +113,15 @@ class PrivateRules:
         return made
 
 
+def is_private(code: types.CodeType) -> bool:
+    return code in _copies
+
+
 def is_rules(module: str | None) -> bool:
-    """The methods of `random` count, as they are compiled with the rules."""
-    return module == random.__name__ or not is_library(types.SimpleNamespace(__module__=module))
+    """The methods of `random` and of an Env's adapter count, as they are compiled with the rules."""
+    return module in (random.__name__, adapter.__name__) or not is_library(
+        types.SimpleNamespace(__module__=module)
+    )
 
 
 def _nothing(*_arguments: object, **_keywords: object) -> None:

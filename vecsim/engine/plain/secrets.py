@@ -18,10 +18,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from vecsim import packing
 from vecsim.compiler.headers import PythonGame
+from vecsim.engine.plain.chance import Chance
 from vecsim.engine.plain.playing import PlainGame, State, fields_of
 from vecsim.engine.plain.private import PrivateRules
 from vecsim.translator.library.prelude.random import Random
+from vecsim.translator.source.copying import GENERATORS
 
 _WORK, _MOVES = 150_000, 400  # a unit of work takes about a microsecond
 _WORK_OF_A_MOVE = 40  # beside that of the rules
@@ -110,9 +113,15 @@ class _Table:
     """Plays a move from any position."""
 
     def __init__(self, game: PythonGame, parameters: Mapping[str, NDArray[Any]]) -> None:
-        self.game, self.choices = PlainGame(game, parameters, PrivateRules(most_work=2**20)), Choices(0)
+        rules = PrivateRules(most_work=2**20, chance=Chance(is_total=True))
+        self.game, self.choices = PlainGame(game, parameters, rules), Choices(0)
         self.actions, self._moves = int(game.translation.action.highs[0]) + 1, 0
-        self._tape, self._dtype = _Tape(self.choices), game.translation.board.dtype
+        self._tape, self._board, self._first = (
+            _Tape(self.choices),
+            game.translation.board,
+            game.translation.action.first,
+        )
+        self._action_type = np.int64 if game.translation.env else int
         self._held: State | None = None  # by the instance
         self.slack: dict[str, float] = {}  # how far an attribute's floats may differ, and count as equal
 
@@ -136,14 +145,14 @@ class _Table:
         game, turn, self._moves = self.game, before.turn + 1, self._moves + 1
         if before.state is not self._held:
             game.write(before.state)
-        self._held, reward, is_over = None, 0, False
+        self._held, reward, ends = None, 0, list[Any]()
         self._tape.start([*move.scores])
         try:
             if move.action is None:
                 game.call("reset", self._tape)
             else:
-                reward, is_over = game.call("step", move.action, self._tape)
-            is_over = bool(is_over) or turn == game.instance.max_turns
+                reward, *ends = game.call("step", self._action_type(move.action + self._first), self._tape)
+            is_over = any(ends) or turn == game.instance.max_turns
             move, self._held = _Move(move.action, self._tape.scores[: self._tape.drawn]), game.read()
             position = _Position(
                 self._held, before.episode, turn, move, self._tape.continuous, np.array(reward), is_over
@@ -171,11 +180,15 @@ class _Table:
 
     def _seen(self, position: _Position) -> _Position:
         mover, legal = self.game.mover(), self.game.legal()
-        legal, board = (
-            np.ones(self.actions, bool) if legal is None else legal,
-            np.array(self.game.observe(mover)),
+        legal = np.ones(self.actions, bool) if legal is None else legal
+        seen, parts = (
+            self.game.observe(mover),
+            self._board.parts or (packing.Part((), self._board.dtype, (), 0),),
         )
-        view = mover, (board.astype(self._dtype) + 0).tobytes(), legal.tobytes()  # -0.0 looks like 0.0
+        arrays = [np.ravel(packing.at(seen, part.path, "an observation")) for part in parts]
+        # -0.0 looks like 0.0.
+        shown = ((array.astype(part.dtype) + 0).tobytes() for array, part in zip(arrays, parts, strict=True))
+        board, view = np.concatenate(arrays), (mover, *shown, legal.tobytes())
         return position._replace(is_over=not legal.any(), mover=mover, board=board, legal=legal, view=view)
 
 
@@ -414,6 +427,10 @@ def _are_alike(one: Any, other: Any, slack: float = _ABSOLUTE) -> bool:
         if isinstance(one, int) and isinstance(other, int):
             return one == other
         return math.isclose(one, other, rel_tol=_RELATIVE, abs_tol=slack) or (one != one and other != other)
+    if isinstance(one, dict) and isinstance(other, dict):
+        return _are_alike([*one.items()], [*other.items()], slack)
+    if isinstance(one, GENERATORS):  # A generator's own state is no secret.
+        return True
     if type(one) is type(other) and (fields := fields_of(one)):
         return all(_are_alike(value, getattr(other, name), slack) for name, value in fields.items())
     return isinstance(one, str) and isinstance(other, str) and one == other

@@ -60,6 +60,8 @@ class HostOpponent:
         )
         self._choices = arrays.pop("choices")
         self._question = {name: owner.buffers.shown(array) for name, array in arrays.items()}
+        boards = self._question["boards"]
+        self._question["boards"] = lambda: owner.buffers.as_boards(boards())
         self._anyone_asks, self._flag_address = backend.flag()
 
         self._replies = ActionInput(backend, spec, self._argument.batch, "the opponent's actions")
@@ -67,7 +69,7 @@ class HostOpponent:
         self._own_actions = abi.Batch(games=batch.games)  # its input points at the learner's
         own = ActionInput(backend, spec, self._own_actions)
         own.checks_range = False
-        own.take(self._choices)
+        own.take_flat(self._choices)
         self.bind(program, backend.program(config.unit("exchange")))
         self._is_in_turn = False
         self._player: HostPlayer = absent

@@ -108,6 +108,7 @@ class Runner:
         self._errors.expect(POLICY, self._header.faults)
         ctypes.memmove(ctypes.byref(build.argument), ctypes.byref(self._batch), ctypes.sizeof(abi.Batch))
         build.argument.policy = self.buffers.argument
+        build.argument.clocks[:] = [clock() for clock in abi.CLOCKS]
         return build
 
     def _play(self, build: _Build, steps: int, places: Sequence[_Place] = ()) -> None:

@@ -1,8 +1,6 @@
-"""The states of a game in Python, as arrays by attribute, and as instances of its class."""
+"""The states of a game in Python, as arrays by attribute."""
 
 import enum
-import types
-from collections import OrderedDict
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -14,14 +12,8 @@ from vecsim.compiler.headers import PythonGame
 from vecsim.engine.memory.games import Games
 from vecsim.engine.positions import flaws
 from vecsim.engine.positions.fields import check_names, numbers, shaped
-from vecsim.game import Game
 from vecsim.translator.interfaces.layout import Field, Layout, Members, OneOf, Optional, Parts
-from vecsim.translator.source.copying import true_copy
-from vecsim.translator.types.numbers import INT, STORED, TAGGED
-from vecsim.translator.values.heap import member_of, own_attributes, stored_in
-from vecsim.translator.values.kinds import LIST, TUPLE, UNBOUND, Route
-
-State = Mapping[str, Any]  # the value of each member in one game
+from vecsim.translator.types.numbers import INT, STORED
 
 
 class _Column(NamedTuple):
@@ -44,8 +36,10 @@ class AttributeFields:
     def read(self) -> dict[str, NDArray[Any]]:
         return self._fields_of(self._layout.values(self._games.states(np.arange(self._games.count))))
 
-    def states(self, fields: Mapping[str, object], rows: NDArray[np.int64]) -> tuple[DeviceArray, None]:
-        """Returns the words of a State for each position. It may raise OutsideRanges."""
+    def states(
+        self, fields: Mapping[str, object], rows: NDArray[np.int64]
+    ) -> tuple[DeviceArray, DeviceArray | None]:
+        """Returns the words of a State for each position, and any Memory. It may raise OutsideRanges."""
         states = self._layout.values(self._games.states(rows))
         check_names(fields, self._columns, "its fields are the attributes that the rules change")
         given = [column for column in self._columns.values() if column.name in fields]
@@ -58,33 +52,20 @@ class AttributeFields:
                 if field.tag:  # the new value decides its type
                     del states[field.tag]
         flaws.check(self._game.instance, self._fields_of(states), rows)
-        return self._games.backend.to_device(self._layout.words(states, len(rows))), None
+        words, memory = self._games.split(self._layout.words(states, len(rows)))
+        send = self._games.backend.to_device
+        return send(words), None if memory is None else send(memory)
 
     def _fields_of(self, states: Members) -> dict[str, NDArray[Any]]:
         return {name: _read(column, states) for name, column in self._columns.items()}
 
 
-def with_parameters(game: PythonGame, parameters: Mapping[str, NDArray[Any]]) -> Game:
-    """Copies the game's instance. The copy shares the arrays of `parameters`."""
-    model = game.instance
-    shared = (model.observation_space, model.action_space, *(getattr(model, name) for name in parameters))
-    instance: Game = true_copy(model, {id(each): each for each in shared})
-    for name, values in parameters.items():
-        setattr(instance, name, _like(getattr(model, name), values))
-    return instance
-
-
-def instance_with(game: PythonGame, state: State, parameters: Mapping[str, NDArray[Any]]) -> Game:
-    """Copies the game's instance to hold one game."""
-    instance = with_parameters(game, parameters)
-    for route, layout in game.translation.layout.attributes.values():
-        put(instance, route, value_of(layout, state))
-    return instance
-
-
 def _columns(layout: Layout) -> Iterator[_Column]:
     for path, attribute in layout.attributes.items():
-        yield from _columns_in(path, attribute.layout, ())
+        if not (
+            attribute.is_apart and attribute.route[0][1] in layout.generators
+        ):  # A start keys those anew.
+            yield from _columns_in(path, attribute.layout, ())
 
 
 def _columns_in(name: str, layout: Any, flags: tuple[Field, ...]) -> Iterator[_Column]:
@@ -135,67 +116,3 @@ def _places(label: str, given: Any, options: tuple[Any, ...]) -> NDArray[Any]:
     if wrong := [value for value in values if value not in options]:
         raise ValueError(f"{label} must be one of {', '.join(map(repr, options))}, not {wrong[0]!r}")
     return np.array([options.index(value) for value in values], int)
-
-
-def value_of(layout: Any, state: State) -> Any:
-    match layout:
-        case Field(name=name, tag=tag):
-            return _nested(layout, layout.kinds, state[name], tag and state[tag])
-        case OneOf(place, options):
-            return options[state[place.name]]
-        case Optional(is_there, value, is_unset):
-            return value_of(value, state) if state[is_there.name] else UNBOUND if is_unset else None
-        case Parts(kind, parts) if issubclass(kind, tuple):
-            return tuple.__new__(kind, [value_of(part, state) for part in parts.values()])
-        case Parts(kind, parts):
-            record: object = object.__new__(kind)
-            for name, part in parts.items():
-                object.__setattr__(record, name, value_of(part, state))
-            return record
-    return None
-
-
-def _nested(field: Field, kinds: str, values: Any, tags: Any) -> Any:
-    if not kinds:
-        return field.number(values, {field.tag: tags} if field.tag else {})
-    if kinds[0] not in (LIST, TUPLE):
-        is_tagged = field.tag and values.size
-        return values.astype(TAGGED[tags.flat[0]].dtype if is_tagged else values.dtype)
-    rows = zip(values, tags if field.tag else values, strict=True)
-    items = [_nested(field, kinds[1:], *row) for row in rows]
-    return items if kinds[0] == LIST else tuple(items)
-
-
-def _like(model: Any, values: NDArray[Any]) -> Any:
-    """Puts a parameter in the containers that `__init__` gave it."""
-    if isinstance(model, np.ndarray):
-        return np.broadcast_to(values, values.shape)  # read-only
-    if isinstance(model, list | tuple):
-        items = [_like(model[0], item) for item in values]
-        return items if isinstance(model, list) else tuple.__new__(type(model), items)
-    return values[()] if isinstance(model, np.generic) else values.item()
-
-
-def found(owner: Any, route: Route) -> Any:
-    """Gives what is stored there, or UNBOUND. Like `put`, it runs none of the user's hooks."""
-    for is_item, key in route:
-        if isinstance(owner, dict) and is_item:
-            owner = dict.get(owner, key, UNBOUND)
-        elif owner is not UNBOUND:
-            owner = owner[key] if is_item else stored_in(owner, str(key))
-    return owner
-
-
-def put(game: Game, route: Route, value: Any) -> None:
-    """The rules have passed the value through any `__setattr__` already."""
-    owner, (is_item, key) = found(game, route[:-1]), route[-1]
-    if not is_item and isinstance(slot := member_of(type(owner), str(key)), types.MemberDescriptorType):
-        slot.__set__(owner, value)
-        if value is UNBOUND:
-            slot.__delete__(owner)
-        return
-    entries: Any = owner if is_item else own_attributes(owner)
-    base: Any = OrderedDict if isinstance(entries, OrderedDict) else dict
-    base.__setitem__(entries, key, value)
-    if value is UNBOUND:
-        base.__delitem__(entries, key)

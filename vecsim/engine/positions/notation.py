@@ -23,7 +23,8 @@ _Naming = abi.job("rows", "actions", "texts")
 def fixed_names(batch: Batch) -> Sequence[object]:
     """A game with no `action_text` names its actions by its hint, or else by their numbers."""
     names, actions = batch.config.game.hints.get("action_names", []), batch.spec.actions
-    return names if len(names) == actions else range(actions)
+    first = batch.spec.action.first
+    return names if len(names) == actions else range(first, first + actions)
 
 
 def texts_of(batch: Batch, given: ArrayLike) -> list[str]:
@@ -31,7 +32,7 @@ def texts_of(batch: Batch, given: ArrayLike) -> list[str]:
     checks.one_per_game("actions", actions := devices.on_host(given), len(legal))
     if actions.dtype.kind not in "iu":
         raise TypeError(f"actions must be integers, not {actions.dtype}")
-    own = actions[rows].astype(np.int64)
+    own = actions[rows].astype(np.int64) - batch.spec.action.first
     if len(wrong := rows[(own < 0) | (own >= legal.shape[1]) | ~legal[rows, own % legal.shape[1]]]):
         raise ValueError(f"action {actions[wrong[0]]} is not legal in game {wrong[0]}, so it has no text")
     texts = dict(zip(rows.tolist(), _texts(batch, rows, own), strict=True))
@@ -56,7 +57,7 @@ def choices(batch: Batch) -> list[dict[int, str]]:
     found: list[dict[int, str]] = [{} for _ in legal]
     rows = playing[places]
     for row, action, text in zip(rows.tolist(), actions.tolist(), _texts(batch, rows, actions), strict=True):
-        found[row][action] = text
+        found[row][action + batch.spec.action.first] = text
     return found
 
 
@@ -89,7 +90,7 @@ def _texts(batch: Batch, rows: NDArray[np.int64], actions: NDArray[np.int64]) ->
     if batch.config.game.has_method("action_text"):
         each = np.unique(rows).tolist()
         games: dict[int, Any] = dict(zip(each, states.instances(batch, each), strict=True))
-        texts = [str(games[row].action_text(action)) for row, action in pairs]
+        texts = [str(games[row].action_text(action + batch.spec.action.first)) for row, action in pairs]
     elif batch.config.game.has_notation:
         backend = batch.backend
         written = backend.zeros(_TEXT_BYTES * len(pairs))

@@ -1,7 +1,7 @@
 """Reads and sets the positions of a batch's games, whether they are headers or in Python."""
 
 import contextlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -33,22 +33,23 @@ def write(batch: Batch, fields: Mapping[str, object], rows: ArrayLike | int | No
 
 def instances(batch: Batch, rows: Sequence[int]) -> list[Game]:
     """Returns an instance of a Python game's class for each row, with that row's state and parameters."""
-    from vecsim.engine.positions import attributes
+    from vecsim.engine.positions.instances import Instance
 
-    game, parameters = batch.config.game, batch.parameters
-    if not isinstance(game, PythonGame):
+    if not isinstance(game := batch.config.game, PythonGame):
         raise ValueError(f"only a game in Python has instances, and {batch.spec.name} is a header")
+    return [Instance(game, parameters).load(state) for state, parameters in each_game(batch, rows)]
+
+
+def each_game(batch: Batch, rows: Sequence[int]) -> Iterator[tuple[dict[str, Any], dict[str, NDArray[Any]]]]:
+    """Yields the members and the parameters of each row of a game in Python."""
+    game, parameters = batch.config.game, batch.parameters
+    assert isinstance(game, PythonGame)
     values = {name: devices.on_host(parameters[name]) for name in parameters}
     per_game = set(filter(parameters.is_per_game, values))
     members = game.translation.layout.values(batch.games.states(batch.games.checked("rows", rows)))
-    return [
-        attributes.instance_with(
-            game,
-            {name: each[place] for name, each in members.items()},
-            values | {name: values[name][row, ...] for name in per_game},
-        )
-        for place, row in enumerate(rows)
-    ]
+    for place, row in enumerate(rows):
+        own = {name: values[name][row, ...] for name in per_game}
+        yield {name: each[place] for name, each in members.items()}, values | own
 
 
 def _states(

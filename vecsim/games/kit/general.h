@@ -41,6 +41,12 @@ struct GeneralGame : GameDefaults, General {
     else  // in halves, as the whole width may pass the largest float
       value = math::clip(2 * uniform(random, low / 2, high / 2), low, high);
   }
+  static void sample(double& value, Bounds bounds, Random& random) {
+    float drawn;
+    sample(drawn, bounds, random);
+    value = larger(bounds.low, smaller<double>(drawn, bounds.high));
+    if (bounds.is_whole) value = bounds.low + random.below(u32(bounds.high - bounds.low) + 1);
+  }
 };
 
 }  // namespace vecsim

@@ -46,20 +46,23 @@ struct Lookahead : Position {
   Lookahead(const Position& position, Game::Memory& scratch) : Position(position), scratch_(&scratch) {
     if (!__is_empty(Game::Memory)) scratch = *position.memory;
     memory = &scratch;
+    vecsim::engine::use_memory(rules, &scratch);
   }
 
   // A legal action, or in a simultaneous game each player's, with chance from the policy's own stream.
   void play(const vecsim::engine::Played& action, Random& random) {
     namespace engine = vecsim::engine;
     bool by_second_player = rules.mover(state) != 0;
+    if (engine::has_generators && !is_keyed_) engine::call_rekey(rules, state, random), is_keyed_ = true;
     auto outcome = engine::call_step(rules, state, action, random, scratch_);
     if (!engine::simultaneous) player = rules.mover(state);
     engine::call_legal(rules, state, player, legal);
     engine::add_reward(score, engine::for_other_if(by_second_player, outcome.reward));
-    over = outcome.over || !legal.any();
+    over = outcome.over || engine::is_cut(outcome) || !legal.any();
     ++turns;
   }
 
  private:
   Game::Memory* scratch_;
+  bool is_keyed_ = false;
 };

@@ -63,9 +63,10 @@ struct Table {
 // Of one value of an observation or action. Both ends are included.
 struct Bounds {
   double low, high;
+  bool is_whole;  // of an action's double, which then stands for an integer
 
   template <class Low, class High>
-  constexpr Bounds(Low low, High high) : low(low), high(high) {}
+  constexpr Bounds(Low low, High high, bool is_whole = false) : low(low), high(high), is_whole(is_whole) {}
 };
 
 // What `step` returns. A reward is an i32, a float or a double, or a Tensor of them with one for each player.

@@ -1,6 +1,7 @@
 """The constants that the kernels are built with, and mirrors of the structs in the headers here."""
 
-from ctypes import Structure, c_int32, c_int64, c_uint32, c_uint64
+import time
+from ctypes import Structure, c_double, c_int32, c_int64, c_uint32, c_uint64
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,8 @@ DEFINES: dict[str, object] = {
     "DRY_RUN": 0,
     "CONSTANT_COUNT": 0,
 }
+
+CLOCKS = (time.time, time.perf_counter, time.monotonic)  # that an Env may read
 
 Pointer = c_uint64
 
@@ -72,6 +75,16 @@ class ActionLayout(Structure):
     _fields_ = (("kind", c_uint64), ("player_stride", c_int64), ("strides", c_int64 * MAX_RANK))
 
 
+class Requests(Structure):
+    _fields_ = (
+        ("are_given", c_uint32),
+        ("form", c_uint32),
+        ("is_seeded", c_uint64),
+        ("first_seed", c_uint64),
+        ("listed", Pointer),
+    )
+
+
 class Batch(Structure):
     _fields_ = (
         ("games", c_uint32),
@@ -94,6 +107,8 @@ class Batch(Structure):
         ("max_turns", c_int32),
         ("seat", c_uint32),
         ("backwards", c_uint32),
+        ("requests", Requests),
+        ("clocks", c_double * len(CLOCKS)),
         ("arrays", c_uint64 * MAX_ARRAYS),  # a kernel takes as many as its generated `Arrays` has
     )
 

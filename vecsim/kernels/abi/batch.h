@@ -27,6 +27,18 @@ struct ActionLayout {
   i64 player_stride, strides[max_rank];  // in bytes
 };
 
+// What the caller of an Env's `reset` asks, in gymnasium's terms.
+struct Requests {
+  u32 are_given, form;
+  u64 is_seeded, first_seed;  // The games' seeds count up from this one,
+  const u64* listed;          // unless each has the two words above for itself.
+
+  Request of(u64 game) const {
+    return {listed ? listed[2 * game + 1] : first_seed + game, form,
+            (listed ? listed[2 * game] : is_seeded) != 0, are_given != 0};
+  }
+};
+
 constexpr u32 alternate = ALTERNATE;  // as a seat
 
 struct Tile;
@@ -50,6 +62,8 @@ struct Batch {
   u32 seat;       // the learner's, against an opponent
   u32 backwards;  // a GPU's blocks take the games from the last, which its cache still holds from the step
                   // before
+  Requests requests;
+  Timed time;
   Arrays arrays;
 };
 

@@ -9,7 +9,7 @@ struct ParameterFacts {
 };
 
 struct Description {
-  Bounds* bounds;  // of each value of a board, and then of an action
+  Tensor<double, 2>* bounds;  // of each value of a board, and then of an action
   ParameterFacts* parameters;
   char* defaults;  // end to end; null until their size is known
 };
@@ -28,10 +28,11 @@ const void* describe_parameter(const Table<Row>& table, ParameterFacts& facts, u
 }
 
 inline void fill_description(Description description) {
+  auto write = [&](int i, Bounds bounds) { description.bounds[i] = {bounds.low, bounds.high}; };
   UNROLL_BY(1)
-  for (int i = 0; i < BoardShape::size; ++i) description.bounds[i] = Front::board_bounds(i);
+  for (int i = 0; i < BoardShape::size; ++i) write(i, Front::board_bounds(i));
   UNROLL_BY(1)
-  for (int i = 0; i < ActionShape::size; ++i) description.bounds[BoardShape::size + i] = bounds_of_action(i);
+  for (int i = 0; i < ActionShape::size; ++i) write(BoardShape::size + i, bounds_of_action(i));
   Game rules{};
   each_parameter(rules, [&](int index, const auto& member) {
     u64 bytes;

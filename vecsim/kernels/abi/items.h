@@ -4,6 +4,7 @@
 namespace item {
 using board = i8;  // as bytes
 using mask = i8;
+using info = i8;
 using action = Either<is_discrete, i16, ActionShape::Value>;
 using player = i8;
 using score = Either<is_same<Score, double>, float, Score>;
@@ -20,6 +21,13 @@ using choice = ActionShape::Value;
 constexpr int views = OPPONENT ? 1 : movers, shown_rewards = OPPONENT ? 1 : reward_count;
 
 using Choices = Tensor<Action, views>;  // what a step is given for one game
+
+// The kernels count Discrete actions from 0, and the arrays from their space's start.
+inline Choices as_shown(Choices choices) {
+  if constexpr (Extras::first_action != 0)
+    each_index<views>([&](int view) { value_at(choices.values[view], 0) += Extras::first_action; });
+  return choices;
+}
 
 // The history's columns, beside the usual ones: the game's measures, and then the other players' scores.
 constexpr int own_measures = MEASURE_COUNT, measure_count = own_measures + shown_rewards - 1;

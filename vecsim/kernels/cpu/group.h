@@ -10,7 +10,7 @@ class LoneGame {
 
   void choose() { choices_ = Agent(batch_, batch_.policy, game_).choose(slot_); }
   void read_input() { choices_ = read_choices(batch_, game_); }
-  void write_choices() const { batch_.random_actions[game_] = choices_; }
+  void write_choices() const { batch_.random_actions[game_] = as_shown(choices_); }
 
   template <bool known_legal>
   void play_actions() {
@@ -52,8 +52,8 @@ void each_group(const Batch& batch, u32 first, u32 count, Visit visit) {
   auto one_by_one = [&] {
     for (u32 game = first; game < first + count; ++game) visit(LoneGame(batch, game));
   };
-  if constexpr (Declarations::plays_alone || has_large_state || has_large_mask || players > 8 ||
-                sizeof(Actions) + sizeof(Game) > 512)
+  if constexpr (Declarations::plays_alone || Extras::moves_use_memory || has_large_state || has_large_mask ||
+                players > 8 || sizeof(Actions) + sizeof(Game) > 512)
     one_by_one();
   else if constexpr (has_teamwork<Policy>)  // a single tile stays abreast, so that learning in it is
                                             // reproducible

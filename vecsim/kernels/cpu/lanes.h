@@ -21,7 +21,8 @@ constexpr int vectors_abreast = is_same<Score, double> ? 2 : 1;
 // be taken back.
 #ifdef __clang__
 constexpr bool speculates = is_speculative<Game> && !OPPONENT;
-constexpr bool defers = gains_by_deferring && !OPPONENT && __is_empty(Game::Memory);
+constexpr bool defers = gains_by_deferring && !OPPONENT &&
+                        (__is_empty(Game::Memory) || (is_spacious && !Extras::moves_use_memory));
 #else
 constexpr bool speculates = false, defers = false;  // GCC would not vectorise those games even so
 #endif
@@ -62,7 +63,9 @@ class Lanes {
   }
 
   void write_choices() const {
-    for (u64 lane = 0; lane < count_; ++lane) choices_.load(lane, batch_.random_actions[first_ + lane]);
+    Choices* shown = batch_.random_actions + first_;
+    for (u64 lane = 0; lane < count_; ++lane) choices_.load(lane, shown[lane]);
+    for (u64 lane = 0; Extras::first_action && lane < count_; ++lane) shown[lane] = as_shown(shown[lane]);
   }
 
   template <bool known_legal>
@@ -165,6 +168,7 @@ class Lanes {
       Game own = has_parameters ? lanes.rules_.at(lane) : Game{};
       load_constants(own, lanes.batch_);  // so that the compiler sees that all lanes have the same
       set_reporter(own, reporter);
+      use_memory(own, memory_of(lanes.batch_, lanes.first_ + lane));
       open(*this, own);
     }
   };

@@ -36,8 +36,8 @@ class LastEnding {
   GameState last_{};  // the sign of `turns` says that the rules ended it
 };
 
-// A large state is not worth a copy, nor is one that lives in memory worth the registers.
-constexpr bool writes_every_ending = has_large_state || lives_in_memory;
+// A large state is not worth a copy, nor is one that lives in memory worth the registers. A Memory has none.
+constexpr bool writes_every_ending = has_large_state || lives_in_memory || Extras::moves_use_memory;
 
 struct EveryEnding {
   explicit EveryEnding(const Slot&) {}

@@ -36,7 +36,7 @@ extern "C" __global__ void __launch_bounds__(block_threads, 1) random_actions(co
   each_game(batch, in_order(batch, blockIdx.x, gridDim.x), gridDim.x, [&](Place place) {
     if (place.is_taken)
       batch.random_actions[place.game] =
-          Agent(batch, batch.policy, place.game).choose(PlacedSlot(batch, place));
+          as_shown(Agent(batch, batch.policy, place.game).choose(PlacedSlot(batch, place)));
   });
 }
 

@@ -99,6 +99,7 @@ inline void place_part(const Copying& job, u32 part) {
     job.scratch.tiles[i / TILE_GAMES].load(i % TILE_GAMES, slot);
     open(slot, rules_of(batch, game));
     slot.key = own.for_copy_of(slot.key);
+    slot.rekey(slot.key);
     bool has_ended = slot.waiting && !slot.is_stopped();
     u32 ending = has_ended ? slot.stalls : 0;  // a finished game shows as on the step that ended it
     if (has_ended) {

@@ -2,10 +2,16 @@
 #pragma once
 #include "kernels/rules/errors.h"
 #include "kernels/rules/fronts.h"
+#include "kernels/rules/translated.h"
 
 namespace vecsim::engine {
 
 using Declarations = Front::Declarations;
+using Extras = Either<__is_base_of(py::Extras, Game), Game, py::Extras>;
+using py::Request, py::Spacious, py::Timed;
+
+constexpr bool is_env = Extras::is_env, is_spacious = __is_base_of(Spacious, Game);
+constexpr bool has_generators = Extras::chance_bytes + Extras::chance_memory_bytes > 0;
 
 constexpr bool has_legal = Front::has_legal, draws = declares_draw<Declarations>;
 constexpr bool observes_by_player = Front::observes_by_player;
@@ -16,10 +22,11 @@ constexpr bool gains_by_deferring = may_raise;
 constexpr bool gains_by_deferring = false;
 #endif
 constexpr bool has_members = Front::has_members;
-// Only these can change under a running game. Its other members are its reporter and its tables of constants.
+// Only these can change under a running game. Its other members are its reporter, its Memory's address and
+// its tables of constants.
 constexpr bool has_parameters = has_members &&
-                                sizeof(Game) >
-                                    may_raise * sizeof(Fallible) + CONSTANT_COUNT * sizeof(Table<u8>);
+                                sizeof(Game) > may_raise * sizeof(Fallible) + is_spacious * sizeof(Spacious) +
+                                                   CONSTANT_COUNT * sizeof(Table<u8>);
 
 constexpr int players = Game::players;
 constexpr bool simultaneous = Declarations::simultaneous;
@@ -35,10 +42,11 @@ static_assert(Game::max_turns >= 1, "max_turns must be at least 1");
 using Board = Game::Board;
 using BoardShape = ShapeOf<Board>;
 constexpr int board_bytes = BoardShape::bytes;
-static_assert(1 <= BoardShape::size && BoardShape::size <= 32768, "a Board has 1 to 32,768 values");
+static_assert(1 <= BoardShape::size && (BoardShape::size <= 262144 || __is_base_of(py::Extras, Game)),
+              "a Board has 1 to 262,144 values");
 static_assert(BoardShape::rank <= max_rank, "a Board has at most four dimensions");
-static_assert(__is_class(Board) && is_one_of<BoardShape::Value, bool, i8, u8, i16, i32, float>,
-              "a Board is Cells, Discrete, or a Tensor of bool, i8, u8, i16, i32 or float");
+static_assert(__is_class(Board) && is_one_of<BoardShape::Value, bool, i8, u8, i16, i32, i64, float, double>,
+              "a Board is Cells, Discrete, or a Tensor of bool, i8, u8, i16, i32, i64, float or double");
 // A GPU sets aside room for the locals of every thread that it could run, which would be gigabytes.
 static_assert(draws || board_bytes <= 16384, "a Board of more than 16,384 bytes needs `draw`, not `observe`");
 static_assert(!draws || sizeof(Board) == board_bytes, "`draw` needs a Board that is a Tensor");
@@ -48,8 +56,8 @@ using ActionShape = ShapeOf<Action>;
 using Actions = Tensor<Action, movers>;                // of one move
 using Played = Either<simultaneous, Actions, Action>;  // as `step` takes them
 constexpr bool is_discrete = is_same<Action, u32>;
-static_assert(is_discrete || (ActionShape::rank > 0 && is_one_of<ActionShape::Value, i32, float>),
-              "an Action is a Tensor of i32 or float; for one number, declare `actions` instead");
+static_assert(is_discrete || (ActionShape::rank > 0 && is_one_of<ActionShape::Value, i32, float, double>),
+              "an Action is a Tensor of i32, float or double; for one number, declare `actions` instead");
 static_assert(ActionShape::rank <= max_rank, "an Action has at most four dimensions");
 static_assert(ActionShape::size * movers <= 16384, "the Actions of one move have at most 16,384 values");
 static_assert(!is_discrete || (1 <= Game::actions && Game::actions <= 16384),
@@ -77,13 +85,19 @@ constexpr bool is_speculative<Rules, decltype(void(Rules::step(some<State>(), 0u
                                                                some<Rules>().speculation)))> =
     Rules::gains_by_speculation;
 
+template <class Rules>
+void use_memory(const Rules& rules, Game::Memory* memory) {
+  if constexpr (is_spacious) rules.memory = memory;
+}
+
 // Only a game that declares a Memory is given one.
 template <class Rules>
 auto call_step(const Rules& rules, State& state, const Played& played, Random& chance, Game::Memory* memory) {
   Either<__is_class(Played), const Played&, u32> action = played;
+  use_memory(rules, memory);
   if constexpr (is_speculative<Rules>)
     return rules.step(state, action, chance, rules.speculation);
-  else if constexpr (__is_empty(typename Rules::Memory))
+  else if constexpr (is_spacious || __is_empty(typename Rules::Memory))
     return rules.step(state, action, chance);
   else
     return rules.step(state, action, chance, *memory);
@@ -101,6 +115,12 @@ static_assert(!has_reward_each || (players > 1 && reward_count == players),
               "a Tensor of rewards is for several players, and has one for each");
 static_assert(has_reward_each || (players <= 2 && !simultaneous),
               "unless one player plays or two take turns, `step` returns a Tensor with a reward for each");
+
+template <class Returned>
+bool is_cut(const Returned& outcome) {
+  if constexpr (is_env) return outcome.cut;
+  return false;
+}
 
 // Only a game whose rewards could add up that far pays for the check.
 constexpr bool may_wrap = is_same<Score, i32> && !is_same<Returned, GameDefaults::BoundedOutcome>;
@@ -139,13 +159,31 @@ void call_begin(const Rules& rules, State& state) {
 }
 
 template <class Rules>
-void call_reset(const Rules& rules, State& state, Random& chance) {
-  if constexpr (!Front::may_fill || returns_first_state<Rules>)
+void call_reset(const Rules& rules, State& state, Random& chance, Request request = {}) {
+  if constexpr (is_env)
+    rules.reset(state, chance, request);
+  else if constexpr (!Front::may_fill || returns_first_state<Rules>)
     state = rules.reset(chance);
   else if constexpr (persists)
     rules.reset(state, chance);
   else
     rules.reset(*new (Spot{&state}) typename Rules::State{}, chance);
+}
+
+// A copy of a game must not know the original's future, which its generators hold.
+template <class Rules>
+void call_rekey(const Rules& rules, State& state, Random& chance, bool all = true) {
+  if constexpr (has_generators) rules.rekey(state, chance, all);
+}
+
+// Calls `visit(bytes, count)` for each stretch that tells one position from another.
+template <class Rules, class Visit>
+void each_stretch(const Rules& rules, const State& state, Visit visit) {
+  visit(reinterpret_cast<const char*>(&state) + Extras::chance_bytes,
+        u32(sizeof state) - Extras::chance_bytes);
+  if constexpr (is_spacious)
+    visit(static_cast<const char*>(rules.memory) + Extras::chance_memory_bytes,
+          Extras::kept_memory_bytes - Extras::chance_memory_bytes);
 }
 
 template <class Rules, class... Player>
@@ -207,14 +245,14 @@ constexpr Bounds bounds_of_action(int value) {
     return Rules::action_bounds(value);
 }
 
-// A float is passed on whatever its bounds, as in gymnasium, unless it is NaN.
+// A float is passed on whatever its bounds, as in gymnasium, unless it is NaN. An Env gets that too.
 inline bool is_in_space(const Action& action) {
   using Value = ActionShape::Value;
   bool holds = true;
   each_index<ActionShape::size>([&](int i) {
     Value value = value_at(action, i);
-    if constexpr (is_same<Value, float>)
-      holds &= value == value;
+    if constexpr (is_one_of<Value, float, double>)
+      holds &= is_env || value == value;
     else
       holds &= Value(bounds_of_action(i).low) <= value && value <= Value(bounds_of_action(i).high);
   });

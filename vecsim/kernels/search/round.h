@@ -4,13 +4,15 @@
 // Includes the header that defines `Method`.
 #include "generated/method.h"
 
-inline u64 hash_of(const State& state) {
+inline u64 hash_of(const Slot& slot) {
   u64 hash = 0;
-  for (u32 start = 0; start < sizeof state; start += 8) {
-    u64 word = 0;
-    copy_bytes(&word, reinterpret_cast<const char*>(&state) + start, smaller<u32>(8, sizeof state - start));
-    hash = scrambled(hash + word + 1);
-  }
+  each_stretch(slot.rules, slot.state, [&](const char* bytes, u32 count) {
+    for (u32 start = 0; start < count; start += 8) {
+      u64 word = 0;
+      copy_bytes(&word, bytes + start, smaller<u32>(8, count - start));
+      hash = scrambled(hash + word + 1);
+    }
+  });
   return hash;
 }
 
@@ -47,9 +49,11 @@ inline bool reaches_limit(const Batch& batch, Slot& slot, u32 mover) {
 }
 
 // The most that the mover can gain with a move that ends the game and draws no chance, or else 0.
+// Any move of a game that keeps generators may have drawn.
 inline float decisive_gain(Slot& slot, const Random& chance, const Game::Memory* memory,
                            Game::Memory* spare) {
   float best = 0;
+  if (has_generators) return best;
   slot.legal.each([&](u32 action) {
     State state = slot.state;
     Random own = chance;
@@ -57,6 +61,7 @@ inline float decisive_gain(Slot& slot, const Random& chance, const Game::Memory*
     StepResult outcome = call_step(slot.rules, state, action, own, spare);
     if (outcome.over && own == chance) best = larger(best, gain_of(outcome.reward, slot.mover()));
   });
+  use_memory(slot.rules, const_cast<Game::Memory*>(memory));
   return best;
 }
 
@@ -70,13 +75,16 @@ inline Progress simulate(const Tree& tree, Slot& slot) {
   Key key = Key::of_first_episode(search.seed + scrambled(slot.moves()), batch.first_game + tree.game);
   Random chance(key, search.round, Random::for_policy);
   const Random unused = chance;
+  use_memory(slot.rules, memory);
+  call_rekey(slot.rules, slot.state, chance);
 
   u32 at = 0, choice = Method::select_at_root(tree);
   for (u16 depth = 1;; ++depth) {
     Edge& edge = tree.node(at).edges[choice];
     u32 mover = slot.mover(), child = edge.child;
     StepResult outcome = call_step(slot.rules, slot.state, edge.action, chance, memory);
-    bool is_over = outcome.over || fault_of(slot.rules) || reaches_limit(batch, slot, mover);
+    bool is_over =
+        outcome.over || is_cut(outcome) || fault_of(slot.rules) || reaches_limit(batch, slot, mover);
     float reward = gain_of(outcome.reward, mover);
     tree.step(depth - 1) = {has_floats ? tree.usable(reward) : reward, u16(at), u16(choice),
                             !is_over && slot.mover() != mover};
@@ -84,7 +92,7 @@ inline Progress simulate(const Tree& tree, Slot& slot) {
 
     u64 hash = 0;
     if (!(chance == unused)) {
-      hash = hash_of(slot.state);
+      hash = hash_of(slot);
       while (child && tree.node(child).outcome != hash) child = tree.node(child).sibling;
     }
     if (!child) {
@@ -118,13 +126,14 @@ inline void take_answer(const Tree& tree, const Slot& root) {
 inline void conclude(const Tree& tree, const Slot& root) {
   const Node& node = tree.node(0);
   float value;
-  tree.search.found.actions[tree.game] = node.edges[Method::conclude(tree, root, value)].action;
+  tree.search.found.actions[tree.game] =
+      node.edges[Method::conclude(tree, root, value)].action + Extras::first_action;
   tree.search.found.values[tree.game] = tree.progress().saw_nan ? math::nan : value;
   for (u32 e = 0; e < node.edge_count; ++e) tree.visits(node.edges[e].action) = node.edges[e].visits;
 }
 
 inline void conclude_finished(const Tree& tree) {
-  tree.search.found.actions[tree.game] = tree.search.found.values[tree.game] = 0;
+  tree.search.found.actions[tree.game] = Extras::first_action, tree.search.found.values[tree.game] = 0;
   for (u32 action = 0; action < Legal::size; ++action) tree.policy(action) = 1.0f / Legal::size;
 }
 

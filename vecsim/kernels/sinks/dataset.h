@@ -21,7 +21,7 @@ struct Dataset : Sink {
     u64 first = u64(t) * batch.games;
     Tensor<float, shown_rewards> rewards;
     each_index<shown_rewards>([&](int i) { rewards.values[i] = shown_reward(now, move.reward, i); });
-    writer.write(out.dataset_actions, first, choices);
+    writer.write(out.dataset_actions, first, as_shown(choices));
     writer.write(out.dataset_rewards, first, rewards);
     writer.write(out.dataset_terminated, first, bool(move.events & terminated));
     writer.write(out.dataset_truncated, first, bool(move.events & truncated));

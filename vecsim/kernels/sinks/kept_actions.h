@@ -7,7 +7,7 @@ struct KeptActions : Sink {
 
   static void after_step(const Batch& batch, u64 step, u32 game, const Choices& choices, const Move& move) {
     constexpr int values = ActionShape::size;
-    item::action none = is_same<item::action, float> ? bits_as<float>(0x7fc00000) : -1;
+    item::action none = is_one_of<item::action, float, double> ? bits_as<float>(0x7fc00000) : -1;
     item::action* kept =
         batch.arrays.kept_actions + (step % batch.arrays.kept_steps * batch.games + game) * views * values;
     for (const Action& action : choices.values) {

@@ -19,6 +19,16 @@ struct Quota : Sink {
     return hash;
   }
 
+  // Generators differ between episodes that went alike.
+  static u32 hashed_position(u32 hash, const Slot& slot) {
+    if constexpr (!has_generators && !is_spacious) return hashed(hash, slot.state);
+    each_stretch(slot.rules, slot.state, [&](const char* bytes, u32 count) {
+      for (u32 start = 0, word; start < count; start += 4)
+        copy_bytes(&word, bytes + start, 4), hash = hashed(hash, word);
+    });
+    return hash;
+  }
+
   static bool is_last_episode(const Batch& batch, u32 game) {
     return next_place(batch, game) + batch.games >= batch.arrays.quota;
   }
@@ -28,7 +38,7 @@ struct Quota : Sink {
     bool is_last = is_last_episode(batch, game);
     ++batch.arrays.quota_played[game];
     write_rewards(batch.arrays.quota_scores, place, slot, slot.score);
-    batch.arrays.quota_digests[place] = hashed(hashed(slot.trace + slot.seat, slot.score), slot.state);
+    batch.arrays.quota_digests[place] = hashed_position(hashed(slot.trace + slot.seat, slot.score), slot);
 #if OPENINGS
     batch.arrays.quota_unplayed[game] += slot.early_end && slot.replies <= batch.arrays.openings;
 #endif

@@ -31,7 +31,7 @@ inline bool take_own_action(const Exchange& exchange, u32 game, Slot& slot, Held
   const Batch& batch = exchange.batch;
   Choices choices = exchange.phase == Exchange::policy_move ? Agent(batch, batch.policy, game).choose(slot)
                                                             : read_choices(batch, game);
-  exchange.choices[game] = choices;
+  exchange.choices[game] = as_shown(choices);
   held.state = is_waiting(slot) ? HeldTurn::idle : HeldTurn::in_turn;
   if (held.state == HeldTurn::idle) return false;
   held.turn = begin_turn(slot), held.early_end = slot.early_end, held.answers = 0;

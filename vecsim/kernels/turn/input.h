@@ -3,7 +3,7 @@
 #include "kernels/abi/batch.h"
 
 // One integer for each game, which `Integers` reads by itself.
-constexpr bool has_plain_input = is_discrete && views == 1;
+constexpr bool has_plain_input = is_discrete && views == 1 && Extras::first_action == 0;
 
 // An integer beyond the range of the game's type becomes one that no action space holds.
 template <class Value>
@@ -11,10 +11,10 @@ Value read_value(const Batch& batch, i64 offset) {
   Integers place = batch.input;
   place.data += offset;
   u64 bits = place.bits_at(0);
-  if constexpr (is_same<Value, float>) {
-    return float_of<float>(bits, place.width, batch.layout.kind);
+  if constexpr (is_one_of<Value, float, double>) {
+    return float_of<Value>(bits, place.width, batch.layout.kind);
   } else {
-    i64 whole = whole_of(bits, place.width, batch.layout.kind);
+    i64 whole = u64(whole_of(bits, place.width, batch.layout.kind)) - Extras::first_action;
     return whole == i32(whole) ? i32(whole) : largest_i32;
   }
 }

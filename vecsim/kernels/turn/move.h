@@ -3,10 +3,6 @@
 #include "kernels/sinks/sink.h"
 #include "kernels/turn/decisions.h"
 
-inline Game::Memory* memory_of(const Batch& batch, u32 game) {
-  return static_cast<Game::Memory*>(batch.game_memory) + game;
-}
-
 // Among several players, an illegal action costs whoever played it.
 inline Reward penalties(const Slot& slot, const Actions& actions) {
   Reward reward{};
@@ -69,7 +65,9 @@ Move make_move(const Batch& batch, u32 game, Slot& slot, const Actions& actions)
     StepResult outcome =
         call_step(slot.rules, slot.state, as_played(actions), chance, memory_of(batch, game));
     move = {outcome.reward, outcome.over ? terminated : 0u};
-    may_raise&& outcome.over ? slot.allow_all() : slot.update_legal();  // rules may not expect to be asked
+    if (is_cut(outcome)) move.events |= outcome.over ? at_limit : truncated;
+    may_raise && !is_env && outcome.over ? slot.allow_all()
+                                         : slot.update_legal();  // rules may not expect to be asked
     slot.stalls = 0;
   } else {
     move.reward = penalties(slot, actions);

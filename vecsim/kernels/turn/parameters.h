@@ -23,6 +23,15 @@ inline void load_constants(Game& rules, const Batch& batch) {
 
 inline u32* status_of(const Batch& batch, u32 game);
 
+inline Game::Memory* memory_of(const Batch& batch, u32 game) {
+  return static_cast<Game::Memory*>(batch.game_memory) + game;
+}
+
+template <class Rules>
+void set_clocks(Rules& rules, const Batch& batch) {
+  if constexpr (__is_base_of(Timed, Rules)) static_cast<Timed&>(rules) = batch.time;
+}
+
 // These three do nothing for a game that cannot raise.
 template <class Rules>
 void set_reporter(Rules& rules, const ErrorReporter& reporter) {
@@ -52,5 +61,7 @@ inline Game rules_of(const Batch& batch, u32 game) {
     load_parameter(member, place.data + game * place.stride, place.length);
   });
   load_constants(rules, batch);
+  use_memory(rules, memory_of(batch, game));
+  set_clocks(rules, batch);
   return rules;
 }

@@ -79,6 +79,7 @@ struct GameState {
   }
 
   bool allows(int player, const Action& action) const {
+    if (is_env && is_discrete) return u32(value_at(action, 0)) < Legal::size;
     return is_discrete ? legal_for(player).has(value_at(action, 0)) : is_in_space(action);
   }
 
@@ -111,17 +112,29 @@ struct Slot : GameState {
 #if TRACE
   u32 trace;  // a hash of the episode's actions
 
+  template <class Value>
+  static u32 folded(Value value) {
+    u64 bits = bits_as<Either<sizeof value == 8, u64, u32>>(value);
+    return bits ^ bits >> 32;
+  }
+
   void begin_trace() { trace = 1; }
   void add_to_trace(const Actions& actions) {
     each_mover([&](int player) {
       each_index<ActionShape::size>(
-          [&](int i) { trace = trace * 0x9e3779b1 + bits_as<u32>(value_at(actions.values[player], i)); });
+          [&](int i) { trace = trace * 0x9e3779b1 + folded(value_at(actions.values[player], i)); });
     });
   }
 #else
   void begin_trace() {}
   void add_to_trace(const Actions&) {}
 #endif
+
+  // No turn of the episode has this stream.
+  void rekey(Key own, bool all = true) {
+    Random chance(own, ~0u, Random::for_game);
+    call_rekey(rules, state, chance, all);
+  }
 
   i32 moves() const { return turns + replies; }
 

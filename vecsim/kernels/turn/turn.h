@@ -8,9 +8,9 @@ constexpr u32 max_stalls = 100;  // illegal actions in a row that truncate an ep
 // The slot must have its rules, and if the game persists, its last state. `first` is the state to start from,
 // if that is known.
 inline void start_episode(const Batch& batch, u32 game, Slot& slot, Key key, u32 seat,
-                          const State* first = nullptr) {
+                          const State* first = nullptr, Request request = {}) {
   Random chance(key, 0, Random::for_game);
-  first ? void(slot.state = *first) : call_reset(slot.rules, slot.state, chance);
+  first ? void(slot.state = *first) : call_reset(slot.rules, slot.state, chance, request);
   fault_of(slot.rules) ? slot.allow_all() : slot.update_legal();
   slot.score = {}, slot.key = key, slot.seat = OPPONENT ? seat : 0;
   slot.turns = slot.replies = slot.stalls = slot.waiting = slot.early_end = 0;
@@ -30,6 +30,7 @@ inline bool start_from(const Batch& batch, u32 game, Slot& slot, const u32* word
   if (!slot.rules.is_sound(slot.state, false)) return false;
   slot.update_legal();
   if (!slot.can_move() || fault_of(slot.rules)) return false;
+  slot.rekey(slot.key.of_next_episode());
   const State given = slot.state;
   start_episode(batch, game, slot, slot.key.of_next_episode(), slot.seat, &given);
   return true;
@@ -43,14 +44,18 @@ void clear_row(void* rows, u32 game) {
 // Restarts a game that `reset` was asked to. The slot need not be open.
 inline void reset_game(const Batch& batch, u32 game, Slot& slot) {
   if (batch.reseed) {
-    clear_row<Game::Memory>(batch.game_memory, game);
+    if (!is_spacious) clear_row<Game::Memory>(batch.game_memory, game);
     if (OPPONENT && Opponent::remembers) clear_row<Opponent::Memory>(batch.opponent.memory, game);
   }
   Key key =
       batch.reseed ? Key::of_first_episode(batch.seed, key_index(batch, game)) : slot.key.of_next_episode();
   if constexpr (has_members) slot.rules = rules_of(batch, game);
+  Request request = is_env ? batch.requests.of(game) : Request{};
+  if (request.is_seeded) key = Key::of_first_episode(request.seed, 0);
   if (batch.reseed) call_begin(slot.rules, slot.state);
-  start_episode(batch, game, slot, key, batch.reseed ? first_seat(batch, game) : next_seat(batch, slot));
+  if (batch.reseed && persists) slot.rekey(key, !request.is_given);
+  u32 seat = batch.reseed ? first_seat(batch, game) : next_seat(batch, slot);
+  start_episode(batch, game, slot, key, seat, nullptr, request);
 }
 
 // The common part of a turn. It touches nothing but this game, so that it vectorises.

@@ -71,6 +71,21 @@ def first_use(entry: ir.Function, value: Variable, own: Collection[Leaf]) -> Sit
             return None
 
 
+def first_effect(entries: list[ir.Function], sources: set[Leaf], outputs: set[Leaf]) -> Site | None:
+    """Finds a statement through which the sources decide an output, a result, a draw or a jump."""
+    everything, reached, known = ir.everything(entries) if sources else [], set(sources), 0
+    while known < (known := len(reached)):
+        for statement in (each for each in everything if not reached.isdisjoint(ir.leaves(each.reads))):
+            for each in ir.statements([statement]):
+                if isinstance(each, ir.Assign | ir.Store):
+                    reached.add(each.target)
+                    if each.target in outputs or (isinstance(each, ir.Assign) and each.is_draw):
+                        return statement.site
+                elif isinstance(each, ir.Jump | ir.Call):
+                    return statement.site
+    return None
+
+
 def _passed(value: Scalar) -> Scalar:
     while value.op in (Op.COPY, Op.CONVERT, Op.STORE):
         value = value.operands[0]

@@ -3,25 +3,22 @@
 import collections
 import functools
 import heapq
-import time
 from typing import Any
 
-from gymnasium import Space
-
 OTHER_RANDOMNESS = (
-    "compiled rules draw from the `random` that `reset` and `step` are given, so that a seed decides all"
+    "compiled rules draw from the `random` that `reset` and `step` are given, from an Env's own generators "
+    "of PCG64 or MT19937, or from `np.random` and `random`, so that a seed decides all"
 )
+COUNT_STEPS = "count the steps in an attribute"
 FIXED_LENGTH = "use a list or an array of the greatest length, and a count of what is in use"
 
 _BY_FUNCTION: dict[Any, str] = {
     **dict.fromkeys((collections.Counter, collections.defaultdict), "count in an array, or use np.bincount"),
     **dict.fromkeys((heapq.heappush, heapq.heappop, heapq.heapify), "use a list, with `min` and `remove`"),
-    **dict.fromkeys((time.time, time.perf_counter, time.monotonic), "count the steps in an attribute"),
     **dict.fromkeys((hash, id), "number the things yourself"),
     functools.cmp_to_key: "give a `key` that returns a tuple",
 }
 _BY_OWNER: dict[type, str] = {
-    Space: OTHER_RANDOMNESS,
     set: "a set that is kept from step to step cannot change, so keep an array of flags",
     collections.deque: f"a deque that is kept from step to step cannot change, so {FIXED_LENGTH}",
 }

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from vecsim.translator.errors import Refusal
-from vecsim.translator.frontend import advice, recovery
+from vecsim.translator.frontend import advice, logs, recovery
 from vecsim.translator.frontend.calling import probing, registry
-from vecsim.translator.frontend.objects import caches, namespaces, protocols
+from vecsim.translator.frontend.objects import caches, namespaces, protocols, proxies
 from vecsim.translator.ir import Scalar
 from vecsim.translator.source.authors import is_foreign, is_generated, is_installed
 from vecsim.translator.values import constants, control, lists
@@ -76,6 +76,7 @@ def get(flow: Flow, owner: Any, name: str) -> Any:
         if any(callable(member_of(kind, name)) for kind in set(map(type, owner.options))):
             return Method(registry.Intrinsic(functools.partial(_call_each, name)), owner)
         return control.distribute(flow, owner, lambda option: get(flow, option, name))
+    owner = proxies.modelled(flow, owner)
     value = _of_base(flow, owner, name) if isinstance(owner, Super) else _looked_up(flow, owner, name)
     if value is UNBOUND:
         raise _missing(owner, name)
@@ -411,9 +412,15 @@ def assign(flow: Flow, owner: Any, name: Hashable, value: Any) -> None:
             f"all games would share {called(owner)}, so the rules cannot change it; "
             "keep it in `self`, in `__init__`"
         )
+    logs.note_assigned(flow, place, value)
     if isinstance(value, dict) and value is flow.environment.get(place, place.initial):
         return
-    if isinstance(value, Dict) and flow.heap.owns(place.initial) and isinstance(place.initial, dict):
+    if proxies.is_still_local(flow, place, value) or logs.swallows(flow, place, value):
+        return
+    is_refilled = flow.heap.owns(place.initial) and isinstance(place.initial, dict)
+    if flow.heap.is_model(value) and value is place.initial and place not in flow.facts.state:
+        flow.environment[place] = value
+    elif isinstance(value, Dict) and is_refilled and ("whole", place) not in flow.facts:
         _refill(flow, place, value)
     elif (
         flow.may_change_state
@@ -448,6 +455,7 @@ def _refill(flow: Flow, place: Place, new: Dict) -> None:
             f"`{place.path}` is {called(old)}, which a plain dict cannot replace; assign the entries"
         )
     if list(entries) != list(old):
+        constants.keep_whole(flow, old)
         raise Refusal(f"`{place.path}` must keep the keys that `__init__` gave it, in order: {list(old)}")
     names = [key for key, held in environment.items() if held is new and isinstance(key, tuple)]
     environment |= dict.fromkeys(names, old)

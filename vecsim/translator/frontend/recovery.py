@@ -9,9 +9,10 @@ import types
 from typing import Any
 
 from vecsim.translator.errors import Refusal
+from vecsim.translator.frontend import logs
 from vecsim.translator.source import scopes
 from vecsim.translator.values.flow import Flow
-from vecsim.translator.values.kinds import UNBOUND, Dict, List, Place, Record, Unusable
+from vecsim.translator.values.kinds import UNBOUND, Dict, Earlier, List, Place, Record, Unusable
 
 HAS_FAILED = "has failed"  # a fact
 LOST = Unusable("a statement that is refused would have set this")
@@ -45,7 +46,11 @@ def read(flow: Flow, owner: Any, name: str, place: Place) -> Any:
     if ("lost", name) in flow.facts:
         return LOST
     flow.see(place)
-    value = flow.environment.get(place, place.initial)
+    flow.heap.read.add(place)
+    logs.note_read(flow, place)
+    if isinstance(value := flow.environment.get(place, place.initial), Earlier):
+        flow.facts.add(("outlasts", value.place))
+        value = place.initial
     is_blank = value is None or value is UNBOUND or (type(value) in (list, tuple, dict) and not value)
     if is_blank and place not in flow.facts.state and _is_assigned(type(owner), name):
         flow.journal.append(_DOUBT)

@@ -296,8 +296,9 @@ def put_entry(flow: Flow, mapping: Any, key: Any, value: Any) -> None:
     keys.require_hashable(flow, key)
     if isinstance(mapping, Dict):
         flow.see(mapping)
-        flow.environment[mapping] = flow.environment[mapping] | {key: flow.keep(value)}
+        constants.rewrite(flow, mapping, flow.environment[mapping] | {key: flow.keep(value)})
     elif constants.entry(flow, mapping, key) is UNBOUND:
+        constants.keep_whole(flow, mapping)
         raise Refusal(f"compiled rules cannot add the key {key!r}; give the dict every key in `__init__`")
     elif (values := constants.packed(flow, mapping, [value])) is not None:
         put(flow, values, flow.heap.position(mapping, key), value)

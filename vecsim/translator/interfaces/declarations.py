@@ -13,14 +13,16 @@ from vecsim import checks
 from vecsim.game import Game
 from vecsim.translator.cpp import names
 from vecsim.translator.errors import Refusal, Site
-from vecsim.translator.interfaces import spaces
+from vecsim.translator.interfaces import delivery, spaces
 from vecsim.translator.interfaces.rounds import Rounds, site_of
 from vecsim.translator.ir import FLOAT, FLOAT32, INT, INT32, INT64, UINT64, Home, Type, Variable
 from vecsim.translator.types.numbers import EXACT_IN_DOUBLE, type_for
-from vecsim.translator.values.kinds import Origin, Place, called
+from vecsim.translator.values.heap import found
+from vecsim.translator.values.kinds import Apart, Origin, Place, Route, called
 from vecsim.translator.values.numeric import arrays
 
 _LARGEST_INT = 2**31 - 1
+_MOST_OBSERVED = 2**18  # values
 _READ_ONCE = ("max_turns", "players", "simultaneous", "illegal_penalty", "float_type", "persistent")
 
 
@@ -47,7 +49,7 @@ class Parameter(NamedTuple):
             length = Variable(INT, f"{self.member}.length", (1, _LARGEST_INT), Home.PARAMETER)
             length.usual, length.table = self.shape[0], table
         shape = (length, *self.shape[1:])
-        array = spaces.external(
+        array = delivery.external(
             f"{self.member}.rows", self.type, shape, Home.PARAMETER, self.kinds, Origin(self.place)
         )
         array.storage.bounds = None if self.type.kind == "f" else ends
@@ -57,15 +59,18 @@ class Parameter(NamedTuple):
 class Declarations:
     """They are checked against the engine's limits, so that no C++ compiler has to."""
 
+    is_env = False
+
     def __init__(self, game: Game, rounds: Rounds, as_floats: frozenset[str]) -> None:
         self.game: Any = game
+        self.facts = rounds.facts
         self.as_floats = as_floats  # the parameters that are floats, though their defaults are ints
         for name in ("observation_space", "action_space", "reset", "step", "observe"):
             if not hasattr(game, name):
                 verb = "set" if name.endswith("space") else "define"
                 raise Refusal(f"{type(game).__name__} must {verb} `{name}`")
-        self.board = spaces.of_observations(game.observation_space)
-        self.action = spaces.of_actions(game.action_space)
+        self.board = spaces.of_observations(game.observation_space, self.is_env)
+        self.action = spaces.of_actions(game.action_space, self.is_env, self.has_doubles())
         self.actions = 0 if self.action.shape else int(self.action.highs[0]) + 1
         self.simultaneous = bool(game.simultaneous)
         try:
@@ -81,6 +86,24 @@ class Declarations:
         free = names.Names(names.MEMBERS)
         self.parameters = {name: self._parameter(name, rounds, free) for name in game.parameters}
 
+    def route_to(self, name: str) -> Route:
+        """Of a parameter."""
+        return ((False, name),)
+
+    def is_constant(self, name: str) -> bool:
+        """Says whether the rules may only read that parameter."""
+        return True
+
+    def has_doubles(self) -> bool:
+        """Says whether actions must come as doubles, whatever their space."""
+        return False
+
+    def lasts(self, place: Place) -> bool:
+        """Says whether it outlives an episode. A generator may be any attribute's."""
+        return bool(self.persistent) and (
+            place.route[0][1] in self.persistent or isinstance(place.route[0][1], Apart)
+        )
+
     def _check_numbers(self) -> None:
         game, whole = self.game, checks.whole_number
         self.players = whole("`players`", game.players, 1 + self.simultaneous, 64)
@@ -89,11 +112,9 @@ class Declarations:
             None if game.max_turns is None else whole("`max_turns`", game.max_turns, 1, _LARGEST_INT)
         )
         self.illegal_penalty = checks.real_number("`illegal_penalty`", game.illegal_penalty, 0, 2**24)
-        whole("the size of `observation_space`", math.prod(self.board.shape), 1, 32768)
+        whole("the size of `observation_space`", spaces.size_of(self.board), 1, _MOST_OBSERVED)
         values = math.prod(self.action.shape) * (self.players if self.simultaneous else 1)
         whole("the size of `action_space`", self.actions or values, 1, 16384)
-        whole("the number of dimensions of `observation_space`", len(self.board.shape), 0, 4)
-        whole("the number of dimensions of `action_space`", len(self.action.shape), 0, 4)
 
     def _check_methods(self) -> None:
         game = self.game
@@ -136,28 +157,35 @@ class Declarations:
         return [name for name in known if hasattr(self.game, name)]
 
     def _parameter(self, name: str, rounds: Rounds, free: names.Names) -> Parameter:
-        place = rounds.heap.place(self.game, name)
+        *way, (_, key) = self.route_to(name)
+        place = rounds.heap.place(found(self.game, tuple(way)), key)
         assert place
-        form = arrays.form_of(rounds.flow(self.game.step, False), place.initial)
+        form = arrays.form_of(rounds.flow(site_of(self.game.step), False), place.initial)
         if not (form and form.type and all(form.shape)):
-            found = (
-                f"it is {called(place.initial)}" if hasattr(self.game, name) else "`__init__` does not set it"
+            problem = (
+                f"it is {called(place.initial)}"
+                if self.is_env or hasattr(self.game, name)
+                else "`__init__` does not set it"
             )
             raise Refusal(
-                f"the parameter `{name}` must be a number, or an array with at least one value, but {found}"
+                f"the parameter `{name}` must be a number, or an array with at least one value, but {problem}"
             )
-        rounds.facts.add(("parameter", place))
+        rounds.facts.add(("parameter", place) if self.is_constant(name) else ("fixed", name))
         kind = FLOAT if name in self.as_floats else form.type.plain
         if kind == INT:
             ends = np.min(np.asarray(place.initial, object)), np.max(np.asarray(place.initial, object))
-            if not (kept := next((each for each in (INT32, INT64, UINT64) if each.holds(*ends)), None)):
+            if not (
+                kept := next(
+                    (each for each in (INT32, INT64, UINT64)[self.is_env :] if each.holds(*ends)), None
+                )
+            ):
                 raise Refusal(f"the parameter `{name}` must fit in 64 bits")
         else:
             kept = FLOAT32 if kind.kind == "f" and self.is_single else kind
         return Parameter(place, free.take(name), kind, kept.dtype, form.shape, form.kinds)
 
 
-def site_for(game: Game, message: str) -> Site | None:
+def site_for(game: Any, message: str) -> Site | None:
     """Finds the line that sets the first attribute that the message names, or else that of `__init__`."""
     kind, names = type(game), re.findall(r"`(\w+)`", message)[:1]
     methods = [each for each in (kind.__init__, getattr(kind, "step", None)) if inspect.isfunction(each)]
@@ -171,6 +199,6 @@ def site_for(game: Game, message: str) -> Site | None:
             places.append((inspect.getsourcelines(base), inspect.getfile(base)))
     for name, ((lines, start), file) in itertools.product(names, places):
         for number, text in enumerate(lines, start):
-            if found := re.search(rf"\bself\.{name}\b|(?<=\s){name}(?= *[=,:])", text):
-                return Site(file, number, text.rstrip(), *found.span())
+            if match := re.search(rf"\bself\.{name}\b|(?<=\s){name}(?= *[=,:])", text):
+                return Site(file, number, text.rstrip(), *match.span())
     return site

@@ -2,31 +2,52 @@
 
 import functools
 import inspect
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vecsim import packing
 from vecsim.game import Game
 from vecsim.spec import ParameterSpec, Values
 from vecsim.translator import ir
 from vecsim.translator.analysis import uses
 from vecsim.translator.cpp import names, printer
 from vecsim.translator.cpp.expressions import type_name
-from vecsim.translator.errors import Fault, InternalError, Refusal, TranslationError
+from vecsim.translator.errors import Fault, InternalError, Refusal, Site, TranslationError
 from vecsim.translator.interfaces import declarations, rounds, spaces, state
 from vecsim.translator.interfaces.layout import Layout, Ranges
-from vecsim.translator.interfaces.signatures import Signatures
-from vecsim.translator.interfaces.state_struct import Struct
+from vecsim.translator.interfaces.signatures import Signatures, finish_with
+from vecsim.translator.interfaces.state_struct import OWN_MEMORY, Struct
 from vecsim.translator.passes import loops, pipeline
 from vecsim.translator.types.numbers import type_for
+from vecsim.translator.values import control
+from vecsim.translator.values.flow import Flow
+from vecsim.translator.values.heap import Proxy
+from vecsim.translator.values.kinds import Route
 
 _MOST_STATE_BYTES = 65536
-_WRITERS = ("reset", "step", "begin")  # the entries that may change the state, which come first
+_EXTRAS = (
+    "i32 first_action",
+    "u32 chance_bytes",
+    "u32 chance_memory_bytes",
+    "u32 kept_memory_bytes",
+    "bool moves_use_memory",
+)
+_WRITERS = ("reset", "step", "begin", "rekey")  # the entries that may change the state, which come first
 # No episode has more moves than the first, and no game is played for more than the second.
 _MOVES_OF_AN_EPISODE, _MOVES_OF_A_GAME = 2**36, 2**56
+
+
+class EnvFacts(NamedTuple):
+    texts: frozenset[packing.Path]  # of the info, which are padded bytes
+    left_out: dict[packing.Path, str]  # of the info, with the reasons
+    measured: tuple[Hashable, ...]  # the info's keys, in the order of the measures
+    clocks: tuple[int, ...]  # that the rules read, by their places in `abi.CLOCKS`
+    dropped: tuple[Route, ...]  # the logs
+    needed: tuple[Route, ...]  # the attributes in which it matters what `__init__` left
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +62,11 @@ class Translation:
     measures: tuple[str, ...]
     constants: dict[str, NDArray[Any]]  # by member: flat tables that come as data, after the parameters
     ranges: Ranges  # that it was asked to hold, beside what the rules can reach
+    routes: dict[str, Route]  # to the parameters
+    persists: bool  # one episode may depend on another
+    unseeded: tuple[str, ...]  # the names of the proxies that a first reset keys
+    infos: tuple[packing.Part, ...] = ()
+    env: EnvFacts | None = None
 
 
 def translate(game: Game, ranges: Ranges | None = None) -> Translation:
@@ -51,21 +77,21 @@ def translate_to_ir(game: Game, ranges: Ranges | None = None) -> tuple[Translati
     """Also gives the entries, as they were printed."""
     try:
         with rounds.own_faults_reported():
-            translator = _with_floats_for_parameters(_Translator(game, frozenset()))
+            translator = _with_floats_for_parameters(translator_for(game, frozenset()))
             return translator.translation(ranges or {}), list(translator.entries.values())
     except Refusal as refusal:
-        refusal.site = refusal.site or declarations.site_for(game, refusal.message)
+        refusal.site = refusal.site or declarations.site_for(written_by_user(game), refusal.message)
         raise refusal.error() from None
 
 
-def _with_floats_for_parameters(translator: "_Translator") -> "_Translator":
+def _with_floats_for_parameters(translator: "Translator") -> "Translator":
     """A parameter whose default happens to be whole is a float, unless the rules need an int."""
     game, loose = translator.declared.game, translator.loose_parameters()
     tries = [loose, *([name] for name in loose if len(loose) > 1)] if loose else []
     for more in tries:
         if not (floats := translator.declared.as_floats).issuperset(more):
             try:
-                translator = _Translator(game, floats.union(more))
+                translator = translator_for(game, floats.union(more))
             except InternalError:
                 raise
             except TranslationError:
@@ -73,20 +99,30 @@ def _with_floats_for_parameters(translator: "_Translator") -> "_Translator":
     return translator
 
 
-class _Translator:
+class Translator:
     def __init__(self, game: Game, as_floats: frozenset[str]) -> None:
-        self._rounds = rounds.Rounds(game)
-        self.declared = declared = declarations.Declarations(game, self._rounds, as_floats)
-        self._signatures = Signatures(declared, self._rounds.facts)
+        self._prepare(game, as_floats)
         self._parameters: dict[ir.Leaf, str] = {}
         self._restored: dict[Any, ir.Variable] = {}
-        own = sorted(
-            [*declared.methods, *["begin"] * bool(declared.persistent)], key=lambda name: name not in _WRITERS
-        )
+        own = sorted(self._names(), key=lambda name: name not in _WRITERS)
         writers = sum(name in _WRITERS for name in own)
         entries = self._rounds.settle([functools.partial(self._entry, name) for name in own], writers)
-        self.entries = dict(zip(own, entries, strict=True))
+        self.entries = {
+            name: entry for name, entry in zip(own, entries, strict=True) if self._is_needed(name)
+        }
         state.refuse_lost_values(self._rounds.facts, self.entries["reset"], self._restored)
+
+    def _prepare(self, game: Any, as_floats: frozenset[str]) -> None:
+        self._rounds = rounds.Rounds(game)
+        self.declared = declarations.Declarations(game, self._rounds, as_floats)
+        self._signatures = Signatures(self.declared)
+
+    def _names(self) -> list[str]:
+        """Gives those of the entries that it may have."""
+        return [*self.declared.methods, *["begin"] * bool(self.declared.persistent), "rekey"]
+
+    def _is_needed(self, name: str) -> bool:
+        return name != "rekey" or bool(self._generators())
 
     def loose_parameters(self) -> list[str]:
         whole = {name for name, each in self.declared.parameters.items() if each.is_whole_by_chance}
@@ -95,13 +131,18 @@ class _Translator:
 
     def translation(self, ranges: Ranges) -> Translation:
         declared, entries = self.declared, list(self.entries.values())
-        struct = Struct(self._rounds.facts, declared.is_single)
-        lifetime = _MOVES_OF_A_GAME if declared.persistent else _MOVES_OF_AN_EPISODE
-        accepted = pipeline.run(
-            entries, pipeline.Settings(declared.is_single, struct.asked(ranges), lifetime)
+        heap, is_env, scratch = self._rounds.heap, declared.is_env, dict[str, list[ir.Storage]]()
+        chance = {proxy.name for proxy in self._generators()}
+        struct = Struct(self._rounds.facts, declared.is_single, tuple(heap.proxies.values()), chance)
+        lifetime = _MOVES_OF_A_GAME if "begin" in self.entries else _MOVES_OF_AN_EPISODE
+        settings = pipeline.Settings(
+            declared.is_single, struct.asked(ranges), lifetime, scratch if is_env else None
         )
-        layout = struct.layout(accepted, uses.leaves_in(entries), ranges)
-        _check_size(layout.dtype)
+        accepted = pipeline.run(entries, settings)
+        moving = uses.leaves_in([self.entries["step"]]) if is_env else None
+        layout = struct.layout(accepted, uses.leaves_in(entries), ranges, declared.lasts, moving)
+        self._memory = _memory(layout, scratch)
+        _check_size(layout)
         taken = [*names.MEMBERS, *(parameter.member for parameter in declared.parameters.values())]
         output = printer.Printer(taken, declared.is_single, has_data=True)
         text = "\n".join(self._header(output, layout))
@@ -121,6 +162,9 @@ class _Translator:
             measures=self._signatures.measures,
             constants=output.data,
             ranges=ranges,
+            routes={name: declared.route_to(name) for name in declared.parameters},
+            persists=bool(declared.persistent),
+            unseeded=tuple(each.name for each in self._generators() if self._is_unseeded(each.real)),
         )
 
     def _is_table(self, name: str) -> bool:
@@ -129,25 +173,56 @@ class _Translator:
 
     def _entry(self, name: str) -> ir.Function:
         declared, signature = self.declared, self._signatures.of(name)
-        method = getattr(declared.game, "reset" if name == "begin" else name)
-        flow = self._rounds.flow(method, may_change_state=name in _WRITERS)
+        flow = self._rounds.flow(self._site(name), may_change_state=name in _WRITERS)
         for parameter, each in declared.parameters.items():
             flow.environment[each.place] = value = each.value(
                 parameter if self._is_table(parameter) else None
             )
             self._parameters[getattr(value, "storage", value)] = parameter
-        if name == "begin":
-            self._rounds.run(flow, lambda: state.begin(flow, declared.persistent))
+        if body := self._body_of(name):
+            self._rounds.run(flow, lambda: body(flow))
         else:
-            if name == "reset":
-                self._restored = state.enter_reset(
-                    flow, declared.persistent, declared.game.persistent is None
-                )
-            else:
-                state.enter(flow)
-            state.write_through(flow, declared.persistent if name in _WRITERS else ())
-            self._rounds.translate(flow, method, signature.arguments, signature.finish)
+            self._enter_reset(flow) if name == "reset" else state.enter(flow)
+            state.write_through(flow, lambda place: name in _WRITERS and declared.lasts(place))
+            self._rounds.translate(flow, getattr(declared.game, name), signature.arguments, signature.finish)
         return ir.Function(name, flow.body, flow.site)
+
+    def _site(self, name: str) -> Site:
+        return rounds.site_of(getattr(self.declared.game, "reset" if name in ("begin", "rekey") else name))
+
+    def _body_of(self, name: str) -> Callable[[Flow], object] | None:
+        """Gives what emits an entry that is no method of the game's."""
+        return {"begin": self._begin, "rekey": self._rekey}.get(name)
+
+    def _enter_reset(self, flow: Flow) -> None:
+        declared = self.declared
+        self._restored = state.enter_reset(
+            flow, declared.lasts, bool(declared.persistent), declared.game.persistent is None
+        )
+
+    def _begin(self, flow: Flow) -> None:
+        places = (each.place for each in self.declared.parameters.values())
+        state.begin(flow, self.declared.lasts, {place: flow.environment[place] for place in places})
+
+    def _generators(self) -> list[Proxy]:
+        kept = {place.route[0][1] for place in self._rounds.facts.state}
+        return [
+            each
+            for each in self._rounds.heap.proxies.values()
+            if each.name in kept and hasattr(each.model, "rekey")
+        ]
+
+    def _is_unseeded(self, real: Any) -> bool:
+        return True
+
+    def _rekey(self, flow: Flow) -> None:
+        if generators := self._generators():
+            state.enter(flow)
+            for proxy in generators:
+                is_due = self._is_unseeded(proxy.real) or ir.Variable(ir.BOOL, "all", None, ir.Home.ARGUMENT)
+                control.branch(flow, is_due, functools.partial(flow.call, proxy.model.rekey), lambda: None)
+            state.leave(flow)
+        finish_with(flow)
 
     def _header(self, output: printer.Printer, layout: Layout) -> Iterator[str]:
         functions = [
@@ -155,18 +230,34 @@ class _Translator:
             for name, entry in self.entries.items()
             for text in output.entry(entry, self._signatures.of(name).cpp)
         ]
-        output.expressions.needs.update(["wide.h"] * any("py::Long" in member for member in layout.members))
+        output.expressions.needs.update(
+            ["wide.h"] * any("py::Long" in member for member in (*layout.state.members, *self._memory))
+        )
         yield from (
-            f"// {_summary(type(self.declared.game))}",
+            f"// {_summary(type(written_by_user(self.declared.game)))}",
             "//",
             "// Translated from Python.",
             "#pragma once",
         )
         yield from ('#include "games/kit/general.h"', *output.includes, "using namespace vecsim;", "")
-        yield f"struct Game : GeneralGame{', Fallible' * bool(output.faults)} {{"
-        yield from self._constants()
+        constants = self._constants(layout)
+        bases = {
+            "GeneralGame": True,
+            "py::Extras": self.declared.is_env
+            or any(constants[name] for name in _EXTRAS)
+            or bool(self.declared.board.parts),
+            "Fallible": bool(output.faults),
+            "py::Spacious": bool(self._memory),
+            "py::Timed": bool(self._rounds.facts.clocks),
+        }
+        yield f"struct Game : {', '.join(name for name, has in bases.items() if has)} {{"
+        yield from self._members()
+        yield from (
+            f"  static constexpr {name} = {str(value).lower()};" for name, value in constants.items() if value
+        )
         yield from printer.members(output.data)
-        yield from ("", "  struct State {", *(f"    {member}" for member in layout.members), "  };", "")
+        yield from ("", "  struct State {", *(f"    {member}" for member in layout.state.members), "  };", "")
+        yield from self._memory
         yield from self._types()
         if layout.conditions:
             yield from ("", "  static bool is_sound(const State& state, bool) {")
@@ -174,15 +265,28 @@ class _Translator:
         yield from (f"\n{function}" for function in functions)
         yield "};\n"
 
-    def _constants(self) -> Iterator[str]:
+    def _members(self) -> Iterator[str]:
         declared, free = self.declared, names.Names()
         for parameter in declared.parameters.values():  # Their values and shapes come from the instance.
             macro = "TABLE" if parameter.shape else "PARAMETER"
             yield f"  {macro}({type_name(type_for(parameter.dtype))}, {parameter.member}, {{}});"
         if measures := self._signatures.measures:
             yield f"  MEASURES({', '.join(map(free.take, measures))});"
+
+    def _constants(self, layout: Layout) -> dict[str, object]:
+        """Gives each by its type and name. One that is false or 0 is left to its default."""
+        declared = self.declared
         moves = [entry for name, entry in self.entries.items() if name in ("step", "legal", "mover")]
-        constants = {
+        others = [entry for name, entry in self.entries.items() if name not in ("reset", "begin", "rekey")]
+        in_memory = (leaf.name.startswith(OWN_MEMORY) for leaf in uses.leaves_in(others))
+        extras = (
+            declared.action.first,
+            layout.state.chance,
+            layout.memory.chance,
+            layout.memory.size,
+            any(in_memory),
+        )
+        return {
             "int version": declared.version,
             "int players": declared.players,
             "int actions": declared.actions,
@@ -191,25 +295,47 @@ class _Translator:
             "bool hidden_information": bool(declared.game.hidden),
             "double illegal_penalty": declared.players > 1 and str(declared.illegal_penalty),
             "bool plays_alone": not loops.is_straight(moves),
+            **dict(zip(_EXTRAS, extras, strict=True)),
         }
-        yield from (
-            f"  static constexpr {name} = {str(value).lower()};" for name, value in constants.items() if value
-        )
 
     def _types(self) -> Iterator[str]:
-        board, action = self.declared.board, self.declared.action
-        tensor = spaces.tensor(type_for(board.dtype), board.shape)
-        yield f"  using Board = {tensor if board.shape else f'Discrete<{board.highs[0] + 1}>'};"
-        if action.shape:
-            yield from (f"  using Action = {spaces.tensor(type_for(action.dtype), action.shape)};", "")
-            yield from spaces.bounds("action_bounds", action)
+        yield spaces.board_type(self.declared.board)
+        yield from spaces.action_type(self.declared.action) if self.declared.action.shape else ()
 
 
-def _check_size(dtype: np.dtype[Any]) -> None:
-    if dtype.itemsize > _MOST_STATE_BYTES:
-        size, name = max((dtype[name].itemsize, name) for name in dtype.names or ())
+@functools.singledispatch
+def translator_for(game: Game, as_floats: frozenset[str]) -> Translator:
+    return Translator(game, as_floats)
+
+
+@functools.singledispatch
+def written_by_user(game: Game) -> object:
+    return game
+
+
+def _memory(layout: Layout, scratch: dict[str, list[ir.Storage]]) -> list[str]:
+    """Declares the game's Memory, if it needs one. No two entries run at once, so they share scratch."""
+    lines = []
+    for entry, own in scratch.items():
+        for place, array in enumerate(own):
+            array.name = f"{OWN_MEMORY}.of_{entry}.array_{place}"
+        declared = (
+            f"{type_name(array.type)} array_{place}[{array.size}];" for place, array in enumerate(own)
+        )
+        lines += [f"  struct {{ {' '.join(declared)} }} of_{entry};"] * bool(own)
+    members = [*layout.memory.members, *(["union {", *lines, "};"] if lines else [])]
+    finder = f"  Memory& {OWN_MEMORY} const {{ return *static_cast<Memory*>(memory); }}"
+    return ["  struct alignas(16) Memory {", *(f"    {each}" for each in members), "  };", finder, ""] * bool(
+        members
+    )
+
+
+def _check_size(layout: Layout) -> None:
+    if (whole := layout.state.size) > _MOST_STATE_BYTES:
+        fields: Any = layout.dtype.fields
+        size, name = max((dtype.itemsize, name) for name, (dtype, start) in fields.items() if start < whole)
         raise Refusal(
-            f"`{name}` takes {size:,} of the state's {dtype.itemsize:,} bytes, and a game may have "
+            f"`{name}` takes {size:,} of the state's {whole:,} bytes, and a game may have "
             f"{_MOST_STATE_BYTES:,}; use a narrower dtype, such as np.int8"
         )
 

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from vecsim.translator.types.machine import LONG
 from vecsim.translator.types.numbers import INT, INT64, STORED, TAGGED, Type
-from vecsim.translator.values.kinds import Route
+from vecsim.translator.values.heap import Proxy
+from vecsim.translator.values.kinds import Apart, Route
 
 Ranges = Mapping[str, tuple[int, int]]  # the least and the greatest value, by member
 Members = dict[str, NDArray[Any]]  # the values of some games, with a row for each
@@ -59,7 +60,7 @@ class OneOf(NamedTuple):
 
 
 class Parts(NamedTuple):
-    """A tuple or a frozen dataclass."""
+    """A tuple, a dict or a frozen dataclass."""
 
     kind: type
     parts: dict[Any, Any]
@@ -68,15 +69,35 @@ class Parts(NamedTuple):
 class Attribute(NamedTuple):
     route: Route
     layout: Any  # one of the four above, or None if it is only ever None
+    lasts: bool = False  # beyond an episode
+
+    @property
+    def is_apart(self) -> bool:
+        """Says whether it belongs to a proxy's model, at which its route then starts."""
+        return isinstance(self.route[0][1], Apart)
+
+
+class Room(NamedTuple):
+    """The State, or the part of an Env's Memory that lasts."""
+
+    members: list[str]  # their C++
+    size: int
+    chance: int  # the bytes of the generators, which come first
 
 
 class Layout(NamedTuple):
-    dtype: np.dtype[Any]  # of the State
+    dtype: np.dtype[Any]  # of the two rooms, end to end
     attributes: dict[str, Attribute]
-    members: list[str]  # their C++
+    state: Room
+    memory: Room
+    proxies: tuple[Proxy, ...]
     conditions: list[str]  # that a State from outside must meet
     fields: dict[str, Field]
     asked: Ranges  # what the translation was asked to hold
+
+    @property
+    def generators(self) -> list[Apart]:
+        return [each.name for each in self.proxies if hasattr(each.model, "rekey")]
 
     def values(self, words: NDArray[Any]) -> Members:
         """Each member has its type's dtype, whatever its width. An int that passes int64 makes it object."""

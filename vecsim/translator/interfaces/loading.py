@@ -10,22 +10,35 @@ from pathlib import Path
 from typing import Any
 
 import cloudpickle
+import gymnasium
 
 from vecsim.building import PACKAGE
 from vecsim.game import Game
 
 
-def class_in(path: Path) -> type[Game]:
-    """The file's one game, or of several that extend each other, the last."""
+def class_in(path: Path) -> type[Any]:
+    """The file's one game, or else its one Env, or of several that extend each other, the last."""
     module = _module_at(path, "game")
-    own = [each for each in vars(module).values() if _is_game(each) and each.__module__ == module.__name__]
-    final: list[type[Game]] = list(
+    classes = [
+        each
+        for each in vars(module).values()
+        if isinstance(each, type) and each.__module__ == module.__name__
+    ]
+    own: list[Any] = [each for each in classes if issubclass(each, Game)]
+    own = own or [
+        each
+        for each in classes
+        if issubclass(each, gymnasium.Env) and not issubclass(each, gymnasium.Wrapper)
+    ]
+    final: list[type[Any]] = list(
         dict.fromkeys(each for each in own if not any(each in other.__mro__[1:] for other in own))
     )
     if len(final) != 1:
         names = ", ".join(each.__name__ for each in final)
         found = f"several: {names}; import the one that you mean" if final else "none"
-        raise ValueError(f"{path} must define one class that extends vecsim.Game, and has {found}")
+        raise ValueError(
+            f"{path} must define one class that extends vecsim.Game or gymnasium.Env, and has {found}"
+        )
     return final[0]
 
 
@@ -52,10 +65,6 @@ def instance_of(kind: type[Game], options: Mapping[str, Any]) -> Game:
     except TypeError as error:
         raise ValueError(f"wrong options for {kind.__name__}: {error}; {known}") from None
     return kind(**options)
-
-
-def _is_game(value: object) -> bool:
-    return isinstance(value, type) and issubclass(value, Game)
 
 
 def _module_at(path: Path, kind: str) -> types.ModuleType:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from vecsim.translator.interfaces.layout import Field, Layout, Members, OneOf, Optional, Parts
 from vecsim.translator.source.fingerprints import label_of
+from vecsim.translator.values.kinds import path_of
 
 _STATE = "state."  # before each name
 _NAMED_IN_CPP = "member."  # in its place, where a file of format version 3 or earlier has been migrated
@@ -35,8 +36,8 @@ class StoredState:
     def __init__(self, layout: Layout) -> None:
         found = [
             each
-            for path, (route, held) in layout.attributes.items()
-            for each in _members(_path_of(route), path, held)
+            for path, (route, held, _) in layout.attributes.items()
+            for each in _members(path_of(route, label_of), path, held)
         ]
         names = _distinct(urllib.parse.quote(name, _PLAIN) for name, _ in found)
         self._members = dict(zip(names, (member for _, member in found), strict=True))
@@ -71,6 +72,38 @@ class StoredState:
                 values[field.tag] = _shaped(_TYPE + name, given[_TYPE + name], *array.shape)
         return values
 
+    def carried(
+        self, own: Mapping[str, NDArray[Any]], other: "StoredState", values: Members, paths: Collection[str]
+    ) -> dict[str, NDArray[Any]]:
+        """Puts the values of those attributes in another translation's states among its `own` arrays."""
+        arrays, given = dict(own), other.arrays(values)
+        for name, member in other._members.items():
+            if not any(
+                name == path or name.startswith((f"{path} is ", f"{path}[", f"{path}.")) for path in paths
+            ):
+                continue
+            if name not in self._members:
+                raise RuntimeError(
+                    f"`{name}` would be compiled in another form for this, so its value would be lost; "
+                    "do it before the first `reset`"
+                )
+            arrays[_STATE + name], count = given[_STATE + name], len(given[_STATE + name])
+            if _STATE + _TYPE + name in arrays:
+                usual = np.full(
+                    arrays[_STATE + name].shape,
+                    (member.field.cases or (member.field.type,))[-1].tag,
+                    np.uint8,
+                )
+                arrays[_STATE + _TYPE + name] = given.get(_STATE + _TYPE + name, usual)
+            for flag in self._members.keys() - other._members.keys():
+                if (
+                    name.startswith(stem := flag.rpartition(" is ")[0])
+                    and stem
+                    and name[len(stem) :][:1] in "[."
+                ):
+                    arrays[_STATE + flag] = np.ones(count, bool)
+        return arrays
+
     def _names_for(self, older: Collection[str]) -> dict[str, str]:
         """Members got their stems in order. One that was taken, or was a word of C++, got `_2` and so on."""
         names: dict[str, str] = {}
@@ -79,10 +112,6 @@ class StoredState:
             if free := next((each for each in tried if each in older and each not in names), None):
                 names[free] = name
         return names
-
-
-def _path_of(route: Iterable[tuple[bool, Any]]) -> str:
-    return "".join(f"[{label_of(key)}]" if is_item else f".{key}" for is_item, key in route)[1:]
 
 
 def _members(name: str, wish: str, held: Any) -> Iterator[tuple[str, Member]]:

@@ -11,15 +11,15 @@ from vecsim.translator import ir
 from vecsim.translator.cpp import printer
 from vecsim.translator.cpp.expressions import type_name
 from vecsim.translator.errors import Fault, Refusal
-from vecsim.translator.interfaces import spaces
-from vecsim.translator.interfaces.rounds import Rounds, own_faults_reported
+from vecsim.translator.interfaces import delivery
+from vecsim.translator.interfaces.rounds import Rounds, own_faults_reported, site_of
 from vecsim.translator.ir import Home
 from vecsim.translator.library.prelude.random import Random
 from vecsim.translator.passes import pipeline
 from vecsim.translator.types import numbers
 from vecsim.translator.values.flow import Flow
-from vecsim.translator.values.kinds import Origin
-from vecsim.translator.values.numeric import arrays, broadcasting, scalars
+from vecsim.translator.values.kinds import Origin, strides_for
+from vecsim.translator.values.numeric import arithmetic, arrays, broadcasting, scalars
 
 _HEADER = """\
 // A policy, translated from Python.
@@ -56,17 +56,26 @@ def _translate(choose: Callable[..., Any], board: Values, action: Values, weight
     board_type, action_type = numbers.type_for(board.dtype), numbers.type_for(action.dtype)
 
     def arguments(flow: Flow) -> tuple[Any, ...]:
-        seen: Any = spaces.external(
+        seen: Any = delivery.external(
             "board", board_type, board.shape, Home.ARGUMENT, origin=Origin(is_constant=True)
         )
-        seen = arrays.copy(flow, seen) if board.shape else scalars.cast(arrays.load(flow, seen, ()), ir.INT)
+        if board.parts:
+            seen = delivery.assembled(
+                flow,
+                board,
+                lambda part, index: arrays.load(flow, delivery.in_row("board", part, Home.ARGUMENT), index),
+            )
+        elif board.shape:
+            seen = arrays.copy(flow, seen)
+        else:
+            seen = scalars.cast(arrays.load(flow, seen, ()), board_type if board.is_box else ir.INT)
         legal = None
         if not action.shape:
-            members = spaces.external(
+            members = delivery.external(
                 "py::Members{legal}", ir.BOOL_, (int(action.highs[0]) + 1,), Home.ARGUMENT
             )
             legal = arrays.copy(flow, members)
-        weights = spaces.external(
+        weights = delivery.external(
             "weights", ir.FLOAT32, (weight_count,), Home.PARAMETER, origin=Origin(is_constant=True)
         )
         return seen, legal, weights, random
@@ -74,11 +83,19 @@ def _translate(choose: Callable[..., Any], board: Values, action: Values, weight
     def finish(flow: Flow, value: Any) -> None:
         # First in 64 bits, so that no wrong action wraps into a right one.
         wide = arrays.allocate(flow, action_type if action.is_box else ir.INT64, action.shape)
-        spaces.deliver(flow, value, wide, "an action")
+        for part, own, name in delivery.parts_in(flow, value, action, "an action"):
+            delivery.deliver(
+                flow,
+                own,
+                wide.but(shape=part.shape, strides=strides_for(part.shape), offset=part.start),
+                name,
+            )
+        if not action.parts:
+            delivery.deliver(flow, value, wide, "an action")
         if not action.is_box:
             lows, highs = (
                 arrays.reader(flow, broadcasting.number_or_array(flow, end))
-                for end in (action.low, action.high)
+                for end in (action.low + action.first, action.high + action.first)
             )
             with flow.repeat(action.shape) as index:
                 chosen = arrays.load(flow, wide, index)
@@ -86,13 +103,19 @@ def _translate(choose: Callable[..., Any], board: Values, action: Values, weight
                     scalars.compare("<", chosen, lows(index)), scalars.compare(">", chosen, highs(index))
                 )
                 flow.check(is_outside, ValueError, f"the action {{}} is not in {action.space}", chosen)
-        target = spaces.external("action", action_type, action.shape, Home.OUTPUT)
+        target = delivery.external("action", action_type, action.shape, Home.OUTPUT)
         with flow.repeat(action.shape) as index:
-            arrays.store(flow, target, index, arrays.load(flow, wide, index))
+            chosen = arrays.load(flow, wide, index)
+            arrays.store(
+                flow,
+                target,
+                index,
+                arithmetic.binary(flow, "-", chosen, action.first) if action.first else chosen,
+            )
         flow.emit(ir.Return())
 
     def once() -> ir.Function:
-        flow = rounds.flow(choose, may_change_state=True)
+        flow = rounds.flow(site_of(choose), may_change_state=True)
         rounds.translate(flow, choose, arguments, finish)
         return ir.Function("choose", flow.body, flow.site)
 

@@ -58,12 +58,12 @@ class _Attempt(NamedTuple):
 
 
 class Rounds:
-    def __init__(self, game: object = None) -> None:
-        self.facts, self.heap = Facts(), Heap(game)
+    def __init__(self, game: object = None, *model_of: Callable[[Any], Any]) -> None:
+        self.facts, self.heap = Facts(), Heap(game, *model_of)
         self._flows: list[Flow] = []
 
-    def flow(self, function: Any, may_change_state: bool) -> Flow:
-        flow = Flow(self.facts, self.heap, site_of(function), may_change_state)
+    def flow(self, site: Site, may_change_state: bool) -> Flow:
+        flow = Flow(self.facts, self.heap, site, may_change_state)
         flow.call = functools.partial(calls.call, flow)
         self._flows.append(flow)
         return flow

@@ -1,167 +1,167 @@
-"""A game's spaces as C++ types, and values on their way in and out."""
+"""A game's spaces as the arrays that the engine has for them, and as C++ types."""
 
+import dataclasses
+import itertools
 import math
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
+from vecsim import packing
 from vecsim.spec import Values
 from vecsim.translator import ir
 from vecsim.translator.cpp import printer
 from vecsim.translator.cpp.expressions import type_name
 from vecsim.translator.errors import Refusal
-from vecsim.translator.ir import Home, Scalar, Storage, Type
+from vecsim.translator.ir import Type
 from vecsim.translator.types import numbers
-from vecsim.translator.values.flow import Flow
-from vecsim.translator.values.kinds import (
-    ARRAY,
-    Array,
-    Form,
-    Identity,
-    Origin,
-    called,
-    is_constant,
-    is_number,
-    is_sequence,
-    like,
-    spelled,
-    strides_for,
-)
-from vecsim.translator.values.numeric import arithmetic, arrays, scalars
 
-_BOARD_TYPES = ("bool", "int8", "uint8", "int16", "int32", "float32")
-_ROUNDS_TO_INFINITY = 2.0**128 - 2.0**103  # as a float32
+_NARROW_BOARDS = ("bool", "int8", "uint8", "int16", "int32", "float32")
+_BOARDS = (*_NARROW_BOARDS, "int64", "float64")
+_LEAVES = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
+_MOST_AXES = 4  # of one of the engine's arrays
 
 
-def of_observations(space: Any) -> Values:
-    if isinstance(space, spaces.Discrete) and space.start == 0:
-        return _values(np.int32, (), False, 0, space.n - 1)
-    if isinstance(space, spaces.MultiBinary):
-        return _values(np.int8, space.shape, True, 0, 1)
-    if isinstance(space, spaces.MultiDiscrete):
-        return _values(np.int32, space.shape, True, space.start, space.start + space.nvec - 1)
-    if not (isinstance(space, spaces.Box) and space.shape):
-        raise Refusal(
-            f"`observation_space` must be a Box with a shape, or a Discrete from 0, not {space!r}; "
-            "join several parts into one Box"
-        )
-    dtype = (
-        space.dtype
-        if space.dtype.name in _BOARD_TYPES
-        else np.float32
-        if space.dtype.kind == "f"
-        else np.int32
+def of_observations(space: Any, is_exact: bool) -> Values:
+    """Unless they are to be exact, 64-bit types are narrowed."""
+    leaves = {path: _of_leaf(leaf, is_exact) for path, leaf in _leaves(space, "observation_space")}
+    if (only := leaves.get(())) and only.dtype.name in _BOARDS and len(only.shape) <= _MOST_AXES:
+        return only
+    parts = packing.laid_out({path: (leaf.dtype, leaf.shape) for path, leaf in leaves.items()})
+    stated = space if is_exact else _rebuilt(space, iter(leaf.space for leaf in leaves.values()))
+    return Values(
+        np.dtype(np.uint8), (packing.row_bytes(parts),), True, (0,), (255,), parts=parts, stated=stated
     )
-    return _values(dtype, space.shape, True, space.low, space.high)
 
 
-def of_actions(space: Any) -> Values:
-    if isinstance(space, spaces.Discrete) and space.start == 0:
-        return _values(np.int32, (), False, 0, space.n - 1)
-    if isinstance(space, spaces.MultiBinary):
-        return _values(np.int32, space.shape, False, 0, 1)
-    if isinstance(space, spaces.MultiDiscrete) and space.shape:
-        return _values(np.int32, space.shape, False, space.start, space.start + space.nvec - 1)
-    if not (isinstance(space, spaces.Box) and space.shape and space.dtype.kind == "f"):
-        raise Refusal(
-            f"`action_space` must be a Discrete from 0, a MultiDiscrete, or a Box of floats with a shape, "
-            f"not {space!r}"
+def of_actions(space: Any, is_exact: bool, has_doubles: bool = False) -> Values:
+    """With `has_doubles`, a Box of floats takes doubles whatever its own type."""
+    leaves, stated = dict(_leaves(space, "action_space")), space if is_exact else None
+    if isinstance(space, spaces.Discrete):
+        if not ir.INT32.holds(int(space.start), int(space.start) + int(space.n)):
+            raise Refusal("`action_space` must lie within the range of an int32")
+        counted = _values(np.int32, (), False, 0, space.n - 1)
+        return dataclasses.replace(counted, first=int(space.start), stated=space if space.start else stated)
+    kinds = {leaf.dtype for leaf in leaves.values()}
+    floats = {kind for kind in kinds if kind.kind == "f"}
+    is_wide = has_doubles or floats != kinds or (is_exact and np.dtype(np.float64) in floats)
+    dtype = np.int32 if not floats else np.float64 if is_wide else np.float32
+    if () in leaves and 0 < len(space.shape) <= _MOST_AXES:
+        values = _values(dtype, space.shape, bool(floats), *_ends(space))
+        return dataclasses.replace(
+            values, stated=space if isinstance(space, spaces.Box) and not floats else stated
         )
-    return _values(np.float32, space.shape, True, space.low, space.high)
+    starts = itertools.accumulate((math.prod(leaf.shape) for leaf in leaves.values()), initial=0)
+    parts = tuple(
+        packing.Part(
+            path, np.dtype(dtype) if leaf.dtype in floats and not is_wide else leaf.dtype, leaf.shape, start
+        )
+        for (path, leaf), start in zip(leaves.items(), starts, strict=False)
+    )
+    each = [
+        _values(np.int32 if leaf.dtype not in floats else dtype, leaf.shape, True, *_ends(leaf))
+        for leaf in leaves.values()
+    ]
+    lows, highs = (np.concatenate([getattr(own, end).ravel() for own in each]) for end in ("low", "high"))
+    return dataclasses.replace(
+        _values(dtype, lows.shape, bool(floats), lows, highs), parts=parts, stated=space
+    )
+
+
+def size_of(values: Values) -> int:
+    return sum(part.size for part in values.parts) or math.prod(values.shape)
+
+
+def _leaves(space: Any, name: str) -> list[tuple[packing.Path, Any]]:
+    found = list(packing.leaves(space))
+    for path, leaf in found or [((), space)]:
+        if not isinstance(leaf, _LEAVES) or leaf.dtype is None or not math.prod(leaf.shape or ()):
+            raise Refusal(
+                f"`{name}`{packing.spelled('', path)} must be a Box, a Discrete, a MultiDiscrete or a "
+                "MultiBinary "
+                f"with some values, or a Dict or a Tuple of those, not {leaf!r}"
+            )
+    return found
+
+
+def _ends(leaf: Any) -> tuple[Any, Any]:
+    if isinstance(leaf, spaces.Box):
+        return leaf.low, leaf.high
+    if isinstance(leaf, spaces.MultiBinary):
+        return 0, 1
+    return leaf.start, leaf.start + (leaf.n if isinstance(leaf, spaces.Discrete) else leaf.nvec) - 1
+
+
+def _of_leaf(leaf: Any, is_exact: bool) -> Values:
+    dtype, is_discrete = leaf.dtype, isinstance(leaf, spaces.Discrete)
+    if not is_exact and (
+        dtype.name not in _NARROW_BOARDS or isinstance(leaf, spaces.Discrete | spaces.MultiDiscrete)
+    ):
+        dtype = np.float32 if dtype.kind == "f" else np.int32
+    values = _values(dtype, leaf.shape, not is_discrete, *_ends(leaf))
+    return dataclasses.replace(values, stated=leaf) if is_exact or (is_discrete and leaf.start) else values
+
+
+def _rebuilt(space: Any, leaves: Any) -> Any:
+    if isinstance(space, spaces.Dict):
+        return spaces.Dict([(key, _rebuilt(inner, leaves)) for key, inner in space.spaces.items()])
+    return (
+        spaces.Tuple([_rebuilt(each, leaves) for each in space.spaces])
+        if isinstance(space, spaces.Tuple)
+        else next(leaves)
+    )
 
 
 def _values(dtype: Any, shape: tuple[int, ...], is_box: bool, low: Any, high: Any) -> Values:
     kind = numbers.type_for(dtype)
-    ends = (np.ravel(np.clip(np.asarray(end, float), *kind.range)).astype(dtype) for end in (low, high))
-    lows, highs = (tuple((end[:1] if (end == end[:1]).all() else end).tolist()) for end in ends)
-    return Values(np.dtype(dtype), tuple(map(int, shape)), is_box, lows, highs)
+
+    def listed(given: Any) -> tuple[Any, ...]:
+        ends = np.ravel(given)
+        ends = ends[:1] if (ends == ends[:1]).all() else ends
+        return tuple(
+            np.clip(ends.astype(float if kind.kind == "f" else object), *kind.range).astype(dtype).tolist()
+        )
+
+    return Values(np.dtype(dtype), tuple(map(int, shape)), is_box, listed(low), listed(high))
 
 
 def tensor(kind: Type, shape: tuple[int, ...]) -> str:
-    return f"Tensor<{type_name(kind)}, {', '.join(map(str, shape))}>"
+    return f"Tensor<{type_name(kind)}, {', '.join(map(str, shape or (1,)))}>"
 
 
-def bounds(name: str, values: Values) -> list[str]:
-    kind = ir.FLOAT32 if values.dtype.kind == "f" else ir.INT32
+def is_plain_discrete(board: Values) -> bool:
+    return not (board.shape or board.is_box or board.stated is not None)
+
+
+def board_type(board: Values) -> str:
+    if is_plain_discrete(board):
+        return f"  using Board = Discrete<{board.highs[0] + 1}>;"
+    plain = tensor(numbers.type_for(board.dtype), board.shape)
+    if board.parts:
+        return f"  struct alignas({packing.alignment(board.parts)}) Board : {plain} {{}};"
+    return f"  using Board = {plain};"
+
+
+def action_type(action: Values) -> list[str]:
+    kind = numbers.type_for(action.dtype)
+    tables = {"lows": (kind, action.lows), "highs": (kind, action.highs)}
+    if action.is_box and any(part.dtype.kind != "f" for part in action.parts):
+        tables["are_whole"] = (
+            ir.BOOL_,
+            tuple(part.dtype.kind != "f" for part in action.parts for _ in range(part.size)),
+        )
     lines, ends = [], []
-    for side, listed in (("lows", values.lows), ("highs", values.highs)):
-        text = printer.numbers(listed, kind, "    ")
-        lines += [f"    constexpr {type_name(kind)} {side}[] = {{{text}}};"] * (len(listed) > 1)
-        ends.append(f"{side}[value]" if len(listed) > 1 else text)
+    for name, (own, listed) in tables.items():
+        text = printer.numbers(listed, own, "    ")
+        lines += [f"    constexpr {type_name(own)} {name}[] = {{{text}}};"] * (len(listed) > 1)
+        ends.append(f"{name}[value]" if len(listed) > 1 else text)
     return [
-        f"  static constexpr Bounds {name}(int value) {{",
-        *lines,
-        f"    return {{{', '.join(ends)}}};",
-        "  }",
+        *(f"  using Action = {tensor(kind, action.shape)};", ""),
+        *(
+            "  static constexpr Bounds action_bounds(int value) {",
+            *lines,
+            f"    return {{{', '.join(ends)}}};",
+            "  }",
+        ),
     ]
-
-
-def external(
-    name: str, kind: Type, shape: Any, home: Home, kinds: str = "", origin: Origin | None = None
-) -> Array:
-    """An array that the C++ around the rules declares."""
-    size = -1 if shape and isinstance(shape[0], Scalar) else math.prod(shape)
-    storage = Storage(kind, size, name, home)
-    return Array(
-        storage, shape, strides_for(shape), kinds or ARRAY * len(shape), Identity([origin or Origin()])
-    )
-
-
-def returned(flow: Flow, value: Any, what: str) -> tuple[Any, Form]:
-    """What a function returns, with none of it None."""
-    value = arrays.as_number(flow, arrays.contents(flow, value))
-    if not (is_number(value) or is_sequence(value)):
-        raise Refusal(f"{what} must be a number or numbers, not {called(value)}")
-    if isinstance(value, tuple):
-        value = like(value, (arrays.as_number(flow, arrays.present(flow, item)) for item in value))
-    if (form := arrays.form_of(flow, value)) is None:
-        value = arrays.view(flow, value)
-    return value, form or Form(value.type, value.shape)
-
-
-def fitted(flow: Flow, number: Any, kind: Type, what: str) -> Any:
-    """Checks that an array of that type can hold the number. A float may be rounded, but not to infinity."""
-    number, own = flow.keep(number), scalars.type_of(number)
-    message = f"{what} does not fit its array of {kind}"
-    if kind.kind != "f":
-        flow.check(scalars.is_outside(number, *kind.range), OverflowError, message)
-    elif own.kind == "f" and own != ir.FLOAT32 and not flow.is_single:
-        size = arithmetic.absolute(scalars.cast(number, ir.FLOAT))
-        is_finite = scalars.compare("<", size, math.inf)
-        flow.check(
-            scalars.both(scalars.compare(">=", size, _ROUNDS_TO_INFINITY), is_finite), OverflowError, message
-        )
-    return number
-
-
-def deliver(flow: Flow, value: Any, target: Array, what: str, final: Type | None = None) -> None:
-    """It must have the very shape of the target, and fit its type, or the `final` one that it is to have."""
-    value, (kind, shape, *_) = returned(flow, value, what)
-    pairs = list(zip(shape, target.shape, strict=False))
-    if len(shape) != len(target.shape) or any(
-        isinstance(own, int) and own != wanted for own, wanted in pairs
-    ):
-        needed = f"have the shape {spelled(target.shape)}" if target.shape else "be one number"
-        raise Refusal(
-            f"{what} must {needed}, not {called(value)}"
-            + f", of shape {spelled(shape)}" * (isinstance(value, tuple) and len(shape) > 1)
-        )
-    if kind and kind.kind == "f" and target.type.kind != "f":
-        raise Refusal(
-            f"{what} must be of type {target.type}, in which floats would lose their fractions; "
-            "convert them, or declare a space of floats"
-        )
-    for own, wanted in pairs:
-        if arrays.is_table(own):
-            arrays.fixed_extent(flow, own)
-        message = f"{what} must have the shape {spelled(target.shape)}, but has a length of {{}}"
-        flow.check(scalars.compare("!=", own, wanted), ValueError, message, own)
-    final, held = final or target.type, arrays.contents(flow, value)
-    if isinstance(held, tuple) and len(target.shape) == 1 and not is_constant(held):
-        for place, number in enumerate(held):
-            arrays.store(flow, target, (place,), fitted(flow, number, final, what))
-    else:
-        read = arrays.source_for(flow, target.shape, held, target.storage)
-        with flow.repeat(target.shape) as index:
-            arrays.store(flow, target, index, fitted(flow, read(index), final, what))

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,19 +13,20 @@ from vecsim.translator.analysis import uses
 from vecsim.translator.errors import Refusal, report
 from vecsim.translator.ir import Home, Storage, Type, Variable
 from vecsim.translator.ir.expressions import Guises
-from vecsim.translator.library.prelude import generators
 from vecsim.translator.types import numbers
-from vecsim.translator.values import merging
-from vecsim.translator.values.facts import Facts
+from vecsim.translator.values import constants, merging
+from vecsim.translator.values.facts import IS_ENV, Facts
 from vecsim.translator.values.flow import STALE, Flow
 from vecsim.translator.values.kinds import (
+    OUTDATED,
     UNBOUND,
     Array,
+    Dict,
+    Earlier,
     List,
     Maybe,
     Origin,
     Place,
-    Record,
     Unusable,
     called,
     is_constant,
@@ -34,9 +35,11 @@ from vecsim.translator.values.kinds import (
 from vecsim.translator.values.merging import Merger, TooNarrow
 from vecsim.translator.values.numeric import aliasing, arrays, scalars, tables
 
+Lasts = Callable[[Place], bool]  # says whether an attribute outlives an episode
+
 
 def _merger(flow: Flow) -> Merger:
-    merger = Merger(flow, lasts=True)
+    merger = Merger(flow, lasts=True, takes_dicts=True)
     merger.adopt(tuple(flow.facts.state.values()))
     return merger
 
@@ -53,14 +56,14 @@ def enter(flow: Flow, places: Iterable[Place] | None = None) -> None:
             home.identity.origins.clear()
             home.identity.include([Origin(place, is_shared=is_shared)])
         if template is not None and (places is None or place in places):
-            flow.environment[place] = template
+            flow.environment[place] = merging.with_dicts(flow.environment, template)
 
 
-def _lasting(flow: Flow, persistent: Sequence[str]) -> list[Place]:
-    return [place for place in flow.facts.state if place.route[0][1] in persistent]
+def _lasting(flow: Flow, lasts: Lasts) -> list[Place]:
+    return [*filter(lasts, flow.facts.state)]
 
 
-def write_through(flow: Flow, persistent: Sequence[str]) -> None:
+def write_through(flow: Flow, lasts: Lasts) -> None:
     """What outlives an episode must also outlive an exception, so it cannot wait for the function's end.
 
     The rules get a copy, since they may still hold the old value. Arrays are written in place anyway.
@@ -71,26 +74,32 @@ def write_through(flow: Flow, persistent: Sequence[str]) -> None:
         with contextlib.suppress(TooNarrow):  # `leave` widens the template.
             lasting.assign(lasting.copies(template, value))
 
-    for place in _lasting(flow, persistent):
-        if (template := flow.facts.state[place]) is not None and not _homes(template):
+    for place in _lasting(flow, lasts):
+        if (template := flow.facts.state[place]) is not None and not (
+            _homes(template) or merging.has_entries(template)
+        ):
             flow.environment[place] = copy = own.template([(flow.environment, template)], place.path, True)
             own.assign(own.copies(copy, template))
             flow.write_through[place] = functools.partial(write, template)
 
 
-def begin(flow: Flow, persistent: Sequence[str]) -> None:
-    """Gives the attributes that outlive an episode the values that `__init__` left."""
+def begin(flow: Flow, lasts: Lasts, own: Mapping[Place, Any]) -> None:
+    """Gives the attributes that outlive an episode the values that `__init__` left, or each game's `own`."""
     enter(flow, ())
-    _write_back(flow, {place: place.initial for place in _lasting(flow, persistent)})
+    values = {place: own.get(place, place.initial) for place in _lasting(flow, lasts)}
+    values |= {
+        place: constants.new_dict(flow, place.initial) for place in values if ("whole", place) in flow.facts
+    }
+    _write_back(flow, values)
     flow.emit(ir.Return())
 
 
-def enter_reset(flow: Flow, persistent: Sequence[str], is_unstated: bool) -> dict[Place, Variable]:
+def enter_reset(flow: Flow, lasts: Lasts, persists: bool, is_unstated: bool) -> dict[Place, Variable]:
     """All but the persistent attributes start as `__init__` left them. Without those, the State is zeros.
 
     Unless the game has stated what persists, each single number starts in a variable, which this gives.
     """
-    lasting, merger, restored = _lasting(flow, persistent), _merger(flow), {}
+    lasting, merger, restored = _lasting(flow, lasts), _merger(flow), {}
     enter(flow, set(lasting))
     for place, template in flow.facts.state.items():
         if place in lasting:
@@ -102,7 +111,7 @@ def enter_reset(flow: Flow, persistent: Sequence[str], is_unstated: bool) -> dic
                 [place.initial, number] if isinstance(number, Variable) else [place.initial]
             )
             flow.environment[place] = restored[place] = flow.variable(kind, scalars.cast(place.initial, kind))
-        elif _homes(template):
+        elif _homes(template) and not merging.has_entries(template):
             try:
                 copies = merger.copies(template, place.initial)
             except TooNarrow:  # It starts as None, as an empty list, or with another dtype.
@@ -110,10 +119,19 @@ def enter_reset(flow: Flow, persistent: Sequence[str], is_unstated: bool) -> dic
                     _widen(flow, place, place.initial)
                 continue
             merger.assign(
-                [copy for copy in copies if persistent or not _is_zero(copy[1]) or copy[0].type.is_union]
+                [copy for copy in copies if persists or not _is_zero(copy[1]) or copy[0].type.is_union]
             )
             flow.environment[place] = template
     return restored
+
+
+def enter_env_reset(flow: Flow, lasts: Lasts) -> None:
+    """All of an Env lasts. But most is assigned before it is read, and need not hold what `__init__` left."""
+    for place in flow.facts.state:
+        if place.route[-1][0]:  # An entry of a dict is read in too many ways to tell.
+            flow.facts.add(("outlasts", place))
+    enter(flow, lasting := set(_lasting(flow, lasts)))
+    flow.environment |= {place: Earlier("", place) for place in flow.facts.state.keys() - lasting}
 
 
 def _is_zero(value: Any) -> bool:
@@ -138,6 +156,9 @@ def refuse_lost_values(facts: Facts, reset: ir.Function, restored: Mapping[Place
 
 def leave(flow: Flow) -> None:
     values = {place: flow.environment.get(place, place.initial) for place in flow.facts.state}
+    for place in [place for place, value in values.items() if isinstance(value, Earlier)]:
+        flow.facts.add(("outlasts", place))
+        del values[place]
     _refuse_aliases(flow, values)
     _write_back(flow, values)
 
@@ -187,7 +208,16 @@ def _refuse_aliases(flow: Flow, values: dict[Place, Any]) -> None:
                 f"`{place.path}` may hold one array twice, which is written into; use a .copy()",
                 site=flow.assigned_at.get(place),
             )
+    holders: dict[Dict, Place] = {}
     for place, value in values.items():
+        for each in _dicts_in(flow, value):
+            if OUTDATED in flow.environment[each]:
+                raise Refusal(OUTDATED.reason, site=flow.assigned_at.get(place))
+            if (other := holders.setdefault(each, place)) is not place:
+                raise Refusal(
+                    f"`{place.path}` and `{other.path}` are one dict here; assign a .copy()",
+                    site=flow.assigned_at.get(place),
+                )
         if _is_stale(flow, value):
             raise Refusal(
                 f"`{place.path}` may have been changed under another name, which compiled rules cannot "
@@ -195,25 +225,29 @@ def _refuse_aliases(flow: Flow, values: dict[Place, Any]) -> None:
             )
 
 
+def _dicts_in(flow: Flow, value: Any) -> list[Dict]:
+    is_one = isinstance(value, Dict)
+    parts = (
+        flow.environment[value].values() if is_one else () if type(value) is dict else merging.parts_of(value)
+    )
+    return [value] * is_one + [each for part in parts for each in _dicts_in(flow, part)]
+
+
 def _is_stale(flow: Flow, value: Any) -> bool:
     if isinstance(value, Array | List):
         return bool({value.identity, value.identity.whole} & flow.environment[STALE])
-    return any(_is_stale(flow, part) for part in merging.parts_of(value))
+    parts = merging.parts_of(flow.environment[value] if isinstance(value, Dict) else value)
+    return any(_is_stale(flow, part) for part in parts)
 
 
 def _widen(flow: Flow, place: Place, value: Any) -> None:
     if isinstance(value, Unusable):
         raise Refusal(value.reason, site=flow.assigned_at.get(place))
-    if _has_generator(value):
-        raise Refusal(
-            f"`{place.path}` cannot keep a generator from step to step; keep a seed, or draw from `random`",
-            site=flow.assigned_at.get(place),
-        )
     facts, earlier = flow.facts, flow.facts.state[place]
-    if earlier is None and _counts(flow, place.initial, value):
+    if earlier is None and IS_ENV not in facts and _counts(flow, place.initial, value):
         earlier = place.initial
     cases = [value] if earlier is None else [earlier, value]
-    template = Merger(flow, lasts=True).template(
+    template = Merger(flow, lasts=True, takes_dicts=True).template(
         [(flow.environment, case) for case in cases], place.path, True
     )
     if _is_unusable(template) or not all(home.is_fixed for home in _homes(template)):
@@ -247,12 +281,6 @@ def _counts(flow: Flow, initial: Any, value: Any) -> bool:
         forms = [arrays.form_of(flow, each) for each in (initial, value)]
         return not all(forms) or forms[0].shape != forms[1].shape  # type: ignore[union-attr]
     return not (tables.is_plain_number(initial) and tables.is_plain_number(value))
-
-
-def _has_generator(value: Any) -> bool:
-    """A copy of the game, or a node of a search, would know its future."""
-    is_one = isinstance(value, Record) and value.kind in generators.STANDS_FOR
-    return is_one or any(map(_has_generator, merging.parts_of(value)))
 
 
 def _is_unusable(template: Any) -> bool:

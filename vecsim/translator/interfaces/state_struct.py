@@ -1,14 +1,14 @@
 """Makes the struct State from the variables that hold the attributes."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from vecsim.translator.cpp.expressions import type_name
 from vecsim.translator.cpp.names import Names
-from vecsim.translator.interfaces.layout import Attribute, Field, Layout, OneOf, Optional, Parts, Ranges
+from vecsim.translator.interfaces.layout import Attribute, Field, Layout, OneOf, Optional, Parts, Ranges, Room
 from vecsim.translator.ir import Leaf, Storage, Type, Variable
 from vecsim.translator.ir.intervals import Range
 from vecsim.translator.passes.narrowing import machine_type
@@ -16,16 +16,22 @@ from vecsim.translator.types.machine import LONG
 from vecsim.translator.types.numbers import UINT8
 from vecsim.translator.values import merging
 from vecsim.translator.values.facts import Facts
-from vecsim.translator.values.heap import AllKeys
-from vecsim.translator.values.kinds import UNBOUND, Array, Choice, Maybe, Place, Record
+from vecsim.translator.values.heap import AllKeys, Proxy, class_of
+from vecsim.translator.values.kinds import UNBOUND, Apart, Array, Choice, Entries, Maybe, Place, Record
 from vecsim.translator.values.numeric import guises
+
+_MOST_IN_STATE = 2048  # bytes of one of an Env's arrays
+OWN_MEMORY = "own()"
 
 
 class Struct:
     """It names the members before the passes run, since those change their types."""
 
-    def __init__(self, facts: Facts, is_single: bool) -> None:
-        templates, self._flags = facts.state, facts.flags
+    def __init__(self, facts: Facts, is_single: bool, proxies: tuple[Proxy, ...], chance: set[Apart]) -> None:
+        """`chance` names those of the proxies that are generators."""
+        templates, self._flags, self._proxies = facts.state, facts.flags, proxies
+        own = (template for place, template in templates.items() if place.route[0][1] in chance)
+        self._chance = set(merging.leaves(tuple(own)))
         self._templates, self._is_single, self._names = templates, is_single, Names()
         self.fields: dict[Leaf, Field] = {}
         self._counts: dict[Leaf, int] = {}  # of an index or a length: the most that it may be
@@ -73,8 +79,17 @@ class Struct:
             for place in range(field.shape[0])
         ]
 
-    def layout(self, accepted: Mapping[Leaf, Range], used: set[Leaf], asked: Ranges) -> Layout:
-        """The widest come first, so that no byte is left undefined."""
+    def layout(
+        self,
+        accepted: Mapping[Leaf, Range],
+        used: set[Leaf],
+        asked: Ranges,
+        lasts: Callable[[Place], bool],
+        moving: set[Leaf] | None,
+    ) -> Layout:
+        """An Env says what its `step` uses, in `moving`. A step copies the whole State in and out, so a large
+        array is better left in the game's Memory, as is a generator that only `reset` draws from.
+        """
         fields = {}
         for leaf, field in self.fields.items():
             if leaf in used or not field.is_tag:
@@ -83,30 +98,56 @@ class Struct:
                     accepts=None if leaf in self._counts else accepted.get(leaf), tag=tag
                 )
         types = {leaf: leaf.type if leaf in used else machine_type(leaf, self._is_single) for leaf in fields}
-        order = sorted(fields, key=lambda leaf: -_alignment(types[leaf]))
         parts = {leaf: self._parts(leaf, field) for leaf, field in fields.items()}
-        members = [(each.name, types[leaf].dtype, each.shape) for leaf in order for each in parts[leaf]]
-        lines = [_declaration(types[leaf], fields[leaf]) for leaf in order]
-        size, unit = np.dtype(members).itemsize, max([4, *map(_alignment, types.values())])
-        if padding := -size % unit if size else unit:
-            members.append((name := self._names.take("padding"), np.dtype(np.uint8), (padding,)))
-            lines.append(f"u8 {name}[{padding}];")
+        further = {
+            leaf
+            for leaf in fields
+            if moving is not None and isinstance(leaf, Storage)
+            if leaf.size * types[leaf].dtype.itemsize > _MOST_IN_STATE
+            or (leaf in self._chance and leaf not in moving)
+        }
+        members: list[Any] = []
+
+        def room(leaves: list[Leaf], is_needed: bool) -> Room:
+            """The widest come first, so that no byte is left undefined."""
+            lines, start, sizes = [], np.dtype(members).itemsize, []
+            unit = max([4, *(_alignment(types[leaf]) for leaf in leaves)]) if is_needed else 8
+            for is_chance in (True, False):
+                group = [leaf for leaf in leaves if (leaf in self._chance) == is_chance]
+                for leaf in sorted(group, key=lambda leaf: -_alignment(types[leaf])):
+                    members.extend((each.name, types[leaf].dtype, each.shape) for each in parts[leaf])
+                    lines.append(_declaration(types[leaf], fields[leaf]))
+                size = np.dtype(members).itemsize - start
+                if padding := -size % unit if size or is_chance or not is_needed else unit:
+                    members.append((name := self._names.take("padding"), np.dtype(np.uint8), (padding,)))
+                    lines.append(f"u8 {name}[{padding}];")
+                sizes.append(size + padding)
+            return Room(lines, *reversed(sizes))
+
+        rooms = (
+            room([leaf for leaf in fields if leaf not in further], True),
+            room([leaf for leaf in fields if leaf in further], False),
+        )
+        for leaf in further:
+            leaf.name = f"{OWN_MEMORY}.{fields[leaf].name}"
         conditions = [f"u32({leaf.name}) <= {most}" for leaf, most in self._counts.items()]
         conditions += [
             f"py::are_bools(&{leaf.name}, {leaf.size if isinstance(leaf, Storage) else 1})"
             for leaf in fields
-            if types[leaf].kind == "b"
+            if types[leaf].kind == "b" and leaf not in further
         ]
         attributes = {}
         for place, template in self._templates.items():
             if keys := _keys_of(place):
                 for key, field in zip(keys, parts[template.storage], strict=True):
                     entry = Place((*place.route[:-1], (True, key)), None)
-                    attributes[entry.path] = Attribute(entry.route, field)
+                    attributes[entry.path] = Attribute(entry.route, field, lasts(place))
             else:
-                attributes[place.path] = Attribute(place.route, _layout_of(template, fields, self._flags))
+                attributes[place.path] = Attribute(
+                    place.route, _layout_of(template, fields, self._flags), lasts(place)
+                )
         by_name = {field.name: field for own in parts.values() for field in own}
-        return Layout(np.dtype(members), attributes, lines, conditions, by_name, asked)
+        return Layout(np.dtype(members), attributes, *rooms, self._proxies, conditions, by_name, asked)
 
 
 def _declaration(kind: Type, field: Field) -> str:
@@ -137,8 +178,8 @@ def _layout_of(template: Any, fields: Mapping[Leaf, Field], flags: Mapping[type,
         return OneOf(
             _layout_of(template.index, fields, flags), template.options, flags.get(type(template.options[-1]))
         )
-    if isinstance(template, tuple | Record):
-        parts = template.fields.items() if isinstance(template, Record) else enumerate(template)
-        kind = template.kind if isinstance(template, Record) else type(template)
+    if isinstance(template, tuple | Record | Entries):
+        parts = enumerate(template) if isinstance(template, tuple) else template.fields.items()
+        kind = dict if isinstance(template, Entries) else class_of(template)
         return Parts(kind, {key: _layout_of(part, fields, flags) for key, part in parts})
     return fields[merging.home_of(template)] if isinstance(template, Variable | Array) else None

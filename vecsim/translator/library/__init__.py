@@ -7,8 +7,19 @@ from vecsim.translator.library import (
     draws,
     layout,
     mathematics,
+    proxies,
     reductions,
     ufuncs,
 )
 
-__all__ = ["builtins", "containers", "creation", "draws", "layout", "mathematics", "reductions", "ufuncs"]
+__all__ = [
+    "builtins",
+    "containers",
+    "creation",
+    "draws",
+    "layout",
+    "mathematics",
+    "proxies",
+    "reductions",
+    "ufuncs",
+]

@@ -21,7 +21,8 @@ from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import attributes, comparing, iteration, operators
 from vecsim.translator.frontend.calling.registry import Intrinsic, intrinsic
 from vecsim.translator.ir import Scalar
-from vecsim.translator.library.prelude import containers, directives, generators, iterators
+from vecsim.translator.library import proxies
+from vecsim.translator.library.prelude import containers, directives, iterators
 from vecsim.translator.values import constants, control, lists, merging
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import own_method
@@ -196,7 +197,8 @@ def _tuple(flow: Flow, iterable: Any = (), /) -> tuple[Any, ...]:
 @intrinsic(dict, folds=False)
 def _dict(flow: Flow, pairs: Any = (), /, **named: Any) -> Dict:
     if isinstance(pairs, Dict | dict):
-        return constants.new_dict(flow, constants.entries(flow, pairs) | named)
+        constants.require_known_keys(flow, pairs)
+        return constants.new_dict(flow, constants.present_entries(flow, pairs) | named)
     made = constants.new_dict(flow, {})
 
     def add(pair: Any) -> None:
@@ -223,7 +225,7 @@ def _isinstance(flow: Flow, value: Any, kinds: Any, /) -> Any:
             lambda: isinstance(None, kinds),
         )
     if isinstance(value := arrays.present(flow, value), Choice):
-        return control.distribute(flow, value, lambda option: isinstance(option, kinds))
+        return control.distribute(flow, value, lambda option: isinstance(flow.heap.real(option), kinds))
     if isinstance(value, Scalar):
         return scalars.by_case(
             [value], lambda case: _is_among(flow, value, _of_number(flow, value, case), kinds)
@@ -273,10 +275,10 @@ def _type(flow: Flow, value: Any, /) -> Any:
     if isinstance(value, List | Dict):
         return list if isinstance(value, List) else dict
     if isinstance(value, Record):
-        return (containers.STANDS_FOR | generators.STANDS_FOR).get(value.kind, value.kind)
+        return (containers.STANDS_FOR | proxies.STANDS_FOR).get(value.kind, value.kind)
     if isinstance(value, Value):
         raise Refusal(f"the type of {called(value)} depends on the game here")
-    return type(value)
+    return proxies.STANDS_FOR.get(type(value), type(value))
 
 
 @intrinsic(getattr, folds=False)

@@ -78,7 +78,9 @@ def _pop_entry(flow: Flow, mapping: Any, key: Any, *default: Any) -> Any:
             "compiled rules can remove only a constant key from a dict that they made; assign None", True
         )
     value = subscripts.look_up(flow, mapping, key, *default)
-    flow.environment[mapping] = {own: item for own, item in flow.environment[mapping].items() if own != key}
+    constants.rewrite(
+        flow, mapping, {own: item for own, item in flow.environment[mapping].items() if own != key}
+    )
     return value
 
 

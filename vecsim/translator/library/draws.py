@@ -1,6 +1,7 @@
 """The single draws of prelude/random.py, as calls of the kit."""
 
 import functools
+import random
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend.calling.registry import ON_MISSING, intrinsic
 from vecsim.translator.ir import Op, Type, Variable
-from vecsim.translator.library.prelude import generators
+from vecsim.translator.library import proxies
+from vecsim.translator.library.prelude.generators import shared
 from vecsim.translator.library.prelude.random import Random
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.numeric import arithmetic, scalars
@@ -50,8 +52,9 @@ def _below_end(flow: Flow, _random: Random, value: Any, high: Any) -> Any:
 
 def _lacking(own: type, real: type, name: str) -> str:
     known = ", ".join(each for each in dir(own) if each[0] != "_" and hasattr(real, each))
-    return f"`random.{name}` is not compiled; these methods of NumPy's {real.__name__} are: {known}"
+    return f"`random.{name}` is not compiled; these methods of {real.__name__} are: {known}"
 
 
-for _own, _real in {Random: np.random.Generator, **generators.STANDS_FOR}.items():
+_STREAMS: dict[type, type] = {shared.NumpyStream: np.random.RandomState, shared.PythonStream: random.Random}
+for _own, _real in {Random: np.random.Generator, **proxies.GENERATORS, **_STREAMS}.items():
     ON_MISSING[_own] = functools.partial(_lacking, _own, _real)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vecsim.translator import ir
-from vecsim.translator.ir import Leaf
+from vecsim.translator.ir import Leaf, Storage
 from vecsim.translator.ir.dump import dump
 from vecsim.translator.ir.intervals import Range
 from vecsim.translator.ir.verifier import verify
@@ -31,6 +31,7 @@ class Settings(NamedTuple):
     is_single: bool = False  # every float is a float32
     asked: Mapping[Leaf, Range] = {}  # values that members of the state must hold, beside those of play
     lifetime: int = 1  # the most calls that one state goes through
+    scratch: dict[str, list[Storage]] | None = None  # If given, it gets each entry's large arrays.
 
 
 def run(entries: list[ir.Function], settings: Settings) -> dict[Leaf, Range]:
@@ -53,7 +54,7 @@ def run(entries: list[ir.Function], settings: Settings) -> dict[Leaf, Range]:
         ("bound", _each(loops.bound)),
         ("verify", lambda own: verify(own, is_whole=False)),
         ("narrow", lambda own: narrowing.narrow(own, settings.is_single)),
-        ("fit the stack", _each(stack.fit)),
+        ("fit the stack", _each(lambda entry: _fit(entry, settings))),
         ("declare", _each(scopes.declare)),
     ]
     for number, (name, transform) in enumerate(passes):
@@ -63,6 +64,12 @@ def run(entries: list[ir.Function], settings: Settings) -> dict[Leaf, Range]:
             text = f"# {name}: {1e3 * (time.perf_counter() - started):.1f} ms\n{dump(entries)}"
             Path(folder, f"{number:02} {name}.txt").write_text(text, encoding="utf-8")
     return accepted
+
+
+def _fit(entry: ir.Function, settings: Settings) -> None:
+    if settings.scratch is not None:
+        settings.scratch[entry.name] = stack.move_out(entry)
+    stack.fit(entry)
 
 
 def _each(transform: Callable[[ir.Function], object]) -> Pass:

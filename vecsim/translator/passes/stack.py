@@ -10,9 +10,28 @@ from vecsim.translator.stack import deep
 from vecsim.translator.types.machine import size_of
 
 MOST_BYTES = 384 * 1024  # in one call of the rules
+_MOST_LOCAL = 8192  # bytes of one array, where there is another place for it
 _LARGE = 1024  # bytes. A smaller array may live in registers, so it stays its own.
 
 _Spans = dict[Storage, list[int]]  # the first and last statement in which each is in use
+
+
+def move_out(entry: ir.Function) -> list[Storage]:
+    """Gives the arrays that are too large for a GPU's threads to have their own. They are no longer local."""
+    everything = ir.everything([entry])
+    if all(_bytes(array) <= _MOST_LOCAL for each in everything for array in _arrays(each)):
+        return []
+    functions = ir.functions([entry])
+    for function in functions:
+        _share(function)
+    moved = {array: None for each in everything for array in _arrays(each) if _bytes(array) > _MOST_LOCAL}
+    for array in moved:
+        array.home = Home.OUTPUT
+    for function in functions:
+        function.arrays = [array for array in function.arrays if array not in moved]
+        for body in ir.bodies(function.body):
+            body[:] = [each for each in body if not (isinstance(each, ir.Declare) and each.target in moved)]
+    return [*moved]
 
 
 def fit(entry: ir.Function) -> None:

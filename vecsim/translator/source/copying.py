@@ -7,8 +7,10 @@ The translator reads the real attributes, so whatever stands in for an object mu
 import copy
 import enum
 import functools
+import gc
 import itertools
 import operator
+import random
 import types
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Collection
@@ -19,6 +21,7 @@ import numpy as np
 from vecsim.translator.source.authors import is_foreign
 
 ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes})
+GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 HOOKS = (
     *("__reduce__", "__reduce_ex__", "__getstate__", "__setstate__"),
     *("__getnewargs__", "__getnewargs_ex__", "__deepcopy__"),
@@ -70,6 +73,13 @@ def is_library(definition: Any) -> bool:
     if name.partition(".")[0] == "vecsim":
         return name.rpartition(".")[0] != "vecsim.games"
     return is_foreign(types.SimpleNamespace(__module__=name))
+
+
+def is_unseeded(generator: Any) -> bool:
+    """Says whether the system chose its seed, which then has 128 bits. Python's own do not tell."""
+    bits = getattr(generator, "bit_generator", None) or getattr(generator, "_bit_generator", None)
+    entropy = getattr(getattr(bits, "seed_seq", None), "entropy", None)
+    return isinstance(entropy, int) and entropy >= 2**64
 
 
 def has_hooks(kind: type) -> bool:
@@ -132,12 +142,32 @@ def true_copy(value: Any, memo: dict[int, Any] | None = None) -> Any:
     An array that is a view of another stays one. What cannot be copied, such as a lock, is shared.
     """
     if type(value) in ATOMS or type(value) is object or isinstance(value, _SHARED):
-        return value
+        return _following(value, memo) if memo and type(value) is types.FunctionType else value
     memo = {} if memo is None else memo
     if id(value) not in memo:
         memo.setdefault(id(memo), []).append(value)  # so that its id stays its own
         memo.setdefault(id(value), _copy(value, memo))  # a tuple may have been reached through itself
     return memo[id(value)]
+
+
+def _following(function: types.FunctionType, memo: dict[int, Any]) -> types.FunctionType:
+    """A closure over an object that has been copied gets the copy."""
+    cells = function.__closure__ or ()
+    held = [
+        next((memo[id(each)] for each in gc.get_referents(cell) if id(each) in memo), cell) for cell in cells
+    ]
+    if all(new is cell or new is cell.cell_contents for new, cell in zip(held, cells, strict=True)):
+        return function
+    if id(function) not in memo:
+        closure = tuple(
+            new if new is cell else types.CellType(new) for new, cell in zip(held, cells, strict=True)
+        )
+        made = types.FunctionType(
+            function.__code__, function.__globals__, None, function.__defaults__, closure
+        )
+        made.__kwdefaults__, memo[id(function)] = function.__kwdefaults__, made
+        memo.setdefault(id(memo), []).append(function)
+    return memo[id(function)]  # type: ignore[no-any-return]
 
 
 def _copy(value: Any, memo: dict[int, Any]) -> Any:
@@ -151,6 +181,8 @@ def _copy(value: Any, memo: dict[int, Any]) -> Any:
         return _copy_array(value, memo)
     if kind is types.MethodType:
         return kind(value.__func__, inner(value.__self__))
+    if kind is types.BuiltinMethodType and isinstance(value.__self__, GENERATORS):
+        return getattr(inner(value.__self__), value.__name__)
     if kind is functools.partial:
         return kind(inner(value.func), *inner(value.args), **inner(value.keywords))
     if parts := parts_of(value):

@@ -33,6 +33,7 @@ _OF_A_GAME = (
     *("parameters", "players", "simultaneous", "max_turns", "illegal_penalty", "persistent", "float_type"),
     "version",
 )
+_OF_AN_ENV = ("reset", "step", "observation_space", "action_space")
 _OF_A_SPACE = ("shape", "dtype", "low", "high", "n", "nvec", "start", "spaces")
 _OF_A_WRAPPER = (
     *("__wrapped__", "__func__", "__self__", "fget", "fset"),
@@ -49,6 +50,11 @@ def of_game(game: Any) -> str:
     """`__init__` counts by what it has left, but for the parameters and what `reset` overwrites."""
     overwritten = _assigned_by_reset(type(game)) - set(getattr(game, "persistent", None) or ())
     return _Reader(game, _OF_A_GAME, {*game.parameters, *overwritten}).fingerprint
+
+
+def of_env(env: Any, ignored: Collection[str]) -> str:
+    """Those attributes count in none of its layers."""
+    return _Reader(env, _OF_AN_ENV, ignored, is_deep=True).fingerprint
 
 
 def of_policy(choose: Callable[..., Any]) -> str:
@@ -71,10 +77,13 @@ class _Code(NamedTuple):
 class _Reader:
     """Writes a line for each thing that it reaches. An attribute is reached once some code names it."""
 
-    def __init__(self, root: Any, names: Iterable[str] = (), ignored: Collection[str] = ()) -> None:
-        self._root, self._ignored = root, ignored
+    def __init__(
+        self, root: Any, names: Iterable[str] = (), ignored: Collection[str] = (), is_deep: bool = False
+    ) -> None:
+        self._root, self._ignored, self._is_deep = root, ignored, is_deep
         self._kinds = (root if isinstance(root, type) else type(root)).__mro__
-        self._packages = {home_of(each).partition(".")[0] for each in (root, *self._kinds)}
+        inner = type(root.unwrapped).__mro__ if is_deep else ()
+        self._packages = {home_of(each).partition(".")[0] for each in (root, *self._kinds, *inner)}
         self.met: dict[int, tuple[str, Any]] = {}  # each object's number, by its id
         self._names, self._made = set(names), set[type]()
         self._unnamed: defaultdict[str, list[tuple[str, Any]]] = defaultdict(list)  # attributes, by name
@@ -190,7 +199,7 @@ class _Reader:
         return f"{code.text} {self._tokens([function.__defaults__, *sorted(read.items())])}"
 
     def _offer(self, owner: Any, attributes: Mapping[str, Any]) -> None:
-        is_root = owner is self._root or any(owner is kind for kind in self._kinds)
+        is_root = self._is_deep or owner is self._root or any(owner is kind for kind in self._kinds)
         for name in sorted(attributes):
             if not (_is_special(name) or (is_root and name in self._ignored)):
                 self._unnamed[name].append((self._number(owner), attributes[name]))

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.translator.source.copying import attributes_of, is_library, parts_of
+from vecsim.translator.source.copying import GENERATORS, attributes_of, is_library, is_unseeded, parts_of
 
 _MOST_DEFINITIONS = 1000  # beyond these it has strayed into a library, and translating is quicker
 _BOOKKEEPING = ("__dict__", "__weakref__", "__slotnames__", "__annotations__", "_abc_impl")  # of a class
@@ -43,6 +43,8 @@ class _Reader(pickle.Pickler):
         if type(value) is np.ndarray and isinstance(base := value.base, np.ndarray):
             offset = value.ctypes.data - base.ctypes.data
             return _holding(base, offset, value.shape, value.strides, value.dtype, value.flags.writeable)
+        if isinstance(value, GENERATORS) and is_unseeded(value):  # Compiled, it is keyed anew.
+            return _holding(type(value))
         if isinstance(value, types.ModuleType):  # one of the user's is left to pickle, which refuses it
             return _holding(value.__name__) if is_library(value) else NotImplemented
         if isinstance(value, types.FunctionType) and is_library(value):

@@ -16,8 +16,10 @@ from vecsim.translator.ir import Scalar
 from vecsim.translator.source.authors import is_foreign
 from vecsim.translator.types import numbers
 from vecsim.translator.values import lists
+from vecsim.translator.values.facts import IS_ENV
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import (
+    OUTDATED,
     UNBOUND,
     Array,
     Choice,
@@ -51,13 +53,49 @@ def entry(flow: Flow, mapping: Any, key: Any) -> Any:
     if flow.watches:
         flow.see(mapping if isinstance(mapping, Dict) else flow.heap.place(mapping, key))
     if isinstance(mapping, Dict):
-        return flow.environment[mapping].get(key, UNBOUND)
+        return _current(flow, mapping).get(key, UNBOUND)
     if not (flow.heap.owns(mapping) and dict.__contains__(mapping, key)):
         return dict.get(mapping, key, UNBOUND)
     if (values := packed(flow, mapping)) is None:
         return flow.environment.get(flow.heap.place(mapping, key), dict.get(mapping, key))
     held, position = arrays.contents(flow, values), flow.heap.position(mapping, key)
     return arrays.row(flow, held, position) if isinstance(held, Array) else held[position]
+
+
+def _current(flow: Flow, mapping: Dict) -> dict[Any, Any]:
+    if OUTDATED in (held := flow.environment[mapping]):
+        raise Refusal(OUTDATED.reason)
+    return held  # type: ignore[no-any-return]
+
+
+def rewrite(flow: Flow, mapping: Dict, held: dict[Any, Any]) -> None:
+    for twin in mapping.twins:
+        if not isinstance(twin, Dict):
+            keep_whole(flow, twin)
+            raise Refusal("this may be a dict that `__init__` or a module made; write into a .copy()")
+        if twin in flow.environment:
+            flow.environment[twin] = flow.environment[twin] | {OUTDATED: True}
+    flow.environment[mapping] = held
+
+
+def keep_whole(flow: Flow, mapping: dict[Any, Any]) -> None:
+    """From the next round on, an Env's attribute holds this as a dict whose keys may change."""
+    places = flow.heap.places_with(mapping)
+    if (
+        IS_ENV in flow.facts
+        and type(mapping) is dict
+        and len(places) == 1
+        and not flow.heap.is_shared(mapping)
+    ):
+        flow.facts.add(("whole", places[0]))
+        flow.facts.add_state(places[0])
+        for key in mapping:
+            flow.facts.state.pop(flow.heap.place(mapping, key), None)  # type: ignore[arg-type]
+
+
+def present_entries(flow: Flow, mapping: Any) -> dict[Any, Any]:
+    """Gives them with those that only some paths have."""
+    return {key: entry(flow, mapping, key) for key in first_keys(flow, mapping)}
 
 
 def pack(flow: Flow, mapping: Any) -> None:
@@ -87,7 +125,7 @@ def first_keys(flow: Flow, mapping: Any) -> list[Any]:
     """The keys but for those that lookups have added to a defaultdict."""
     if isinstance(mapping, Dict):
         flow.see(mapping)
-        return [key for key, value in flow.environment[mapping].items() if value is not UNBOUND]
+        return [key for key, value in _current(flow, mapping).items() if value is not UNBOUND]
     return list(
         (collections.OrderedDict if isinstance(mapping, collections.OrderedDict) else dict).keys(mapping)
     )

@@ -68,7 +68,7 @@ class Join:
 
 
 def _merged(flow: Flow, edges: list[_Edge]) -> Environment:
-    merger, result = Merger(flow), dict(edges[0].environment)
+    merger, result = Merger(flow, takes_dicts=True), dict(edges[0].environment)
     differing: dict[Hashable, None] = {}
     for edge in edges[1:]:
         other = edge.environment
@@ -81,6 +81,9 @@ def _merged(flow: Flow, edges: list[_Edge]) -> Environment:
         flow.environment = edge.environment
         with flow.inside(edge.body):
             merger.assign([copy for key in differing for copy in _copies(merger, key, result[key])])
+    for key in differing:
+        if type(result[key]) is not dict or isinstance(key, Dict):
+            result[key] = merging.with_dicts(result, result[key])
     result[STALE] = frozenset().union(*(edge.environment[STALE] for edge in edges))
     return result
 
@@ -168,10 +171,16 @@ def branch(flow: Flow, condition: Any, then: Callable[[], Any], otherwise: Calla
         return then() if condition else otherwise()
     join, before = Join(flow), flow.environment
     flow.emit(statement := ir.If(condition))
-    for body, arm in ((statement.then, then), (statement.otherwise, otherwise)):
-        flow.environment = dict(before)
-        with flow.inside(body):
-            join.arrive(attempt(flow, arm))
+    flag, holds, known = ir.bare(condition), True, flow.known
+    while flag.op is ir.Op.NOT:
+        flag, holds = ir.bare(flag.operands[0]), not holds
+    for body, arm, truth in ((statement.then, then, holds), (statement.otherwise, otherwise, not holds)):
+        flow.environment, flow.known = dict(before), known | {flag: truth}
+        try:
+            with flow.inside(body):
+                join.arrive(attempt(flow, arm))
+        finally:
+            flow.known = known
     return join.close()
 
 
@@ -284,6 +293,8 @@ def _go_round(merger: Merger, head: Environment, can_unroll: bool, began: int) -
         try:
             copies += _copies(merger, key, _held(head, key))
         except TooNarrow:
+            if can_unroll and isinstance(_held(back, key), Dict):
+                raise Refusal("this loop makes a dict in each round", needs_constant=True) from None
             head[key], is_settled = _template(merger, key, [head, back], can_unroll), False
             flow.environment = back
     if is_settled:

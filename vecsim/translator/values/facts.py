@@ -3,7 +3,10 @@
 from collections.abc import Hashable
 from typing import Any
 
-from vecsim.translator.values.kinds import Form, Place
+from vecsim.translator.ir import Variable
+from vecsim.translator.values.kinds import Birth, Form, Place
+
+IS_ENV = "is an Env"
 
 
 class Facts:
@@ -12,6 +15,8 @@ class Facts:
         self.state: dict[Place, Any] = {}  # each with its variables, or None until it has a value
         self.lists: dict[Hashable, tuple[Form, int]] = {}  # those that need memory: an item's form, and room
         self.flags: dict[type, bool] = {}  # classes of flags that the rules make: whether by combining them
+        self.births: dict[Birth, Place | None] = {}  # of the generators that are kept, with who keeps each
+        self.clocks: dict[int, Variable] = {}  # that the rules read
         self.has_axisless_views = False
         self._known: set[Hashable] = set()
         self._widenings = 0
@@ -31,6 +36,11 @@ class Facts:
     def note_wider_state(self) -> None:
         self.are_new = True
         self._widenings += 1
+
+    def note_birth(self, birth: Birth, place: Place | None) -> None:
+        if birth not in self.births:
+            self.births[birth] = place
+            self.note_wider_state()
 
     def add_state(self, place: Place) -> None:
         self.add(("state", place))

@@ -64,6 +64,9 @@ class Flow(Builder):
         self.is_in_numpy = False  # a function of NumPy's is being translated, with all that it calls
         self.watches: list[Watch] = []
         self.has_calls = False
+        self.known: dict[Any, bool] = {}  # the conditions of the branches around, which may say what is None
+        self.is_apart = False  # A specialisation is being translated, without its callers' names.
+        self.renewed: list[Any] = []  # the generators whose places new ones have taken so far
         self.functions: dict[Hashable, Any] = {}  # what frontend/calling/functions.py has made and measured
 
     @property
@@ -91,6 +94,8 @@ class Flow(Builder):
                 f"`{place.path}` is read once, after `__init__`, so the rules cannot change it; "
                 "keep a limit or a count of your own under another name, and end the episode from `step`"
             )
+        if self.heap.game is None:
+            raise Refusal("a policy keeps nothing from move to move, so it cannot seed a global generator")
         if not self.may_change_state:
             raise Refusal(f"only `reset` and `step` may change `{place.path}`; work on a copy of it")
         self.facts.add_state(place)

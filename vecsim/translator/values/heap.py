@@ -1,16 +1,18 @@
 """The objects that `__init__` left, and which attribute each belongs to."""
 
 import enum
+import gc
 import types
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from vecsim.translator.source.authors import is_foreign, is_generated
 from vecsim.translator.values.kinds import (
     UNBOUND,
+    Apart,
     Origin,
     Place,
     Record,
@@ -18,6 +20,7 @@ from vecsim.translator.values.kinds import (
     are_numbers,
     is_constant,
     is_number,
+    path_of,
 )
 
 _Found = tuple[Any, Route, Place | None]  # an object, the way to it, and the attribute that holds it
@@ -84,6 +87,16 @@ def stored_in(owner: Any, name: str) -> Any:
         return UNBOUND
 
 
+def found(owner: Any, route: Route) -> Any:
+    """Gives what is stored there, or UNBOUND. It runs none of the user's hooks."""
+    for is_item, key in route:
+        if isinstance(owner, dict) and is_item:
+            owner = dict.get(owner, key, UNBOUND)
+        elif owner is not UNBOUND:
+            owner = owner[key] if is_item else stored_in(owner, str(key))
+    return owner
+
+
 class AllKeys(tuple[Hashable, ...]):
     """The last step of a route that leads to all the values of a dict, as one list."""
 
@@ -91,27 +104,71 @@ class AllKeys(tuple[Hashable, ...]):
         return "..."
 
 
+class Proxy(NamedTuple):
+    """The rules see the model, whose attributes may be state, in the place of a library's object."""
+
+    real: Any  # None if the rules made it, or if it is a global generator
+    model: Any
+    name: Apart
+    route: Route = ()  # to the real one
+
+
 class Heap:
-    def __init__(self, game: object = None) -> None:
+    """`model_of` gives the model of an object that needs one, and otherwise None."""
+
+    def __init__(self, game: object = None, model_of: Callable[[Any], Any] = lambda _: None) -> None:
+        self.game, self._model_of = game, model_of
+        self.proxies: dict[Hashable, Proxy] = {}  # by the id of the real object, if there is one
+        self.read: set[Place] = set()  # by the rules, in any round
+        self._reals: dict[int, Any] = {}  # by the id of the model
         self._routes: dict[int, Route] = {}
         self._places: dict[tuple[int, Hashable], Place] = {}
         self._origins: dict[int, tuple[Origin, Any]] = {}  # with the object, so that its id stays its own
+        self._met: set[int] = set()
         self._met_again: set[int] = set()
         self._owners: dict[Place, Any] = {}
         self._holders: dict[int, list[int]] = {}  # by an object: those that hold it
         self._reaching: tuple[set[Place], set[int]] = set(), set()
         self._packed: dict[int, tuple[Place, dict[Hashable, int]]] = {}
         self._remembered: dict[Hashable, Any] = {}
-        # Breadth first: the shortest route to an object is the least likely to pass through the state.
-        waiting: deque[_Found] = deque([] if game is None else [(game, (), None)])
+        if game is not None:
+            self._take_in(game, ())
+
+    def _take_in(self, root: Any, start: Route) -> None:
+        """It goes breadth first, as the shortest route is the least likely to pass through the state."""
+        waiting: deque[_Found] = deque([(root, start, None)])
         while waiting:
             holder, route, place = waiting.popleft()
-            for found in self._visit(holder, route, place):
-                self._holders.setdefault(id(found[0]), []).append(id(holder))
-                waiting.append(found)
+            for each in self._visit(holder, route, place):
+                self._holders.setdefault(id(each[0]), []).append(id(holder))
+                waiting.append(each)
 
     def owns(self, owner: Any) -> bool:
         return id(owner) in self._routes
+
+    def proxy(
+        self, key: Hashable, name: str, make: Callable[[], Any], real: Any = None, route: Route = ()
+    ) -> Proxy:
+        if key not in self.proxies:
+            self.proxies[key] = made = Proxy(real, make(), Apart(name), route)
+            self._reals[id(made.model)] = real
+            self._take_in(made.model, ((False, made.name),))
+        return self.proxies[key]
+
+    def modelled(self, value: Any) -> Any:
+        return proxy.model if (proxy := self.proxies.get(id(value))) else value
+
+    def is_model(self, value: Any) -> bool:
+        return id(value) in self._reals
+
+    def real(self, value: Any) -> Any:
+        return value if (real := self._reals.get(id(value))) is None else real
+
+    def places_with(self, initial: Any) -> list[Place]:
+        return [place for place in self._owners if place.initial is initial]
+
+    def places(self) -> list[Place]:
+        return [*self._owners]
 
     def is_shared(self, owner: Any) -> bool:
         """Whether `__init__` left it in two places."""
@@ -124,7 +181,8 @@ class Heap:
         if (key := (id(owner), name)) not in self._places:
             is_item = isinstance(owner, dict)
             initial = dict.get(owner, name, UNBOUND) if is_item else stored_in(owner, str(name))
-            self._places[key] = Place((*route, (is_item, name)), initial)
+            own = (*route, (is_item, name))
+            self._places[key] = Place(own, self._model_for(initial, own))
             self._owners[self._places[key]] = owner
         return self._places[key]
 
@@ -171,7 +229,18 @@ class Heap:
         found = self._origins.get(id(_root_of(constant)))
         return found[0].place if found else None
 
+    def _model_for(self, value: Any, route: Route) -> Any:
+        if id(value) not in self.proxies and (model := self._model_of(value)) is not None:
+            self.proxy(id(value), path_of(route), lambda: model, value, route)
+        return self.modelled(value)
+
     def _visit(self, value: Any, route: Route, place: Place | None) -> Iterator[_Found]:
+        is_model = id(value) in self._reals and id(value) in self._routes
+        for each in (self._model_for(held, route) for held in (value, *_captured_by(value))):
+            if type(each) in (deque, set) or (id(each) in self._reals and id(each) in self._routes):
+                (self._met_again if id(each) in self._met else self._met).add(id(each))
+        if is_model:
+            return
         if isinstance(value, np.ndarray | list):
             if id(root := _root_of(value)) in self._origins:
                 origin = self.origin(value)
@@ -189,6 +258,12 @@ class Heap:
             for name in names:
                 if (inner := self.place(value, name)) and not is_number(inner.initial):
                     yield inner.initial, inner.route, inner
+
+
+def _captured_by(function: Any) -> list[Any]:
+    if isinstance(function, types.FunctionType):
+        return [each for cell in function.__closure__ or () for each in gc.get_referents(cell)]
+    return [function.__self__] if isinstance(function, types.MethodType | types.BuiltinMethodType) else []
 
 
 def _root_of(constant: Any) -> Any:

@@ -50,8 +50,21 @@ class Place:
 
     @property
     def path(self) -> str:
-        """As in "agents[0].speed"."""
-        return "".join(f"[{key!r}]" if is_item else f".{key}" for is_item, key in self.route)[1:]
+        return path_of(self.route)
+
+
+class Unnamed(str):
+    """A step of a route that its path leaves out."""
+
+
+class Apart(str):
+    """The first step of a route that starts at the model of a library's object, and not at the game."""
+
+
+def path_of(route: Route, label: Callable[[Any], str] = repr) -> str:
+    """As in "agents[0].speed"."""
+    steps = (step for step in route if not isinstance(step[1], Unnamed))
+    return "".join(f"[{label(key)}]" if is_item else f".{key}" for is_item, key in steps)[1:]
 
 
 @dataclass(eq=False)
@@ -155,7 +168,28 @@ class Items(tuple[Any, ...]):
 
 
 class Dict(Value):
-    """One that the rules made. The environment has its entries."""
+    """One that the rules made. The environment has its entries.
+
+    Where paths meet with different dicts, the name gets a copy. A write to one then outdates the others.
+    """
+
+    def __init__(self) -> None:
+        self.twins: list[Dict | dict[Any, Any]] = []
+
+
+@dataclass(frozen=True, eq=False)
+class Entries(Value):
+    """A template for any of some dicts. The rules get a Dict of it."""
+
+    fields: dict[Any, Any]
+    originals: tuple[Dict | dict[Any, Any], ...] = ()
+
+
+class Birth:
+    """Where the rules make a generator. While that is local, its record has this under the name BIRTH."""
+
+
+BIRTH = "its birth"
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,6 +222,19 @@ class Unusable(Value):
     """An error only if something uses it."""
 
     reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Earlier(Unusable):
+    """What an attribute of an Env held before `reset`, so long as nothing is known to need that."""
+
+    place: Place
+
+
+OUTDATED = Unusable(  # Among a dict's keys, it says the same of the whole.
+    "this may be the very dict that was changed under another name, which compiled rules cannot follow; "
+    "take a .copy()"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -303,6 +350,7 @@ def called(value: Any) -> str:
     names: dict[type, str] = {
         List: "list",
         Dict: "dict",
+        Entries: "dict",
         Indexed: "iterator",
         View: "view of a dict",
         Closure: "function",

@@ -15,8 +15,7 @@ struct Writer {
   void write(Item* array, u64 first, const Value& row) const {
     constexpr int count = sizeof(Value) / sizeof(Item);
     array += first * count;
-    if constexpr (count > 1 && sizeof(Value) <= smaller(written_bytes, 256)) {
-      static_assert(sizeof(Item) == 4);
+    if constexpr (count > 1 && sizeof(Item) == 4 && sizeof(Value) <= smaller(written_bytes, 256)) {
       Cells<sizeof(Value)> packed;
       each_index<count>([&](int i) { packed.words[i] = item_of<u32>(row, i); });
       warp_write_packed(reinterpret_cast<i8*>(array), game, packed, has_row);

@@ -23,14 +23,13 @@ struct PolicyBase : PolicyDefaults {
     using Value = engine::Either<engine::is_discrete, i32, engine::ActionShape::Value>;
     engine::Board board{};
     engine::call_observe(position.rules, position.state, position.player, board);
-    engine::BoardShape::Value seen[engine::BoardShape::size];
+    alignas(engine::Board) engine::BoardShape::Value seen[engine::BoardShape::size];
     copy_bytes(seen, &board, sizeof seen);
     Value chosen[engine::ActionShape::size];
     ErrorReporter reporter = position.reporter;
     Translated::play(seen, position.legal, weights, random, reporter, chosen);
-    u32 no_action = engine::is_same<Value, float> ? 0x7fc00000 : largest_i32;  // NaN
     if (reporter.fault)
-      for (Value& value : chosen) copy_bytes(&value, &no_action, 4);
+      for (Value& value : chosen) value = engine::is_same<Value, i32> ? Value(largest_i32) : Value(math::nan);
     engine::Action action;
     copy_bytes(&action, chosen, sizeof action);
     return action;

@@ -6,6 +6,7 @@
 #include "games/kit/tensor.h"
 #include "kernels/rules/errors.h"
 #include "kernels/rules/traits.h"
+#include "kernels/rules/translated.h"
 
 // Put before a loop that is to stay one. NVRTC would write out any of constant length, and take minutes over
 // it.
@@ -160,6 +161,26 @@ template <class Real>
 u64 to_u64(Real x) {
   return x >= 0x1p63f && x < 0x1p64f ? u64(x) : u64(to_i64(x));
 }
+
+// One part of a row of bytes, as an array of its own type.
+template <class Value>
+struct Part {
+  char* bytes;
+
+  struct Item {
+    char* bytes;
+
+    operator Value() const {
+      return engine::bits_as<Value>(*reinterpret_cast<Tensor<char, sizeof(Value)>*>(bytes));
+    }
+    void operator=(Value value) {
+      copy_bytes(__builtin_assume_aligned(bytes, sizeof value), &value, sizeof value);
+    }
+  };
+
+  Part(const void* row, u32 start) : bytes(static_cast<char*>(const_cast<void*>(row)) + start) {}
+  Item operator[](u32 i) const { return {bytes + i * sizeof(Value)}; }
+};
 
 // Sets of actions
 

@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from vecsim.translator.errors import Halt, Refusal
-from vecsim.translator.frontend import advice
+from vecsim.translator.frontend import advice, attributes
 from vecsim.translator.frontend.calling import functions, probing, registry
-from vecsim.translator.frontend.objects import bases, caches, enums, protocols, records
+from vecsim.translator.frontend.objects import bases, caches, enums, protocols, proxies, records
 from vecsim.translator.frontend.syntax import statements
 from vecsim.translator.frontend.syntax.frames import Frame
 from vecsim.translator.source import parsing
@@ -63,6 +63,14 @@ def call(flow: Flow, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
     if isinstance(owner := getattr(callee, "__self__", None), logging.Logger):
         return None
     constants.require_current(flow, owner)
+    if owner is not None and (model := proxies.modelled(flow, owner)) is not owner:
+        return call(flow, attributes.get(flow, model, callee.__name__), *arguments, **keywords)
+    if isinstance(callee, types.FunctionType):
+        if ("skipped", callee) in flow.facts:
+            return None
+        if arguments and {"dispatch", "registry"} <= vars(callee).keys():  # `singledispatch` made it.
+            chosen = vars(callee)["dispatch"](call(flow, type, arguments[0]))
+            return call(flow, chosen, *arguments, **keywords)
     if isinstance(callee, types.MethodType) and (
         callee.__func__ in registry.FUNCTIONS or not is_foreign(callee)
     ):

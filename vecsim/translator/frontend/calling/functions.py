@@ -129,11 +129,11 @@ def _specialise(
 ) -> _Specialisation:
     """The environment has a key for each attribute that is passed, in order."""
     function = ir.Function(name, [], flow.site)
-    outer, start = (flow.environment, flow.loops, flow.body), len(flow.journal)
+    outer, start = (flow.environment, flow.loops, flow.body, flow.is_apart), len(flow.journal)
     origins = [len(array.identity.whole.origins) for array in passed.arrays]
     stores = [array.storage.stores for array in passed.arrays]
     rows = [Identity(array.identity.origins, array.identity) for array in passed.arrays]
-    flow.environment, flow.loops, flow.body = environment, [], function.body
+    flow.environment, flow.loops, flow.body, flow.is_apart = environment, [], function.body, True
     try:
         containers: list[List | Dict] = []
         places = [key for key in environment if isinstance(key, Place)]
@@ -164,7 +164,7 @@ def _specialise(
     except (Halt, Refusal):  # Evaluating it in place will say so at the right call.
         raise Unfit from None
     finally:
-        (flow.environment, flow.loops, flow.body), flow.journal[start:] = outer, []
+        (flow.environment, flow.loops, flow.body, flow.is_apart), flow.journal[start:] = outer, []
     shared = (
         each for array in (*passed.arrays, *passed.copies) for each in (array.storage, array.storage.tag)
     )

@@ -24,6 +24,7 @@ TAKE_UNIONS: set[Any] = (
 ON_MISSING: dict[
     type, Callable[[str], str]
 ] = {}  # by a class of the prelude: what to say of a name that it lacks
+STREAMS: dict[int, type] = {}  # by the id of a global generator: the class that stands in for it
 
 
 def _register(target: Any, names: tuple[Any, ...], folds: bool) -> None:

@@ -8,11 +8,13 @@ from typing import Any
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import attributes, comparing, iteration, keys, operators, subscripts
-from vecsim.translator.frontend.objects import protocols
+from vecsim.translator.frontend.objects import protocols, proxies
+from vecsim.translator.frontend.syntax import effects
 from vecsim.translator.frontend.syntax.frames import Frame
 from vecsim.translator.ir import Scalar
 from vecsim.translator.source import scopes
 from vecsim.translator.values import constants, control, lists
+from vecsim.translator.values.facts import IS_ENV
 from vecsim.translator.values.kinds import Array, Closure, Dict, Maybe, Super, Unusable, called, is_constant
 from vecsim.translator.values.numeric import scalars
 
@@ -33,7 +35,25 @@ def _usable(frame: Frame, node: ast.expr) -> Any:
         raise Refusal(value.reason, needs_constant=True)
     protocols.require_modelled(frame.flow, [type(value)])
     constants.require_current(frame.flow, value)
-    return value
+    if isinstance(value, Maybe) and value.otherwise is None and value.is_there in frame.flow.known:
+        value = value.value if frame.flow.known[value.is_there] else None
+    return frame.flow.heap.modelled(value)
+
+
+def entry_value(frame: Frame, node: ast.expr) -> Any:
+    """An Env runs whatever its info holds, so a refusal of a dict's entry waits until something uses that."""
+    flow = frame.flow
+    if IS_ENV not in flow.facts or not frame.is_shown or not effects.has_none(frame, node):
+        return evaluate(frame, node)
+    environment, start, emitted = dict(flow.environment), len(flow.journal), len(flow.body)
+    try:
+        value = evaluate(frame, node)
+    except Refusal as refusal:
+        flow.journal.append(refusal)
+    if not (refusals := [each for each in flow.journal[start:] if isinstance(each, Refusal)]):
+        return value
+    flow.environment, flow.journal[start:], flow.body[emitted:] = environment, [], []
+    return Unusable(f"{refusals[0].message} ({refusals[0].site})")
 
 
 def condition(frame: Frame, node: ast.expr) -> Any:
@@ -142,11 +162,13 @@ def _yield(frame: Frame, node: ast.Yield | ast.YieldFrom, item: Any) -> None:
 def items_of(frame: Frame, nodes: Sequence[ast.expr]) -> tuple[Any, ...]:
     items: list[Any] = []
     for node in nodes:
-        items += (
-            iteration.unpack(frame.flow, evaluate(frame, node.value))
-            if isinstance(node, ast.Starred)
-            else [evaluate(frame, node)]
+        count, value = (
+            len(frame.flow.renewed),
+            evaluate(frame, node.value if isinstance(node, ast.Starred) else node),
         )
+        if any(proxies.holds(tuple(items), model) for model in frame.flow.renewed[count:]):
+            raise Refusal(proxies.LAPSED.reason)
+        items += iteration.unpack(frame.flow, value) if isinstance(node, ast.Starred) else [value]
     return tuple(items)
 
 
@@ -157,13 +179,21 @@ def _entries(
     entries: dict[Any, Any] = {}
     for key, node in pairs:
         name = key and (key.value if isinstance(key, ast.Constant) else evaluate(frame, key))
-        value = evaluate(frame, node)
+        value = evaluate(frame, node) if key is None or are_keywords else entry_value(frame, node)
         if key is None and not isinstance(value, Dict | dict):
             raise Refusal(f"** needs a dict, not {called(value)}")
         if not is_constant(name):
             raise Refusal("a dict's keys must be constants; use an array", needs_constant=True)
         keys.require_hashable(frame.flow, name)
-        more = constants.entries(frame.flow, value) if key is None else {name: value}
+        if key is not None:
+            more = {name: value}
+        else:  # A key that only some paths have cannot take the place of an earlier one.
+            constants.require_known_keys(frame.flow, value)
+            more = constants.present_entries(frame.flow, value)
+            if are_keywords or any(
+                constants.is_sometimes_unbound(more[each]) for each in more.keys() & entries
+            ):
+                more = constants.entries(frame.flow, value)
         if are_keywords and (twice := entries.keys() & more.keys()):
             raise Refusal(f"the argument `{twice.pop()}` is given twice")
         entries |= more

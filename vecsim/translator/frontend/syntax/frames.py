@@ -66,6 +66,9 @@ class Frame:
             return self
         return None if name in self.scope.globals else self.parent and self.parent._owner(name)
 
+    def is_global(self, name: str) -> bool:
+        return self._owner(name) is None
+
     def read(self, name: str) -> Any:
         if (owner := self._owner(name)) is None:
             return self.outer(name)

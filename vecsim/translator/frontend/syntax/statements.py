@@ -11,7 +11,7 @@ import numpy as np
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Halt, Refusal
-from vecsim.translator.frontend import attributes, iteration, operators, recovery, subscripts
+from vecsim.translator.frontend import attributes, iteration, logs, operators, recovery, subscripts
 from vecsim.translator.frontend.objects import protocols
 from vecsim.translator.frontend.syntax import expressions, patterns
 from vecsim.translator.frontend.syntax.expressions import condition, evaluate
@@ -20,7 +20,7 @@ from vecsim.translator.source import parsing, scopes
 from vecsim.translator.values import control, lists
 from vecsim.translator.values.control import Join
 from vecsim.translator.values.heap import own_method
-from vecsim.translator.values.kinds import Array, List, called
+from vecsim.translator.values.kinds import Array, Dict, List, called
 from vecsim.translator.values.numeric import scalars
 
 _ADVICE: dict[type, str] = {
@@ -48,8 +48,17 @@ def run(frame: Frame, body: Sequence[ast.stmt]) -> None:
 def _run(frame: Frame, node: ast.stmt) -> None:
     flow = frame.flow
     match node:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Attribute(ast.Name(owner), name), method), given, [])) if (
+            method in logs.ADDING and logs.drops(flow, frame.read(owner), name)
+        ):
+            for each in given:
+                expressions.entry_value(frame, each)
         case ast.Expr(value):
             evaluate(frame, value)
+        case ast.Assign([ast.Subscript(ast.Name(name), ast.Constant(str())) as entry], value) if isinstance(
+            frame.read(name), Dict
+        ):
+            assign(frame, entry, expressions.entry_value(frame, value))
         case ast.Assign(targets, value):
             result = evaluate(frame, value)
             result = flow.keep(result) if len(targets) > 1 else result
@@ -93,19 +102,19 @@ def _run(frame: Frame, node: ast.stmt) -> None:
                 name, functools.reduce(lambda made, each: flow.call(each, made), decorators[::-1], function)
             )
         case ast.Import(names):
-            for each in names:
-                module = _imported(each.name)
+            for alias in names:
+                module = _imported(alias.name)
                 frame.bind(
-                    each.asname or (top := each.name.partition(".")[0]),
-                    module if each.asname else importlib.import_module(top),
+                    alias.asname or (top := alias.name.partition(".")[0]),
+                    module if alias.asname else importlib.import_module(top),
                 )
         case ast.ImportFrom(module_name, names, level):
             package = frame.function.__globals__.get("__package__")
             module = _imported("." * level + (module_name or ""), package)
-            for each in names:
-                is_module = hasattr(module, "__path__") and not hasattr(module, each.name)
-                value = _imported(f"{module.__name__}.{each.name}") if is_module else None
-                frame.bind(each.asname or each.name, value or attributes.get(flow, module, each.name))
+            for alias in names:
+                is_module = hasattr(module, "__path__") and not hasattr(module, alias.name)
+                value = _imported(f"{module.__name__}.{alias.name}") if is_module else None
+                frame.bind(alias.asname or alias.name, value or attributes.get(flow, module, alias.name))
         case ast.Delete(targets):
             for target in targets:
                 _delete(frame, target)

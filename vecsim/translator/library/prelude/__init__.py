@@ -5,6 +5,7 @@ Importing this registers them. An error that Python would not raise starts with 
 
 from vecsim.translator.library.prelude import (
     containers,
+    environments,
     generators,
     grids,
     iterators,
@@ -18,6 +19,7 @@ from vecsim.translator.library.prelude import (
 
 __all__ = [
     "containers",
+    "environments",
     "generators",
     "grids",
     "iterators",

@@ -6,13 +6,26 @@ from typing import Any
 
 from vecsim.translator import ir
 from vecsim.translator.ir import Scalar, Storage, Variable, intervals
-from vecsim.translator.values.flow import STALE, Flow
-from vecsim.translator.values.kinds import Array, List, Unusable, called, is_ndarray, is_number
+from vecsim.translator.values.flow import STALE, Environment, Flow
+from vecsim.translator.values.kinds import (
+    Array,
+    Dict,
+    Entries,
+    List,
+    Maybe,
+    Record,
+    Unusable,
+    called,
+    is_ndarray,
+    is_number,
+    like,
+)
 from vecsim.translator.values.merging.joins import JOINS
 from vecsim.translator.values.merging.templates import (
     Case,
     Copy,
     TooNarrow,
+    births_in,
     fields_of,
     has_shared_rows,
     home_of,
@@ -23,16 +36,20 @@ from vecsim.translator.values.merging.templates import (
 from vecsim.translator.values.numeric import aliasing, arrays, scalars, tables
 
 __all__ = [
-    "Copy", "Merger", "TooNarrow", "carry_aliases", "fields_of", "has_shared_rows", "home_of", "leaves",
-    "parts_of", "targets",
+    "Copy", "Merger", "TooNarrow", "births_in", "carry_aliases", "fields_of", "has_entries",
+    "has_shared_rows", "home_of", "leaves",
+    "parts_of", "targets", "with_dicts",
 ]  # fmt: skip
 
 
 class Merger:
-    """With `lasts`, templates must hold whatever their values grow into, in a loop or from step to step."""
+    """With `lasts`, templates must hold whatever their values grow into, in a loop or from step to step.
 
-    def __init__(self, flow: Flow, lasts: bool = False) -> None:
-        self.flow, self.lasts = flow, lasts
+    With `takes_dicts`, the caller passes each template through `with_dicts` before the rules see it.
+    """
+
+    def __init__(self, flow: Flow, lasts: bool = False, takes_dicts: bool = False) -> None:
+        self.flow, self.lasts, self.takes_dicts = flow, lasts, takes_dicts
         self.own: set[Variable | Storage] = set()
 
     def template(self, cases: Sequence[Case], name: str = "", is_fresh: bool = False) -> Any:
@@ -42,6 +59,9 @@ class Merger:
             return values[0]
         if unusable := [value for value in values if isinstance(value, Unusable)]:
             return unusable[0]
+        if any(map(self.flow.heap.is_model, values)):  # From the next round on, all are kept.
+            for birth in births_in(tuple(values)):
+                self.flow.facts.note_birth(birth, None)
         for join in JOINS:
             if (template := join.template(self, cases, name, is_fresh)) is not NotImplemented:
                 return template
@@ -99,6 +119,32 @@ class Merger:
                 if is_ndarray(source):
                     arrays.give_dtype(flow, target, source)
                 arrays.fill(flow, target, source)
+
+
+def with_dicts(environment: Environment, template: Any) -> Any:
+    """Gives the rules a Dict for each template of dicts in it."""
+    match template:
+        case Entries(fields, originals):
+            environment[made := Dict()] = dict(with_dicts(environment, fields))
+            for each in originals:
+                made.twins += [each, *each.twins] if isinstance(each, Dict) else [each]
+            for each in made.twins:
+                each.twins.append(made) if isinstance(each, Dict) else None
+            return made
+        case dict() if any(map(has_entries, template.values())):
+            return {key: with_dicts(environment, value) for key, value in template.items()}
+        case Maybe(is_there, value, otherwise) if has_entries(value):
+            return Maybe(is_there, with_dicts(environment, value), otherwise)
+        case tuple() if has_entries(template):
+            return like(template, [with_dicts(environment, part) for part in template])
+        case Record(kind, fields) if has_entries(template):
+            return Record(kind, with_dicts(environment, fields))
+    return template
+
+
+def has_entries(template: Any) -> bool:
+    is_composite = isinstance(template, tuple | Maybe | Record)
+    return isinstance(template, Entries) or (is_composite and any(map(has_entries, parts_of(template))))
 
 
 def carry_aliases(flow: Flow, copies: Sequence[Copy], began: int) -> bool:

@@ -7,12 +7,14 @@ import numpy as np
 
 from vecsim.translator import ir
 from vecsim.translator.ir import Scalar, Storage, Variable, intervals
-from vecsim.translator.values.flow import Flow
+from vecsim.translator.values.flow import Environment, Flow
 from vecsim.translator.values.kinds import (
     UNBOUND,
     Array,
     Blank,
     Choice,
+    Dict,
+    Entries,
     Identity,
     Maybe,
     Record,
@@ -39,6 +41,7 @@ from vecsim.translator.values.numeric import aliasing, arrays, guises, scalars, 
 class Merging(Protocol):
     flow: Flow
     lasts: bool
+    takes_dicts: bool
     own: set[Variable | Storage]  # what it has made, and so may assign
 
     def template(self, cases: Sequence[Case], name: str = "", is_fresh: bool = False) -> Any: ...
@@ -125,12 +128,50 @@ class Numbers(Join):
         return Variable(scalars.common(numbers), "", (min(numbers), max(numbers)))
 
 
+class Dicts(Join):
+    """They join key by key. A key that some lack has a flag, as has the first if their orders differ."""
+
+    def template(self, merger: Merging, cases: Sequence[Case], name: str, is_fresh: bool) -> Any:
+        rows = [(held, self._entries(merger.flow, held, value)) for held, value in cases]
+        is_made = any(isinstance(value, Dict | Entries) for _, value in cases)
+        if not (merger.takes_dicts and is_made) or any(row is None for _, row in rows):
+            return NotImplemented
+        fields = {
+            key: merger.template(
+                [(held, row.get(key, UNBOUND)) for held, row in rows], f"{name}_{key}", is_fresh
+            )
+            for key in dict.fromkeys(key for _, row in rows for key in row)
+        }
+        if any([*row] != [*fields] for _, row in rows) and all(len(row) == len(fields) for _, row in rows):
+            first = next(iter(fields))
+            fields[first] = Maybe(merger.variable(ir.BOOL, f"has_{name}"), fields[first], UNBOUND)
+        return Entries(fields, () if merger.lasts else tuple(value for _, value in cases))
+
+    def copies(self, merger: Merging, template: Any, value: Any) -> Any:
+        row = self._entries(merger.flow, merger.flow.environment, value)
+        if not isinstance(template, Entries) or row is None:
+            return NotImplemented
+        has_flags = any(
+            isinstance(each, Maybe) and each.otherwise is UNBOUND for each in template.fields.values()
+        )
+        if row.keys() - template.fields.keys() or not (has_flags or [*row] == [*template.fields]):
+            raise TooNarrow
+        pairs = ((own, row.get(key, UNBOUND)) for key, own in template.fields.items())
+        return [copy for pair in pairs for copy in merger.copies(*pair)]
+
+    def _entries(self, flow: Flow, environment: Environment, value: Any) -> Any:
+        if isinstance(value, Dict | Entries):
+            return environment[value] if isinstance(value, Dict) else value.fields
+        is_constant = type(value) is dict and not flow.heap.reaches(value, {*flow.facts.state})
+        return value if is_constant else None
+
+
 class Products(Join):
     """Tuples or records that are alike join field by field."""
 
     def template(self, merger: Merging, cases: Sequence[Case], name: str, is_fresh: bool) -> Any:
         environments, values = zip(*cases, strict=True)
-        if (columns := self._columns(values)) is None:
+        if any(map(merger.flow.heap.is_model, values)) or (columns := self._columns(values)) is None:
             return NotImplemented
         parts = [
             merger.template([*zip(environments, column, strict=True)], name, is_fresh) for column in columns
@@ -141,7 +182,7 @@ class Products(Join):
         return Record(model.kind, dict(zip(model.fields, parts, strict=True)))
 
     def copies(self, merger: Merging, template: Any, value: Any) -> Any:
-        if (pairs := self._columns((template, value))) is None:
+        if merger.flow.heap.is_model(value) or (pairs := self._columns((template, value))) is None:
             return NotImplemented
         return [copy for pair in pairs for copy in merger.copies(*pair)]
 
@@ -267,4 +308,13 @@ class Constants(Join):
 
 
 # The first that takes some values decides.
-JOINS = (Optionals(UNBOUND), Optionals(None), Numbers(), Products(), Views(), Sequences(), Constants())
+JOINS = (
+    Optionals(UNBOUND),
+    Optionals(None),
+    Numbers(),
+    Dicts(),
+    Products(),
+    Views(),
+    Sequences(),
+    Constants(),
+)

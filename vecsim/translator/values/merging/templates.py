@@ -7,8 +7,11 @@ from typing import Any
 from vecsim.translator.ir import Storage, Variable
 from vecsim.translator.values.flow import Environment
 from vecsim.translator.values.kinds import (
+    BIRTH,
     Array,
+    Birth,
     Choice,
+    Entries,
     List,
     Maybe,
     Origin,
@@ -43,9 +46,18 @@ def parts_of(template: Any) -> Sequence[Any]:
             return template.is_there, template.value
         case Choice():
             return (template.index,)
-        case Record(fields=fields) | (dict() as fields):
+        case Record(fields=fields) | Entries(fields=fields) | (dict() as fields):
             return tuple(fields.values())
     return template if isinstance(template, tuple) else ()
+
+
+def births_in(value: Any) -> Iterator[Birth]:
+    """Of the generators in it that are still local."""
+    if isinstance(value, Record) and BIRTH in value.fields:
+        yield from options_of(value.fields[BIRTH])
+    elif isinstance(value, tuple | Record | Maybe):
+        for part in parts_of(value):
+            yield from births_in(part)
 
 
 def leaves(template: Any) -> list[Variable | Storage]:

@@ -9,6 +9,7 @@ from vecsim.translator.errors import Refusal
 from vecsim.translator.values.flow import STALE, Flow
 from vecsim.translator.values.kinds import (
     Array,
+    Dict,
     Identity,
     List,
     Maybe,
@@ -28,6 +29,8 @@ def origins_of(flow: Flow, value: Any) -> Iterator[Origin]:
         value = flow.environment[value]
     if isinstance(value, Maybe):
         value = (value.value,)
+    if isinstance(value, Dict):
+        value = tuple(flow.environment.get(value, {}).values())
     if isinstance(value, (tuple, list)) and not are_numbers(value):
         for item in value:
             yield from origins_of(flow, item)

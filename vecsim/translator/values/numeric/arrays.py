@@ -44,7 +44,7 @@ from vecsim.translator.values.numeric import aliasing, arithmetic, guises, order
 
 Index = tuple[Extent, ...]
 
-MOST_VALUES = 2**17  # of an array that the rules make; passes/stack.py limits the bytes of them all
+MOST_VALUES = 2**18  # of an array that the rules make; passes/stack.py limits the bytes of them all
 _MOST_INSPECTED = 4096  # values of a constant table, in the hope of a formula for them
 _MOST_CHOICES = 4  # a constant table of no more is a chain of conditions, which needs no memory
 

@@ -1,10 +1,5 @@
-"""NumPy's own generators, draw for draw. The rules make them, as with `np.random.default_rng(level)`."""
+"""The generators of NumPy and of Python, draw for draw, and the streams that stand in for the global ones."""
 
-import numpy as np
+from vecsim.translator.library.prelude.generators import legacy, modern, python, shared
 
-from vecsim.translator.library.prelude.generators import legacy, modern
-
-STANDS_FOR: dict[type, type] = {
-    modern.Generator: np.random.Generator,
-    legacy.RandomState: np.random.RandomState,
-}
+__all__ = ["legacy", "modern", "python", "shared"]

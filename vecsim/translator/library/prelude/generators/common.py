@@ -12,7 +12,7 @@ from vecsim.translator.library.prelude.random import Random, scale_of
 
 def require_doubles() -> None:
     if is_single():
-        refuse("NumPy's generators draw with doubles, so a game with `float_type` must draw from `random`")
+        refuse("a generator with a seed draws doubles, so a game with `float_type` must draw from `random`")
 
 
 class Exact(Random):
@@ -35,6 +35,9 @@ class Exact(Random):
     def draw_integer(self, low: int, high: int) -> int:
         """This is how both shuffle."""
         return low + self._masked(high - low, 32, None)
+
+    def draw_below(self, count: int) -> int:
+        return self._between(0, count, np.uint64, None)
 
     def draw_poisson(self, mean: float) -> int:
         return counts.poisson(self.draw_uniform, float(mean))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from vecsim.translator.frontend.calling.registry import translated
+from vecsim.translator.library.prelude.directives import made
 from vecsim.translator.library.prelude.generators import counts, streams
 from vecsim.translator.library.prelude.generators.common import Exact, require_doubles
 from vecsim.translator.library.prelude.generators.ziggurats import EXPONENTIAL_TAIL, NORMAL_TAIL, ziggurat
@@ -15,15 +16,36 @@ from vecsim.translator.library.prelude.random import float_type
 _HAS_MENDED_BINOMIAL = np.lib.NumpyVersion(np.__version__) >= "2.5.0"
 
 
-@translated(np.random.default_rng, folds=False)
+@dataclass(frozen=True)
+class Bits:
+    """A bit generator, on its way to a Generator."""
+
+    seed: Any
+
+
+@translated(np.random.default_rng, np.random.Generator, folds=False)
 def default_rng(seed: Any = None) -> Any:
     require_doubles()
-    return seed if isinstance(seed, Generator) else Generator(streams.seeded_pcg(streams.seed_of(seed)))
+    if isinstance(seed, np.random.Generator):
+        return seed
+    seed = seed.seed if isinstance(seed, Bits) else seed
+    return made(Generator(streams.keyed_pcg() if seed is None else streams.seeded_pcg(streams.seed_of(seed))))
+
+
+@translated(np.random.PCG64, folds=False)
+def _bits(seed: Any = None) -> Bits:
+    return Bits(seed)
 
 
 @dataclass(frozen=True, eq=False)
 class Generator(Exact):
     state: Any
+
+    def take(self, other: Any) -> None:
+        self.state[:] = other.state
+
+    def rekey(self) -> None:
+        self.state[:] = streams.keyed_pcg()
 
     def draw_32(self) -> int:
         return streams.pcg_32(self.state)

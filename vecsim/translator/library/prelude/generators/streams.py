@@ -5,17 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.translator.library.prelude.directives import refuse
+from vecsim.translator.library.prelude.directives import certain, engine, refuse
 
 _32, _64 = 2**32 - 1, 2**64 - 1
 _FACTOR_HIGH, _FACTOR_LOW = 0x2360ED051FC65DA4, 0x4385DF649FCCF645
 _HIGH, _LOW, _STEP_HIGH, _STEP_LOW, _SPARE = range(5)  # The spare half of a draw has bit 32 set.
 _WORDS, _AHEAD = 624, 397  # MT19937's next place comes after its words.
+PCG_WORDS, TWISTER_WORDS = 5, _WORDS + 2  # The last word only fills eight bytes.
 
 
 def seed_of(seed: Any) -> int:
-    if not isinstance(seed, int | np.integer):
-        refuse("a generator that the rules make needs an int for its seed; draw one from `random`")
+    if not isinstance(seed := certain(seed), int | np.integer):
+        refuse("a generator that the rules make needs an int for its seed, or None")
     if seed < 0:
         raise ValueError("a seed must not be negative")
     return int(seed)
@@ -50,6 +51,12 @@ def seeded_pcg(seed: int) -> Any:
     return state
 
 
+def keyed_pcg() -> Any:
+    """Stands for one that the system has seeded, and follows the engine's seed."""
+    high, low, step_high, step_low = [engine().draw_below(2**64) for _ in (0, 1, 2, 3)]
+    return np.array([high, low, step_high, step_low | 1, 0], np.uint64)
+
+
 def pcg_64(state: Any) -> int:
     high, low = int(state[_HIGH]), int(state[_LOW])
     product = low * _FACTOR_LOW + int(state[_STEP_LOW])
@@ -71,20 +78,73 @@ def pcg_32(state: Any) -> int:
 def seeded_twister(seed: int) -> Any:
     if seed > _32:
         raise ValueError("the seed of a RandomState must be below 2**32")
-    state = np.full(_WORDS + 1, _WORDS, np.uint32)
-    for place in range(_WORDS):
-        state[place] = seed
-        seed = 1812433253 * (seed ^ seed >> 30) + place + 1 & _32
+    return _twisted(_spread(seed), _WORDS)
+
+
+def twister_of_words(seed: int) -> Any:
+    """Seeds it as Python does, from each 32 bits of the seed."""
+    state, place, count = _spread(19650218), 1, 2 if seed > _32 else 1
+    for turn in range(2 * _WORDS - 1):
+        last, word = int(state[place - 1]), turn % count
+        if turn < _WORDS:
+            mixed = (int(state[place]) ^ (last ^ last >> 30) * 1664525) + (seed >> 32 * word & _32) + word
+        else:
+            mixed = (int(state[place]) ^ (last ^ last >> 30) * 1566083941) - place
+        state[place] = mixed & _32
+        if (place := place + 1) == _WORDS:
+            state[0], place = state[_WORDS - 1], 1
+    state[0] = 2**31
+    return _twisted(state, _WORDS)
+
+
+def keyed_twister() -> Any:
+    state = np.zeros(TWISTER_WORDS, np.uint32)
+    key_twister(state)
     return state
 
 
+def key_twister(state: Any) -> None:
+    for pair in range(_WORDS // 2):
+        drawn = engine().draw_below(2**64)
+        state[2 * pair], state[2 * pair + 1] = drawn & _32, drawn >> 32
+
+
+def twister_at(words: list[int], place: int) -> Any:
+    """Takes the state of a library's generator, which twists all its words at once."""
+    return _twisted(np.array([*words, 0, 0], np.uint32), place)
+
+
+def next_words(state: Any) -> Any:
+    return np.roll(state[:_WORDS], -int(state[_WORDS]))
+
+
 def twister_32(state: Any) -> int:
-    """It twists one word for each draw, so that no draw takes longer than its neighbours' on a GPU."""
-    place = int(state[_WORDS]) % _WORDS
-    joined = int(state[place]) & 2**31 | int(state[(place + 1) % _WORDS]) & 2**31 - 1
-    word = int(state[(place + _AHEAD) % _WORDS]) ^ joined >> 1 ^ 0x9908B0DF * (joined & 1)
-    state[place], state[_WORDS] = word, place + 1
+    word = _twist(state)
     word ^= word >> 11
     word ^= word << 7 & 0x9D2C5680
     word ^= word << 15 & 0xEFC60000
     return word ^ word >> 18
+
+
+def _twist(state: Any) -> int:
+    """The state holds the next 624 words. Each draw replaces its own, so none takes longer than another."""
+    place = int(state[_WORDS]) % _WORDS
+    word = int(state[place])
+    joined = word & 2**31 | int(state[(place + 1) % _WORDS]) & 2**31 - 1
+    state[place] = int(state[(place + _AHEAD) % _WORDS]) ^ joined >> 1 ^ 0x9908B0DF * (joined & 1)
+    state[_WORDS] = place + 1
+    return word
+
+
+def _twisted(state: Any, count: int) -> Any:
+    for _ in range(count):
+        _twist(state)
+    return state
+
+
+def _spread(seed: int) -> Any:
+    state = np.zeros(TWISTER_WORDS, np.uint32)
+    for place in range(_WORDS):
+        state[place] = seed
+        seed = 1812433253 * (seed ^ seed >> 30) + place + 1 & _32
+    return state

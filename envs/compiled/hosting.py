@@ -1,0 +1,194 @@
+"""Reads, sets and calls the attributes of compiled environments, on one instance on the host."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from vecsim import bars
+from vecsim.engine.positions import instances, states
+from vecsim.envs.compiled.simulator import CompiledSimulator
+from vecsim.translator.errors import TranslationError
+from vecsim.translator.interfaces.envs import making
+from vecsim.translator.interfaces.layout import OutsideRanges
+from vecsim.translator.library import proxies
+from vecsim.translator.source.copying import GENERATORS, true_copy
+from vecsim.translator.values.heap import found, own_attributes
+from vecsim.translator.values.kinds import Route, path_of
+
+
+class Host:
+    """The instance lasts, since it may hold a window. It takes on each environment's state in turn."""
+
+    def __init__(self, sim: CompiledSimulator) -> None:
+        self._sim = sim
+        self._instance: Any = None
+        self._model: object = None
+
+    def call(self, rows: Sequence[int], name: str, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
+        """Gives each environment's attribute, or what its method returns. What a method changes is kept."""
+        return self._visit(rows, name, lambda method: method(*arguments, **keywords))
+
+    def get(self, rows: Sequence[int], name: str) -> tuple[Any, ...]:
+        """A method is not called."""
+        return self._visit(rows, name, lambda method: method)
+
+    def _visit(self, rows: Sequence[int], name: str, use: Callable[[Any], Any]) -> tuple[Any, ...]:
+        results, changes = [], dict[Route, dict[int, Any]]()
+        for row, instance in self._each(rows):
+            value = instance.game.whole.get_wrapper_attr(name)
+            if isinstance(value, instances.Dropped):
+                value.refuse()
+            if callable(value):
+                before = {route: self._copied(found(instance.game, route)) for route in self._changing}
+                value = use(value)
+                for route, old in (before | self._constants).items():
+                    if not _are_equal(old, new := found(instance.game, route)):
+                        changes.setdefault(route, {})[row] = self._copied(new)
+                        instances.put(instance.game, route, self._copied(old))
+            is_shared = any(value is found(instance.game, route) for route in self._constants)
+            results.append(value if is_shared else self._copied(value))
+        for route, values in changes.items():
+            self._assign(route, values)
+        return tuple(results)
+
+    def render(self, rows: Sequence[int]) -> tuple[Any, ...]:
+        return tuple(true_copy(instance.game.render()) for _, instance in self._each(rows))
+
+    def set(self, rows: Sequence[int], name: str, values: Sequence[Any]) -> None:
+        adapter = self._sim.game.instance
+        route = adapter.route_to(name) or ((False, adapter.names[0]), (False, name))
+        if name == "np_random":
+            route = ((False, adapter.names[-1]), (False, "_np_random"))
+        self._assign(route, dict(zip(rows, values, strict=True)))
+
+    def close(self) -> None:
+        if self._instance:
+            self._instance.game.whole.close()
+
+    def _each(self, rows: Sequence[int]) -> Iterator[tuple[int, Any]]:
+        sim, game = self._sim, self._sim.game
+        if self._model is not game.instance or self._instance is None:
+            self.close()
+            self._prepare()
+        instance, turns = self._instance, sim.backend.to_host(sim.batch.buffers.on_device["turns"])
+        limits = [each for each in instance.game.layers if "_elapsed_steps" in own_attributes(each)]
+        for row, (state, parameters) in zip(
+            bars.over(rows, "asking"), states.each_game(sim.batch, rows), strict=True
+        ):
+            instance.set_parameters(parameters)
+            if sim.has_begun:
+                for layer in limits:  # The engine counts for the outermost. The state has the others' counts.
+                    own_attributes(layer)["_elapsed_steps"] = int(turns[row])
+                own_attributes(instance.game.env)["_np_random_seed"] = (
+                    -1 if (seed := sim.seed_of(row)) is None else seed
+                )
+                instance.load(state)
+            yield row, instance
+
+    def _prepare(self) -> None:
+        game = self._sim.game
+        self._model, self._instance = game.instance, instances.Instance(game, {})
+        self._instance.drop_logs()
+        rules, names = game.translation, game.instance.names
+        own = [each.route for each in rules.layout.attributes.values() if not each.is_apart]
+        own += [each.route for each in rules.layout.proxies if each.real is not None]
+        self._changing = [
+            route
+            for route in dict.fromkeys((*own, *rules.routes.values()))
+            if route[0][1] in names and route not in game.facts.dropped
+        ]
+        self._layers = {id(layer): layer for layer in self._instance.game.layers}
+        fixed = (route for route in game.facts.needed if route[0][1] in names and route not in self._changing)
+        values = {
+            route: found(game.instance, route)
+            for route in fixed
+            if not any(each[: len(route)] == route for each in self._changing)
+        }
+        self._constants = {route: value for route, value in values.items() if _is_data(value)}
+
+    def _copied(self, value: Any) -> Any:
+        return true_copy(value, dict(self._layers))
+
+    def _assign(self, route: Route, values: dict[int, Any]) -> None:
+        sim, rules = self._sim, self._sim.game.translation
+        name = next((name for name, own in rules.routes.items() if own == route), None)
+        is_state = any(each.route == route for each in rules.layout.attributes.values())
+        if all(isinstance(value, GENERATORS) for value in values.values()) or (is_state and sim.has_begun):
+            self._write(route, values)
+        elif name is not None:
+            sim.parameters[name] = self._rows(route, values)
+        else:
+            self._compile_in(route, values, is_state)
+
+    def _rows(self, route: Route, values: dict[int, Any]) -> Any:
+        """Gives a parameter's new value: one for all, if that will do."""
+        everyone, first = range(self._sim.num_games), next(iter(values.values()))
+        if len(values) == len(everyone) and all(_are_equal(first, each) for each in values.values()):
+            return first
+        others = [row for row in everyone if row not in values]
+        values = values | {
+            row: self._copied(found(instance.game, route)) for row, instance in self._each(others)
+        }
+        return np.array([values[row] for row in everyone])
+
+    def _compile_in(self, route: Route, values: dict[int, Any], is_state: bool) -> None:
+        """A number becomes a parameter, unless the rules need it as a constant."""
+        sim, first, name = self._sim, next(iter(values.values())), path_of(route)
+        is_shared = len(values) == sim.num_games and all(_are_equal(first, each) for each in values.values())
+        adapter = true_copy(sim.game.instance)
+        instances.put(adapter, route, true_copy(first))
+        if all(map(making.is_numeric, values.values())):
+            rows = self._rows(route, values)
+            instances.put(
+                adapter,
+                route,
+                first
+                if is_shared or np.ndim(first)
+                else type(first)(rows[0])
+                if np.asarray(first).dtype == rows.dtype
+                else rows[0].item(),
+            )
+            with contextlib.suppress(*(TranslationError,) * is_shared):
+                return sim.vary(adapter.with_parameters({name: route}, are_own=is_state), {name: rows})
+        if not is_shared:
+            raise ValueError(
+                f"only numbers and arrays can differ between environments, so give all the same `{name}`"
+            )
+        sim.vary(adapter)
+
+    def _write(self, route: Route, values: dict[int, Any]) -> None:
+        """Changes the state, and nothing else: the episodes go on."""
+        sim = self._sim
+        sim.require_begun()
+        fields, layout = sim.batch.games.read(), sim.game.translation.layout
+        members = layout.values(fields["state"])
+        members = {
+            name: each.astype(object) if each.dtype.kind in "iu" else each for name, each in members.items()
+        }
+        for row, instance in self._each([*values]):
+            for name, value in instance.members_for(route, values[row]).items():
+                members[name][row] = value
+        try:
+            fields["state"] = layout.words(members, sim.num_games)
+        except OutsideRanges as outside:
+            sim.batch.widen(sim.game.widened(outside.ranges))
+            return self._write(route, values)
+        sim.batch.games.write(fields)
+
+
+def _is_data(value: Any) -> bool:
+    return not callable(value) and not hasattr(value, "__dict__")
+
+
+def _are_equal(one: Any, other: Any) -> bool:
+    if isinstance(one, GENERATORS) and type(one) is type(other):
+        return _are_equal(*(proxies.model_of(each).state for each in (one, other)))
+    if type(one) is not type(other) or isinstance(one, np.ndarray):
+        return type(one) is type(other) and np.array_equal(one, other, equal_nan=one.dtype.kind == "f")
+    with contextlib.suppress(ValueError):  # It holds arrays.
+        if one == other or not isinstance(one, list | tuple | dict):
+            return bool(one == other or one != one or not _is_data(one))
+    pairs = zip(*(each.items() if isinstance(each, dict) else each for each in (one, other)), strict=False)
+    return len(one) == len(other) and all(_are_equal(*pair) for pair in pairs)

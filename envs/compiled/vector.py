@@ -1,0 +1,162 @@
+"""Compiled environments as a gymnasium VectorEnv."""
+
+import functools
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from gymnasium.vector.utils import batch_space
+
+from vecsim import packing
+from vecsim.arrays import Array
+from vecsim.engine.requests import Seeds
+from vecsim.envs.common import Info
+from vecsim.envs.compiled.simulator import CompiledSimulator
+
+if TYPE_CHECKING:
+    from vecsim.envs.compiled.hosting import Host
+
+_CONNECTED = ("_batch", "_own", "_own_boards", "_infos", "_final_infos", "_host")
+
+
+class CompiledVectorEnv(gymnasium.vector.VectorEnv[Any, Any, Array]):
+    """What `make_vec` returns. It has the members of gymnasium's `SyncVectorEnv`, but for `envs`.
+
+    Attributes:
+        simulator: the `Simulator`, with its history and parameters.
+    """
+
+    def __init__(self, sim: CompiledSimulator, mode: AutoresetMode, copies: bool) -> None:
+        model = sim.game.instance.whole
+        self.simulator, self.num_envs, self.autoreset_mode, self.copy = sim, sim.num_games, mode, copies
+        self.metadata, self.render_mode = {**model.metadata, "autoreset_mode": mode}, model.render_mode
+        self.spec = model.spec
+        self.single_observation_space, self.single_action_space = (
+            sim.spec.observation_space,
+            sim.spec.action_space,
+        )
+        self._is_numpy = isinstance(sim.rewards, np.ndarray)
+        self._connect()
+
+    def __getstate__(self) -> Info:
+        return {name: value for name, value in vars(self).items() if name not in _CONNECTED}
+
+    def __setstate__(self, state: Info) -> None:
+        vars(self).update(state)
+        self._connect()
+
+    def _connect(self) -> None:
+        """Sets what leads into the simulator's memory, which is new if that was compiled again."""
+        sim = self.simulator
+        clone: Callable[[Any], Any] = np.ndarray.copy if self._is_numpy else sim.backend.arrays.clone
+        self._batch, self._own = sim.batch, clone if self.copy else lambda shared: shared
+        self._own_boards = functools.partial(packing.mapped, self._own) if sim.spec.board.parts else self._own
+        self._infos, self._final_infos = (
+            infos.present if self._is_numpy else infos.whole for infos in map(sim.infos_of, ("", "final_"))
+        )
+
+    @functools.cached_property
+    def _host(self) -> "Host":
+        from vecsim.envs.compiled.hosting import Host  # which imports the translator
+
+        return Host(self.simulator)
+
+    # Batched spaces take ten bytes for each value of every observation, so they are built on demand.
+    @functools.cached_property
+    def observation_space(self) -> gymnasium.Space[Any]:  # type: ignore[override]
+        return batch_space(self.single_observation_space, self.num_envs)
+
+    @functools.cached_property
+    def action_space(self) -> gymnasium.Space[Any]:  # type: ignore[override]
+        return batch_space(self.single_action_space, self.num_envs)
+
+    @property
+    def np_random_seed(self) -> tuple[int, ...]:  # type: ignore[override]
+        return self.get_attr("np_random_seed")
+
+    @property  # type: ignore[misc]
+    def np_random(self) -> tuple[np.random.Generator, ...]:  # type: ignore[override]
+        return self.get_attr("np_random")
+
+    def reset(self, *, seed: Seeds = None, options: Info | None = None) -> tuple[Any, Info]:
+        """Resets every environment, or those that `options["reset_mask"]` names.
+
+        The rules get the other options. Environment i gets `seed + i`, or `seed[i]` of a list.
+        """
+        sim, mask = self.simulator, None
+        if not isinstance(options, Mapping | None):
+            raise TypeError(f"options must be a dict, not {type(options).__name__}")
+        if options is not None and "reset_mask" in options:
+            options = dict(options)  # Wrappers read the caller's dict after this.
+            mask = sim.own_mask(options.pop("reset_mask"))
+        sim.restart(seed, options, mask)
+        self._moved()
+        return self._own_boards(sim.boards), self._infos(self._own, mask)
+
+    def step(self, actions: Any) -> tuple[Any, Array, Array, Array, Info]:
+        """Plays one action in each environment, in one launch. The rewards are float64."""
+        sim, mode = self.simulator, self.autoreset_mode
+        # On a GPU, looking at the flags would mean waiting for it. Tensors behave alike on every device.
+        if mode is AutoresetMode.DISABLED and self._is_numpy:
+            sim.require_restarted()
+        sim.step_envs(actions)
+        self._moved()
+        own = self._own
+        info = self._infos(own)
+        if mode is AutoresetMode.SAME_STEP and (not self._is_numpy or np.count_nonzero(sim.ended)):
+            info["final_obs"] = self._final_observations()
+            info["_final_obs"], info["final_info"], info["_final_info"] = (
+                own(sim.ended),
+                self._final_infos(own),
+                own(sim.ended),
+            )
+        return (
+            self._own_boards(sim.boards),
+            own(sim.exact_rewards),
+            own(sim.terminated),
+            own(sim.truncated),
+            info,
+        )
+
+    def render(self) -> tuple[Any, ...]:
+        """Gives what each environment's own `render` does."""
+        return self._host.render(range(self.num_envs))
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Calls a method of each environment, in plain Python. What that changes is kept."""
+        return self._host.call(range(self.num_envs), name, *args, **kwargs)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """Gives an attribute of each environment, as it is now."""
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Sets an attribute to one value for all, or from a list or a tuple with one for each environment."""
+        if not isinstance(values, list | tuple):
+            values = [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise ValueError(
+                f"values must be one for all, or a list of {self.num_envs:,}, not of {len(values):,}"
+            )
+        self._host.set(range(self.num_envs), name, values)
+
+    def close_extras(self, **kwargs: Any) -> None:
+        if "_host" in vars(self):
+            self._host.close()
+
+    def _moved(self) -> None:
+        if self._batch is not self.simulator.batch:
+            self._connect()
+        if self.render_mode == "human":
+            self.render()
+
+    def _final_observations(self) -> Any:
+        """With NumPy they are objects, and None where no episode has ended, as gymnasium has them."""
+        sim = self.simulator
+        if not self._is_numpy:
+            return self._own_boards(sim.final_boards)
+        rows, finals = np.flatnonzero(sim.ended), np.empty(self.num_envs, object)
+        finals[rows] = np.fromiter(sim.boards_of(rows, "final_boards"), object, len(rows))
+        return finals

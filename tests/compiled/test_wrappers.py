@@ -1,0 +1,127 @@
+"""Wrappers are compiled from their own source."""
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium import spaces, wrappers
+from little_envs import Drift, Parts, Walk
+from synced import MODES, Pair
+
+import vecsim
+
+pytestmark = pytest.mark.unoptimised
+
+
+class Shaped(gymnasium.Wrapper):
+    def __init__(self, env):
+        super().__init__(env)
+        self.best = 0.0
+
+    def reset(self, **keywords):
+        observation, info = self.env.reset(**keywords)
+        self.last = observation[0]
+        return observation, info
+
+    def step(self, action):
+        total = 0.0
+        for _ in range(2):
+            observation, reward, terminated, truncated, info = self.env.step(action)
+            total += reward + observation[0] - self.last
+            self.last = observation[0]
+            if terminated or truncated:
+                break
+        self.best = max(self.best, total)
+        info["best"] = self.best
+        return observation, total, terminated, truncated, info
+
+
+class Mirrored(gymnasium.ActionWrapper):
+    def action(self, action):
+        return 2 - action
+
+
+def w(wrapper, *arguments, **keywords):
+    return lambda env: wrapper(env, *arguments, **keywords)
+
+
+LOW, HIGH = np.float32([-1, -1]), np.float32([1, 1])
+STACKS = {
+    "own": (Walk, [Shaped, Mirrored, w(wrappers.TimeLimit, 3), w(wrappers.ClipReward, -1, 1)]),
+    "usual": (
+        Drift,
+        [
+            wrappers.FlattenObservation,
+            wrappers.ClipAction,
+            wrappers.NormalizeObservation,
+            lambda env: wrappers.TransformObservation(
+                env, lambda seen: np.clip(seen, -2, 2), env.observation_space
+            ),
+            w(wrappers.NormalizeReward, gamma=0.9),
+            w(wrappers.TransformReward, lambda reward: np.clip(reward, -3, 3)),
+        ],
+    ),
+    "frames": (
+        Walk,
+        [w(wrappers.TimeLimit, 9), wrappers.TimeAwareObservation, w(wrappers.FrameStackObservation, 3)],
+    ),
+    "flat": (Parts, [w(wrappers.FilterObservation, ["lamps", "inner", "dice"]), wrappers.FlattenObservation]),
+}
+MORE = {
+    "rescale": (Drift, [w(wrappers.RescaleAction, LOW, HIGH), w(wrappers.RescaleObservation, LOW, HIGH)]),
+    "sticky": (Walk, [w(wrappers.StickyAction, 0.4)]),
+    "sticky for long": (Drift, [w(wrappers.StickyAction, 0.4, (1, 3))]),
+    "transform": (Walk, [w(wrappers.TransformAction, lambda action: action % 3, spaces.Discrete(9))]),
+    "dtype": (Drift, [w(wrappers.DtypeObservation, np.float64), w(wrappers.ReshapeObservation, (2, 1))]),
+    "zeros": (Walk, [w(wrappers.FrameStackObservation, 2, padding_type="zero")]),
+    "frames of parts": (Parts, [w(wrappers.FrameStackObservation, 2)]),
+    "time in a dict": (Walk, [w(wrappers.TimeLimit, 9), w(wrappers.TimeAwareObservation, False, True)]),
+    "skip": (Drift, [w(wrappers.MaxAndSkipObservation, 3)]),
+    "delay": (Drift, [w(wrappers.DelayObservation, 2)]),
+    "discrete actions": (Drift, [w(wrappers.DiscretizeAction, 3)]),
+    "discrete observations": (Drift, [w(wrappers.DiscretizeObservation, 70)]),
+    "one hot": ("FrozenLake-v1", [wrappers.FlattenObservation]),
+    "autoreset": (Walk, [wrappers.Autoreset]),
+}
+
+
+@pytest.mark.parametrize(("name", "mode"), [*zip(STACKS, MODES * 2, strict=False)])
+def test_a_stack(name, mode, device):
+    source, stack = STACKS[name]
+    Pair(source, mode=mode, wrappers=stack, device=device).play(60)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("name", STACKS | MORE)
+def test_every_stack(name, mode, device):
+    source, stack = (STACKS | MORE)[name]
+    Pair(source, mode=mode, wrappers=stack, device=device).play(200)
+
+
+@pytest.mark.parametrize("mode", MODES[:2])
+def test_episodes_are_recorded(mode, device):
+    pair = Pair(Walk, mode=mode, wrappers=[wrappers.RecordEpisodeStatistics], device=device)
+    pair.ignored = ["t"]
+    pair.play(40)
+    while "episode" not in (info := (info := pair.step(np.full(3, 2))[4]).get("final_info", info)):
+        pass
+    seconds = info["episode"]["t"][info["_episode"]]
+    assert ((seconds >= 0) & (seconds < 100)).all()
+    with pytest.raises(AttributeError, match=r"keep=\('return_queue',\)"):
+        pair.ours.get_attr("return_queue")
+
+
+def test_a_log_can_be_kept():
+    pair = Pair(Walk, wrappers=[w(wrappers.RecordEpisodeStatistics, 4)], keep=["length_queue"])
+    pair.ignored = ["t"]
+    assert pair.play(70).ours.get_attr("length_queue") == tuple(
+        env.env.length_queue for env in pair.theirs.envs
+    )
+
+
+def test_evaluate_sees_through_wrappers(device):
+    doubled = wrappers.TransformReward(wrappers.RecordEpisodeStatistics(Walk()), lambda reward: 2 * reward)
+    plain, twice = (
+        vecsim.stats.evaluate(env, episodes=200, device=device, quiet=True) for env in (Walk(), doubled)
+    )
+    assert twice.mean == pytest.approx(2 * plain.mean)

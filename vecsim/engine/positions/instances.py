@@ -1,0 +1,208 @@
+"""An instance of a Python game's class on the host, which holds the state of one game at a time."""
+
+import types
+from collections import OrderedDict
+from collections.abc import Iterator, Mapping
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsim.compiler.headers import PythonGame
+from vecsim.translator.interfaces.layout import Field, OneOf, Optional, Parts
+from vecsim.translator.library import proxies
+from vecsim.translator.source.copying import true_copy
+from vecsim.translator.types.numbers import TAGGED
+from vecsim.translator.values.heap import found, member_of, own_attributes
+from vecsim.translator.values.kinds import LIST, TUPLE, UNBOUND, Route, path_of
+
+State = Mapping[str, Any]  # the value of each member in one game
+
+
+class Dropped:
+    """Stands for a log that compiled rules have not kept."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def refuse(self, *_: object) -> NoReturn:
+        raise AttributeError(
+            f"the rules only add to `{self._name}`, so it was dropped; make the environment with "
+            f"keep=({self._name!r},) to have it"
+        )
+
+    __getitem__ = __iter__ = __len__ = __contains__ = refuse
+
+    def __getattr__(self, name: str) -> Any:
+        return object.__getattribute__(self, name) if name.startswith("_") else self.refuse()
+
+
+class Instance:
+    """It copies the game's own instance, and shares the arrays of the parameters that it is given."""
+
+    def __init__(self, game: PythonGame, parameters: Mapping[str, NDArray[Any]]) -> None:
+        self._model, self._rules = game.instance, game.translation
+        shared = (game.instance.observation_space, game.instance.action_space, *map(self._first, parameters))
+        self._copies: dict[int, Any] = {id(each): each for each in shared}
+        self.models: dict[Any, Any] = {
+            each.name: true_copy(each.model) for each in self._rules.layout.proxies
+        }
+        self.reals: dict[Any, Any] = {}
+        for real, model, name, _ in self._rules.layout.proxies:
+            if type(model) in proxies.STANDS_FOR:
+                self.reals[name] = self._copies[id(model)] = self._copies[id(real)] = proxies.real_of(
+                    self.models[name]
+                )
+        self.game: Any = true_copy(self._model, self._copies)
+        self.set_parameters(parameters)
+
+    def set_parameters(self, parameters: Mapping[str, NDArray[Any]]) -> None:
+        for name, values in parameters.items():
+            value, is_state = _like(self._first(name), values), name in self._rules.layout.attributes
+            put(
+                self.game,
+                self._rules.routes[name],
+                true_copy(np.array(value) if isinstance(value, np.ndarray) else value) if is_state else value,
+            )
+
+    def load(self, state: State) -> Any:
+        """Gives the instance, which now holds that state."""
+        for each in self._rules.layout.attributes.values():
+            owner, route = (
+                (self.models[each.route[0][1]], each.route[1:]) if each.is_apart else (self.game, each.route)
+            )
+            put(owner, route, self.value_of(each.layout, state))
+        for name, real in self.reals.items():
+            proxies.real_of(self.models[name], real)
+        return self.game
+
+    def drop_logs(self) -> None:
+        for route in self._rules.env.dropped if self._rules.env else ():
+            put(self.game, route, Dropped(str(route[-1][1])))
+
+    def value_of(self, layout: Any, state: State) -> Any:
+        return value_of(layout, state, self._copies)
+
+    def members_for(self, route: Route, value: Any) -> dict[str, Any]:
+        """Gives the members that change if the attribute is set in the game that it holds."""
+        attributes = self._rules.layout.attributes.values()
+        names = [
+            name
+            for name, real in self.reals.items()
+            if real is found(self.game, route) and type(real) is type(value)
+        ]
+        try:
+            if not names:
+                return dict(self._members({each.route: each.layout for each in attributes}[route], value))
+            model, own = (
+                proxies.model_of(value),
+                (each for each in attributes if each.route[0][1] is names[0]),
+            )
+            return dict(
+                pair for each in own for pair in self._members(each.layout, found(model, each.route[1:]))
+            )
+        except (AttributeError, LookupError, TypeError, ValueError):
+            raise ValueError(
+                f"`{path_of(route)}` is compiled for the values that the rules give it, and not for {value!r}"
+            ) from None
+
+    def _members(self, layout: Any, value: Any) -> Iterator[tuple[str, Any]]:
+        match layout:
+            case Field(name=name, shape=shape, tag=tag):
+                if np.shape(value) != shape or np.asarray(value).dtype.kind not in "biuf":
+                    raise ValueError
+                yield name, value
+                yield from [(tag, _tags(layout, value))] if tag else ()
+            case OneOf(place, options):
+                yield (
+                    place.name,
+                    [_is_same(self._copies.get(id(each), each), value) for each in options].index(True),
+                )
+            case Optional(is_there, inner, is_unset):
+                yield is_there.name, (is_given := value is not (UNBOUND if is_unset else None))
+                yield from self._members(inner, value) if is_given else ()
+            case Parts(kind, parts):
+                if (kind is dict and value.keys() - parts.keys()) or (
+                    issubclass(kind, tuple) and len(value) != len(parts)
+                ):
+                    raise ValueError
+                for key, part in parts.items():
+                    yield from self._members(part, found(value, ((issubclass(kind, tuple | dict), key),)))
+            case _ if value is not None:
+                raise ValueError
+
+    def _first(self, parameter: str) -> Any:
+        return found(self._model, self._rules.routes[parameter])
+
+
+def _is_same(option: Any, value: Any) -> bool:
+    return option is value or (isinstance(option, str | bytes | tuple) and bool(option == value))
+
+
+def _tags(field: Field, value: Any) -> NDArray[np.uint8]:
+    tags = {case.python_class: case.tag for case in field.cases}
+    if isinstance(value, np.ndarray):
+        return np.full(value.shape, tags.get(value.dtype.type, 0), np.uint8)
+    return np.vectorize(lambda number: tags.get(type(number), 0), [np.uint8])(np.array(value, object))  # type: ignore[no-any-return]
+
+
+def value_of(layout: Any, state: State, copies: Mapping[int, Any] = types.MappingProxyType({})) -> Any:
+    """`copies` has the objects that stand for the game's own, by the ids of those."""
+    match layout:
+        case Field(name=name, tag=tag):
+            return _nested(layout, layout.kinds, state[name], tag and state[tag])
+        case OneOf(place, options):
+            return copies.get(id(option := options[state[place.name]]), option)
+        case Optional(is_there, value, is_unset):
+            return value_of(value, state, copies) if state[is_there.name] else UNBOUND if is_unset else None
+        case Parts(kind, parts):
+            values = {key: value_of(part, state, copies) for key, part in parts.items()}
+            if kind is dict:
+                return {key: value for key, value in values.items() if value is not UNBOUND}
+            return (
+                tuple.__new__(kind, values.values()) if issubclass(kind, tuple) else record_of(kind, values)
+            )
+    return None
+
+
+def record_of(kind: type, fields: Mapping[str, Any]) -> Any:
+    record: object = object.__new__(kind)
+    for name, value in fields.items():
+        object.__setattr__(record, name, value)
+    return record
+
+
+def _nested(field: Field, kinds: str, values: Any, tags: Any) -> Any:
+    if not kinds:
+        return field.number(values, {field.tag: tags} if field.tag else {})
+    if kinds[0] not in (LIST, TUPLE):
+        is_tagged = field.tag and values.size
+        return values.astype(TAGGED[tags.flat[0]].dtype if is_tagged else values.dtype)
+    rows = zip(values, tags if field.tag else values, strict=True)
+    items = [_nested(field, kinds[1:], *row) for row in rows]
+    return items if kinds[0] == LIST else tuple(items)
+
+
+def _like(model: Any, values: NDArray[Any]) -> Any:
+    """Puts a parameter in the containers that `__init__` gave it."""
+    if isinstance(model, np.ndarray):
+        return np.broadcast_to(values, values.shape)  # read-only
+    if isinstance(model, list | tuple):
+        items = [_like(model[0], item) for item in values]
+        return items if isinstance(model, list) else tuple.__new__(type(model), items)
+    return values[()] if isinstance(model, np.generic) else values.item()
+
+
+def put(game: Any, route: Route, value: Any) -> None:
+    """The rules have passed the value through any `__setattr__` already."""
+    owner, (is_item, key) = found(game, route[:-1]), route[-1]
+    if not is_item and isinstance(slot := member_of(type(owner), str(key)), types.MemberDescriptorType):
+        slot.__set__(owner, value)
+        if value is UNBOUND:
+            slot.__delete__(owner)
+        return
+    entries: Any = owner if is_item else own_attributes(owner)
+    base: Any = OrderedDict if isinstance(entries, OrderedDict) else dict
+    base.__setitem__(entries, key, value)
+    if value is UNBOUND:
+        base.__delitem__(entries, key)

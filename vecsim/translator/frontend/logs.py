@@ -1,0 +1,67 @@
+"""An Env's containers that the rules only ever add to. Nothing in the rules can miss them, so they go."""
+
+import collections
+from typing import Any
+
+from vecsim.translator.values import merging
+from vecsim.translator.values.facts import IS_ENV, Facts
+from vecsim.translator.values.flow import Flow
+from vecsim.translator.values.heap import member_of
+from vecsim.translator.values.kinds import UNBOUND, List, Place, Record
+
+ADDING = ("append", "appendleft", "extend", "add", "clear")
+_CONTAINERS = (list, collections.deque, set)
+
+
+def is_dropped(facts: Facts, place: Place) -> bool:
+    return ("log", place) in facts and ("read log", place) not in facts
+
+
+def drops(flow: Flow, owner: Any, name: str) -> bool:
+    """Call it where a statement adds to that attribute."""
+    place = flow.heap.place(owner, name) if IS_ENV in flow.facts else None
+    if (
+        not place
+        or ("read log", place) in flow.facts
+        or ("keep", name) in flow.facts
+        or member_of(type(owner), name) is not UNBOUND
+    ):
+        return False
+    if ("log", place) not in flow.facts:
+        if not _is_plain(flow, place):
+            return False
+        flow.facts.add(("log", place))
+        flow.facts.state.pop(place, None)
+    return True
+
+
+def note_read(flow: Flow, place: Place) -> None:
+    if ("log", place) in flow.facts:
+        flow.facts.add(("read log", place))
+
+
+def swallows(flow: Flow, place: Place, value: Any) -> bool:
+    """Says whether an assignment to the attribute is dropped too. Another name could read the container."""
+    if is_dropped(flow.facts, place) and any(_holds(each, value) for each in flow.environment.values()):
+        note_read(flow, place)
+    return is_dropped(flow.facts, place)
+
+
+def _holds(value: Any, container: Any) -> bool:
+    is_it = value is container and isinstance(value, List | Record)
+    return is_it or any(_holds(part, container) for part in merging.parts_of(value))
+
+
+def _is_plain(flow: Flow, place: Place) -> bool:
+    """A class of the user's may do anything in its `append`."""
+    first = flow.heap.real(place.initial)
+    if type(first) in _CONTAINERS:
+        return not (flow.heap.origin(first).is_shared if type(first) is list else flow.heap.is_shared(first))
+    return (first is None or first is UNBOUND) and ("made container", place) in flow.facts
+
+
+def note_assigned(flow: Flow, place: Place, value: Any) -> None:
+    if IS_ENV not in flow.facts:
+        return
+    if isinstance(value, List) or (isinstance(value, Record) and flow.call(type, value) in _CONTAINERS):
+        flow.facts.add(("made container", place))

@@ -1,0 +1,1 @@
+"""Joins a `gymnasium.Env`, with its wrappers, to the engine."""
