@@ -17,6 +17,8 @@ from vecsim.translator.source.copying import GENERATORS, true_copy
 from vecsim.translator.values.heap import found, own_attributes
 from vecsim.translator.values.kinds import Route, path_of
 
+Changes = dict[Route, dict[int, Any]]  # the new value of each attribute, by row
+
 
 class Host:
     """The instance lasts, since it may hold a window. It takes on each environment's state in turn."""
@@ -28,44 +30,69 @@ class Host:
 
     def call(self, rows: Sequence[int], name: str, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
         """Gives each environment's attribute, or what its method returns. What a method changes is kept."""
-        return self._visit(rows, name, lambda method: method(*arguments, **keywords))
+        return self._attributes(rows, name, lambda method: method(*arguments, **keywords))
 
     def get(self, rows: Sequence[int], name: str) -> tuple[Any, ...]:
         """A method is not called."""
-        return self._visit(rows, name, lambda method: method)
-
-    def _visit(self, rows: Sequence[int], name: str, use: Callable[[Any], Any]) -> tuple[Any, ...]:
-        results, changes = [], dict[Route, dict[int, Any]]()
-        for row, instance in self._each(rows):
-            value = instance.game.whole.get_wrapper_attr(name)
-            if isinstance(value, instances.Dropped):
-                value.refuse()
-            if callable(value):
-                before = {route: self._copied(found(instance.game, route)) for route in self._changing}
-                value = use(value)
-                for route, old in (before | self._constants).items():
-                    if not _are_equal(old, new := found(instance.game, route)):
-                        changes.setdefault(route, {})[row] = self._copied(new)
-                        instances.put(instance.game, route, self._copied(old))
-            is_shared = any(value is found(instance.game, route) for route in self._constants)
-            results.append(value if is_shared else self._copied(value))
-        for route, values in changes.items():
-            self._assign(route, values)
-        return tuple(results)
+        return self._attributes(rows, name, lambda method: method)
 
     def render(self, rows: Sequence[int]) -> tuple[Any, ...]:
         return tuple(true_copy(instance.game.render()) for _, instance in self._each(rows))
 
     def set(self, rows: Sequence[int], name: str, values: Sequence[Any]) -> None:
-        adapter = self._sim.game.instance
+        adapter, by_row = self._sim.game.instance, dict(zip(rows, values, strict=True))
         route = adapter.route_to(name) or ((False, adapter.names[0]), (False, name))
+        kind = type(found(adapter, route[:1]))
         if name == "np_random":
-            route = ((False, adapter.names[-1]), (False, "_np_random"))
-        self._assign(route, dict(zip(rows, values, strict=True)))
+            self._assign(((False, adapter.names[-1]), (False, "_np_random")), by_row)
+        elif hasattr(getattr(kind, name, None), "__set__") or kind.__setattr__ is not object.__setattr__:
+            changes: Changes = {}
+            for row, instance in self._each(rows):
+                with self._noting(changes, row):
+                    setattr(found(instance.game, route[:1]), name, true_copy(by_row[row]))
+            self._apply(changes)
+        else:
+            self._assign(route, by_row)
 
     def close(self) -> None:
         if self._instance:
             self._instance.game.whole.close()
+
+    def _attributes(self, rows: Sequence[int], name: str, use: Callable[[Any], Any]) -> tuple[Any, ...]:
+        results, changes = [], Changes()
+        for row, instance in self._each(rows):
+            value = instance.game.whole.get_wrapper_attr(name)
+            if isinstance(value, instances.Dropped):
+                value.refuse()
+            if callable(value):
+                with self._noting(changes, row):
+                    value = self._shown(use(value))
+            else:
+                value = self._shown(value)
+            results.append(value)
+        self._apply(changes)
+        return tuple(results)
+
+    def _shown(self, value: Any) -> Any:
+        is_shared = any(value is found(self._instance.game, route) for route in self._constants)
+        return value if is_shared else self._copied(value)
+
+    @contextlib.contextmanager
+    def _noting(self, changes: Changes, row: int) -> Iterator[None]:
+        """What changes within it goes into `changes`, and is undone in the instance."""
+        game = self._instance.game
+        before = {route: self._copied(found(game, route)) for route in self._changing} | self._constants
+        try:
+            yield
+        finally:
+            for route, old in before.items():
+                if not _are_equal(old, new := found(game, route)):
+                    changes.setdefault(route, {})[row] = self._copied(new)
+                    instances.put(game, route, self._copied(old))
+
+    def _apply(self, changes: Changes) -> None:
+        for route, values in changes.items():
+            self._assign(route, values)
 
     def _each(self, rows: Sequence[int]) -> Iterator[tuple[int, Any]]:
         sim, game = self._sim, self._sim.game

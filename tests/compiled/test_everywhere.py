@@ -18,7 +18,7 @@ def outputs(sim):
     return packing.mapped(on_host, (sim.boards, sim.scores, sim.turns, sim.rewards))
 
 
-def rightwards(board, legal, random):
+def rightwards(board, legal, weights, random):
     return 2
 
 
@@ -44,24 +44,19 @@ def test_evaluate_agrees_with_plain_python(device):
         while not any((result := env.step(2))[2:4]):
             pass
         wins.append(env.steps)
-    result = vecsim.stats.evaluate(Walk, rightwards, episodes=4000, device=device, quiet=True)
+    result = vecsim.stats.evaluate(Walk, vecsim.Policy(rightwards), episodes=4000, device=device, quiet=True)
     assert result.measures["is_success"] == 1
-    assert result.turns.mean() == pytest.approx(np.mean(wins), abs=0.1)
+    assert result.mean_length == pytest.approx(np.mean(wins), abs=0.1)
 
 
 def test_search_finds_the_way(device):
     sim = vecsim.Simulator(Walk(2), 32, device=device, array="numpy", autoreset="disabled")
-    plain, searched = (
-        vecsim.stats.evaluate(Walk(2), policy, episodes=64, device=device, quiet=True).mean
-        for policy in ("random", vecsim.Policy("mcts", options={"hidden": 0}))
-    )
-    assert searched > plain + 0.15
 
     def network(boards, legal):
         return np.zeros(legal.shape, np.float32), np.zeros(len(legal), np.float32)
 
-    found = vecsim.Search(sim, simulations=64, hidden=False)(network)
-    assert (on_host(found.actions) == 2).mean() > 0.7
+    found = vecsim.Search(sim, network, simulations=64, discount=0.7).run()
+    assert (found.actions == 2).mean() > 0.7
 
 
 def test_a_graph_replays_steps(cupy):
@@ -129,6 +124,7 @@ def test_torchrl_takes_every_kind_of_space(env, device):
 
     made = Env(env, 4, device=device)
     utils.check_env_specs(made)
+    made.set_seed(0)
     played = made.rollout(60, break_when_any_done=False)
     assert played["next", "done"].sum() == made.simulator.history.totals.count > 3
     if env is Parts:

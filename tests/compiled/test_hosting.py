@@ -26,7 +26,7 @@ def test_attributes_are_read_with_their_types(device):
             both(pair, "get_attr", name)
         both(pair, "render")
     ours, theirs = (
-        [each.bit_generator.state for each in envs.np_random] for envs in (pair.ours, pair.theirs)
+        [each.bit_generator.state["state"] for each in envs.np_random] for envs in (pair.ours, pair.theirs)
     )
     assert ours == theirs
     with pytest.raises(AttributeError, match="plaec"):

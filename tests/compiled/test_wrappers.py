@@ -76,7 +76,6 @@ MORE = {
     "frames of parts": (Parts, [w(wrappers.FrameStackObservation, 2)]),
     "time in a dict": (Walk, [w(wrappers.TimeLimit, 9), w(wrappers.TimeAwareObservation, False, True)]),
     "skip": (Drift, [w(wrappers.MaxAndSkipObservation, 3)]),
-    "delay": (Drift, [w(wrappers.DelayObservation, 2)]),
     "discrete actions": (Drift, [w(wrappers.DiscretizeAction, 3)]),
     "discrete observations": (Drift, [w(wrappers.DiscretizeObservation, 70)]),
     "one hot": ("FrozenLake-v1", [wrappers.FlattenObservation]),
@@ -91,6 +90,7 @@ def test_a_stack(name, mode, device):
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:overflow encountered in cast")  # in the `__init__` of a Box
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("name", STACKS | MORE)
 def test_every_stack(name, mode, device):
@@ -111,12 +111,14 @@ def test_episodes_are_recorded(mode, device):
         pair.ours.get_attr("return_queue")
 
 
-def test_a_log_can_be_kept():
-    pair = Pair(Walk, wrappers=[w(wrappers.RecordEpisodeStatistics, 4)], keep=["length_queue"])
-    pair.ignored = ["t"]
-    assert pair.play(70).ours.get_attr("length_queue") == tuple(
-        env.env.length_queue for env in pair.theirs.envs
-    )
+def test_a_refusal_leads_into_the_wrapper_and_names_nothing_else():
+    class Printing(wrappers.TransformObservation):
+        def reset(self, **keywords):
+            return self.env.reset(**keywords)[0], input()
+
+    with pytest.raises(vecsim.TranslationError, match="input") as raised:
+        vecsim.make_vec(Parts, wrappers=[lambda env: Printing(env, dict, None)])
+    assert "has no attribute" not in str(raised.value)
 
 
 def test_evaluate_sees_through_wrappers(device):

@@ -24,7 +24,7 @@ class Recorded(NamedTuple):
 
 
 def as_tree(history: Excerpt) -> Tree:
-    return {**history.head._asdict(), "rows": history.fields}
+    return {**history.head._asdict(), "layout": history.head.layout.words, "rows": history.fields}
 
 
 def from_tree(tree: Tree, history_rows: int, num_games: int, first_game: int = 0) -> Excerpt:

@@ -79,6 +79,8 @@ class Refusal(Exception):
         yield from (f"  called from {each}\n    {each.text.strip()}" for each in self.callers[:_MOST_SHOWN])
 
     def _about(self, package: str | None) -> str:
+        if self.site and self.site.text.lstrip().startswith("def "):
+            return f"the code of `{package}` around this method is not compiled"
         return (
             f"this leads to code of `{package}` that is not compiled; "
             "use it in `__init__` to make arrays or numbers, or write this out in plain Python"

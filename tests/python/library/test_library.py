@@ -3,6 +3,7 @@
 import logging
 import random
 import runpy
+from collections.abc import Mapping
 
 import numpy as np
 import pytest
@@ -112,7 +113,14 @@ def test_the_table_has_all_that_is_compiled():
     listed += [np.dtype(code).type for code in "ilqILQ"]  # other names of the integers
     listed += [delattr, vars, super, *(each for each in registry.FUNCTIONS if _is_protocol(each))]
     listed += [np.random.default_rng, np.random.RandomState]  # test_generators.py has these.
-    listed += [np.random.PCG64, np.random.Generator, np.random.seed, random.Random, *abi.CLOCKS]
+    listed += [
+        np.random.PCG64,
+        np.random.Generator,
+        np.random.seed,
+        random.Random,
+        Mapping.items,
+        *abi.CLOCKS,
+    ]
     unlisted = [
         function
         for function, meaning in registry.FUNCTIONS.items()

@@ -455,12 +455,13 @@ def _refill(flow: Flow, place: Place, new: Dict) -> None:
             f"`{place.path}` is {called(old)}, which a plain dict cannot replace; assign the entries"
         )
     if list(entries) != list(old):
-        constants.keep_whole(flow, old)
+        constants.keep_whole(flow, old, is_replaced=True)
         raise Refusal(f"`{place.path}` must keep the keys that `__init__` gave it, in order: {list(old)}")
     names = [key for key, held in environment.items() if held is new and isinstance(key, tuple)]
     environment |= dict.fromkeys(names, old)
     others = tuple(held for key, held in environment.items() if key not in names and _is_named(key))
     if flow.heap.is_shared(old) or _holds(flow, others, old) or _holds(flow, others, new):
+        constants.keep_whole(flow, old, is_replaced=True)
         raise Refusal(f"another name holds `{place.path}` here, or its new dict; assign the entries")
     environment[new] = dict.fromkeys(entries, _SPENT)
     if any(value is _SPENT for value in entries.values()):

@@ -11,6 +11,7 @@ from typing import Any
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import logs
 from vecsim.translator.source import scopes
+from vecsim.translator.values import merging
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import UNBOUND, Dict, Earlier, List, Place, Record, Unusable
 
@@ -52,7 +53,7 @@ def read(flow: Flow, owner: Any, name: str, place: Place) -> Any:
         flow.facts.add(("outlasts", value.place))
         value = place.initial
     is_blank = value is None or value is UNBOUND or (type(value) in (list, tuple, dict) and not value)
-    if is_blank and place not in flow.facts.state and _is_assigned(type(owner), name):
+    if is_blank and not merging.leaves(flow.facts.state.get(place)) and _is_assigned(type(owner), name):
         flow.journal.append(_DOUBT)
     return value
 

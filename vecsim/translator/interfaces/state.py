@@ -87,9 +87,13 @@ def begin(flow: Flow, lasts: Lasts, own: Mapping[Place, Any]) -> None:
     """Gives the attributes that outlive an episode the values that `__init__` left, or each game's `own`."""
     enter(flow, ())
     values = {place: own.get(place, place.initial) for place in _lasting(flow, lasts)}
-    values |= {
-        place: constants.new_dict(flow, place.initial) for place in values if ("whole", place) in flow.facts
-    }
+    for place, value in values.items():
+        if ("whole", place) in flow.facts:
+            if flow.heap.is_shared(value):
+                raise Refusal(f"`__init__` leaves the dict `{place.path}` under two names; assign a .copy()")
+            values[place] = constants.new_dict(flow, value)
+        elif isinstance(value, np.ndarray) and not value.ndim and ("written", place) not in flow.facts:
+            values[place] = value[()]  # Arithmetic turns it into a number, and is the same on either.
     _write_back(flow, values)
     flow.emit(ir.Return())
 

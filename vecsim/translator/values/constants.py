@@ -78,14 +78,14 @@ def rewrite(flow: Flow, mapping: Dict, held: dict[Any, Any]) -> None:
     flow.environment[mapping] = held
 
 
-def keep_whole(flow: Flow, mapping: dict[Any, Any]) -> None:
+def keep_whole(flow: Flow, mapping: dict[Any, Any], is_replaced: bool = False) -> None:
     """From the next round on, an Env's attribute holds this as a dict whose keys may change."""
     places = flow.heap.places_with(mapping)
     if (
         IS_ENV in flow.facts
         and type(mapping) is dict
         and len(places) == 1
-        and not flow.heap.is_shared(mapping)
+        and (is_replaced or not flow.heap.is_shared(mapping))
     ):
         flow.facts.add(("whole", places[0]))
         flow.facts.add_state(places[0])

@@ -2,7 +2,6 @@
 
 import copy
 import inspect
-import types
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any, Self
@@ -30,6 +29,13 @@ def observed(space: spaces.Space[Any], observation: Any) -> Any:
 
 def note(info: Any, is_of_step: bool) -> None:
     """Compiled, this keeps the info's numbers."""
+
+
+class Returned:
+    """What the Env has last returned. The info's keys become attributes too."""
+
+    def show(self, observation: Any) -> None:
+        self.observation = observation
 
 
 class Adapter(Game):
@@ -64,7 +70,7 @@ class Adapter(Game):
         self.whole, self.observation_space, self.action_space = top, top.observation_space, top.action_space
         while type(top) in _IDLE or (type(top) is wrappers.TimeLimit and self.max_turns is None):
             self.max_turns, top = own_attributes(top).get("_max_episode_steps", self.max_turns), top.env  # type: ignore[attr-defined]
-        self.top, self.has_infos, self.keep, self.returned = top, has_infos, keep, types.SimpleNamespace()
+        self.top, self.has_infos, self.keep, self.returned = top, has_infos, keep, Returned()
         self.routes: dict[str, Route] = {}
         self.own_values: tuple[str, ...] = ()
         self.unseeded: tuple[Route, ...] = ()
@@ -134,7 +140,7 @@ class Adapter(Game):
         return reward, terminated, truncated
 
     def _keep(self, observation: Any, info: Any, is_of_step: bool) -> None:
-        self.returned.observation = observed(self.observation_space, observation)
+        self.returned.show(observed(self.observation_space, observation))
         note(info, is_of_step)
 
 

@@ -1,5 +1,6 @@
 """What gymnasium does around an environment's own rules."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
@@ -34,6 +35,21 @@ def _reset_within(wrapper: Any, *, seed: Any = None, options: Any = None) -> Any
 def _stacked(space: Any, items: Any, out: Any) -> Any:
     out[...] = np.stack([np.asarray(item) for item in items]) if space.shape else np.array(list(items))
     return out
+
+
+@translated(spaces.flatten.dispatch(spaces.MultiDiscrete), folds=False)
+def _one_hot(space: Any, values: Any) -> Any:
+    """gymnasium's own finds the length in an array that it writes into, and so not as a constant."""
+    counts = space.nvec.flatten()
+    flat = np.zeros(int(counts.sum()), space.dtype)
+    flat[np.cumsum(counts) - counts + (values - space.start).flatten()] = 1
+    return flat
+
+
+@translated(Mapping.items, folds=False)
+def _items(mapping: Any) -> Any:
+    """A Dict space inherits this."""
+    return {key: mapping[key] for key in mapping}.items()
 
 
 class Window:
