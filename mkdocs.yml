@@ -39,6 +39,7 @@ nav:
       - Home: index.md
       - Tutorial: tutorial.md
       - Coming from gymnasium: from-gymnasium.md
+      - Packages that were tried: packages.md
       - Coming from Pgx or gymnax: from-pgx.md
       - Linux, macOS and Windows: systems.md
       - Glossary: glossary.md

@@ -18,9 +18,9 @@ class Game:
     `legal()`, `mover()`, `measures()`, `render()` and `action_text(action)` are optional.
 
     Attributes:
-        observation_space: what one player sees: a `Box`, `Discrete`, `MultiDiscrete` or `MultiBinary`.
-            A 64-bit type is narrowed to 32 bits.
-        action_space: what one player does: a `Discrete`, `MultiDiscrete`, `MultiBinary` or `Box` of floats.
+        observation_space: what one player sees: a `Box`, `Discrete`, `MultiDiscrete` or `MultiBinary`, whose
+            64-bit types are narrowed to 32 bits, or a `Dict` or a `Tuple` of those.
+        action_space: what one player does: any such space.
         parameters: the names of the attributes that may change between steps, and differ between games.
         persistent: the names of the attributes that outlive an episode, until a seeded reset. Before each
             `reset`, the others go back to what `__init__` left. `()` says that none does.

@@ -39,7 +39,8 @@ class Simulator:
     opponent, no array has that dimension.
 
     Args:
-        game: a built-in game's name, a `Game`'s class or instance, or the path of a `.py` file or a header.
+        game: a built-in game's name, a `Game`'s class or instance, the path of a `.py` file or a header, or
+            a `gymnasium.Env` in any form that `make_vec` takes.
         num_games: how many games run side by side, from 1 to 2^31 - 1. A batch that is too large for the
             memory raises a `MemoryError` before anything is allocated.
         seed: from 0 to 2^64 - 1. With `first_game` + i, it decides all of game i's chance.
@@ -68,7 +69,8 @@ class Simulator:
         sinks: what each launch reports beside the outputs. This one is for vecsim's own modules.
 
     Attributes:
-        boards: (N, ...), in the observation's shape and type. What the player to move sees.
+        boards: (N, ...), in the observation's shape and type. What the player to move sees. For a `Dict`
+            or a `Tuple` it is a dict or a tuple of such arrays, and so are the actions of such a space.
         legal: bool (N, actions). True where an action is legal. It is None unless actions are `Discrete`.
         players: int8 (N,). Who moves next.
         scores: int32 (N,), or float32 with float rewards. The score of the episode in progress.

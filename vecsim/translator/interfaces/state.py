@@ -57,6 +57,8 @@ def enter(flow: Flow, places: Iterable[Place] | None = None) -> None:
             home.identity.include([Origin(place, is_shared=is_shared)])
         if template is not None and (places is None or place in places):
             flow.environment[place] = merging.with_dicts(flow.environment, template)
+            for each in _dicts_in(flow, flow.environment[place]):
+                each.place = place
 
 
 def _lasting(flow: Flow, lasts: Lasts) -> list[Place]:
@@ -217,11 +219,13 @@ def _refuse_aliases(flow: Flow, values: dict[Place, Any]) -> None:
         for each in _dicts_in(flow, value):
             if OUTDATED in flow.environment[each]:
                 raise Refusal(OUTDATED.reason, site=flow.assigned_at.get(place))
-            if (other := holders.setdefault(each, place)) is not place:
+            if (other := holders.get(each)) and (place in written or other in written):
                 raise Refusal(
-                    f"`{place.path}` and `{other.path}` are one dict here; assign a .copy()",
+                    f"`{place.path}` and `{other.path}` hold one dict here, which is written into; "
+                    "assign a .copy()",
                     site=flow.assigned_at.get(place),
                 )
+            holders[each] = place
         if _is_stale(flow, value):
             raise Refusal(
                 f"`{place.path}` may have been changed under another name, which compiled rules cannot "

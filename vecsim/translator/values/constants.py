@@ -69,6 +69,9 @@ def _current(flow: Flow, mapping: Dict) -> dict[Any, Any]:
 
 
 def rewrite(flow: Flow, mapping: Dict, held: dict[Any, Any]) -> None:
+    for each in (mapping, *mapping.twins):
+        if isinstance(each, Dict) and each.place:
+            flow.facts.add(("written", each.place))
     for twin in mapping.twins:
         if not isinstance(twin, Dict):
             keep_whole(flow, twin)

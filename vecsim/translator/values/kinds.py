@@ -175,6 +175,7 @@ class Dict(Value):
 
     def __init__(self) -> None:
         self.twins: list[Dict | dict[Any, Any]] = []
+        self.place: Place | None = None  # that holds it when a function starts
 
 
 @dataclass(frozen=True, eq=False)

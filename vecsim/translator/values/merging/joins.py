@@ -160,6 +160,8 @@ class Dicts(Join):
         return [copy for pair in pairs for copy in merger.copies(*pair)]
 
     def _entries(self, flow: Flow, environment: Environment, value: Any) -> Any:
+        if isinstance(value, Choice) and len(value.options) == 1:  # an earlier round's template
+            value = value.options[0]
         if isinstance(value, Dict | Entries):
             return environment[value] if isinstance(value, Dict) else value.fields
         is_constant = type(value) is dict and not flow.heap.reaches(value, {*flow.facts.state})
