@@ -30,6 +30,11 @@ NAMES = {
     "snake": {"Jumanji": "Snake-v1", "EnvPool": "Snake-v1"},
     "tetris": {"Jumanji": "Tetris-v0", "EnvPool": "Tetris-v0"},
     "tic_tac_toe": {"Pgx": "tic_tac_toe", "EnvPool": "TicTacToe-v1"},
+    "CartPole-v1": {"gymnax": "CartPole-v1"},
+    "Pendulum-v1": {"gymnax": "Pendulum-v1"},
+    "MinAtar/Breakout-v1": {"gymnax": "Breakout-MinAtar", "Pgx": "minatar-breakout"},
+    "MinAtar/Freeway-v1": {"Pgx": "minatar-freeway"},
+    "MinAtar/SpaceInvaders-v1": {"gymnax": "SpaceInvaders-MinAtar", "Pgx": "minatar-space_invaders"},
 }
 
 LARGE = ("backgammon", "chess")  # these have a suite of their own, as a peer could not hold a million

@@ -46,11 +46,27 @@ class LoneGame {
   Move move_;
 };
 
+// Asks for what the next two games will need of their Memory: the start of its arrays, and their next draws.
+inline void prefetch_memory(const Batch& batch, u32 game) {
+  const u8 *next = reinterpret_cast<u8*>(memory_of(batch, game + 1)), *later = next + sizeof(Game::Memory);
+  constexpr u32 start = Extras::chance_memory_bytes, stop = smaller(Extras::kept_memory_bytes, start + 1024);
+  for (u32 at = start; at < stop; at += 64) prefetch(later + at);
+  if constexpr (Extras::twister_at >= 0) {
+    constexpr u32 words = 624, far = 397;
+    const u32* twister = reinterpret_cast<const u32*>(next + Extras::twister_at);
+    prefetch(later + Extras::twister_at + 4 * words);
+    prefetch(twister + twister[words] % words), prefetch(twister + (twister[words] + far) % words);
+  }
+}
+
 // Calls `visit(group)` until it has had each of these games of one tile.
 template <class Visit>
 void each_group(const Batch& batch, u32 first, u32 count, Visit visit) {
   auto one_by_one = [&] {
-    for (u32 game = first; game < first + count; ++game) visit(LoneGame(batch, game));
+    for (u32 game = first; game < first + count; ++game) {
+      if (Extras::moves_use_memory && game + 2 < first + count) prefetch_memory(batch, game);
+      visit(LoneGame(batch, game));
+    }
   };
   if constexpr (Declarations::plays_alone || Extras::moves_use_memory || has_large_state || has_large_mask ||
                 players > 8 || sizeof(Actions) + sizeof(Game) > 512)

@@ -194,7 +194,8 @@ void write_packed(i8* array, u64 row, const Packed& cells) {
 
 template <class Kind>
 void write_alone(i8* array, u64 row, const GameState& now) {
-  if constexpr (Kind::is_small) {
+  // An Env's board is a copy of what it has returned, which gains nothing from a detour through registers.
+  if constexpr (Kind::is_small && !(is_env && draws && Kind::size > 64)) {
     write_packed(array, row, Kind::packed(now));
   } else {
     UNROLL_BY(1)

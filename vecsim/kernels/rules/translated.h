@@ -14,6 +14,9 @@ struct Extras {
   static constexpr u32 kept_memory_bytes = 0;      // The rest of the Memory is scratch.
   static constexpr bool moves_use_memory = false;  // Otherwise only `reset` does.
 
+  // The place in the Memory of a Mersenne twister that moves draw from. Its position follows its words.
+  static constexpr int twister_at = -1;
+
   static constexpr int info_bytes = 0;  // of the row that `inform` fills
 };
 

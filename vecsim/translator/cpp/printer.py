@@ -17,6 +17,7 @@ from vecsim.translator.cpp.expressions import Expressions, can_raise, constant, 
 from vecsim.translator.cpp.names import Names
 from vecsim.translator.errors import Fault, Refusal, Site
 from vecsim.translator.ir import Body, Storage
+from vecsim.translator.passes import bulk
 from vecsim.translator.stack import deep
 from vecsim.translator.types.machine import LONG
 
@@ -52,14 +53,17 @@ def numbers(values: Iterable[Any], kind: ir.Type, indent: str = "") -> str:
 
 
 class Printer:
-    """Prints one header's functions. With `has_data`, the engine loads long constant arrays."""
+    """Prints one header's functions. With `has_data`, the engine loads long constant arrays.
 
-    def __init__(self, taken: Iterable[str], is_single: bool, has_data: bool) -> None:
+    With `in_bulk`, arrays of bytes are filled and copied by the word.
+    """
+
+    def __init__(self, taken: Iterable[str], is_single: bool, has_data: bool, in_bulk: bool = False) -> None:
         self.faults: dict[Fault, int] = {}  # by the number that they report
         self.data: dict[str, NDArray[Any]] = {}  # by member
         self._data_names: dict[bytes, str] = {}
         self._members, self._has_data = Names([*taken, *_TAKEN]), has_data
-        self._taken = [*taken, *_TAKEN]
+        self._taken, self._in_bulk = [*taken, *_TAKEN], in_bulk
         self.expressions = Expressions(self._name, self._number, is_single)
 
     @property
@@ -175,6 +179,8 @@ class Printer:
             case ir.Declare(Storage(values=values) as array):
                 head = f"{self._declared(array)}[{max(1, array.size)}]"
                 listed = "" if values is None else numbers(values.tolist(), array.type, indent)
+                if self._in_bulk and array.type.bits <= 8 and array.size > bulk.FEW:
+                    head += " ALIGNED"
                 yield f"{head};" if values is None else f"static const {head} = {{{listed}}};"
             case ir.Declare(variable):
                 yield f"{self._declared(variable)}{{}};"
@@ -199,6 +205,11 @@ class Printer:
                 yield f"if (reporter.is_spent(work += {cost}, {cost}, {MOST_WORK})) {self._raising(fault)}"
             case ir.Call():
                 yield from self._call(statement, indent)
+            case ir.Loop() if self._in_bulk and (found := bulk.whole(statement)) and found[0].type.bits <= 8:
+                target, source = found
+                is_copy = isinstance(source, Storage)
+                given = f"{self._name(target)}, {self._name(source) if is_copy else text(source)}"
+                yield f"py::{'copy' if is_copy else 'fill'}<{target.size}>({given});"
             case ir.Loop(_, None, body):
                 yield from ("while (true) {", *self._body(body, deeper), f"{indent}}}")
             case ir.Loop(index, ir.Scalar() as count, body, is_unrolled):

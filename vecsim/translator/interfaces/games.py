@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -136,7 +136,7 @@ class Translator:
         struct = Struct(self._rounds.facts, declared.is_single, tuple(heap.proxies.values()), chance)
         lifetime = _MOVES_OF_A_GAME if "begin" in self.entries else _MOVES_OF_AN_EPISODE
         settings = pipeline.Settings(
-            declared.is_single, struct.asked(ranges), lifetime, scratch if is_env else None
+            declared.is_single, struct.asked(ranges), lifetime, scratch if is_env else None, self._outputs()
         )
         accepted = pipeline.run(entries, settings)
         moving = uses.leaves_in([self.entries["step"]]) if is_env else None
@@ -144,7 +144,7 @@ class Translator:
         self._memory = _memory(layout, scratch)
         _check_size(layout)
         taken = [*names.MEMBERS, *(parameter.member for parameter in declared.parameters.values())]
-        output = printer.Printer(taken, declared.is_single, has_data=True)
+        output = printer.Printer(taken, declared.is_single, has_data=True, in_bulk=is_env)
         text = "\n".join(self._header(output, layout))
         specs, defaults = [], {}
         for name, each in declared.parameters.items():
@@ -166,6 +166,10 @@ class Translator:
             persists=bool(declared.persistent),
             unseeded=tuple(each.name for each in self._generators() if self._is_unseeded(each.real)),
         )
+
+    def _outputs(self) -> Collection[ir.Leaf] | None:
+        """Gives the members in which an Env keeps its observation."""
+        return None
 
     def _is_table(self, name: str) -> bool:
         """An array's length is compiled in only if the rules have needed it."""
@@ -324,7 +328,7 @@ def _memory(layout: Layout, scratch: dict[str, list[ir.Storage]]) -> list[str]:
         )
         lines += [f"  struct {{ {' '.join(declared)} }} of_{entry};"] * bool(own)
     members = [*layout.memory.members, *(["union {", *lines, "};"] if lines else [])]
-    finder = f"  Memory& {OWN_MEMORY} const {{ return *static_cast<Memory*>(memory); }}"
+    finder = f"  Memory& {OWN_MEMORY} const {{ return py::aligned<Memory>(memory); }}"
     return ["  struct alignas(16) Memory {", *(f"    {each}" for each in members), "  };", finder, ""] * bool(
         members
     )

@@ -14,6 +14,8 @@ from vecsim.translator.values.kinds import Apart, Route
 Ranges = Mapping[str, tuple[int, int]]  # the least and the greatest value, by member
 Members = dict[str, NDArray[Any]]  # the values of some games, with a row for each
 
+_ANY_FLOAT = (-1, 1)  # For floats, any range but (0, 0) says this.
+
 
 class OutsideRanges(Exception):
     """The values are of the right types, and fit once the game is translated again with `ranges`."""
@@ -111,7 +113,11 @@ class Layout(NamedTuple):
             if field.is_tag:
                 continue
             given = _checked(field, np.asarray(values[name]))
-            if field.accepts and given.size:
+            if field.accepts and field.type.kind == "f":  # The rules give it only small whole numbers.
+                if not _are_bytes(given):
+                    wider[name] = _ANY_FLOAT
+                    continue
+            elif field.accepts and given.size:
                 ends = min(int(given.min()), field.accepts[0]), max(int(given.max()), field.accepts[1])
                 if ends != field.accepts:
                     wider[name] = _roomy(field, ends, self.asked.get(name, (0, 0)))
@@ -122,6 +128,11 @@ class Layout(NamedTuple):
         if wider:
             raise OutsideRanges({**self.asked, **wider})
         return states.view(np.uint32).reshape(games, self.dtype.itemsize // 4)
+
+
+def _are_bytes(floats: NDArray[Any]) -> bool:
+    with np.errstate(invalid="ignore"):
+        return floats.astype(np.int8).astype(floats.dtype).tobytes() == floats.tobytes()
 
 
 def _read(member: NDArray[Any], kind: Type) -> NDArray[Any]:

@@ -20,7 +20,7 @@ from vecsim.translator.values.heap import AllKeys, Proxy, class_of
 from vecsim.translator.values.kinds import UNBOUND, Apart, Array, Choice, Entries, Maybe, Place, Record
 from vecsim.translator.values.numeric import guises
 
-_MOST_IN_STATE = 2048  # bytes of one of an Env's arrays
+_MOST_IN_STATE = 256  # bytes of one of an Env's arrays
 OWN_MEMORY = "own()"
 
 
@@ -114,7 +114,13 @@ class Struct:
             unit = max([4, *(_alignment(types[leaf]) for leaf in leaves)]) if is_needed else 8
             for is_chance in (True, False):
                 group = [leaf for leaf in leaves if (leaf in self._chance) == is_chance]
-                for leaf in sorted(group, key=lambda leaf: -_alignment(types[leaf])):
+                for leaf in sorted(
+                    group,
+                    key=lambda leaf: (
+                        -_alignment(types[leaf]),
+                        moving is not None and getattr(leaf, "size", 1) % 4 > 0,
+                    ),
+                ):
                     members.extend((each.name, types[leaf].dtype, each.shape) for each in parts[leaf])
                     lines.append(_declaration(types[leaf], fields[leaf]))
                 size = np.dtype(members).itemsize - start

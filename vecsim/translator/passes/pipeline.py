@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from vecsim.translator.ir.dump import dump
 from vecsim.translator.ir.intervals import Range
 from vecsim.translator.ir.verifier import verify
 from vecsim.translator.passes import (
+    bulk,
     folding,
     fusion,
     inlining,
@@ -32,6 +33,7 @@ class Settings(NamedTuple):
     asked: Mapping[Leaf, Range] = {}  # values that members of the state must hold, beside those of play
     lifetime: int = 1  # the most calls that one state goes through
     scratch: dict[str, list[Storage]] | None = None  # If given, it gets each entry's large arrays.
+    outputs: Collection[Leaf] | None = None  # of the state. If they are given, the passes of bulk.py run.
 
 
 def run(entries: list[ir.Function], settings: Settings) -> dict[Leaf, Range]:
@@ -49,6 +51,7 @@ def run(entries: list[ir.Function], settings: Settings) -> dict[Leaf, Range]:
         ("fold", lambda own: accepted.update(folding.fold(own, settings.asked, settings.lifetime))),
         ("structure", _each(jumps.structure)),
         ("clean", _clean),
+        ("bulk", lambda own: accepted.update(_in_bulk(own, settings))),
         ("unroll", _each(loops.unroll)),
         ("speculate", _each(speculation.speculate)),
         ("bound", _each(loops.bound)),
@@ -64,6 +67,17 @@ def run(entries: list[ir.Function], settings: Settings) -> dict[Leaf, Range]:
             text = f"# {name}: {1e3 * (time.perf_counter() - started):.1f} ms\n{dump(entries)}"
             Path(folder, f"{number:02} {name}.txt").write_text(text, encoding="utf-8")
     return accepted
+
+
+def _in_bulk(entries: list[ir.Function], settings: Settings) -> dict[Leaf, Range]:
+    if settings.outputs is None:
+        return {}
+    for entry in entries:
+        bulk.flatten(entry)
+        bulk.straighten(entry)
+        bulk.forward(entry, settings.outputs)
+    widened = {leaf for leaf, ends in settings.asked.items() if any(ends)}
+    return {array: array.ends for array in bulk.pack_floats(entries, widened) if array.is_external}
 
 
 def _fit(entry: ir.Function, settings: Settings) -> None:

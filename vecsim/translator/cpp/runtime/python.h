@@ -18,7 +18,46 @@
 #define NOINLINE __attribute__((noinline))
 #endif
 
+#define ALIGNED __attribute__((aligned(16)))
+
 namespace vecsim::py {
+
+template <class Value>
+Value& aligned(void* place) {
+  return *static_cast<Value*>(__builtin_assume_aligned(place, alignof(Value)));
+}
+
+// These two take `count` bytes, in the widest pieces that suit the device. A GPU's own `memcpy` would go byte
+// by byte, and a CPU's is the oldest and slowest in a library that is linked with no C library.
+template <int count, class Piece>
+void each_piece(Piece piece) {
+#ifdef __CUDACC__
+  constexpr int size = 4;
+  UNROLL_BY(count <= 1024 ? 256 : 16)
+#else
+  constexpr int size = 32;
+#endif
+  for (int start = 0; start + size <= count; start += size) {
+    piece(start, Tensor<u8, size>{});
+#ifndef __CUDACC__
+    asm("" : "+r"(start));  // or the compiler would join the pieces again
+#endif
+  }
+  if constexpr (count % size > 0) piece(count - count % size, Tensor<u8, count % size>{});
+}
+
+template <int count, class Byte>
+void copy(Byte* to, const void* from) {
+  each_piece<count>([&](int start, auto room) {
+    copy_bytes(to + start, static_cast<const u8*>(from) + start, sizeof room);
+  });
+}
+
+template <int count, class Byte>
+void fill(Byte* to, i32 value) {
+  const u64 word = u8(Byte(value)) * 0x0101010101010101, words[4] = {word, word, word, word};
+  each_piece<count>([&](int start, auto room) { copy_bytes(to + start, words, sizeof room); });
+}
 
 template <class Integer>
 Integer absolute(Integer a) {

@@ -20,8 +20,10 @@ from vecsim.translator.interfaces.envs import adapter, infos
 from vecsim.translator.interfaces.envs.adapter import Adapter
 from vecsim.translator.interfaces.layout import Layout, Ranges
 from vecsim.translator.interfaces.signatures import Signature, Signatures, finish_with
+from vecsim.translator.interfaces.state_struct import OWN_MEMORY
 from vecsim.translator.ir import Home, Variable
 from vecsim.translator.library import proxies
+from vecsim.translator.library.prelude.generators import streams
 from vecsim.translator.source.copying import is_unseeded
 from vecsim.translator.types import numbers
 from vecsim.translator.values import constants, merging
@@ -175,7 +177,20 @@ class _Translator(games.Translator):
         return super()._constants(layout) | {
             "bool is_env": True,
             "int info_bytes": packing.row_bytes(self._infos.parts),
+            "int twister_at": self._twister_at(layout),
         }
+
+    def _twister_at(self, layout: Layout) -> str | None:
+        stores = (each.target for each in ir.everything([self.entries["step"]]) if isinstance(each, ir.Store))
+        for array in stores:
+            room, _, name = array.name.partition(".")
+            if (
+                room == OWN_MEMORY
+                and (array.size, array.type.bits) == (streams.TWISTER_WORDS, 32)
+                and name in layout.fields
+            ):
+                return str(layout.dtype.fields[name][1] - layout.state.size)  # type: ignore[index]
+        return None
 
     def translation(self, ranges: Ranges) -> games.Translation:
         facts, heap, own = self._rounds.facts, self._rounds.heap, self._infos
@@ -196,11 +211,14 @@ class _Translator(games.Translator):
             ),
         )
 
+    def _outputs(self) -> set[ir.Leaf]:
+        place = self._rounds.heap.place(self.declared.game.returned, "observation")
+        return {*merging.leaves(self._rounds.facts.state[place])}  # type: ignore[index]
+
     def _refuse_rules_by_the_clock(self) -> None:
         facts = self._rounds.facts
-        observation = facts.state[self._rounds.heap.place(self.declared.game.returned, "observation")]  # type: ignore[index]
         entries = [self.entries["reset"], self.entries["step"]]
-        if site := uses.first_effect(entries, {*facts.clocks.values()}, {*merging.leaves(observation)}):
+        if site := uses.first_effect(entries, {*facts.clocks.values()}, self._outputs()):
             raise Refusal(
                 "this depends on the time, which may only go into `info`, so that a seed decides all else; "
                 "count the steps in an attribute",

@@ -1,0 +1,251 @@
+"""Spares the work on whole arrays that NumPy's style is full of: fills, copies, and floats that are flags."""
+
+import math
+from collections import Counter
+from collections.abc import Collection
+
+from vecsim.translator import ir
+from vecsim.translator.ir import Body, Home, Leaf, Op, Scalar, Statement, Storage, Variable, bare, literal
+from vecsim.translator.stack import deep
+from vecsim.translator.types.numbers import BOOL, INT, INT8
+
+FEW = 16  # values of an array, which are as well off in registers
+_SHORT = 4  # rounds of a loop
+
+_Linear = dict[Variable | None, int]  # the factor of each variable, and the constant under None
+
+
+def flatten(entry: ir.Function) -> None:
+    """A loop over rows and columns becomes one loop, if it goes through each of its arrays evenly."""
+    for outer in reversed(ir.everything([entry])):
+        match outer:
+            case ir.Loop(row, Scalar() as rows, [ir.Loop(column, Scalar() as columns, body) as inner]):
+                is_fixed = rows.low == rows.high and columns.low == columns.high
+                if is_fixed and rows.low * columns.low > FEW:
+                    counter = Variable(INT, "", (0, rows.low * columns.low - 1))
+                    if _reindexed(body, row, column, columns.low, counter):
+                        outer.target, outer.count = counter, literal(rows.low * columns.low, INT)
+                        outer.body = inner.body
+
+
+def _reindexed(body: Body, row: Variable, column: Variable, columns: int, counter: Variable) -> bool:
+    everything = list(ir.statements(body))
+    if not all(isinstance(each, ir.Assign | ir.Store | ir.If | ir.Declare) for each in everything):
+        return False
+    reads = [value for each in everything for value in each.reads]
+    places = [each.index for each in everything if isinstance(each, ir.Store)]
+    places += [part.operands[1] for part in ir.parts(reads) if part.op is Op.LOAD and len(part.operands) == 2]
+    changes, mentions = {}, 0
+    for place in places:
+        if (
+            (terms := _linear(place))
+            and (step := terms.pop(column, 0)) * columns == terms.pop(row, 0)
+            and step
+        ):
+            mentions += sum(leaf is row or leaf is column for leaf in ir.leaves([place]))
+            changes[place] = _expression(terms | {counter: step}, place.ends)
+    if mentions != sum(leaf is row or leaf is column for leaf in ir.leaves(reads)):
+        return False
+    ir.substitute(body, changes)
+    return True
+
+
+def _linear(value: Scalar) -> _Linear | None:
+    if (value := bare(value)).op is Op.CONSTANT:
+        return {None: value.detail}
+    if isinstance(value, Variable):
+        return {value: 1}
+    if value.op not in (Op.ADD, Op.MULTIPLY) or value.type != INT:
+        return None
+    one, other = map(_linear, value.operands)
+    if one is None or other is None:
+        return None
+    if value.op is Op.ADD:
+        return {key: one.get(key, 0) + other.get(key, 0) for key in one | other}
+    terms, factor = (one, other) if [*other] == [None] else (other, one)
+    return {key: each * factor[None] for key, each in terms.items()} if [*factor] == [None] else None
+
+
+def _expression(terms: _Linear, ends: tuple[int, int]) -> Scalar:
+    total, *others = (
+        literal(factor, INT)
+        if key is None
+        else key
+        if factor == 1
+        else ir.apply(Op.MULTIPLY, INT, key, literal(factor, INT))
+        for key, factor in terms.items()
+        if factor
+    )
+    for term in others:
+        total = ir.apply(Op.ADD, INT, total, term)
+    return Scalar(INT, Op.COPY, (total,), None, ends)
+
+
+def straighten(entry: ir.Function) -> None:
+    """A loop over a very short list gets a constant count and an `if`, so that it can be unrolled.
+
+    A CPU's compiler would otherwise vectorise it, and each load would wait for the stores that it spans.
+    """
+    for loop in ir.everything([entry]):
+        if (
+            isinstance(loop, ir.Loop)
+            and (count := loop.count) is not None
+            and count.low < count.high <= _SHORT
+        ):
+            loop.count = literal(count.high, INT)
+            loop.body = [ir.If(Scalar(BOOL, Op.LESS, (loop.target, count)), loop.body, site=loop.site)]
+
+
+def whole(statement: Statement) -> tuple[Storage, Storage | Scalar] | None:
+    """If it fills all of a long array, gives that, and the constant or the array of its kind that it takes."""
+    match statement:
+        case ir.Loop(counter, Scalar(op=Op.CONSTANT, detail=count), [ir.Store(target, index, value)]):
+            if _unconverted(index) is not counter or not FEW < count == target.size or not _is_plain(target):
+                return None
+            if (value := _unconverted(value)).op is Op.CONSTANT:
+                return target, value
+            if value.op is Op.LOAD and _unconverted(value.operands[-1]) is counter:
+                source: Storage = value.operands[0]
+                is_alike = (source.type.dtype, source.size) == (target.type.dtype, count)
+                return (target, source) if is_alike and source is not target and _is_plain(source) else None
+    return None
+
+
+def _is_plain(array: Storage) -> bool:
+    """Says whether the C++ has it as an array, and not as an object with `[]`."""
+    return array.home not in (Home.ARGUMENT, Home.PARAMETER, Home.MASK) and not array.name.startswith("py::")
+
+
+def _unconverted(value: Scalar) -> Scalar:
+    """Strips all that leaves its value as it is."""
+    while value.op in (Op.COPY, Op.CONVERT):
+        source = value.operands[0]
+        is_kept = value.type.kind != "f" and source.type.kind != "f" and value.type.holds(*source.ends)
+        if value.op is Op.CONVERT and not (is_kept or value.type.dtype == source.type.dtype):
+            break
+        value = source
+    return value
+
+
+def forward(entry: ir.Function, outputs: Collection[Leaf]) -> None:
+    """An array that is made only to be copied is made in the copy's place.
+
+    An exception leaves that half made, so of the state only `outputs`, which the rules never read, qualify.
+    """
+    if ir.functions([entry]) != [entry]:
+        return
+    for body in ir.bodies(entry.body):
+        for copy in list(body):
+            match whole(copy):
+                case Storage() as target, Storage(home=Home.LOCAL) as source:
+                    if (target.home is Home.LOCAL or target in outputs) and target.type == source.type:
+                        _forward(entry, body, copy, source, target)
+
+
+def _forward(entry: ir.Function, body: Body, copy: Statement, source: Storage, target: Storage) -> None:
+    end = body.index(copy)
+    births = [place for place, each in enumerate(body[:end]) if _declares(each, source)]
+    if not births:
+        return
+    making = body[births[0] : end]
+    within = _mentions([*making, copy])
+    if within[target] != 1 or within[source] != _mentions(entry.body)[source] or _may_leave(making):
+        return
+    ir.substitute(making, {source: target})
+    for each in ir.statements(making):
+        if isinstance(each, ir.Store | ir.Declare) and each.target is source:
+            each.target = target
+    for own in ir.bodies(body)[1:] if target.is_external else ():
+        own[:] = [each for each in own if not _declares(each, target)]
+    kept = [each for each in making[1:] if not _declares(each, target)]
+    body[births[0] : end + 1] = [*making[: not target.is_external], *kept]
+
+
+def _declares(statement: Statement, array: Storage) -> bool:
+    return isinstance(statement, ir.Declare) and statement.target is array
+
+
+def _mentions(body: Body) -> Counter[Leaf]:
+    everything = list(ir.statements(body))
+    stored = (each.target for each in everything if isinstance(each, ir.Store))
+    return Counter([*stored, *ir.leaves([value for each in everything for value in each.reads])])
+
+
+@deep
+def _may_leave(body: Body, labels: tuple[object, ...] = (), is_in_loop: bool = False) -> bool:
+    for each in body:
+        if isinstance(each, ir.Jump):
+            return (
+                each.label not in labels
+                if isinstance(each, ir.Exit)
+                else isinstance(each, ir.Return) or not is_in_loop
+            )
+        own = (*labels, each.label) if isinstance(each, ir.Block) else labels
+        if any(_may_leave(inner, own, is_in_loop or isinstance(each, ir.Loop)) for inner in each.bodies):
+            return True
+    return False
+
+
+def pack_floats(entries: list[ir.Function], unknown: Collection[Leaf]) -> list[Storage]:
+    """Arrays of floats that only ever get small whole numbers, as `np.zeros` boards do, become bytes.
+
+    Those that are `unknown` may be given any value from outside. It gives the arrays that it has changed.
+    """
+    everything = ir.everything(entries)
+    writes = [
+        each for each in everything if isinstance(each, ir.Assign | ir.Store) and each.target.type.kind == "f"
+    ]
+    small = {
+        each.target
+        for each in writes
+        if each.target.home in (Home.LOCAL, Home.STATE) and not each.target.type.is_union
+        if each.target not in unknown and (isinstance(each.target, Storage) or not each.target.is_external)
+    }
+    while doubtful := {
+        each.target for each in writes if each.target in small and not _is_small(each.value, small)
+    }:
+        small -= doubtful
+    arrays = {each: each.type for each in small if isinstance(each, Storage) and each.size > FEW}
+    for array in arrays:
+        array.type, array.bounds = INT8, INT8.range
+
+    def packed(value: Scalar) -> Scalar:
+        if not value.depth:
+            return value
+        operands = tuple(each if isinstance(each, Storage) else packed(each) for each in value.operands)
+        if value.op is Op.LOAD and (kind := arrays.get(operands[0])):
+            return Scalar(kind, Op.CONVERT, (ir.apply(Op.LOAD, INT8, *operands),))
+        return value if operands == value.operands else value.but(operands)
+
+    for each in everything if arrays else ():
+        each.rewrite(packed)
+    for each in writes:
+        if each.target in arrays:
+            each.value = _as_byte(each.value)
+    return [*arrays]
+
+
+def _is_small(value: Scalar, small: set[Leaf]) -> bool:
+    if value.op is Op.CONSTANT:
+        number = value.detail
+        return number in range(-128, 128) and bool(number or math.copysign(1, number) > 0)
+    if value.type.kind != "f":
+        return INT8.holds(*value.ends)
+    if value.op in (Op.COPY, Op.CONVERT, Op.SELECT):
+        return all(_is_small(each, small) for each in value.operands[value.op is Op.SELECT :])
+    leaf = value.operands[0] if value.op is Op.LOAD else value
+    if isinstance(leaf, Storage) and leaf.values is not None:
+        numbers = leaf.values
+        return bool(
+            abs(numbers).max(initial=0) < 128
+            and numbers.astype("i1").astype(numbers.dtype).tobytes() == numbers.tobytes()
+        )
+    return leaf in small
+
+
+def _as_byte(value: Scalar) -> Scalar:
+    while value.type.kind == "f" and value.op in (Op.COPY, Op.CONVERT):
+        value = value.operands[0]
+    if value.op is Op.CONSTANT:
+        return literal(value.detail, INT8)
+    return Scalar(INT8, Op.CONVERT, (value,)) if value.type.kind == "f" else value
