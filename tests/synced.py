@@ -1,5 +1,7 @@
 """Plays `make_vec` beside gymnasium's SyncVectorEnv, and requires the same of everything."""
 
+import enum
+
 import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode
@@ -51,6 +53,7 @@ def assert_same_info(ours, theirs, where, tolerance=0.0, ignored=()):
         if isinstance(value, dict):
             assert_same_info(ours[key], value, f"{where}[{key!r}]", tolerance, ignored)
         else:
+            value = value.value if isinstance(value, enum.Enum) else value
             value = value if isinstance(value, str) else np.array(value)
             is_float = not isinstance(value, str) and np.asarray(ours[key]).dtype.kind == "f"
             wide = [np.asarray(each, float if is_float else object).tolist() for each in (ours[key], value)]

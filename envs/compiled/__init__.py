@@ -1,7 +1,7 @@
 """`make_vec`: any gymnasium environment, compiled, behind gymnasium's vector interface."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gymnasium
 from gymnasium.vector import AutoresetMode
@@ -11,10 +11,12 @@ from vecsim.compiler import environments
 from vecsim.engine.memory.parameters import ParameterValues
 from vecsim.envs.common import mode_of
 from vecsim.envs.compiled.simulator import CompiledSimulator
-from vecsim.envs.compiled.vector import CompiledVectorEnv
 from vecsim.history import buffer
 
-__all__ = ["CompiledVectorEnv", "make_vec"]
+if TYPE_CHECKING:
+    from vecsim.envs.compiled.vector import CompiledVectorEnv
+
+__all__ = ["make_vec"]
 
 
 def make_vec(
@@ -34,7 +36,7 @@ def make_vec(
     threads: int | None = None,
     history_rows: int = buffer.DEFAULT_ROWS,
     **kwargs: Any,
-) -> CompiledVectorEnv:
+) -> "CompiledVectorEnv":
     """Takes the place of `gymnasium.make_vec`. The same seeds and actions give `SyncVectorEnv`'s episodes.
 
     Args:
@@ -59,11 +61,13 @@ def make_vec(
     Raises:
         TranslationError: with the line that cannot be compiled, or the step and the value that differ.
     """
+    from vecsim.envs.compiled.vector import CompiledVectorEnv  # which imports the translator
     from vecsim.translator.interfaces.envs.making import Maker
 
     if not environments.is_env(env) and not isinstance(env, str):
         raise TypeError(
-            f"make_vec takes a gymnasium.Env, its id, its class or a function that makes one, not {env!r}"
+            f"make_vec takes a gymnasium.Env, its id, its class or a function that makes one, not {env!r}; "
+            "a vecsim.Game goes to vecsim.envs.VectorEnv"
         )
     if foreign := {"vectorization_mode", "vector_kwargs"} & kwargs.keys():
         raise TypeError(

@@ -1,5 +1,6 @@
 """Reads, sets and calls the attributes of compiled environments, on one instance on the host."""
 
+import collections
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -15,9 +16,13 @@ from vecsim.translator.interfaces.layout import OutsideRanges
 from vecsim.translator.library import proxies
 from vecsim.translator.source.copying import GENERATORS, true_copy
 from vecsim.translator.values.heap import found, own_attributes
-from vecsim.translator.values.kinds import Route, path_of
+from vecsim.translator.values.kinds import UNBOUND, Route, path_of
 
 Changes = dict[Route, dict[int, Any]]  # the new value of each attribute, by row
+Spare = dict[tuple[str, str], Any]  # the attributes that the rules ignore, by layer and name
+
+_CONTAINERS = (list, dict, set, collections.deque, np.ndarray)
+_MOST_COPIED = 1024  # items of such an attribute. A longer one is taken for a table, and shared.
 
 
 class Host:
@@ -27,6 +32,29 @@ class Host:
         self._sim = sim
         self._instance: Any = None
         self._model: object = None
+        self._spare: dict[int, Spare] = {}  # by row, once its instance has been used
+        game = sim.game
+        state = {each.route for each in game.translation.layout.attributes.values()}
+        routes = (route for route in (game.sample.shared if game.sample else ()) if route not in state)
+        self._watched = [
+            (route, true_copy(found(game.instance, route))) for route in routes if game.matters(route)
+        ]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy has no window, and shares nothing with the caller."""
+        spare = {
+            row: {key: each for key, each in own.items() if _is_kept(each)}
+            for row, own in self._spare.items()
+        }
+        return {"_sim": self._sim, "_instance": None, "_model": None, "_spare": spare, "_watched": []}
+
+    def follow_shared(self) -> None:
+        """Takes over the caller's changes to an object that every environment holds, such as a config."""
+        for place, (route, old) in enumerate(self._watched):
+            new = found(self._sim.game.sample.instances[0], route)  # type: ignore[union-attr]
+            if new is not old and not _are_equal(old, new):
+                self._assign(route, dict.fromkeys(range(self._sim.num_games), new := true_copy(new)))
+                self._watched[place] = route, new
 
     def call(self, rows: Sequence[int], name: str, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
         """Gives each environment's attribute, or what its method returns. What a method changes is kept."""
@@ -34,15 +62,19 @@ class Host:
 
     def get(self, rows: Sequence[int], name: str) -> tuple[Any, ...]:
         """A method is not called."""
-        return self._attributes(rows, name, lambda method: method)
+        return self._attributes(rows, name, None)
 
     def render(self, rows: Sequence[int]) -> tuple[Any, ...]:
-        return tuple(true_copy(instance.game.render()) for _, instance in self._each(rows))
+        frames = []
+        for row, instance in self._each(rows):
+            with self._with_spare(row):
+                frames.append(true_copy(instance.game.whole.render()))
+        return tuple(frames)
 
     def set(self, rows: Sequence[int], name: str, values: Sequence[Any]) -> None:
         adapter, by_row = self._sim.game.instance, dict(zip(rows, values, strict=True))
         route = adapter.route_to(name) or ((False, adapter.names[0]), (False, name))
-        kind = type(found(adapter, route[:1]))
+        kind: Any = type(found(adapter, route[:1]))
         if name == "np_random":
             self._assign(((False, adapter.names[-1]), (False, "_np_random")), by_row)
         elif hasattr(getattr(kind, name, None), "__set__") or kind.__setattr__ is not object.__setattr__:
@@ -53,42 +85,89 @@ class Host:
             self._apply(changes)
         else:
             self._assign(route, by_row)
+            for row in rows:
+                self._spare.get(row, {}).pop((str(route[0][1]), name), None)
 
     def close(self) -> None:
-        if self._instance:
-            self._instance.game.whole.close()
+        """Closes the windows that `render` has opened."""
+        for row in [*self._spare] if self._instance else ():
+            with self._with_spare(row):
+                self._instance.game.whole.close()
 
-    def _attributes(self, rows: Sequence[int], name: str, use: Callable[[Any], Any]) -> tuple[Any, ...]:
-        results, changes = [], Changes()
+    def _attributes(
+        self, rows: Sequence[int], name: str, use: Callable[[Any], Any] | None
+    ) -> tuple[Any, ...]:
+        results, changes, copies = [], Changes(), dict[int, Any]()
         for row, instance in self._each(rows):
-            value = instance.game.whole.get_wrapper_attr(name)
+            with self._with_spare(row) if row in self._spare else contextlib.nullcontext():
+                value = instance.game.whole.get_wrapper_attr(name)
             if isinstance(value, instances.Dropped):
                 value.refuse()
             if callable(value):
                 with self._noting(changes, row):
-                    value = self._shown(use(value))
+                    results.append(self._copied(use(value)) if use else value)
+            elif any(value is found(instance.game, route) for route in self._fixed):  # One copy serves all.
+                results.append(
+                    copies[id(value)]
+                    if id(value) in copies
+                    else copies.setdefault(id(value), self._copied(value))
+                )
             else:
-                value = self._shown(value)
-            results.append(value)
+                results.append(self._copied(value))
         self._apply(changes)
         return tuple(results)
 
-    def _shown(self, value: Any) -> Any:
-        is_shared = any(value is found(self._instance.game, route) for route in self._constants)
-        return value if is_shared else self._copied(value)
+    @contextlib.contextmanager
+    def _with_spare(self, row: int) -> Iterator[None]:
+        """Gives the instance that environment's own attributes, such as a trail that only `render` draws."""
+        game = self._instance.game
+        layers = {name: own_attributes(layer) for name, layer in zip(game.names, game.layers, strict=True)}
+
+        def spare() -> Spare:
+            found = ((layer, name) for layer, own in layers.items() for name in own)
+            return {key: layers[key[0]][key[1]] for key in found if key not in self._used}
+
+        usual = spare()
+        small = {
+            key: each
+            for key, each in usual.items()
+            if isinstance(each, _CONTAINERS) and _size(each) <= _MOST_COPIED
+        }
+        own = self._spare.get(row) or self._copied(small)
+        for (layer, name), value in own.items():
+            layers[layer].update({} if (layer, name) in self._used else {name: value})
+        try:
+            yield
+        finally:
+            self._spare[row] = {
+                key: each for key, each in spare().items() if key not in usual or each is not usual[key]
+            }
+            for layer, name in self._spare[row]:
+                layers[layer].pop(name)
+            for (layer, name), value in usual.items():
+                layers[layer][name] = value
 
     @contextlib.contextmanager
     def _noting(self, changes: Changes, row: int) -> Iterator[None]:
         """What changes within it goes into `changes`, and is undone in the instance."""
         game = self._instance.game
-        before = {route: self._copied(found(game, route)) for route in self._changing} | self._constants
+        objects = {route: found(game, route) for route in self._changing}
+        before = {route: self._copied(each) for route, each in objects.items()} | self._constants
         try:
-            yield
+            with self._with_spare(row):
+                yield
         finally:
             for route, old in before.items():
                 if not _are_equal(old, new := found(game, route)):
                     changes.setdefault(route, {})[row] = self._copied(new)
-                    instances.put(game, route, self._copied(old))
+                    # The instance knows a generator by its identity, and loads its state anew.
+                    instances.put(
+                        game,
+                        route,
+                        objects[route]
+                        if isinstance(old, GENERATORS) and route in objects
+                        else self._copied(old),
+                    )
 
     def _apply(self, changes: Changes) -> None:
         for route, values in changes.items():
@@ -97,7 +176,6 @@ class Host:
     def _each(self, rows: Sequence[int]) -> Iterator[tuple[int, Any]]:
         sim, game = self._sim, self._sim.game
         if self._model is not game.instance or self._instance is None:
-            self.close()
             self._prepare()
         instance, turns = self._instance, sim.backend.to_host(sim.batch.buffers.on_device["turns"])
         limits = [each for each in instance.game.layers if "_elapsed_steps" in own_attributes(each)]
@@ -134,6 +212,12 @@ class Host:
             if not any(each[: len(route)] == route for each in self._changing)
         }
         self._constants = {route: value for route, value in values.items() if _is_data(value)}
+        self._fixed = [*values]
+        used = (*self._changing, *game.facts.needed, *game.facts.dropped)
+        self._used = {(route[0][1], route[1][1]) for route in used if route[1:]}
+        self._used |= {
+            (layer, name) for layer in names for name in ("env", "_elapsed_steps", "_np_random_seed")
+        }
 
     def _copied(self, value: Any) -> Any:
         return true_copy(value, dict(self._layers))
@@ -141,13 +225,30 @@ class Host:
     def _assign(self, route: Route, values: dict[int, Any]) -> None:
         sim, rules = self._sim, self._sim.game.translation
         name = next((name for name, own in rules.routes.items() if own == route), None)
-        is_state = any(each.route == route for each in rules.layout.attributes.values())
-        if all(isinstance(value, GENERATORS) for value in values.values()) or (is_state and sim.has_begun):
+        held = next(
+            (each.layout for each in rules.layout.attributes.values() if each.route == route), UNBOUND
+        )
+        is_state, forms = held is not UNBOUND, {making.form_of(each): each for each in values.values()}
+        if all(isinstance(value, GENERATORS) for value in values.values()):
             self._write(route, values)
-        elif name is not None:
+        elif is_state and sim.has_begun:
+            if others := [
+                (route, true_copy(each)) for each in forms.values() if not instances.holds(held, each)
+            ]:
+                self._make_room(others)
+            self._write(route, values)
+        elif name is not None and forms.keys() == {making.form_of(found(sim.game.instance, route))}:
             sim.parameters[name] = self._rows(route, values)
         else:
             self._compile_in(route, values, is_state)
+
+    def _make_room(self, examples: list[tuple[Route, Any]]) -> None:
+        adapter = self._sim.game.instance
+        try:
+            self._sim.vary(adapter.but(examples=(*adapter.examples, *examples)))
+        except TranslationError as error:
+            route, value = examples[0]
+            raise ValueError(f"the compiled rules cannot take {value!r} for `{path_of(route)}`") from error
 
     def _rows(self, route: Route, values: dict[int, Any]) -> Any:
         """Gives a parameter's new value: one for all, if that will do."""
@@ -164,7 +265,7 @@ class Host:
         """A number becomes a parameter, unless the rules need it as a constant."""
         sim, first, name = self._sim, next(iter(values.values())), path_of(route)
         is_shared = len(values) == sim.num_games and all(_are_equal(first, each) for each in values.values())
-        adapter = true_copy(sim.game.instance)
+        adapter = making.own_copy(sim.game.instance).without_parameter(route)
         instances.put(adapter, route, true_copy(first))
         if all(map(making.is_numeric, values.values())):
             rows = self._rows(route, values)
@@ -178,7 +279,8 @@ class Host:
                 else rows[0].item(),
             )
             with contextlib.suppress(*(TranslationError,) * is_shared):
-                return sim.vary(adapter.with_parameters({name: route}, are_own=is_state), {name: rows})
+                varied = adapter.with_parameters({name: route}, are_own=is_state)
+                return sim.vary(varied.but(typed=(*adapter.typed, name)), {name: rows})
         if not is_shared:
             raise ValueError(
                 f"only numbers and arrays can differ between environments, so give all the same `{name}`"
@@ -203,6 +305,14 @@ class Host:
             sim.batch.widen(sim.game.widened(outside.ranges))
             return self._write(route, values)
         sim.batch.games.write(fields)
+
+
+def _is_kept(value: Any) -> bool:
+    return isinstance(value, (*_CONTAINERS, tuple, str, int, float, np.generic))
+
+
+def _size(container: Any) -> int:
+    return container.size if isinstance(container, np.ndarray) else len(container)
 
 
 def _is_data(value: Any) -> bool:

@@ -1,7 +1,6 @@
 """Compiled environments as a Stable-Baselines3 VecEnv."""
 
 import copy
-import functools
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -43,6 +42,7 @@ class CompiledVecEnv(VecEnv):
             header, num_envs, device=device, array="numpy", autoreset="same_step", **keywords
         )
         self.simulator, self._keys = sim, masks.keys_for(sim, mask_in_observation)
+        self._host = Host(sim)
         model, space = header.instance.whole, sim.spec.observation_space
         self.render_mode, self._started = model.render_mode, time.time()
         space = self._keys.space(space, sim.num_actions) if self._keys else space
@@ -51,14 +51,8 @@ class CompiledVecEnv(VecEnv):
         if sim.first_seed is not None:
             self.seed(sim.first_seed)
 
-    def __getstate__(self) -> Info:
-        return {name: value for name, value in vars(self).items() if name != "_host"}
-
-    @functools.cached_property
-    def _host(self) -> Host:
-        return Host(self.simulator)
-
     def reset(self) -> VecEnvObs:
+        self._host.follow_shared()
         self.simulator.restart_each(self._seeds, [each or None for each in self._options])
         self.reset_infos = self.simulator.infos_of().each(np.arange(self.num_envs))
         self._reset_seeds()
@@ -75,10 +69,13 @@ class CompiledVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         sim = self.simulator
+        self._host.follow_shared()
         sim.step_envs(self._actions)
         infos, ended = sim.infos_of().each(np.arange(self.num_envs)), np.flatnonzero(sim.ended)
         for env, last in zip(ended.tolist(), sim.infos_of("final_").each(ended), strict=True):
             self.reset_infos[env], infos[env] = infos[env], last
+        for info in infos:
+            info["TimeLimit.truncated"] = False
         self._add_endings(infos, ended)
         return self._shown(), np.array(sim.rewards), np.array(sim.ended), infos
 

@@ -107,7 +107,8 @@ class CompiledSimulator(VectorSimulator):
             )
         backend.wait()
         game = self.game.varied(adapter.but(fixed_measures=self.game.facts.measured))
-        values = old.parameters.read() | dict(parameters or {})
+        values = {name: each for name, each in old.parameters.read().items() if name in game.parameters}
+        values |= dict(parameters or {})
         new = Batch(
             backend, dataclasses.replace(old.config, game=game), old.settings, None, values, self._as_numpy
         )

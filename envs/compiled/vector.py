@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -13,12 +13,10 @@ from vecsim import packing
 from vecsim.arrays import Array
 from vecsim.engine.requests import Seeds
 from vecsim.envs.common import Info
+from vecsim.envs.compiled.hosting import Host
 from vecsim.envs.compiled.simulator import CompiledSimulator
 
-if TYPE_CHECKING:
-    from vecsim.envs.compiled.hosting import Host
-
-_CONNECTED = ("_batch", "_own", "_own_boards", "_infos", "_final_infos", "_host")
+_CONNECTED = ("_batch", "_own", "_own_boards", "_infos", "_final_infos")
 
 
 class CompiledVectorEnv(gymnasium.vector.VectorEnv[Any, Any, Array]):
@@ -37,7 +35,7 @@ class CompiledVectorEnv(gymnasium.vector.VectorEnv[Any, Any, Array]):
             sim.spec.observation_space,
             sim.spec.action_space,
         )
-        self._is_numpy = isinstance(sim.rewards, np.ndarray)
+        self._is_numpy, self._host = isinstance(sim.rewards, np.ndarray), Host(sim)
         self._connect()
 
     def __getstate__(self) -> Info:
@@ -56,12 +54,6 @@ class CompiledVectorEnv(gymnasium.vector.VectorEnv[Any, Any, Array]):
         self._infos, self._final_infos = (
             infos.present if self._is_numpy else infos.whole for infos in map(sim.infos_of, ("", "final_"))
         )
-
-    @functools.cached_property
-    def _host(self) -> "Host":
-        from vecsim.envs.compiled.hosting import Host  # which imports the translator
-
-        return Host(self.simulator)
 
     # Batched spaces take ten bytes for each value of every observation, so they are built on demand.
     @functools.cached_property
@@ -91,6 +83,7 @@ class CompiledVectorEnv(gymnasium.vector.VectorEnv[Any, Any, Array]):
         if options is not None and "reset_mask" in options:
             options = dict(options)  # Wrappers read the caller's dict after this.
             mask = sim.own_mask(options.pop("reset_mask"))
+        self._host.follow_shared()
         sim.restart(seed, options, mask)
         self._moved()
         return self._own_boards(sim.boards), self._infos(self._own, mask)
@@ -101,6 +94,7 @@ class CompiledVectorEnv(gymnasium.vector.VectorEnv[Any, Any, Array]):
         # On a GPU, looking at the flags would mean waiting for it. Tensors behave alike on every device.
         if mode is AutoresetMode.DISABLED and self._is_numpy:
             sim.require_restarted()
+        self._host.follow_shared()
         sim.step_envs(actions)
         self._moved()
         own = self._own
@@ -143,8 +137,7 @@ class CompiledVectorEnv(gymnasium.vector.VectorEnv[Any, Any, Array]):
         self._host.set(range(self.num_envs), name, values)
 
     def close_extras(self, **kwargs: Any) -> None:
-        if "_host" in vars(self):
-            self._host.close()
+        self._host.close()
 
     def _moved(self) -> None:
         if self._batch is not self.simulator.batch:

@@ -59,6 +59,31 @@ def test_search_finds_the_way(device):
     assert (found.actions == 2).mean() > 0.7
 
 
+class Far(Walk):
+    """Its state lies in the game's Memory, which a search must leave as it is."""
+
+    hidden = False
+
+    def reset(self, **keywords):
+        self.visits, self.old = np.zeros(400, np.int32), np.random.RandomState(1)
+        return super().reset(**keywords)
+
+    def step(self, action):
+        self.visits[action] += 1 + self.old.randint(2)
+        seen, _, *others = super().step(action)
+        return seen, float(self.visits[1] > 0), *others
+
+
+def test_search_leaves_large_arrays_alone(device):
+    sim = vecsim.Simulator(Far, 32, device=device, array="numpy")
+    before = sim.positions()
+    search = vecsim.Search(
+        sim, lambda _, legal: (legal * np.float32(0), np.zeros(32, "f")), simulations=32, discount=0.5
+    )
+    assert (search.run().actions == 1).mean() > 0.9
+    assert_same(sim.positions(), before)
+
+
 def test_a_graph_replays_steps(cupy):
     torch = pytest.importorskip("torch")
     envs, eager = (vecsim.make_vec(Walk, 100, array="torch", device="cuda", copy=False) for _ in range(2))
@@ -109,8 +134,7 @@ def test_sb3_gets_what_its_own_vec_env_would(env, device):
         (*mine, infos), (*own, expected) = ours.step(actions), theirs.step(actions)
         assert_same(mine, own)
         for info, other in zip(infos, expected, strict=True):
-            assert info.get("TimeLimit.truncated", False) == other["TimeLimit.truncated"]
-            for key in other.keys() - {"episode", "TimeLimit.truncated"}:
+            for key in other.keys() - {"episode"}:
                 np.testing.assert_array_equal(info[key], other[key])
             if "episode" in other:
                 assert info["episode"] | {"t": 0} == pytest.approx(other["episode"] | {"t": 0}, abs=1e-5)

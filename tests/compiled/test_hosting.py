@@ -47,6 +47,60 @@ def test_what_is_set_or_changed_by_a_call_is_kept(device):
     both(pair, "get_attr", "wind")
 
 
+def test_a_value_keeps_its_type(device):
+    pair = Pair(Walk, device=device).play(2)
+    for name, value in (("episodes", 2.75), ("size", 2), ("size", 2.5), ("place", np.float32(0.1))):
+        both(pair, "set_attr", name, value)
+        for _ in range(4):
+            pair.step(np.array([2, 1, 2]))
+            both(pair, "get_attr", name)
+    with pytest.raises(ValueError, match="cannot take 'far' for `place`"):
+        pair.ours.set_attr("place", "far")
+
+
+class Trailing(Walk):
+    def __init__(self):
+        super().__init__(render_mode="ansi")
+        self.trail, self.goal = [], None
+
+    def step(self, action):
+        seen, reward, *others = super().step(action)
+        return seen, reward + (0 if self.goal is None else self.goal[0]), *others
+
+    def render(self):
+        self.trail.append(int(self.place))
+        return str(self.trail)
+
+    def mark(self):
+        self.marked = self.np_random.random()
+        return self.marked
+
+
+def test_each_environment_has_its_own_of_what_only_the_host_uses():
+    pair = Pair(Trailing).play(2)
+    for goal in (np.ones(2), None):
+        both(pair, "render"), both(pair, "call", "mark"), both(pair, "set_attr", "goal", goal)
+        pair.step(np.array([2, 1, 1]))
+        both(pair, "get_attr", "marked"), both(pair, "get_attr", "trail")
+
+
+def test_a_config_that_all_hold_is_followed():
+    class Configured(Walk):
+        def __init__(self, config):
+            super().__init__()
+            self.config = config
+
+        def step(self, action):
+            seen, _, *others = super().step(action)
+            return seen, self.config["pay"] + self.config["bonus"][action], *others
+
+    config = {"pay": 1, "bonus": np.zeros(3)}
+    pair = Pair(Configured, kwargs={"config": config})
+    for pay in (2, 3, 0.5):
+        config["pay"], config["bonus"][1] = pay, 10 * pay
+        pair.play(5)
+
+
 def test_normalising_can_be_frozen():
     pair = Pair(Drift, wrappers=[gymnasium.wrappers.NormalizeObservation]).play(20)
     both(pair, "set_attr", "update_running_mean", False)

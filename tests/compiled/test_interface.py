@@ -123,6 +123,45 @@ def test_what_init_draws_is_drawn_for_each(device):
     assert rewards == [means[1] for means in envs.get_attr("means")]
 
 
+def test_the_first_instances_are_the_environments():
+    sizes = iter([2, 3, 4])
+    assert vecsim.make_vec(lambda: Walk(next(sizes)), 3).get_attr("size") == (2, 3, 4)
+
+
+class Maps(gymnasium.Env):
+    """Its floats are kept as bytes, its observation is built in place, and it keeps two logs."""
+
+    observation_space, action_space = spaces.Box(-9, 9, (10, 10, 3)), spaces.Discrete(4)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.walls, self.heat, self.moves = np.zeros((10, 10)), np.zeros((10, 10)), {}
+        self.walls[1:4, ::2], self.count = -1, 0
+        return self._seen(), {}
+
+    def step(self, action):
+        self.count, row = self.count + 1, self.np_random.integers(10)
+        self.moves[self.count] = action
+        self.note = f"took {action}"
+        self.walls = np.roll(self.walls, 1, axis=1) if action else self.walls.T.copy()
+        self.walls[row, action], self.heat[row] = action > 1, self.heat[row] / 2 + self.walls[row]
+        return self._seen(), self.walls[row].sum(), self.count > 9, False, {}
+
+    def _seen(self):
+        seen = np.zeros((10, 10, 3), np.float32)
+        seen[:, :, 0], seen[:, :, 2] = self.walls, self.heat
+        return seen.copy()
+
+
+def test_whole_arrays(device):
+    pair = Pair(Maps, mode=MODES[1], device=device).play(30)
+    assert pair.ours.simulator.header.translation.layout.dtype["walls"].base == np.int8
+    for walls in (np.eye(10), np.eye(10) / 4, -np.zeros((10, 10))):
+        pair.ours.set_attr("walls", walls), pair.theirs.set_attr("walls", [walls.copy() for _ in range(3)])
+        for _ in range(3):
+            pair.step(np.array([0, 1, 3]))
+
+
 def test_parameters_stay_settable(device):
     envs = vecsim.make_vec(Walk, 2, parameters={"wind": [0.0, 1.0]}, device=device)
     places = envs.reset(seed=0)[0][:, 0]

@@ -40,13 +40,23 @@ class Mirrored(gymnasium.ActionWrapper):
         return 2 - action
 
 
+class Idling(gymnasium.Wrapper):
+    def reset(self, **keywords):
+        observation, info = self.env.reset(**keywords)
+        for _ in range(self.np_random.integers(4)):
+            observation, _, terminated, truncated, info = self.env.step(1)
+            if terminated or truncated:
+                observation, info = self.env.reset()
+        return observation, info
+
+
 def w(wrapper, *arguments, **keywords):
     return lambda env: wrapper(env, *arguments, **keywords)
 
 
 LOW, HIGH = np.float32([-1, -1]), np.float32([1, 1])
 STACKS = {
-    "own": (Walk, [Shaped, Mirrored, w(wrappers.TimeLimit, 3), w(wrappers.ClipReward, -1, 1)]),
+    "own": (Walk, [Idling, Shaped, Mirrored, w(wrappers.TimeLimit, 3), w(wrappers.ClipReward, -1, 1)]),
     "usual": (
         Drift,
         [

@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 from gymnasium.spaces import Discrete
 from helpers import CATCH, DUEL, HEADERS, STORED, VECSIM, assert_same, everything, whole
+from little_envs import Parts
 
 import vecsim
 from vecsim import Policy, Simulator, cli, distributed, stats
@@ -145,6 +146,17 @@ def test_workers_write_planes(ray, device, tmp_path):
     loaded, plain = vecsim.load(tmp_path / "a.npz", device="cpu", game=CATCH), alone(CATCH, 9, 25)
     planes = np.stack([plain.boards == value for value in plain.cell_values if value], axis=1)
     np.testing.assert_array_equal(loaded.boards, planes.astype(np.float16), strict=True)
+
+
+def test_workers_play_an_env(ray, device, tmp_path):
+    with distributed.Cluster(Parts, 9, workers=2, device=device) as cluster:
+        cluster.run(25)
+        cluster.save(tmp_path / "a.npz")
+    loaded, sim = vecsim.load(tmp_path / "a.npz", device="cpu", game=Parts), alone(Parts, 9, 25)
+    for each in (loaded, sim):
+        each.run(5)
+    assert loaded.history.totals == sim.history.totals
+    np.testing.assert_array_equal(loaded.boards["dice"], sim.boards["dice"])
 
 
 def test_a_second_address_is_not_ignored_in_silence(ray):

@@ -201,9 +201,9 @@ class _Pairs:
             if fault is None and (found := twin.differences(outcome, self._shown(row), state)):
                 raise self._mismatch(f"{found[0]}.", place)
         if fault is not None:
-            raise self._mismatch(
-                f"only the compiled rules raise {type(fault).__name__}: {fault}",
-                f"That is {where}, after {self._steps} steps.",
+            raise Mismatch(
+                f"{self._game.name} meets a limit of compiled rules {where}, after {self._steps} steps, "
+                f"where plain Python goes on: {type(fault).__name__}: {fault}"
             )
 
     def _shown(self, row: int) -> Outcome:

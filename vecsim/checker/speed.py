@@ -38,12 +38,14 @@ Cause = tuple[str, Site | None]
 
 def advice(game: PythonGame) -> list[str]:
     translation, entries = games.translate_to_ir(game.instance)
+    if is_env := isinstance(game, PythonEnv):  # Its `reset` is mostly gymnasium's seeding.
+        entries = [entry for entry in entries if entry.name == "step"]
     causes = [
         *_in_state(games.written_by_user(game.instance), translation.layout),
         *_in_statements(ir.everything(entries)),
     ]
-    if isinstance(game, PythonEnv):  # It has no `float_type`.
-        causes = [each for each in causes if each[0] != _DOUBLES]
+    if is_env:  # It has no `float_type`, and its generator's ints are NumPy's.
+        causes = [each for each in causes if each[0] not in (_DOUBLES, _WIDE_INT)]
     lines: dict[str, dict[str, None]] = {}
     for text, site in causes:
         lines.setdefault(text, {}).update({f"  {site}: {site.text.strip()}": None} if site else {})

@@ -17,7 +17,7 @@ from vecsim.translator.errors import TranslationError
 
 if TYPE_CHECKING:
     from vecsim.translator.interfaces.envs.adapter import Adapter
-    from vecsim.translator.interfaces.envs.making import Maker
+    from vecsim.translator.interfaces.envs.making import Maker, Sample
     from vecsim.translator.interfaces.games import EnvFacts
     from vecsim.translator.values.kinds import Route
 
@@ -28,7 +28,7 @@ _MOST_DRAWN = 64  # attributes in which instances differ
 class PythonEnv(PythonGame):
     instance: "Adapter" = field(repr=False)
     maker: "Maker | None" = field(repr=False)
-    drawn: "tuple[Route, ...]" = ()  # the attributes in which instances differ, whether or not that matters
+    sample: "Sample | None" = field(default=None, repr=False)
 
     @property
     def facts(self) -> "EnvFacts":
@@ -71,19 +71,22 @@ class PythonEnv(PythonGame):
         from vecsim.translator.values.heap import found
         from vecsim.translator.values.kinds import path_of
 
-        if self.maker is None:
+        if self.maker is None or self.sample is None:
             return self, {}
         game = self.with_parameters([name for name in given if name.isidentifier()])
-        own = {path_of(route): route for route in game.drawn if game._matters(route)}
+        made = self.sample.instances  # which are the first games, as the function has been called for them
+        game = replace(game, sample=self.sample._replace(instances=made[:1]))
+        own = {path_of(route): route for route in self.sample.drawn if game.matters(route)}
         if own.keys() <= given.keys():
             return game._with_own(own), {}
         differences, instances = making.Differences(self.instance), []
-        for _ in bars.over(range(count), "making environments"):
-            differences.add(self.instance, other := self.maker.adapter())
-            own |= {path_of(route): route for route in differences.values if game._matters(route)}
+        for row in bars.over(range(count), "making environments"):
+            differences.add(self.instance, other := made[row] if row < len(made) else self.maker.adapter())
+            own |= {path_of(route): route for route in differences.values if game.matters(route)}
             game._require_numbers(own)
             instances.append({name: found(other, route) for name, route in own.items()})
-            other.whole.close()
+            if row >= len(made):
+                other.whole.close()
         values = {}
         for name in own.keys() - given.keys():
             column = [each.get(name, first := found(self.instance, own[name])) for each in instances]
@@ -93,9 +96,10 @@ class PythonEnv(PythonGame):
         return game._with_own(own), values
 
     def for_workers(self) -> Self:
-        return replace(super().for_workers(), maker=None)
+        return replace(super().for_workers(), maker=None, sample=None)
 
-    def _matters(self, route: "Route") -> bool:
+    def matters(self, route: "Route") -> bool:
+        """Says whether the rules can tell what `__init__` has left there."""
         while route[-1][0] and route not in self.facts.needed:
             route = route[:-1]
         return route in self.facts.needed
@@ -141,7 +145,7 @@ def made_by(maker: "Maker", parameters: Sequence[str] = (), options: tuple[Any, 
     from vecsim.translator.interfaces.envs import making, translation  # noqa: F401 (it registers itself)
     from vecsim.translator.source import fingerprints
 
-    adapter, drawn = making.sampled(maker)
+    adapter, sample = making.sampled(maker)
     routes = {name: route for name in parameters if (route := adapter.route_to(name))}
     adapter = adapter.but(options=options).with_parameters(routes)
     spec = adapter.env.spec
@@ -149,7 +153,7 @@ def made_by(maker: "Maker", parameters: Sequence[str] = (), options: tuple[Any, 
 
     def translate() -> PythonEnv:
         made = translated.fields_of(f"/{name}.py", games.translate(adapter))
-        ignored = {*parameters, *(str(route[-1][1]) for route in drawn)}
+        ignored = {*parameters, *(str(route[-1][1]) for route in sample.drawn)}
         return PythonEnv(
             **made,
             options={},
@@ -159,4 +163,4 @@ def made_by(maker: "Maker", parameters: Sequence[str] = (), options: tuple[Any, 
         )
 
     found = translated.remembered(adapter, (name, id(type(adapter.env))), translate)
-    return replace(found, options=dict(maker.keywords), maker=maker, drawn=drawn)
+    return replace(found, options=dict(maker.keywords), maker=maker, sample=sample)

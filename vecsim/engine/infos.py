@@ -31,9 +31,8 @@ class Infos:
 
     def _within(self, path: Path) -> list[_Entry]:
         keys = dict.fromkeys(each[len(path)] for each in self._arrays if each[: len(path)] == path)
-        keys |= {
-            key[1:]: None for key in keys if isinstance(key, str) and key[:1] == "_"
-        }  # An empty dict has only a flag.
+        flags = {f"_{key}" for key in keys}  # An empty dict has only a flag.
+        keys |= {str(key)[1:]: None for key in keys if str(key)[:1] == "_" and key not in flags}
         return [
             _Entry(
                 key,

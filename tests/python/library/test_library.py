@@ -1,8 +1,10 @@
 """Every function, method and operator that rules may use gives Python's result, or is refused."""
 
+import collections
 import logging
 import random
 import runpy
+import warnings
 from collections.abc import Mapping
 
 import numpy as np
@@ -119,6 +121,8 @@ def test_the_table_has_all_that_is_compiled():
         np.random.seed,
         random.Random,
         Mapping.items,
+        collections.OrderedDict,
+        warnings.catch_warnings,
         *abi.CLOCKS,
     ]
     unlisted = [

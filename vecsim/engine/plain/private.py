@@ -28,7 +28,16 @@ from vecsim.translator.source import parsing
 from vecsim.translator.source.copying import is_library
 
 _RULES = "_private_rules_"  # the variable through which a copy finds its PrivateRules
-_REPORTERS = (print, warnings.warn, gymnasium.logger.warn, logging.debug, logging.info, logging.warning)
+_REPORTERS = (
+    print,
+    warnings.warn,
+    warnings.filterwarnings,
+    warnings.simplefilter,
+    gymnasium.logger.warn,
+    logging.debug,
+    logging.info,
+    logging.warning,
+)
 _BOUND = (types.MethodType, types.BuiltinMethodType)
 _OPERATORS = {ast.Pow: "pow", ast.MatMult: "matmul"}  # those that may be inexact
 

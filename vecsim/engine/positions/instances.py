@@ -1,5 +1,6 @@
 """An instance of a Python game's class on the host, which holds the state of one game at a time."""
 
+import enum
 import types
 from collections import OrderedDict
 from collections.abc import Iterator, Mapping
@@ -127,12 +128,51 @@ class Instance:
                 ):
                     raise ValueError
                 for key, part in parts.items():
-                    yield from self._members(part, found(value, ((issubclass(kind, tuple | dict), key),)))
+                    yield from self._members(part, _part_of(value, key))
             case _ if value is not None:
                 raise ValueError
 
     def _first(self, parameter: str) -> Any:
         return found(self._model, self._rules.routes[parameter])
+
+
+def holds(layout: Any, value: Any) -> bool:
+    """Says whether the state has room for a value of that very type."""
+    match layout:
+        case Field(kinds=kinds, cases=cases):
+            if np.shape(value) != layout.shape or isinstance(value, np.ndarray) == (
+                kinds[:1] in ("", LIST, TUPLE)
+            ):
+                return False
+            given = (
+                {value.dtype.type}
+                if isinstance(value, np.ndarray)
+                else set(map(type, np.array(value, object).flat))
+            )
+            known = {
+                case.dtype.type if isinstance(value, np.ndarray) else case.python_class
+                for case in cases or (layout.type,)
+            }
+            return given <= known | {layout.enum}
+        case OneOf(_, options):
+            return any(_is_same(each, value) or not isinstance(each, str | enum.Enum) for each in options)
+        case Optional(_, inner, is_unset):
+            return value is (UNBOUND if is_unset else None) or holds(inner, value)
+        case Parts(kind, parts) if issubclass(kind, tuple):
+            return (
+                isinstance(value, tuple)
+                and len(value) == len(parts)
+                and all(map(holds, parts.values(), value))
+            )
+        case Parts(kind, parts):
+            return isinstance(value, kind) and all(
+                holds(part, _part_of(value, key)) for key, part in parts.items()
+            )
+    return value is None
+
+
+def _part_of(value: Any, key: Any) -> Any:
+    return found(value, ((isinstance(value, tuple | dict), key),))
 
 
 def _is_same(option: Any, value: Any) -> bool:

@@ -3,14 +3,14 @@
 import collections
 from typing import Any
 
-from vecsim.translator.values import merging
+from vecsim.translator.values import constants, merging
 from vecsim.translator.values.facts import IS_ENV, Facts
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import member_of
-from vecsim.translator.values.kinds import UNBOUND, List, Place, Record
+from vecsim.translator.values.kinds import UNBOUND, Dict, List, Place, Record, Text, Unbound
 
 ADDING = ("append", "appendleft", "extend", "add", "clear")
-_CONTAINERS = (list, collections.deque, set)
+_CONTAINERS = (list, collections.deque, set, dict)
 
 
 def is_dropped(facts: Facts, place: Place) -> bool:
@@ -24,15 +24,28 @@ def drops(flow: Flow, owner: Any, name: str) -> bool:
         not place
         or ("read log", place) in flow.facts
         or ("keep", name) in flow.facts
-        or member_of(type(owner), name) is not UNBOUND
+        or type(member_of(type(owner), name)) not in (Unbound, *_CONTAINERS)
     ):
         return False
     if ("log", place) not in flow.facts:
         if not _is_plain(flow, place):
             return False
+        _take_for_log(flow, place)
+    return True
+
+
+def _take_for_log(flow: Flow, place: Place) -> None:
+    if ("log", place) not in flow.facts:
         flow.facts.add(("log", place))
         flow.facts.state.pop(place, None)
-    return True
+
+
+def drops_entry(flow: Flow, owner: Any, name: str) -> bool:
+    """Call it where a statement assigns an entry of that attribute. A dict that starts empty may be a log."""
+    place = flow.heap.place(owner, name) if IS_ENV in flow.facts else None
+    held = place and flow.environment.get(place, place.initial)
+    is_empty = isinstance(held, Dict | dict) and not constants.first_keys(flow, held)
+    return (is_empty or ("log", place) in flow.facts) and drops(flow, owner, name)
 
 
 def note_read(flow: Flow, place: Place) -> None:
@@ -48,7 +61,7 @@ def swallows(flow: Flow, place: Place, value: Any) -> bool:
 
 
 def _holds(value: Any, container: Any) -> bool:
-    is_it = value is container and isinstance(value, List | Record)
+    is_it = value is container and isinstance(value, List | Dict | Record)
     return is_it or any(_holds(part, container) for part in merging.parts_of(value))
 
 
@@ -63,5 +76,9 @@ def _is_plain(flow: Flow, place: Place) -> bool:
 def note_assigned(flow: Flow, place: Place, value: Any) -> None:
     if IS_ENV not in flow.facts:
         return
-    if isinstance(value, List) or (isinstance(value, Record) and flow.call(type, value) in _CONTAINERS):
+    if isinstance(value, Text):  # It too can only go unread.
+        _take_for_log(flow, place)
+    if isinstance(value, List | Dict) or (
+        isinstance(value, Record) and flow.call(type, value) in _CONTAINERS
+    ):
         flow.facts.add(("made container", place))

@@ -19,6 +19,7 @@ from vecsim.translator.values.kinds import (
     ARRAY,
     UNBOUND,
     Array,
+    Choice,
     Dict,
     Form,
     Identity,
@@ -120,7 +121,9 @@ def parts_in(flow: Flow, value: Any, values: Values, what: str) -> Iterator[tupl
 
 def part_at(flow: Flow, value: Any, path: packing.Path, what: str) -> Any:
     for depth, key in enumerate(path):
-        if isinstance(held := arrays.contents(flow, value), Dict | dict):
+        if isinstance(held := arrays.contents(flow, value), Choice):
+            is_there = all(isinstance(each, dict) and key in each for each in held.options)
+        elif isinstance(held, Dict | dict):
             is_there = constants.entry(flow, held, key) is not UNBOUND
         else:
             length = len(held) if isinstance(held, tuple | list) else math.inf

@@ -57,7 +57,7 @@ def enter(flow: Flow, places: Iterable[Place] | None = None) -> None:
             home.identity.include([Origin(place, is_shared=is_shared)])
         if template is not None and (places is None or place in places):
             flow.environment[place] = merging.with_dicts(flow.environment, template)
-            for each in _dicts_in(flow, flow.environment[place]):
+            for each in merging.dicts_in(flow.environment, flow.environment[place]):
                 each.place = place
 
 
@@ -216,12 +216,12 @@ def _refuse_aliases(flow: Flow, values: dict[Place, Any]) -> None:
             )
     holders: dict[Dict, Place] = {}
     for place, value in values.items():
-        for each in _dicts_in(flow, value):
+        for each in merging.dicts_in(flow.environment, value):
             if OUTDATED in flow.environment[each]:
                 raise Refusal(OUTDATED.reason, site=flow.assigned_at.get(place))
-            if (other := holders.get(each)) and (place in written or other in written):
+            if (holder := holders.get(each)) and (place in written or holder in written):
                 raise Refusal(
-                    f"`{place.path}` and `{other.path}` hold one dict here, which is written into; "
+                    f"`{place.path}` and `{holder.path}` hold one dict here, which is written into; "
                     "assign a .copy()",
                     site=flow.assigned_at.get(place),
                 )
@@ -233,19 +233,20 @@ def _refuse_aliases(flow: Flow, values: dict[Place, Any]) -> None:
             )
 
 
-def _dicts_in(flow: Flow, value: Any) -> list[Dict]:
-    is_one = isinstance(value, Dict)
-    parts = (
-        flow.environment[value].values() if is_one else () if type(value) is dict else merging.parts_of(value)
-    )
-    return [value] * is_one + [each for part in parts for each in _dicts_in(flow, part)]
-
-
 def _is_stale(flow: Flow, value: Any) -> bool:
     if isinstance(value, Array | List):
         return bool({value.identity, value.identity.whole} & flow.environment[STALE])
     parts = merging.parts_of(flow.environment[value] if isinstance(value, Dict) else value)
     return any(_is_stale(flow, part) for part in parts)
+
+
+def make_room(flow: Flow, place: Place, value: Any) -> None:
+    """The attribute must also hold a value like this, which comes from outside the rules."""
+    if flow.facts.state.get(place) is not None:
+        try:
+            _merger(flow).copies(flow.facts.state[place], value)
+        except TooNarrow:
+            _widen(flow, place, value)
 
 
 def _widen(flow: Flow, place: Place, value: Any) -> None:
@@ -260,6 +261,7 @@ def _widen(flow: Flow, place: Place, value: Any) -> None:
     )
     if _is_unusable(template) or not all(home.is_fixed for home in _homes(template)):
         was = "" if earlier is None else f", but elsewhere {called(earlier)}"
+        was = ", but elsewhere another" if earlier is not None and called(earlier) == called(value) else was
         now = called(arrays.contents(flow, value) if isinstance(value, List) else value)
         raise Refusal(
             f"here `{place.path}` is {now}{was}; an attribute that the rules assign keeps one shape, "

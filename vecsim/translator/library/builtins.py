@@ -1,5 +1,6 @@
 """The builtins that must look at what kind of value they are given."""
 
+import collections
 import copy
 import dataclasses
 import functools
@@ -65,7 +66,15 @@ from vecsim.translator.values.numeric import (
 
 
 @intrinsic(
-    print, warnings.warn, logging.debug, logging.info, logging.warning, gymnasium.logger.warn, folds=False
+    print,
+    warnings.warn,
+    warnings.filterwarnings,
+    warnings.simplefilter,
+    logging.debug,
+    logging.info,
+    logging.warning,
+    gymnasium.logger.warn,
+    folds=False,
 )
 def _print(flow: Flow, *arguments: Any, **keywords: Any) -> None:
     """These are for debugging the plain Python."""
@@ -194,7 +203,7 @@ def _tuple(flow: Flow, iterable: Any = (), /) -> tuple[Any, ...]:
     return iteration.unpack(flow, iterable if isinstance(iterable, Array | tuple) else _list(flow, iterable))
 
 
-@intrinsic(dict, folds=False)
+@intrinsic(dict, collections.OrderedDict, folds=False)
 def _dict(flow: Flow, pairs: Any = (), /, **named: Any) -> Dict:
     if isinstance(pairs, Dict | dict):
         constants.require_known_keys(flow, pairs)

@@ -12,8 +12,11 @@ from vecsim.translator.frontend import iteration
 from vecsim.translator.frontend.calling import registry
 from vecsim.translator.frontend.calling.registry import intrinsic
 from vecsim.translator.ir import Scalar, Type
+from vecsim.translator.library.prelude.containers import Deque
+from vecsim.translator.library.prelude.environments import Window
 from vecsim.translator.types import numbers
 from vecsim.translator.values.flow import Flow
+from vecsim.translator.values.heap import class_of
 from vecsim.translator.values.kinds import (
     LIST,
     MIXED,
@@ -118,6 +121,8 @@ def _array(flow: Flow, object: Any, dtype: Any = None, *, copy: Any = True) -> A
     """It copies if `copy` is True, only if it must if that is None, and never if that is False."""
     kind, copy = None if dtype is None else type_named(flow, dtype), None if copy is None else flag(copy)
     value = arrays.as_number(flow, arrays.present(flow, object))
+    if class_of(value) in (Window, Deque):
+        value = flow.call(list, value)
     if not copy and is_ndarray(value):
         if kind is None or kind == arrays.dtype_of(flow, value):
             return value

@@ -97,7 +97,7 @@ def straighten(entry: ir.Function) -> None:
 
 
 def whole(statement: Statement) -> tuple[Storage, Storage | Scalar] | None:
-    """If it fills all of a long array, gives that, and the constant or the array of its kind that it takes."""
+    """If it fills all of a long array, gives that, and the constant or the like array that it takes."""
     match statement:
         case ir.Loop(counter, Scalar(op=Op.CONSTANT, detail=count), [ir.Store(target, index, value)]):
             if _unconverted(index) is not counter or not FEW < count == target.size or not _is_plain(target):
@@ -213,7 +213,7 @@ def pack_floats(entries: list[ir.Function], unknown: Collection[Leaf]) -> list[S
         if not value.depth:
             return value
         operands = tuple(each if isinstance(each, Storage) else packed(each) for each in value.operands)
-        if value.op is Op.LOAD and (kind := arrays.get(operands[0])):
+        if value.op is Op.LOAD and (kind := arrays.get(value.operands[0])):
             return Scalar(kind, Op.CONVERT, (ir.apply(Op.LOAD, INT8, *operands),))
         return value if operands == value.operands else value.but(operands)
 

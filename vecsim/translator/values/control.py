@@ -15,6 +15,7 @@ from vecsim.translator.values.kinds import (
     Array,
     Choice,
     Dict,
+    Entries,
     Extent,
     Generator,
     Indexed,
@@ -239,7 +240,7 @@ def loop(flow: Flow, count: Extent | None, body: Callable[[Variable], object]) -
             head[key] = merger.template([(entry, value)], _wish(key), is_fresh=True)
     can_unroll = isinstance(count, int) and count <= MOST_UNROLLED
     for _ in range(_MOST_ATTEMPTS):
-        flow.environment, flow.journal[start:] = dict(head), []
+        flow.environment, flow.journal[start:] = _with_dicts(head), []
         statement = ir.Loop(counter(count), None if count is None else literal(count, ir.INT))
         back, is_settled = None, True
         flow.loops.append(Round(next(clock), None if count is None else most(count)))
@@ -260,9 +261,30 @@ def loop(flow: Flow, count: Extent | None, body: Callable[[Variable], object]) -
     flow.emit(statement)
     if count is None:
         raise Halt
-    flow.environment = head | {STALE: head[STALE] | entry[STALE]}
+    flow.environment = _with_dicts(head) | {STALE: head[STALE] | entry[STALE]}
     if back and isinstance(count, int):
         flow.environment |= _final_lengths(entry, head, back, count)
+
+
+def _with_dicts(head: Environment) -> Environment:
+    environment = dict(head)
+    for key in [key for key, held in head.items() if isinstance(held, Entries)]:
+        environment[key] = merging.with_dicts(environment, head[key])
+    return environment
+
+
+def _has_own_dict(key: Hashable, environment: Environment) -> bool:
+    """Says whether it holds a dict that no other name can reach, so that a copy will do as well."""
+    if not isinstance(held := environment.get(key), Dict):
+        return isinstance(held, Entries)
+    own = {
+        each
+        for made in merging.dicts_in(environment, held)
+        for each in (made, *made.twins)
+        if isinstance(each, Dict)
+    }
+    names = (name for name in environment if isinstance(name, tuple | Place | List) and name != key)
+    return not any(own.intersection(merging.dicts_in(environment, environment[name])) for name in names)
 
 
 def _final_lengths(entry: Environment, head: Environment, back: Environment, count: int) -> Environment:
@@ -291,10 +313,13 @@ def _go_round(merger: Merger, head: Environment, can_unroll: bool, began: int) -
         if key == STALE or _held(back, key) is _held(head, key):
             continue
         try:
+            if isinstance(_held(head, key), Entries) and not _has_own_dict(key, back):
+                raise TooNarrow
             copies += _copies(merger, key, _held(head, key))
         except TooNarrow:
             if can_unroll and isinstance(_held(back, key), Dict):
                 raise Refusal("this loop makes a dict in each round", needs_constant=True) from None
+            merger.takes_dicts = _has_own_dict(key, head) and _has_own_dict(key, back)
             head[key], is_settled = _template(merger, key, [head, back], can_unroll), False
             flow.environment = back
     if is_settled:

@@ -346,6 +346,8 @@ def called(value: Any) -> str:
         return f"an array of shape {value.shape}"
     if isinstance(value, tuple):
         return f"a {'list' if isinstance(value, Items) else 'tuple'} of {len(value)}"
+    if value is UNBOUND:
+        return "not set"
     if isinstance(value, Maybe | Choice):
         return called(value.value if isinstance(value, Maybe) else value.options[0])
     names: dict[type, str] = {
@@ -355,7 +357,7 @@ def called(value: Any) -> str:
         Indexed: "iterator",
         View: "view of a dict",
         Closure: "function",
-        Text: "text",
+        Text: "string that is put together during play",
     }
     kind = value.kind if isinstance(value, Record) else type(value)
     name = str(value.type) if isinstance(value, Scalar) else names.get(kind, kind.__name__)

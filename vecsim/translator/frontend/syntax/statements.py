@@ -53,6 +53,11 @@ def _run(frame: Frame, node: ast.stmt) -> None:
         ):
             for each in given:
                 expressions.entry_value(frame, each)
+        case ast.Assign([ast.Subscript(ast.Attribute(ast.Name(owner), name), key)], value) if not isinstance(
+            key, ast.Constant
+        ) and logs.drops_entry(flow, frame.read(owner), name):
+            expressions.entry_value(frame, value)
+            expressions.entry_value(frame, key)
         case ast.Expr(value):
             evaluate(frame, value)
         case ast.Assign([ast.Subscript(ast.Name(name), ast.Constant(str())) as entry], value) if isinstance(

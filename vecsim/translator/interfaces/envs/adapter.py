@@ -1,7 +1,9 @@
 """An Env as a Game. Its methods are translated with the Env's own, and also run as plain Python."""
 
+import contextlib
 import copy
 import inspect
+import io
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any, Self
@@ -45,6 +47,8 @@ class Adapter(Game):
         env: the innermost environment. Each wrapper is an attribute too, under its class's name.
         routes: the way to each parameter, by its name.
         own_values: the parameters that hold a first value for each game, which the rules may go on to change.
+        typed: those that keep their type even if they are ints.
+        examples: values that attributes of the state must be able to hold, beside those that the rules give.
         unseeded: the ways to generators that differ from one instance to the next.
         options: each form of options that `reset` has been given. Their numbers are parameters.
         action_types: the dtypes in which a Box's actions have come.
@@ -73,6 +77,8 @@ class Adapter(Game):
         self.top, self.has_infos, self.keep, self.returned = top, has_infos, keep, Returned()
         self.routes: dict[str, Route] = {}
         self.own_values: tuple[str, ...] = ()
+        self.typed: tuple[str, ...] = ()
+        self.examples: tuple[tuple[Route, Any], ...] = ()
         self.unseeded: tuple[Route, ...] = ()
         self.options: tuple[Any, ...] = (None,)
         self.action_types: tuple[Any, ...] = (top.action_space.dtype,)
@@ -109,6 +115,10 @@ class Adapter(Game):
             routes={**self.routes, **routes}, own_values=(*self.own_values, *(routes if are_own else ()))
         )
 
+    def without_parameter(self, route: Route) -> Self:
+        routes = {name: each for name, each in self.routes.items() if each != route}
+        return self.but(routes=routes, own_values=tuple(name for name in self.own_values if name in routes))
+
     def reset(self, random: Any, seed: int | None = None, form: int = 0, is_asked: bool = False) -> None:
         for place, options in enumerate(self.options):
             if form == place:
@@ -131,7 +141,10 @@ class Adapter(Game):
         return self.returned.observation
 
     def render(self) -> Any:
-        return self.whole.render()
+        """Some environments print their picture."""
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            frame = self.whole.render()
+        return printed.getvalue() if frame is None else frame
 
     def _step(self, action: Any) -> Any:
         names = ("observation", "reward", "terminated", "truncated", "info")

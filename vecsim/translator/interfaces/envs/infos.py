@@ -11,13 +11,14 @@ from vecsim import packing
 from vecsim.kernels.abi import MAX_MEASURES
 from vecsim.packing import Path
 from vecsim.translator import ir
+from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import attributes
 from vecsim.translator.interfaces import delivery
 from vecsim.translator.ir import Home, Scalar
 from vecsim.translator.types import numbers
 from vecsim.translator.values import constants, control
 from vecsim.translator.values.flow import Flow
-from vecsim.translator.values.kinds import Choice, Dict, Maybe, Unusable, is_number, is_sequence
+from vecsim.translator.values.kinds import Choice, Dict, Maybe, Text, Unusable, is_number, is_sequence
 from vecsim.translator.values.numeric import arithmetic, arrays, scalars
 
 MASK = ("action_mask",)
@@ -88,7 +89,11 @@ class Infos:
         return scalars.select(arithmetic.classify("isfinite", value), value, _TOO_LARGE)
 
     def read(self, flow: Flow, path: Path) -> Any:
-        return attributes.get(flow, self._holder, packing.spelled("info", path))
+        try:
+            return attributes.get(flow, self._holder, packing.spelled("info", path))
+        except Refusal as refusal:
+            refusal.may_follow = True  # from that of a method which would have set it
+            raise
 
     def _is_number(self, path: Path) -> bool:
         return self.keys[path].dtype is not None and not self.keys[path].shape
@@ -107,6 +112,8 @@ class Infos:
             yield from self._found(flow, value.value, path, flow.keep(scalars.both(is_there, value.is_there)))
         elif isinstance(value, Unusable):
             self.left_out[path] = value.reason
+        elif isinstance(value, Text):
+            self.left_out[path] = "it is a string that is put together during play"
         elif isinstance(value, Dict | dict):
             yield from [(path, is_there, None, Key(None))] * bool(path)
             for name, inner in constants.present_entries(flow, value).items():
@@ -125,6 +132,8 @@ class Infos:
             elif form.type and all(form.shape):
                 dtype = np.result_type(*(case.dtype for case in form.type.cases))
                 yield path, is_there, value, Key(dtype, form.shape)  # type: ignore[arg-type]
+        elif path and is_sequence(value):
+            self.left_out[path] = "its items are not numbers in the shape of an array"
 
     def _learn(self, flow: Flow, path: Path, key: Key) -> None:
         if any(path[:length] in self._clashes for length in range(len(path) + 1)):

@@ -1,11 +1,12 @@
 """Makes instances of an Env, and finds what their `__init__` has drawn."""
 
+import contextlib
 import copy
 import random
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
@@ -19,7 +20,9 @@ from vecsim.translator.values.heap import Heap, found
 from vecsim.translator.values.kinds import Route
 
 _MOST_SAMPLES = 64
-_SECONDS = 0.03  # for instances beyond the second, while nothing suggests that they may differ
+# For instances beyond the second: while nothing suggests that they may differ, and once something does.
+_SECONDS = 0.03, 0.5
+_MOST_WATCHED = 256  # values of one array or list
 
 
 @dataclass(frozen=True)
@@ -60,9 +63,8 @@ class Maker:
 
 def own_copy(env: Any) -> Any:
     """The caller may play on with the original. A global object stays itself, as the rules may ask `is`."""
-    shared = {
-        id(each): each for each in fingerprints.constants_of(type(env.unwrapped)) if each is not env.unwrapped
-    }
+    inner = env.env if isinstance(env, Adapter) else env.unwrapped
+    shared = {id(each): each for each in fingerprints.constants_of(type(inner)) if each is not inner}
     return copying.true_copy(env, shared)
 
 
@@ -110,6 +112,24 @@ class Differences:
         for route in self.among(other):
             (self.generators if isinstance(found(model, route), GENERATORS) else self.values)[route] = None
 
+    def shared(self, model: Adapter, other: Adapter) -> Iterator[Route]:
+        """Yields the small values that whoever made both instances can still reach, and change in both."""
+        for place in self._places:
+            way, value = place.route[:-1], place.initial
+            is_array = isinstance(value, np.ndarray | list)
+            is_small = isinstance(value, int | float | str | np.generic | None) or (
+                is_array
+                and (isinstance(value, np.ndarray) or len(value) <= _MOST_WATCHED)
+                and is_numeric(value)
+                and np.size(value) <= _MOST_WATCHED
+            )
+            with contextlib.suppress(LookupError, TypeError):
+                holder = place.route if is_array else way
+                if is_small and (
+                    found(model, way) is found(other, way) or found(model, holder) is found(other, holder)
+                ):
+                    yield place.route
+
     def _are_alike(self, one: Any, other: Any) -> bool:
         if one is other:
             return True
@@ -121,10 +141,9 @@ class Differences:
             return len(one) == len(other) and all(map(self._are_alike, one, other))
         if isinstance(one, np.ndarray | np.generic | float):
             one, other = np.asarray(one), np.asarray(other)
-            is_plain = one.dtype != object and one.dtype == other.dtype
-            return bool(one.shape == other.shape) and (
-                one.tobytes() == other.tobytes() if is_plain else one.dtype == other.dtype
-            )
+            if (one.dtype, one.shape) != (other.dtype, other.shape) or one.dtype == object:
+                return bool((one.dtype, one.shape) == (other.dtype, other.shape))
+            return bool((one == other).all()) or one.tobytes() == other.tobytes()  # They may hold NaN.
         if isinstance(one, GENERATORS):
             models = [proxies.model_of(each) for each in (one, other)]
             return models[0] is None or self._are_alike(*(each.state for each in models))
@@ -137,22 +156,32 @@ class Differences:
         return bool(one == other) if is_data and (is_foreign(type(one)) or not self._heap.owns(one)) else True
 
 
-def sampled(maker: Maker) -> tuple[Adapter, tuple[Route, ...]]:
-    """Gives an instance, and the attributes in which a sample of others differs from it."""
+class Sample(NamedTuple):
+    """Some instances, in the order in which they were made, and what they show."""
+
+    instances: tuple[Adapter, ...] = ()
+    drawn: tuple[Route, ...] = ()  # the attributes in which they differ, whether or not that matters
+    shared: tuple[Route, ...] = ()  # the attributes and entries of objects that they all hold
+
+
+def sampled(maker: Maker) -> tuple[Adapter, Sample]:
     before, started = _global_states(), time.perf_counter()
-    model = maker.adapter()
+    instances = [model := maker.adapter()]
     if maker.is_of_instance:  # Python's generators do not tell whether they were seeded.
-        places = Heap(model).places()
-        return model.but(
-            unseeded=tuple(each.route for each in places if type(each.initial) is random.Random)
-        ), ()
+        unseeded = (each.route for each in Heap(model).places() if type(each.initial) is random.Random)
+        return model.but(unseeded=tuple(unseeded)), Sample()
     differences, has_drawn = Differences(model), _global_states() != before
-    for _ in range(_MOST_SAMPLES):
-        differences.add(model, other := maker.adapter())
-        other.whole.close()
-        if not (has_drawn or differences.values) and time.perf_counter() - started > _SECONDS:
-            break
-    return model.but(unseeded=tuple(differences.generators)), tuple(differences.values)
+    with contextlib.suppress(StopIteration):  # The function may have values for only so many.
+        while len(instances) <= _MOST_SAMPLES:
+            instances.append(other := maker.adapter())
+            differences.add(model, other)
+            other.whole.close()
+            if time.perf_counter() - started > _SECONDS[has_drawn or bool(differences.values)]:
+                break
+    shared = tuple(differences.shared(model, instances[1])) if instances[1:] else ()
+    sample = Sample(tuple(instances), tuple(differences.values), shared)
+    # The caller may go on to change what is shared, but the model must stay as it was translated.
+    return (own_copy(model) if shared else model).but(unseeded=tuple(differences.generators)), sample
 
 
 def _global_states() -> object:

@@ -136,6 +136,9 @@ class _Translator(games.Translator):
         return rounds.site_of(type(env).reset if name in ("reset", "begin") else type(env).step)
 
     def _enter_reset(self, flow: Flow) -> None:
+        for route, value in self.declared.game.examples:
+            for place in [each for each in flow.facts.state if each.route == route]:
+                state.make_room(flow, place, value)
         state.enter_env_reset(flow, self.declared.lasts)
 
     def _body_of(self, name: str) -> Callable[[Flow], object] | None:
@@ -170,7 +173,9 @@ class _Translator(games.Translator):
         return [
             name
             for name in super().loose_parameters()
-            if self.declared.is_constant(name) and name.isidentifier()
+            if self.declared.is_constant(name)
+            and name.isidentifier()
+            and name not in self.declared.game.typed
         ]
 
     def _constants(self, layout: Layout) -> dict[str, object]:

@@ -1,5 +1,6 @@
 """What gymnasium does around an environment's own rules."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -50,6 +51,12 @@ def _one_hot(space: Any, values: Any) -> Any:
 def _items(mapping: Any) -> Any:
     """A Dict space inherits this."""
     return {key: mapping[key] for key in mapping}.items()
+
+
+@translated(warnings.catch_warnings, folds=False)
+def _unwarned() -> Any:
+    """Compiled rules warn of nothing."""
+    return np.errstate(all="ignore")
 
 
 class Window:

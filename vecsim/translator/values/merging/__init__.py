@@ -36,9 +36,8 @@ from vecsim.translator.values.merging.templates import (
 from vecsim.translator.values.numeric import aliasing, arrays, scalars, tables
 
 __all__ = [
-    "Copy", "Merger", "TooNarrow", "births_in", "carry_aliases", "fields_of", "has_entries",
-    "has_shared_rows", "home_of", "leaves",
-    "parts_of", "targets", "with_dicts",
+    "Copy", "Merger", "TooNarrow", "births_in", "carry_aliases", "dicts_in", "fields_of", "has_entries",
+    "has_shared_rows", "home_of", "leaves", "parts_of", "targets", "with_dicts",
 ]  # fmt: skip
 
 
@@ -140,6 +139,12 @@ def with_dicts(environment: Environment, template: Any) -> Any:
         case Record(kind, fields) if has_entries(template):
             return Record(kind, with_dicts(environment, fields))
     return template
+
+
+def dicts_in(environment: Environment, value: Any) -> list[Dict]:
+    is_one = isinstance(value, Dict)
+    parts = environment[value].values() if is_one else () if type(value) is dict else parts_of(value)
+    return [value] * is_one + [each for part in parts for each in dicts_in(environment, part)]
 
 
 def has_entries(template: Any) -> bool:
