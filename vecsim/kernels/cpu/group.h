@@ -46,16 +46,20 @@ class LoneGame {
   Move move_;
 };
 
-// Asks for what the next two games will need of their Memory: the start of its arrays, and their next draws.
-inline void prefetch_memory(const Batch& batch, u32 game) {
-  const u8 *next = reinterpret_cast<u8*>(memory_of(batch, game + 1)), *later = next + sizeof(Game::Memory);
-  constexpr u32 start = Extras::chance_memory_bytes, stop = smaller(Extras::kept_memory_bytes, start + 1024);
-  for (u32 at = start; at < stop; at += 64) prefetch(later + at);
+// Asks for what later games will need of their Memory: the start of its arrays, and their next draws. It
+// reads only the Memory of games before `stop`, which are this thread's.
+inline void prefetch_memory(const Batch& batch, u32 game, u32 stop) {
+  constexpr u32 lead = 3, start = Extras::chance_memory_bytes;
+  const u8* soon = reinterpret_cast<u8*>(memory_of(batch, game + lead));
+  for (u32 at = start; at < smaller(Extras::kept_memory_bytes, start + 1024); at += 64) prefetch(soon + at);
   if constexpr (Extras::twister_at >= 0) {
     constexpr u32 words = 624, far = 397;
-    const u32* twister = reinterpret_cast<const u32*>(next + Extras::twister_at);
-    prefetch(later + Extras::twister_at + 4 * words);
-    prefetch(twister + twister[words] % words), prefetch(twister + (twister[words] + far) % words);
+    const u32* twister = reinterpret_cast<const u32*>(soon + Extras::twister_at);
+    prefetch(reinterpret_cast<const u8*>(twister + words) + lead * sizeof(Game::Memory));
+    if (game + lead >= stop) return;
+    const u32 place = twister[words] % words;
+    prefetch(twister + place), prefetch(twister + place + 2);
+    prefetch(twister + (place + far) % words), prefetch(twister + (place + far + 1) % words);
   }
 }
 
@@ -64,7 +68,7 @@ template <class Visit>
 void each_group(const Batch& batch, u32 first, u32 count, Visit visit) {
   auto one_by_one = [&] {
     for (u32 game = first; game < first + count; ++game) {
-      if (Extras::moves_use_memory && game + 2 < first + count) prefetch_memory(batch, game);
+      if constexpr (Extras::moves_use_memory) prefetch_memory(batch, game, first + count);
       visit(LoneGame(batch, game));
     }
   };

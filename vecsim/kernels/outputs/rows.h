@@ -40,6 +40,9 @@ void write_zeros(i8* row) {
 #endif
 }
 
+// An Env's board is a copy of what it has returned. It needs no zeros, and gains nothing from registers.
+constexpr bool copies_board = is_env && draws;
+
 // A row has a part for each view. A small one is packed in registers, and a large one is written in place.
 template <int bytes>
 struct Parts {
@@ -87,7 +90,7 @@ struct OwnBoards : Parts<board_bytes> {
   }
 
   static void write(i8* part, const GameState& now, int player) {
-    if constexpr (draws) write_zeros<part_size>(part);
+    if constexpr (draws && !copies_board) write_zeros<part_size>(part);
     fill(part, now, player);
   }
 };
@@ -194,8 +197,7 @@ void write_packed(i8* array, u64 row, const Packed& cells) {
 
 template <class Kind>
 void write_alone(i8* array, u64 row, const GameState& now) {
-  // An Env's board is a copy of what it has returned, which gains nothing from a detour through registers.
-  if constexpr (Kind::is_small && !(is_env && draws && Kind::size > 64)) {
+  if constexpr (Kind::is_small && !(copies_board && Kind::size > 64)) {
     write_packed(array, row, Kind::packed(now));
   } else {
     UNROLL_BY(1)

@@ -20,10 +20,13 @@ _OF_THE_KIT = """
 _OF_A_GAME = """
     actions players simultaneous hidden_information max_turns version illegal_penalty illegal_action
     plays_alone reset step draw observe legal mover measure sample is_sound hand_over board_bounds
-    action_bounds action board player own memory clocks rekey inform is_env first_action info_bytes
-    chance_bytes chance_memory_bytes kept_memory_bytes moves_use_memory
+    action_bounds action board player memory clocks rekey inform is_env first_action info_bytes
+    chance_bytes chance_memory_bytes kept_memory_bytes moves_use_memory twister_at
 """
 MEMBERS = _OF_A_GAME.split()
+
+
+OWN_MEMORY = "own_memory"  # a local of each function that uses the game's Memory
 
 
 class Names:

@@ -14,7 +14,7 @@ from vecsim.translator import ir
 from vecsim.translator.analysis import uses
 from vecsim.translator.analysis.growth import MOST_WORK
 from vecsim.translator.cpp.expressions import Expressions, can_raise, constant, type_name
-from vecsim.translator.cpp.names import Names
+from vecsim.translator.cpp.names import OWN_MEMORY, Names
 from vecsim.translator.errors import Fault, Refusal, Site
 from vecsim.translator.ir import Body, Storage
 from vecsim.translator.passes import bulk
@@ -23,8 +23,9 @@ from vecsim.translator.types.machine import LONG
 
 _MOST_FAULTS = 2**11 - 1  # kernels/rules/errors.h has the room for their numbers
 _LONGEST_IN_SOURCE = 4096  # values of a constant array
+_MOST_WRITTEN_OUT = 64  # rounds of a loop in bulk, on a CPU
 _RUN_TIME = "translator/cpp/runtime"
-_TAKEN = ("f64", "work", "begin", "value")
+_TAKEN = ("f64", "work", "begin", "value", OWN_MEMORY)
 
 
 class Signature(NamedTuple):
@@ -103,7 +104,7 @@ class Printer:
         self._names: dict[Any, str] = dict(self._as_data)
         self._free = Names([*self._taken, *signature.parameters])
         self._marked: tuple[str, int] | None = None
-        self._failure, self._raises = signature.failure * is_entry, False
+        self._failure, self._raises, self._uses_memory = signature.failure * is_entry, False, False
         if is_entry:
             head = "NOINLINE " * function.is_long + signature.head()
         else:
@@ -120,7 +121,10 @@ class Printer:
         start = ["    using namespace vecsim;"] * signature.is_static + ["    i32 work = 0;"] * (
             self._counts and is_entry
         )
-        text = "\n".join([f"  {head} {{", *start, *self._body(body, "    "), "  }"])
+        lines = self._body(body, "    ")
+        if self._uses_memory:  # It is found once, since any store of a byte might change the pointer.
+            start.append(f"    Memory& {OWN_MEMORY} = py::aligned<Memory>(memory);")
+        text = "\n".join([f"  {head} {{", *start, *lines, "  }"])
         self._may_fail[function] = self._raises
         return text
 
@@ -129,6 +133,7 @@ class Printer:
 
     def _name(self, named: Any) -> str:
         if getattr(named, "is_external", False):
+            self._uses_memory |= named.name.startswith(f"{OWN_MEMORY}.")
             return str(named.name)
         if named not in self._names:
             wish = (
@@ -209,19 +214,17 @@ class Printer:
                 target, source = found
                 is_copy = isinstance(source, Storage)
                 given = f"{self._name(target)}, {self._name(source) if is_copy else text(source)}"
-                yield f"py::{'copy' if is_copy else 'fill'}<{target.size}>({given});"
+                alignments = [str(each.alignment) for each in found if isinstance(each, Storage)]
+                yield f"py::{'copy' if is_copy else 'fill'}<{target.size}, {', '.join(alignments)}>({given});"
             case ir.Loop(_, None, body):
                 yield from ("while (true) {", *self._body(body, deeper), f"{indent}}}")
-            case ir.Loop(index, ir.Scalar() as count, body, is_unrolled):
+            case ir.Loop(index, ir.Scalar() as count, body):
                 index.name, is_new = index.name or "i", index not in self._names
                 self.expressions.rising.add(index)
                 name, goes_on = text(index), text(ir.Scalar(ir.BOOL_, ir.Op.LESS, (index, count)))
-                is_small = len(body) <= 8 and not any(
-                    isinstance(each, ir.Loop) for each in ir.statements(body)
-                )
-                hint = "UNROLL" if is_unrolled else f"ROLLED({4 if is_small else 1})"
+                hint = self._hint(statement, count.high)
                 yield f"{hint} for ({'i32 ' * is_new}{name} = 0; {goes_on}; ++{name}) {{"
-                yield from (*self._body(body, deeper), f"{indent}}}")
+                yield from (*(self._channel(statement, deeper) or self._body(body, deeper)), f"{indent}}}")
             case ir.If(condition, then, otherwise):
                 yield from (f"if ({text(condition)}) {{", *self._body(then, deeper))
                 while len(otherwise) == 1 and isinstance(inner := otherwise[0], ir.If):
@@ -230,6 +233,22 @@ class Printer:
                     otherwise = inner.otherwise
                 yield from (f"{indent}}} else {{", *self._body(otherwise, deeper)) if otherwise else ()
                 yield f"{indent}}}"
+
+    def _hint(self, loop: ir.Loop, count: int) -> str:
+        """A CPU does better to vectorise a long loop over an array than to write it out."""
+        if loop.is_unrolled:
+            return f"ROLLED({count})" if self._in_bulk and count > _MOST_WRITTEN_OUT else "UNROLL"
+        is_small = len(loop.body) <= 8 and not any(
+            isinstance(each, ir.Loop) for each in ir.statements(loop.body)
+        )
+        return f"ROLLED({(20 if self._in_bulk else 4) if is_small else 1})"
+
+    def _channel(self, loop: ir.Loop, indent: str) -> list[str]:
+        found, store = self._in_bulk and bulk.channel(loop), loop.body[:1]
+        if not found or not isinstance(store[0], ir.Store) or any(map(can_raise, ir.parts([store[0].value]))):
+            return []
+        given = self._name(store[0].target), *map(self.expressions.text, (loop.target, store[0].value))
+        return [f"{indent}py::set_channel<{found[0]}, {found[1]}>({', '.join(given)});"]
 
     def _writing(self, place: str, value: ir.Scalar, is_external: bool) -> str:
         """An int that is too large raises within its expression, and the state must then stay as it is."""

@@ -16,11 +16,12 @@ from vecsim.translator import ir
 from vecsim.translator.analysis import uses
 from vecsim.translator.cpp import names, printer
 from vecsim.translator.cpp.expressions import type_name
+from vecsim.translator.cpp.names import OWN_MEMORY
 from vecsim.translator.errors import Fault, InternalError, Refusal, Site, TranslationError
 from vecsim.translator.interfaces import declarations, rounds, spaces, state
 from vecsim.translator.interfaces.layout import Layout, Ranges
 from vecsim.translator.interfaces.signatures import Signatures, finish_with
-from vecsim.translator.interfaces.state_struct import OWN_MEMORY, Struct
+from vecsim.translator.interfaces.state_struct import Struct
 from vecsim.translator.passes import loops, pipeline
 from vecsim.translator.types.numbers import type_for
 from vecsim.translator.values import control
@@ -144,7 +145,9 @@ class Translator:
         self._memory = _memory(layout, scratch)
         _check_size(layout)
         taken = [*names.MEMBERS, *(parameter.member for parameter in declared.parameters.values())]
-        output = printer.Printer(taken, declared.is_single, has_data=True, in_bulk=is_env)
+        output = printer.Printer(
+            taken, declared.is_single, has_data=True, in_bulk=settings.outputs is not None
+        )
         text = "\n".join(self._header(output, layout))
         specs, defaults = [], {}
         for name, each in declared.parameters.items():
@@ -282,7 +285,7 @@ class Translator:
         declared = self.declared
         moves = [entry for name, entry in self.entries.items() if name in ("step", "legal", "mover")]
         others = [entry for name, entry in self.entries.items() if name not in ("reset", "begin", "rekey")]
-        in_memory = (leaf.name.startswith(OWN_MEMORY) for leaf in uses.leaves_in(others))
+        in_memory = (leaf.name.startswith(f"{OWN_MEMORY}.") for leaf in uses.leaves_in(others))
         extras = (
             declared.action.first,
             layout.state.chance,
@@ -322,16 +325,13 @@ def _memory(layout: Layout, scratch: dict[str, list[ir.Storage]]) -> list[str]:
     lines = []
     for entry, own in scratch.items():
         for place, array in enumerate(own):
-            array.name = f"{OWN_MEMORY}.of_{entry}.array_{place}"
+            array.name, array.alignment = f"{OWN_MEMORY}.of_{entry}.array_{place}", 16
         declared = (
-            f"{type_name(array.type)} array_{place}[{array.size}];" for place, array in enumerate(own)
+            f"{type_name(array.type)} array_{place}[{array.size}] ALIGNED;" for place, array in enumerate(own)
         )
         lines += [f"  struct {{ {' '.join(declared)} }} of_{entry};"] * bool(own)
     members = [*layout.memory.members, *(["union {", *lines, "};"] if lines else [])]
-    finder = f"  Memory& {OWN_MEMORY} const {{ return py::aligned<Memory>(memory); }}"
-    return ["  struct alignas(16) Memory {", *(f"    {each}" for each in members), "  };", finder, ""] * bool(
-        members
-    )
+    return ["  struct alignas(16) Memory {", *(f"    {each}" for each in members), "  };", ""] * bool(members)
 
 
 def _check_size(layout: Layout) -> None:

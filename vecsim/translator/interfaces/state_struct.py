@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from vecsim.translator.cpp.expressions import type_name
-from vecsim.translator.cpp.names import Names
+from vecsim.translator.cpp.names import OWN_MEMORY, Names
 from vecsim.translator.interfaces.layout import Attribute, Field, Layout, OneOf, Optional, Parts, Ranges, Room
 from vecsim.translator.ir import Leaf, Storage, Type, Variable
 from vecsim.translator.ir.intervals import Range
@@ -21,7 +21,6 @@ from vecsim.translator.values.kinds import UNBOUND, Apart, Array, Choice, Entrie
 from vecsim.translator.values.numeric import guises
 
 _MOST_IN_STATE = 256  # bytes of one of an Env's arrays
-OWN_MEMORY = "own()"
 
 
 class Struct:
@@ -108,19 +107,22 @@ class Struct:
         }
         members: list[Any] = []
 
+        def fit(leaf: Leaf) -> int:
+            """Gives the alignment that it keeps for the next. An Env's arrays are copied by the word."""
+            if moving is None or not isinstance(leaf, Storage):
+                return _alignment(types[leaf])
+            size = max(1, leaf.size) * types[leaf].dtype.itemsize
+            return math.gcd(size, 16 if leaf in further else max(4, _alignment(types[leaf])))
+
         def room(leaves: list[Leaf], is_needed: bool) -> Room:
             """The widest come first, so that no byte is left undefined."""
             lines, start, sizes = [], np.dtype(members).itemsize, []
-            unit = max([4, *(_alignment(types[leaf]) for leaf in leaves)]) if is_needed else 8
+            unit = max([4, *(_alignment(types[leaf]) for leaf in leaves)]) if is_needed else 16
             for is_chance in (True, False):
                 group = [leaf for leaf in leaves if (leaf in self._chance) == is_chance]
-                for leaf in sorted(
-                    group,
-                    key=lambda leaf: (
-                        -_alignment(types[leaf]),
-                        moving is not None and getattr(leaf, "size", 1) % 4 > 0,
-                    ),
-                ):
+                for leaf in sorted(group, key=lambda leaf: -fit(leaf)):
+                    if isinstance(leaf, Storage) and not is_needed:
+                        leaf.alignment = math.gcd(16, np.dtype(members).itemsize - start)
                     members.extend((each.name, types[leaf].dtype, each.shape) for each in parts[leaf])
                     lines.append(_declaration(types[leaf], fields[leaf]))
                 size = np.dtype(members).itemsize - start

@@ -93,6 +93,7 @@ class Storage:
         self.values: NDArray[Any] | None = None  # of a constant
         self.bounds: tuple[int, int] | None = None  # of its values, where more is known than the type says
         self.is_tag = False
+        self.alignment = 1  # in bytes, where the C++ compiler could not see it
         self.stores = 0  # that have been emitted so far
         self.guises = PLAIN  # of a list's items
         # Of a list: it makes the next round's hold numbers of that type, in those guises.

@@ -3,11 +3,13 @@
 import math
 from collections import Counter
 from collections.abc import Collection
+from typing import Any
 
 from vecsim.translator import ir
-from vecsim.translator.ir import Body, Home, Leaf, Op, Scalar, Statement, Storage, Variable, bare, literal
+from vecsim.translator.ir import Body, Home, Leaf, Op, Scalar, Statement, Storage, Variable, literal
+from vecsim.translator.ir.operations import COMPARISONS
 from vecsim.translator.stack import deep
-from vecsim.translator.types.numbers import BOOL, INT, INT8
+from vecsim.translator.types.numbers import BOOL, INT, INT8, INT32
 
 FEW = 16  # values of an array, which are as well off in registers
 _SHORT = 4  # rounds of a loop
@@ -51,11 +53,11 @@ def _reindexed(body: Body, row: Variable, column: Variable, columns: int, counte
 
 
 def _linear(value: Scalar) -> _Linear | None:
-    if (value := bare(value)).op is Op.CONSTANT:
+    if (value := _unconverted(value)).op is Op.CONSTANT:
         return {None: value.detail}
     if isinstance(value, Variable):
         return {value: 1}
-    if value.op not in (Op.ADD, Op.MULTIPLY) or value.type != INT:
+    if value.op not in (Op.ADD, Op.MULTIPLY) or value.type not in (INT, INT32):
         return None
     one, other = map(_linear, value.operands)
     if one is None or other is None:
@@ -108,6 +110,20 @@ def whole(statement: Statement) -> tuple[Storage, Storage | Scalar] | None:
                 source: Storage = value.operands[0]
                 is_alike = (source.type.dtype, source.size) == (target.type.dtype, count)
                 return (target, source) if is_alike and source is not target and _is_plain(source) else None
+    return None
+
+
+def channel(statement: Statement) -> tuple[int, int] | None:
+    """If it fills one of 2, 4 or 8 channels of a picture of bytes, gives which, and how many there are."""
+    match statement:
+        case ir.Loop(counter, Scalar(op=Op.CONSTANT, detail=count), [ir.Store(target, index, value)]):
+            terms = _linear(index) or {}
+            first, step = terms.pop(None, 0), terms.pop(counter, 0)
+            is_even = (
+                not terms and step in (2, 4, 8) and 0 <= first < step and FEW < count == target.size // step
+            )
+            if is_even and target.type.bits <= 8 and _is_plain(target) and target not in ir.leaves([value]):
+                return first, step
     return None
 
 
@@ -215,13 +231,18 @@ def pack_floats(entries: list[ir.Function], unknown: Collection[Leaf]) -> list[S
         operands = tuple(each if isinstance(each, Storage) else packed(each) for each in value.operands)
         if value.op is Op.LOAD and (kind := arrays.get(value.operands[0])):
             return Scalar(kind, Op.CONVERT, (ir.apply(Op.LOAD, INT8, *operands),))
+        if value.op in COMPARISONS and operands != value.operands:
+            sides = [_as_int(each) for each in operands]
+            if all(each.type.kind != "f" for each in sides):
+                return ir.apply(value.op, value.type, *sides)
         return value if operands == value.operands else value.but(operands)
 
     for each in everything if arrays else ():
         each.rewrite(packed)
     for each in writes:
         if each.target in arrays:
-            each.value = _as_byte(each.value)
+            value = _as_int(each.value)
+            each.value = Scalar(INT8, Op.CONVERT, (value,)) if value.type.kind == "f" else value
     return [*arrays]
 
 
@@ -243,9 +264,11 @@ def _is_small(value: Scalar, small: set[Leaf]) -> bool:
     return leaf in small
 
 
-def _as_byte(value: Scalar) -> Scalar:
-    while value.type.kind == "f" and value.op in (Op.COPY, Op.CONVERT):
-        value = value.operands[0]
-    if value.op is Op.CONSTANT:
-        return literal(value.detail, INT8)
-    return Scalar(INT8, Op.CONVERT, (value,)) if value.type.kind == "f" else value
+def _as_int(value: Any) -> Any:
+    """Gives the small int that a float is known to be, or else the float."""
+    source = value
+    while source.type.kind == "f" and source.op in (Op.COPY, Op.CONVERT):
+        source = source.operands[0]
+    if source.op is Op.CONSTANT and source.detail in range(-128, 128):
+        return literal(source.detail, INT8)
+    return source if source.type.kind != "f" and INT8.holds(*source.ends) else value

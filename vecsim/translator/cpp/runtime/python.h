@@ -27,36 +27,79 @@ Value& aligned(void* place) {
   return *static_cast<Value*>(__builtin_assume_aligned(place, alignof(Value)));
 }
 
-// These two take `count` bytes, in the widest pieces that suit the device. A GPU's own `memcpy` would go byte
-// by byte, and a CPU's is the oldest and slowest in a library that is linked with no C library.
-template <int count, class Piece>
-void each_piece(Piece piece) {
+// Arrays of bytes are filled and copied in pieces, since a GPU's `memcpy` goes byte by byte, and a CPU's is
+// the oldest and slowest in a library that is linked with no C library.
+template <int size, int alignment = 1>
+struct alignas(alignment) Piece {
+  u8 bytes[size];
+};
+
+// Calls `visit(start, piece)`, with a piece of the size and alignment that it may use there.
+template <int count, int alignment, class Visit>
+void each_piece(Visit visit) {
 #ifdef __CUDACC__
-  constexpr int size = 4;
-  UNROLL_BY(count <= 1024 ? 256 : 16)
+  constexpr int size = larger(4, alignment);
+  UNROLL_BY(count <= 1024 ? 256 : 8)
 #else
   constexpr int size = 32;
 #endif
   for (int start = 0; start + size <= count; start += size) {
-    piece(start, Tensor<u8, size>{});
+    visit(start, Piece<size, alignment>{});
 #ifndef __CUDACC__
     asm("" : "+r"(start));  // or the compiler would join the pieces again
 #endif
   }
-  if constexpr (count % size > 0) piece(count - count % size, Tensor<u8, count % size>{});
+  constexpr int rest = count % size;
+  if constexpr (rest > 0) visit(count - rest, Piece<rest, smaller(alignment, rest & -rest)>{});
 }
 
-template <int count, class Byte>
+// An alignment of 1 leaves it to the compiler, which sees that of a thread's own arrays.
+template <int count, int to_alignment, int from_alignment, class Byte>
 void copy(Byte* to, const void* from) {
-  each_piece<count>([&](int start, auto room) {
-    copy_bytes(to + start, static_cast<const u8*>(from) + start, sizeof room);
+  each_piece<count, larger(to_alignment, from_alignment)>([&](int start, auto piece) {
+    using Part = decltype(piece);
+    const u8* source = static_cast<const u8*>(from) + start;
+    if constexpr (to_alignment == 1 && from_alignment == 1)
+      return copy_bytes(to + start, source, sizeof piece);
+    if constexpr (from_alignment >= alignof(Part)) {
+      piece = *reinterpret_cast<const Part*>(source);
+    } else {
+      copy_bytes(&piece, source, sizeof piece);
+    }
+    if constexpr (to_alignment >= alignof(Part)) {
+      *reinterpret_cast<Part*>(to + start) = piece;
+    } else {
+      copy_bytes(to + start, &piece, sizeof piece);
+    }
   });
 }
 
-template <int count, class Byte>
+template <int count, int alignment, class Byte>
 void fill(Byte* to, i32 value) {
-  const u64 word = u8(Byte(value)) * 0x0101010101010101, words[4] = {word, word, word, word};
-  each_piece<count>([&](int start, auto room) { copy_bytes(to + start, words, sizeof room); });
+  u32 word = u8(Byte(value)) * 0x01010101u;
+#ifdef __CUDACC__
+  asm("mov.b32 %0, %0;" : "+r"(word));  // or the compiler would see a `memset`
+#endif
+  const u32 words[8] = {word, word, word, word, word, word, word, word};
+  each_piece<count, alignment>([&](int start, auto piece) {
+    if constexpr (alignment == 1) return copy_bytes(to + start, words, sizeof piece);
+    copy_bytes(&piece, words, sizeof piece);
+    *reinterpret_cast<decltype(piece)*>(to + start) = piece;
+  });
+}
+
+// A CPU rewrites the whole pixel, since only a loop that does so can be vectorised.
+template <int channel, int channels, class Byte>
+void set_channel(Byte* picture, i32 pixel, i32 value) {
+#ifdef __CUDACC__
+  picture[pixel * channels + channel] = value;
+#else
+  using Pixel = engine::Either<channels == 2, u16, engine::Either<channels == 4, u32, u64> >;
+  Pixel all;
+  copy_bytes(&all, picture + pixel * channels, channels);
+  all = (all & ~(Pixel(255) << 8 * channel)) | Pixel(u8(value)) << 8 * channel;
+  copy_bytes(picture + pixel * channels, &all, channels);
+#endif
 }
 
 template <class Integer>

@@ -11,6 +11,7 @@ from vecsim import packing
 from vecsim.translator import ir
 from vecsim.translator.analysis import uses
 from vecsim.translator.cpp import printer
+from vecsim.translator.cpp.names import OWN_MEMORY
 from vecsim.translator.errors import Refusal, Site
 from vecsim.translator.frontend import comparing, logs
 from vecsim.translator.frontend.calling.registry import intrinsic
@@ -20,7 +21,6 @@ from vecsim.translator.interfaces.envs import adapter, infos
 from vecsim.translator.interfaces.envs.adapter import Adapter
 from vecsim.translator.interfaces.layout import Layout, Ranges
 from vecsim.translator.interfaces.signatures import Signature, Signatures, finish_with
-from vecsim.translator.interfaces.state_struct import OWN_MEMORY
 from vecsim.translator.ir import Home, Variable
 from vecsim.translator.library import proxies
 from vecsim.translator.library.prelude.generators import streams
