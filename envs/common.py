@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-import operator
 from collections.abc import Iterator
 from typing import Any, ClassVar, Unpack, cast
 
@@ -132,10 +131,10 @@ class EnvSimulator(Simulator):
 
     def boards_of(self, envs: Any, name: str = "boards") -> Iterator[Any]:
         """Yields a copy of each of those environments' boards, as one environment would return it."""
-        arrays, board = packing.mapped(lambda each: each[envs], self.by_env(name)), self.spec.board
+        arrays, board = packing.row(self.by_env(name), envs), self.spec.board
         if not board.parts:
             return iter(cast(Iterator[Any], arrays))
-        return (packing.mapped(operator.itemgetter(place), arrays) for place in range(len(envs)))
+        return (packing.row(arrays, place) for place in range(len(envs)))
 
     def own_mask(self, mask: Any) -> Array:
         """Checks and copies a `reset_mask`, which may be an output that the reset is about to overwrite."""

@@ -9,6 +9,7 @@ import numpy as np
 import pettingzoo
 from gymnasium import spaces
 
+from vecsim import packing
 from vecsim.compiler import headers
 from vecsim.envs import cuts, masks, settings
 from vecsim.envs.common import EnvKeywords, EnvSimulator, Info, check_seed
@@ -122,7 +123,12 @@ class AECEnv(_Table, pettingzoo.AECEnv[str, Observation, Action | None]):  # typ
         self._begin(seed, parameters)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
-        blank = np.clip(np.zeros_like(sim.boards[0]), sim.spec.board.low, sim.spec.board.high)
+        first, space = packing.row(sim.boards, 0), sim.spec.observation_space
+        parts = ((packing.at(first, path, "boards"), leaf) for path, leaf in packing.leaves(space))
+        blanks = (
+            np.clip(np.zeros(own.shape), *packing.bounds_of(leaf)).astype(own.dtype) for own, leaf in parts
+        )
+        blank = packing.nested(space, blanks)
         self._boards = dict.fromkeys(self.agents, blank)
         self._pass_turn()
 
@@ -135,7 +141,7 @@ class AECEnv(_Table, pettingzoo.AECEnv[str, Observation, Action | None]):  # typ
             self._was_dead_step(action)
             return
         mover = self.agent_selection
-        sim.step([action])
+        sim.step(sim.spec.action.batched(action))
         reward = sim.rewards[0].tolist()
         if sim.spec.has_reward_each:
             self.rewards = self._by_agent(reward)
@@ -156,10 +162,12 @@ class AECEnv(_Table, pettingzoo.AECEnv[str, Observation, Action | None]):  # typ
         sim, player = self.simulator, self.possible_agents.index(agent)
         is_waiting = player != sim.players[0]
         # The mover's board may hold secrets.
-        board = sim.observe(player)[0] if is_waiting and sim.spec.has_views else self._boards[agent]
+        board = (
+            packing.row(sim.observe(player), 0) if is_waiting and sim.spec.has_views else self._boards[agent]
+        )
         if self._has_stones:
             board = np.stack([board > 0, board < 0], axis=-1).astype(board.dtype)
-        observation = np.asarray(sim.observation(board))
+        observation = packing.mapped(np.asarray, sim.observation(board))
         if not sim.num_actions:
             return observation
         may_move = agent == self.agent_selection and not sim.ended[0]
@@ -193,7 +201,7 @@ class AECEnv(_Table, pettingzoo.AECEnv[str, Observation, Action | None]):  # typ
         self.terminations, self.truncations = self._flags()
         self.infos = {agent: self._measures() for agent in self.agents}
         self.agent_selection = self.possible_agents[sim.players[0]]
-        self._boards[self.agent_selection] = sim.boards[0].copy()
+        self._boards[self.agent_selection] = packing.mapped(np.copy, packing.row(sim.boards, 0))
         self._renderer.update()
 
     def _new_observation_space(self) -> spaces.Space[Any]:
@@ -239,7 +247,11 @@ class ParallelEnv(_Table, pettingzoo.ParallelEnv[str, Observation, Action]):  # 
             raise TypeError(f"actions must be a dict by agent, not {type(actions).__name__}")
         if set(actions) != set(self.agents):
             raise ValueError(f"actions must have the keys {self.agents}, not {list(actions)}")
-        sim.step([[actions[agent] for agent in self.possible_agents]])
+        space, given = self.action_spaces[self.agents[0]], [actions[agent] for agent in self.possible_agents]
+        parts = (
+            [[packing.at(each, path, "an action") for each in given]] for path, _ in packing.leaves(space)
+        )
+        sim.step(packing.nested(space, parts))
         if sim.ended[0]:
             self.agents = []
         self._renderer.update()
@@ -247,7 +259,8 @@ class ParallelEnv(_Table, pettingzoo.ParallelEnv[str, Observation, Action]):  # 
 
     def _observations(self) -> ByAgent:
         sim = self.simulator
-        return self._by_agent(np.asarray(sim.observation(board)) for board in sim.boards[0])
+        boards = (packing.row(sim.boards, (0, player)) for player in range(sim.num_players))
+        return self._by_agent(packing.mapped(np.asarray, sim.observation(board)) for board in boards)
 
     def _infos(self) -> ByAgent:
         sim, measures = self.simulator, self._measures()

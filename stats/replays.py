@@ -32,6 +32,8 @@ class Episode(NamedTuple):
         actions: int32 or float32, (turns, ...).
         rewards: float32, (turns,), or with a reward for each player (turns, players).
         players: int8, (turns + 1,): who sees each board.
+
+    For a `Dict` or a `Tuple`, the boards or the actions are a dict or a tuple of such arrays.
     """
 
     boards: NDArray[Any]
@@ -52,7 +54,9 @@ def replay(
     It plays that one game again from the start, so the run must have been unbroken: a frozen policy, and no
     `step` or `reset` in between. Give its seed, its policy, and its simulator's keywords that change play.
     """
-    return play_episode(*rewound(game, record, seed, policy, **keywords))
+    sim, policy = rewound(game, record, seed, policy, **keywords)
+    boards, actions, rewards, players = play_episode(sim, policy)
+    return Episode(sim.spec.board.as_boards(boards), sim.spec.action.as_actions(actions), rewards, players)
 
 
 def rewound(
@@ -111,7 +115,10 @@ def lone_game(game: headers.Source, **keywords: Unpack[SimulatorKeywords]) -> Si
 def play_episode(
     sim: Simulator, policy: Policy | headers.Named, look: Callable[[], object] = tuple
 ) -> Episode:
-    """Plays from where the game stands to the episode's end, and calls `look` at each board."""
+    """Plays from where the game stands to the episode's end, and calls `look` at each board.
+
+    The parts of a Dict or a Tuple stay packed.
+    """
     look()
     boards, players = [sim.own_boards()[0]], [sim.players[0]]
     actions: list[NDArray[Any]] = []

@@ -50,6 +50,7 @@ SMALLER = {
     "tuples=8,coherence=1": "tuples=4,coherence=0",
     "stages=8": "stages=1",
     "depth=3": "depth=2",
+    '"Taxi-v4", 4096': '"FrozenLake-v1", 64',  # An older gymnasium has no such Taxi.
 }
 
 

@@ -73,6 +73,10 @@ def mapped(change: Callable[[Any], Any], tree: Any) -> Any:
     return tuple([mapped(change, part) for part in tree]) if type(tree) is tuple else change(tree)
 
 
+def row(tree: Any, index: Any) -> Any:
+    return mapped(lambda array: array[index], tree)
+
+
 def at(tree: Any, path: Path, label: str) -> Any:
     """Finds a part in what a caller gave."""
     for depth, key in enumerate(path):

@@ -100,6 +100,7 @@ def test_a_graph_replays_steps(cupy):
 def test_the_commands_take_an_id_or_a_file(tmp_path, capsys):
     file = tmp_path / "mine.py"
     file.write_text("from little_envs import Walk\n\n\nclass Mine(Walk):\n    pass\n")
+    (parts := tmp_path / "parts.py").write_text(file.read_text().replace("Walk", "Parts"))
     few = ["--games", "4", "--device", "cpu"]
     cli.main(["eval", str(file), "-o", "size=2", "-p", "wind=1.0", "--episodes", "50", "--json", *few])
     assert json.loads(capsys.readouterr().out)["measures"]["is_success"] == 1
@@ -110,12 +111,28 @@ def test_the_commands_take_an_id_or_a_file(tmp_path, capsys):
     for command, expected in (
         (["run", "FrozenLake-v1", "--steps", "150", "--checkpoint", str(tmp_path / "run.npz"), *few], "prob"),
         (["check", "FrozenLake-v1", "--steps", "60", *few], "Plain Python agreed"),
+        (["watch", str(parts)], "inner.1: [0. 0.]"),
+        (["watch", str(parts), "--gif", str(tmp_path / "b.gif")], "b.gif"),
         (["games", "FrozenLake-v1"], "Discrete(16)"),
         (["watch", str(file), "-o", "render_mode=ansi"], "at "),
         (["watch", str(file), "-o", "render_mode=rgb_array", "--gif", str(tmp_path / "a.gif")], "a.gif"),
     ):
         assert not cli.main(command)
         assert expected in capsys.readouterr().out
+    with pytest.raises(SystemExit, match="`Nope` doesn't exist"):
+        cli.main(["eval", "Nope-v0"])
+
+
+def test_a_replay_has_the_parts():
+    sim = vecsim.Simulator(Parts, 8, device="cpu")
+    sim.run(30)
+    episode = vecsim.stats.replay(Parts, sim.history.best)
+    assert episode.boards["dice"][-1, 0] == 6
+    assert (
+        episode.actions["pair"][0].tolist()
+        == episode.rewards.tolist()
+        == episode.boards["inner"][0][1:].tolist()
+    )
 
 
 @pytest.mark.parametrize("env", [Walk, Drift])

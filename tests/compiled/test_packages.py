@@ -48,6 +48,8 @@ def play(name, mode, device, steps, seeds):
         pytest.importorskip("popgym")
     elif name in MINATAR and name not in gymnasium.registry:
         pytest.importorskip("minatar.gym").register_envs()
+    if name not in gymnasium.registry:
+        pytest.skip("this gymnasium has another version of it")
     pair, has_sines = (
         Pair(name, mode=mode, device=device),
         any(each in name for each in ("Pole", "pole", "Pendulum", "Acrobot", "Car")),

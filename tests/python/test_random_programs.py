@@ -5,6 +5,9 @@ import shutil
 import pytest
 from python import both_ways, programs
 
+from vecsim.translator.interfaces import games
+from vecsim.translator.passes import bulk
+
 pytestmark = pytest.mark.unoptimised
 
 
@@ -24,6 +27,15 @@ def test_a_sample(device, tmp_path):
 def test_a_longer_sample(first, device, tmp_path):
     """Twenty programs in one kernel would take NVRTC several minutes."""
     check(range(first, first + 10), tmp_path, device, in_reset=first % 20 == 0)
+
+
+@pytest.mark.parametrize(
+    "first", [20, *(pytest.param(each, marks=pytest.mark.slow) for each in range(25, 45, 5))]
+)
+def test_the_passes_for_an_envs_arrays(first, device, tmp_path, monkeypatch):
+    monkeypatch.setattr(games.Translator, "_outputs", lambda _: ())
+    monkeypatch.setattr(bulk, "FEW", 2)
+    check(range(first, first + 5), tmp_path, device, in_reset=first % 10 == 0)
 
 
 _FALLING = """\

@@ -212,9 +212,7 @@ class _Pairs:
             "the reward": float(outputs["exact_rewards"][row])
         }
         for prefix, label in (("", ""), ("final_", "the last ")):
-            shown[f"{label or 'the '}observation"] = plain(
-                packing.mapped(lambda each: each[row], getattr(sim, f"{prefix}boards"))
-            )
+            shown[f"{label or 'the '}observation"] = plain(packing.row(getattr(sim, f"{prefix}boards"), row))
             shown |= _of_info(self._game, self._infos[prefix].each(np.array([row]))[0], f"{label}info")
         return shown
 

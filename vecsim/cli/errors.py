@@ -7,10 +7,20 @@ import sys
 import warnings
 from collections.abc import Iterator
 
+import gymnasium
+
 from vecsim import systems
 from vecsim.engine.memory import errors
 
-INPUT_ERRORS = (ValueError, TypeError, RuntimeError, OSError, MemoryError, OverflowError)
+INPUT_ERRORS = (
+    ValueError,
+    TypeError,
+    RuntimeError,
+    OSError,
+    MemoryError,
+    OverflowError,
+    gymnasium.error.Error,
+)
 _SIGPIPE = 13  # which `signal` lacks on Windows
 
 

@@ -53,7 +53,7 @@ def _play(chosen: argparse.Namespace) -> None:
         if (action := _ask(view.action_of)) is None:
             print("stopped")
             return
-        sim.step(action[None])
+        sim.step(sim.spec.action.as_actions(action[None]))
     verdict = "game over"
     if _is_zero_sum(sim.spec) and not np.isnan(score := sim.scores[0]):
         verdict = ("a draw", "you win", "you lose")[int(np.sign(score))]
@@ -138,7 +138,8 @@ class _View:
     def _choices(self) -> dict[int, str]:
         if self._has_notation:
             return notation.choices(self._sim.batch)[0]
-        return {action: self.names[action] for action in np.flatnonzero(self._sim.legal[0]).tolist()}
+        first, legal = self._sim.spec.action.first, np.flatnonzero(self._sim.legal[0]).tolist()
+        return {first + place: self.names[place] for place in legal}
 
     def introduction(self) -> str:
         sim, names = self._sim, self.names
@@ -163,7 +164,7 @@ class _View:
         if self._write:
             lines = self._write(sim.instances([0])[0]).splitlines()
         else:
-            lines = as_text(style, sim.boards[0], sim.players[0], wants_colour()).splitlines()
+            lines = as_text(style, sim.own_boards()[0], sim.players[0], wants_colour()).splitlines()
         if self._has_rows:
             lines = [f"{row:2} {line}" for row, line in zip(self._rows, lines, strict=True)]
         if self._has_columns:

@@ -308,7 +308,7 @@ class Simulator:
         Returns:
             A new array (N, steps, ...): int16 for `Discrete` actions, int32 for `MultiDiscrete` and float32
                 for a `Box`. -1, or NaN among floats, stands for a step without a move, or for an action
-                outside the space.
+                outside the space. The parts of a `Dict` or a `Tuple` lie end to end.
         """
         if (ring := self.batch.buffers.on_device.get("kept_actions")) is None:
             raise ValueError("no actions are kept: make the simulator with keep_actions=100, say")

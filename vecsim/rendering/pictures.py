@@ -34,6 +34,8 @@ class Painter:
         style = self._style
         if style.has_views(board):
             return _in_a_grid([self.paint(view, viewer) for viewer, view in enumerate(board)])
+        if style.parts:
+            board = np.concatenate([part.in_bytes(board) for part in style.parts], axis=None, dtype=float)
         if self._cells:
             return self._cells.paint(board, player)
         return _paint_pixels(style, board) if style.kind == "pixels" else _paint_bars(style, board)

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim import checks
+from vecsim import checks, packing
 from vecsim.compiler import declarations
 from vecsim.engine.simulator import Simulator
 from vecsim.rendering import shades
@@ -64,7 +64,8 @@ class Style:
             )
             for value, label, shape, colour in declarations.find("LOOK", text, "value, text, shape, colour")
         }
-        self.values, self.kind = spec.board, _kind_of(spec.board, bool(self._looks))
+        self.parts, self.values = spec.board.parts, _as_numbers(spec.board)
+        self.kind = _kind_of(self.values, bool(self._looks))
         self.shape = math.prod(spec.shape[:-1]), math.prod(spec.shape[-1:])
         self._is_signed = spec.is_signed and not spec.simultaneous
         self._flips = header.hints.get("other_side") == ["flip"]
@@ -110,6 +111,15 @@ def _outline(owner: str, parts: list[Any]) -> tuple[tuple[float, float], ...]:
         raise ValueError(f'an outline in {owner} must be three or more points, as in "0,-50 40,50 0,50"')
     points = [(int(x) / 100, int(y) / 100) for x, y in (word.split(",") for word in words)]
     return (*points, *((-x, y) for x, y in reversed(points) if min(points)[0] >= 0))
+
+
+def _as_numbers(board: Values) -> Values:
+    """A Dict or a Tuple is drawn as all its parts' numbers, end to end."""
+    if not board.parts:
+        return board
+    ends = zip(*(packing.bounds_of(leaf) for _, leaf in packing.leaves(board.space)), strict=True)
+    lows, highs = (tuple(np.concatenate(each, axis=None, dtype=float).tolist()) for each in ends)
+    return Values(np.dtype(float), (len(lows),), True, lows, highs)
 
 
 def _kind_of(board: Values, has_looks: bool) -> Kind:

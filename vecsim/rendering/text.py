@@ -23,7 +23,10 @@ def as_text(style: Style, board: NDArray[Any], player: int, coloured: bool = Fal
     """Each row is a line. With `coloured`, it has a terminal's escape codes."""
     if style.has_views(board):
         return "".join(f"player {p}\n{as_text(style, view, p, coloured)}" for p, view in enumerate(board))
-    if style.kind == "pixels":
+    if style.parts:
+        shown = {part.path: np.array2string(part.in_bytes(board), precision=4) for part in style.parts}
+        lines = [f"{'.'.join(map(str, path))}: {text}" for path, text in shown.items()]
+    elif style.kind == "pixels":
         lines = _pixel_lines(shades.pixels(style.values, board))
     elif style.kind == "numbers":
         lines = [" ".join(f"{value:10.4g}" for value in row) for row in board.reshape(style.shape).tolist()]
