@@ -46,7 +46,7 @@ BODY
 
 # The caret must stand under what is between « and ».
 MISTAKES = {
-    "«np.random.zipf»(3)": "methods of RandomState are: binomial",
+    "«np.random.zipf(3)»": "methods of RandomState are: binomial",
     "«random.randint»(0, 3)": "Generator are: binomial, choice",
     "«random.shuffle((1, 2))»": "make it a list or an array",
     "«time.time()»": "count the steps",
