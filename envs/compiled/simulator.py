@@ -163,14 +163,10 @@ class CompiledSimulator(VectorSimulator):
             environments.verify(self.game, self.parameters.read(), trial)
             self._verified.add((form, self._action_type))
 
-    def seed_of(self, row: int) -> int | None:
-        return (
-            self.seeds[row]
-            if isinstance(self.seeds, list)
-            else None
-            if self.seeds is None
-            else self.seeds + row
-        )
+    def seed_of(self, row: int, otherwise: int | None = None) -> int | None:
+        if isinstance(self.seeds, list):
+            return otherwise if self.seeds[row] is None else self.seeds[row]
+        return otherwise if self.seeds is None else self.seeds + row
 
     def _note(self, seeds: int | list[int | None] | None, mask: ArrayLike | None) -> None:
         if isinstance(seeds, int) and mask is None:

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from helpers import ROOT
 from little_envs import Drift, Parts, Walk
 from synced import assert_same
 
@@ -35,6 +36,15 @@ def test_run_step_shards_and_snapshots_agree(env, device, tmp_path):
     assert_same(outputs(loaded), outputs(stepped))
     assert_same(outputs(shard), packing.mapped(lambda each: each[32:], outputs(stepped)))
     assert loaded.history.totals == stepped.history.totals
+
+
+def test_a_stored_env_goes_on(device):
+    game = ROOT / "tests" / "stored" / "tank.py"
+    loaded = vecsim.load(game.with_name("snapshot-4-tank.py.npz"), game=game, device=device)
+    fresh = vecsim.Simulator(game, 3, seed=5, device=device)
+    loaded.run(40), fresh.run(60)
+    assert_same(outputs(loaded), outputs(fresh))
+    assert loaded.history.totals == fresh.history.totals
 
 
 def test_evaluate_agrees_with_plain_python(device):

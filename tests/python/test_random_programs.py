@@ -5,8 +5,8 @@ import shutil
 import pytest
 from python import both_ways, programs
 
+from vecsim.translator.analysis import sweeps
 from vecsim.translator.interfaces import games
-from vecsim.translator.passes import bulk
 
 pytestmark = pytest.mark.unoptimised
 
@@ -34,7 +34,7 @@ def test_a_longer_sample(first, device, tmp_path):
 )
 def test_the_passes_for_an_envs_arrays(first, device, tmp_path, monkeypatch):
     monkeypatch.setattr(games.Translator, "_outputs", lambda _: ())
-    monkeypatch.setattr(bulk, "FEW", 2)
+    monkeypatch.setattr(sweeps, "FEW", 2)
     check(range(first, first + 5), tmp_path, device, in_reset=first % 10 == 0)
 
 

@@ -11,13 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vecsim.translator import ir
-from vecsim.translator.analysis import uses
+from vecsim.translator.analysis import sweeps, uses
 from vecsim.translator.analysis.growth import MOST_WORK
 from vecsim.translator.cpp.expressions import Expressions, can_raise, constant, type_name
 from vecsim.translator.cpp.names import OWN_MEMORY, Names
 from vecsim.translator.errors import Fault, Refusal, Site
 from vecsim.translator.ir import Body, Storage
-from vecsim.translator.passes import bulk
 from vecsim.translator.stack import deep
 from vecsim.translator.types.machine import LONG
 
@@ -184,7 +183,7 @@ class Printer:
             case ir.Declare(Storage(values=values) as array):
                 head = f"{self._declared(array)}[{max(1, array.size)}]"
                 listed = "" if values is None else numbers(values.tolist(), array.type, indent)
-                if self._in_bulk and array.type.bits <= 8 and array.size > bulk.FEW:
+                if self._in_bulk and array.type.bits <= 8 and array.size > sweeps.FEW:
                     head += " ALIGNED"
                 yield f"{head};" if values is None else f"static const {head} = {{{listed}}};"
             case ir.Declare(variable):
@@ -210,7 +209,9 @@ class Printer:
                 yield f"if (reporter.is_spent(work += {cost}, {cost}, {MOST_WORK})) {self._raising(fault)}"
             case ir.Call():
                 yield from self._call(statement, indent)
-            case ir.Loop() if self._in_bulk and (found := bulk.whole(statement)) and found[0].type.bits <= 8:
+            case ir.Loop() if (
+                self._in_bulk and (found := sweeps.whole(statement)) and found[0].type.bits <= 8
+            ):
                 target, source = found
                 is_copy = isinstance(source, Storage)
                 given = f"{self._name(target)}, {self._name(source) if is_copy else text(source)}"
@@ -244,7 +245,7 @@ class Printer:
         return f"ROLLED({(20 if self._in_bulk else 4) if is_small else 1})"
 
     def _channel(self, loop: ir.Loop, indent: str) -> list[str]:
-        found, store = self._in_bulk and bulk.channel(loop), loop.body[:1]
+        found, store = self._in_bulk and sweeps.channel(loop), loop.body[:1]
         if not found or not isinstance(store[0], ir.Store) or any(map(can_raise, ir.parts([store[0].value]))):
             return []
         given = self._name(store[0].target), *map(self.expressions.text, (loop.target, store[0].value))

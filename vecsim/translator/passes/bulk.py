@@ -6,15 +6,13 @@ from collections.abc import Collection
 from typing import Any
 
 from vecsim.translator import ir
+from vecsim.translator.analysis import sweeps
 from vecsim.translator.ir import Body, Home, Leaf, Op, Scalar, Statement, Storage, Variable, literal
 from vecsim.translator.ir.operations import COMPARISONS
 from vecsim.translator.stack import deep
-from vecsim.translator.types.numbers import BOOL, INT, INT8, INT32
+from vecsim.translator.types.numbers import BOOL, INT, INT8
 
-FEW = 16  # values of an array, which are as well off in registers
 _SHORT = 4  # rounds of a loop
-
-_Linear = dict[Variable | None, int]  # the factor of each variable, and the constant under None
 
 
 def flatten(entry: ir.Function) -> None:
@@ -23,7 +21,7 @@ def flatten(entry: ir.Function) -> None:
         match outer:
             case ir.Loop(row, Scalar() as rows, [ir.Loop(column, Scalar() as columns, body) as inner]):
                 is_fixed = rows.low == rows.high and columns.low == columns.high
-                if is_fixed and rows.low * columns.low > FEW:
+                if is_fixed and rows.low * columns.low > sweeps.FEW:
                     counter = Variable(INT, "", (0, rows.low * columns.low - 1))
                     if _reindexed(body, row, column, columns.low, counter):
                         outer.target, outer.count = counter, literal(rows.low * columns.low, INT)
@@ -40,7 +38,7 @@ def _reindexed(body: Body, row: Variable, column: Variable, columns: int, counte
     changes, mentions = {}, 0
     for place in places:
         if (
-            (terms := _linear(place))
+            (terms := sweeps.linear(place))
             and (step := terms.pop(column, 0)) * columns == terms.pop(row, 0)
             and step
         ):
@@ -52,23 +50,7 @@ def _reindexed(body: Body, row: Variable, column: Variable, columns: int, counte
     return True
 
 
-def _linear(value: Scalar) -> _Linear | None:
-    if (value := _unconverted(value)).op is Op.CONSTANT:
-        return {None: value.detail}
-    if isinstance(value, Variable):
-        return {value: 1}
-    if value.op not in (Op.ADD, Op.MULTIPLY) or value.type not in (INT, INT32):
-        return None
-    one, other = map(_linear, value.operands)
-    if one is None or other is None:
-        return None
-    if value.op is Op.ADD:
-        return {key: one.get(key, 0) + other.get(key, 0) for key in one | other}
-    terms, factor = (one, other) if [*other] == [None] else (other, one)
-    return {key: each * factor[None] for key, each in terms.items()} if [*factor] == [None] else None
-
-
-def _expression(terms: _Linear, ends: tuple[int, int]) -> Scalar:
+def _expression(terms: sweeps.Linear, ends: tuple[int, int]) -> Scalar:
     total, *others = (
         literal(factor, INT)
         if key is None
@@ -98,51 +80,6 @@ def straighten(entry: ir.Function) -> None:
             loop.body = [ir.If(Scalar(BOOL, Op.LESS, (loop.target, count)), loop.body, site=loop.site)]
 
 
-def whole(statement: Statement) -> tuple[Storage, Storage | Scalar] | None:
-    """If it fills all of a long array, gives that, and the constant or the like array that it takes."""
-    match statement:
-        case ir.Loop(counter, Scalar(op=Op.CONSTANT, detail=count), [ir.Store(target, index, value)]):
-            if _unconverted(index) is not counter or not FEW < count == target.size or not _is_plain(target):
-                return None
-            if (value := _unconverted(value)).op is Op.CONSTANT:
-                return target, value
-            if value.op is Op.LOAD and _unconverted(value.operands[-1]) is counter:
-                source: Storage = value.operands[0]
-                is_alike = (source.type.dtype, source.size) == (target.type.dtype, count)
-                return (target, source) if is_alike and source is not target and _is_plain(source) else None
-    return None
-
-
-def channel(statement: Statement) -> tuple[int, int] | None:
-    """If it fills one of 2, 4 or 8 channels of a picture of bytes, gives which, and how many there are."""
-    match statement:
-        case ir.Loop(counter, Scalar(op=Op.CONSTANT, detail=count), [ir.Store(target, index, value)]):
-            terms = _linear(index) or {}
-            first, step = terms.pop(None, 0), terms.pop(counter, 0)
-            is_even = (
-                not terms and step in (2, 4, 8) and 0 <= first < step and FEW < count == target.size // step
-            )
-            if is_even and target.type.bits <= 8 and _is_plain(target) and target not in ir.leaves([value]):
-                return first, step
-    return None
-
-
-def _is_plain(array: Storage) -> bool:
-    """Says whether the C++ has it as an array, and not as an object with `[]`."""
-    return array.home not in (Home.ARGUMENT, Home.PARAMETER, Home.MASK) and not array.name.startswith("py::")
-
-
-def _unconverted(value: Scalar) -> Scalar:
-    """Strips all that leaves its value as it is."""
-    while value.op in (Op.COPY, Op.CONVERT):
-        source = value.operands[0]
-        is_kept = value.type.kind != "f" and source.type.kind != "f" and value.type.holds(*source.ends)
-        if value.op is Op.CONVERT and not (is_kept or value.type.dtype == source.type.dtype):
-            break
-        value = source
-    return value
-
-
 def forward(entry: ir.Function, outputs: Collection[Leaf]) -> None:
     """An array that is made only to be copied is made in the copy's place.
 
@@ -152,7 +89,7 @@ def forward(entry: ir.Function, outputs: Collection[Leaf]) -> None:
         return
     for body in ir.bodies(entry.body):
         for copy in list(body):
-            match whole(copy):
+            match sweeps.whole(copy):
                 case Storage() as target, Storage(home=Home.LOCAL) as source:
                     if (target.home is Home.LOCAL or target in outputs) and target.type == source.type:
                         _forward(entry, body, copy, source, target)
@@ -221,7 +158,7 @@ def pack_floats(entries: list[ir.Function], unknown: Collection[Leaf]) -> list[S
         each.target for each in writes if each.target in small and not _is_small(each.value, small)
     }:
         small -= doubtful
-    arrays = {each: each.type for each in small if isinstance(each, Storage) and each.size > FEW}
+    arrays = {each: each.type for each in small if isinstance(each, Storage) and each.size > sweeps.FEW}
     for array in arrays:
         array.type, array.bounds = INT8, INT8.range
 
