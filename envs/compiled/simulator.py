@@ -1,5 +1,6 @@
 """A simulator of an Env that is seeded and reset as gymnasium does it, and is compiled again as need be."""
 
+import contextlib
 import dataclasses
 import itertools
 import secrets
@@ -35,7 +36,10 @@ class CompiledSimulator(VectorSimulator):
     final_infos: Array
 
     def __init__(self, game: Any, num_games: int, *, verifies: bool = True, **keywords: Any) -> None:
-        super().__init__(game, num_games, **keywords)
+        from vecsim.checker import environments  # which imports the translator
+
+        with environments.preparing(game) if verifies else contextlib.nullcontext():
+            super().__init__(game, num_games, **keywords)
         self.seeds: int | list[int | None] | None = None
         self._verifies, self._verified = verifies, set[tuple[int, int]]()
         self._action_types: dict[object, int] = {}  # by the caller's dtype

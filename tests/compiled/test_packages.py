@@ -68,4 +68,4 @@ def test_a_sample(name, mode, device):
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("name", GYMNASIUM + POPGYM + MINATAR)
 def test_every_id_at_length(name, mode, device):
-    play(name, mode, device, 2000, [0, 7, 2**40])
+    play(name, mode, device, 2000, [0, 7, 2**31 + 5])

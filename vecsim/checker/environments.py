@@ -9,6 +9,7 @@ import ctypes
 import enum
 import functools
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -62,6 +63,15 @@ class Report:
     substituted: set[str] = field(default_factory=set)  # the functions whose last bit was ours in the twin
     forgiven: str = ""  # the first difference in a last bit that the twin could not make ours
     inexact: set[str] = field(default_factory=set)  # the functions that may have caused such differences
+
+
+@contextlib.contextmanager
+def preparing(game: PythonEnv) -> Iterator[None]:
+    """Compiles what the twin will need meanwhile. If that fails, it does so again when the twin asks."""
+    with ThreadPoolExecutor(1) as thread:
+        if game.translation.unseeded:
+            thread.submit(draws.load_library)
+        yield
 
 
 def verify(game: PythonEnv, parameters: Mapping[str, NDArray[Any]], trial: Trial) -> None:

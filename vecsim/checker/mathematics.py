@@ -45,7 +45,7 @@ def named_in(play: Callable[[], object], only_unseen: bool = False) -> set[str]:
 
     With `only_unseen`, it leaves out those that a private copy would have had substitutes for.
 
-    A thread of its own watches the call, so that a profiler in this one is left alone.
+    A thread of its own watches the call, so that a debugger in this one is left alone.
     """
     codes: set[types.CodeType] = set()
 
@@ -53,7 +53,7 @@ def named_in(play: Callable[[], object], only_unseen: bool = False) -> set[str]:
         if is_rules(frame.f_globals.get("__name__")):
             codes.add(frame.f_code)
 
-    with ThreadPoolExecutor(1, initializer=sys.setprofile, initargs=(note,)) as thread:
+    with ThreadPoolExecutor(1, initializer=sys.settrace, initargs=(note,)) as thread:
         thread.submit(contextvars.copy_context().run, play).result()
     return {name for code in codes for name in _named_by(code, only_unseen and is_private(code))}
 

@@ -153,7 +153,7 @@ def made_by(maker: "Maker", parameters: Sequence[str] = (), options: tuple[Any, 
 
     def translate() -> PythonEnv:
         made = translated.fields_of(f"/{name}.py", games.translate(adapter))
-        ignored = {*parameters, *(str(route[-1][1]) for route in sample.drawn)}
+        ignored = {*parameters, "_np_random_seed", *(str(route[-1][1]) for route in sample.drawn)}
         return PythonEnv(
             **made,
             options={},

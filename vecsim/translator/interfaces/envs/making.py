@@ -93,9 +93,10 @@ class Differences:
 
     def __init__(self, model: Adapter) -> None:
         self._heap = heap = Heap(model)
+        own = (place for place in heap.places() if len(place.route) > 1 and place.route[0][1] in model.names)
         self._places = [
-            place for place in heap.places() if len(place.route) > 1 and place.route[0][1] in model.names
-        ]
+            place for place in own if place.route[-1][1] != "_np_random_seed"
+        ]  # which always differs
         self.values: dict[Route, None] = {}
         self.generators: dict[Route, None] = {}
 
