@@ -336,7 +336,11 @@ class _CompiledVecEnv(VecEnv):
 
 def _observation_space(board: Values) -> spaces.Space[Any]:
     """Pictures stay bytes, by which Stable-Baselines3 knows them."""
-    if not isinstance(board.space, spaces.Box) or board.dtype.kind == "f" or is_image_space(board.space):
+    if (
+        not isinstance(board.space, spaces.Box)
+        or board.dtype in (np.float32, np.float64)
+        or is_image_space(board.space)
+    ):
         return board.space
     return FloatBox(board.low.astype(np.float32), board.high.astype(np.float32), board.shape)
 

@@ -60,6 +60,20 @@ class Drift(gymnasium.Env):
         return self.place.astype(np.float32), 1 - far, bool(far > 1.5), False, {}
 
 
+class Lamps(gymnasium.Env):
+    """Nothing of it outlasts an episode, and its observation is too large for the state."""
+
+    observation_space, action_space = spaces.Box(0, 9, (20, 20), np.uint8), spaces.Discrete(20)
+
+    def reset(self, *, seed=None, options=None):
+        self.lit = np.zeros((20, 20), np.uint8)
+        return self.lit.copy(), {}
+
+    def step(self, action):
+        self.lit[action, ::3] += 1
+        return self.lit.copy(), action, bool(self.lit[action, 0] > 1), False, {}
+
+
 class Parts(gymnasium.Env):
     """It has every kind of space."""
 

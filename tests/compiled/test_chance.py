@@ -54,6 +54,28 @@ def test_generators_are_kept_passed_on_and_made(device):
     Pair(Kept, device=device).play(400, 2).play(10, 3)
 
 
+class Pythons(Drawing):
+    observation_space = spaces.Box(-np.inf, np.inf, (21,), np.float64)
+
+    def seed(self, seed):
+        if seed is not None:
+            self.own = random.Random(seed * 2**31)
+
+    def draw(self):
+        own, order = self.own, [0, 1, 2, 3, 4]
+        own.shuffle(order)
+        whole = own.randrange(3, 50, 4), own.getrandbits(40), own.choice((2, 7, 9)), *order[:2]
+        several = *own.sample(range(9), 3), *own.sample(range(99), 3), *own.choices((1, 2, 5), k=2)
+        real = own.uniform(-1, 3), own.expovariate(2), own.normalvariate(1, 2), own.gauss(0, 1)
+        return *whole, *several, *own.choices((1, 2, 5), (0.2, 1, 3), k=3), *real, own.random()
+
+
+def test_pythons_generator_gives_its_very_numbers(device):
+    pair = Pair(Pythons, device=device, verify=False)
+    pair.tolerance = 1e-14
+    pair.play(150)
+
+
 class Global(Drawing):
     def draw(self):
         numpys = np.random.rand(), np.random.randint(3), np.random.randn()  # noqa: NPY002

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 from helpers import ROOT
-from little_envs import Drift, Parts, Walk
+from little_envs import Drift, Lamps, Parts, Walk
 from synced import assert_same
 
 import vecsim
@@ -23,7 +23,7 @@ def rightwards(board, legal, weights, random):
     return 2
 
 
-@pytest.mark.parametrize("env", [Walk, Parts])
+@pytest.mark.parametrize("env", [Walk, Parts, Lamps])
 def test_run_step_shards_and_snapshots_agree(env, device, tmp_path):
     whole, stepped = (vecsim.Simulator(env(), 40, seed=3, device=each) for each in (device, "cpu"))
     shard = vecsim.Simulator(env, 8, seed=3, first_game=32, device=device)
@@ -35,6 +35,7 @@ def test_run_step_shards_and_snapshots_agree(env, device, tmp_path):
         stepped.step(stepped.random_actions())
     assert_same(outputs(loaded), outputs(stepped))
     assert_same(outputs(shard), packing.mapped(lambda each: each[32:], outputs(stepped)))
+    assert_same(*(packing.mapped(on_host, each.final_boards) for each in (loaded, stepped)))
     assert loaded.history.totals == stepped.history.totals
 
 

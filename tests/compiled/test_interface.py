@@ -153,6 +153,20 @@ class Maps(gymnasium.Env):
         return seen.copy()
 
 
+@pytest.mark.parametrize("channels", [2, 4])
+def test_a_picture_by_channels(channels, device):
+    class Picture(Maps):
+        observation_space = spaces.Box(-9, 9, (10, 10, channels), np.int8)
+
+        def _seen(self):
+            seen = np.full((10, 10, channels), -3, np.int8)
+            seen[:, :, 1], seen[2, 3, 0] = self.walls, self.count
+            return seen
+
+    pair = Pair(Picture, device=device).play(15)
+    assert f"set_channel<1, {channels}>" in pair.ours.simulator.header.translation.text
+
+
 def test_whole_arrays(device):
     pair = Pair(Maps, mode=MODES[1], device=device).play(30)
     assert pair.ours.simulator.header.translation.layout.dtype["walls"].base == np.int8
