@@ -1,5 +1,7 @@
 """`render`, `get_attr`, `set_attr` and `call` use an instance on the host."""
 
+import subprocess
+
 import gymnasium
 import numpy as np
 import pytest
@@ -119,7 +121,8 @@ def test_gymnasiums_pictures_are_the_same(monkeypatch):
 
 @pytest.mark.filterwarnings("ignore:.*WARN")
 def test_a_video_is_recorded(tmp_path):
-    moviepy = pytest.importorskip("moviepy")
+    """ffmpeg reads it back, since moviepy's reader may leave its pipes open."""
+    ffmpeg = pytest.importorskip("moviepy.config").FFMPEG_BINARY
     envs = vecsim.make_vec(Walk, 2, render_mode="rgb_array")
     envs = gymnasium.wrappers.vector.RecordVideo(
         envs, str(tmp_path / "videos"), episode_trigger=lambda number: not number
@@ -129,6 +132,7 @@ def test_a_video_is_recorded(tmp_path):
         envs.step(np.array([2, 2]))
     envs.close()
     (video,) = tmp_path.glob("videos/*.mp4")
-    with moviepy.VideoFileClip(video) as clip:
-        shades = [frame[0, 0, 0] for frame in clip.iter_frames()]
-    assert int(shades[-1]) - int(shades[0]) > 25
+    shades = subprocess.check_output(
+        [ffmpeg, "-v", "error", "-i", video, "-f", "rawvideo", "-pix_fmt", "gray", "-"]
+    )
+    assert shades[-1] - shades[0] > 25
