@@ -17,6 +17,7 @@ class Part(NamedTuple):
     dtype: np.dtype[Any]
     shape: tuple[int, ...]
     start: int  # in a row of bytes, or among an action's values
+    is_text: bool = False  # as UTF-8, padded with zeros
 
     @property
     def size(self) -> int:
@@ -45,6 +46,25 @@ def leaves(space: spaces.Space[Any], path: Path = ()) -> Iterator[tuple[Path, An
         return
     for key, inner in space.spaces.items() if isinstance(space, spaces.Dict) else enumerate(space.spaces):
         yield from leaves(inner, (*path, key))
+
+
+def is_text(leaf: Any) -> bool:
+    """Says whether the space is one of strings, such as a `Text`."""
+    return getattr(leaf, "dtype", None) is not None and leaf.dtype.kind == "U"
+
+
+def decoded(padded: NDArray[np.uint8]) -> NDArray[np.object_]:
+    """Gives a string for each row of bytes. Most are alike, and are decoded once."""
+    texts, places = np.unique(np.ascontiguousarray(padded).view(f"S{padded.shape[-1]}"), return_inverse=True)
+    return np.array([text.decode() for text in texts], object)[places.reshape(padded.shape[:-1])]  # type: ignore[no-any-return]
+
+
+def with_strings(space: spaces.Space[Any], tree: Any) -> Any:
+    """Decodes the texts in one observation, or in a batch, of which gymnasium has them as a tuple."""
+    parts = ((at(tree, path, ""), is_text(leaf)) for path, leaf in leaves(space))
+    return nested(
+        space, ((tuple if own.ndim > 1 else str)(decoded(own)) if is_own else own for own, is_own in parts)
+    )
 
 
 def bounds_of(space: Any) -> tuple[NDArray[Any], NDArray[Any]]:

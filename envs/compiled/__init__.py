@@ -35,6 +35,7 @@ def make_vec(
     max_episode_steps: int | None = None,
     threads: int | None = None,
     history_rows: int = buffer.DEFAULT_ROWS,
+    heap_bytes: int | None = None,
     **kwargs: Any,
 ) -> "CompiledVectorEnv":
     """Takes the place of `gymnasium.make_vec`. The same seeds and actions give `SyncVectorEnv`'s episodes.
@@ -56,6 +57,7 @@ def make_vec(
         max_episode_steps: truncates an episode, in place of the environment's own limit; -1 for no limit.
         threads: the most CPU threads to use. By default there is one for each core.
         history_rows: how many of the latest steps `simulator.history` keeps.
+        heap_bytes: the room for objects that each environment starts with. By default a trial decides.
         **kwargs: for the environment, such as `render_mode`.
 
     Raises:
@@ -98,5 +100,6 @@ def make_vec(
         parameters=parameters,
         threads=threads,
         history_rows=history_rows,
+        heap_bytes=heap_bytes,
     )
     return CompiledVectorEnv(sim, mode, copy)

@@ -8,13 +8,17 @@ import numpy as np
 
 from vecsim.engine.positions import instances
 from vecsim.envs.compiled.simulator import CompiledSimulator
-from vecsim.envs.compiled.stand_in import StandIn, are_equal
+from vecsim.envs.compiled.stand_in import OBJECTS, StandIn, are_equal
 from vecsim.translator.errors import TranslationError
+from vecsim.translator.interfaces.arena import batches
+from vecsim.translator.interfaces.arena.schema import Held
 from vecsim.translator.interfaces.envs import making
 from vecsim.translator.interfaces.layout import OutsideRanges
 from vecsim.translator.source.copying import GENERATORS, true_copy
 from vecsim.translator.values.heap import found
 from vecsim.translator.values.kinds import Route, path_of
+
+_MOST_EXAMPLES = 8  # of values that the rules are compiled again to hold
 
 
 class Assignment:
@@ -34,9 +38,17 @@ class Assignment:
         rules, forms = sim.game.translation, {making.form_of(each): each for each in values}
         layouts = {each.route: each.layout for each in rules.layout.attributes.values()}
         parameters = {own: name for name, own in rules.routes.items()}
-        if all(isinstance(each, GENERATORS) for each in values):
+        if route == OBJECTS:
+            self._write_objects(self._values)
+        elif all(isinstance(each, GENERATORS) for each in values):
             self._write()
-        elif route in layouts and sim.has_begun:
+        elif isinstance(held := layouts.get(route), Held) and held.path and sim.has_begun:
+            try:
+                self._write_objects(self._documents())
+            except ValueError:
+                self._make_room([*values][:_MOST_EXAMPLES])
+                self._write_objects(self._documents())
+        elif route in layouts and sim.has_begun and not isinstance(held, Held):
             self._make_room([each for each in forms.values() if not instances.holds(layouts[route], each)])
             self._write()
         elif route in parameters and forms.keys() == {making.form_of(found(sim.game.instance, route))}:
@@ -98,4 +110,28 @@ class Assignment:
         except OutsideRanges as outside:
             sim.batch.widen(sim.game.widened(outside.ranges))
             return self._write()
+        sim.batch.games.write(fields)
+
+    def _documents(self) -> dict[int, bytes]:
+        stand_in, documents = self._stand_in(), {}
+        for row in stand_in.each([*self._values]):
+            old = found(stand_in.adapter, self._route)
+            instances.put(stand_in.adapter, self._route, true_copy(self._values[row]))
+            try:
+                documents[row] = stand_in.instance.document()
+            finally:
+                instances.put(stand_in.adapter, self._route, old)
+        return documents
+
+    def _write_objects(self, documents: dict[int, bytes]) -> None:
+        sim = self._sim
+        fields, layout = sim.batch.games.read(), sim.game.translation.layout
+        try:
+            own = batches.of_documents(layout, np.array([*documents.values()]))
+            fields["state"] = layout.words(
+                batches.with_rows(layout.values(fields["state"]), [*documents], own), sim.num_games
+            )
+        except OutsideRanges as outside:
+            sim.batch.widen(sim.game.widened(outside.ranges))
+            return self._write_objects(documents)
         sim.batch.games.write(fields)

@@ -108,6 +108,6 @@ class Host:
             Assignment(self._sim, self._stand_in, route, values).make()
 
     def _stand_in(self) -> StandIn:
-        if self._latest is None or self._latest.model is not self._sim.game.instance:
+        if self._latest is None or self._latest.game is not self._sim.game:
             self._latest = StandIn(self._sim, self._spare)
         return self._latest

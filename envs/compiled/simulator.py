@@ -114,7 +114,13 @@ class CompiledSimulator(VectorSimulator):
         values = {name: each for name, each in old.parameters.read().items() if name in game.parameters}
         values |= dict(parameters or {})
         new = Batch(
-            backend, dataclasses.replace(old.config, game=game), old.settings, None, values, self._as_numpy
+            backend,
+            dataclasses.replace(old.config, game=game),
+            old.settings,
+            None,
+            values,
+            self._as_numpy,
+            old.heap_bytes,
         )
         new.take_history_of(old)
         if self.has_begun:

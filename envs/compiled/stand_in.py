@@ -10,6 +10,7 @@ import numpy as np
 from vecsim import bars
 from vecsim.engine.positions import instances, states
 from vecsim.envs.compiled.simulator import CompiledSimulator
+from vecsim.translator.interfaces.arena.schema import Held
 from vecsim.translator.library import proxies
 from vecsim.translator.source.copying import GENERATORS, true_copy
 from vecsim.translator.values.heap import found, own_attributes
@@ -18,6 +19,7 @@ from vecsim.translator.values.kinds import Route
 Changes = dict[Route, dict[int, Any]]  # the new value of each attribute, by row
 Spare = dict[tuple[str, str], Any]  # one environment's attributes that the rules ignore, by layer and name
 
+OBJECTS: Route = ()  # among changes: the document of all that the arena holds
 CONTAINERS = (list, dict, set, collections.deque, np.ndarray)
 _MOST_COPIED = 1024  # items of a spare attribute. A longer one is taken for a table, and shared.
 _OF_THE_ENGINE = ("env", "_elapsed_steps", "_np_random_seed")
@@ -28,7 +30,7 @@ class StandIn:
 
     def __init__(self, sim: CompiledSimulator, spare: dict[int, Spare]) -> None:
         self._sim, self._spare, game = sim, spare, sim.game
-        self.model, self.instance = game.instance, instances.Instance(game, {})
+        self.game, self.instance = game, instances.Instance(game, {})
         self.instance.drop_logs()
         self.adapter, rules, names = self.instance.game, game.translation, game.instance.names
         held = [each.route for each in rules.layout.attributes.values() if not each.is_apart]
@@ -41,6 +43,9 @@ class StandIn:
             if route[0][1] in names and not any(each[: len(route)] == route for each in self._changing)
         }
         used = (*self._changing, *game.facts.needed, *game.facts.dropped)
+        self._in_arena = {
+            each.route for each in rules.layout.attributes.values() if isinstance(each.layout, Held)
+        }
         self._used = {(route[0][1], route[1][1]) for route in used if route[1:]}
         self._used |= {(layer, name) for layer in names for name in _OF_THE_ENGINE}
 
@@ -94,13 +99,18 @@ class StandIn:
     @contextlib.contextmanager
     def noting(self, changes: Changes, row: int) -> Iterator[None]:
         """What changes within it that the rules use goes into `changes`, and is undone in the instance."""
-        objects = {route: found(self.adapter, route) for route in self._changing}
+        objects = {
+            route: found(self.adapter, route) for route in self._changing if route not in self._in_arena
+        }
+        document = self._in_arena and self._sim.has_begun and self.instance.document()
         before = {route: each for route, each in self._fixed.items() if _is_data(each)}
         before |= {route: self.copied(each) for route, each in objects.items()}
         try:
             with self.with_spare(row):
                 yield
         finally:
+            if document and document != (changed := self.instance.document()):
+                changes.setdefault(OBJECTS, {})[row] = changed
             for route, old in before.items():
                 if not are_equal(old, new := found(self.adapter, route)):
                     changes.setdefault(route, {})[row] = self.copied(new)

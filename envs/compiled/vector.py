@@ -51,6 +51,9 @@ class CompiledVectorEnv(gymnasium.vector.VectorEnv[Any, Any, Array]):
         clone: Callable[[Any], Any] = np.ndarray.copy if self._is_numpy else sim.backend.arrays.clone
         self._batch, self._own = sim.batch, clone if self.copy else lambda shared: shared
         self._own_boards = functools.partial(packing.mapped, self._own) if sim.spec.board.parts else self._own
+        if self._is_numpy and any(part.is_text for part in sim.spec.board.parts):
+            arrays, space = self._own_boards, self.single_observation_space
+            self._own_boards = lambda boards: packing.with_strings(space, arrays(boards))
         self._infos, self._final_infos = (
             infos.present if self._is_numpy else infos.whole for infos in map(sim.infos_of, ("", "final_"))
         )
@@ -151,5 +154,8 @@ class CompiledVectorEnv(gymnasium.vector.VectorEnv[Any, Any, Array]):
         if not self._is_numpy:
             return self._own_boards(sim.final_boards)
         rows, finals = np.flatnonzero(sim.ended), np.empty(self.num_envs, object)
-        finals[rows] = np.fromiter(sim.boards_of(rows, "final_boards"), object, len(rows))
+        boards = sim.boards_of(rows, "final_boards")
+        if any(part.is_text for part in sim.spec.board.parts):
+            boards = (packing.with_strings(self.single_observation_space, each) for each in boards)
+        finals[rows] = np.fromiter(boards, object, len(rows))
         return finals

@@ -26,6 +26,7 @@ from vecsim.compiler.headers import PythonEnv
 from vecsim.engine import requests, sinks
 from vecsim.engine.infos import Info, Infos
 from vecsim.engine.memory.errors import is_fault
+from vecsim.engine.plain import graphs
 from vecsim.engine.plain.private import PrivateRules
 from vecsim.engine.positions.instances import Instance
 from vecsim.engine.simulator import Simulator
@@ -222,7 +223,10 @@ class _Pairs:
             "the reward": float(outputs["exact_rewards"][row])
         }
         for prefix, label in (("", ""), ("final_", "the last ")):
-            shown[f"{label or 'the '}observation"] = plain(packing.row(getattr(sim, f"{prefix}boards"), row))
+            boards = packing.row(getattr(sim, f"{prefix}boards"), row)
+            shown[f"{label or 'the '}observation"] = plain(
+                packing.with_strings(sim.spec.observation_space, boards)
+            )
             shown |= _of_info(self._game, self._infos[prefix].each(np.array([row]))[0], f"{label}info")
         return shown
 
@@ -329,7 +333,8 @@ class _Twin:
         layout = self._game.translation.layout
         for path, each in layout.attributes.items():
             if not each.is_apart and each.route[0][1] in self._adapter.names:
-                yield f"`{path}`", _comparable(found(instance.game, each.route))
+                value = found(instance.game, each.route)
+                yield f"`{path}`", graphs.copied(value, _comparable) if layout.schema else _comparable(value)
         for real, _, name, route in layout.proxies:
             if real is not None and route not in self._game.facts.dropped:
                 yield f"`{name}`", _comparable(found(instance.game, route))

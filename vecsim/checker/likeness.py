@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from vecsim.engine.plain import graphs
 from vecsim.engine.plain.playing import fields_of
-from vecsim.engine.positions.instances import record_of
+from vecsim.translator.interfaces.values import record_of
 from vecsim.translator.library import proxies
 from vecsim.translator.library.prelude.random import Random
 from vecsim.translator.source.copying import GENERATORS
@@ -64,6 +65,11 @@ def plain(value: Any) -> Any:
     return "<not set>" if value is UNBOUND else type(value)
 
 
+def whole(value: Any) -> Any:
+    """Does as `plain`, for an attribute of rules that have an arena."""
+    return graphs.copied(value, plain)
+
+
 def with_floats(value: Any, change: Callable[[Any], Any]) -> Any:
     if isinstance(value, np.ndarray) and value.dtype.kind == "f":
         return np.reshape([change(number) for number in value.ravel().tolist()], value.shape)
@@ -82,6 +88,10 @@ def differences(python: Outcome, compiled: Outcome) -> list[Difference]:
 
 
 def _differences(name: str, index: tuple[int, ...], python: Any, compiled: Any) -> Iterator[Difference]:
+    if isinstance(python, graphs.Node) or isinstance(compiled, graphs.Node):
+        for way, *pair in graphs.unequal(python, compiled):
+            yield from _differences(name + way, index, *pair)
+        return
     if python == compiled or (python != python and compiled != compiled):
         return
     if isinstance(python, list) and isinstance(compiled, list) and len(python) == len(compiled):

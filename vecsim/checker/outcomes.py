@@ -9,12 +9,13 @@ import numpy as np
 from vecsim import packing
 from vecsim.building import PACKAGE
 from vecsim.checker.draws import Draws
-from vecsim.checker.likeness import Outcome, plain, with_floats
+from vecsim.checker.likeness import Outcome, plain, whole, with_floats
 from vecsim.compiler.headers import PythonGame
-from vecsim.engine.plain.playing import PlainGame, State
+from vecsim.engine.plain.playing import Objects, PlainGame, State
 from vecsim.engine.positions import instances
 from vecsim.engine.simulator import Simulator
 from vecsim.spec import Values
+from vecsim.translator.values.heap import found
 
 RAISED, REWARD, IS_OVER, MOVER, LEGAL = (
     *("the exception", "the reward", "whether the episode is over"),
@@ -37,6 +38,9 @@ def compiled_state(game: PythonGame, sim: Simulator) -> State:
         name: values[0] for name, values in layout.values(sim.batch.games.states(np.arange(1))).items()
     }
     own = {path: each.layout for path, each in layout.attributes.items() if each.layout and not each.is_apart}
+    if layout.schema:
+        loaded = instances.Instance(game, {}).load(members)
+        return Objects({path: found(loaded, layout.attributes[path].route) for path in own})
     if not layout.proxies:
         return {path: instances.value_of(each, members) for path, each in own.items()}
     instance = instances.Instance(game, {})
@@ -49,7 +53,10 @@ def of_first(arrays: Any) -> Any:
 
 
 def of_state(state: State) -> Outcome:
-    return {f"self.{path}": plain(value) for path, value in state.items()}
+    return {
+        f"self.{path}": (whole if isinstance(state, Objects) else plain)(value)
+        for path, value in state.items()
+    }
 
 
 def compiled(sim: Simulator, state: State, move: Move) -> Outcome:
@@ -131,7 +138,11 @@ def as_shown(board: Values, seen: Any) -> Any:
     assert board.stated is not None
     given = ((part, packing.at(seen, part.path, "an observation")) for part in board.parts)
     return packing.nested(
-        board.stated, (np.array(each).astype(part.dtype).reshape(part.shape) for part, each in given)
+        board.stated,
+        (
+            each if part.is_text else np.array(each).astype(part.dtype).reshape(part.shape)
+            for part, each in given
+        ),
     )
 
 

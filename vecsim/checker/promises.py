@@ -103,12 +103,21 @@ def check_game(
             f"{finished:,} episodes ended."
             if finished
             else "No episode ended: try more steps, or declare max_turns.",
+            *_use_of_arenas(sim),
             *(verdict.lines() if verdict else ()),
             "The GPU was not compared."
             if other.device == "cpu"
             else f"The CPU and {other.device} {likeness}.",
         ]
     )
+
+
+def _use_of_arenas(sim: Simulator) -> Iterator[str]:
+    if arenas := sim.batch.games.arenas:
+        yield (
+            f"At the end, a game's arena held up to {arenas.tops().max():,} bytes of objects. The largest had "
+            f"grown to {arenas.sizes().max():,} bytes, from {arenas.block_bytes:,}."
+        )
 
 
 def _broken(header: headers.Header, problems: list[str]) -> ValueError:

@@ -33,6 +33,10 @@ _WIDE_INT = (
     "Bound it with `min`, `%` or `&`."
 )
 
+_OBJECTS = (
+    "An object, a container or a string is made in the arena, which costs memory traffic and later a "
+    "collection. Where that happens at every step, change one in place, or use a tuple or an array."
+)
 Cause = tuple[str, Site | None]
 
 
@@ -85,6 +89,12 @@ def _in_statements(statements: list[ir.Statement]) -> Iterator[Cause]:
     known: set[Variable | Storage] = set()  # once the short loops are unrolled
     for each in statements:
         yield from _in_arithmetic(each)
+        if (
+            isinstance(each, ir.Assign)
+            and each.value.op is Op.ARENA
+            and each.value.detail.name in ("make", "clone")
+        ):
+            yield _OBJECTS, each.site
         if isinstance(each, ir.Loop) and each.count is not None and each.count.low == each.count.high:
             known.add(each.target)
         elif isinstance(each, ir.Loop):
@@ -123,6 +133,6 @@ def _places(statement: ir.Statement) -> Iterator[Scalar]:
     uses = [part.operands for part in ir.parts(statement.reads)]
     for use in [*uses, (statement.target, statement.index)] if isinstance(statement, ir.Store) else uses:
         match use:
-            case (Storage(values=None) as array, Scalar() as place):
+            case (Storage(values=None) as array, Scalar() as place) if array.home is not ir.Home.ARENA:
                 if not array.is_external or array.name.startswith("state."):
                     yield place

@@ -40,7 +40,9 @@ class PythonEnv(PythonGame):
 
     def has_layout_of(self, other: object) -> bool:
         return (
-            isinstance(other, PythonEnv) and other.translation.layout.dtype == self.translation.layout.dtype
+            isinstance(other, PythonEnv)
+            and other.translation.layout.dtype == self.translation.layout.dtype
+            and (not self.has_arena or other.translation.text == self.translation.text)
         )
 
     def varied(self, adapter: "Adapter") -> Self:

@@ -67,6 +67,10 @@ class Header:
         return f"{self.label}{text} with the options {self.options}"
 
     @property
+    def has_arena(self) -> bool:
+        return False
+
+    @property
     def further_state_bytes(self) -> int:
         """How much of a game's Memory holds attributes, which the words of its state then include."""
         return 0

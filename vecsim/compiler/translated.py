@@ -107,6 +107,10 @@ class PythonGame(Translated):
         )
 
     @property
+    def has_arena(self) -> bool:
+        return self.translation.layout.schema is not None
+
+    @property
     def further_state_bytes(self) -> int:
         return self.translation.layout.memory.size
 
@@ -118,7 +122,9 @@ class PythonGame(Translated):
 
     def has_layout_of(self, other: Header) -> bool:
         """Says whether the states of another translation of this game are the same words."""
-        return isinstance(other, PythonGame) and other.translation.ranges == self.translation.ranges
+        if not isinstance(other, PythonGame) or other.translation.ranges != self.translation.ranges:
+            return False
+        return not self.has_arena or other.translation.text == self.translation.text
 
     def holding(self, stored: Arrays, games: int) -> Self:
         from vecsim.translator.interfaces.layout import OutsideRanges
@@ -150,7 +156,9 @@ class PythonGame(Translated):
     def for_workers(self) -> Self:
         bare, rules = super().for_workers(), self.translation
         rules = replace(rules, faults=bare.faults, layout=rules.layout._replace(attributes={}, proxies=()))
-        return replace(bare, instance=Game(), translation=rules)
+        return replace(
+            bare, instance=Game(), translation=replace(rules, plain=None), state=self.state.for_workers()
+        )
 
     @property
     def _checksum(self) -> int:
@@ -174,12 +182,13 @@ def game(instance: Game, name: str, kind: int | None, is_callers: bool = False) 
     from vecsim.translator.source import fingerprints
 
     def translate() -> PythonGame:
-        made = fields_of(name, games.translate(instance))
+        own = _copied(instance) if is_callers else instance
+        made = fields_of(name, games.translate(own))
         return PythonGame(
             **made,
             options={},
             python_fingerprint=None if made["file"].is_built_in else fingerprints.of_game(instance),
-            instance=_copied(instance) if is_callers else instance,
+            instance=own,
         )
 
     return remembered(instance, (name, kind), translate)
@@ -190,7 +199,7 @@ def fields_of(name: str, rules: "Translation") -> dict[str, Any]:
     from vecsim.translator.interfaces.members import StoredState
 
     rules = replace(rules, defaults=true_copy(rules.defaults), constants=true_copy(rules.constants))
-    own = {"faults": rules.faults, "translation": rules, "state": StoredState(rules.layout)}
+    own = {"faults": rules.faults, "translation": rules, "state": StoredState(rules.layout, rules.plain)}
     return _parsed(name, rules.text) | own
 
 

@@ -12,11 +12,12 @@ import numpy as np
 
 from vecsim import checks
 from vecsim.arrays import ArrayLike, DeviceArray
+from vecsim.backends import devices
 from vecsim.backends.base import Backend, Launch, Program
 from vecsim.compiler.headers import Header, PythonEnv, PythonGame
 from vecsim.engine.build.config import BuildConfig
 from vecsim.engine.build.description import describe
-from vecsim.engine.memory import buffers, errors, games
+from vecsim.engine.memory import arenas, buffers, errors, games
 from vecsim.engine.memory.actions import ActionInput
 from vecsim.engine.memory.context import Context
 from vecsim.engine.memory.copies import Copier
@@ -37,6 +38,9 @@ from vecsim.spec import ArraySpec
 from vecsim.storage import snapshot
 from vecsim.storage.snapshot import Snapshot
 
+_TRIAL_GAMES, _TRIAL_STEPS = 128, 100
+_UNTRIED_HEAP_BYTES = 2**14
+
 
 def _timed(argument: abi.Batch, launch: Launch) -> Launch:
     def set_clocks_and_launch() -> None:
@@ -55,6 +59,7 @@ class Batch:
         opponent: Policy | HostPlayer | None,
         parameters: ParameterValues,
         as_numpy: bool,
+        heap_bytes: int | None = None,
     ) -> None:
         self.backend, self.config, self.settings = backend, config, settings
         self._is_searched = False
@@ -71,6 +76,9 @@ class Batch:
         choices = ArraySpec(
             "choices", (count, *self.spec.views, *self.spec.action.shape), self.spec.action.dtype, 0
         )
+        self.heap_bytes = heap_bytes and arenas.rounded(heap_bytes)
+        if config.game.has_arena and not heap_bytes:
+            self.heap_bytes = self._heap_bytes_by_trial(opponent, parameters)
         self._require_memory(facts, choices, layout)
 
         self.history_buffer = history_buffer.HistoryBuffer(
@@ -92,7 +100,7 @@ class Batch:
         argument.policy.memory = argument.random_actions  # random play has none, but C++ wants an address
         self.errors.expect(errors.GAME, config.game.faults)
         self.errors.expect(errors.OPPONENT, config.opponent.faults if config.opponent else ())
-        self.games = games.Games(context, facts)
+        self.games = games.Games(context, facts, self.heap_bytes or 0)
         self.actions = ActionInput(backend, self.spec, argument, waits=as_numpy)
         self.parameters = Parameters(backend, self.spec, argument, as_numpy, config.game.constants.values())
         self.parameters.update({**self.default_parameters, **parameters})
@@ -101,6 +109,8 @@ class Batch:
         if isinstance(opponent, Policy):
             assert config.opponent
             peeking.check_policy(config.opponent, config.game, self.parameters)
+            if self.games.arenas and config.opponent.hints.get("searches"):
+                self.games.arenas.reserve_spares()
             self.opponent = Opponent(backend, opponent, config.opponent, facts, argument)
         elif opponent is not None:
             self.opponent = self.host = HostOpponent(weakref.proxy(self), program, choices)
@@ -109,6 +119,35 @@ class Batch:
         backend.notes_capture = isinstance(config.game, PythonGame)
         if self.host and is_on_host(opponent):
             self.host.seat(opponent)
+
+    def _heap_bytes_by_trial(self, opponent: Policy | HostPlayer | None, parameters: ParameterValues) -> int:
+        """A few games can grow into the pool all at once. More start with what a few came to need."""
+        count = self.settings.num_games
+        if count <= _TRIAL_GAMES or self.backend.is_capturing():
+            return arenas.LEAST_BYTES
+        if is_on_host(opponent):
+            return _UNTRIED_HEAP_BYTES
+        ranks = {each.name: each.rank for each in self.spec.parameters}
+        given = {name: devices.on_host(each) for name, each in parameters.items()}
+        given = {
+            name: each[:_TRIAL_GAMES] if each.ndim > ranks[name] and len(each) == count else each
+            for name, each in given.items()
+        }
+        settings = dataclasses.replace(self.settings, num_games=_TRIAL_GAMES, history_rows=1)
+        trial = Batch(self.backend, self.config, settings, opponent, given, False)
+        with contextlib.suppress(*(fault.kind for fault in self.config.game.faults)):
+            for trial.argument.reseed in (True, False, False):
+                trial.argument.input.data = 0
+                trial.reset()
+                for _ in range(_TRIAL_STEPS):
+                    trial.choose()
+                    trial.actions.take_flat(trial.chosen)
+                    trial.step()
+            self.backend.synchronize()
+            trial.errors.check()
+        trial.errors.forget()
+        assert trial.games.arenas
+        return int(trial.games.arenas.sizes().max())
 
     def _bind(self, context: Context, program: Program, facts: abi.Facts) -> None:
         """Makes the launches, and what else depends on the State and keeps nothing of the games."""
@@ -149,7 +188,7 @@ class Batch:
         facts, context = program.facts(), Context(backend, config, self.spec, self.argument, self.errors)
         backend.require(games.size_of(facts, count), f"{count:,} games with a wider state", "use fewer")
 
-        self.config, self.games = config, games.Games(context, facts)
+        self.config, self.games = config, games.Games(context, facts, self.heap_bytes or 0)
         self.games.write(fields, is_trusted=True)
         self.errors.expect(errors.GAME, config.game.faults)
         self.parameters.load_constants(config.game.constants.values())
@@ -238,6 +277,8 @@ class Batch:
     @contextlib.contextmanager
     def searched(self) -> Iterator[None]:
         """A tree replays its moves from the root. From another position they might be illegal."""
+        if self.games.arenas:
+            self.games.arenas.reserve_spares()
         before = self._is_searched, self.step
         self._is_searched, self.step = True, self.check_may_move  # so that other steps pay for no check
         try:
@@ -330,6 +371,9 @@ class Batch:
         arrays = [*self.spec.arrays(self.config.arrays, count).values(), choices]
         size = games.size_of(facts, count) + buffers.size_of(arrays) + history_buffer.size_of(rows, layout)
         sizes = "".join(f", {name} {number:,}" for name, number in self.config.numbers.items())
+        if self.config.game.has_arena and self.heap_bytes:
+            size += arenas.size_of(count, self.heap_bytes)
+            sizes += f" with {self.heap_bytes:,} bytes of objects each"
         self.backend.require(
             size, f"{count:,} games{sizes.replace('_', ' ')} and {rows:,} history rows", "use fewer"
         )

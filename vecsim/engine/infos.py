@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from vecsim import packing
 from vecsim.arrays import Array
 from vecsim.compiler.headers import PythonEnv
 from vecsim.packing import Convert, Path
@@ -65,7 +66,7 @@ class Infos:
             if type(value) is list:
                 info[key] = self.present(own, rows, value)
             elif is_text:
-                info[key] = np.where(is_there, _decoded(value), None)  # type: ignore[call-overload]
+                info[key] = np.where(is_there, packing.decoded(value), None)  # type: ignore[call-overload]
             else:
                 info[key] = own(value) if rows is None else (value.T * rows).T
             info[flag] = is_there
@@ -80,13 +81,12 @@ class Infos:
                 values: Any = self.each(own, value)
             else:
                 values = (
-                    _decoded(value[own]) if is_text else value[own] if value.ndim > 1 else value[own].tolist()
+                    packing.decoded(value[own])
+                    if is_text
+                    else value[own]
+                    if value.ndim > 1
+                    else value[own].tolist()
                 )
             for place, item in zip(places.tolist(), values, strict=True):
                 infos[place][key] = item
         return infos
-
-
-def _decoded(padded: NDArray[np.uint8]) -> NDArray[np.object_]:
-    texts, places = np.unique(np.ascontiguousarray(padded).view(f"S{padded.shape[1]}"), return_inverse=True)
-    return np.array([text.decode() for text in texts], object)[places.ravel()]

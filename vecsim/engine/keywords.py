@@ -22,6 +22,7 @@ class PlayKeywords(TypedDict, total=False):
     threads: int | None
     history_rows: int
     keep_actions: int
+    heap_bytes: int | None
 
 
 class DeviceKeywords(PlayKeywords, total=False):

@@ -15,6 +15,7 @@ from vecsim.engine.batch import Batch
 from vecsim.engine.build.config import BuildConfig
 from vecsim.engine.build.observation import Observation
 from vecsim.engine.datasets import Collector
+from vecsim.engine.memory import arenas
 from vecsim.engine.memory.parameters import Parameters, ParameterValues, check_names
 from vecsim.engine.players import host_opponent
 from vecsim.engine.players.host_players import Player, as_player, is_on_host
@@ -66,6 +67,8 @@ class Simulator:
             24 more with float rewards, and 16 more for each measure.
         keep_actions: how many of the latest steps' actions `recent_actions` gives. Each takes 2 bytes a
             game, or 4 for each value of an action that is an array.
+        heap_bytes: for rules that make objects, the room that each game starts with. By default a trial decides.
+        heap_bytes: for rules that make objects, the room that each game starts with. By default a trial decides.
         sinks: what each launch reports beside the outputs. This one is for vecsim's own modules.
 
     Attributes:
@@ -125,11 +128,14 @@ class Simulator:
         threads: int | None = None,
         history_rows: int = history_buffer.DEFAULT_ROWS,
         keep_actions: int = 0,
+        heap_bytes: int | None = None,
         sinks: Sequence[Sink] = (Statistics(),),
     ) -> None:
         header = headers.find_game(game, options)
         settings = Settings(num_games, seat, max_turns, autoreset, first_game, history_rows, keep_actions)
         seed = check_seed(seed)
+        if heap_bytes is not None:
+            heap_bytes = checks.whole_number("heap_bytes", heap_bytes, 1, arenas.MOST_BYTES)
         if isinstance(parameters := {} if parameters is None else parameters, Mapping):
             header, own = header.for_games(settings.num_games, parameters)
             parameters = {**own, **parameters}
@@ -151,14 +157,28 @@ class Simulator:
             self.backend = devices.open_stand_in(threads)
         else:
             self.backend = devices.open_device(device, threads, array)
-        self.batch = Batch(self.backend, config, settings, opponent, parameters, as_numpy=array == "numpy")
+        self.batch = Batch(
+            self.backend,
+            config,
+            settings,
+            opponent,
+            parameters,
+            as_numpy=array == "numpy",
+            heap_bytes=heap_bytes,
+        )
         self.device, self.num_games = self.backend.name, settings.num_games
         self.spec, self.history = self.batch.spec, self.batch.history
         self.num_actions, self.num_players = self.spec.actions, self.spec.players
         self.cell_values = self.spec.cell_values
         self._connect(as_numpy=array == "numpy")
         place = "auto" if device == "auto" else self.device
-        self._unsaved: dict[str, Any] = {"device": place, "array": array, "threads": threads, "sinks": sinks}
+        self._unsaved: dict[str, Any] = {
+            "device": place,
+            "array": array,
+            "threads": threads,
+            "sinks": sinks,
+            "heap_bytes": heap_bytes,
+        }
         self._rebuilt = {*vars(self), "_rebuilt"}  # what a pickle leaves out
         self._start(seed)
 

@@ -11,6 +11,13 @@ from vecsim.building import BuildError
 _MOST_SHOWN = 10  # of the refusals in one error, and of the calls in one refusal
 
 
+# Rules that could meet one of these limits get an arena instead, so only a policy ever does.
+NO_NEW_KEY = "a compiled policy cannot add a key that depends on the game"
+SAME_LENGTH = "in a compiled policy, a slice of a list takes just as many items as it has"
+OUTGROWN = "in a compiled policy, a list that a `while` loop adds to holds only so many items"
+LIMITS_WITHOUT_ARENA = {NO_NEW_KEY, SAME_LENGTH, OUTGROWN}
+
+
 class Site(NamedTuple):
     """Where something stands in the user's source."""
 

@@ -63,7 +63,9 @@ class Copier:
             job.source = source.store
         else:
             rows = source.checked("from_rows", from_rows)
-            others = () if states is None else games.split(states)
+            states = source.states(rows) if states is None and games.arenas else states
+            others: Any = () if states is None else games.split(states)
+            _objects = states is not None and games.lend(states, others[1])
             tiles, memory = (self._upload(values) for values in source.packed(rows, *others))
             job.from_rows, given = _Rows(step=len(rows) > 1), len(rows)
             job.source = Store(backend.address(tiles), backend.address(memory), given)
@@ -117,6 +119,8 @@ class Copier:
             job.owners = self._allocate(4 * games.count)
             self._fault, job.fault = backend.flag()
             backend.watch(self.check)
+        if games.arenas:
+            games.arenas.reserve(count)
         tiles = self._allocate(-(-count // abi.TILE_GAMES) * abi.TILE_GAMES * games.bytes_each)
         job.targets = self._allocate(4 * count)
         job.scratch = Store(tiles, self._allocate(count * games.memory.shape[1]), count)

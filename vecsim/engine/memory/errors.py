@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from vecsim.backends.base import Backend, Launch
+from vecsim.engine.memory.arenas import Arenas
 from vecsim.kernels import abi
 from vecsim.translator.errors import Fault
 
@@ -31,6 +32,7 @@ class DeviceErrors:
         self._backend, self._batch = backend, batch
         self._faults: dict[int, Sequence[Fault]] = {}
         self._flag: Any = (0,)
+        self.arenas: Arenas | None = None  # whose pool each check tops up, to forestall a MemoryError
 
     def expect(self, role: int, faults: Sequence[Fault]) -> None:
         """Notes what that role may raise from now on."""
@@ -54,6 +56,8 @@ class DeviceErrors:
 
     def check(self) -> None:
         """It does not wait, unless a game has failed."""
+        if self.arenas:
+            self.arenas.top_up()
         if self._flag[0]:
             self._backend.synchronize()
             self._flag[0] = 0

@@ -3,8 +3,9 @@
 kernels/turn/tile.h has its layout.
 """
 
+import contextlib
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from ctypes import Structure, c_uint64
 from typing import Any
@@ -17,6 +18,7 @@ from vecsim.arrays import ArrayLike, DeviceArray
 from vecsim.backends.base import Program
 from vecsim.backends.interop import KernelView
 from vecsim.compiler.base import ENTRIES
+from vecsim.engine.memory.arenas import Arenas
 from vecsim.engine.memory.context import Context
 from vecsim.kernels import abi
 
@@ -50,7 +52,7 @@ def check_rows(name: str, given: KernelView) -> None:
 class Games:
     """A game is its words in a tile, and a row of bytes, its Memory."""
 
-    def __init__(self, context: Context, facts: abi.Facts) -> None:
+    def __init__(self, context: Context, facts: abi.Facts, heap_bytes: int) -> None:
         backend, config, _, batch, self.errors = context
         self.backend, self._config, self._batch = backend, config, batch
         self._programs: dict[str, Program] = {}
@@ -63,6 +65,12 @@ class Games:
         self.state_words: int = facts.state_words
         # A game in Python may keep some of its state at the start of its Memory. The rest is scratch.
         self._further = self.memory[:, : config.game.further_state_bytes]
+        self.arenas = (
+            Arenas(backend, self.memory, self._further.shape[1], heap_bytes)
+            if config.game.has_arena
+            else None
+        )
+        self.errors.arenas = self.arenas
         self.own_memory = self.memory[:, :0] if config.game.description else self.memory
         self.bytes_each: int = facts.tile_bytes // abi.TILE_GAMES
         self.legal_bits: int = facts.legal_bits
@@ -98,7 +106,7 @@ class Games:
         """Does the reverse of `read`. Words from outside could lead the rules outside their memory."""
         backend, count = self.backend, self._batch.games
         widths = self._widths | {"legal": self._legal_words, "stalls": 1, "ending": 1}
-        widths["state"] += self._further.shape[1] // 4
+        widths["state"] += self._further.shape[1] // 4 + self._images(saved["state"]).shape[1]
         for name, width in (widths | ({"early_end": 1} if "seat" in widths else {})).items():
             checks.like(name, saved[name], np.uint32, (count, width))
         legal = np.pad(saved["legal"], ((0, 0), (0, self._widths["legal"] - self._legal_words)))
@@ -106,7 +114,9 @@ class Games:
         state, further = self.split(saved["state"])
         fields = {**saved, "legal": legal, "state": state}
         if further is not None:
-            backend.write(self.memory, further)
+            backend.write(self._further, further[:, : self._further.shape[1]])
+        if self.arenas:
+            self.arenas.write(slice(None), self._images(saved["state"]))
         if "seat" in widths:
             fields["seat"] = saved["seat"] + _SEATS * saved["early_end"]
         words = np.pad(
@@ -154,17 +164,37 @@ class Games:
 
     def states(self, rows: NDArray[np.int64]) -> NDArray[np.uint32]:
         """Gives the words of those games' states."""
-        return self._with_further(
-            self._words(rows)[:, : self.state_words].copy(), self.backend.to_device(rows)
-        )
+        return self._with_further(self._words(rows)[:, : self.state_words].copy(), rows)
 
     def split(self, states: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], NDArray[np.uint8] | None]:
         """Gives the words of each State, and each Memory if the states reach into that."""
-        further = np.ascontiguousarray(states[:, self.state_words :]).view(np.uint8)
-        if not self._further.shape[1]:
+        if not (self._further.shape[1] or self.arenas):
             return states, None
+        further = np.ascontiguousarray(states[:, self.state_words :][:, : self._further.shape[1] // 4]).view(
+            np.uint8
+        )
         scratch = self.memory.shape[1] - further.shape[1]
         return states[:, : self.state_words].copy(), np.pad(further, ((0, 0), (0, scratch)))
+
+    def _images(self, states: NDArray[np.uint32]) -> NDArray[np.uint32]:
+        return states[:, self.state_words + self._further.shape[1] // 4 if self.arenas else states.shape[1] :]
+
+    def lend(self, states: NDArray[np.uint32], memory: NDArray[np.uint8]) -> object:
+        """Makes rows of Memory from `split` fit for the device, for as long as the result is kept."""
+        return self.arenas and self.arenas.lend(memory, self._images(states))
+
+    @contextlib.contextmanager
+    def given_objects(self, rows: NDArray[np.int64], states: Any) -> Iterator[None]:
+        """Surrounds a start from those states. If that fails, the games get their own objects back."""
+        before = self.arenas and self.arenas.images(rows)
+        try:
+            if self.arenas:
+                self.arenas.write(rows, self._images(states))
+            yield
+        except BaseException:
+            if self.arenas:
+                self.arenas.write(rows, before)  # type: ignore[arg-type]
+            raise
 
     def start(
         self,
@@ -192,7 +222,8 @@ class Games:
         try:
             if memory is not None and memory.size:
                 with backend.current():
-                    self.memory[rows] = memory
+                    kept = self._further if self.arenas else self.memory
+                    kept[rows] = memory[:, : kept.shape[1]]
             with around_launch:
                 self._launch("start", count, **{name: backend.address(each) for name, each in arrays.items()})
             found = backend.to_host(is_sound)
@@ -235,12 +266,16 @@ class Games:
         with np.errstate(over="ignore", invalid="ignore"):
             return np.ascontiguousarray(scores).view(other).astype(own).view(np.uint32)
 
-    def _with_further(self, states: NDArray[np.uint32], rows: Any) -> NDArray[np.uint32]:
-        if not self._further.shape[1]:
-            return states
-        with self.backend.current():
-            further = self.backend.to_host(self.backend.xp.ascontiguousarray(self._further[rows]))
-        return np.hstack([states, further.view(np.uint32)])
+    def _with_further(
+        self, states: NDArray[np.uint32], rows: NDArray[np.int64] | slice
+    ) -> NDArray[np.uint32]:
+        backend, parts = self.backend, [states]
+        if self._further.shape[1]:
+            with backend.current():
+                further = self._further[rows if isinstance(rows, slice) else backend.to_device(rows)]
+                parts.append(backend.to_host(backend.xp.ascontiguousarray(further)).view(np.uint32))
+        parts += [self.arenas.images(rows)] if self.arenas else []
+        return np.hstack(parts) if parts[1:] else states
 
     def _launch(self, kernel: str, count: int, **arguments: int) -> None:
         self.launch(kernel, abi.Visit(count=count, **arguments))

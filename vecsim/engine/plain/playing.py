@@ -11,18 +11,25 @@ from numpy.typing import NDArray
 from vecsim.compiler.headers import PythonGame
 from vecsim.engine.plain.private import PrivateRules
 from vecsim.engine.positions import instances
-from vecsim.engine.positions.instances import record_of
+from vecsim.translator.interfaces.values import record_of
 from vecsim.translator.source.copying import GENERATORS, true_copy
 from vecsim.translator.values.heap import found
+from vecsim.translator.values.kinds import UNBOUND
 
 State = dict[str, Any]  # the attributes that the rules change, by their paths
+
+
+class Objects(dict[str, Any]):
+    """The state of rules that have an arena, whose attributes may share their parts."""
 
 
 class PlainGame:
     """The instance is a copy, with these parameters in place of its own."""
 
     def __init__(self, game: PythonGame, parameters: Mapping[str, NDArray[Any]], rules: PrivateRules) -> None:
-        self.instance: Any = instances.Instance(game, parameters).game
+        made = instances.Instance(game, parameters)
+        self.instance: Any = made.game
+        self._constants = made.constants if game.has_arena else None
         self.rules = rules
         own = {path: each for path, each in game.translation.layout.attributes.items() if not each.is_apart}
         self._routes = {path: each.route for path, each in own.items()}
@@ -38,6 +45,10 @@ class PlainGame:
         shared += tuple(getattr(instance, name) for name in instance.parameters)
         memo = {id(each): each for each in shared}
         other.rules, (other.instance, other.first) = rules, true_copy((instance, self.first), memo)
+        if self._constants:
+            other._constants = {
+                id(own): own for each in self._constants.values() for own in [memo.get(id(each), each)]
+            }
         return other
 
     def read(self) -> State:
@@ -52,6 +63,8 @@ class PlainGame:
         """Two attributes may hold one generator. One that is never asked need not be copied."""
         generators = {id(each): each for each in state.values() if isinstance(each, GENERATORS)}
         generators = generators if self.rules.chance.is_total else copy.deepcopy(generators)
+        if self._constants:
+            return Objects(true_copy(dict(state), self._constants | generators | {id(UNBOUND): UNBOUND}))
         return {path: generators.get(id(value)) or _copied(value) for path, value in state.items()}
 
     def restore(self) -> None:

@@ -8,6 +8,7 @@ Independent episodes of a large game seldom look the same. So each episode is pl
 draws or actions changed, as a fuzzer would.
 """
 
+import enum
 import itertools
 import math
 from collections import Counter, defaultdict
@@ -20,6 +21,7 @@ from numpy.typing import NDArray
 
 from vecsim import packing
 from vecsim.compiler.headers import PythonGame
+from vecsim.engine.plain import graphs
 from vecsim.engine.plain.chance import Chance
 from vecsim.engine.plain.playing import PlainGame, State, fields_of
 from vecsim.engine.plain.private import PrivateRules
@@ -433,7 +435,19 @@ def _are_alike(one: Any, other: Any, slack: float = _ABSOLUTE) -> bool:
         return True
     if type(one) is type(other) and (fields := fields_of(one)):
         return all(_are_alike(value, getattr(other, name), slack) for name, value in fields.items())
+    if type(one) is type(other) and not isinstance(one, str | enum.Enum | type | None) and not callable(one):
+        return bool(graphs.copied(one, _plain) == graphs.copied(other, _plain))
     return isinstance(one, str) and isinstance(other, str) and one == other
+
+
+def _plain(value: Any) -> Any:
+    return (
+        value.tolist()
+        if isinstance(value, np.ndarray)
+        else type(value)
+        if callable(value) or isinstance(value, GENERATORS)
+        else value
+    )
 
 
 def _numbers(value: Any, kind: type) -> list[Any]:

@@ -105,6 +105,8 @@ class Runner:
 
     def _ready(self, use: Use) -> _Build:
         build = self._build(use)
+        if self._errors.arenas and self._header.hints.get("searches"):
+            self._errors.arenas.reserve_spares()
         self._errors.expect(POLICY, self._header.faults)
         ctypes.memmove(ctypes.byref(build.argument), ctypes.byref(self._batch), ctypes.sizeof(abi.Batch))
         build.argument.policy = self.buffers.argument

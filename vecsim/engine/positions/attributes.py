@@ -7,13 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim.arrays import DeviceArray
+from vecsim.backends import devices
 from vecsim.compiler.headers import PythonGame
 from vecsim.engine.memory.games import Games
 from vecsim.engine.positions import flaws
-from vecsim.engine.positions.fields import check_names, numbers, shaped
+from vecsim.engine.positions.fields import Start, check_names, numbers, shaped
+from vecsim.translator.interfaces.arena import batches
+from vecsim.translator.interfaces.arena.schema import Held
 from vecsim.translator.interfaces.layout import Field, Layout, Members, OneOf, Optional, Parts
 from vecsim.translator.types.numbers import INT, STORED
+from vecsim.translator.values.kinds import UNBOUND, are_numbers
 
 
 class _Column(NamedTuple):
@@ -32,16 +35,26 @@ class AttributeFields:
     def __init__(self, games: Games, game: PythonGame) -> None:
         self._games, self._game, self._layout = games, game, game.translation.layout
         self._columns = {column.name: column for column in _columns(self._layout)}
+        self._held = {
+            name: each.layout.path
+            for name, each in self._layout.attributes.items()
+            if isinstance(each.layout, Held) and each.layout.path and not each.is_apart
+        }
 
     def read(self) -> dict[str, NDArray[Any]]:
-        return self._fields_of(self._layout.values(self._games.states(np.arange(self._games.count))))
+        states = self._layout.values(self._games.states(np.arange(self._games.count)))
+        graphs = [*batches.graphs(self._layout, states)] if self._held else []
+        objects = {
+            name: _stacked([each.values.get(path) for each in graphs]) for name, path in self._held.items()
+        }
+        return self._fields_of(states) | objects
 
-    def states(
-        self, fields: Mapping[str, object], rows: NDArray[np.int64]
-    ) -> tuple[DeviceArray, DeviceArray | None]:
-        """Returns the words of a State for each position, and any Memory. It may raise OutsideRanges."""
+    def states(self, fields: Mapping[str, object], rows: NDArray[np.int64]) -> Start:
+        """It may raise OutsideRanges."""
         states = self._layout.values(self._games.states(rows))
-        check_names(fields, self._columns, "its fields are the attributes that the rules change")
+        check_names(
+            fields, [*self._columns, *self._held], "its fields are the attributes that the rules change"
+        )
         given = [column for column in self._columns.values() if column.name in fields]
         for flag in (flag for column in given for flag in column.flags):
             states[flag.name][:] = True
@@ -52,12 +65,41 @@ class AttributeFields:
                 if field.tag:  # the new value decides its type
                     del states[field.tag]
         flaws.check(self._game.instance, self._fields_of(states), rows)
-        words, memory = self._games.split(self._layout.words(states, len(rows)))
+        if self._held.keys() & fields.keys():
+            states |= self._objects(states, fields, len(rows))
+        words, memory = self._games.split(whole := self._layout.words(states, len(rows)))
         send = self._games.backend.to_device
-        return send(words), None if memory is None else send(memory)
+        return Start(send(words), None if memory is None else send(memory), whole)
+
+    def _objects(self, states: Members, fields: Mapping[str, Any], count: int) -> Members:
+        graphs = [*batches.graphs(self._layout, states)]
+        for name in (name for name in fields if name in self._held):
+            if not isinstance(values := fields[name], list | tuple):
+                values = devices.on_host(values)
+            if getattr(values, "ndim", 1) == 0 or len(values) != count:
+                raise ValueError(f"the field {name!r} must have a value for each of {count:,} games")
+            for graph, value in zip(graphs, values, strict=True):
+                graph.values[self._held[name]] = _like(graph.values.get(self._held[name]), value)
+        return batches.of_graphs(self._layout, graphs, is_exact=False)
 
     def _fields_of(self, states: Members) -> dict[str, NDArray[Any]]:
         return {name: _read(column, states) for name, column in self._columns.items()}
+
+
+def _stacked(values: list[Any]) -> NDArray[Any]:
+    """Numbers, and arrays of one shape, make an array of their own type. Other values stay Python's objects."""
+    values = [None if each is UNBOUND else each for each in values]
+    are_arrays = all(isinstance(each, np.ndarray) and each.shape == values[0].shape for each in values)
+    return np.array(values) if are_arrays or are_numbers(values) else np.fromiter(values, object, len(values))
+
+
+def _like(old: Any, new: Any) -> Any:
+    """A field's rows come as NumPy's values or as lists, whichever the rules have."""
+    if isinstance(old, np.ndarray):
+        return numbers("given", [new], old.dtype, np.shape(new), np.zeros(1, np.int64))[0]
+    if isinstance(new, np.ndarray | np.generic) and not isinstance(old, np.generic):
+        new = new.tolist()
+    return tuple(new) if type(old) is tuple and isinstance(new, list) else new
 
 
 def _columns(layout: Layout) -> Iterator[_Column]:

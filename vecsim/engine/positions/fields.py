@@ -5,7 +5,7 @@ kernels/entries/convert.cpp is its peer.
 
 from collections.abc import Collection, Mapping
 from ctypes import Structure, c_char, c_int32, sizeof
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +33,14 @@ class _Answer(Structure):
 
 
 _Conversion = abi.job("task", "first", "answer", "positions", "rows", "words", "memory", "is_refused")
+
+
+class Start(NamedTuple):
+    """Positions, as the kernel that starts from them takes them."""
+
+    words: DeviceArray  # of each State
+    memory: DeviceArray | None
+    whole: NDArray[np.uint32] | None = None  # of a game in Python: the words of all its state, on the host
 
 
 class HeaderFields:
@@ -71,8 +79,8 @@ class HeaderFields:
             for name, field in self._fields.items()
         }
 
-    def states(self, given: Mapping[str, object], rows: NDArray[np.int64]) -> tuple[DeviceArray, DeviceArray]:
-        """Returns the words of a State and a Memory for each position. No game changes."""
+    def states(self, given: Mapping[str, object], rows: NDArray[np.int64]) -> Start:
+        """No game changes."""
         backend, games, count = self._backend, self._games, len(rows)
         packed = self._packed(given, rows)
         arrays = {
@@ -89,7 +97,7 @@ class HeaderFields:
             backend.fill(arrays["memory"])
             reason = self._ask(_EXPLAIN, first, **arrays).text.decode(errors="replace")
             raise impossible(rows, first, reason)
-        return arrays["words"], arrays["memory"]
+        return Start(arrays["words"], arrays["memory"])
 
     def _packed(self, given: Mapping[str, object], rows: NDArray[np.int64]) -> NDArray[np.uint8]:
         check_names(given, self._fields, "its fields are")

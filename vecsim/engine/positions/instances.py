@@ -10,14 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vecsim.compiler.headers import PythonGame
+from vecsim.translator.interfaces.arena import documents, reading
+from vecsim.translator.interfaces.arena.schema import Held
 from vecsim.translator.interfaces.layout import Field, OneOf, Optional, Parts
+from vecsim.translator.interfaces.values import State, value_of
 from vecsim.translator.library import proxies
 from vecsim.translator.source.copying import true_copy
-from vecsim.translator.types.numbers import TAGGED
 from vecsim.translator.values.heap import found, member_of, own_attributes
 from vecsim.translator.values.kinds import LIST, TUPLE, UNBOUND, Route, path_of
-
-State = Mapping[str, Any]  # the value of each member in one game
+from vecsim.translator.values.species import Role
 
 
 class Dropped:
@@ -68,7 +69,13 @@ class Instance:
 
     def load(self, state: State) -> Any:
         """Gives the instance, which now holds that state."""
+        schema = self._rules.layout.schema
+        self.graph = schema and reading.read(schema, state, self._copies)
         for each in self._rules.layout.attributes.values():
+            if isinstance(each.layout, Held):
+                if self.graph and each.layout.path in self.graph.values and not each.is_apart:
+                    put(self.game, each.route, self.graph.values[each.layout.path])
+                continue
             owner, route = (
                 (self.models[each.route[0][1]], each.route[1:]) if each.is_apart else (self.game, each.route)
             )
@@ -76,6 +83,21 @@ class Instance:
         for name, real in self.reals.items():
             proxies.real_of(self.models[name], real)
         return self.game
+
+    def document(self) -> bytes:
+        """Gives the objects that it holds by now, as a file would. It must have been loaded."""
+        assert self.graph and self._rules.layout.schema
+        for each in self._rules.layout.attributes.values():
+            if isinstance(each.layout, Held) and each.layout.path and not each.is_apart:
+                self.graph.values[each.layout.path] = found(self.game, each.route)
+        return documents.dumps(self._rules.layout.schema, self.graph)
+
+    @property
+    def constants(self) -> dict[int, Any]:
+        """Gives, by their ids, the objects that those in the arena may lead to, and that are not of the state."""
+        schema = self._rules.layout.schema
+        kinds = (each.kind for each in schema.kinds.values() if each.role is Role.CONSTANT) if schema else ()
+        return {id(own): own for each in (self._model, *kinds) for own in [self._copies.get(id(each), each)]}
 
     def drop_logs(self) -> None:
         for route in self._rules.env.dropped if self._rules.env else ():
@@ -184,43 +206,6 @@ def _tags(field: Field, value: Any) -> NDArray[np.uint8]:
     if isinstance(value, np.ndarray):
         return np.full(value.shape, tags.get(value.dtype.type, 0), np.uint8)
     return np.vectorize(lambda number: tags.get(type(number), 0), [np.uint8])(np.array(value, object))  # type: ignore[no-any-return]
-
-
-def value_of(layout: Any, state: State, copies: Mapping[int, Any] = types.MappingProxyType({})) -> Any:
-    """`copies` has the objects that stand for the game's own, by the ids of those."""
-    match layout:
-        case Field(name=name, tag=tag):
-            return _nested(layout, layout.kinds, state[name], tag and state[tag])
-        case OneOf(place, options):
-            return copies.get(id(option := options[state[place.name]]), option)
-        case Optional(is_there, value, is_unset):
-            return value_of(value, state, copies) if state[is_there.name] else UNBOUND if is_unset else None
-        case Parts(kind, parts):
-            values = {key: value_of(part, state, copies) for key, part in parts.items()}
-            if kind is dict:
-                return {key: value for key, value in values.items() if value is not UNBOUND}
-            return (
-                tuple.__new__(kind, values.values()) if issubclass(kind, tuple) else record_of(kind, values)
-            )
-    return None
-
-
-def record_of(kind: type, fields: Mapping[str, Any]) -> Any:
-    record: object = object.__new__(kind)
-    for name, value in fields.items():
-        object.__setattr__(record, name, value)
-    return record
-
-
-def _nested(field: Field, kinds: str, values: Any, tags: Any) -> Any:
-    if not kinds:
-        return field.number(values, {field.tag: tags} if field.tag else {})
-    if kinds[0] not in (LIST, TUPLE):
-        is_tagged = field.tag and values.size
-        return values.astype(TAGGED[tags.flat[0]].dtype if is_tagged else values.dtype)
-    rows = zip(values, tags if field.tag else values, strict=True)
-    items = [_nested(field, kinds[1:], *row) for row in rows]
-    return items if kinds[0] == LIST else tuple(items)
 
 
 def _like(model: Any, values: NDArray[Any]) -> Any:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim.arrays import ArrayLike, DeviceArray
+from vecsim.arrays import ArrayLike
 from vecsim.backends import devices
 from vecsim.compiler.headers import PythonGame
 from vecsim.engine.batch import Batch
-from vecsim.engine.positions.fields import HeaderFields
+from vecsim.engine.positions.fields import HeaderFields, Start
 from vecsim.game import Game
 
 if TYPE_CHECKING:
@@ -25,9 +25,10 @@ def read(batch: Batch) -> dict[str, NDArray[Any]]:
 def write(batch: Batch, fields: Mapping[str, object], rows: ArrayLike | int | None) -> None:
     count = batch.games.count
     targets = np.arange(count) if rows is None else batch.games.checked("rows", rows, are_targets=True)
-    words, memory = _states(batch, fields, targets)
+    words, memory, whole = _states(batch, fields, targets)
     thinking = batch.thinker.ahead_of_start(targets, words) if batch.thinker else contextlib.nullcontext()
-    batch.games.start(targets, words, memory, batch.rows_written(), thinking)
+    with batch.games.given_objects(targets, whole):
+        batch.games.start(targets, words, memory, batch.rows_written(), thinking)
     batch.players.last = None
 
 
@@ -52,9 +53,7 @@ def each_game(batch: Batch, rows: Sequence[int]) -> Iterator[tuple[dict[str, Any
         yield {name: each[place] for name, each in members.items()}, values | own
 
 
-def _states(
-    batch: Batch, fields: Mapping[str, object], rows: NDArray[np.int64]
-) -> tuple[DeviceArray, DeviceArray | None]:
+def _states(batch: Batch, fields: Mapping[str, object], rows: NDArray[np.int64]) -> Start:
     """Widens a game in Python, if the positions need that."""
     if not isinstance(game := batch.config.game, PythonGame):
         return _fields(batch).states(fields, rows)

@@ -57,7 +57,7 @@ class SpareState {
   // Other games mostly have one first position, which costs nothing to work out.
   static constexpr bool starts_by_chance = players == 1 || simultaneous || Game::hidden_information;
   static constexpr bool is_worth_it = starts_by_chance && !persists && sizeof(State) <= 8 * sizeof(Score) &&
-                                      !OPPONENT && autoreset == Autoreset::same_step;
+                                      !is_spacious && !OPPONENT && autoreset == Autoreset::same_step;
 
   // All lanes call it.
   void prepare(const Slot& slot, u32 events) {

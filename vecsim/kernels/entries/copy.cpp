@@ -60,9 +60,11 @@ void copy_memories(const Copying& job, u32 part, void* to, const void* from, Rou
     for (u64 i = first + worker() / lanes; i < stop; i += workers / lanes) {
       Route route = route_of(u32(i));
       if (route.from == no_row || route.to == no_row) continue;
-      for (u64 unit = worker() % lanes; unit < units; unit += lanes)
+      for (u64 unit = worker() % lanes; unit * sizeof(Unit) < plain_memory_bytes; unit += lanes)
         static_cast<Unit*>(to)[route.to * units + unit] =
             static_cast<const Unit*>(from)[route.from * units + unit];
+      if (has_arena && worker() % lanes == 0)
+        copy_arena(static_cast<Game::Memory*>(to)[route.to], static_cast<const Game::Memory*>(from)[route.from], -1, *memory_of(job.batch, 0));
     }
     barrier();  // an opponent that opens may use the Memory
   }

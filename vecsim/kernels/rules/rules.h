@@ -11,6 +11,7 @@ using Extras = Either<__is_base_of(py::Extras, Game), Game, py::Extras>;
 using py::Request, py::Spacious, py::Timed;
 
 constexpr bool is_env = Extras::is_env, is_spacious = __is_base_of(Spacious, Game);
+constexpr bool has_arena = Extras::has_arena;
 constexpr bool has_generators = Extras::chance_bytes + Extras::chance_memory_bytes > 0;
 
 constexpr bool has_legal = Front::has_legal, draws = declares_draw<Declarations>;
@@ -89,6 +90,18 @@ template <class Rules>
 void use_memory(const Rules& rules, Game::Memory* memory) {
   if constexpr (is_spacious) rules.memory = memory;
 }
+
+// Gives `to` the arena of `from`: in one of that one's spare blocks, or if `spare` is negative in its own.
+template <class Memory>
+void copy_arena(Memory& to, const Memory& from, int spare, const Memory& of_batch) {
+  if constexpr (has_arena) {
+    to.arena.pool = of_batch.arena.pool;
+    spare < 0 ? to.arena.become(from.arena) : to.arena.borrow(from.arena, spare);
+  }
+}
+
+// The bytes of a Memory that a plain copy may take.
+constexpr u64 plain_memory_bytes = has_arena ? Extras::kept_memory_bytes : bytes_of<Game::Memory>;
 
 // Only a game that declares a Memory is given one.
 template <class Rules>
@@ -179,8 +192,16 @@ void call_rekey(const Rules& rules, State& state, Random& chance, bool all = tru
 // Calls `visit(bytes, count)` for each stretch that tells one position from another.
 template <class Rules, class Visit>
 void each_stretch(const Rules& rules, const State& state, Visit visit) {
-  visit(reinterpret_cast<const char*>(&state) + Extras::chance_bytes,
-        u32(sizeof state) - Extras::chance_bytes);
+  auto visit_state = [&](const State& own) {
+    visit(reinterpret_cast<const char*>(&own) + Extras::chance_bytes, u32(sizeof own) - Extras::chance_bytes);
+  };
+  if constexpr (has_arena) {
+    State ranked = state;
+    u64 objects = rules.fingerprint(ranked);
+    visit_state(ranked), visit(reinterpret_cast<const char*>(&objects), u32(sizeof objects));
+  } else {
+    visit_state(state);
+  }
   if constexpr (is_spacious)
     visit(static_cast<const char*>(rules.memory) + Extras::chance_memory_bytes,
           Extras::kept_memory_bytes - Extras::chance_memory_bytes);

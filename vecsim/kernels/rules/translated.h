@@ -17,6 +17,7 @@ struct Extras {
   // The place in the Memory of a Mersenne twister that moves draw from. Its position follows its words.
   static constexpr int twister_at = -1;
 
+  static constexpr bool has_arena = false;  // Its Memory's member `arena` follows the part that is kept.
   static constexpr int info_bytes = 0;  // of the row that `inform` fills
 };
 

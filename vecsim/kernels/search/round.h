@@ -17,7 +17,11 @@ inline u64 hash_of(const Slot& slot) {
 }
 
 // A GPU would wait for each load of a plain copy before it starts the next.
-inline void copy_memory(Game::Memory* to, const Game::Memory* from) {
+inline void copy_memory(Game::Memory* to, const Game::Memory* from, int spare) {
+  if constexpr (has_arena) {
+    copy_bytes(to, from, plain_memory_bytes);
+    return copy_arena(*to, *from, spare, *from);
+  }
 #ifdef __CUDACC__
   constexpr int alignment = alignof(Game::Memory);
   using Unit = Either<alignment % 16 == 0, uint4, Either<alignment % 4 == 0, u32, u8>>;
@@ -57,7 +61,7 @@ inline float decisive_gain(Slot& slot, const Random& chance, const Game::Memory*
   slot.legal.each([&](u32 action) {
     State state = slot.state;
     Random own = chance;
-    copy_memory(spare, memory);
+    copy_memory(spare, memory, 1);
     StepResult outcome = call_step(slot.rules, state, action, own, spare);
     if (outcome.over && own == chance) best = larger(best, gain_of(outcome.reward, slot.mover()));
   });
@@ -70,7 +74,7 @@ inline Progress simulate(const Tree& tree, Slot& slot) {
   const Search& search = tree.search;
   const Batch& batch = search.batch;
   Game::Memory* memory = search.scratch + tree.game;
-  copy_memory(memory, static_cast<const Game::Memory*>(batch.game_memory) + tree.game);
+  copy_memory(memory, static_cast<const Game::Memory*>(batch.game_memory) + tree.game, 0);
   // The episode's key has no part in this chance, so it cannot tell of the real future.
   Key key = Key::of_first_episode(search.seed + scrambled(slot.moves()), batch.first_game + tree.game);
   Random chance(key, search.round, Random::for_policy);

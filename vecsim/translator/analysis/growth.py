@@ -14,6 +14,8 @@ from vecsim.translator.ir.intervals import Range, add, hull, multiply
 MOST_WORK = 2**25  # statements in one call of the rules, after which it raises
 MOST_RUNS = 2 * MOST_WORK  # of one statement in such a call
 
+LASTING = (Home.STATE, Home.ARENA)
+_MOST_IN_ARENA = 2**56  # times that one statement changes the objects of one game
 _ZERO = (0, 0)
 
 
@@ -42,6 +44,7 @@ def bounds(
     result: dict[Leaf, tuple[Range, Range]] = {}
     for cycle in _cycles(sources):
         starts, gain = [seeds[leaf] for leaf in cycle if leaf in seeds], _ZERO
+        is_in_arena = any(leaf.home is Home.ARENA for leaf in cycle)
         for write in (write for leaf in cycle for write in own[leaf]):
             most = _ZERO
             for source, amount in _terms(write.value, cycle):
@@ -49,9 +52,10 @@ def bounds(
                     starts.append(amount)
                 else:
                     most = hull(most, amount)
-            gain = add(gain, multiply(most, (write.runs, write.runs)))
+            runs = _MOST_IN_ARENA // lifetime if is_in_arena else write.runs
+            gain = add(gain, multiply(most, (runs, runs)))
         start = min((low for low, _ in starts), default=0), max((high for _, high in starts), default=0)
-        lasts = any(leaf.home is Home.STATE for leaf in cycle)
+        lasts = any(leaf.home in LASTING for leaf in cycle)
         gain = multiply(gain, (lifetime, lifetime)) if lasts else gain
         reached = add(start, gain)
         result |= dict.fromkeys(cycle, (reached, add(reached, gain) if lasts else reached))

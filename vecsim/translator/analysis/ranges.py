@@ -30,7 +30,7 @@ _Narrowings = list[tuple[Variable, Range, int]]  # each holds until the variable
 
 def is_inferred(leaf: Leaf) -> bool:
     """A member of the state that has a narrow type may be given any value of it, without compiling again."""
-    if leaf.type.kind == "f" or leaf.home not in (Home.LOCAL, Home.STATE):
+    if leaf.type.kind == "f" or leaf.home not in (Home.LOCAL, *growth.LASTING):
         return False
     return leaf.home is Home.LOCAL or leaf.type.bits == 64
 
@@ -141,7 +141,9 @@ class _Written:
                     self.in_loop[statement] = {each.target for each in inner if isinstance(each, ir.Assign)}
                 elif isinstance(statement, ir.Call):
                     self.carried.update(statement.function.arrays)
-                self.members |= dict.fromkeys(leaf for leaf in leaves if leaf.home is Home.STATE)
+                self.members |= dict.fromkeys(leaf for leaf in leaves if leaf.home in growth.LASTING)
+        for function in ir.recursions(entries):  # Its first walk meets a call before it has a result.
+            self.carried.update(function.results)
         self.thresholds = {sign: sorted(sign * each for each in constants) for sign in (-1, 1)}
 
 

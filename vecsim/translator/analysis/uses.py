@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from vecsim.translator import ir
+from vecsim.translator.analysis.growth import LASTING
 from vecsim.translator.errors import Site
-from vecsim.translator.ir import Home, Leaf, Op, Scalar, Variable
+from vecsim.translator.ir import Leaf, Op, Scalar, Variable
 
 _OF_BITS = {Op.AND, Op.OR, Op.XOR, Op.INVERT, Op.SHIFT_LEFT, Op.SHIFT_RIGHT, Op.BIT_COUNT, Op.BIT_LENGTH}
 _LARGE_MODULUS = 2**16
@@ -24,13 +25,17 @@ def needed_whole(entries: list[ir.Function]) -> set[Leaf]:
     waiting: list[Scalar] = []
     for statement in ir.everything(entries):
         if isinstance(statement, ir.Assign | ir.Store):
-            is_output = statement.target.is_external and statement.target.home is not Home.STATE
+            is_output = statement.target.is_external and statement.target.home not in LASTING
             (waiting if is_output else assigned[statement.target]).append(statement.value)
-        waiting += [statement.index] if isinstance(statement, ir.Store) else []
+        waiting += statement.reads[:-1] if isinstance(statement, ir.Store) else []
         waiting += statement.reads if isinstance(statement, ir.Loop | ir.Return) else []
         for part in ir.parts(statement.reads):
             waiting += part.operands[1:] if part.op is Op.LOAD else []
-            waiting += part.operands if part.op in _OF_BITS or part.op is Op.DRAW or _is_hash(part) else []
+            waiting += (
+                part.operands
+                if part.op in _OF_BITS or part.op in (Op.DRAW, Op.ARENA) or _is_hash(part)
+                else []
+            )
     found: set[Leaf] = set()
     while waiting:
         for leaf in _integers_in(waiting.pop()):
@@ -79,7 +84,7 @@ def first_effect(entries: list[ir.Function], sources: set[Leaf], outputs: set[Le
             for each in ir.statements([statement]):
                 if isinstance(each, ir.Assign | ir.Store):
                     reached.add(each.target)
-                    if each.target in outputs or (isinstance(each, ir.Assign) and each.is_draw):
+                    if each.target in outputs or (isinstance(each, ir.Assign) and each.value.op is Op.DRAW):
                         return statement.site
                 elif isinstance(each, ir.Jump | ir.Call):
                     return statement.site

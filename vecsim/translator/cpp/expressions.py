@@ -1,15 +1,17 @@
 """Expressions as C++. They have been narrowed, so each has a type of the machine, as its operands do."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from vecsim.translator import ir
 from vecsim.translator.analysis import uses
+from vecsim.translator.cpp.objects import Spot
 from vecsim.translator.errors import Fault
 from vecsim.translator.ir import Leaf, Op, Scalar, Storage, Type, Variable
+from vecsim.translator.ir.arena import Service
 from vecsim.translator.ir.operations import COMPARISONS, MODULAR
 from vecsim.translator.types.machine import LONG, WIDE, width
 from vecsim.translator.types.numbers import FLOAT32, INT32
@@ -76,6 +78,7 @@ class Expressions:
     ) -> None:
         self._name_of, self._number_of, self._is_single = name_of, number_of, is_single
         self.needs: set[str] = set()
+        self.spots: Mapping[Storage, Spot] = {}  # of the fields in the arena
         self.rising: set[Scalar] = set()  # the loops' counters, and the variables that only grow with them
         self.never_chosen: set[Variable] = set()  # These need no `py::compared`.
 
@@ -89,6 +92,10 @@ class Expressions:
 
     def item(self, array: Storage, *indices: Scalar) -> str:
         """`py::at` is needed only where the array is written, and the index may fall as a variable grows."""
+        if array.home is ir.Home.ARENA:
+            (owner, *place), (offset, stride) = indices, self.spots[array]
+            within = "".join(f"{stride} * {self._operand(each, _RANKS['*'])} + " for each in place)
+            return f"arena.at<{self.type_name(array.type)}>({self.text(owner)}, {within}{offset})"
         is_fixed = array.home is ir.Home.CONSTANT or array.size < 0
         places = (
             self.text(each) if is_fixed or self.is_rising(each) else self._call("py::at", each)
@@ -110,6 +117,8 @@ class Expressions:
                 return (text := constant(value.detail, value.type)), int(text[0] == "-")
         if op is Op.LOAD:
             return self.item(*operands), 0
+        if op is Op.ARENA:
+            return self._service(value.detail, operands), 0
         if op in (Op.COPY, Op.CONVERT):
             return self._converted(operands[0], value.type)
         if op is Op.SELECT:
@@ -127,6 +136,13 @@ class Expressions:
             self.needs.add("circular.h")
             return f"py::{value.detail}({self.text(operands[0])}, reporter)", 0
         return self._call(self._function_for(value), *operands, first="random" * (op is Op.DRAW)), 0
+
+    def _service(self, service: Service, operands: tuple[Scalar, ...]) -> str:
+        if not (made := service.blueprint):
+            return self._call(f"arena.{service.name}", *operands)
+        if made.is_shared:
+            return f"{made.number}u"
+        return self._call(f"arena.{service.name}<{made.number}, {made.item_bytes or made.bytes}>", *operands)
 
     def _converted(self, value: Scalar, kind: Type) -> Text:
         source, name = value.type, self.type_name(kind)

@@ -1,30 +1,34 @@
 """Functions as C++ that a person can read, with `#line` marks that lead back to the Python."""
 
 import functools
+import itertools
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vecsim.translator import ir
-from vecsim.translator.analysis import sweeps, uses
+from vecsim.translator.analysis import frames, sweeps, uses
 from vecsim.translator.analysis.growth import MOST_WORK
 from vecsim.translator.cpp.expressions import Expressions, can_raise, constant, type_name
 from vecsim.translator.cpp.names import OWN_MEMORY, Names
+from vecsim.translator.cpp.objects import Spot
 from vecsim.translator.errors import Fault, Refusal, Site
 from vecsim.translator.ir import Body, Storage
+from vecsim.translator.ir.arena import MOST_CALLS, NO_ROOM
 from vecsim.translator.stack import deep
-from vecsim.translator.types.machine import LONG
+from vecsim.translator.types.machine import LONG, size_of
 
 _MOST_FAULTS = 2**11 - 1  # kernels/rules/errors.h has the room for their numbers
 _LONGEST_IN_SOURCE = 4096  # values of a constant array
 _MOST_WRITTEN_OUT = 64  # rounds of a loop in bulk, on a CPU
+_TOO_DEEP = f"compiled rules allow {MOST_CALLS:,} recursive calls, one within another"
 _RUN_TIME = "translator/cpp/runtime"
-_TAKEN = ("f64", "work", "begin", "value", OWN_MEMORY)
+_TAKEN = ("f64", "work", "begin", "value", "arena", "window", OWN_MEMORY)
 
 
 class Signature(NamedTuple):
@@ -52,19 +56,38 @@ def numbers(values: Iterable[Any], kind: ir.Type, indent: str = "") -> str:
     return "".join(f"\n{deeper}{line}" for line in lines)
 
 
+class Objects(NamedTuple):
+    """What the printer must know of an arena."""
+
+    spots: Mapping[Storage, Spot]
+    lasting: Collection[Storage]  # the handles in objects that may outlast a call
+    most_roots: int
+
+
 class Printer:
     """Prints one header's functions. With `has_data`, the engine loads long constant arrays.
 
     With `in_bulk`, arrays of bytes are filled and copied by the word.
     """
 
-    def __init__(self, taken: Iterable[str], is_single: bool, has_data: bool, in_bulk: bool = False) -> None:
+    def __init__(
+        self,
+        taken: Iterable[str],
+        is_single: bool,
+        has_data: bool,
+        in_bulk: bool = False,
+        objects: Objects | None = None,
+    ) -> None:
         self.faults: dict[Fault, int] = {}  # by the number that they report
         self.data: dict[str, NDArray[Any]] = {}  # by member
         self._data_names: dict[bytes, str] = {}
         self._members, self._has_data = Names([*taken, *_TAKEN]), has_data
         self._taken, self._in_bulk = [*taken, *_TAKEN], in_bulk
         self.expressions = Expressions(self._name, self._number, is_single)
+        self._objects = objects
+        if objects:
+            self.expressions.spots = objects.spots
+            self.expressions.needs.add("arena.h")
 
     @property
     def includes(self) -> list[str]:
@@ -80,7 +103,36 @@ class Printer:
         self._as_data = {each: self._as_member(each) for each in declared if self._is_data(each)}
         self.expressions.never_chosen = uses.never_chosen(entry)
         self._may_fail: dict[ir.Function, bool] = {}
-        return [self._function(each, each is entry) for each in functions]
+        self._cycles = ir.recursions([entry])
+        self._arena = self._arena_type(entry, everything)
+        called = {
+            each.function
+            for caller in functions
+            for each in ir.statements(caller.body)
+            if isinstance(each, ir.Call) and each.function not in self._cycles.get(caller, ())
+        }
+        self._heads = [each for each in functions if each in called and each in self._cycles]
+        self._wholes: dict[ir.Function, str] = {}  # by each member of a cycle: the function that has them all
+        texts = []
+        for each in (each for each in functions if each in called or each is entry):
+            if each in self._cycles and each not in self._wholes:
+                self._wholes |= dict.fromkeys(
+                    self._cycles[each], self._member(f"{self._callees[each]}_cycle")
+                )
+                texts.append(self._function(each, False, is_whole=True))
+            texts.append(self._function(each, each is entry))
+        return texts
+
+    def _arena_type(self, entry: ir.Function, everything: list[ir.Statement]) -> str:
+        """It is empty if the entry has no use for one. What `reset` makes is meant to last."""
+        values = ir.parts(value for each in everything for value in each.reads)
+        is_used = any(each.op is ir.Op.ARENA for each in values) or any(
+            each.home is ir.Home.ARENA for each in uses.leaves_in([entry])
+        )
+        if not (self._objects and (is_used or self._cycles)):
+            return ""
+        self._window = f"py::Window<{str(self._entry.name not in ('begin', 'reset')).lower()}>"
+        return f"py::Arena<Species, {self._objects.most_roots}, {self._window}>"
 
     def _member(self, wish: str) -> str:
         self._taken.append(name := self._members.take(wish))
@@ -98,7 +150,7 @@ class Printer:
             self.data[name] = values
         return f"{self._data_names[key]}.rows"
 
-    def _function(self, function: ir.Function, is_entry: bool) -> str:
+    def _function(self, function: ir.Function, is_entry: bool, is_whole: bool = False) -> str:
         signature = self._entry
         self._names: dict[Any, str] = dict(self._as_data)
         self._free = Names([*self._taken, *signature.parameters])
@@ -107,11 +159,15 @@ class Printer:
         if is_entry:
             head = "NOINLINE " * function.is_long + signature.head()
         else:
-            parameters: list[Any] = self._calls[function].arguments
-            head = "NOINLINE " + signature._replace(name=self._callees[function], result="void").head(
+            own = self._heads_with(function) if is_whole else [function]
+            name = self._wholes[function] if is_whole else self._callees[function]
+            is_long = is_whole or function not in self._cycles
+            head = "NOINLINE " * is_long + signature._replace(name=name, result="void").head(
                 *["i32& work"] * self._counts,
-                *(self._declared(each.target) for each in parameters),
-                *(self._declared(each, "&") for each in function.results),
+                *[f"{self._arena}& arena"] * bool(self._arena),
+                *["int First"] * is_whole,
+                *(self._declared(leaf) for each in own for leaf in self._parameters(each)),
+                *(self._declared(leaf, "&") for each in own for leaf in each.results),
                 *(self._declared(each, "*") for each in function.arrays),
             )
         body = function.body
@@ -120,12 +176,97 @@ class Printer:
         start = ["    using namespace vecsim;"] * signature.is_static + ["    i32 work = 0;"] * (
             self._counts and is_entry
         )
-        lines = self._body(body, "    ")
+        self._frames: dict[ir.Call, list[ir.Leaf]] = {}
+        if function in self._cycles:
+            lines, self._raises = self._cycle(function) if is_whole else self._way_into_cycle(function), True
+        else:
+            lines = self._body(body, "    ")
+        if is_entry and self._arena:
+            start += [
+                f"    if ({OWN_MEMORY}.arena.status != py::Home::sound) {f'return {self._failure}'.strip()};"
+            ] * signature.parameters["state"].startswith("const")
+            start += f"    {self._window} window;", f"    {self._arena} arena({OWN_MEMORY}.arena, window);"
+            self._uses_memory = True
         if self._uses_memory:  # It is found once, since any store of a byte might change the pointer.
-            start.append(f"    Memory& {OWN_MEMORY} = py::aligned<Memory>(memory);")
+            start.insert(
+                signature.is_static + (self._counts and is_entry),
+                f"    Memory& {OWN_MEMORY} = py::aligned<Memory>(memory);",
+            )
         text = "\n".join([f"  {head} {{", *start, *lines, "  }"])
         self._may_fail[function] = self._raises
         return text
+
+    def _cycle(self, head: ir.Function) -> list[str]:
+        """Functions that call each other become one, whose calls are jumps. A GPU's stack is not for this."""
+        members, heads = self._cycles[head], self._heads_with(head)
+        own: dict[ir.Leaf, None] = {}
+        for each in members:
+            parameters = self._parameters(each)
+            live = frames.live_across_calls(each, parameters)
+            self._frames |= {call: kept for call, kept in live.items() if call.function in members}
+            inner = (getattr(statement, "target", None) for statement in ir.statements(each.body))
+            own |= dict.fromkeys([*parameters, *each.results, *(leaf for leaf in inner if leaf is not None)])
+        given = {leaf for each in heads for leaf in (*self._parameters(each), *each.results)}
+        lines = ["    const u32 Given = arena.calls();"]
+        for leaf in (each for each in own if each.home is ir.Home.LOCAL and each not in given):
+            size = f"[{max(1, leaf.size)}] ALIGNED" if isinstance(leaf, Storage) else "{}"
+            lines.append(f"    {self._declared(leaf)}{size};")
+        lines += (f"    if (First == {place}) goto {self._name(each)};" for place, each in enumerate(heads))
+        for each in members:
+            lines += (f"    {self._name(each)}: {{", *self._body(each.body, "      "), "    } goto Leave;")
+        lines += ("    Leave: if (arena.calls() == Given) return;", "    switch (arena.way_back()) {")
+        return [*lines, *(f"      case {way}: goto Back{way};" for way in range(len(self._frames))), "    }"]
+
+    def _heads_with(self, function: ir.Function) -> list[ir.Function]:
+        """Gives those of its cycle that are called from outside."""
+        return [each for each in self._heads if each in self._cycles[function]]
+
+    def _way_into_cycle(self, function: ir.Function) -> list[str]:
+        heads = self._heads_with(function)
+        leaves = [
+            *(leaf for each in heads for leaf in self._parameters(each)),
+            *(leaf for each in heads for leaf in each.results),
+        ]
+        idle = (leaf for leaf in leaves if leaf not in (*self._parameters(function), *function.results))
+        given = [*self._context, str(heads.index(function)), *map(self._name, leaves)]
+        return [
+            *(f"    {self._declared(leaf)}{{}};" for leaf in idle),
+            f"    {self._wholes[function]}({', '.join(given)});",
+        ]
+
+    @property
+    def _context(self) -> list[str]:
+        """Gives what every function is passed first."""
+        return [*self._entry.parameters, *["work"] * self._counts, *["arena"] * bool(self._arena)]
+
+    def _parameters(self, function: ir.Function) -> list[ir.Leaf]:
+        return [each.target for each in self._calls[function].arguments]  # type: ignore[attr-defined]
+
+    def _jump(self, call: ir.Call, indent: str) -> Iterator[str]:
+        assert call.site
+        way, kept = [*self._frames].index(call), self._frames[call]
+        sizes = (
+            size_of(each.type) * (max(1, each.size) if isinstance(each, Storage) else 1) for each in kept
+        )
+        *starts, end = itertools.accumulate((size + -size % 4 for size in sizes), initial=4)
+        frame, size = (
+            [f"({at}, {self._name(leaf)});" for at, leaf in zip(starts, kept, strict=True)],
+            end + end % 8,
+        )
+        too_deep = Fault(RecursionError, _TOO_DEEP, call.site)
+        too_large = Fault(MemoryError, NO_ROOM.format("this call"), call.site)
+        yield f"if (arena.calls() >= {MOST_CALLS}) {self._raising(too_deep)}"
+        yield f"{indent}if (!arena.push({size}, {way})) {self._raising(too_large)}"
+        yield indent + " ".join(f"arena.save{each}" for each in frame)
+        values = (self.expressions.text(value) for each in call.arguments for value in each.reads)
+        taken = [f"const auto Next{place} = {value};" for place, value in enumerate(values)]
+        given = [
+            f"{self._name(leaf)} = Next{place};" for place, leaf in enumerate(self._parameters(call.function))
+        ]
+        yield f"{indent}{{ {' '.join([*taken, *given])} }}"
+        yield f"{indent}goto {self._name(call.function)};"
+        yield f"{indent}Back{way}: {''.join(f'arena.restore{each} ' for each in frame)}arena.pop({size});"
+        yield from self._body(call.results, indent)
 
     def _declared(self, leaf: ir.Leaf, mark: str = "") -> str:
         return f"{self.expressions.type_name(leaf.type)}{mark} {self._name(leaf)}"
@@ -163,6 +304,9 @@ class Printer:
             target = statement.target if isinstance(statement, ir.Declare) else None
             if target in self._as_data:
                 continue
+            if self._frames and target is not None and target.home is ir.Home.LOCAL:  # It has been hoisted.
+                lines += [f"{indent}{self._name(target)} = {{}};"] * isinstance(target, ir.Variable)
+                continue
             lines += self._mark(statement.site)
             if (
                 isinstance(following, ir.Assign)
@@ -192,8 +336,12 @@ class Printer:
                 if target.definition is not None and self.expressions.is_rising(value):
                     self.expressions.rising.add(target)
                 yield self._writing(text(target), value, target.is_external)
-            case ir.Store(target, index, value):
-                yield self._writing(self.expressions.item(target, index), value, target.is_external)
+            case ir.Store(target, index, value, item):
+                place = self.expressions.item(target, index, *([] if item is None else [item]))
+                if self._objects and target in self._objects.lasting and value.op is not ir.Op.CONSTANT:
+                    yield f"{place} = arena.noted({text(index)}, {text(value)});"
+                else:
+                    yield self._writing(place, value, target.is_external)
             case ir.Return(values):
                 yield f"return {self._entry.returned.format(*map(text, values))}".strip() + ";"
             case ir.Break() | ir.Continue():
@@ -207,6 +355,8 @@ class Printer:
                 yield test + self._raising(fault, *([] if detail is None else [text(detail)]))
             case ir.Spend(cost, fault):
                 yield f"if (reporter.is_spent(work += {cost}, {cost}, {MOST_WORK})) {self._raising(fault)}"
+            case ir.Call() if statement in self._frames:
+                yield from self._jump(statement, indent)
             case ir.Call():
                 yield from self._call(statement, indent)
             case ir.Loop() if (
@@ -274,9 +424,8 @@ class Printer:
             *map(self.expressions.text, arguments),
             *map(self._name, (*call.function.results, *call.function.arrays)),
         ]
-        context = [*self._entry.parameters, *["work"] * self._counts]
-        yield f"{self._callees[call.function]}({', '.join([*context, *given])});"
-        if self._may_fail[call.function]:
+        yield f"{self._callees[call.function]}({', '.join([*self._context, *given])});"
+        if self._may_fail.get(call.function, True):
             self._raises = True
             yield indent + self._leaving
         yield from self._body(call.results, indent)

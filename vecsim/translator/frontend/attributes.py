@@ -13,11 +13,13 @@ import numpy as np
 
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import advice, logs, recovery
+from vecsim.translator.frontend.arena import dispatch, instances, texts
 from vecsim.translator.frontend.calling import probing, registry
 from vecsim.translator.frontend.objects import caches, namespaces, protocols, proxies
 from vecsim.translator.ir import Scalar
 from vecsim.translator.source.authors import is_foreign, is_generated, is_installed
-from vecsim.translator.values import constants, control, lists
+from vecsim.translator.values import constants, control, escaping, lists
+from vecsim.translator.values.arena import fields, pinning
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import (
     class_of,
@@ -40,13 +42,17 @@ from vecsim.translator.values.kinds import (
     Method,
     Place,
     Record,
+    Ref,
     Super,
+    Text,
     Unusable,
     Value,
+    Variant,
     called,
     is_number,
 )
 from vecsim.translator.values.numeric import arrays, guises, scalars, tables
+from vecsim.translator.values.species import real_class
 
 _FAMILIES: dict[str, tuple[type, ...]] = {
     "array": (np.ndarray,),
@@ -55,6 +61,11 @@ _FAMILIES: dict[str, tuple[type, ...]] = {
     "tuple": (tuple,),
 }
 _METHODS = (types.FunctionType, types.WrapperDescriptorType, types.MethodDescriptorType)
+_CHANGING = {
+    *("append", "extend", "insert", "pop", "remove", "clear", "sort", "reverse", "add", "discard", "update"),
+    *("setdefault", "popitem", "move_to_end", "subtract"),
+    *(f"{name}_update" for name in ("difference", "intersection", "symmetric_difference")),
+}
 _SPENT = Unusable("this dict has been assigned to an attribute; give each attribute a dict of its own")
 
 
@@ -71,21 +82,70 @@ def named(name: Any) -> str:
     return name
 
 
+def _present(flow: Flow, owner: Any, name: str) -> Any:
+    while isinstance(owner, Maybe):
+        flow.check(
+            scalars.negation(owner.is_there), AttributeError, f"this is None, which has no attribute `{name}`"
+        )
+        owner = owner.value
+    if isinstance(owner, Text):
+        raise Refusal(owner.reason)
+    return arrays.present(flow, owner)
+
+
+def _for_each(flow: Flow, owner: Any, name: str, operation: Callable[[Any], Any]) -> Any:
+    """Gives NotImplemented if the name means one thing, whatever the owner turns out to be."""
+    if isinstance(owner, Variant):
+        return control.each(flow, owner, operation)
+    return instances.by_member(flow, owner, name, operation) if isinstance(owner, Ref) else NotImplemented
+
+
 def get(flow: Flow, owner: Any, name: str) -> Any:
-    if isinstance(owner := guises.restored(flow, arrays.present(flow, owner)), Choice):
+    if isinstance(owner := guises.restored(flow, _present(flow, owner, name)), Variant | Ref):
+        if (
+            isinstance(owner, Ref)
+            and len(owner.species) > 1
+            and (methods := instances.methods(flow, owner, name))
+        ):
+            return methods
+        if isinstance(owner, Variant) and any(
+            callable(
+                member_of(
+                    flow.call(type, each) if isinstance(each, Array | tuple) else _some_class(each), name
+                )
+            )
+            for each in owner.options
+        ):
+            return Method(_by_name(name), owner, name=name)
+        if (value := _for_each(flow, owner, name, lambda each: get(flow, each, name))) is not NotImplemented:
+            return value
+    if isinstance(owner, Choice):
         if any(callable(member_of(kind, name)) for kind in set(map(type, owner.options))):
-            return Method(registry.Intrinsic(functools.partial(_call_each, name)), owner)
+            return Method(_by_name(name), owner, name=name)
         return control.distribute(flow, owner, lambda option: get(flow, option, name))
     owner = proxies.modelled(flow, owner)
     value = _of_base(flow, owner, name) if isinstance(owner, Super) else _looked_up(flow, owner, name)
+    if value is UNBOUND and (flow.catcher_of(AttributeError) or _may_lack_attributes(flow, owner)):
+        flow.fail(AttributeError, _missing(owner, name).message)
     if value is UNBOUND:
         raise _missing(owner, name)
     return value
 
 
+def _some_class(value: Any) -> type:
+    return class_of(value.options[0] if isinstance(value, Choice) else value)
+
+
+def _may_lack_attributes(flow: Flow, owner: Any) -> bool:
+    """What comes out of a slot may never be of this class here, so only the game can tell."""
+    return flow.has_arena and (
+        owner is None or (isinstance(owner, Ref) and real_class(owner.kind) is owner.kind)
+    )
+
+
 def find(flow: Flow, owner: Any, name: str) -> Any:
     """As `get`, but UNBOUND where `hasattr` would say no."""
-    if isinstance(owner, Value | Scalar) and not isinstance(owner, Record):
+    if isinstance(owner, Value | Scalar) and not isinstance(owner, Record | Ref):
         return get(flow, owner, name) if hasattr(flow.call(type, owner), name) else UNBOUND
     return protocols.unless_missing(flow, lambda: _looked_up(flow, owner, name))
 
@@ -109,8 +169,17 @@ def _if_there(flow: Flow, owner: Any, name: str, use: Callable[[Any], Any], defa
         return control.branch(flow, owner.is_there, lambda: of(owner.value), lambda: of(None))
     if isinstance(owner := arrays.present(flow, owner), Choice):
         return control.distribute(flow, owner, of)
+    if (value := _for_each(flow, owner, name, of)) is not NotImplemented:
+        return value
+    if isinstance(owner, Ref) and real_class(owner.kind) is not owner.kind:
+        return use(get(flow, owner, name)) if hasattr(real_class(owner.kind), name) else default
     is_hooked = _hook(flow, owner, "__getattr__") or _hook(flow, owner, "__getattribute__")
-    is_plain = flow.heap.owns(owner) and member_of(type(owner), name) is UNBOUND and not is_hooked
+    is_slot = isinstance(member := member_of(class_of(owner), name), types.MemberDescriptorType)
+    is_plain = (
+        member is UNBOUND or is_slot
+        if isinstance(owner, Ref)
+        else flow.heap.owns(owner) and member is UNBOUND
+    ) and not is_hooked
     place = flow.heap.place(owner, name) if is_plain else None
     if place and place.initial is UNBOUND and place in flow.facts.state and place not in flow.environment:
         raise Refusal(
@@ -148,7 +217,9 @@ def _is_left_to_python(flow: Flow, function: Any, owner: Any) -> bool:
     """A library's way of reading an object that never changes need not be translated."""
     file = getattr(getattr(function, "__code__", None), "co_filename", "")
     is_library = is_foreign(function) or is_installed(file, flow.site)
-    is_constant = not isinstance(owner, Record) and not flow.heap.reaches(owner, constants.changing(flow))
+    is_constant = not isinstance(owner, Record | Ref) and not flow.heap.reaches(
+        owner, constants.changing(flow)
+    )
     return is_library and is_constant
 
 
@@ -156,6 +227,8 @@ def plain_get(flow: Flow, owner: Any, name: str) -> Any:
     """As `object.__getattribute__`, but UNBOUND for what is missing."""
     member, family = member_of(class_of(owner), name), _family_of(owner)
     protocols.require_class(flow, owner, name)
+    if flow.has_arena and name in _CHANGING and isinstance(owner, list | dict | set):
+        escaping.move_in(flow, owner)
     if _is_inherited(owner, name, family):
         if (family, name) in registry.PROPERTIES and (isinstance(owner, Value | Scalar) or name == "flat"):
             model = functools.partial(_property, flow, family, name)
@@ -165,11 +238,11 @@ def plain_get(flow: Flow, owner: Any, name: str) -> Any:
             return Method(registry.METHODS[family, name], owner, real)
     if name == "__class__":
         return flow.call(type, owner)
-    if name == "__dict__" and (flow.heap.owns(owner) or isinstance(owner, Record)):
+    if name == "__dict__" and (flow.heap.owns(owner) or isinstance(owner, Record | Ref)):
         return Record(namespaces.Namespace, {"owner": owner})
     if isinstance(owner, Scalar) and not _is_inherited(owner, name, family):
         raise Refusal(f"{called(owner)} has no attribute `{name}`")
-    if isinstance(owner, Value | Scalar) and not isinstance(owner, Record):
+    if isinstance(owner, Value | Scalar) and not isinstance(owner, Record | Ref):
         remedy = _hint(name, registry.names_in(family)) or "; docs/python-reference.md lists what is"
         raise Refusal(f"`.{name}` of {called(owner)} is not compiled{remedy}")
     if isinstance(owner, type | types.ModuleType):
@@ -189,8 +262,15 @@ def plain_get(flow: Flow, owner: Any, name: str) -> Any:
     if member is not UNBOUND:
         return _bound(flow, member, owner, name)
     is_hooked = _hook(flow, owner, "__getattr__") or _hook(flow, owner, "__getattribute__")
-    is_state = flow.heap.place(owner, name) in flow.facts.state
-    return UNBOUND if is_hooked or is_state or isinstance(owner, Record) else getattr(owner, name, UNBOUND)
+    is_state = _is_state(flow, flow.heap.place(owner, name))
+    return (
+        UNBOUND if is_hooked or is_state or isinstance(owner, Record | Ref) else getattr(owner, name, UNBOUND)
+    )
+
+
+def _is_state(flow: Flow, place: Place | None) -> bool:
+    flow.facts.consult(place)
+    return place in flow.facts.state or (flow.has_arena and place in flow.arena.pinned)
 
 
 def _property(flow: Flow, family: str, name: str, owner: Any) -> Any:
@@ -223,9 +303,12 @@ def _has_attributes_as_entries(owner: Any) -> bool:
 
 
 def _stored(flow: Flow, owner: Any, name: str) -> Any:
+    if isinstance(owner, Ref):
+        return fields.read(flow, owner, name)
     if isinstance(owner, Record):
-        fields = flow.environment[owner.entries] if isinstance(owner, Draft) else owner.fields
-        return fields.get(name, UNBOUND)
+        return (flow.environment[owner.entries] if isinstance(owner, Draft) else owner.fields).get(
+            name, UNBOUND
+        )
     if _has_attributes_as_entries(owner):
         return constants.entry(flow, owner, name)
     if isinstance(owner, dict) or (place := flow.heap.place(owner, name)) is None:
@@ -233,14 +316,26 @@ def _stored(flow: Flow, owner: Any, name: str) -> Any:
     return recovery.read(flow, owner, name, place)
 
 
-def _call_each(name: str, flow: Flow, choice: Choice, /, *arguments: Any, **keywords: Any) -> Any:
-    return control.distribute(
-        flow, choice, lambda option: flow.call(get(flow, option, name), *arguments, **keywords)
-    )
+@functools.cache
+def _by_name(name: str) -> registry.Intrinsic:
+    return registry.Intrinsic(functools.partial(_call_each, name))
+
+
+def _call_each(name: str, flow: Flow, choice: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    if not isinstance(choice, Choice | Variant):  # It has been through a slot.
+        return flow.call(get(flow, choice, name), *arguments, **keywords)
+    if isinstance(choice, Choice) and texts.is_text(choice) and texts.are_many(flow, choice, *arguments):
+        return texts.built(flow, "call", choice, name, *arguments, **keywords)
+    each = control.distribute if isinstance(choice, Choice) else control.each
+    return each(flow, choice, lambda option: flow.call(get(flow, option, name), *arguments, **keywords))
 
 
 def _of_base(flow: Flow, base: Super, name: str) -> Any:
     receiver = base.receiver
+    if isinstance(receiver, Ref) and (
+        variant := dispatch.by(flow, receiver, lambda kind: kind.__mro__[kind.__mro__.index(base.kind) :])
+    ):
+        return control.each(flow, variant, lambda each: _of_base(flow, Super(base.kind, each), name))
     is_class = isinstance(receiver, type) and base.kind in receiver.__mro__
     kinds = (receiver if is_class else class_of(receiver)).__mro__
     if base.kind not in kinds:
@@ -268,7 +363,7 @@ def _bound(flow: Flow, member: Any, owner: Any, name: str) -> Any:
         isinstance(member.fget, constants.GETTERS) or not is_foreign(member.fget)
     ):
         return flow.call(member.fget, owner)
-    if isinstance(member, _METHODS) and (isinstance(owner, Record) or member in registry.FUNCTIONS):
+    if isinstance(member, _METHODS) and (isinstance(owner, Record | Ref) or member in registry.FUNCTIONS):
         return Method(member, owner)
     if not hasattr(type(member), "__get__"):
         return member
@@ -282,6 +377,9 @@ def _cached(flow: Flow, member: "functools.cached_property[Any]", owner: Any, na
     """One that depends on the game is an attribute of the state, which its first reading sets."""
     if isinstance(owner, Record):
         return flow.call(member.func, owner)
+    if isinstance(owner, Ref):
+        fields.write(flow, owner, name, value := flow.keep(flow.call(member.func, owner)))
+        return value
     if not flow.heap.owns(owner):
         return flow.heap.remembered((id(owner), name), lambda: (owner, member.func(owner)))[1]
     if (value := caches.constant(flow, (id(owner), name), member.func, owner)) is UNBOUND:
@@ -303,7 +401,12 @@ def _hint(name: str, known: list[str]) -> str:
 
 
 def _missing(owner: Any, name: str) -> Refusal:
-    known = [*owner.fields, *dir(owner.kind)] if isinstance(owner, Record) else dir(owner)
+    own = owner.species[0].fields if isinstance(owner, Ref) else getattr(owner, "fields", ())
+    known = [*own, *dir(owner.kind)] if isinstance(owner, Record | Ref) else dir(owner)
+    if isinstance(owner, Ref) and hasattr(real_class(owner.kind), name):
+        return Refusal(
+            f"`.{name}` of {called(owner)} is not compiled; docs/python-reference.md lists what is"
+        )
     if advice_for := registry.ON_MISSING.get(class_of(owner)):
         return Refusal(advice_for(name))
     remedy = _hint(name, known) or "; set it in `__init__`" * hasattr(owner, "__dict__")
@@ -311,11 +414,13 @@ def _missing(owner: Any, name: str) -> Refusal:
 
 
 def put(flow: Flow, owner: Any, name: str, value: Any) -> None:
-    if isinstance(owner := arrays.present(flow, owner), Choice):
+    if isinstance(owner := _present(flow, owner, name), Choice):
         control.distribute(flow, owner, lambda option: put(flow, option, name, value))
+    elif _for_each(flow, owner, name, lambda each: put(flow, each, name, value)) is not NotImplemented:
+        pass
     elif hook := _hook(flow, owner, "__setattr__"):
         flow.call(hook, owner, name, value)
-    elif isinstance(owner, Draft):
+    elif isinstance(owner, Draft) and is_frozen(owner.kind):
         raise Refusal(f"{called(owner)} is frozen; use `object.__setattr__(self, name, value)`")
     else:
         plain_put(flow, owner, name, value)
@@ -334,7 +439,11 @@ def plain_put(flow: Flow, owner: Any, name: str, value: Any) -> None:
         raise Refusal(f"assigning `{name}` of {called(owner)} is not compiled; use an attribute of your own")
     else:
         is_slot = isinstance(member, types.MemberDescriptorType)
-        if flow.heap.owns(owner) and not is_slot and not type(owner).__dictoffset__:
+        if (
+            (isinstance(owner, Ref) or flow.heap.owns(owner))
+            and not is_slot
+            and not class_of(owner).__dictoffset__
+        ):
             raise Refusal(f"{called(owner)} has no slot `{name}`")
         _hold(flow, owner, name, value)
 
@@ -342,6 +451,8 @@ def plain_put(flow: Flow, owner: Any, name: str, value: Any) -> None:
 def delete(flow: Flow, owner: Any, name: str) -> None:
     if isinstance(owner := arrays.present(flow, owner), Choice):
         control.distribute(flow, owner, lambda option: delete(flow, option, name))
+    elif _for_each(flow, owner, name, lambda each: delete(flow, each, name)) is not NotImplemented:
+        pass
     elif hook := _hook(flow, owner, "__delattr__"):
         flow.call(hook, owner, name)
     else:
@@ -369,7 +480,7 @@ def _holds_attribute(flow: Flow, owner: Any, name: Any) -> Any:
         if caches.constant(flow, (id(owner), name), member.func, owner) is not UNBOUND:
             raise Refusal(f"`{name}` is the same in every game, so it is cached for good; leave it there")
     elif place and _is_of_class(owner, name):
-        if place in flow.facts.state:
+        if _is_state(flow, place):
             raise Refusal(f"`{name}` may be the class's or the object's own here; set it in `__init__`")
         return False
     value = _stored(flow, owner, name)
@@ -391,6 +502,8 @@ def _held(flow: Flow, owner: Any, name: Any) -> Any:
 def _hold(flow: Flow, owner: Any, name: Any, value: Any) -> None:
     if isinstance(owner, Draft):
         flow.environment[owner.entries] = flow.environment[owner.entries] | {named(name): flow.keep(value)}
+    elif isinstance(owner, Ref):
+        fields.write(flow, owner, named(name), value)
     elif isinstance(owner, Value | Scalar | tuple) or is_frozen(type(owner)):
         raise Refusal(f"the attributes of {called(owner)} cannot be assigned; make a new one")
     elif isinstance(owner, dict) and not (_has_attributes_as_entries(owner) and name in owner):
@@ -413,10 +526,14 @@ def assign(flow: Flow, owner: Any, name: Hashable, value: Any) -> None:
             "keep it in `self`, in `__init__`"
         )
     logs.note_assigned(flow, place, value)
-    if isinstance(value, dict) and value is flow.environment.get(place, place.initial):
+    is_pinned = flow.has_arena and ("output", id(owner)) not in flow.facts
+    if not is_pinned and isinstance(value, dict) and value is flow.environment.get(place, place.initial):
         return
     if proxies.is_still_local(flow, place, value) or logs.swallows(flow, place, value):
         return
+    if is_pinned:
+        flow.change(place, is_pinned=True)
+        return pinning.write(flow, place, value)
     is_refilled = flow.heap.owns(place.initial) and isinstance(place.initial, dict)
     if flow.heap.is_model(value) and value is place.initial and place not in flow.facts.state:
         flow.environment[place] = value

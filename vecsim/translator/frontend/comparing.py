@@ -1,5 +1,6 @@
 """Truth, equality, identity, order and membership, of any values."""
 
+import enum
 import functools
 import operator
 from collections.abc import Callable, Collection
@@ -12,6 +13,7 @@ from gymnasium import Space
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import attributes, iteration, keys
+from vecsim.translator.frontend.arena import dispatch, instances
 from vecsim.translator.frontend.calling import probing
 from vecsim.translator.frontend.objects import protocols
 from vecsim.translator.ir import Scalar
@@ -32,8 +34,10 @@ from vecsim.translator.values.kinds import (
     List,
     Maybe,
     Record,
+    Ref,
     Text,
     Unusable,
+    Variant,
     called,
     is_constant,
     is_ndarray,
@@ -46,14 +50,16 @@ from vecsim.translator.values.numeric import (
     guises,
     reducing,
     scalars,
+    tables,
 )
+from vecsim.translator.values.species import MODELS
 
 _MIRRORED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _BASES = (tuple, dict, str, set | frozenset)  # each answers for its subclasses
 _FEW = 8  # items are compared one by one, with no loop or table
-_NO_TEXT = "a string that depends on the game is good only for `print`; use numbers or constants"
 
 
+@dispatch.on(0)
 def truth(flow: Flow, value: Any) -> Any:
     if is_number(value):
         return scalars.cast(value, ir.BOOL)
@@ -76,7 +82,7 @@ def truth(flow: Flow, value: Any) -> Any:
     ):
         return scalars.compare(">", iteration.length(flow, value), 0)
     if isinstance(value, Text):
-        raise Refusal(_NO_TEXT, needs_constant=True)
+        raise Refusal(value.reason, needs_constant=True)
     return bool(value)
 
 
@@ -85,8 +91,10 @@ def identical(flow: Flow, one: Any, other: Any) -> Any:
     for first, second in ((one, other), (other, one)):
         if isinstance(first, Maybe) and second is None:
             return scalars.negation(first.is_there)
-        if isinstance(first, Maybe | Choice | Unusable):
+        if isinstance(first, Maybe | Choice | Variant | Unusable):
             return _each_case(flow, first, lambda case: identical(flow, case, second))  # noqa: B023
+        if isinstance(first, Ref) and not isinstance(second, Maybe | Choice | Variant | Unusable):
+            return instances.are_identical(flow, first, second)
         if isinstance(first, Scalar) and isinstance(second, bool):
             return first.type == ir.BOOL and scalars.compare("==", first, second)
         if isinstance(first, Scalar | Array | Record) and is_constant(second) and not _may_be(first, second):
@@ -110,10 +118,14 @@ def _may_be(value: Scalar | Array | Record, constant: Any) -> bool:
 def _each_case(flow: Flow, value: Any, operation: Any) -> Any:
     if isinstance(value, Maybe):
         return control.branch(flow, value.is_there, lambda: operation(value.value), lambda: operation(None))
-    return control.distribute(flow, arrays.present(flow, value), operation)
+    each = control.each if isinstance(value, Variant) else control.distribute
+    return each(flow, arrays.present(flow, value), operation)
 
 
+@dispatch.on(1, 2)
 def compare(flow: Flow, symbol: str, one: Any, other: Any) -> Any:
+    if flow.has_arena and (is_ndarray(one) or is_ndarray(other)):
+        one, other = flow.numbers((one, other))
     one, other = arrays.as_number(flow, one), arrays.as_number(flow, other)
     for truths, number in ((one, other), (other, one)):  # NumPy compares its bools with an int as int64.
         is_int = is_number(number) and scalars.type_of(number) == ir.INT
@@ -122,18 +134,35 @@ def compare(flow: Flow, symbol: str, one: Any, other: Any) -> Any:
             scalars.require_fit(flow, number, ir.INT64)
     if is_number(one) and is_number(other):
         return scalars.compare(symbol, one, other)
+    if flow.has_arena and symbol in ("==", "!=") and (answer := _of_choices(flow, one, other)) is not None:
+        return answer if symbol == "==" else scalars.negation(answer)
     if isinstance(one, Maybe | Choice | Unusable):
         return _each_case(flow, one, lambda case: compare(flow, symbol, case, other))
     if isinstance(other, Maybe | Choice | Unusable):
         return _each_case(flow, other, lambda case: compare(flow, symbol, one, case))
-    if isinstance(one, Text) or isinstance(other, Text):
-        raise Refusal(_NO_TEXT, needs_constant=True)
+    for text in (each for each in (one, other) if isinstance(each, Text)):
+        raise Refusal(text.reason, needs_constant=True)
     if (answer := _by_methods(flow, symbol, one, other)) is not NotImplemented:
         return answer
     if symbol == "!=" and not _is_numpys(one, other):
         is_equal = _by_kinds(flow, "==", one, other)
         return ~is_equal if isinstance(is_equal, np.bool_) else scalars.negation(truth(flow, is_equal))
     return _by_kinds(flow, symbol, one, other)
+
+
+def _of_choices(flow: Flow, one: Any, other: Any) -> Any:
+    """Two choices among strings or members are equal if the same number stands for both."""
+    if not (isinstance(one, Choice) and isinstance(other, Choice)):
+        return None
+    if not all(
+        isinstance(each, str | enum.Enum) for each in one.options + other.options
+    ) or not keys.is_tabled(one.options + other.options):
+        return None
+    places = keys.numbering(one.options + other.options)
+    numbers = (
+        tables.look_up(flow, each.index, [places[own] for own in each.options]) for each in (one, other)
+    )
+    return scalars.compare("==", *numbers)
 
 
 def _by_methods(flow: Flow, symbol: str, one: Any, other: Any) -> Any:
@@ -168,7 +197,7 @@ def _method(flow: Flow, value: Any, symbol: str) -> Callable[[Any], Any] | None:
         answer = protocols.first_answer([lambda: equal(other)])
         return answer if answer is NotImplemented else scalars.negation(truth(flow, answer))
 
-    if not (isinstance(value, Record) or is_constant(value)):
+    if not (isinstance(value, Record | Ref) or is_constant(value)):
         return None
     if is_generated(member := member_of(kind, name)):
         return by_fields
@@ -184,6 +213,14 @@ def _by_kinds(flow: Flow, symbol: str, one: Any, other: Any) -> Any:
         return constants.evaluate(flow, function, (one, other), {}, copies=True)
     except constants.NotConstant:
         pass
+    if isinstance(one, Ref) or isinstance(other, Ref):  # Their own methods have been asked.
+        if not is_equality:
+            flow.fail(TypeError, f"{called(one)} and {called(other)} have no {symbol}")
+        return (
+            isinstance(one, Ref)
+            and isinstance(other, Ref)
+            and instances.are_identical(flow, one, other, is_asked=False)
+        )
     if any(isinstance(each, Number) and not is_number(each) for each in (one, other)):
         raise Refusal(f"{called(one)} cannot be compared with {called(other)}; make both floats")
     if _is_numpys(one, other) and all(is_number(each) or is_sequence(each) for each in (one, other)):
@@ -231,10 +268,19 @@ def _is_single(value: Any) -> bool:
     return value is None or (is_constant(value) and bool(is_asked))
 
 
-def _equal_items(flow: Flow, one: Any, other: Any) -> Any:
+def equal_items(flow: Flow, one: Any, other: Any) -> Any:
     """In a container, a thing equals itself without being asked."""
     if one is other:
         return True
+    if flow.has_arena and any(isinstance(each, Maybe | Variant) for each in (one, other)):
+        if isinstance(one, Maybe | Variant):
+            return _each_case(flow, one, lambda case: equal_items(flow, case, other))
+        return _each_case(flow, other, lambda case: equal_items(flow, one, case))
+    if isinstance(one, Ref) and isinstance(other, Ref):
+        is_same = instances.are_identical(flow, one, other, is_asked=False)
+        return control.branch(
+            flow, is_same, lambda: True, lambda: truth(flow, compare(flow, "==", one, other))
+        )
     if not flow.is_single and all(
         is_number(each) and scalars.type_of(each).kind == "f" for each in (one, other)
     ):
@@ -274,7 +320,7 @@ def _compare_sequences(flow: Flow, symbol: str, one: Any, other: Any) -> Any:
         for pair in pairs:
             control.branch(
                 flow,
-                _equal_items(flow, *pair),
+                equal_items(flow, *pair),
                 lambda: None,
                 lambda: end.jump(symbol != "==" and compare(flow, symbol, *pair)),  # noqa: B023
             )
@@ -283,7 +329,7 @@ def _compare_sequences(flow: Flow, symbol: str, one: Any, other: Any) -> Any:
     if not _is_numeric((one, other)):
         return control.region(flow, up_to_a_difference)
     for first, second in reversed(pairs):
-        result = scalars.both(_equal_items(flow, first, second), result)
+        result = scalars.both(equal_items(flow, first, second), result)
         if symbol != "==":
             result = scalars.either(truth(flow, compare(flow, symbol[0], first, second)), result)
     return result
@@ -298,7 +344,7 @@ def equal_arrays(flow: Flow, one: Array, other: Array) -> Any:
     def all_equal() -> Any:
         def equal(index: arrays.Index) -> Any:
             pair = arrays.load(flow, one, index), arrays.load(flow, other, index)
-            return scalars.compare("==", *pair) if is_ndarray(one) else _equal_items(flow, *pair)
+            return scalars.compare("==", *pair) if is_ndarray(one) else equal_items(flow, *pair)
 
         return scalars.cast(reducing.accumulate(flow, shape, equal, ir.BOOL, True, scalars.both), ir.BOOL)
 
@@ -306,6 +352,7 @@ def equal_arrays(flow: Flow, one: Array, other: Array) -> Any:
     return control.branch(flow, fits, all_equal, lambda: False)
 
 
+@dispatch.on(0)
 def contains(flow: Flow, container: Any, item: Any) -> Any:
     if isinstance(container := guises.restored(flow, arrays.present(flow, container)), Choice):
         item = guises.restored(flow, item)
@@ -345,22 +392,24 @@ def contains(flow: Flow, container: Any, item: Any) -> Any:
                 scalars.compare(">=", item, container.start), scalars.compare("<", item, container.stop)
             ),
         )
+    if isinstance(container, str) and flow.has_arena:
+        return contains(flow, flow.call(MODELS[str].of, container), item)
     if isinstance(container, str | bytes | Text):
-        raise Refusal(_NO_TEXT, needs_constant=True)
+        raise Refusal(getattr(container, "reason", Text.reason), needs_constant=True)
     if is_ndarray(container):
         return truth(flow, flow.call(np.any, compare(flow, "==", container, item)))
     item = flow.keep(item)
 
     def search(end: control.Join) -> bool:
         def visit(other: Any) -> None:
-            control.branch(flow, _equal_items(flow, other, item), lambda: end.jump(True), lambda: None)
+            control.branch(flow, equal_items(flow, other, item), lambda: end.jump(True), lambda: None)
 
         iteration.iterate(flow, container, visit)
         return False
 
     is_short = type(container) is tuple and len(container) <= _FEW
     if is_short and all(_is_numeric(each) or isinstance(each, str) for each in (item, *container)):
-        return functools.reduce(scalars.either, (_equal_items(flow, each, item) for each in container), False)
+        return functools.reduce(scalars.either, (equal_items(flow, each, item) for each in container), False)
     return control.region(flow, search)
 
 
@@ -394,7 +443,7 @@ def place_among(flow: Flow, known: Collection[Any], key: Any) -> Any:
     def search(end: control.Join) -> int:
         for place, each in enumerate(known):
             control.branch(
-                flow, _equal_items(flow, each, key), functools.partial(end.jump, place), lambda: None
+                flow, equal_items(flow, each, key), functools.partial(end.jump, place), lambda: None
             )
         return -1
 

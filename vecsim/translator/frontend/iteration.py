@@ -2,6 +2,7 @@
 
 import dataclasses
 import enum
+import functools
 import itertools
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -10,9 +11,11 @@ import numpy as np
 
 from vecsim.translator.analysis.distance import distance
 from vecsim.translator.errors import Halt, Refusal
+from vecsim.translator.frontend.arena import dispatch
+from vecsim.translator.frontend.arena import lists as arena_lists
 from vecsim.translator.frontend.objects import protocols
-from vecsim.translator.ir import Scalar, Variable
-from vecsim.translator.values import constants, control, lists
+from vecsim.translator.ir import INT32, Scalar, Variable
+from vecsim.translator.values import constants, control, escaping, lists
 from vecsim.translator.values.flow import Flow, Watch
 from vecsim.translator.values.heap import own_method
 from vecsim.translator.values.kinds import (
@@ -24,6 +27,8 @@ from vecsim.translator.values.kinds import (
     Indexed,
     Items,
     List,
+    Text,
+    are_numbers,
     called,
     is_constant,
     is_number,
@@ -48,6 +53,8 @@ def pick(flow: Flow, items: Sequence[Any], index: Any) -> Any:
     if not isinstance(index, Scalar):
         return items[index]
     protocols.require_modelled(flow, set(map(type, items)))
+    if flow.has_arena and not are_numbers(items):
+        items = [*map(flow.current, items)]
     if is_constant(items := tuple(items)):
         return tables.look_up(flow, index, items)
     if all(map(is_number, items)) and len(items) > 4:
@@ -67,10 +74,14 @@ def counted(flow: Flow, start: Any, count: Extent, step: Any, low: int, high: in
 
 def indexed(flow: Flow, value: Any) -> Indexed:
     """Any iterable, with its items to hand in any order."""
+    if flow.has_arena and dispatch.split(flow, value):
+        value = Generator(functools.partial(iterate, flow, value))
     if isinstance(value := _iterable(flow, value), Generator):
         made = lists.make(flow)
         iterate(flow, value, lambda item: lists.extend(flow, made, (item,)))
         value = made
+    if arena_lists.is_list(value):
+        return arena_lists.indexed(flow, value)
     if isinstance(value, Indexed):
         _use_up(flow, value)
         return value
@@ -137,6 +148,8 @@ def _of_container(flow: Flow, value: Any) -> Indexed:
         raise Refusal(f"{called(held)} is an iterator that all games would share; use a list, and an index")
     elif flow.heap.owns(held) and constants.shows_state(flow, held):
         raise Refusal(f"a loop over {called(held)} needs an `__iter__` of its class's own")
+    if isinstance(held, Text):
+        raise Refusal(held.reason)
     if not isinstance(held, Collection | enum.EnumType):
         raise Refusal(f"{called(held)} is nothing to loop over or unpack" + "; use range()" * is_number(held))
     items = tuple(held)
@@ -147,7 +160,9 @@ def _of_container(flow: Flow, value: Any) -> Indexed:
 
 def zipped(flow: Flow, iterables: tuple[Any, ...]) -> Any:
     """`zip` for a loop, whose body must run between the steps of a generator among them."""
-    iterables = tuple(_iterable(flow, each) for each in iterables)
+    iterables = tuple(
+        each if flow.has_arena and dispatch.split(flow, each) else _iterable(flow, each) for each in iterables
+    )
     places = [place for place, each in enumerate(iterables) if isinstance(each, Generator)]
     if not places:
         return flow.call(zip, *iterables)
@@ -216,6 +231,7 @@ def _use_up(flow: Flow, iterator: Indexed | Generator) -> None:
         flow.environment[iterator] = True
 
 
+@dispatch.on(0)
 def length(flow: Flow, value: Any) -> Extent:
     if isinstance(held := arrays.contents(flow, value), Choice):
         return control.distribute(flow, held, lambda option: length(flow, option))  # type: ignore[no-any-return]
@@ -240,6 +256,10 @@ def measured(flow: Flow, extent: Extent) -> Extent:
 
 def unpack(flow: Flow, value: Any, count: int | None = None) -> tuple[Any, ...]:
     """All the items, which must be a constant number of them, or `count`."""
+    if flow.has_arena and (variant := dispatch.split(flow, value)):
+        if not isinstance(own := control.each(flow, variant, lambda each: unpack(flow, each, count)), tuple):
+            raise Refusal("this needs a constant number of items, but their number depends on the game")
+        return own
     if isinstance(held := arrays.contents(flow, value), Array) and (
         count is None or arrays.is_table(held.shape[0])
     ):
@@ -257,11 +277,14 @@ def unpack(flow: Flow, value: Any, count: int | None = None) -> tuple[Any, ...]:
             f"expected {count} values, got {{}}",
             items.length,
         )
+    elif count not in (None, items.length) and flow.catcher_of(ValueError):
+        flow.fail(ValueError, f"expected {count} values, got {items.length}")
     elif count not in (None, count := items.length):
         raise Refusal(f"{called(held)} has the wrong number of values to be unpacked here")
     return tuple(flow.keep(items.item(index)) for index in range(count or 0))
 
 
+@dispatch.on(0)
 def iterate(flow: Flow, value: Any, visit: Callable[[Any], object]) -> Any:
     """Translates `visit(item)`, in a C++ loop if it can. Gives what a generator returns."""
     if isinstance(value := _iterable(flow, value), Generator):
@@ -281,12 +304,22 @@ def iterate(flow: Flow, value: Any, visit: Callable[[Any], object]) -> Any:
             _require_unchanged(flow, watch)
         for (container, _, first), own in zip(taken, lengths, strict=True):
             if distance(first, own) or distance(own, length(flow, container)) != 0:
+                escaping.escape(flow, container, is_hashed=True)
                 raise Refusal(
                     f"the length of {called(container)} changes while this loop goes over it; "
                     "use a `while` loop, or a copy"
                 )
 
-    if isinstance(count, Scalar) or count > _MOST_WRITTEN_OUT:
+    def while_there(end: control.Join) -> None:
+        def once(index: Any) -> None:
+            control.branch(flow, scalars.negation(items.has(index)), end.jump, lambda: None)  # type: ignore[misc]
+            body(index)
+
+        control.loop(flow, INT32.range[1], once)
+
+    if items.has:
+        control.region(flow, while_there)
+    elif isinstance(count, Scalar) or count > _MOST_WRITTEN_OUT:
         control.loop(flow, flow.keep(count), body)
     elif (items.unrolls and count <= _MOST_UNASKED) or count <= 1 or not _try_rolled(flow, count, body):
         start = len(flow.journal)

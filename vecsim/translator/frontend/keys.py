@@ -22,6 +22,8 @@ from vecsim.translator.values.kinds import (
     Choice,
     Maybe,
     Record,
+    Ref,
+    Variant,
     called,
     is_constant,
     is_number,
@@ -29,6 +31,7 @@ from vecsim.translator.values.kinds import (
     most,
 )
 from vecsim.translator.values.numeric import arithmetic, arrays, guises, scalars
+from vecsim.translator.values.species import real_class
 
 _FEW = 4  # keys are compared one by one, which needs no memory
 _SPARSEST = 8  # a table may have this many slots for each key
@@ -49,8 +52,11 @@ def require_hashable(flow: Flow, key: Any) -> None:
                 )
         elif guises.axisless(each):
             raise Refusal("this may be an array with no axes, which cannot be a key; use .item()")
-        elif isinstance(each, Maybe):
-            require_hashable(flow, each.value)
+        elif isinstance(each, Maybe | Variant):
+            require_hashable(flow, each.value if isinstance(each, Maybe) else each.options)
+        elif isinstance(each, Ref):
+            if all(real_class(own.kind).__hash__ is None for own in each.species):
+                raise Refusal(f"{called(each)} cannot be a key; make it a tuple")
         elif not isinstance(each, Scalar) and flow.call(type, arrays.present(flow, each)).__hash__ is None:
             raise Refusal(f"{called(each)} cannot be a key; make it a tuple")
 

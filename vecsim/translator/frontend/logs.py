@@ -3,12 +3,14 @@
 import collections
 from typing import Any
 
+from vecsim.translator.errors import Refusal
 from vecsim.translator.values import constants, merging
 from vecsim.translator.values.facts import IS_ENV, Facts
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import member_of
-from vecsim.translator.values.kinds import UNBOUND, Dict, List, Place, Record, Text, Unbound
+from vecsim.translator.values.kinds import UNBOUND, Dict, List, Place, Record, Ref, Text, Unbound
 
+KEEPS_ALL = "keeps all logs"  # a fact, as `render` may read any
 ADDING = ("append", "appendleft", "extend", "add", "clear")
 _CONTAINERS = (list, collections.deque, set, dict)
 
@@ -24,6 +26,7 @@ def drops(flow: Flow, owner: Any, name: str) -> bool:
         not place
         or ("read log", place) in flow.facts
         or ("keep", name) in flow.facts
+        or KEEPS_ALL in flow.facts
         or type(member_of(type(owner), name)) not in (Unbound, *_CONTAINERS)
     ):
         return False
@@ -38,6 +41,9 @@ def _take_for_log(flow: Flow, place: Place) -> None:
     if ("log", place) not in flow.facts:
         flow.facts.add(("log", place))
         flow.facts.state.pop(place, None)
+        if flow.has_arena:
+            flow.arena.pinned.pop(place, None)
+        flow.facts.revise(place)
 
 
 def drops_entry(flow: Flow, owner: Any, name: str) -> bool:
@@ -61,7 +67,7 @@ def swallows(flow: Flow, place: Place, value: Any) -> bool:
 
 
 def _holds(value: Any, container: Any) -> bool:
-    is_it = value is container and isinstance(value, List | Dict | Record)
+    is_it = value is container and isinstance(value, List | Dict | Record | Ref)
     return is_it or any(_holds(part, container) for part in merging.parts_of(value))
 
 
@@ -76,9 +82,11 @@ def _is_plain(flow: Flow, place: Place) -> bool:
 def note_assigned(flow: Flow, place: Place, value: Any) -> None:
     if IS_ENV not in flow.facts:
         return
-    if isinstance(value, Text):  # It too can only go unread.
+    if isinstance(value, Text) and not flow.has_arena:  # It too can only go unread.
+        if KEEPS_ALL in flow.facts or ("keep", place.route[-1][1]) in flow.facts:
+            raise Refusal(value.reason)
         _take_for_log(flow, place)
     if isinstance(value, List | Dict) or (
-        isinstance(value, Record) and flow.call(type, value) in _CONTAINERS
+        isinstance(value, Record | Ref) and flow.call(type, value) in _CONTAINERS
     ):
         flow.facts.add(("made container", place))

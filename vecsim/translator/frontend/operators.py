@@ -9,12 +9,13 @@ import numpy as np
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
-from vecsim.translator.frontend import advice, attributes, iteration
+from vecsim.translator.frontend import attributes, iteration
+from vecsim.translator.frontend.arena import dispatch, texts
 from vecsim.translator.frontend.calling import probing
 from vecsim.translator.frontend.objects import enums, protocols
 from vecsim.translator.ir import Scalar
 from vecsim.translator.ir.expressions import PLAIN
-from vecsim.translator.values import constants, control, lists
+from vecsim.translator.values import constants, control, escaping, lists
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import own_method
 from vecsim.translator.values.kinds import (
@@ -25,6 +26,7 @@ from vecsim.translator.values.kinds import (
     Dict,
     Items,
     List,
+    Ref,
     Text,
     called,
     is_ndarray,
@@ -41,10 +43,13 @@ from vecsim.translator.values.numeric import (
     scalars,
     unions,
 )
+from vecsim.translator.values.species import MODELS
 
+_OF_TEXTS = {"+": "added", "*": "repeated", "%": "interpolated"}
 _UNARY: dict[str, Any] = {"-": operator.neg, "+": operator.pos, "~": operator.invert}
 
 
+@dispatch.on(1)
 def unary(flow: Flow, symbol: str, value: Any) -> Any:
     value = arrays.present(flow, value)
     if isinstance(value := guises.restored(flow, value) if symbol == "~" else value, Scalar):
@@ -66,6 +71,27 @@ def unary(flow: Flow, symbol: str, value: Any) -> Any:
 
 
 def binary(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
+    if flow.has_arena and texts.is_text(left) and symbol in _OF_TEXTS:
+        if texts.are_many(flow, left, *(right if type(right) is tuple else (right,))):
+            return texts.built(flow, _OF_TEXTS[symbol], left, right)
+        if type(right) is tuple and any(isinstance(each, Choice) for each in right):
+            return _formatted(flow, left, right)
+    return _binary(flow, symbol, left, right)
+
+
+def _formatted(flow: Flow, template: Any, values: tuple[Any, ...]) -> Any:
+    place = next(place for place, each in enumerate(values) if isinstance(each, Choice))
+    return control.distribute(
+        flow,
+        values[place],
+        lambda option: binary(flow, "%", template, (*values[:place], option, *values[place + 1 :])),
+    )
+
+
+@dispatch.on(1, 2)
+def _binary(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
+    if flow.has_arena and any(map(_is_numpys, (left, right))):
+        left, right = flow.numbers((left, right))
     if (flag := enums.combined(flow, symbol, left, right)) is not NotImplemented:
         return flag
     sides = broadcasting.for_numpy(flow, (arrays.present(flow, left), arrays.present(flow, right)))
@@ -94,6 +120,12 @@ def binary(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
     return _of_sequences(flow, symbol, left, right)
 
 
+def _is_numpys(value: Any) -> bool:
+    return is_ndarray(value) or (
+        is_number(value) and scalars.type_of(value).kind == "f" and not scalars.type_of(value).is_python
+    )
+
+
 def _of_sequences(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
     function, is_numpy = arithmetic.OPERATORS[symbol], is_ndarray(left) or is_ndarray(right)
     if is_numpy and unions.may_be_empty(left, right):
@@ -101,7 +133,11 @@ def _of_sequences(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
     with contextlib.suppress(constants.NotConstant):
         return constants.evaluate(flow, function, (left, right), {}, copies=is_numpy)
     if isinstance(left, str | Text):
-        return Text()
+        return left if isinstance(left, Text) else Text()
+    if flow.has_arena and isinstance(left, set | frozenset):
+        return binary(flow, symbol, flow.call(MODELS[set].of_constant, left), right)
+    if symbol == "|" and all(isinstance(each, Dict | dict) for each in (left, right)):
+        return constants.new_dict(flow, constants.entries(flow, left) | constants.entries(flow, right))
     if symbol == "@":
         return reducing.matmul(flow, left, right)
     if is_numpy and symbol == "**":  # NumPy has its own ways with a single exponent.
@@ -123,6 +159,8 @@ def _of_sequences(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
         return extended(flow, extended(flow, lists.make(flow), left), right)
     items, count = (left, right) if is_sequence(left) else (right, left)
     if symbol == "*" and is_sequence(items) and is_number(count):
+        if isinstance(count, Scalar) and flow.has_arena:
+            return flow.call(MODELS[list if _is_list(items) else tuple].repeated, items, count)
         if isinstance(count, Scalar):
             raise Refusal(
                 "a list or a tuple can be repeated only a constant number of times; `append` in a loop",
@@ -144,15 +182,16 @@ def _fitted(flow: Flow, symbol: str, side: Any, array: Any) -> Any:
     return side if kind.is_union or kind.kind == "f" else scalars.convert(flow, side, kind)
 
 
+@dispatch.on(1)
 def in_place(flow: Flow, symbol: str, target: Any, value: Any) -> Any:
     """`target += value`, but for the assignment. If that changes the target itself, this gives it back."""
     target = arrays.present(flow, target)
     if _is_list(target) and symbol == "+":
-        return extended(flow, growable(target), value)
+        return extended(flow, growable(flow, target), value)
     if isinstance(target, Dict | dict) and symbol == "|" and not own_method(target, "__ior__"):
         flow.call(attributes.get(flow, target, "update"), value)
         return target
-    if _is_list(target) or _is_mixed(target):
+    if _is_list(target) or _is_mixed(target) or (flow.has_arena and isinstance(target, set)):
         raise Refusal(f"write this as `x = x {symbol} ...`; {symbol}= on a list is not compiled")
     if isinstance(target, Choice) and any(map(is_ndarray, target.options)):
         return control.distribute(flow, target, lambda option: in_place(flow, symbol, option, value))
@@ -183,16 +222,19 @@ def in_place(flow: Flow, symbol: str, target: Any, value: Any) -> Any:
     return result
 
 
-def growable(value: Any) -> List:
+def growable(flow: Flow, value: Any) -> List:
     if not isinstance(value, List):
+        escaping.escape(flow, value)
         raise Refusal(
-            "this list's length is fixed, since it is kept from step to step or may be one of several; "
-            + advice.FIXED_LENGTH
+            "this list is one that all games share, or a parameter, so its length is fixed; take a copy"
         )
     return value
 
 
-def extended(flow: Flow, target: List, items: Any) -> List:
+def extended(flow: Flow, target: Any, items: Any) -> Any:
+    if isinstance(target, Ref):
+        flow.call(target.kind.extend, target, items)  # type: ignore[attr-defined]
+        return target
     if items is target and target.stored:
         raise Refusal("nothing bounds the room for a list that takes in its own items; write `x = x + x`")
     if isinstance(held := arrays.contents(flow, items), tuple):

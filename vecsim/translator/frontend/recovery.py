@@ -12,6 +12,7 @@ from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import logs
 from vecsim.translator.source import scopes
 from vecsim.translator.values import merging
+from vecsim.translator.values.arena import pinning
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import UNBOUND, Dict, Earlier, List, Place, Record, Unusable
 
@@ -49,7 +50,7 @@ def read(flow: Flow, owner: Any, name: str, place: Place) -> Any:
     flow.see(place)
     flow.heap.read.add(place)
     logs.note_read(flow, place)
-    if isinstance(value := flow.environment.get(place, place.initial), Earlier):
+    if isinstance(value := pinning.read(flow, place), Earlier):
         flow.facts.add(("outlasts", value.place))
         value = place.initial
     is_blank = value is None or value is UNBOUND or (type(value) in (list, tuple, dict) and not value)

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim.translator.errors import Halt, Refusal
+from vecsim.translator.errors import NO_NEW_KEY, SAME_LENGTH, Halt, Refusal
 from vecsim.translator.frontend import attributes, comparing, iteration, keys
+from vecsim.translator.frontend.arena import dispatch
 from vecsim.translator.frontend.calling import probing
 from vecsim.translator.frontend.objects import caches, protocols
 from vecsim.translator.ir import Scalar
-from vecsim.translator.values import constants, control, lists
+from vecsim.translator.values import constants, control, escaping, lists
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import own_method
 from vecsim.translator.values.kinds import (
@@ -28,6 +29,9 @@ from vecsim.translator.values.kinds import (
     Indexed,
     Items,
     List,
+    Record,
+    Ref,
+    Text,
     View,
     called,
     is_constant,
@@ -42,10 +46,12 @@ from vecsim.translator.values.numeric import (
     indexing,
     scalars,
 )
+from vecsim.translator.values.species import MODELS
 
 _EMPTY = (bool, int, float, str, tuple, list, dict, set, frozenset)  # as a defaultdict's factories
 
 
+@dispatch.on(0)
 def get(flow: Flow, container: Any, key: Any) -> Any:
     if isinstance(container := arrays.present(flow, container), Choice):
         return _of_choice(flow, container, key)
@@ -58,12 +64,32 @@ def get(flow: Flow, container: Any, key: Any) -> Any:
         return flow.call(container.__class_getitem__, key)  # type: ignore[attr-defined]
     if isinstance(container, type) and isinstance(key, Choice):  # an enum, by name
         return control.distribute(flow, key, lambda option: get(flow, container, option))
-    key = _as_numbers(flow, key)
+    return _of_sequence(flow, container, key)
+
+
+@dispatch.on(1)
+def _of_sequence(flow: Flow, container: Any, key: Any) -> Any:
+    if isinstance(container, Text):
+        raise Refusal(container.reason)
+    key = _as_numbers(flow, _taken_apart(flow, container, key))
+    if flow.has_arena and isinstance(key, slice) and not is_constant(key) and not is_ndarray(container):
+        kind = MODELS.get(flow.call(type, container), MODELS[list])
+        return flow.call(kind.sliced, container, key.start, key.stop, key.step)
     if is_ndarray(container) and _is_odd(container, key):
         return probing.corrected(
             flow, _item, lambda array, *parts: _get(flow, array, parts), container, *_parts(key)
         )
     return _get(flow, container, key)
+
+
+def _taken_apart(flow: Flow, container: Any, key: Any) -> Any:
+    """A tuple whose length depends on the game is taken to have an index for each axis."""
+    key = arrays.present(flow, key)
+    if not (isinstance(key, Ref) and key.kind is MODELS[tuple] and is_ndarray(container)):
+        return key
+    is_short = scalars.compare("!=", iteration.length(flow, key), len(container.shape))
+    flow.limit(is_short, IndexError, "compiled rules need such a tuple to have an index for each axis")
+    return iteration.unpack(flow, key, len(container.shape))
 
 
 def _parts(key: Any) -> tuple[Any, ...]:
@@ -103,6 +129,7 @@ def _get(flow: Flow, container: Any, key: Any) -> Any:
         return _copy_of_rows(flow, part)
     if (
         isinstance(held, Items)
+        and not flow.has_arena
         and not is_constant(held)
         and arrays.form_of(flow, held)
         and not all(map(is_numeric, held))
@@ -134,6 +161,8 @@ def _of_objects(flow: Flow, array: NDArray[Any], key: Any) -> Any:
     if is_number(key):
         return iteration.pick(flow, tuple(array), indexing.position(flow, key, len(array)))
     place = indexing.get(flow, arrays.view(flow, np.arange(array.size).reshape(array.shape)), key)
+    if not is_number(place) and flow.has_arena and array.dtype.kind == "U":
+        return Record(MODELS["labels"], {"places": place, "names": tuple(array.flat)})
     if not is_number(place):
         raise Refusal(f"take one item at a time from an array of {array.dtype}, or make it one of numbers")
     return iteration.pick(flow, tuple(array.flat), scalars.within(place, 0, array.size - 1))
@@ -147,6 +176,7 @@ def _copy_of_rows(flow: Flow, part: Array) -> Array:
 
 
 def _as_numbers(flow: Flow, key: Any) -> Any:
+    key = flow.numbers(key) if isinstance(key, Ref) else key
     if isinstance(key, tuple) and not own_method(key, "__index__"):
         return tuple(_as_numbers(flow, part) for part in key)
     return arrays.as_number(flow, protocols.as_index(flow, arrays.present(flow, key)))
@@ -213,6 +243,7 @@ def _missing(flow: Flow, mapping: Any, key: Any) -> Any:
         )
         flow.check(True, KeyError, message, detail)
         raise Halt
+    escaping.move_in(flow, mapping)
     flow.facts.add(("grows", id(mapping)))
     name = "default", id(mapping)
     value = flow.heap.remembered(name, factory) if factory in _EMPTY else caches.constant(flow, name, factory)
@@ -224,7 +255,20 @@ def _missing(flow: Flow, mapping: Any, key: Any) -> Any:
     return value
 
 
+@dispatch.on(0)
 def put(flow: Flow, container: Any, key: Any, value: Any) -> None:
+    with escaping.if_refused(flow, container if isinstance(container, List | Dict | list | dict) else None):
+        if flow.has_arena and is_ndarray(container):
+            return _put_numbers(flow, container, key, value)
+        _put(flow, container, key, value)
+
+
+@dispatch.on(1, 2)
+def _put_numbers(flow: Flow, array: Any, key: Any, value: Any) -> None:
+    _put(flow, array, _taken_apart(flow, array, key), flow.numbers(value))
+
+
+def _put(flow: Flow, container: Any, key: Any, value: Any) -> None:
     if isinstance(container := arrays.present(flow, container), Choice):
         control.distribute(flow, container, lambda option: put(flow, option, key, value))
     elif method := own_method(container, "__setitem__"):
@@ -257,6 +301,8 @@ def put(flow: Flow, container: Any, key: Any, value: Any) -> None:
 
 
 def _put_loose(flow: Flow, target: Any, held: Items, key: Any, value: Any) -> None:
+    if flow.has_arena and not is_constant(key):
+        return escaping.escape(flow, target)
     added = iteration.unpack(flow, value) if isinstance(key, slice) else (value,)
     if not is_constant(key):
         return lists.needs_storing(flow, target, (*held, *added), len(held))
@@ -273,7 +319,7 @@ def _put_stored(flow: Flow, array: Array, key: Any, value: Any) -> None:
     part, items = indexing.get(flow, array, key).but(kinds=array.kinds), arrays.view(flow, value)
     items = arrays.copy(flow, items, kinds=items.kinds) if items.storage is array.storage else items
     differs = scalars.compare("!=", part.shape[0], items.shape[0])
-    flow.check(differs, ValueError, "a slice of a compiled list takes just as many items as it has")
+    flow.check(differs, ValueError, SAME_LENGTH)
     with flow.repeat(part.shape[:1]) as (index,):
         lists.replace_row(flow, part, index, arrays.row(flow, items, index))
 
@@ -282,12 +328,12 @@ def put_entry(flow: Flow, mapping: Any, key: Any, value: Any) -> None:
     """As `dict.__setitem__`."""
     if not is_constant(key):
         known = (constants.keys_of if isinstance(mapping, Dict) else constants.first_keys)(flow, mapping)
+        if (flow.has_arena or not known) and not (
+            isinstance(key, Choice) and all(each in known for each in key.options)
+        ):
+            raise Refusal("this dict is one that all games share, so the rules cannot change it; take a copy")
         place = comparing.place_among(flow, known, key)
-        flow.check(
-            scalars.compare("<", place, 0),
-            KeyError,
-            "compiled rules cannot add a key that depends on the game",
-        )
+        flow.check(scalars.compare("<", place, 0), KeyError, NO_NEW_KEY)
         constants.pack(flow, mapping)
         if (values := constants.packed(flow, mapping, [value])) is not None:
             return put(flow, values, scalars.within(place, 0, len(known) - 1), value)
@@ -306,7 +352,13 @@ def put_entry(flow: Flow, mapping: Any, key: Any, value: Any) -> None:
         attributes.assign(flow, mapping, key, value)
 
 
+@dispatch.on(0)
 def delete(flow: Flow, container: Any, key: Any) -> None:
+    with escaping.if_refused(flow, container if isinstance(container, List | Dict | list | dict) else None):
+        _delete(flow, container, key)
+
+
+def _delete(flow: Flow, container: Any, key: Any) -> None:
     if isinstance(container := arrays.present(flow, container), Choice):
         control.distribute(flow, container, lambda option: delete(flow, option, key))
     elif method := own_method(container, "__delitem__"):

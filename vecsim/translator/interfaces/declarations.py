@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vecsim import checks
+from vecsim import checks, packing
 from vecsim.game import Game
 from vecsim.translator.cpp import names
 from vecsim.translator.errors import Refusal, Site
@@ -69,7 +69,8 @@ class Declarations:
             if not hasattr(game, name):
                 verb = "set" if name.endswith("space") else "define"
                 raise Refusal(f"{type(game).__name__} must {verb} `{name}`")
-        self.board = spaces.of_observations(game.observation_space, self.is_env)
+        self._widths: dict[packing.Path, int] = {}  # of the observation's strings
+        self.board = spaces.of_observations(game.observation_space, self.is_env, self._widths)
         self.action = spaces.of_actions(game.action_space, self.is_env, self.has_doubles())
         self.actions = 0 if self.action.shape else int(self.action.highs[0]) + 1
         self.simultaneous = bool(game.simultaneous)
@@ -85,6 +86,13 @@ class Declarations:
             rounds.facts.add(("declaration", rounds.heap.place(game, name)))
         free = names.Names(names.MEMBERS)
         self.parameters = {name: self._parameter(name, rounds, free) for name in game.parameters}
+
+    def make_room(self, path: packing.Path, width: int) -> None:
+        """That string of the observation may take so many bytes."""
+        if width > self._widths.get(path, 1):
+            self._widths[path] = width
+            self.board = spaces.of_observations(self.game.observation_space, self.is_env, self._widths)
+            self.facts.are_new = True
 
     def route_to(self, name: str) -> Route:
         """Of a parameter."""

@@ -5,15 +5,20 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
+
 from vecsim import packing
 from vecsim.spec import Values
 from vecsim.translator import ir
 from vecsim.translator.cpp.expressions import type_name
 from vecsim.translator.errors import Refusal
-from vecsim.translator.frontend import subscripts
+from vecsim.translator.frontend import attributes, comparing, subscripts
+from vecsim.translator.frontend.arena import dispatch, texts
 from vecsim.translator.ir import Home, Scalar, Storage, Type
+from vecsim.translator.library.prelude.arena import strings
 from vecsim.translator.types import numbers
-from vecsim.translator.values import constants
+from vecsim.translator.values import constants, control
+from vecsim.translator.values.arena import words
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import (
     ARRAY,
@@ -24,6 +29,10 @@ from vecsim.translator.values.kinds import (
     Form,
     Identity,
     Origin,
+    Ref,
+    Text,
+    Unusable,
+    Variant,
     called,
     is_constant,
     is_number,
@@ -33,7 +42,9 @@ from vecsim.translator.values.kinds import (
     strides_for,
 )
 from vecsim.translator.values.numeric import arithmetic, arrays, broadcasting, scalars
+from vecsim.translator.values.species import Role, real_class
 
+_WIDTH_OF_BUILT = 256  # bytes for a string that the rules put together, unless its space gives a length
 _ROUNDS_TO_INFINITY = 2.0**128 - 2.0**103  # as a float32
 
 
@@ -50,6 +61,10 @@ def external(
 
 def returned(flow: Flow, value: Any, what: str) -> tuple[Any, Form]:
     """What a function returns, with none of it None."""
+    if flow.has_arena:
+        value = flow.numbers(arrays.present(flow, value))
+    if isinstance(value, Variant):
+        value = control.each(flow, value, lambda each: _as_one_kind(flow, each, what))
     value = arrays.as_number(flow, arrays.contents(flow, value))
     if not (is_number(value) or is_sequence(value)):
         raise Refusal(f"{what} must be a number or numbers, not {called(value)}")
@@ -58,6 +73,11 @@ def returned(flow: Flow, value: Any, what: str) -> tuple[Any, Form]:
     if (form := arrays.form_of(flow, value)) is None:
         value = arrays.view(flow, value)
     return value, form or Form(value.type, value.shape)
+
+
+def _as_one_kind(flow: Flow, value: Any, what: str) -> Any:
+    own, form = returned(flow, value, what)
+    return flow.call(np.array, own) if form.shape else own
 
 
 def fitted(flow: Flow, number: Any, kind: Type, what: str) -> Any:
@@ -75,6 +95,53 @@ def fitted(flow: Flow, number: Any, kind: Type, what: str) -> Any:
     return number
 
 
+def width_of(flow: Flow, value: Any, space: Any, what: str) -> int:
+    """Gives the bytes that a string needs."""
+    if isinstance(value := arrays.present(flow, value), Text) or not texts.is_text(value):
+        raise Refusal(getattr(value, "reason", f"{what} must be a string, not {called(value)}"))
+    if isinstance(value, Choice | Variant):
+        return max(width_of(flow, each, space, what) for each in value.options)
+    if isinstance(value, str):
+        return len(value.encode())
+    letters = getattr(space, "characters", "") or "a"
+    return getattr(space, "max_length", _WIDTH_OF_BUILT) * max(len(each.encode()) for each in letters)
+
+
+@dispatch.on(0)
+def deliver_text(flow: Flow, value: Any, target: Array, what: str) -> None:
+    arrays.fill(flow, target, 0)
+    if isinstance(value := arrays.present(flow, value), Ref):
+        flow.call(strings.encode, value, target)
+        return
+    options, index = (value.options, value.index) if isinstance(value, Choice) else ((value,), 0)
+    width = max(1, *(len(each.encode()) for each in options))
+    table = np.frombuffer(b"".join(each.encode().ljust(width, b"\0") for each in options), np.uint8)
+    arrays.fill(
+        flow, target.but(shape=(width,)), arrays.row(flow, arrays.view(flow, table.reshape(-1, width)), index)
+    )
+
+
+def entries_of(flow: Flow, value: Any) -> Any:
+    """Gives a Dict for a dict in the arena whose keys are constants. Other values stay as they are."""
+    if not (isinstance(value, Ref) and issubclass(real_class(value.kind), dict)):
+        return value
+    if variant := dispatch.by(flow, value, lambda kind: kind):
+        return control.each(flow, variant, functools.partial(entries_of, flow))
+    if hasattr(value.kind, "as_entries"):
+        return flow.call(value.kind.as_entries, value)
+    keys = words.only(flow, attributes.get(flow, value, "held_keys")).items
+    flow.facts.consult(keys)
+    if any(each.role is not Role.CONSTANT for each in keys.options):
+        return Unusable("its keys depend on the game")
+
+    def entry(key: Any) -> Any:
+        found = flow.call(bool, comparing.contains(flow, value, key))
+        return control.branch(flow, found, lambda: subscripts.get(flow, value, key), lambda: UNBOUND)
+
+    return constants.followed_dict(flow, {each.kind: entry(each.kind) for each in keys.options})
+
+
+@dispatch.on(0)
 def deliver(flow: Flow, value: Any, target: Array, what: str, final: Type | None = None) -> None:
     """It must have the very shape of the target, and fit its type, or the `final` one that it is to have."""
     value, (kind, shape, *_) = returned(flow, value, what)
@@ -123,6 +190,8 @@ def part_at(flow: Flow, value: Any, path: packing.Path, what: str) -> Any:
     for depth, key in enumerate(path):
         if isinstance(held := arrays.contents(flow, value), Choice):
             is_there = all(isinstance(each, dict) and key in each for each in held.options)
+        elif isinstance(held, Ref | Variant):
+            is_there = True  # or else the game raises
         elif isinstance(held, Dict | dict):
             is_there = constants.entry(flow, held, key) is not UNBOUND
         else:

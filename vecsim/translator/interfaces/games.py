@@ -1,5 +1,7 @@
 """Translates an instance of `vecsim.Game` into a header."""
 
+import dataclasses
+import enum
 import functools
 import inspect
 from collections.abc import Callable, Collection, Hashable, Iterator
@@ -17,8 +19,16 @@ from vecsim.translator.analysis import uses
 from vecsim.translator.cpp import names, printer
 from vecsim.translator.cpp.expressions import type_name
 from vecsim.translator.cpp.names import OWN_MEMORY
-from vecsim.translator.errors import Fault, InternalError, Refusal, Site, TranslationError
+from vecsim.translator.errors import (
+    LIMITS_WITHOUT_ARENA,
+    Fault,
+    InternalError,
+    Refusal,
+    Site,
+    TranslationError,
+)
 from vecsim.translator.interfaces import declarations, rounds, spaces, state
+from vecsim.translator.interfaces.arena import objects, pinned
 from vecsim.translator.interfaces.layout import Layout, Ranges
 from vecsim.translator.interfaces.signatures import Signatures, finish_with
 from vecsim.translator.interfaces.state_struct import Struct
@@ -27,7 +37,8 @@ from vecsim.translator.types.numbers import type_for
 from vecsim.translator.values import control
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import Proxy
-from vecsim.translator.values.kinds import Route
+from vecsim.translator.values.kinds import Earlier, Place, Route
+from vecsim.translator.values.species import Arena
 
 _MOST_STATE_BYTES = 65536
 _EXTRAS = (
@@ -36,10 +47,24 @@ _EXTRAS = (
     "u32 chance_memory_bytes",
     "u32 kept_memory_bytes",
     "bool moves_use_memory",
+    "bool has_arena",
 )
 _WRITERS = ("reset", "step", "begin", "rekey")  # the entries that may change the state, which come first
 # No episode has more moves than the first, and no game is played for more than the second.
 _MOVES_OF_AN_EPISODE, _MOVES_OF_A_GAME = 2**36, 2**56
+
+
+class Way(enum.Enum):
+    """All but the first have an arena. The last two say all that is refused, if that is anything."""
+
+    PLAIN = enum.auto()
+    WITH_ROUTINES = enum.auto()
+    IN_PLACE = enum.auto()  # Only recursive functions are routines, so no argument loses what is known of it.
+    TO_TELL = enum.auto()
+
+
+class TooLarge(Refusal):
+    """The state is, without an arena."""
 
 
 class EnvFacts(NamedTuple):
@@ -68,6 +93,7 @@ class Translation:
     unseeded: tuple[str, ...]  # the names of the proxies that a first reset keys
     infos: tuple[packing.Part, ...] = ()
     env: EnvFacts | None = None
+    plain: Layout | None = None  # that it would have without an arena, and so had in earlier files
 
 
 def translate(game: Game, ranges: Ranges | None = None) -> Translation:
@@ -75,14 +101,33 @@ def translate(game: Game, ranges: Ranges | None = None) -> Translation:
 
 
 def translate_to_ir(game: Game, ranges: Ranges | None = None) -> tuple[Translation, list[ir.Function]]:
-    """Also gives the entries, as they were printed."""
-    try:
-        with rounds.own_faults_reported():
-            translator = _with_floats_for_parameters(translator_for(game, frozenset()))
-            return translator.translation(ranges or {}), list(translator.entries.values())
-    except Refusal as refusal:
-        refusal.site = refusal.site or declarations.site_for(written_by_user(game), refusal.message)
-        raise refusal.error() from None
+    """Also gives the entries, as they were printed. It takes the first way that does all that the rules need."""
+    found, way = None, Way.PLAIN
+    while True:
+        try:
+            with rounds.own_faults_reported():
+                translator = _with_floats_for_parameters(translator_for(game, frozenset(), way, ranges or {}))
+                made = translator.translation(), list(translator.entries.values())
+        except rounds.Refused as refused:
+            needs_constant = any(each.needs_constant for each in refused.refusals)
+            if way is Way.WITH_ROUTINES and found and not needs_constant:
+                return found
+            way = Way.WITH_ROUTINES if way is Way.PLAIN else Way.IN_PLACE if needs_constant else Way.TO_TELL
+        except Refusal as refusal:
+            refusal.site = refusal.site or declarations.site_for(written_by_user(game), refusal.message)
+            if found:
+                return found
+            if way is not Way.PLAIN or not isinstance(refusal, TooLarge):
+                raise refusal.error() from None
+            way = Way.WITH_ROUTINES
+        except TranslationError:
+            if found:
+                return found
+            raise
+        else:
+            if way is not Way.PLAIN or not translator.would_gain_by_arena(made[0]):
+                return (dataclasses.replace(made[0], plain=found[0].layout), made[1]) if found else made
+            found, way = made, Way.WITH_ROUTINES
 
 
 def _with_floats_for_parameters(translator: "Translator") -> "Translator":
@@ -92,17 +137,27 @@ def _with_floats_for_parameters(translator: "Translator") -> "Translator":
     for more in tries:
         if not (floats := translator.declared.as_floats).issuperset(more):
             try:
-                translator = translator_for(game, floats.union(more))
+                translator = translator_for(game, floats.union(more), translator.way, translator.ranges)
             except InternalError:
                 raise
-            except TranslationError:
+            except (TranslationError, rounds.Refused):
                 continue
     return translator
 
 
 class Translator:
-    def __init__(self, game: Game, as_floats: frozenset[str]) -> None:
+    def __init__(self, game: Game, as_floats: frozenset[str], way: Way, ranges: Ranges) -> None:
+        self.way, self.ranges = way, ranges
         self._prepare(game, as_floats)
+        self._given: dict[str, dict[Hashable, Any]] = {}  # by entry
+        self._values: dict[tuple[str, bool], Any] = {}  # of the parameters
+        facts, declared = self._rounds.facts, self.declared
+        for fact, holds in (
+            ("no functions", way is Way.IN_PLACE),
+            (pinned.PERSISTS, facts.arena and "begin" in self._names()),
+            (pinned.UNSTATED, facts.arena and not declared.is_env and game.persistent is None),
+        ):
+            facts.add(fact) if holds else None
         self._parameters: dict[ir.Leaf, str] = {}
         self._restored: dict[Any, ir.Variable] = {}
         own = sorted(self._names(), key=lambda name: name not in _WRITERS)
@@ -114,9 +169,16 @@ class Translator:
         state.refuse_lost_values(self._rounds.facts, self.entries["reset"], self._restored)
 
     def _prepare(self, game: Any, as_floats: frozenset[str]) -> None:
-        self._rounds = rounds.Rounds(game)
+        self._rounds = self._rounds_for(game)
         self.declared = declarations.Declarations(game, self._rounds, as_floats)
         self._signatures = Signatures(self.declared)
+
+    def _rounds_for(self, game: Any, *model_of: Callable[[Any], Any]) -> rounds.Rounds:
+        arena = None if self.way is Way.PLAIN else Arena(self.ranges)
+        return rounds.Rounds(game, *model_of, arena=arena, is_last=self.way in (Way.IN_PLACE, Way.TO_TELL))
+
+    def would_gain_by_arena(self, made: Translation) -> bool:
+        return any(fault.message in LIMITS_WITHOUT_ARENA for fault in made.faults)
 
     def _names(self) -> list[str]:
         """Gives those of the entries that it may have."""
@@ -130,23 +192,35 @@ class Translator:
         needed = uses.needed_whole(list(self.entries.values())) if whole else set()
         return sorted(whole - {self._parameters[leaf] for leaf in needed & self._parameters.keys()})
 
-    def translation(self, ranges: Ranges) -> Translation:
-        declared, entries = self.declared, list(self.entries.values())
+    def translation(self) -> Translation:
+        declared, entries, ranges = self.declared, list(self.entries.values()), self.ranges
+        held = objects.Objects(self._rounds.facts, self._rounds.heap) if self._rounds.facts.arena else None
         heap, is_env, scratch = self._rounds.heap, declared.is_env, dict[str, list[ir.Storage]]()
         chance = {proxy.name for proxy in self._generators()}
         struct = Struct(self._rounds.facts, declared.is_single, tuple(heap.proxies.values()), chance)
         lifetime = _MOVES_OF_A_GAME if "begin" in self.entries else _MOVES_OF_AN_EPISODE
         settings = pipeline.Settings(
-            declared.is_single, struct.asked(ranges), lifetime, scratch if is_env else None, self._outputs()
+            declared.is_single,
+            struct.asked(ranges) | (held.asked(ranges) if held else {}),
+            lifetime,
+            scratch if is_env else None,
+            self._outputs(),
+            (held.roots, held.blueprints) if held else None,
         )
         accepted = pipeline.run(entries, settings)
         moving = uses.leaves_in([self.entries["step"]]) if is_env else None
         layout = struct.layout(accepted, uses.leaves_in(entries), ranges, declared.lasts, moving)
-        self._memory = _memory(layout, scratch)
+        laid_out = held and held.lay_out(entries)
+        layout = held.described(layout, struct.fields, accepted, declared.lasts) if held else layout
+        self._memory = [
+            *(held.table() if held else ()),
+            *_memory(layout, scratch, bool(held)),
+            *(held.fingerprint() if held else ()),
+        ]
         _check_size(layout)
         taken = [*names.MEMBERS, *(parameter.member for parameter in declared.parameters.values())]
         output = printer.Printer(
-            taken, declared.is_single, has_data=True, in_bulk=settings.outputs is not None
+            taken, declared.is_single, has_data=True, in_bulk=settings.outputs is not None, objects=laid_out
         )
         text = "\n".join(self._header(output, layout))
         specs, defaults = [], {}
@@ -181,18 +255,37 @@ class Translator:
     def _entry(self, name: str) -> ir.Function:
         declared, signature = self.declared, self._signatures.of(name)
         flow = self._rounds.flow(self._site(name), may_change_state=name in _WRITERS)
+        flow.entry = name
         for parameter, each in declared.parameters.items():
-            flow.environment[each.place] = value = each.value(
-                parameter if self._is_table(parameter) else None
-            )
+            key = parameter, self._is_table(parameter)
+            if not flow.has_arena or key not in self._values:  # A routine outlasts the entry's attempts.
+                self._values[key] = each.value(parameter if key[1] else None)
+            flow.environment[each.place] = value = self._values[key]
             self._parameters[getattr(value, "storage", value)] = parameter
         if body := self._body_of(name):
             self._rounds.run(flow, lambda: body(flow))
         else:
             self._enter_reset(flow) if name == "reset" else state.enter(flow)
             state.write_through(flow, lambda place: name in _WRITERS and declared.lasts(place))
-            self._rounds.translate(flow, getattr(declared.game, name), signature.arguments, signature.finish)
+            is_open = not flow.has_arena or self._rounds.run(flow, lambda: self._open(flow))
+            if is_open:
+                self._rounds.translate(
+                    flow, getattr(declared.game, name), signature.arguments, signature.finish
+                )
+            if name == "reset":
+                pinned.note_first_reads(flow)
         return ir.Function(name, flow.body, flow.site)
+
+    def _open(self, flow: Flow) -> None:
+        flow.given = {key: value for key, value in flow.environment.items() if isinstance(key, Place)}
+        before, self._given[flow.entry] = self._given.get(flow.entry, {}), flow.given
+        for place, value in flow.given.items():
+            if not (value is before.get(place) or {type(value), type(before.get(place))} == {Earlier}):
+                flow.facts.revise(place)
+        if flow.entry == "reset":
+            pinned.enter_reset(flow, self.declared.lasts)
+        elif flow.may_change_state or not self.declared.is_env:
+            pinned.enter(flow)
 
     def _site(self, name: str) -> Site:
         return rounds.site_of(getattr(self.declared.game, "reset" if name in ("begin", "rekey") else name))
@@ -286,12 +379,14 @@ class Translator:
         moves = [entry for name, entry in self.entries.items() if name in ("step", "legal", "mover")]
         others = [entry for name, entry in self.entries.items() if name not in ("reset", "begin", "rekey")]
         in_memory = (leaf.name.startswith(f"{OWN_MEMORY}.") for leaf in uses.leaves_in(others))
+        has_arena = bool(self._rounds.facts.arena)
         extras = (
             declared.action.first,
             layout.state.chance,
             layout.memory.chance,
             layout.memory.size,
-            any(in_memory),
+            has_arena or any(in_memory),
+            has_arena,
         )
         return {
             "int version": declared.version,
@@ -301,7 +396,7 @@ class Translator:
             "bool simultaneous": declared.simultaneous,
             "bool hidden_information": bool(declared.game.hidden),
             "double illegal_penalty": declared.players > 1 and str(declared.illegal_penalty),
-            "bool plays_alone": not loops.is_straight(moves),
+            "bool plays_alone": has_arena or not loops.is_straight(moves),
             **dict(zip(_EXTRAS, extras, strict=True)),
         }
 
@@ -311,8 +406,8 @@ class Translator:
 
 
 @functools.singledispatch
-def translator_for(game: Game, as_floats: frozenset[str]) -> Translator:
-    return Translator(game, as_floats)
+def translator_for(game: Game, as_floats: frozenset[str], way: Way, ranges: Ranges) -> Translator:
+    return Translator(game, as_floats, way, ranges)
 
 
 @functools.singledispatch
@@ -320,7 +415,7 @@ def written_by_user(game: Game) -> object:
     return game
 
 
-def _memory(layout: Layout, scratch: dict[str, list[ir.Storage]]) -> list[str]:
+def _memory(layout: Layout, scratch: dict[str, list[ir.Storage]], has_arena: bool) -> list[str]:
     """Declares the game's Memory, if it needs one. No two entries run at once, so they share scratch."""
     lines = []
     for entry, own in scratch.items():
@@ -330,7 +425,11 @@ def _memory(layout: Layout, scratch: dict[str, list[ir.Storage]]) -> list[str]:
             f"{type_name(array.type)} array_{place}[{array.size}] ALIGNED;" for place, array in enumerate(own)
         )
         lines += [f"  struct {{ {' '.join(declared)} }} of_{entry};"] * bool(own)
-    members = [*layout.memory.members, *(["union {", *lines, "};"] if lines else [])]
+    members = [
+        *layout.memory.members,
+        *["py::Home arena;"] * has_arena,
+        *(["union {", *lines, "};"] if lines else []),
+    ]
     return ["  struct alignas(16) Memory {", *(f"    {each}" for each in members), "  };", ""] * bool(members)
 
 
@@ -338,7 +437,7 @@ def _check_size(layout: Layout) -> None:
     if (whole := layout.state.size) > _MOST_STATE_BYTES:
         fields: Any = layout.dtype.fields
         size, name = max((dtype.itemsize, name) for name, (dtype, start) in fields.items() if start < whole)
-        raise Refusal(
+        raise TooLarge(
             f"`{name}` takes {size:,} of the state's {whole:,} bytes, and a game may have "
             f"{_MOST_STATE_BYTES:,}; use a narrower dtype, such as np.int8"
         )

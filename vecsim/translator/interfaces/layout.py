@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from vecsim.translator.interfaces.arena.schema import IMAGE, Schema
 from vecsim.translator.types.machine import LONG
 from vecsim.translator.types.numbers import INT, INT64, STORED, TAGGED, Type
 from vecsim.translator.values.heap import Proxy
@@ -96,6 +97,7 @@ class Layout(NamedTuple):
     conditions: list[str]  # that a State from outside must meet
     fields: dict[str, Field]
     asked: Ranges  # what the translation was asked to hold
+    schema: Schema | None = None  # of its arena, whose image then follows the two rooms
 
     @property
     def generators(self) -> list[Apart]:
@@ -103,8 +105,10 @@ class Layout(NamedTuple):
 
     def values(self, words: NDArray[Any]) -> Members:
         """Each member has its type's dtype, whatever its width. An int that passes int64 makes it object."""
-        states = np.ascontiguousarray(words).view(self.dtype)[:, 0]
-        return {name: _read(states[name], field.type) for name, field in self.fields.items()}
+        own, images = np.split(words, [self.dtype.itemsize // 4], axis=1)
+        states = np.ascontiguousarray(own).view(self.dtype)[:, 0]
+        members = {name: _read(states[name], field.type) for name, field in self.fields.items()}
+        return members | {IMAGE: images} if self.schema else members
 
     def words(self, values: Mapping[str, NDArray[Any]], games: int) -> NDArray[np.uint32]:
         """Raises OutsideRanges, or a ValueError for what a member's type cannot hold."""
@@ -127,7 +131,8 @@ class Layout(NamedTuple):
                 states[field.tag] = _tags(field, given, values.get(field.tag))
         if wider:
             raise OutsideRanges({**self.asked, **wider})
-        return states.view(np.uint32).reshape(games, self.dtype.itemsize // 4)
+        own = states.view(np.uint32).reshape(games, self.dtype.itemsize // 4)
+        return np.hstack([own, values[IMAGE]]) if self.schema else own
 
 
 def _are_bytes(floats: NDArray[Any]) -> bool:

@@ -3,6 +3,7 @@
 Nothing that the translator chose shows there: no width, no order, no name in C++, no index of a constant.
 """
 
+import copy
 import re
 import string
 import unicodedata
@@ -13,10 +14,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from vecsim.translator.interfaces.arena import batches
 from vecsim.translator.interfaces.layout import Field, Layout, Members, OneOf, Optional, Parts
 from vecsim.translator.source.fingerprints import label_of
 from vecsim.translator.values.kinds import path_of
 
+OBJECTS = "objects"  # the array of a game with an arena that has a document for each
 _STATE = "state."  # before each name
 _NAMED_IN_CPP = "member."  # in its place, where a file of format version 3 or earlier has been migrated
 _TYPE = "type of "  # before the name of a number whose type depends on the game, for its tags
@@ -31,16 +34,22 @@ class Member(NamedTuple):
 
 
 class StoredState:
-    """It holds nothing of the user's Python, and so may go to any machine."""
+    """Without an arena, it needs nothing of the user's Python, and so may go to any machine."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, plain: Layout | None = None) -> None:
+        self._whole, self._layout, self._plain = layout, layout if layout.schema else None, plain
         found = [
             each
             for path, (route, held, _) in layout.attributes.items()
             for each in _members(path_of(route, label_of), path, held)
         ]
-        names = _distinct(urllib.parse.quote(name, _PLAIN) for name, _ in found)
+        names = distinct(urllib.parse.quote(name, _PLAIN) for name, _ in found)
         self._members = dict(zip(names, (member for _, member in found), strict=True))
+
+    def for_workers(self) -> "StoredState":
+        bare = copy.copy(self)
+        bare._whole = self._whole if self._layout else self._whole._replace(attributes={}, proxies=())
+        return bare
 
     def arrays(self, values: Members) -> dict[str, NDArray[Any]]:
         arrays = {}
@@ -49,10 +58,15 @@ class StoredState:
             arrays[name] = texts[values[field.name]] if labels else values[field.name]
             if field.tag:
                 arrays[_TYPE + name] = values[field.tag]
-        return {_STATE + name: array for name, array in arrays.items()}
+        objects = {OBJECTS: batches.documents(self._layout, values)} if self._layout else {}
+        return {_STATE + name: array for name, array in arrays.items()} | objects
 
     def values(self, arrays: Mapping[str, NDArray[Any]], games: int) -> Members:
         """Does the reverse of `arrays`, or raises a ValueError if they are of another state."""
+        if self._layout and self._plain and OBJECTS not in arrays:
+            return batches.of_plain(
+                self._layout, self._plain, StoredState(self._plain).values(arrays, games), games
+            )
         given, older = (
             {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
             for prefix in (_STATE, _NAMED_IN_CPP)
@@ -70,6 +84,8 @@ class StoredState:
             values[field.name] = array
             if field.tag and _TYPE + name in given:
                 values[field.tag] = _shaped(_TYPE + name, given[_TYPE + name], *array.shape)
+        if self._layout:
+            values |= batches.of_documents(self._layout, _shaped(OBJECTS, arrays[OBJECTS], games))
         return values
 
     def carried(
@@ -77,10 +93,14 @@ class StoredState:
     ) -> dict[str, NDArray[Any]]:
         """Puts the values of those attributes in another translation's states among its `own` arrays."""
         arrays, given = dict(own), other.arrays(values)
+        if self._layout:
+            arrays[OBJECTS] = batches.carried(self._layout, own[OBJECTS], other._whole, values, paths)
         for name, member in other._members.items():
             if not any(
                 name == path or name.startswith((f"{path} is ", f"{path}[", f"{path}.")) for path in paths
             ):
+                continue
+            if name not in self._members and self._layout and not other._layout:
                 continue
             if name not in self._members:
                 raise RuntimeError(
@@ -121,7 +141,7 @@ def _members(name: str, wish: str, held: Any) -> Iterator[tuple[str, Member]]:
         case OneOf(place, options):
             yield (
                 name,
-                Member(place, _stem(wish), tuple(_distinct(map(label_of, options))), _old_numbers(held)),
+                Member(place, _stem(wish), tuple(distinct(map(label_of, options))), _old_numbers(held)),
             )
         case Optional(is_there, value, is_unset):
             yield f"{name} is {'set' if is_unset else 'not None'}", Member(is_there, _stem(f"has_{wish}"))
@@ -158,7 +178,7 @@ def _stem(wish: str) -> str:
     return plain if plain[:1].isalpha() else f"t{plain}"
 
 
-def _distinct(names: Iterable[str]) -> Iterator[str]:
+def distinct(names: Iterable[str]) -> Iterator[str]:
     counts: dict[str, int] = {}
     for name in names:
         counts[name] = counts.get(name, 0) + 1

@@ -189,7 +189,13 @@ class Signatures:
     def _finish_observe(self, flow: Flow, value: Any) -> None:
         board, what = self._declared.board, "an observation"
         for part, own, name in delivery.parts_in(flow, value, board, what):
-            delivery.deliver(flow, own, delivery.in_row("&board", part, Home.OUTPUT), name)
+            if part.is_text:
+                space = dict(packing.leaves(board.stated))[part.path]  # type: ignore[arg-type]
+                self._declared.make_room(part.path, width := delivery.width_of(flow, own, space, name))
+                if width > part.size:
+                    continue
+            deliver = delivery.deliver_text if part.is_text else delivery.deliver
+            deliver(flow, own, delivery.in_row("&board", part, Home.OUTPUT), name)
         if not board.parts:
             name = "(&board.value)" if spaces.is_plain_discrete(board) else "board.values"
             delivery.deliver(
@@ -231,6 +237,7 @@ class Signatures:
         finish_with(flow, (player, ir.INT32))
 
     def _finish_measures(self, flow: Flow, value: Any) -> None:
+        value = delivery.entries_of(flow, value)
         entries = constants.entries(flow, value) if isinstance(value, Dict | dict) else {}
         if not 0 < len(entries) <= _MOST_MEASURES or not all(str(name).isidentifier() for name in entries):
             raise Refusal(

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -23,13 +24,27 @@ _LEAVES = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary
 _MOST_AXES = 4  # of one of the engine's arrays
 
 
-def of_observations(space: Any, is_exact: bool) -> Values:
-    """Unless they are to be exact, 64-bit types are narrowed."""
-    leaves = {path: _of_leaf(leaf, is_exact) for path, leaf in _leaves(space, "observation_space")}
-    if (only := leaves.get(())) and only.dtype.name in _BOARDS and len(only.shape) <= _MOST_AXES:
+def of_observations(space: Any, is_exact: bool, widths: Mapping[packing.Path, int]) -> Values:
+    """Unless they are to be exact, 64-bit types are narrowed. `widths` has the bytes of its strings."""
+    found = dict(_leaves(space, "observation_space", takes_texts=True))
+    texts = {path for path, leaf in found.items() if packing.is_text(leaf)}
+    leaves = {
+        path: _values(np.uint8, (widths.get(path, 1),), True, 0, 255)
+        if path in texts
+        else _of_leaf(leaf, is_exact)
+        for path, leaf in found.items()
+    }
+    if (
+        (only := leaves.get(()))
+        and not texts
+        and only.dtype.name in _BOARDS
+        and len(only.shape) <= _MOST_AXES
+    ):
         return only
-    parts = packing.laid_out({path: (leaf.dtype, leaf.shape) for path, leaf in leaves.items()})
-    stated = space if is_exact else _rebuilt(space, iter(leaf.space for leaf in leaves.values()))
+    laid_out = packing.laid_out({path: (leaf.dtype, leaf.shape) for path, leaf in leaves.items()})
+    parts = tuple(part._replace(is_text=part.path in texts) for part in laid_out)
+    own = (found[path] if path in texts else leaf.space for path, leaf in leaves.items())
+    stated = space if is_exact else _rebuilt(space, own)
     return Values(
         np.dtype(np.uint8), (packing.row_bytes(parts),), True, (0,), (255,), parts=parts, stated=stated
     )
@@ -48,7 +63,7 @@ def of_actions(space: Any, is_exact: bool, has_doubles: bool = False) -> Values:
     is_wide = has_doubles or floats != kinds or (is_exact and np.dtype(np.float64) in floats)
     dtype = np.int32 if not floats else np.float64 if is_wide else np.float32
     if () in leaves and 0 < len(space.shape) <= _MOST_AXES:
-        values = _values(dtype, space.shape, bool(floats), *_ends(space))
+        values = _values(dtype, space.shape, bool(floats), *packing.bounds_of(space))
         return dataclasses.replace(
             values, stated=space if isinstance(space, spaces.Box) and not floats else stated
         )
@@ -60,7 +75,7 @@ def of_actions(space: Any, is_exact: bool, has_doubles: bool = False) -> Values:
         for (path, leaf), start in zip(leaves.items(), starts, strict=False)
     )
     each = [
-        _values(np.int32 if leaf.dtype not in floats else dtype, leaf.shape, True, *_ends(leaf))
+        _values(np.int32 if leaf.dtype not in floats else dtype, leaf.shape, True, *packing.bounds_of(leaf))
         for leaf in leaves.values()
     ]
     lows, highs = (np.concatenate([getattr(own, end).ravel() for own in each]) for end in ("low", "high"))
@@ -73,24 +88,17 @@ def size_of(values: Values) -> int:
     return sum(part.size for part in values.parts) or math.prod(values.shape)
 
 
-def _leaves(space: Any, name: str) -> list[tuple[packing.Path, Any]]:
+def _leaves(space: Any, name: str, takes_texts: bool = False) -> list[tuple[packing.Path, Any]]:
     found = list(packing.leaves(space))
     for path, leaf in found or [((), space)]:
-        if not isinstance(leaf, _LEAVES) or leaf.dtype is None or not math.prod(leaf.shape or ()):
+        is_numbers = isinstance(leaf, _LEAVES) and leaf.dtype is not None and math.prod(leaf.shape or ())
+        if not is_numbers and not (takes_texts and packing.is_text(leaf)):
             raise Refusal(
                 f"`{name}`{packing.spelled('', path)} must be a Box, a Discrete, a MultiDiscrete or a "
-                "MultiBinary "
-                f"with some values, or a Dict or a Tuple of those, not {leaf!r}"
+                f"MultiBinary with some values, {'a space of strings, ' * takes_texts}or a Dict or a Tuple of "
+                f"those, not {leaf!r}"
             )
     return found
-
-
-def _ends(leaf: Any) -> tuple[Any, Any]:
-    if isinstance(leaf, spaces.Box):
-        return leaf.low, leaf.high
-    if isinstance(leaf, spaces.MultiBinary):
-        return 0, 1
-    return leaf.start, leaf.start + (leaf.n if isinstance(leaf, spaces.Discrete) else leaf.nvec) - 1
 
 
 def _of_leaf(leaf: Any, is_exact: bool) -> Values:
@@ -99,7 +107,7 @@ def _of_leaf(leaf: Any, is_exact: bool) -> Values:
         dtype.name not in _NARROW_BOARDS or isinstance(leaf, spaces.Discrete | spaces.MultiDiscrete)
     ):
         dtype = np.float32 if dtype.kind == "f" else np.int32
-    values = _values(dtype, leaf.shape, not is_discrete, *_ends(leaf))
+    values = _values(dtype, leaf.shape, not is_discrete, *packing.bounds_of(leaf))
     return dataclasses.replace(values, stated=leaf) if is_exact or (is_discrete and leaf.start) else values
 
 

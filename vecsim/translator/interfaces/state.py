@@ -11,6 +11,7 @@ import numpy as np
 from vecsim.translator import ir
 from vecsim.translator.analysis import uses
 from vecsim.translator.errors import Refusal, report
+from vecsim.translator.interfaces.arena import pinned
 from vecsim.translator.ir import Home, Storage, Type, Variable
 from vecsim.translator.ir.expressions import Guises
 from vecsim.translator.types import numbers
@@ -97,6 +98,8 @@ def begin(flow: Flow, lasts: Lasts, own: Mapping[Place, Any]) -> None:
         elif isinstance(value, np.ndarray) and not value.ndim and ("written", place) not in flow.facts:
             values[place] = value[()]  # Arithmetic turns it into a number, and is the same on either.
     _write_back(flow, values)
+    if flow.has_arena:
+        pinned.begin(flow, lasts, own)
     flow.emit(ir.Return())
 
 
@@ -148,9 +151,7 @@ def refuse_lost_values(facts: Facts, reset: ir.Function, restored: Mapping[Place
     """A `reset` that reads a number before it assigns it expects the last episode's."""
     refusals = [
         Refusal(
-            f"`reset` reads `{place.path}` before it assigns it. In plain Python that is the last "
-            "episode's value, but a game's attributes go back to what `__init__` left; set `persistent = "
-            f"({place.route[0][1]!r},)` to keep it, or `persistent = ()` to say that nothing lasts",
+            pinned.lost_value(place),
             site=site,
         )
         for place, value in restored.items()
@@ -167,6 +168,8 @@ def leave(flow: Flow) -> None:
         del values[place]
     _refuse_aliases(flow, values)
     _write_back(flow, values)
+    if flow.has_arena:
+        pinned.leave(flow)
 
 
 def _write_back(flow: Flow, values: dict[Place, Any]) -> None:

@@ -34,7 +34,9 @@ class Struct:
         self._templates, self._is_single, self._names = templates, is_single, Names()
         self.fields: dict[Leaf, Field] = {}
         self._counts: dict[Leaf, int] = {}  # of an index or a length: the most that it may be
-        for target in _in_order(tuple(templates.values())):
+        slots = facts.arena.pinned.values() if facts.arena else ()
+        pinned = tuple(leaf for slot in slots for leaf in slot.leaves() if not leaf.is_tag)
+        for target in _in_order((*templates.values(), pinned)):
             leaf = merging.home_of(target)
             shape, kinds = (target.shape, target.kinds) if isinstance(target, Array) else ((), "")
             kind = leaf.type.plain

@@ -23,6 +23,7 @@ from vecsim.translator.ir.code import (
     everything,
     functions,
     is_unreachable_after,
+    recursions,
     replaced,
     statements,
     substitute,
@@ -59,5 +60,5 @@ __all__ = [
     "Body", "Break", "Call", "Check", "Continue", "Declare", "Exit", "Function", "Home", "If", "Jump",
     "Label", "Leaf", "Loop", "Op", "Return", "Scalar", "Spend", "Statement", "Storage", "Store", "Type",
     "Variable", "apply", "bare", "bodies", "everything", "functions", "is_unreachable_after", "leaves",
-    "literal", "negation", "parts", "replaced", "statements", "substitute",
+    "literal", "negation", "parts", "recursions", "replaced", "statements", "substitute",
 ]  # fmt: skip

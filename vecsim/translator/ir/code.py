@@ -49,9 +49,9 @@ class Assign(Statement):
     expressions = ("value",)
 
     @property
-    def is_draw(self) -> bool:
-        """Such a statement moves the random stream on, so it stays where it is even if nothing reads it."""
-        return self.value.op is Op.DRAW
+    def has_effect(self) -> bool:
+        """It moves the random stream on or changes the arena, so it stays in its place even if unread."""
+        return self.value.op in (Op.DRAW, Op.ARENA)
 
 
 @dataclass(eq=False)
@@ -59,8 +59,9 @@ class Store(Statement):
     target: Storage
     index: Scalar
     value: Scalar
+    item: Scalar | None = None  # of the object in the arena that `index` names
 
-    expressions = ("index", "value")
+    expressions = ("index", "item", "value")
 
 
 @dataclass(eq=False)
@@ -91,6 +92,7 @@ class Loop(Statement):
     count: Scalar | None
     body: Body = field(default_factory=list)
     is_unrolled: bool = False
+    handles: list[Variable] = field(default_factory=list)  # that it carries from round to round
 
     expressions = ("count",)
 
@@ -217,8 +219,28 @@ def functions(entries: Iterable[Function]) -> list[Function]:
         else:
             entered.add(function)
             calls = (each for each in statements(function.body) if isinstance(each, Call))
-            waiting += (each.function for each in calls if each.function not in found)
+            waiting += (each.function for each in calls if each.function not in entered)
     return list(found)
+
+
+def recursions(entries: Iterable[Function]) -> dict[Function, list[Function]]:
+    """Gives each function that may call itself, with all that it does so through."""
+    callees = {
+        function: [each.function for each in statements(function.body) if isinstance(each, Call)]
+        for function in functions(entries)
+    }
+    reached: dict[Function, set[Function]] = {}
+    for function, own in callees.items():
+        found, waiting = reached.setdefault(function, set()), [*own]
+        while waiting:
+            if (callee := waiting.pop()) not in found:
+                found.add(callee)
+                waiting += callees[callee]
+    return {
+        function: [each for each in callees if each in found and function in reached[each]]
+        for function, found in reached.items()
+        if function in found
+    }
 
 
 def everything(entries: Iterable[Function]) -> list[Statement]:

@@ -33,6 +33,7 @@ class _Dumper:
         if value.op is Op.CONSTANT:
             return str(value.detail)
         name = value.detail if value.op in (Op.MATH, Op.DRAW) else value.op.value
+        name = value.detail.name if value.op is Op.ARENA else name
         return f"({name}.{value.type} {' '.join(map(self.text, value.operands))})"
 
     def lines(self, body: code.Body, indent: str) -> Iterator[str]:

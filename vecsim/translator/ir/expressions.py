@@ -21,6 +21,7 @@ class Home(enum.Enum):
     LOCAL = enum.auto()
     CONSTANT = enum.auto()
     STATE = enum.auto()
+    ARENA = enum.auto()  # a field of objects, as arena.py describes
     ARGUMENT = enum.auto()  # such as an action
     PARAMETER = enum.auto()  # It is in memory whatever we do, as a policy's weights are too.
     BOARD = enum.auto()

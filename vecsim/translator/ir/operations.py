@@ -43,6 +43,8 @@ class Op(enum.Enum):
     MATH = "math"  # `detail` names a function of floats
     DRAW = "draw"  # `detail` names a distribution. It moves the random stream on.
 
+    ARENA = "arena"  # `detail` is a Service. It gives a word or a count, and may change the arena.
+
     # Numbers are compared by their exact values.
     EQUAL = "=="
     UNEQUAL = "!="

@@ -27,6 +27,7 @@ _SIGNATURES: dict[Op, set[str]] = {
     Op.DIVIDE: {"ii f", "ff f"},
     Op.MATH: {"f f", "ff f", "fi f", "f t"},
     Op.DRAW: {" f", "i i", "ii i", "f i", "if i"},
+    Op.ARENA: {" i", "i i", "ii i"},
     Op.NOT: {"t t"},
     Op.BOTH: {"tt t"},
     Op.EITHER: {"tt t"},
@@ -51,7 +52,8 @@ def verify(entries: list[code.Function], is_whole: bool = True) -> None:
             if isinstance(part, Variable) and not part.is_external and is_whole:
                 _require(writes[part] > 0, f"`{part.name}` is never assigned", statement)
             is_whole = isinstance(statement, code.Assign) and part is statement.value
-            _require(part.op is not Op.DRAW or is_whole, "a draw within an expression", statement)
+            is_pure = part.op not in (Op.DRAW, Op.ARENA)
+            _require(is_pure or is_whole, "an effect within an expression", statement)
         if isinstance(statement, code.Assign | code.Store):
             target = statement.target
             _require((target.type.kind == "f") == (statement.value.type.kind == "f"), "no convert", statement)

@@ -1,8 +1,10 @@
 """The builtins, `math` and NumPy, as intrinsics. Importing this registers them."""
 
 from vecsim.translator.library import (
+    arena,
     builtins,
     containers,
+    copying,
     creation,
     draws,
     layout,
@@ -13,8 +15,10 @@ from vecsim.translator.library import (
 )
 
 __all__ = [
+    "arena",
     "builtins",
     "containers",
+    "copying",
     "creation",
     "draws",
     "layout",

@@ -19,12 +19,15 @@ import numpy as np
 from vecsim.translator import ir
 from vecsim.translator.analysis.distance import distance
 from vecsim.translator.errors import Refusal
-from vecsim.translator.frontend import attributes, comparing, iteration, operators
-from vecsim.translator.frontend.calling.registry import Intrinsic, intrinsic
+from vecsim.translator.frontend import attributes, comparing, iteration, operators, subscripts
+from vecsim.translator.frontend.arena import dispatch, instances
+from vecsim.translator.frontend.arena import lists as arena_lists
+from vecsim.translator.frontend.calling.registry import Intrinsic, intrinsic, takes_any
 from vecsim.translator.ir import Scalar
 from vecsim.translator.library import proxies
 from vecsim.translator.library.prelude import containers, directives, iterators
-from vecsim.translator.values import constants, control, lists, merging
+from vecsim.translator.values import constants, control, escaping, lists, merging
+from vecsim.translator.values.arena import sequences
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import own_method
 from vecsim.translator.values.kinds import (
@@ -41,7 +44,10 @@ from vecsim.translator.values.kinds import (
     Maybe,
     Method,
     Record,
+    Ref,
+    Text,
     Value,
+    Variant,
     View,
     called,
     clock,
@@ -63,6 +69,9 @@ from vecsim.translator.values.numeric import (
     scalars,
     unions,
 )
+from vecsim.translator.values.species import MODELS, real_class
+
+_LONGEST_TUPLE = 16  # that is taken apart, where there is an arena for a longer one
 
 
 @intrinsic(
@@ -76,6 +85,7 @@ from vecsim.translator.values.numeric import (
     gymnasium.logger.warn,
     folds=False,
 )
+@takes_any
 def _print(flow: Flow, *arguments: Any, **keywords: Any) -> None:
     """These are for debugging the plain Python."""
 
@@ -104,6 +114,8 @@ def _bool(flow: Flow, value: Any = False, /) -> Any:
 
 @intrinsic(int)
 def to_int(flow: Flow, value: Any, /) -> Any:
+    if isinstance(value, Choice) and isinstance(value.options[0], str):
+        return control.distribute(flow, value, lambda option: flow.call(int, option))
     value = number(flow, value)
     if isinstance(value, Scalar) and value.type.kind == "f":
         value = flow.keep(scalars.cast(value, ir.FLOAT))
@@ -118,6 +130,9 @@ def to_int(flow: Flow, value: Any, /) -> Any:
 @intrinsic(float)
 def _float(flow: Flow, value: Any, /) -> Any:
     return scalars.cast(number(flow, value), ir.FLOAT)
+
+
+intrinsic(operator.getitem)(takes_any(subscripts.get))
 
 
 @intrinsic(operator.index)
@@ -151,10 +166,18 @@ def _range(flow: Flow, *ends: Any) -> Indexed:
 
 
 def _iterator(length: Any, item: Any, *parts: Indexed) -> Indexed:
-    return Indexed(length, item, any(part.unrolls for part in parts), next(clock))
+    def has(index: Any) -> Any:
+        own = (part.has(index) if part.has else scalars.compare("<", index, part.length) for part in parts)
+        return functools.reduce(scalars.both, own)
+
+    may_change = any(part.has for part in parts)
+    return Indexed(
+        length, item, any(part.unrolls for part in parts), next(clock), has if may_change else None
+    )
 
 
 @intrinsic(zip, folds=False)
+@takes_any
 def _zip(flow: Flow, *iterables: Any, strict: bool = False) -> Indexed:
     parts = [iteration.ahead(flow, each) for each in iterables]
     length = parts[0].length if parts else 0
@@ -169,8 +192,11 @@ def _zip(flow: Flow, *iterables: Any, strict: bool = False) -> Indexed:
 
 
 @intrinsic(enumerate, folds=False)
+@takes_any
 def _enumerate(flow: Flow, iterable: Any, start: Any = 0) -> Any:
     start = flow.keep(to_index(flow, start))
+    if flow.has_arena and (own_method(iterable, "__iter__") or dispatch.split(flow, iterable)):
+        iterable = Generator(functools.partial(iteration.iterate, flow, iterable))
     if isinstance(iterable, Generator):
         return flow.call(iterators.enumerated, iterable, start)
     items = iteration.indexed(flow, iterable)
@@ -180,9 +206,12 @@ def _enumerate(flow: Flow, iterable: Any, start: Any = 0) -> Any:
 
 
 @intrinsic(reversed, folds=False)
+@takes_any
 def _reversed(flow: Flow, sequence: Any, /) -> Indexed:
     is_iterator = isinstance(sequence, Generator | Indexed) and sequence.born is not None
-    if is_iterator or _in_any_order(flow, sequence) is not sequence or isinstance(sequence, set | frozenset):
+    if is_iterator or (
+        isinstance(sequence, Record | Ref | set | frozenset) and _isinstance(flow, sequence, set | frozenset)
+    ):
         raise Refusal("an iterator or a set cannot be reversed; make a list of it")
     items = iteration.indexed(flow, sequence)
 
@@ -190,42 +219,77 @@ def _reversed(flow: Flow, sequence: Any, /) -> Indexed:
         place = arithmetic.binary(flow, "-", arithmetic.binary(flow, "-", items.length, 1), index)
         return items.item(scalars.within(place, 0, max(0, most(items.length) - 1)))
 
-    return _iterator(items.length, item, items)
+    def has(index: Any) -> Any:
+        place = flow.keep(arithmetic.binary(flow, "-", arithmetic.binary(flow, "-", items.length, 1), index))
+        return scalars.both(scalars.compare(">=", place, 0), items.has(place))  # type: ignore[misc]
+
+    return _iterator(items.length, item, dataclasses.replace(items, has=items.has and has))
 
 
 @intrinsic(list, "list.copy()")
-def _list(flow: Flow, iterable: Any = (), /) -> List:
+@takes_any
+def _list(flow: Flow, iterable: Any = (), /) -> Any:
+    is_sized = arena_lists.is_list(iterable) or is_sequence(iterable)
+    if flow.escapes(flow.here()) and is_sized and not dispatch.split(flow, iterable):
+        return _in_arena(flow, iterable, list)
     return operators.extended(flow, lists.make(flow), iterable)
 
 
+def _in_arena(flow: Flow, items: Any, kind: type) -> Ref:
+    """Copies a sequence into one that need never grow."""
+    if isinstance(held := arrays.contents(flow, items), tuple | list) and len(held) <= _LONGEST_TUPLE:
+        return sequences.of(flow, sequences.list_species(flow, flow.here(), kind), held)
+    own = dataclasses.replace(iteration.indexed(flow, items), has=None, unrolls=False)
+    return arena_lists.filled(flow, own.length, functools.partial(iteration.iterate, flow, own), kind)
+
+
 @intrinsic(tuple)
-def _tuple(flow: Flow, iterable: Any = (), /) -> tuple[Any, ...]:
-    return iteration.unpack(flow, iterable if isinstance(iterable, Array | tuple) else _list(flow, iterable))
+def _tuple(flow: Flow, iterable: Any = (), /) -> Any:
+    items = (
+        iterable
+        if isinstance(iterable, Array | tuple) or arena_lists.is_list(iterable)
+        else _list(flow, iterable)
+    )
+    if flow.has_arena and isinstance(items, Ref | Array):
+        length = iteration.length(flow, items)
+        if isinstance(length, Scalar) or length > _LONGEST_TUPLE:
+            return _in_arena(flow, items, tuple)
+    return iteration.unpack(flow, items)
 
 
 @intrinsic(dict, collections.OrderedDict, folds=False)
-def _dict(flow: Flow, pairs: Any = (), /, **named: Any) -> Dict:
+def _dict(flow: Flow, pairs: Any = (), /, **named: Any) -> Any:
+    site = flow.here() if flow.has_arena else None
+    if site and ("hashed", site) in flow.facts:
+        return flow.call(MODELS[dict], pairs, **named)
+    if isinstance(pairs, Ref) and issubclass(pairs.kind, MODELS["fixed dict"]):
+        pairs = flow.call(pairs.kind.as_entries, pairs)
+    elif isinstance(pairs, Ref) and issubclass(real_class(pairs.kind), dict):
+        return flow.call(MODELS[dict], pairs, **named)
     if isinstance(pairs, Dict | dict):
         constants.require_known_keys(flow, pairs)
         return constants.new_dict(flow, constants.present_entries(flow, pairs) | named)
-    made = constants.new_dict(flow, {})
+    made = constants.followed_dict(flow, {}, site)
 
     def add(pair: Any) -> None:
         key, value = iteration.unpack(flow, pair, 2)
         if not is_constant(key):
-            raise Refusal("a dict's keys must be constants; use an array", needs_constant=True)
+            raise Refusal("in a policy, a dict's keys must be constants; use an array", needs_constant=True)
         flow.environment[made] = flow.environment[made] | {key: value}
 
-    iteration.iterate(flow, pairs, add)
-    flow.environment[made] = flow.environment[made] | named
-    return made
+    with escaping.if_refused(flow, made):
+        iteration.iterate(flow, pairs, add)
+    return constants.new_dict(flow, flow.environment[made] | named)
 
 
 intrinsic("dict.copy()")(lambda flow, mapping, /: _dict(flow, mapping))
 
 
 @intrinsic(isinstance, folds=False)
+@takes_any
 def _isinstance(flow: Flow, value: Any, kinds: Any, /) -> Any:
+    if isinstance(kinds, Choice):
+        return control.distribute(flow, kinds, lambda option: _isinstance(flow, value, option))
     if isinstance(value, Maybe):
         return control.branch(
             flow,
@@ -235,6 +299,10 @@ def _isinstance(flow: Flow, value: Any, kinds: Any, /) -> Any:
         )
     if isinstance(value := arrays.present(flow, value), Choice):
         return control.distribute(flow, value, lambda option: isinstance(flow.heap.real(option), kinds))
+    if isinstance(value, Ref):
+        return instances.by_class(flow, value, lambda kind: scalars.fold(flow, issubclass, kind, kinds))
+    if isinstance(value, Variant):
+        return control.distribute(flow, value, lambda option: _isinstance(flow, option, kinds))
     if isinstance(value, Scalar):
         return scalars.by_case(
             [value], lambda case: _is_among(flow, value, _of_number(flow, value, case), kinds)
@@ -283,6 +351,12 @@ def _type(flow: Flow, value: Any, /) -> Any:
         return {ARRAY: np.ndarray, LIST: list}.get(value.kinds[0], tuple)
     if isinstance(value, List | Dict):
         return list if isinstance(value, List) else dict
+    if isinstance(value, Ref):
+        return instances.by_class(flow, value, lambda kind: kind)
+    if isinstance(value, Text):
+        return str
+    if isinstance(value, Closure) and not flow.is_shown:
+        return types.FunctionType
     if isinstance(value, Record):
         return (containers.STANDS_FOR | proxies.STANDS_FOR).get(value.kind, value.kind)
     if isinstance(value, Value):
@@ -291,6 +365,7 @@ def _type(flow: Flow, value: Any, /) -> Any:
 
 
 @intrinsic(getattr, folds=False)
+@takes_any
 def _getattr(flow: Flow, owner: Any, name: Any, /, *default: Any) -> Any:
     if len(default) > 1:
         raise Refusal("`getattr` takes at most 3 arguments")
@@ -304,11 +379,13 @@ def _getattr(flow: Flow, owner: Any, name: Any, /, *default: Any) -> Any:
 
 
 @intrinsic(setattr, folds=False)
+@takes_any
 def _setattr(flow: Flow, owner: Any, name: Any, value: Any, /) -> None:
     attributes.put(flow, owner, attributes.named(name), value)
 
 
 @intrinsic(hasattr, folds=False)
+@takes_any
 def _hasattr(flow: Flow, owner: Any, name: Any, /) -> Any:
     return attributes.has(flow, owner, attributes.named(name))
 
@@ -416,11 +493,13 @@ def _fields(flow: Flow, record: Any) -> tuple[type, dict[str, Any]]:
 
 
 @intrinsic(typing.cast, folds=False)
+@takes_any
 def _cast(flow: Flow, typ: Any, val: Any) -> Any:
     return val
 
 
 @intrinsic(functools.partial, folds=False)
+@takes_any
 def _partial(flow: Flow, function: Any, /, *first: Any, **named: Any) -> Method:
     first, named = flow.keep(first), {name: flow.keep(value) for name, value in named.items()}
 
@@ -431,6 +510,7 @@ def _partial(flow: Flow, function: Any, /, *first: Any, **named: Any) -> Method:
 
 
 @intrinsic(directives.is_known, folds=False)
+@takes_any
 def _is_known(flow: Flow, value: Any) -> bool:
     try:
         constants.as_python(flow, value)
@@ -440,7 +520,15 @@ def _is_known(flow: Flow, value: Any) -> bool:
 
 
 @intrinsic(directives.in_any_order, folds=False)
+@takes_any
 def _in_any_order(flow: Flow, items: Any) -> Any:
+    if flow.has_arena and (isinstance(items, Maybe) or dispatch.split(flow, items)):
+        run = dispatch.on(0)(
+            lambda flow, own, visit: iteration.iterate(flow, _in_any_order(flow, own), visit)
+        )
+        return Generator(functools.partial(run, flow, arrays.present(flow, items)))
+    if isinstance(items, Ref) and issubclass(items.kind, MODELS[frozenset]):
+        return flow.call(MODELS[frozenset].in_any_order, items)
     is_set = isinstance(items, Record) and issubclass(items.kind, containers.FrozenSet)
     return items.fields["members"] if is_set else items
 
@@ -450,11 +538,17 @@ def _refuse(flow: Flow, message: str) -> None:
     raise Refusal(message)
 
 
+@intrinsic(directives.has_arena, folds=False)
+def _has_arena(flow: Flow) -> bool:
+    return flow.has_arena
+
+
 @intrinsic(directives.is_single, folds=False)
 def _is_single(flow: Flow) -> bool:
     return flow.is_single
 
 
 @intrinsic(directives.certain, folds=False)
+@takes_any
 def _certain(flow: Flow, value: Any) -> Any:
     return value.value if isinstance(value, Maybe) else value

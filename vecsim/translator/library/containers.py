@@ -22,23 +22,23 @@ from vecsim.translator.values.numeric import (
 
 @intrinsic("list.append()")
 def _append(flow: Flow, target: Any, item: Any, /) -> None:
-    lists.extend(flow, operators.growable(target), (item,))
+    lists.extend(flow, operators.growable(flow, target), (item,))
 
 
 @intrinsic("list.extend()")
 def _extend(flow: Flow, target: Any, items: Any, /) -> None:
-    operators.extended(flow, operators.growable(target), items)
+    operators.extended(flow, operators.growable(flow, target), items)
 
 
 @intrinsic("list.clear()")
 def _clear(flow: Flow, target: Any) -> None:
-    aliasing.may_write(flow, operators.growable(target).identity)
+    aliasing.may_write(flow, operators.growable(flow, target).identity)
     flow.environment[target] = 0 if target.stored else ()
 
 
 @intrinsic("list.pop()")
 def _pop(flow: Flow, target: Any, index: Any = -1, /) -> Any:
-    aliasing.may_write(flow, operators.growable(target).identity)
+    aliasing.may_write(flow, operators.growable(flow, target).identity)
     if isinstance(held := arrays.contents(flow, target), Items):
         if isinstance(index, Scalar):
             lists.needs_storing(flow, target, held, len(held))

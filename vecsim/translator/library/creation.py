@@ -201,12 +201,22 @@ def _tolist(flow: Flow, value: Any) -> Any:
     if is_number(value):
         return scalars.cast(value, kind)
     array = arrays.view(flow, value)
+    if flow.has_arena and len(array.shape) > 1:
+        return flow.call(_rows_as_lists, array)
     return flow.call(list, arrays.copy(flow, array, kind, LIST * len(array.shape)))
+
+
+def _rows_as_lists(array: Any) -> list[Any]:
+    """This is translated."""
+    return [row.tolist() for row in array]
 
 
 @intrinsic("array.item()")
 def _item(flow: Flow, array: Any) -> Any:
-    if reducing.size_of(flow, arrays.fixed(flow, array := arrays.view(flow, array)).shape) != 1:
+    array = arrays.view(flow, array)
+    if isinstance(size := reducing.size_of(flow, array.shape), Scalar) and flow.has_arena:
+        flow.check(scalars.compare("!=", size, 1), ValueError, "only an array of one value has an .item()")
+    elif reducing.size_of(flow, arrays.fixed(flow, array).shape) != 1:
         raise Refusal("only an array of one value has an .item()")
     return _tolist(flow, arrays.load(flow, array, ()))
 

@@ -18,6 +18,7 @@ from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import iteration
 from vecsim.translator.frontend.calling.registry import intrinsic
 from vecsim.translator.ir import Scalar
+from vecsim.translator.library import lengths
 from vecsim.translator.library.creation import as_array, type_named
 from vecsim.translator.library.prelude import directives, grids
 from vecsim.translator.types import numbers
@@ -96,6 +97,11 @@ def _operand(flow: Flow, value: Any) -> Any:
 
 def rearrange(function: Any, flow: Flow, a: Any, *arguments: Any, **keywords: Any) -> Any:
     """In the model, each value is its own address, counted from 1. A 0 in the result is a zero."""
+    if (
+        not keywords
+        and (flat := lengths.flattened(flow, function.__name__, a, arguments)) is not NotImplemented
+    ):
+        return flat
     if is_number(array := _operand(flow, a)):
         array = as_array(flow, array).but(kinds="")
     reach = [max(0, extent - 1) * stride for extent, stride in zip(array.shape, array.strides, strict=True)]
@@ -172,6 +178,9 @@ def _combine(
     """In the models, the values of all parts are numbered through."""
     if len(arguments) > 1 or keywords.keys() - {"axis"} or flow.call(isinstance, parts, Iterator):
         raise Refusal("joining takes a list or a tuple of arrays, and perhaps an `axis` and a `dtype`")
+    axis = arguments[0] if arguments else keywords.get("axis", 0)
+    if (made := lengths.joined(flow, function.__name__, parts, axis)) is not NotImplemented:
+        return made if dtype is None else flow.call(np.ndarray.astype, made, dtype)
     operands = [_operand(flow, part) for part in iteration.unpack(flow, parts)]
     shapes: list[Any] = [operand.shape if isinstance(operand, Array) else () for operand in operands]
     starts = np.cumsum([0, *map(math.prod, shapes)])

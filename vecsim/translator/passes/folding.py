@@ -35,7 +35,7 @@ def _define_phis(entries: list[ir.Function]) -> None:
 def _simplified(value: Scalar) -> Scalar:
     """Its operands have been simplified."""
     op, operands = value.op, value.operands
-    if value.type.kind != "f" and value.low == value.high and op is not Op.DRAW:
+    if value.type.kind != "f" and value.low == value.high and op not in (Op.DRAW, Op.ARENA):
         return value if intervals.is_huge(value.ends) else ir.literal(value.low, value.type)
     same = None
     if op is Op.SELECT:

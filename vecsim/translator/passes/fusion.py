@@ -54,7 +54,7 @@ def _fused(
     ]:
         return False
     if not all(
-        isinstance(each, ir.Assign) and not each.is_draw and each.target.definition is not None
+        isinstance(each, ir.Assign) and not each.has_effect and each.target.definition is not None
         for each in making[:-1]
     ):
         return False

@@ -15,6 +15,7 @@ _MOST_GROWTH = 600  # statements, for all the calls of one function
 def inline(entry: ir.Function) -> None:
     calls = Counter(each.function for each in ir.everything([entry]) if isinstance(each, ir.Call))
     chosen: set[ir.Function] = set()
+    recursive = ir.recursions([entry]) if calls else {}
     for function in ir.functions([entry]) if calls else ():
         for body in ir.bodies(function.body):
             body[:] = [
@@ -25,6 +26,8 @@ def inline(entry: ir.Function) -> None:
             ]
         everything = list(ir.statements(function.body))
         has_calls = any(isinstance(each, ir.Call) for each in everything)  # whose number would multiply
+        if function in recursive:
+            continue
         if calls[function] == 1 or (
             (calls[function] - 1) * len(everything) <= _MOST_GROWTH and not has_calls
         ):

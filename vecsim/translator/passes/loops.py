@@ -52,15 +52,16 @@ def _suits_registers(body: Body) -> bool:
 
 
 def _could_be_in_registers(leaf: Leaf) -> TypeGuard[Storage]:
-    return isinstance(leaf, Storage) and leaf.home not in (Home.CONSTANT, Home.PARAMETER)
+    return isinstance(leaf, Storage) and leaf.home not in (Home.CONSTANT, Home.PARAMETER, Home.ARENA)
 
 
 def bound(entry: ir.Function) -> None:
     """Counts the work of every loop and function that might take long."""
-    costs: dict[ir.Function, int] = {}
+    recursive = ir.recursions([entry])
+    costs = dict.fromkeys(recursive, 0)
     for function in ir.functions([entry]):
         costs[function] = cost = _count_work(function.body, costs)
-        if cost > _FREE_WORK and function is not entry:
+        if (cost > _FREE_WORK and function is not entry) or function in recursive:
             function.body.insert(0, _spending(cost, "call", function.site))
             costs[function] = 0
 

@@ -77,11 +77,12 @@ class _Narrower:
                 self.types[target] = statement.value.type
             case ir.Assign(target, value):
                 statement.value = self._as(self.type_of(target), value)
-            case ir.Store(target, index, value):
+            case ir.Store(target, index, value, item):
                 statement.index, statement.value = (
                     self._index(target, index),
                     self._as(self.type_of(target), value),
                 )
+                statement.item = None if item is None else self._index(target, item)
             case ir.Loop(counter, count):
                 self.types[counter] = INT32
                 statement.count = None if count is None else self._clamped(count, INT32.range)
@@ -292,6 +293,8 @@ class _Narrower:
             return Scalar(
                 INT32 if is_narrow else UINT64 if value.detail == "below" else INT64, op, given, value.detail
             )
+        if op is Op.ARENA:
+            return Scalar(UINT32, op, tuple(self._as(UINT32, each) for each in operands), value.detail)
         if op is Op.STORE:
             return Scalar(WIDE, op, (self._as(WIDE, operands[0]),), value.detail)
         if op in (Op.BIT_COUNT, Op.BIT_LENGTH):

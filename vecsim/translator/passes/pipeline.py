@@ -2,17 +2,19 @@
 
 import os
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from vecsim.translator import ir
 from vecsim.translator.ir import Leaf, Storage
+from vecsim.translator.ir.arena import Blueprint
 from vecsim.translator.ir.dump import dump
 from vecsim.translator.ir.intervals import Range
 from vecsim.translator.ir.verifier import verify
 from vecsim.translator.passes import (
     bulk,
+    collection,
     folding,
     fusion,
     inlining,
@@ -34,6 +36,8 @@ class Settings(NamedTuple):
     lifetime: int = 1  # the most calls that one state goes through
     scratch: dict[str, list[Storage]] | None = None  # If given, it gets each entry's large arrays.
     outputs: Collection[Leaf] | None = None  # of the state. If they are given, the passes of bulk.py run.
+    # If there is an arena: the members of the state that may lead into it, and what it holds.
+    arena: tuple[Sequence[ir.Variable], Sequence[Blueprint]] | None = None
 
 
 def run(entries: list[ir.Function], settings: Settings) -> dict[Leaf, Range]:
@@ -42,6 +46,7 @@ def run(entries: list[ir.Function], settings: Settings) -> dict[Leaf, Range]:
     passes: list[tuple[str, Pass]] = [
         ("frontend", verify),
         ("prune", pruning.prune),
+        ("collect", lambda own: settings.arena and collection.collect(own, *settings.arena)),
         ("inline", _each(inlining.inline)),
         ("structure", _each(jumps.structure)),
         ("clean", _clean),

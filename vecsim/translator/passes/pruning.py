@@ -26,8 +26,8 @@ def prune(entries: list[ir.Function]) -> None:
         for statement in ir.statements(function.body):
             if isinstance(statement, (ir.Assign, ir.Store, ir.Declare)):
                 writers[target := statement.target].append(statement)
-                is_draw = isinstance(statement, ir.Assign) and statement.is_draw
-                is_effect = is_draw or (target.is_external and not target.is_tag)
+                is_effect = isinstance(statement, ir.Assign) and statement.has_effect
+                is_effect |= target.is_external and not target.is_tag
             else:
                 for inner in (bodies := statement.bodies):
                     parents |= dict.fromkeys(inner, statement)
@@ -98,7 +98,7 @@ def _tidy(body: Body, reads: _Counts, writes: _Counts) -> None:
 def _takes_in(statement: Statement, before: ir.Assign) -> bool:
     """What the user has named keeps its name, unless it is only passed on."""
     target, own = before.target, list(ir.leaves(statement.reads))
-    if isinstance(statement, ir.Loop) or target.is_external or before.is_draw or target not in own:
+    if isinstance(statement, ir.Loop) or target.is_external or before.has_effect or target not in own:
         return False
     if before.value.depth > _LONGEST or (target.type.kind == "b") != (before.value.type.kind == "b"):
         return False
@@ -112,7 +112,7 @@ def _simplified(branch: ir.If, writes: _Counts) -> Statement:
         return ir.If(ir.negation(branch.condition), branch.otherwise, site=branch.site)
     match branch.then, branch.otherwise:
         case [ir.Assign(target, one) as first], [ir.Assign(same, other) as second] if target is same:
-            if first.is_draw or second.is_draw or max(one.depth, other.depth) > _LONGEST:
+            if first.has_effect or second.has_effect or max(one.depth, other.depth) > _LONGEST:
                 return branch
             if target.type.kind == "b" and other.op is Op.CONSTANT and not other.detail:
                 value = ir.apply(Op.BOTH, target.type, branch.condition, one)

@@ -42,7 +42,7 @@ def fit(entry: ir.Function) -> None:
         own = sites.keys() - function.arrays
         if sum(map(_bytes, own)) > MOST_BYTES // 8:
             own -= _share(function)
-        callees = (needs[each.function] for each in everything if isinstance(each, ir.Call))
+        callees = (needs.get(each.function, 0) for each in everything if isinstance(each, ir.Call))
         needs[function] = sum(map(_bytes, own)) + max(callees, default=0)
         if needs[function] > MOST_BYTES:
             largest = max((array for array in sites if array in own), key=_bytes)

@@ -100,7 +100,7 @@ def _tree(lines: tuple[str, ...]) -> ast.Module:
     return tree
 
 
-def _first_line(node: Any) -> int:
+def first_line(node: Any) -> int:
     first: int = (getattr(node, "decorator_list", None) or [node])[0].lineno
     return first
 
@@ -112,13 +112,13 @@ def _definitions(tree: ast.Module, line: int, name: str) -> list[Any]:
         nodes += (
             child
             for child in ast.iter_child_nodes(node)
-            if not isinstance(child, ast.stmt) or _first_line(child) <= line <= (child.end_lineno or line)
+            if not isinstance(child, ast.stmt) or first_line(child) <= line <= (child.end_lineno or line)
         )
     functions = (node for node in nodes if isinstance(node, ast.FunctionDef | ast.Lambda))
     return [
         node
         for node in functions
-        if _first_line(node) == line and re.fullmatch(rf"(_\w+)?{name}", getattr(node, "name", "<lambda>"))
+        if first_line(node) == line and re.fullmatch(rf"(_\w+)?{name}", getattr(node, "name", "<lambda>"))
     ]
 
 
@@ -164,3 +164,8 @@ def _matches(code: types.CodeType, lines: tuple[str, ...]) -> bool:
         if (each.co_firstlineno, each.co_name) == (code.co_firstlineno, code.co_name)
     ]
     return code in same_place or words(code) in map(words, same_place)
+
+
+def constants_in(function: types.FunctionType) -> list[Any]:
+    """Gives those that Python has compiled into it, and into the functions within it."""
+    return [each for code in _family(function.__code__) for each in code.co_consts]

@@ -6,7 +6,7 @@ import gc
 import itertools
 import operator
 import types
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,8 @@ from vecsim.translator.errors import Halt, Refusal
 from vecsim.translator.ir import Scalar
 from vecsim.translator.source.authors import is_foreign
 from vecsim.translator.types import numbers
-from vecsim.translator.values import lists
+from vecsim.translator.values import escaping, lists
+from vecsim.translator.values.arena import pinning, slots
 from vecsim.translator.values.facts import IS_ENV
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import (
@@ -57,13 +58,14 @@ def entry(flow: Flow, mapping: Any, key: Any) -> Any:
     if not (flow.heap.owns(mapping) and dict.__contains__(mapping, key)):
         return dict.get(mapping, key, UNBOUND)
     if (values := packed(flow, mapping)) is None:
-        return flow.environment.get(flow.heap.place(mapping, key), dict.get(mapping, key))
+        return pinning.read(flow, flow.heap.place(mapping, key))  # type: ignore[arg-type]
     held, position = arrays.contents(flow, values), flow.heap.position(mapping, key)
     return arrays.row(flow, held, position) if isinstance(held, Array) else held[position]
 
 
 def _current(flow: Flow, mapping: Dict) -> dict[Any, Any]:
     if OUTDATED in (held := flow.environment[mapping]):
+        escaping.escape(flow, mapping)
         raise Refusal(OUTDATED.reason)
     return held  # type: ignore[no-any-return]
 
@@ -83,6 +85,8 @@ def rewrite(flow: Flow, mapping: Dict, held: dict[Any, Any]) -> None:
 
 def keep_whole(flow: Flow, mapping: dict[Any, Any], is_replaced: bool = False) -> None:
     """From the next round on, an Env's attribute holds this as a dict whose keys may change."""
+    if flow.has_arena:
+        return escaping.move_in(flow, mapping)
     places = flow.heap.places_with(mapping)
     if (
         IS_ENV in flow.facts
@@ -104,7 +108,7 @@ def present_entries(flow: Flow, mapping: Any) -> dict[Any, Any]:
 def pack(flow: Flow, mapping: Any) -> None:
     """A long dict of numbers, in which the game decides what is written, keeps its values in one list."""
     is_long = type(mapping) in _PACKED and len(mapping) > _MOST_LOOSE and flow.heap.owns(mapping)
-    if is_long and ("packed", id(mapping)) not in flow.facts:
+    if is_long and not flow.has_arena and ("packed", id(mapping)) not in flow.facts:
         kinds = dict(zip(map(type, mapping.values()), mapping.values(), strict=True))
         if all(map(tables.is_plain_number, kinds.values())):
             flow.facts.add(("packed", id(mapping)))
@@ -136,6 +140,7 @@ def first_keys(flow: Flow, mapping: Any) -> list[Any]:
 
 def require_known_keys(flow: Flow, mapping: Any) -> None:
     if ("grows", id(mapping)) in flow.facts:
+        escaping.move_in(flow, mapping)
         raise Refusal(
             "a lookup in this defaultdict may add a key, which compiled rules would not see here; "
             "look it up with `.get(key, default)`"
@@ -146,6 +151,7 @@ def keys_of(flow: Flow, mapping: Any) -> list[Any]:
     require_known_keys(flow, mapping)
     keys = first_keys(flow, mapping)
     if isinstance(mapping, Dict) and any(map(is_sometimes_unbound, flow.environment[mapping].values())):
+        escaping.escape(flow, mapping, is_hashed=True)
         raise Refusal(SOME_PATHS)
     return keys
 
@@ -160,7 +166,7 @@ def entries(flow: Flow, mapping: Any) -> dict[Any, Any]:
 
 def changing(flow: Flow) -> set[Place]:
     """The state and the parameters."""
-    return {*flow.facts.state, *(key for key in flow.environment if isinstance(key, Place))}
+    return {*flow.facts.places(), *(key for key in flow.environment if isinstance(key, Place))}
 
 
 def has_state(flow: Flow, mapping: Any) -> bool:
@@ -173,6 +179,8 @@ def has_state(flow: Flow, mapping: Any) -> bool:
 
 def shows_state(flow: Flow, value: Any) -> bool:
     """Whether Python's own functions could see values in it that the game has since changed."""
+    if escaping.has_moved(flow, value):
+        return True
     if isinstance(value, dict):
         return has_state(flow, value) or shows_state(flow, [*dict.values(value)])
     if isinstance(value, _CONTAINERS):
@@ -203,8 +211,15 @@ def _has_hooks(kind: type) -> bool:
     )
 
 
-def new_dict(flow: Flow, items: dict[Any, Any]) -> Dict:
-    flow.environment[result := Dict()] = {key: flow.keep(value) for key, value in items.items()}
+def new_dict(flow: Flow, items: dict[Any, Any]) -> Any:
+    """Gives a Dict, or a Ref if that has proved to escape."""
+    site = flow.here() if flow.has_arena else None
+    made = followed_dict(flow, items, site)
+    return slots.settled(made, flow) if flow.escapes(site) else made
+
+
+def followed_dict(flow: Flow, items: dict[Any, Any], site: Hashable = None) -> Dict:
+    flow.environment[result := Dict(site)] = {key: flow.keep(value) for key, value in items.items()}
     return result
 
 
@@ -309,8 +324,9 @@ def adopted(flow: Flow, result: Any) -> Any:
         if not result.shape:
             numbers.type_for(result.dtype)
             return result[()]
-        key = flow.heap.origin(result, (*flow.path, flow.site)).key
-        if ("written", key) not in flow.facts:
+        origin = flow.heap.origin(result, (*flow.path, flow.site))
+        origin.site = origin.site or (flow.has_arena and origin.key and flow.here())
+        if ("written", origin.key) not in flow.facts and not flow.escapes(origin.site):
             return result
         array = arrays.view(flow, result)
         return arrays.copy(flow, array, order=ordering.order_of(array)).but(spacing=array.spacing)

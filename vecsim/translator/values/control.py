@@ -1,5 +1,6 @@
 """Branches, jumps and loops, and the variables that carry values across them."""
 
+import contextlib
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple, NoReturn
 
@@ -9,7 +10,7 @@ from vecsim.translator.errors import Halt, Refusal
 from vecsim.translator.ir import Scalar, Variable, literal
 from vecsim.translator.ir.builder import counter
 from vecsim.translator.values import lists, merging
-from vecsim.translator.values.flow import STALE, Environment, Flow, Round
+from vecsim.translator.values.flow import ASSIGNED, STALE, Environment, Flow, Round
 from vecsim.translator.values.kinds import (
     UNBOUND,
     Array,
@@ -21,6 +22,8 @@ from vecsim.translator.values.kinds import (
     Indexed,
     List,
     Place,
+    Ref,
+    Variant,
     clock,
     is_constant,
     most,
@@ -31,6 +34,7 @@ from vecsim.translator.values.numeric import scalars, tables
 MOST_UNROLLED = 32  # rounds of a loop that makes a list grow
 _RESULT = "result"  # in an edge's environment: the value that it brings
 _MOST_ATTEMPTS = 32
+_SETS = (STALE, ASSIGNED)  # in an environment, but no values
 
 
 class _Edge(NamedTuple):
@@ -76,6 +80,8 @@ def _merged(flow: Flow, edges: list[_Edge]) -> Environment:
         differing |= {key: None for key in other if other[key] is not result.get(key, UNBOUND)}
         differing |= dict.fromkeys(key for key in result if key not in other)
     differing.pop(STALE, None)
+    if differing.pop(ASSIGNED, False) is None:
+        result[ASSIGNED] = frozenset.intersection(*(edge.environment[ASSIGNED] for edge in edges))
     for key in differing:
         result[key] = _template(merger, key, [edge.environment for edge in edges])
     for edge in edges:
@@ -117,9 +123,10 @@ def _template(
             for name in names
         }
     if isinstance(key, List) and not key.stored and len({len(items) for _, items in cases}) > 1:
-        if can_unroll:
+        longest = max(cases, key=lambda case: len(case[1]))
+        if can_unroll and not (merger.flow.has_arena and any(isinstance(each, Ref) for each in longest[1])):
             raise Refusal("this loop makes a list grow", needs_constant=True)
-        merger.flow.environment, longest = max(cases, key=lambda case: len(case[1]))
+        merger.flow.environment, longest = longest
         lists.needs_storing(merger.flow, key, longest)
         return longest
     template = merger.template(cases, "length" if isinstance(key, List) and key.stored else "")
@@ -143,6 +150,8 @@ def _copies(merger: Merger, key: Hashable, template: Any) -> list[Copy]:
     try:
         return merger.copies(template, held)
     except TooNarrow:
+        if isinstance(key, List) and lists.has_escaped(merger.flow, key):
+            return []
         if isinstance(key, List) and key.key in merger.flow.facts.lists and merger.flow.facts.are_new:
             return []  # it has just been found to need storing, or more room, so another round follows
         raise
@@ -203,14 +212,14 @@ def switch(flow: Flow, index: Any, count: int, case: Callable[[int], Any]) -> An
     return region(flow, body)
 
 
-def distribute(flow: Flow, choice: Choice, operation: Callable[[Any], Any]) -> Any:
+def distribute(flow: Flow, choice: Choice | Variant, operation: Callable[[Any], Any]) -> Any:
     """An operation on each option. If that takes no code and gives constants, they make a table."""
     before, start, results = flow.environment, len(flow.journal), []
     for place, option in enumerate(choice.options):
         flow.environment = dict(before)
         scratch: ir.Body = []
         with flow.inside(scratch):
-            result = operation(option)
+            result = _unless_refused(flow, operation, option)
             is_pure = all(isinstance(each, ir.Block) for each in ir.statements(scratch))
             is_pure &= all(
                 value is before.get(key) for key, value in flow.environment.items() if isinstance(key, Place)
@@ -221,7 +230,34 @@ def distribute(flow: Flow, choice: Choice, operation: Callable[[Any], Any]) -> A
     flow.environment, flow.journal[start:] = before, []
     if len(results) == len(choice.options):
         return tables.look_up(flow, choice.index, results)
+    if flow.has_arena:
+        return each(flow, choice, operation)
     return switch(flow, choice.index, len(choice.options), lambda place: operation(choice.options[place]))
+
+
+def _unless_refused(flow: Flow, operation: Callable[[Any], Any], option: Any) -> Any:
+    """With an arena, `each` has the last word on a refusal."""
+    with contextlib.suppress(*[Refusal] * flow.has_arena):
+        return operation(option)
+    return UNBOUND
+
+
+def each(flow: Flow, variant: Variant | Choice, operation: Callable[[Any], Any]) -> Any:
+    """An operation on each option. Some may never get here, so what is refused for those alone waits till then."""
+    site, refusals = flow.site, []
+
+    def case(place: int) -> Any:
+        try:
+            return operation(variant.options[place])
+        except Refusal as refusal:
+            if refusal.site not in (None, site) or refusal.needs_constant or flow.needs_caller:
+                raise
+            refusals.append(refusal)
+            if len(refusals) == len(variant.options):
+                raise
+            flow.limit(True, TypeError, refusal.message.replace("{}", "{ }"))
+
+    return switch(flow, variant.index, len(variant.options), case)
 
 
 def loop(flow: Flow, count: Extent | None, body: Callable[[Variable], object]) -> None:
@@ -256,8 +292,8 @@ def loop(flow: Flow, count: Extent | None, body: Callable[[Variable], object]) -
     else:
         raise Refusal("a value in this loop changes its shape from round to round", needs_constant=True)
     changing |= {_lasting_name(key) for key in entry if head[key] is not entry[key]} - {None}
-    flow.environment = entry
-    merger.assign([copy for key in head if key != STALE for copy in _copies(merger, key, head[key])])
+    flow.environment, statement.handles = entry, merger.handles
+    merger.assign([copy for key in head if key not in _SETS for copy in _copies(merger, key, head[key])])
     flow.emit(statement)
     if count is None:
         raise Halt
@@ -310,7 +346,7 @@ def _go_round(merger: Merger, head: Environment, can_unroll: bool, began: int) -
     flow, copies, is_settled = merger.flow, [], True
     back = flow.environment
     for key in dict.fromkeys([*head, *(key for key in back if _is_carried(flow, key))]):
-        if key == STALE or _held(back, key) is _held(head, key):
+        if key in _SETS or _held(back, key) is _held(head, key):
             continue
         try:
             if isinstance(_held(head, key), Entries) and not _has_own_dict(key, back):

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any, NamedTuple
 
+import gymnasium
 import numpy as np
 
 from vecsim.translator.source.authors import is_foreign, is_generated
@@ -16,6 +17,7 @@ from vecsim.translator.values.kinds import (
     Origin,
     Place,
     Record,
+    Ref,
     Route,
     are_numbers,
     is_constant,
@@ -34,7 +36,7 @@ def is_frozen(kind: type) -> bool:
 
 
 def class_of(value: Any) -> type:
-    return value.kind if isinstance(value, Record) else type(value)
+    return value.kind if isinstance(value, Record | Ref) else type(value)
 
 
 def member_of(kind: type, name: str) -> Any:
@@ -46,8 +48,8 @@ def member_of(kind: type, name: str) -> Any:
 
 
 def own_method(value: Any, name: str) -> Any:
-    """A special method that the user's class defines, or None."""
-    if not isinstance(value, Record | tuple) and not is_constant(value):
+    """A special method that the user's class defines, or None. All the classes of a Ref must agree on it."""
+    if not isinstance(value, Record | Ref | tuple) and not is_constant(value):
         return None
     method = member_of(class_of(value), name)
     is_written = isinstance(method, types.FunctionType) or hasattr(method, "cache_info")
@@ -127,7 +129,8 @@ class Heap:
         self._met: set[int] = set()
         self._met_again: set[int] = set()
         self._owners: dict[Place, Any] = {}
-        self._holders: dict[int, list[int]] = {}  # by an object: those that hold it
+        self._holders: dict[int, list[Any]] = {}  # by the id of an object: those that hold it
+        self._ways: dict[int, Route] = {}  # to any object, by its id
         self._reaching: tuple[set[Place], set[int]] = set(), set()
         self._packed: dict[int, tuple[Place, dict[Hashable, int]]] = {}
         self._remembered: dict[Hashable, Any] = {}
@@ -140,11 +143,32 @@ class Heap:
         while waiting:
             holder, route, place = waiting.popleft()
             for each in self._visit(holder, route, place):
-                self._holders.setdefault(id(each[0]), []).append(id(holder))
+                self._holders.setdefault(id(root_of(each[0])), []).append(holder)
+                self._ways.setdefault(id(root_of(each[0])), each[1])
                 waiting.append(each)
 
     def owns(self, owner: Any) -> bool:
         return id(owner) in self._routes
+
+    def holders_of(self, value: Any) -> list[Any]:
+        """Gives none for what all games share. That of a model is the model's own business."""
+        is_of_model = any(isinstance(key, Apart) for _, key in self._ways.get(id(value), ())[:1])
+        return [] if is_of_model else self._holders.get(id(value), [])
+
+    def owner_of(self, place: Place) -> Any:
+        return self._owners.get(place)
+
+    def way_to(self, value: Any) -> Route:
+        return self._ways.get(id(value), ((False, "an object"),))
+
+    def is_plain_object(self, value: Any) -> bool:
+        """Says whether it is of a class of the user's, and is neither the game nor a part of its frame."""
+        is_frame = (
+            value is self.game
+            or isinstance(value, gymnasium.Env | gymnasium.Space | dict)
+            or self.is_model(value)
+        )
+        return not is_frame and _names_in(value) is not None and type(value).__new__ is object.__new__
 
     def proxy(
         self, key: Hashable, name: str, make: Callable[[], Any], real: Any = None, route: Route = ()
@@ -204,7 +228,7 @@ class Heap:
             while waiting:
                 if (each := waiting.pop()) not in found:
                     found.add(each)
-                    waiting += self._holders.get(each, ())
+                    waiting += map(id, self._holders.get(each, ()))
             self._reaching = places, found
         return self.owns(value) and id(value) in self._reaching[1]
 
@@ -221,12 +245,12 @@ class Heap:
 
     def origin(self, constant: Any, key: Hashable = None) -> Origin:
         """Of an array or a list. One that is new gets `key`, or without one counts as a global."""
-        root = _root_of(constant)
-        return self._origins.setdefault(id(root), (Origin(key=key, is_constant=True), root))[0]
+        root = root_of(constant)
+        return self._origins.setdefault(id(root), (Origin(key=key, constant=root, is_constant=True), root))[0]
 
     def place_of(self, constant: Any) -> Place | None:
         """The attribute in which `__init__` left an array or a list."""
-        found = self._origins.get(id(_root_of(constant)))
+        found = self._origins.get(id(root_of(constant)))
         return found[0].place if found else None
 
     def _model_for(self, value: Any, route: Route) -> Any:
@@ -242,7 +266,7 @@ class Heap:
         if is_model:
             return
         if isinstance(value, np.ndarray | list):
-            if id(root := _root_of(value)) in self._origins:
+            if id(root := root_of(value)) in self._origins:
                 origin = self.origin(value)
                 origin.is_shared |= origin.place is not place or value is root
                 return
@@ -266,7 +290,7 @@ def _captured_by(function: Any) -> list[Any]:
     return [function.__self__] if isinstance(function, types.MethodType | types.BuiltinMethodType) else []
 
 
-def _root_of(constant: Any) -> Any:
+def root_of(constant: Any) -> Any:
     while isinstance(constant, np.ndarray) and isinstance(constant.base, np.ndarray):
         constant = constant.base
     return constant

@@ -4,6 +4,7 @@ Tuples are Python's own, whatever is in them.
 """
 
 import ast
+import dataclasses
 import enum
 import itertools
 import math
@@ -13,6 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from vecsim.translator.errors import Fault
 from vecsim.translator.ir import Scalar, Storage, Type
 from vecsim.translator.ir.expressions import PLAIN, Guises
 
@@ -37,8 +39,11 @@ class Unbound(Value):
 UNBOUND = Unbound()
 
 
+@dataclass(frozen=True)
 class Text(Value):
-    """A string that is put together at run time, and so is good only for `print`, which does nothing."""
+    """A string that the rules have not spelled out, and so is good only for `print`, which does nothing."""
+
+    reason: str = "a policy has no strings but constants"
 
 
 @dataclass(eq=False)
@@ -73,6 +78,8 @@ class Origin:
 
     place: Place | None = None  # that holds it when a function starts
     key: Hashable = None  # of the call that made it, if that was worked out during translation
+    site: Hashable = None  # With an arena, what is made there is made in it once that proves needful.
+    constant: Any = None  # the array or the list itself, if it is one
     is_constant: bool = False
     is_shared: bool = False  # `__init__` left it in two places
     is_viewed: bool = False  # a view of it with no axes has been made
@@ -93,6 +100,8 @@ class Identity:
         self.born = next(clock)
         self.has_shared_rows = False  # as in `[[0] * 3] * 3`
         self.is_read_only = False
+        self.owner: Scalar | None = None  # its word, if it has come out of a slot
+        self.is_shared: Any = False  # In the arena, it may be a copy of an array that all games share.
         self.is_flat = False  # It is an array's `flat`, whose slices are copies.
         self.include([Origin()] if origins is None else origins)
 
@@ -130,6 +139,7 @@ class Array(Value):
     case: Type | None = None  # if its dtype depends on the game, and has been found to be this
     spacing: Spacing = Spacing.DENSE  # beyond what the strides say
     blank: Blank | None = None
+    owner: "Ref | None" = None  # in the arena, of which the storage is the items
 
     @property
     def type(self) -> Type:
@@ -173,7 +183,8 @@ class Dict(Value):
     Where paths meet with different dicts, the name gets a copy. A write to one then outdates the others.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, site: Hashable = None) -> None:
+        self.site = site  # as an Origin's
         self.twins: list[Dict | dict[Any, Any]] = []
         self.place: Place | None = None  # that holds it when a function starts
 
@@ -184,6 +195,13 @@ class Entries(Value):
 
     fields: dict[Any, Any]
     originals: tuple[Dict | dict[Any, Any], ...] = ()
+
+
+@dataclass(frozen=True)
+class Raised:
+    """Where an exception that the rules have caught came from, in case they raise it again."""
+
+    fault: Fault
 
 
 class Birth:
@@ -219,6 +237,32 @@ class Choice(Value):
 
 
 @dataclass(frozen=True, eq=False)
+class Ref(Value):
+    """An object in the arena, of one of some species."""
+
+    word: Scalar
+    species: tuple[Any, ...]
+    birth: object = None  # tells it from all others while its `__init__` runs
+
+    @property
+    def kind(self) -> type:
+        """Gives one of its classes. They must first be told apart where they differ."""
+        return self.species[0].kind  # type: ignore[no-any-return]
+
+    @property
+    def has_items(self) -> bool:
+        return all(each.items is not None for each in self.species)
+
+
+@dataclass(frozen=True, eq=False)
+class Variant(Value):
+    """One of some values of different kinds."""
+
+    index: Scalar
+    options: tuple[Any, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class Unusable(Value):
     """An error only if something uses it."""
 
@@ -246,6 +290,7 @@ class Indexed(Value):
     item: Callable[[Any], Any]
     unrolls: bool = False  # its items are best taken one by one
     born: int | None = None  # if it is an iterator, which can be used only once
+    has: Callable[[Any], Any] | None = None  # If its length may change, this says whether an item is there.
 
 
 class View(Indexed):
@@ -265,6 +310,7 @@ class Closure(Value):
     node: ast.FunctionDef
     frame: Any
     defaults: dict[str, Any]
+    scopes: tuple[Ref, ...] = ()  # that hold its free variables, if it has come out of a slot
 
 
 @dataclass(frozen=True, eq=False)
@@ -272,6 +318,7 @@ class Method(Value):
     function: Any
     receiver: Any
     real: Any = None  # if it is a method of NumPy's
+    name: str = ""  # if it is yet to be looked up, in a receiver that may be of several kinds
 
 
 @dataclass(frozen=True, eq=False)
@@ -332,6 +379,14 @@ def _are_constants(values: Sequence[Any]) -> bool:
     return not any(issubclass(kind, (tuple, slice)) for kind in kinds) or all(map(is_constant, values))
 
 
+def fields_of(value: Any) -> tuple[type, tuple[Any, ...]] | None:
+    if isinstance(value, Record):
+        return value.kind, tuple(value.fields.values())
+    if dataclasses.is_dataclass(value) and is_constant(value) and not isinstance(value, type):
+        return type(value), tuple(getattr(value, field.name) for field in dataclasses.fields(value))
+    return (type(value), value) if isinstance(value, tuple) else None
+
+
 def like(model: tuple[Any, ...], items: Iterable[Any]) -> tuple[Any, ...]:
     """A tuple of the same class, which may be a named one."""
     return tuple.__new__(type(model), items)
@@ -348,6 +403,8 @@ def called(value: Any) -> str:
         return f"a {'list' if isinstance(value, Items) else 'tuple'} of {len(value)}"
     if value is UNBOUND:
         return "not set"
+    if isinstance(value, Variant):
+        return " or ".join(map(called, value.options))
     if isinstance(value, Maybe | Choice):
         return called(value.value if isinstance(value, Maybe) else value.options[0])
     names: dict[type, str] = {
@@ -361,6 +418,7 @@ def called(value: Any) -> str:
     }
     kind = value.kind if isinstance(value, Record) else type(value)
     name = str(value.type) if isinstance(value, Scalar) else names.get(kind, kind.__name__)
+    name = value.species[0].name if isinstance(value, Ref) else name
     return "None" if value is None else f"{'an' if name[0].lower() in 'aeio' else 'a'} {name}"
 
 

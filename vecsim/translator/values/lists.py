@@ -9,9 +9,10 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from vecsim.translator import ir
-from vecsim.translator.errors import Refusal
+from vecsim.translator.errors import OUTGROWN, Refusal
 from vecsim.translator.types import numbers
-from vecsim.translator.values import merging
+from vecsim.translator.values import escaping, merging
+from vecsim.translator.values.arena import sequences, slots
 from vecsim.translator.values.flow import STALE, Flow
 from vecsim.translator.values.kinds import (
     LIST,
@@ -20,6 +21,7 @@ from vecsim.translator.values.kinds import (
     Form,
     Identity,
     List,
+    Ref,
     called,
     is_constant,
     is_number,
@@ -35,9 +37,14 @@ class _Growth(NamedTuple):
     items: int
 
 
-def make(flow: Flow, items: Iterable[Any] = ()) -> List:
+def make(flow: Flow, items: Iterable[Any] = ()) -> Any:
+    """Gives a List, or a Ref if that has proved to escape."""
+    if flow.has_arena and flow.escapes(site := flow.here()):
+        return sequences.of(flow, sequences.list_species(flow, site), tuple(items))
     result = List((*flow.path, flow.site, flow.node), Identity(), depth=len(flow.loops))
     flow.environment[result] = ()
+    for origin in result.identity.origins if flow.has_arena else ():
+        origin.site = result.key = flow.here()
     if result.key in flow.facts.lists:
         item, room = flow.facts.lists[result.key]
         stored = arrays.allocate(flow, item.type or ir.INT, (room, *item.shape), LIST + item.kinds)
@@ -55,7 +62,20 @@ def make(flow: Flow, items: Iterable[Any] = ()) -> List:
 
 def needs_storing(flow: Flow, target: List, items: Iterable[Any], room: int = 0) -> None:
     """From the next round on, the list is stored, in a form that holds these items."""
+    if flow.has_arena:
+        return escaping.escape(flow, target)
     _needs(flow, target, [arrays.form_of(flow, item) for item in items], room)
+
+
+def has_escaped(flow: Flow, target: List) -> bool:
+    """Says whether this round has found that it does, so that another follows."""
+    return flow.escapes(target.key)
+
+
+@slots.settled.register
+def _(value: List, flow: Flow) -> Any:
+    escaping.escape(flow, value)
+    return sequences.of(flow, sequences.list_species(flow, value.key), flow.environment[value])
 
 
 def _needs(flow: Flow, target: List, forms: list[Form | None], room: int) -> None:
@@ -71,7 +91,11 @@ def _needs(flow: Flow, target: List, forms: list[Form | None], room: int) -> Non
         flow.facts.lists[target.key], flow.facts.are_new = wanted, True
 
 
-def extend(flow: Flow, target: List, items: tuple[Any, ...]) -> None:
+def extend(flow: Flow, target: List | Ref, items: tuple[Any, ...]) -> None:
+    if isinstance(target, Ref):
+        for item in items:
+            sequences.append(flow, target, item)
+        return
     aliasing.may_write(flow, target.identity)
     if not target.stored:
         flow.environment[target] += flow.keep(items)
@@ -105,6 +129,7 @@ def _make_room(flow: Flow, target: List, items: tuple[Any, ...], count: int) -> 
         flow.environment[target] = flow.keep(longer)
         return None
     message = f"this list has outgrown the room for {stored.shape[0]:,} items that it was compiled with"
+    message = message if runs <= 16 * _ROOM_IN_ENDLESS_LOOP else OUTGROWN
     flow.check(scalars.compare(">", longer, stored.shape[0]), MemoryError, message)
     flow.environment[target] = flow.keep(scalars.within(longer, 0, most(stored.shape[0])), "length")
     return length

@@ -15,26 +15,36 @@ import numpy as np
 
 from vecsim.translator.errors import Halt, Refusal
 from vecsim.translator.frontend import advice, attributes
-from vecsim.translator.frontend.calling import functions, probing, registry
+from vecsim.translator.frontend.arena import closures, dispatch, instances, moving, texts
+from vecsim.translator.frontend.arena import lists as arena_lists
+from vecsim.translator.frontend.calling import functions, probing, registry, routines
+from vecsim.translator.frontend.calling.passing import Unfit
 from vecsim.translator.frontend.objects import bases, caches, enums, protocols, proxies, records
-from vecsim.translator.frontend.syntax import statements
+from vecsim.translator.frontend.syntax import exceptions, statements
 from vecsim.translator.frontend.syntax.frames import Frame
 from vecsim.translator.source import parsing
 from vecsim.translator.source.authors import is_foreign, is_generated
-from vecsim.translator.values import constants, control
+from vecsim.translator.values import constants, control, escaping
+from vecsim.translator.values.arena import fields, pinning
 from vecsim.translator.values.flow import Flow
-from vecsim.translator.values.heap import own_method
+from vecsim.translator.values.heap import class_of, own_method
 from vecsim.translator.values.kinds import (
     UNBOUND,
     Choice,
     Closure,
+    Dict,
     Generator,
+    List,
     Method,
+    Ref,
     Text,
+    Unusable,
+    Variant,
     called,
     is_constant,
 )
 from vecsim.translator.values.numeric import arrays, scalars, unions
+from vecsim.translator.values.species import MODELS
 
 _DEEPEST = 8  # calls of a function within itself, which end if a constant says so
 _PURE_MODULES = {"math", "operator", "_operator", "itertools", "numpy", "statistics"}
@@ -46,16 +56,42 @@ _CHANGING = {"put", "place", "putmask", "put_along_axis", "at", "resize", "parti
 _WITH_EFFECTS = ("save", "load", "set", "tofile", "fromfile", "genfromtxt", "dump")
 
 
+_OF_STRINGS = Unusable("NumPy's functions are not compiled for arrays of strings; make a list of this one")
+
+
+def connect(flow: Flow) -> None:
+    """Gives the lower rooms what they need of the interpreter."""
+    flow.call, flow.connect = functools.partial(call, flow), connect
+    if flow.has_arena:
+        flow.read, flow.publish = (
+            functools.partial(pinning.read, flow),
+            functools.partial(fields.publish, flow),
+        )
+        flow.current = functools.partial(moving.current, flow)
+        flow.numbers = functools.partial(arena_lists.as_numbers, flow)
+
+
 def call(flow: Flow, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
     if isinstance(callee := arrays.present(flow, callee), registry.Intrinsic):
         return _run(flow, callee, None, arguments, keywords)
+    if isinstance(callee, Variant | Ref) and (variant := dispatch.split(flow, callee)):
+        arguments = flow.keep(arguments)
+        return control.each(flow, variant, lambda option: call(flow, option, *arguments, **keywords))
     if isinstance(callee, Choice):
         return control.distribute(flow, callee, lambda option: call(flow, option, *arguments, **keywords))
     if isinstance(callee, Method):
         model = functools.partial(call, flow, callee.function)
         if callee.real:
+            if (
+                flow.has_arena
+                and (answer := _for_numpy(flow, callee, arguments, keywords)) is not NotImplemented
+            ):
+                return answer
             return probing.corrected(flow, callee.real, model, callee.receiver, *arguments, **keywords)
-        return model(callee.receiver, *arguments, **keywords)
+        if not (flow.has_arena and isinstance(callee.receiver, List | Dict)):
+            return model(callee.receiver, *arguments, **keywords)
+        with escaping.if_refused(flow, callee.receiver):
+            return model(callee.receiver, *arguments, **keywords)
     if isinstance(callee, functools.partial):
         for argument in (*callee.args, *callee.keywords.values()):
             constants.require_current(flow, argument)
@@ -86,6 +122,11 @@ def call(flow: Flow, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
         isinstance(callee, Closure) or (isinstance(callee, types.FunctionType) and not is_foreign(callee))
     ):
         return inline(flow, callee, arguments, keywords)
+    if (
+        flow.has_arena
+        and (answer := _with_arena(flow, callee, known, arguments, keywords)) is not NotImplemented
+    ):
+        return answer
     if (answer := protocols.answered(flow, callee, arguments, keywords)) is not NotImplemented:
         return answer
     if _module_of(callee) != "numpy" and not isinstance(
@@ -98,6 +139,56 @@ def call(flow: Flow, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
         raise Refusal("`out=` is not compiled; assign the result, as in `array[...] = result`")
     model = functools.partial(_of_library, flow, callee, known)
     return probing.corrected(flow, callee, model, *arguments, **keywords)
+
+
+def _with_arena(
+    flow: Flow, callee: Any, known: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]
+) -> Any:
+    """Gives NotImplemented if the call of a library's function is as it would be without one."""
+    if (own := registry.WITH_ARENA.get(callee) if isinstance(callee, Hashable) else None) is not None:
+        return call(flow, own, *arguments, **keywords)
+    owner = getattr(callee, "__self__", None)
+    if _module_of(callee) == "numpy" or isinstance(owner, np.ndarray | np.ufunc):
+        return _for_numpy(flow, callee, arguments, keywords)
+    if isinstance(owner, set | frozenset) and not is_constant(arguments):
+        return call(
+            flow,
+            attributes.get(flow, call(flow, MODELS[set].of_constant, owner), callee.__name__),
+            *arguments,
+        )
+    is_text = callee in _MAKE_TEXT or isinstance(owner, str)
+    if is_text and texts.are_many(flow, "", *_flat(arguments), *keywords.values()):
+        given = (owner, callee.__name__) if isinstance(owner, str) else (None, callee.__name__)
+        return texts.built(flow, "call", *given, *arguments, **keywords)
+    if (
+        (isinstance(callee, type) and not known)
+        or isinstance(known, types.FunctionType)
+        or getattr(known, "function", None) in registry.TAKE_ANY
+    ):
+        return NotImplemented
+    return dispatch.over(flow, functools.partial(call, flow, callee), arguments, keywords)
+
+
+def _for_numpy(flow: Flow, callee: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    if (
+        answer := dispatch.over(flow, functools.partial(call, flow, callee), arguments, keywords)
+    ) is not NotImplemented:
+        return answer
+    values = (*arguments, *keywords.values())
+    held = (
+        part for each in values for part in (flow.environment[each] if isinstance(each, List) else (each,))
+    )
+    if any(each is _OF_STRINGS or class_of(each) is MODELS["labels"] for each in held):
+        return _OF_STRINGS
+    if (own := flow.numbers(values)) is values:
+        return NotImplemented
+    return call(
+        flow, callee, *own[: len(arguments)], **dict(zip(keywords, own[len(arguments) :], strict=True))
+    )
+
+
+def _flat(arguments: tuple[Any, ...]) -> list[Any]:
+    return [part for each in arguments for part in (each if type(each) is tuple else (each,))]
 
 
 def _of_library(flow: Flow, callee: Any, known: Any, /, *arguments: Any, **keywords: Any) -> Any:
@@ -158,10 +249,14 @@ def _run(
 
 def _for_each_option(flow: Flow, callee: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     """A call whose arguments are constants but for one choice among some, which may stand in a tuple."""
-    flat = [part for each in arguments for part in (each if type(each) is tuple else (each,))]
-    unknown = [part for part in flat if not is_constant(part)]
-    if len(unknown) != 1 or not isinstance(choice := unknown[0], Choice):
+    unknown = [part for part in _flat(arguments) if not is_constant(part)]
+    if (
+        not unknown
+        or (unknown[1:] and not flow.has_arena)
+        or not all(isinstance(each, Choice) for each in unknown)
+    ):
         return UNBOUND
+    choice = unknown[0]
 
     def filled(value: Any, option: Any) -> Any:
         if type(value) is tuple:
@@ -230,7 +325,9 @@ def _not_compiled(callee: Any) -> Refusal:
 def _construct(flow: Flow, kind: type, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     if isinstance(kind, enum.EnumType) and len(arguments) == 1:
         return enums.member(flow, kind, arguments[0])
-    if is_foreign(kind) and not issubclass(kind, tuple):
+    if issubclass(kind, BaseException):
+        return exceptions.make(flow, kind, arguments, keywords)
+    if is_foreign(kind) and not issubclass(kind, tuple) and kind not in instances.BARE:
         raise _not_compiled(kind)
     return records.make(flow, kind, arguments, keywords)
 
@@ -243,23 +340,55 @@ def inline(
     finish: Callable[[Any], object] | None = None,
 ) -> Any:
     """With `finish`, each `return` calls that, and the paths do not meet again."""
-    if isinstance(callee, Closure):
-        node, parent = callee.node, callee.frame
-        frame, defaults = Frame(flow, node, parent.source, parent.function, parent), callee.defaults
-    else:
-        node, source = parsing.parse(callee)
-        names = [argument.arg for argument in (*node.args.posonlyargs, *node.args.args)]
-        defaults = dict(zip(reversed(names), reversed(callee.__defaults__ or ()), strict=False)) | (
-            callee.__kwdefaults__ or {}
-        )
-        frame = Frame(flow, node, source, callee)
-    given = _match(frame, defaults, flow.keep(arguments) if frame.scope.is_generator else arguments, keywords)
-
-    if finish and frame.scope.is_generator:
+    frame, defaults = _frame_for(flow, callee)
+    node, is_generator = frame.node, frame.scope.is_generator
+    given = _match(frame, defaults, flow.keep(arguments) if is_generator else arguments, keywords)
+    if finish and is_generator:
         raise Refusal(f"`{node.name}` must `return` its result, not `yield`; keep its progress in attributes")
 
-    def body(values: dict[str, Any], end: control.Join) -> None:
+    def generate(visit: Callable[[Any], object]) -> Any:
+        def hand_over(item: Any) -> None:
+            with exceptions.within(flow, catchers):  # The loop's body is not within the generator's `try`.
+                visit(item)
+
+        frame.on_yield, catchers = hand_over, flow.catchers
+        return _run_body(frame, given)
+
+    if is_generator:
+        return Generator(generate)
+    if finish or not flow.has_arena:
+        is_in_place = finish or isinstance(callee, Closure)
+        run = functools.partial(_run_body, frame, finish=finish)
+        return run(given) if is_in_place else functions.call(flow, callee, given, run)
+    with contextlib.suppress(Unfit):
+        return routines.call(flow, callee, frame, given, _run_apart)
+    start, result = flow.emitted, _run_body(frame, given)
+    routines.note_cost(flow, node, flow.emitted - start)
+    return result
+
+
+def _frame_for(flow: Flow, callee: Any) -> tuple[Frame, dict[str, Any]]:
+    """Also gives its defaults."""
+    if isinstance(callee, Closure):
+        parent = callee.frame
+        return Frame(flow, callee.node, parent.source, parent.function, parent), callee.defaults
+    node, source = parsing.parse(callee)
+    names = [argument.arg for argument in (*node.args.posonlyargs, *node.args.args)]
+    defaults = dict(zip(reversed(names), reversed(callee.__defaults__ or ()), strict=False))
+    return Frame(flow, node, source, callee), defaults | (callee.__kwdefaults__ or {})
+
+
+def _run_apart(flow: Flow, callee: Any, values: dict[str, Any], finish: Callable[[Any], object]) -> None:
+    _run_body(_frame_for(flow, callee)[0], values, finish)
+
+
+def _run_body(frame: Frame, values: dict[str, Any], finish: Callable[[Any], object] | None = None) -> Any:
+    flow, node = frame.flow, frame.node
+
+    def body(end: control.Join) -> None:
         frame.on_return = finish or end.jump
+        if flow.has_arena:
+            closures.open_scope(frame)
         for name, value in values.items():
             frame.bind(name, value)
         statements.run(frame, node.body)
@@ -267,23 +396,13 @@ def inline(
             frame.at(node.body[-1], finish, None)
             raise Halt
 
-    def run(values: dict[str, Any]) -> Any:
-        if frame.is_shown and flow.path.count(node) > _DEEPEST:
-            raise Refusal(
-                f"`{node.name}` calls itself, which is not compiled; use a loop, with a list for a stack"
-            )
-        with flow.further(node, flow.site, flow.node):
-            result = control.region(flow, functools.partial(body, values))
-        frame.forget()
-        return result
-
-    def generate(visit: Callable[[Any], object]) -> Any:
-        frame.on_yield = visit
-        return run(given)
-
-    if frame.scope.is_generator:
-        return Generator(generate)
-    return run(given) if finish or isinstance(callee, Closure) else functions.call(flow, callee, given, run)
+    if frame.is_shown and flow.path.count(node) > _DEEPEST:
+        what = "a generator" if flow.has_arena else "a policy's function"
+        raise Refusal(f"`{node.name}` calls itself, which {what} cannot; use a loop, with a list for a stack")
+    with flow.further(node, flow.site, flow.node):
+        result = control.region(flow, body)
+    frame.forget()
+    return result
 
 
 def _match(
@@ -313,7 +432,8 @@ def _match(
     if node.args.vararg:
         given.setdefault(node.args.vararg.arg, ())
     if node.args.kwarg:
-        given[node.args.kwarg.arg] = constants.new_dict(flow, given.get(node.args.kwarg.arg, {}))
+        make = constants.new_dict if frame.is_shown else constants.followed_dict
+        given[node.args.kwarg.arg] = make(flow, given.get(node.args.kwarg.arg, {}))
     return given
 
 

@@ -52,7 +52,7 @@ def call(flow: Flow, function: types.FunctionType, given: dict[str, Any], evalua
     record, before = flow.functions.setdefault(function, _Record()), flow.emitted
     is_long = record.latest >= _LONG or (record.latest >= _SHORT and record.total >= _LONG_IN_ALL)
     try:
-        if is_long and "no functions" not in flow.facts and not flow.watches:
+        if is_long and "no functions" not in flow.facts and not flow.watches and not flow.catchers:
             is_costly = record.total >= _LONG_IN_ALL or len(record.made) >= _FEW
             # Copies cost time when the game runs, so they are for when translating has become dear.
             ways = [(False, False), (True, True), (False, True)] if is_costly else [(False, True)]

@@ -21,6 +21,9 @@ NEVER_FOLDED: set[Any] = set()  # these are not simply called, even on constants
 TAKE_UNIONS: set[Any] = (
     set()
 )  # NumPy's other functions are called once for each type that an argument may have
+TAKE_ANY: set[Any] = set()  # Other intrinsics are called once for each kind that an argument may have.
+WITH_ARENA: dict[Any, Any] = {}  # what some functions are instead, in rules that have an arena
+SHARED: set[Any] = set()  # functions of the prelude that raise nothing, and are worth a routine
 ON_MISSING: dict[
     type, Callable[[str], str]
 ] = {}  # by a class of the prelude: what to say of a name that it lacks
@@ -58,3 +61,13 @@ def translated(*names: Any, folds: bool = True) -> Callable[[_Function], _Functi
 
 def names_in(family: str) -> list[str]:
     return [name for own, name in (*METHODS, *PROPERTIES) if own == family]
+
+
+def shared(function: _Function) -> _Function:
+    SHARED.add(function)
+    return function
+
+
+def takes_any(function: _Function) -> _Function:
+    TAKE_ANY.add(function)
+    return function

@@ -10,7 +10,7 @@ import numpy as np
 from vecsim.translator import ir
 from vecsim.translator.errors import Halt, Refusal
 from vecsim.translator.values import control
-from vecsim.translator.values.flow import Flow
+from vecsim.translator.values.flow import Catcher, Flow
 from vecsim.translator.values.heap import class_of, member_of, own_method, own_overrides
 from vecsim.translator.values.kinds import TUPLE, UNBOUND, Array, Choice, called, is_ndarray, is_number
 from vecsim.translator.values.numeric import scalars
@@ -141,8 +141,13 @@ def unless_missing(flow: Flow, find: Callable[[], Any]) -> Any:
     """What it gives, or UNBOUND if it raises an AttributeError."""
     flow.emit(block := ir.Block())
     found = []
-    with flow.inside(block.body):
-        found.append(find())
+    outer = flow.catchers
+    flow.catchers += (Catcher((AttributeError,), False, None),) * bool(outer)
+    try:
+        with flow.inside(block.body):
+            found.append(find())
+    finally:
+        flow.catchers = outer
     if not any(issubclass(kind, AttributeError) for kind in raised(block.body)):
         if not found:
             raise Halt

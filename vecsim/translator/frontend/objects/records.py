@@ -6,11 +6,12 @@ from typing import Any
 
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import attributes
+from vecsim.translator.frontend.arena import instances
 from vecsim.translator.source.authors import is_foreign
 from vecsim.translator.values import constants
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import is_frozen, member_of
-from vecsim.translator.values.kinds import UNBOUND, Record, is_constant
+from vecsim.translator.values.kinds import UNBOUND, Record, Ref, is_constant
 from vecsim.translator.values.numeric import scalars
 
 
@@ -19,11 +20,8 @@ def make(flow: Flow, kind: Any, arguments: tuple[Any, ...], keywords: dict[str, 
     if issubclass(kind, tuple) and kind.__init__ is object.__init__:
         return flow.call(kind.__new__, kind, *arguments, **keywords)
     if not is_frozen(kind) or kind.__new__ is not object.__new__:
-        raise Refusal(
-            f"the rules cannot make {kind.__name__} objects; "
-            "make them in `__init__` and assign their attributes, or use a NamedTuple or a frozen dataclass"
-        )
-    draft = attributes.Draft(kind, {}, constants.new_dict(flow, {}))
+        return instances.make(flow, kind, arguments, keywords)
+    draft = attributes.Draft(kind, {}, constants.followed_dict(flow, {}))
     flow.call(kind.__init__, draft, *arguments, **keywords)
     fields = constants.entries(flow, draft.entries)
     if not is_constant(tuple(fields.values())):
@@ -38,14 +36,14 @@ def generated(flow: Flow, function: Any, arguments: tuple[Any, ...], keywords: d
     """Calls a method that `namedtuple` or `dataclass` wrote."""
     if function.__name__ == "__new__":
         return scalars.fold(flow, function, *arguments, **keywords)
-    if function.__name__ != "__init__" or not isinstance(draft := arguments[0], attributes.Draft):
+    if function.__name__ != "__init__" or not isinstance(draft := arguments[0], attributes.Draft | Ref):
         raise Refusal(f"`{function.__qualname__}` is not compiled as a call; use the operator")
     kind = next(each for each in draft.kind.__mro__ if vars(each).get("__init__") is function)
     given = scalars.fold(flow, inspect.signature(function).bind, *arguments, **keywords).arguments
     stored, passed_on = {field.name for field in dataclasses.fields(kind)}, []
     for name, field in vars(kind)["__dataclass_fields__"].items():
         if name in stored and (value := _value(flow, field, given)) is not UNBOUND:
-            attributes.plain_put(flow, draft, name, value)
+            (attributes.put if isinstance(draft, Ref) else attributes.plain_put)(flow, draft, name, value)
         elif name not in stored and name in inspect.signature(function).parameters:  # an InitVar
             passed_on.append(_value(flow, field, given))
     if (finish := member_of(kind, "__post_init__")) is not UNBOUND and not is_foreign(finish):

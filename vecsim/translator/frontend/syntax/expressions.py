@@ -1,22 +1,40 @@
 """Evaluates expressions: as far as they are constant, now, and the rest into statements for later."""
 
 import ast
+import builtins
 import functools
+import logging
 from collections.abc import Sequence
 from typing import Any
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import attributes, comparing, iteration, keys, operators, subscripts
+from vecsim.translator.frontend.arena import lists as arena_lists
+from vecsim.translator.frontend.arena import texts
 from vecsim.translator.frontend.objects import protocols, proxies
 from vecsim.translator.frontend.syntax import effects
-from vecsim.translator.frontend.syntax.frames import Frame
+from vecsim.translator.frontend.syntax.frames import Frame, silence
 from vecsim.translator.ir import Scalar
-from vecsim.translator.source import scopes
+from vecsim.translator.source import parsing, scopes
 from vecsim.translator.values import constants, control, lists
+from vecsim.translator.values.arena import sequences
 from vecsim.translator.values.facts import IS_ENV
-from vecsim.translator.values.kinds import Array, Closure, Dict, Maybe, Super, Unusable, called, is_constant
+from vecsim.translator.values.heap import class_of
+from vecsim.translator.values.kinds import (
+    Array,
+    Closure,
+    Dict,
+    Indexed,
+    Maybe,
+    Ref,
+    Super,
+    Unusable,
+    called,
+    is_constant,
+)
 from vecsim.translator.values.numeric import scalars
+from vecsim.translator.values.species import MODELS, real_class
 
 SYMBOLS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**",
@@ -37,7 +55,7 @@ def _usable(frame: Frame, node: ast.expr) -> Any:
     constants.require_current(frame.flow, value)
     if isinstance(value, Maybe) and value.otherwise is None and value.is_there in frame.flow.known:
         value = value.value if frame.flow.known[value.is_there] else None
-    return frame.flow.heap.modelled(value)
+    return frame.flow.current(frame.flow.heap.modelled(value))
 
 
 def entry_value(frame: Frame, node: ast.expr) -> Any:
@@ -45,15 +63,7 @@ def entry_value(frame: Frame, node: ast.expr) -> Any:
     flow = frame.flow
     if IS_ENV not in flow.facts or not frame.is_shown or not effects.has_none(frame, node):
         return evaluate(frame, node)
-    environment, start, emitted = dict(flow.environment), len(flow.journal), len(flow.body)
-    try:
-        value = evaluate(frame, node)
-    except Refusal as refusal:
-        flow.journal.append(refusal)
-    if not (refusals := [each for each in flow.journal[start:] if isinstance(each, Refusal)]):
-        return value
-    flow.environment, flow.journal[start:], flow.body[emitted:] = environment, [], []
-    return Unusable(f"{refusals[0].message} ({refusals[0].site})")
+    return texts.unless_refused(flow, lambda: evaluate(frame, node), Unusable)
 
 
 def condition(frame: Frame, node: ast.expr) -> Any:
@@ -88,8 +98,23 @@ def _evaluate(frame: Frame, node: ast.expr) -> Any:
             while method.parent:
                 method = method.parent
             return Super(frame.outer("__class__"), method.read(method.function.__code__.co_varnames[0]))
+        case ast.Call(ast.Name("zip"), [ast.Starred(starred)], []) if (
+            flow.has_arena and frame.read("zip") is zip
+        ):
+            if arena_lists.is_list(rows := of(starred)):
+                return flow.call(MODELS["columns"], rows)
+            return flow.call(zip, *iteration.unpack(flow, rows))
+        case ast.Call(ast.Name(name), [ast.GeneratorExp() | ast.ListComp() as items], []) if _ignores_order(
+            frame, name, items
+        ):
+            source = looped_over(frame, items.generators[0].iter)
+            if isinstance(source, Ref) and real_class(source.kind) in (set, frozenset):
+                source = flow.call(MODELS[frozenset].in_any_order, source)
+            return flow.call(frame.read(name), flow.call(closure(frame, scopes.as_function(items)), source))
         case ast.Call(function, arguments, keywords):
-            callee, given = of(function), items_of(frame, arguments)
+            if _only_prints(callee := of(function)) and not flow.is_mute:
+                return _muted(frame, node)
+            given = items_of(frame, arguments)
             if not keywords:
                 return flow.call(callee, *given)
             named = [(ast.Constant(each.arg) if each.arg else None, each.value) for each in keywords]
@@ -117,16 +142,37 @@ def _evaluate(frame: Frame, node: ast.expr) -> Any:
         case ast.NamedExpr(ast.Name(name), value):
             frame.bind(name, of(value))
             return frame.read(name)
+        case ast.Tuple(items) if flow.has_arena and any(isinstance(each, ast.Starred) for each in items):
+            return flow.call(tuple, _evaluate(frame, ast.copy_location(ast.List(items), node)))
         case ast.Tuple(items):
             return items_of(frame, items)
+        case ast.List(items) if flow.has_arena and any(isinstance(each, ast.Starred) for each in items):
+            made = lists.make(flow)
+            for each in items:
+                operators.extended(
+                    flow, made, of(each.value) if isinstance(each, ast.Starred) else (of(each),)
+                )
+            return made
         case ast.List(items):
             return lists.make(flow, items_of(frame, items))
-        case ast.Set(items):
-            return flow.call(set, items_of(frame, items))
+        case ast.Set(items) if flow.has_arena and any(isinstance(each, ast.Starred) for each in items):
+            made = flow.call(set)
+            for each in items:
+                is_starred = isinstance(each, ast.Starred)
+                flow.call(
+                    made.kind.update if is_starred else made.kind.add,
+                    made,
+                    of(each.value if isinstance(each, ast.Starred) else each),
+                )
+            return made
+        case ast.Set():
+            return flow.call(set, _set_of(frame, node))
         case ast.Dict(names, values):
-            return constants.new_dict(flow, _entries(frame, list(zip(names, values, strict=True))))
+            return _dict_of(frame, list(zip(names, values, strict=True)))
         case ast.Lambda():
             return closure(frame, scopes.as_function(node))
+        case ast.ListComp(_, [clause, *_]) if flow.has_arena:
+            return _listed(frame, node, looped_over(frame, clause.iter))
         case ast.GeneratorExp() | ast.ListComp() | ast.SetComp() | ast.DictComp():
             items = flow.call(
                 closure(frame, scopes.as_function(node)), looped_over(frame, node.generators[0].iter)
@@ -147,10 +193,84 @@ def _evaluate(frame: Frame, node: ast.expr) -> Any:
     raise Refusal("this kind of expression is not compiled")
 
 
+def _ignores_order(frame: Frame, name: str, items: ast.GeneratorExp | ast.ListComp) -> bool:
+    """Says whether that builtin gives the same, in whatever order a set has its items."""
+    counts = isinstance(items.elt, ast.Compare) or type(getattr(items.elt, "value", None)) is int
+    names = (
+        ("any", "all", "min", "max", "sorted", *["sum"] * counts)
+        if isinstance(items, ast.GeneratorExp)
+        else ("sorted",)
+    )
+    parts = (items.elt, *(each for clause in items.generators for each in clause.ifs))
+    is_builtin = (
+        frame.flow.has_arena
+        and frame.is_shown
+        and name in names
+        and frame.read(name) is getattr(builtins, name)
+    )
+    return is_builtin and all(effects.has_none(frame, each) for each in parts)
+
+
+def _only_prints(callee: Any) -> bool:
+    return callee is silence or isinstance(getattr(callee, "__self__", None), logging.Logger)
+
+
+def _muted(frame: Frame, node: ast.Call) -> None:
+    """No string is built for it, unless a function of the user's might get that."""
+    frame.flow.is_mute = all(effects.has_none(frame, each) for each in node.args)
+    try:
+        items_of(frame, [*node.args, *(each.value for each in node.keywords)])
+    finally:
+        frame.flow.is_mute = False
+
+
+def _listed(frame: Frame, node: ast.ListComp, source: Any) -> Any:
+    """A list in the arena whose length is known as it is made need never grow."""
+    flow, (clause, *others) = frame.flow, node.generators
+    is_sized = isinstance(source, range | tuple | list) or (
+        isinstance(source, Indexed) and source.born is None
+    )
+    is_sized |= isinstance(source, Array) or (
+        arena_lists.is_list(source) and len(source.species) == 1 and not sequences.is_resized(flow, source)
+    )
+    items = flow.call(closure(frame, scopes.as_function(node)), source)
+    if others or clause.ifs or not is_sized or not flow.escapes(flow.here()):
+        return flow.call(list, items)
+    return arena_lists.filled(flow, iteration.length(flow, source), items.run)
+
+
+def _set_of(frame: Frame, node: ast.Set) -> Any:
+    """Python copies a set of three constants or more from a frozen one, whose order is its own."""
+    items = items_of(frame, node.elts)
+    if frame.flow.has_arena and len(items) > 2 and all(map(_is_literal, node.elts)):
+        return next(
+            (
+                each
+                for each in parsing.constants_in(frame.function)
+                if type(each) is frozenset and each == frozenset(items)
+            ),
+            items,
+        )
+    return items
+
+
+def _is_literal(node: ast.expr) -> bool:
+    return all(
+        isinstance(each, ast.Constant | ast.Tuple | ast.UnaryOp | ast.BinOp)
+        for each in ast.walk(node)
+        if isinstance(each, ast.expr)
+    )
+
+
 def looped_over(frame: Frame, node: ast.expr) -> Any:
     match node:
+        case ast.Call(ast.Name("zip"), [ast.Starred()], []) if frame.flow.has_arena:
+            pass
         case ast.Call(ast.Name("zip"), arguments, []) if frame.is_shown and frame.read("zip") is zip:
             return frame.at(node, iteration.zipped, frame.flow, items_of(frame, arguments))
+        case ast.Set(items) if frame.flow.has_arena and all(map(_is_literal, items)):  # Python freezes it.
+            wanted = frozenset(items_of(frame, items))
+            return next((each for each in parsing.constants_in(frame.function) if each == wanted), wanted)
     return evaluate(frame, node)
 
 
@@ -172,6 +292,17 @@ def items_of(frame: Frame, nodes: Sequence[ast.expr]) -> tuple[Any, ...]:
     return tuple(items)
 
 
+def _dict_of(frame: Frame, pairs: Sequence[tuple[ast.expr | None, ast.expr]]) -> Any:
+    flow = frame.flow
+    if not flow.has_arena or ("hashed", flow.here()) not in flow.facts:
+        return constants.new_dict(flow, _entries(frame, pairs))
+    made = flow.call(MODELS[dict])
+    for key, value in pairs:
+        given = (evaluate(frame, key), entry_value(frame, value)) if key else (evaluate(frame, value),)
+        flow.call(made.kind.take if key else made.kind.update, made, *given)
+    return made
+
+
 def _entries(
     frame: Frame, pairs: Sequence[tuple[ast.expr | None, ast.expr]], are_keywords: bool = False
 ) -> dict[Any, Any]:
@@ -180,10 +311,14 @@ def _entries(
     for key, node in pairs:
         name = key and (key.value if isinstance(key, ast.Constant) else evaluate(frame, key))
         value = evaluate(frame, node) if key is None or are_keywords else entry_value(frame, node)
+        if key is None and hasattr(class_of(value), "as_entries"):
+            value = frame.flow.call(value.kind.as_entries, value)
+        if not are_keywords and (not is_constant(name) or (key is None and isinstance(value, Ref))):
+            frame.flow.facts.add(("hashed", frame.flow.here())) if frame.flow.has_arena else None
         if key is None and not isinstance(value, Dict | dict):
-            raise Refusal(f"** needs a dict, not {called(value)}")
+            raise Refusal(f"** needs a dict whose keys are constants, not {called(value)}")
         if not is_constant(name):
-            raise Refusal("a dict's keys must be constants; use an array", needs_constant=True)
+            raise Refusal("in a policy, a dict's keys must be constants; use an array", needs_constant=True)
         keys.require_hashable(frame.flow, name)
         if key is not None:
             more = {name: value}

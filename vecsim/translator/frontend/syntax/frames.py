@@ -11,8 +11,9 @@ from vecsim.translator.errors import Breakdown, Halt, Refusal, Site, Translation
 from vecsim.translator.frontend import recovery
 from vecsim.translator.source import authors, parsing, scopes
 from vecsim.translator.stack import deep
+from vecsim.translator.values.arena import fields
 from vecsim.translator.values.flow import Flow
-from vecsim.translator.values.kinds import UNBOUND, Array, List, Maybe
+from vecsim.translator.values.kinds import UNBOUND, Array, List, Maybe, Ref
 from vecsim.translator.values.numeric import scalars
 
 
@@ -36,6 +37,7 @@ class Frame:
         self.is_shown = not source.file.startswith("translator/")  # messages name the user's lines alone
         self._entry = flow.site if authors.is_installed(source.file, flow.site) else None  # the user's line
         self.is_captured = False
+        self.scope_object: Ref | None = None  # holds the variables of the functions that outlive it
         self.loops: list[tuple[Callable[[], object], ...]] = []  # what `break` and `continue` do
         self.on_return: Callable[[Any], object]
         self.on_yield: Callable[[Any], object]
@@ -61,20 +63,21 @@ class Frame:
         finally:
             flow.site, flow.node, flow.nesting, flow.is_shown = outer
 
-    def _owner(self, name: str) -> "Frame | None":
+    def owner_of(self, name: str) -> "Frame | None":
         if name in self.scope.names:
             return self
-        return None if name in self.scope.globals else self.parent and self.parent._owner(name)
+        return None if name in self.scope.globals else self.parent and self.parent.owner_of(name)
 
     def is_global(self, name: str) -> bool:
-        return self._owner(name) is None
+        return self.owner_of(name) is None
 
     def read(self, name: str) -> Any:
-        if (owner := self._owner(name)) is None:
+        if (owner := self.owner_of(name)) is None:
             return self.outer(name)
         flow = self.flow
         flow.see((owner, name))
-        value: Any = flow.environment.get((owner, name), UNBOUND)
+        scope = self._scope_with(owner, name)
+        value: Any = fields.read(flow, scope, name) if scope else flow.environment.get((owner, name), UNBOUND)
         if value is UNBOUND or (isinstance(value, Maybe) and value.otherwise is UNBOUND):
             message = f"the local variable `{name}` has no value here"
             flow.facts.add(("carried", owner.node, name))
@@ -83,6 +86,13 @@ class Frame:
             flow.check(scalars.negation(value.is_there), UnboundLocalError, message)
             value = value.value
         return value
+
+    def _scope_with(self, owner: "Frame", name: str) -> Ref | None:
+        return (
+            owner.scope_object
+            if owner.scope_object and ("in a scope", owner.node, name) in self.flow.facts
+            else None
+        )
 
     def outer(self, name: str) -> Any:
         function = self.function
@@ -102,13 +112,15 @@ class Frame:
         )
 
     def bind(self, name: str, value: Any) -> None:
-        if (owner := self._owner(name)) is None:
+        if (owner := self.owner_of(name)) is None:
             raise Refusal(
                 f"all games would share `{name}`, so the rules cannot change it; make it an attribute"
             )
         if self.is_shown and isinstance(array := value.stored if isinstance(value, List) else value, Array):
             array.storage.name = array.storage.name or name
         self.flow.see((owner, name))
+        if scope := self._scope_with(owner, name):
+            return fields.write(self.flow, scope, name, value)
         self.flow.environment[owner, name] = self.flow.keep(value, name if self.is_shown else "")
 
     def unbind(self, name: str) -> None:
@@ -119,7 +131,7 @@ class Frame:
         """After a refusal: nothing is known of what it would have bound, or might have added to."""
         environment, bound = self.flow.environment, scopes.bound_names([statement])
         for name in bound | {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}:
-            key = self._owner(name), name
+            key = self.owner_of(name), name
             if key[0] and (name in bound or recovery.may_grow(environment.get(key))):
                 environment[key] = recovery.LOST
 
@@ -135,12 +147,12 @@ def _with_room(translate: Callable[..., Any], *arguments: Any) -> Any:
 
 def _locate(flow: Flow, refusal: Refusal) -> Refusal:
     if refusal.site is None:
-        refusal.site, refusal.callers = flow.site, _callers(flow)
+        refusal.site, refusal.callers = flow.site, callers_of(flow)
         refusal.may_follow = recovery.may_follow(flow, refusal)
     return refusal
 
 
-def _callers(flow: Flow) -> tuple[Site, ...]:
+def callers_of(flow: Flow, is_leaving: bool = False) -> tuple[Site, ...]:
     """The first site on the path is the method's own `def`, and a `yield` goes back to whoever loops."""
     sites: list[Site] = []
     for step in flow.path:
@@ -148,5 +160,5 @@ def _callers(flow: Flow) -> tuple[Site, ...]:
             sites.append(step)
         elif isinstance(step, ast.Yield | ast.YieldFrom):
             del sites[-1:]
-    by_line = {str(site): site for site in reversed(sites[1:])}
-    return tuple(site for line, site in by_line.items() if line != str(flow.site))
+    by_line = {str(site): site for site in (*reversed(sites[1:]), *flow.callers)}
+    return (*[flow.site] * is_leaving, *(site for line, site in by_line.items() if line != str(flow.site)))

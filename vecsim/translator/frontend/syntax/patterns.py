@@ -7,6 +7,7 @@ from typing import Any
 
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import attributes, comparing, subscripts
+from vecsim.translator.frontend.arena import dispatch
 from vecsim.translator.frontend.syntax.expressions import evaluate
 from vecsim.translator.frontend.syntax.frames import Frame
 from vecsim.translator.source import scopes
@@ -68,6 +69,8 @@ def fit(frame: Frame, subject: Any, pattern: ast.pattern, miss: Join) -> Capture
             found = control.branch(
                 flow, subject.is_there, lambda: values(subject.value), lambda: values(None)
             )
+        case _ if variant := dispatch.split(flow, subject):
+            found = control.each(flow, variant, values)
         case _ if isinstance(subject, Choice):
             found = control.distribute(flow, subject, values)
         case ast.MatchSequence(parts):

@@ -1,6 +1,7 @@
 """Translates statements. A path that returns, jumps or raises ends in a Halt."""
 
 import ast
+import contextlib
 import copy
 import functools
 import importlib
@@ -9,30 +10,23 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.translator import ir
 from vecsim.translator.errors import Halt, Refusal
 from vecsim.translator.frontend import attributes, iteration, logs, operators, recovery, subscripts
-from vecsim.translator.frontend.objects import protocols
-from vecsim.translator.frontend.syntax import expressions, patterns
+from vecsim.translator.frontend.syntax import exceptions, expressions, patterns
 from vecsim.translator.frontend.syntax.expressions import condition, evaluate
 from vecsim.translator.frontend.syntax.frames import Frame
 from vecsim.translator.source import parsing, scopes
-from vecsim.translator.values import control, lists
+from vecsim.translator.values import control, escaping, lists
 from vecsim.translator.values.control import Join
 from vecsim.translator.values.heap import own_method
-from vecsim.translator.values.kinds import Array, Dict, List, called
+from vecsim.translator.values.kinds import UNBOUND, Array, Dict, List, called
 from vecsim.translator.values.numeric import scalars
+from vecsim.translator.values.species import MODELS
 
 _ADVICE: dict[type, str] = {
-    ast.Raise: "name the exception, as in `raise ValueError`",
     ast.ClassDef: "define this class outside the rules",
 }
 _MOST_NESTED = 8  # arms of an `if` or a `match` lie one within another; more stand side by side
-_RAISED_BY_FLOATS = (
-    ZeroDivisionError,
-    OverflowError,
-    ValueError,
-)  # in Python, where float32 gives inf or NaN
 
 
 def run(frame: Frame, body: Sequence[ast.stmt]) -> None:
@@ -87,6 +81,10 @@ def _run(frame: Frame, node: ast.stmt) -> None:
             _match(frame, flow.keep(evaluate(frame, subject)), cases)
         case ast.Assert(test, message):
             flow.check(scalars.negation(condition(frame, test)), AssertionError, _text(message or test))
+        case ast.Raise(None):
+            if flow.handled is None:
+                raise Refusal("name the exception, as in `raise ValueError`; only a handler can leave it out")
+            exceptions.throw(flow, flow.handled)
         case ast.Raise(ast.expr() as raised):
             _raise(frame, raised)
         case ast.Try(finalbody=[]):
@@ -98,7 +96,7 @@ def _run(frame: Frame, node: ast.stmt) -> None:
                 raise Refusal(
                     "a jump in `finally` would swallow an exception, which is not compiled; move it out"
                 )
-            _ending_with(frame, node, lambda: _try(frame, node), lambda: run(frame, last))
+            _ending_with(frame, node, lambda: _try(frame, node), lambda _: run(frame, last))
         case ast.With(items):
             _with(frame, node, items)
         case ast.FunctionDef(name=name, decorator_list=nodes):
@@ -163,14 +161,20 @@ def _first_of(frame: Frame, arms: Sequence[Arm], otherwise: Sequence[ast.stmt]) 
 
 
 def _raise(frame: Frame, node: ast.expr) -> None:
-    kind = evaluate(frame, node.func if isinstance(node, ast.Call) else node)
-    if isinstance(kind, BaseException) and not isinstance(node, ast.Call):
-        frame.flow.fail(type(kind), str(kind))
-    if not (isinstance(kind, type) and issubclass(kind, BaseException)):
-        raise Refusal(f"`raise` needs a class of exception, not {called(kind)}")
-    if issubclass(kind, StopIteration) and frame.scope.is_generator:
-        frame.flow.fail(RuntimeError, "generator raised StopIteration")
-    frame.flow.fail(kind, ", ".join(map(_text, node.args)) if isinstance(node, ast.Call) else "")
+    """Its arguments are worked out only for a handler that looks at it."""
+    flow, value = frame.flow, evaluate(frame, node.func if isinstance(node, ast.Call) else node)
+    message = ", ".join(map(_text, node.args)) if isinstance(node, ast.Call) else ""
+    if not frame.is_shown and message.isidentifier():  # The prelude names its longer messages.
+        message = frame.function.__globals__.get(message, message)
+    is_class = isinstance(value, type) and issubclass(value, BaseException)
+    if is_class and issubclass(value, StopIteration) and frame.scope.is_generator:
+        flow.fail(RuntimeError, "generator raised StopIteration")
+    if is_class and not frame.is_shown:
+        flow.fail(value, message)
+    catcher = flow.catcher_of(value) if is_class else None
+    if isinstance(node, ast.Call) and (not is_class or (catcher and catcher.needs_value)):
+        value = evaluate(frame, node)
+    exceptions.throw(flow, value, message)
 
 
 def _imported(name: str, package: str | None = None) -> Any:
@@ -200,6 +204,9 @@ def assign(frame: Frame, target: ast.expr, value: Any) -> None:
             subscripts.put(flow, evaluate(frame, container), evaluate(frame, key), value)
         case ast.Tuple(parts) | ast.List(parts):
             star = next((place for place, part in enumerate(parts) if isinstance(part, ast.Starred)), None)
+            if star is not None and flow.has_arena and not isinstance(value, tuple):
+                value = flow.call(MODELS[list].starred, value, star, len(parts) - star - 1)
+                star = None
             items = list(iteration.unpack(flow, value, len(parts) if star is None else None))
             if star is not None:
                 if len(items) < len(parts) - 1:
@@ -226,7 +233,8 @@ def _update(frame: Frame, target: ast.expr, symbol: str, node: ast.expr) -> None
         )
     else:
         container, old, put = None, evaluate(frame, target), functools.partial(assign, frame, target)
-    new = operators.in_place(flow, symbol, old, evaluate(frame, node))
+    with escaping.if_refused(flow, old if isinstance(old, List | Dict | list | dict | set) else None):
+        new = operators.in_place(flow, symbol, old, evaluate(frame, node))
     whole = container.stored if isinstance(container, List) else container
     if not (
         new is old and isinstance(old, Array) and isinstance(whole, Array) and old.storage is whole.storage
@@ -278,70 +286,85 @@ def _loop(frame: Frame, node: ast.For | ast.While, end: Join) -> None:
 
 
 def _try(frame: Frame, node: ast.Try) -> None:
-    """Compiled rules catch nothing, so this must show that there is nothing to catch."""
     flow = frame.flow
-    caught = tuple(evaluate(frame, each.type) if each.type else BaseException for each in node.handlers)
-    flow.emit(block := ir.Block())
-    has_halted = True
-    with flow.inside(block.body):
-        run(frame, node.body)
-        has_halted = False
-    raised = protocols.raised(block.body)
-    if any(
-        scalars.fold(flow, issubclass, kind, caught)
-        for kind in (*raised, *_RAISED_BY_FLOATS * flow.is_single)
-    ):
-        raise Refusal("compiled rules cannot catch an exception; test with `if` first")
-    if has_halted:
-        raise Halt
-    run(frame, node.orelse)
+
+    def handle(handler: ast.ExceptHandler, caught: Any) -> None:
+        outer, flow.handled = flow.handled, caught
+        try:
+            if handler.name:
+                frame.bind(handler.name, caught)
+            run(frame, handler.body)
+            if handler.name:
+                frame.bind(handler.name, UNBOUND)
+        finally:
+            flow.handled = outer
+
+    handlers = [
+        (
+            exceptions.kinds_of(evaluate(frame, each.type) if each.type else BaseException),
+            exceptions.is_looked_at(each),
+            functools.partial(handle, each),
+        )
+        for each in node.handlers
+    ]
+    exceptions.catching(flow, lambda: run(frame, node.body), handlers, lambda: run(frame, node.orelse))
 
 
 def _ending_with(
-    frame: Frame, node: ast.stmt, body: Callable[[], object], last: Callable[[], object]
+    frame: Frame, node: ast.stmt, body: Callable[[], object], last: Callable[[Any], object]
 ) -> None:
-    """`last` runs on each way out of the body but an exception, which stops the game."""
+    """`last` runs on each way out of the body but one that stops the game. It gets the exception, or None."""
     if any(isinstance(each, ast.Yield | ast.YieldFrom) for each in scopes.own_nodes([node])):
         raise Refusal("a `yield` within `with`, or before `finally`, is not compiled; move it out")
-    outer = frame.loops, frame.on_return
+    flow, outer, catchers = frame.flow, (frame.loops, frame.on_return), frame.flow.catchers
 
-    def leave(jump: Callable[..., object], *result: Any) -> None:
-        inner, result = (frame.loops, frame.on_return), frame.flow.keep(result)
-        frame.loops, frame.on_return = outer
+    def finish(caught: Any = None, then: Callable[[], object] = lambda: None) -> None:
+        inner, (frame.loops, frame.on_return) = (frame.loops, frame.on_return), outer
         try:
-            last()
-            jump(*result)
+            with exceptions.within(flow, catchers):
+                last(caught)
+                then()
         finally:
             frame.loops, frame.on_return = inner
+
+    def leave(jump: Callable[..., object], *result: Any) -> None:
+        finish(None, functools.partial(jump, *flow.keep(result)))
 
     frame.loops = [tuple(functools.partial(leave, jump) for jump in jumps) for jumps in frame.loops[-1:]]
     frame.on_return = functools.partial(leave, frame.on_return)
     try:
-        body()
+        exceptions.on_the_way_out(flow, body, finish, looks=isinstance(node, ast.With))
     finally:
         frame.loops, frame.on_return = outer
-    last()
+    last(None)
 
 
 def _with(frame: Frame, node: ast.With, items: Sequence[ast.withitem]) -> None:
     if not items:
         return run(frame, node.body)
-    flow, manager = frame.flow, evaluate(frame, items[0].context_expr)
+    flow, rest = frame.flow, functools.partial(_with, frame, node, items[1:])
+    match items[0].context_expr:
+        case ast.Call(function, given, []) if isinstance(function, ast.Name | ast.Attribute) and (
+            evaluate(frame, function) is contextlib.suppress
+        ):
+            kinds = exceptions.kinds_of(expressions.items_of(frame, given))
+            return exceptions.catching(flow, rest, [(kinds, False, lambda _: None)])
+    manager = evaluate(frame, items[0].context_expr)
     enter, leave = own_method(manager, "__enter__"), own_method(manager, "__exit__")
     if not (_is_quiet(manager) or (enter and leave and not _may_swallow(leave))):
         raise Refusal(
-            "`with` is compiled for an `np.errstate` that raises nothing, and for objects of yours whose "
-            "`__exit__` returns nothing; call its body directly"
+            "`with` is compiled for `contextlib.suppress`, an `np.errstate` that raises nothing, and objects "
+            "of yours whose `__exit__` returns nothing; call its body directly"
         )
     value = enter and flow.call(enter, manager)
     if target := items[0].optional_vars:
         assign(frame, target, value)
-    _ending_with(
-        frame,
-        node,
-        lambda: _with(frame, node, items[1:]),
-        lambda: leave and flow.call(leave, manager, None, None, None),
-    )
+
+    def close(caught: Any) -> None:
+        if leave:
+            flow.call(leave, manager, None if caught is None else flow.call(type, caught), caught, None)
+
+    _ending_with(frame, node, rest, close)
 
 
 def _is_quiet(manager: Any) -> bool:

@@ -21,12 +21,35 @@ _IDLE = (wrappers.PassiveEnvChecker, wrappers.OrderEnforcing)
 
 
 def observed(space: spaces.Space[Any], observation: Any) -> Any:
-    """Copies it, in the space's own types. This and the next have compiled meanings of their own."""
+    """Copies it, in the space's own types. This and the next three have compiled meanings of their own."""
     parts = (
-        np.array(packing.at(observation, path, "an observation"), leaf.dtype)[()]
+        None
+        if packing.is_text(leaf)
+        else np.array(packing.at(observation, path, "an observation"), leaf.dtype)[()]
         for path, leaf in packing.leaves(space)
     )
     return packing.nested(space, parts)
+
+
+def texts_in(space: spaces.Space[Any], observation: Any) -> tuple[Any, ...]:
+    """Gives the strings that `observed` leaves out."""
+    return tuple(
+        packing.at(observation, path, "an observation")
+        for path, leaf in packing.leaves(space)
+        if packing.is_text(leaf)
+    )
+
+
+def with_texts(space: spaces.Space[Any], observation: Any, texts: tuple[Any, ...]) -> Any:
+    waiting = iter(texts)
+    leaves = packing.leaves(space)
+    return packing.nested(
+        space,
+        (
+            next(waiting) if packing.is_text(leaf) else packing.at(observation, path, "")
+            for path, leaf in leaves
+        ),
+    )
 
 
 def note(info: Any, is_of_step: bool) -> None:
@@ -75,6 +98,8 @@ class Adapter(Game):
         while type(top) in _IDLE or (type(top) is wrappers.TimeLimit and self.max_turns is None):
             self.max_turns, top = own_attributes(top).get("_max_episode_steps", self.max_turns), top.env  # type: ignore[attr-defined]
         self.top, self.has_infos, self.keep, self.returned = top, has_infos, keep, Returned()
+        self.has_texts = any(packing.is_text(leaf) for _, leaf in packing.leaves(self.observation_space))
+        self.spoken = Returned()  # the observation's strings, which need no copy
         self.routes: dict[str, Route] = {}
         self.own_values: tuple[str, ...] = ()
         self.typed: tuple[str, ...] = ()
@@ -138,6 +163,8 @@ class Adapter(Game):
         return self._step(action.astype(self.action_types[0]) if self.action_types[1:] else action)
 
     def observe(self) -> Any:
+        if self.has_texts:
+            return with_texts(self.observation_space, self.returned.observation, self.spoken.observation)
         return self.returned.observation
 
     def render(self) -> Any:
@@ -154,6 +181,8 @@ class Adapter(Game):
 
     def _keep(self, observation: Any, info: Any, is_of_step: bool) -> None:
         self.returned.show(observed(self.observation_space, observation))
+        if self.has_texts:
+            self.spoken.show(texts_in(self.observation_space, observation))
         note(info, is_of_step)
 
 

@@ -13,12 +13,25 @@ from vecsim.packing import Path
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import attributes
+from vecsim.translator.frontend.arena import lists as arena_lists
+from vecsim.translator.frontend.arena import texts
 from vecsim.translator.interfaces import delivery
 from vecsim.translator.ir import Home, Scalar
 from vecsim.translator.types import numbers
 from vecsim.translator.values import constants, control
 from vecsim.translator.values.flow import Flow
-from vecsim.translator.values.kinds import Choice, Dict, Maybe, Text, Unusable, is_number, is_sequence
+from vecsim.translator.values.kinds import (
+    Choice,
+    Dict,
+    List,
+    Maybe,
+    Ref,
+    Text,
+    Unusable,
+    Variant,
+    is_number,
+    is_sequence,
+)
 from vecsim.translator.values.numeric import arithmetic, arrays, scalars
 
 MASK = ("action_mask",)
@@ -108,12 +121,14 @@ class Infos:
         self, flow: Flow, value: Any, path: Path, is_there: Any
     ) -> Iterator[tuple[Path, Any, Any, Key]]:
         """Yields each key with whether it is there, its value, and its form."""
+        if flow.has_arena and isinstance(value, Ref | Variant | List | tuple):
+            value = _from_arena(flow, value)
         if isinstance(value, Maybe):
             yield from self._found(flow, value.value, path, flow.keep(scalars.both(is_there, value.is_there)))
         elif isinstance(value, Unusable):
             self.left_out[path] = value.reason
         elif isinstance(value, Text):
-            self.left_out[path] = "it is a string that is put together during play"
+            self.left_out[path] = value.reason
         elif isinstance(value, Dict | dict):
             yield from [(path, is_there, None, Key(None))] * bool(path)
             for name, inner in constants.present_entries(flow, value).items():
@@ -123,16 +138,16 @@ class Infos:
             yield from self._found(flow, plain, path, is_there)
         elif isinstance(value, enum.Enum):
             yield from self._found(flow, value.value, path, is_there)
-        elif path and all(isinstance(each, str) for each in getattr(value, "options", (value,))):
-            texts = (each.encode() for each in getattr(value, "options", (value,)))
-            yield path, is_there, value, Key(np.dtype(np.uint8), (max(1, *map(len, texts)),), True)
+        elif path and texts.is_text(value):
+            width = max(1, delivery.width_of(flow, value, None, "an info"))
+            yield path, is_there, value, Key(np.dtype(np.uint8), (width,), True)
         elif path and (is_number(value) or is_sequence(value)) and (form := arrays.form_of(flow, value)):
             if any(isinstance(extent, Scalar) for extent in form.shape):
                 self.left_out[path] = "its length depends on the game"
             elif form.type and all(form.shape):
                 dtype = np.result_type(*(case.dtype for case in form.type.cases))
                 yield path, is_there, value, Key(dtype, form.shape)  # type: ignore[arg-type]
-        elif path and is_sequence(value):
+        elif path and (is_sequence(value) or isinstance(value, Variant) or arena_lists.is_list(value)):
             self.left_out[path] = "its items are not numbers in the shape of an array"
 
     def _learn(self, flow: Flow, path: Path, key: Key) -> None:
@@ -158,9 +173,18 @@ class Infos:
     def _fitted(self, flow: Flow, is_there: Any, value: Any, key: Key) -> tuple[Any, Any]:
         """Gives zeros where it is missing. An int that no array holds counts as missing."""
         kind = numbers.type_for(key.dtype)
+        if key.is_text and isinstance(value, Ref | Variant):
+            array = arrays.allocate(flow, kind, key.shape)
+            control.branch(
+                flow,
+                is_there,
+                lambda: delivery.deliver_text(flow, value, array, "an info"),
+                lambda: arrays.fill(flow, array, 0),
+            )
+            return is_there, array
         if value is not None and key.is_text:
-            texts = [each.encode().ljust(key.shape[0], b"\0") for each in getattr(value, "options", (value,))]
-            table = np.frombuffer(b"".join(texts), np.uint8).reshape(len(texts), -1)
+            rows = [each.encode().ljust(key.shape[0], b"\0") for each in getattr(value, "options", (value,))]
+            table = np.frombuffer(b"".join(rows), np.uint8).reshape(len(rows), -1)
             value = arrays.row(
                 flow, arrays.view(flow, table), value.index if isinstance(value, Choice) else 0
             )
@@ -181,6 +205,17 @@ class Infos:
 def name_of(key: Hashable) -> str:
     """Gives the name of its measure."""
     return f"info_{key}" if _RESERVED.fullmatch(str(key)) else str(key)
+
+
+def _from_arena(flow: Flow, value: Any) -> Any:
+    if not isinstance(value, Variant) or texts.is_text(value):
+        return flow.numbers(delivery.entries_of(flow, value))
+
+    def plain(option: Any) -> Any:
+        own = _from_arena(flow, option)
+        return flow.call(np.array, own) if is_sequence(own) and arrays.form_of(flow, own) else own
+
+    return control.each(flow, value, plain)
 
 
 def _plain(flow: Flow, option: Any) -> Any:

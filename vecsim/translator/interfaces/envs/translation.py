@@ -16,21 +16,22 @@ from vecsim.translator.errors import Refusal, Site
 from vecsim.translator.frontend import comparing, logs
 from vecsim.translator.frontend.calling.registry import intrinsic
 from vecsim.translator.interfaces import delivery, games, rounds, state
+from vecsim.translator.interfaces.arena import pinned
 from vecsim.translator.interfaces.declarations import Declarations
 from vecsim.translator.interfaces.envs import adapter, infos
 from vecsim.translator.interfaces.envs.adapter import Adapter
-from vecsim.translator.interfaces.layout import Layout, Ranges
+from vecsim.translator.interfaces.layout import Layout
 from vecsim.translator.interfaces.signatures import Signature, Signatures, finish_with
 from vecsim.translator.ir import Home, Variable
 from vecsim.translator.library import proxies
 from vecsim.translator.library.prelude.generators import streams
-from vecsim.translator.source.copying import is_unseeded
+from vecsim.translator.source.copying import GENERATORS, is_unseeded
 from vecsim.translator.types import numbers
 from vecsim.translator.values import constants, merging
 from vecsim.translator.values.facts import IS_ENV
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import found
-from vecsim.translator.values.kinds import Apart, Maybe, Place, Route, called, is_sequence
+from vecsim.translator.values.kinds import Apart, Maybe, Place, Route, Text, called, is_sequence
 from vecsim.translator.values.numeric import arrays, scalars
 
 
@@ -98,9 +99,12 @@ class _Signatures(Signatures):
 class _Translator(games.Translator):
     def _prepare(self, game: Any, as_floats: frozenset[str]) -> None:
         self._unseeded = {id(found(game, route)) for route in game.unseeded}
-        self._rounds = own = rounds.Rounds(game, self._model_of)
+        self._rounds = own = self._rounds_for(game, self._model_of)
         own.facts.add(IS_ENV)
         own.facts.add(("log", own.heap.place(game.env, "_np_random_seed")))  # The host knows the seeds.
+        own.facts.add(("output", id(game.returned)))
+        if game.whole.render_mode:
+            own.facts.add(logs.KEEPS_ALL)
         for name in game.keep:
             own.facts.add(("keep", name))
         for layer in game.layers if game.whole.render_mode == "human" else ():
@@ -110,7 +114,9 @@ class _Translator(games.Translator):
         self._signatures = _Signatures(self.declared)
 
     def _model_of(self, real: Any) -> Any:
-        model = proxies.model_of(real)
+        model = (
+            proxies.model_of(real) if self.way is games.Way.PLAIN or isinstance(real, GENERATORS) else None
+        )
         return proxies.blank_of(type(model)) if model is not None and self._is_unseeded(real) else model
 
     def _is_unseeded(self, real: Any) -> bool:
@@ -127,6 +133,9 @@ class _Translator(games.Translator):
         }
         return bool(is_needed[name]) if name in is_needed else super()._is_needed(name)
 
+    def would_gain_by_arena(self, made: games.Translation) -> bool:
+        return super().would_gain_by_arena(made) or Text.reason in self._infos.left_out.values()
+
     def _has_mask(self) -> bool:
         key = self._infos.keys.get(infos.MASK)
         return bool(key and key.shape == (self.declared.actions,) and not key.is_text)
@@ -137,6 +146,7 @@ class _Translator(games.Translator):
 
     def _enter_reset(self, flow: Flow) -> None:
         for route, value in self.declared.game.examples:
+            pinned.make_room(flow, route, value)
             for place in [each for each in flow.facts.state if each.route == route]:
                 state.make_room(flow, place, value)
         state.enter_env_reset(flow, self.declared.lasts)
@@ -197,13 +207,14 @@ class _Translator(games.Translator):
                 return str(layout.dtype.fields[name][1] - layout.state.size)  # type: ignore[index]
         return None
 
-    def translation(self, ranges: Ranges) -> games.Translation:
+    def translation(self) -> games.Translation:
         facts, heap, own = self._rounds.facts, self._rounds.heap, self._infos
         self._refuse_rules_by_the_clock()
         dropped = [place for place in heap.places() if logs.is_dropped(facts, place)]
-        lasting = [place for place in facts.state if self.declared.lasts(place)]
+        assigned = [*facts.state, *(facts.arena.pinned if facts.arena else ())]
+        lasting = [place for place in assigned if self.declared.lasts(place)]
         return dataclasses.replace(
-            super().translation(ranges),
+            super().translation(),
             persists=any(not isinstance(place.route[0][1], Apart) for place in lasting),
             infos=own.parts,
             env=games.EnvFacts(
@@ -212,7 +223,7 @@ class _Translator(games.Translator):
                 measured=self._measured(),
                 clocks=tuple(facts.clocks),
                 dropped=tuple(place.route for place in dropped),
-                needed=tuple(place.route for place in (*lasting, *(heap.read - facts.state.keys()))),
+                needed=tuple(place.route for place in (*lasting, *(heap.read - {*assigned}))),
             ),
         )
 
@@ -246,6 +257,8 @@ def _returned(flow: Flow, result: Any, method: str, names: tuple[str, ...]) -> A
 @intrinsic(adapter.observed, folds=False)
 def _observed(flow: Flow, space: Any, observation: Any) -> Any:
     def fitted(path: packing.Path, leaf: Any) -> Any:
+        if packing.is_text(leaf):
+            return None
         array = arrays.allocate(flow, numbers.type_for(leaf.dtype), leaf.shape)
         part = delivery.part_at(flow, observation, path, "the observation")
         delivery.deliver(flow, part, array, packing.spelled("the observation", path))
@@ -255,9 +268,24 @@ def _observed(flow: Flow, space: Any, observation: Any) -> Any:
     return packing.nested(space, parts, functools.partial(constants.new_dict, flow))
 
 
+@intrinsic(adapter.texts_in, folds=False)
+def _texts_in(flow: Flow, space: Any, observation: Any) -> Any:
+    paths = (path for path, leaf in packing.leaves(space) if packing.is_text(leaf))
+    return tuple(delivery.part_at(flow, observation, path, "the observation") for path in paths)
+
+
+@intrinsic(adapter.with_texts, folds=False)
+def _with_texts(flow: Flow, space: Any, observation: Any, texts: tuple[Any, ...]) -> Any:
+    waiting, leaves = iter(texts), packing.leaves(space)
+    parts = (
+        next(waiting) if packing.is_text(leaf) else delivery.part_at(flow, observation, path, "")
+        for path, leaf in leaves
+    )
+    return packing.nested(space, parts, functools.partial(constants.new_dict, flow))
+
+
 @intrinsic(adapter.note, folds=False)
 def _note(flow: Flow, info: Any, is_of_step: bool) -> None:
-    if flow.is_apart:
-        raise Refusal("this teaches the rounds, so it is translated in place")
+    flow.require_caller()  # as this teaches the rounds
     if flow.heap.game.has_infos:  # type: ignore[attr-defined]
         flow.heap.remembered(infos.Infos, list).note(flow, info, is_of_step)

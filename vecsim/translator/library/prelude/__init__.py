@@ -4,13 +4,16 @@ Importing this registers them. An error that Python would not raise starts with 
 """
 
 from vecsim.translator.library.prelude import (
+    arena,
     containers,
     environments,
     generators,
     grids,
     iterators,
+    labels,
     maths,
     numeric,
+    ordering,
     random,
     searching,
     sequences,
@@ -18,13 +21,16 @@ from vecsim.translator.library.prelude import (
 )
 
 __all__ = [
+    "arena",
     "containers",
     "environments",
     "generators",
     "grids",
+    "labels",
     "iterators",
     "maths",
     "numeric",
+    "ordering",
     "random",
     "searching",
     "sequences",

@@ -21,6 +21,11 @@ def is_single() -> bool:
     return False
 
 
+def has_arena() -> bool:
+    """Whether lists keep their identities, whatever is done with them."""
+    return True
+
+
 def in_any_order(items: Any) -> Any:
     """Compiled, even a set can be looped over through this."""
     return items

@@ -1,14 +1,18 @@
 """`itertools`, and the builtins that give iterators."""
 
+import functools
 import itertools
 from collections.abc import Iterator, Sized
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from vecsim.translator.frontend.calling.registry import translated
+from vecsim.translator.library.prelude.arena.primitives import followed, instead_of
 from vecsim.translator.library.prelude.directives import certain, is_known, refuse
 from vecsim.translator.library.prelude.sequences import MISSING
+from vecsim.translator.values.species import MODELS
 
 
 def enumerated(items: Any, count: int) -> Iterator[Any]:
@@ -96,13 +100,53 @@ def count_(start: Any = 0, step: Any = 1) -> Iterator[Any]:
 @translated(itertools.combinations)
 def combinations(iterable: Any, r: int) -> Iterator[Any]:
     items = tuple(iterable)
+    if not is_known(len(items)):
+        return _picked(items, _places(len(items), _constant(r), True))
     return _picked(items, itertools.combinations(range(len(items)), _constant(r)))
 
 
 @translated(itertools.permutations)
 def permutations(iterable: Any, r: int | None = None) -> Iterator[Any]:
     items = tuple(iterable)
+    if not is_known(len(items)):
+        return _picked(items, _places(len(items), _constant(len(items) if r is None else r), False))
     return _picked(items, itertools.permutations(range(len(items)), _constant(r)))
+
+
+def _places(count: int, length: int, must_rise: bool) -> Iterator[Any]:
+    if not length:
+        yield ()
+        return
+    for first in _places(count, length - 1, must_rise):
+        for last in range(first[-1] + 1 if must_rise and first else 0, count):
+            if must_rise or last not in first:
+                yield (*first, last)
+
+
+def columns(rows: Any) -> Iterator[Any]:
+    """Does as `zip(*rows)`, where the number of rows depends on the game."""
+    if len(rows):
+        width = len(rows[0])
+        for place in range(width if is_known(width) else min(len(row) for row in rows)):
+            yield tuple([row[place] for row in rows])
+
+
+MODELS["columns"] = columns
+
+
+@dataclass(frozen=True, eq=False)
+class Partial:
+    func: Any
+    args: tuple[Any, ...]
+    named: tuple[tuple[str, Any], ...]
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        return self.func(*self.args, *arguments, **followed((*self.named, *keywords.items())))
+
+
+@instead_of(functools.partial)
+def _partial(function: Any, /, *arguments: Any, **keywords: Any) -> Partial:
+    return Partial(function, arguments, tuple(keywords.items()))
 
 
 def _constant(r: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.translator.library.prelude.directives import is_single
+from vecsim.translator.library.prelude.directives import has_arena, is_single
 
 _LARGEST_MEAN = 2.0**63 - 10 * 2**31.5  # ten deviations below the end of an int64
 
@@ -138,7 +138,7 @@ class Random:
         for step in range(len(x) - 1):
             last = len(x) - 1 - step
             other = self.draw_integer(0, last + 1)
-            x[last], x[other] = _apart(x[other]), _apart(x[last])
+            x[last], x[other] = _apart(x, other), _apart(x, last)
 
     def permutation(self, x: Any) -> Any:
         result = np.arange(x) if np.ndim(x) == 0 else np.array(x)
@@ -263,6 +263,11 @@ def _real(number: Any) -> Any:
     return number if is_single() and isinstance(number, int | np.integer) else float(number)
 
 
-def _apart(item: Any) -> Any:
+def _apart(items: Any, place: int) -> Any:
     """A row of an array is a view, which a swap would write over."""
-    return item.copy() if isinstance(item, np.ndarray) else item
+    item = items[place]
+    return (
+        item.copy()
+        if isinstance(item, np.ndarray) and (isinstance(items, np.ndarray) or not has_arena())
+        else item
+    )

@@ -181,12 +181,16 @@ def reverse(items: Any, /) -> None:
         items[place], items[-1 - place] = items[-1 - place], items[place]
 
 
+def require_order(ranks: Any) -> None:
+    if len(ranks) > 1 and has_nan(ranks):  # Python's order then depends on its algorithm.
+        raise ValueError("compiled rules cannot tell where Python's sort leaves a NaN; use np.sort")
+
+
 @translated("list.sort()")
 def sort(items: Any, /, *, key: Any = None, reverse: bool = False) -> None:
     """By insertion, which is stable, and the quickest for so few."""
     ranks, is_falling = items if key is None else [key(item) for item in items], operator.index(reverse) != 0
-    if len(ranks) > 1 and has_nan(ranks):  # Python's order then depends on its algorithm.
-        raise ValueError("compiled rules cannot tell where Python's sort leaves a NaN; use np.sort")
+    require_order(ranks)
     for start in range(1, len(items)):
         for place in range(start, 0, -1):
             if not (ranks[place - 1] < ranks[place] if is_falling else ranks[place] < ranks[place - 1]):

@@ -8,6 +8,7 @@ from vecsim.translator import ir
 from vecsim.translator.ir import Scalar, Storage, Variable, intervals
 from vecsim.translator.values.flow import STALE, Environment, Flow
 from vecsim.translator.values.kinds import (
+    UNBOUND,
     Array,
     Dict,
     Entries,
@@ -20,13 +21,12 @@ from vecsim.translator.values.kinds import (
     is_number,
     like,
 )
-from vecsim.translator.values.merging.joins import JOINS
+from vecsim.translator.values.merging import joins, variants
 from vecsim.translator.values.merging.templates import (
     Case,
     Copy,
     TooNarrow,
     births_in,
-    fields_of,
     has_shared_rows,
     home_of,
     leaves,
@@ -36,9 +36,29 @@ from vecsim.translator.values.merging.templates import (
 from vecsim.translator.values.numeric import aliasing, arrays, scalars, tables
 
 __all__ = [
-    "Copy", "Merger", "TooNarrow", "births_in", "carry_aliases", "dicts_in", "fields_of", "has_entries",
+    "Copy", "Merger", "TooNarrow", "births_in", "carry_aliases", "dicts_in", "has_entries",
     "has_shared_rows", "home_of", "leaves", "parts_of", "targets", "with_dicts",
 ]  # fmt: skip
+
+
+# The first that takes some values decides.
+_FIRST = (
+    joins.Optionals(UNBOUND),
+    joins.Optionals(None),
+    joins.Numbers(),
+    joins.Dicts(),
+    joins.Products(),
+    joins.Views(),
+)
+_JOINS = *_FIRST, joins.Sequences(), joins.Constants()
+_WITH_ARENA = (
+    *_FIRST,
+    variants.Refs(),
+    variants.Wholes(),
+    variants.Arrays(),
+    joins.Constants(),
+    variants.Variants(),
+)
 
 
 class Merger:
@@ -50,6 +70,8 @@ class Merger:
     def __init__(self, flow: Flow, lasts: bool = False, takes_dicts: bool = False) -> None:
         self.flow, self.lasts, self.takes_dicts = flow, lasts, takes_dicts
         self.own: set[Variable | Storage] = set()
+        self.handles: list[Variable] = []
+        self._joins = _WITH_ARENA if flow.has_arena else _JOINS
 
     def template(self, cases: Sequence[Case], name: str = "", is_fresh: bool = False) -> Any:
         """With `is_fresh`, even a value that is the same in all cases gets variables."""
@@ -61,7 +83,7 @@ class Merger:
         if any(map(self.flow.heap.is_model, values)):  # From the next round on, all are kept.
             for birth in births_in(tuple(values)):
                 self.flow.facts.note_birth(birth, None)
-        for join in JOINS:
+        for join in self._joins:
             if (template := join.template(self, cases, name, is_fresh)) is not NotImplemented:
                 return template
         kinds = list(dict.fromkeys(map(called, values)))
@@ -82,7 +104,7 @@ class Merger:
         """Gives what must be assigned, at this point, for the template to stand for the value."""
         if tables.same(template, value) or isinstance(template, Unusable):
             return []
-        for join in JOINS:
+        for join in self._joins:
             if (copies := join.copies(self, template, value)) is not NotImplemented:
                 return copies  # type: ignore[no-any-return]
         raise TooNarrow

@@ -18,6 +18,7 @@ from vecsim.translator.values.kinds import (
     Identity,
     Maybe,
     Record,
+    fields_of,
     is_constant,
     is_numeric,
     is_sequence,
@@ -29,7 +30,6 @@ from vecsim.translator.values.merging.templates import (
     Case,
     Copy,
     TooNarrow,
-    fields_of,
     has_shared_rows,
     home_of,
     options_of,
@@ -43,6 +43,8 @@ class Merging(Protocol):
     lasts: bool
     takes_dicts: bool
     own: set[Variable | Storage]  # what it has made, and so may assign
+
+    handles: list[Variable]  # those of them that may lead to objects
 
     def template(self, cases: Sequence[Case], name: str = "", is_fresh: bool = False) -> Any: ...
     def copies(self, template: Any, value: Any) -> list[Copy]: ...
@@ -145,7 +147,8 @@ class Dicts(Join):
         if any([*row] != [*fields] for _, row in rows) and all(len(row) == len(fields) for _, row in rows):
             first = next(iter(fields))
             fields[first] = Maybe(merger.variable(ir.BOOL, f"has_{name}"), fields[first], UNBOUND)
-        return Entries(fields, () if merger.lasts else tuple(value for _, value in cases))
+        is_apart = merger.lasts and not merger.flow.has_arena  # With one, a copy may yet have to move there.
+        return Entries(fields, () if is_apart else tuple(value for _, value in cases))
 
     def copies(self, merger: Merging, template: Any, value: Any) -> Any:
         row = self._entries(merger.flow, merger.flow.environment, value)
@@ -164,7 +167,7 @@ class Dicts(Join):
             value = value.options[0]
         if isinstance(value, Dict | Entries):
             return environment[value] if isinstance(value, Dict) else value.fields
-        is_constant = type(value) is dict and not flow.heap.reaches(value, {*flow.facts.state})
+        is_constant = type(value) is dict and not flow.heap.reaches(value, flow.facts.places())
         return value if is_constant else None
 
 
@@ -212,7 +215,7 @@ class Views(Join):
 
     def _is_like(self, value: Any, model: Any) -> bool:
         return (
-            all(isinstance(each, Array) for each in (value, model))
+            all(isinstance(each, Array) and not each.owner for each in (value, model))
             and all(
                 getattr(value, part) == getattr(model, part)
                 for part in ("storage", "shape", "strides", "kinds", "identity", "case", "spacing")
@@ -307,16 +310,3 @@ class Constants(Join):
             if tables.same(known, option):
                 return place
         raise TooNarrow
-
-
-# The first that takes some values decides.
-JOINS = (
-    Optionals(UNBOUND),
-    Optionals(None),
-    Numbers(),
-    Dicts(),
-    Products(),
-    Views(),
-    Sequences(),
-    Constants(),
-)

@@ -1,6 +1,5 @@
 """A template is the variables and arrays that can hold any of a name's values."""
 
-import dataclasses
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,12 +10,15 @@ from vecsim.translator.values.kinds import (
     Array,
     Birth,
     Choice,
+    Closure,
     Entries,
     List,
     Maybe,
+    Method,
     Origin,
     Record,
-    is_constant,
+    Ref,
+    Variant,
     is_number,
 )
 
@@ -31,7 +33,7 @@ class TooNarrow(Exception):
 def targets(template: Any) -> Iterator[Variable | Array]:
     waiting = [template]
     while waiting:
-        if isinstance(part := waiting.pop(), (Variable, Array)):
+        if isinstance(part := waiting.pop(), Variable) or (isinstance(part, Array) and not part.owner):
             yield part
         waiting += reversed(parts_of(part))
 
@@ -40,6 +42,16 @@ def parts_of(template: Any) -> Sequence[Any]:
     if is_number(template):
         return ()
     match template:
+        case Array(owner=Ref() as owner):
+            return owner, template.identity.is_shared, template.offset, *template.shape
+        case Ref():
+            return (template.word,)
+        case Variant():
+            return template.index, *template.options
+        case Method():
+            return (template.receiver,)
+        case Closure():
+            return *template.scopes, *template.defaults.values()
         case Array():
             return template.shape[0], template.offset, *(template.blank or ())[:1]
         case Maybe():
@@ -66,14 +78,6 @@ def leaves(template: Any) -> list[Variable | Storage]:
 
 def home_of(target: Variable | Array) -> Variable | Storage:
     return target.storage if isinstance(target, Array) else target
-
-
-def fields_of(value: Any) -> tuple[type, tuple[Any, ...]] | None:
-    if isinstance(value, Record):
-        return value.kind, tuple(value.fields.values())
-    if dataclasses.is_dataclass(value) and is_constant(value) and not isinstance(value, type):
-        return type(value), tuple(getattr(value, field.name) for field in dataclasses.fields(value))
-    return (type(value), value) if isinstance(value, tuple) else None
 
 
 def has_shared_rows(value: Any, origins: list[Origin]) -> bool:

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from vecsim.translator.errors import Refusal
+from vecsim.translator.values import escaping
+from vecsim.translator.values.arena import words
 from vecsim.translator.values.flow import STALE, Flow
 from vecsim.translator.values.kinds import (
     Array,
@@ -17,6 +19,8 @@ from vecsim.translator.values.kinds import (
     are_numbers,
 )
 from vecsim.translator.values.numeric import guises
+
+_SHARED = "this is a constant that all games share, so the rules cannot write into it; take a .copy()"
 
 
 def origins_of(flow: Flow, value: Any) -> Iterator[Origin]:
@@ -40,6 +44,8 @@ def require_fresh(flow: Flow, identity: Identity) -> None:
     if flow.watches:
         flow.see(*identity.origins)
     if identity in flow.environment[STALE] or identity.whole in flow.environment[STALE]:
+        for origin in identity.origins if flow.has_arena else ():
+            escaping.escape_from(flow, origin)
         raise Refusal(
             "this may be the very array or list that was changed under another name, which compiled rules "
             "cannot follow; take a .copy(), or keep such arrays as the rows of one and index that"
@@ -56,6 +62,8 @@ def may_write(flow: Flow, identity: Identity) -> bool:
             "this row may stand in its list more than once, or elsewhere too; put copies into the list"
         )
     guises.require_no_view(flow, identity)
+    if flow.has_arena:
+        _require_own(flow, identity)
     for origin in identity.origins:
         origin.writes += 1
         if origin.is_shared:
@@ -70,9 +78,7 @@ def may_write(flow: Flow, identity: Identity) -> bool:
         elif origin.key:
             flow.facts.add(("written", origin.key))
         elif origin.is_constant:
-            raise Refusal(
-                "this is a constant that all games share, so the rules cannot write into it; take a .copy()"
-            )
+            raise Refusal(_SHARED)
     others = {
         holder
         for origin in identity.origins
@@ -81,3 +87,20 @@ def may_write(flow: Flow, identity: Identity) -> bool:
     }
     flow.environment[STALE] |= others
     return not any(origin.is_constant for origin in identity.origins)
+
+
+def _require_own(flow: Flow, identity: Identity) -> None:
+    """What `__init__` left moves into the arena once it is written, as does what may be a copy of that."""
+    if identity.is_shared is not False:
+        flow.facts.consult(Identity)
+        for each in [*flow.arena.copied.values()]:
+            escaping.move_in(flow, each)
+        flow.limit(identity.is_shared, ValueError, _SHARED)
+    if identity.owner is not None:
+        words.require_own(flow, identity.owner)
+    if left := [
+        each for each in identity.origins if each.is_constant and flow.heap.holders_of(each.constant)
+    ]:
+        for origin in left:
+            escaping.move_in(flow, origin.constant)
+        raise Refusal(_SHARED)

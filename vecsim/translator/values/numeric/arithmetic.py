@@ -95,7 +95,7 @@ def _of_integers(flow: Flow, symbol: str, left: Any, right: Any, kind: Type) -> 
     right = cast(flow.keep(right), INT)
     if symbol == "**":
         message = "an integer to the power of {} is no integer; make the base a float"
-        flow.check(compare("<", right, 0), ValueError, message, right)
+        (flow.limit if kind == INT else flow.check)(compare("<", right, 0), ValueError, message, right)
         if not isinstance(right, Scalar) and 1 <= right <= 4:
             return _product(flow, cast(left, INT), right)
         op, one = (Op.SHIFT_LEFT, literal(1, INT)) if one.low == one.high == 2 else (Op.POWER, one)

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
-from vecsim.translator.ir import Home, Op, Scalar, Storage, Type, Variable, intervals, literal
+from vecsim.translator.ir import Home, Op, Scalar, Storage, Type, Variable, arena, intervals, literal
 from vecsim.translator.ir.expressions import PLAIN
 from vecsim.translator.types import numbers
+from vecsim.translator.values.arena import words
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import own_overrides
 from vecsim.translator.values.kinds import (
@@ -28,6 +29,7 @@ from vecsim.translator.values.kinds import (
     Items,
     List,
     Maybe,
+    Ref,
     Spacing,
     Unusable,
     are_numbers,
@@ -41,10 +43,12 @@ from vecsim.translator.values.kinds import (
     strides_for,
 )
 from vecsim.translator.values.numeric import aliasing, arithmetic, guises, ordering, scalars
+from vecsim.translator.values.species import Role, Species
 
 Index = tuple[Extent, ...]
 
 MOST_VALUES = 2**18  # of an array that the rules make; passes/stack.py limits the bytes of them all
+_MOST_SPARE = 1024  # values of room for an array whose length varies, where there is an arena instead
 _MOST_INSPECTED = 4096  # values of a constant table, in the hope of a formula for them
 _MOST_CHOICES = 4  # a constant table of no more is a chain of conditions, which needs no memory
 
@@ -143,17 +147,55 @@ def new(kind: Type, shape: Index, kinds: str = "", name: str = "") -> Array:
 def allocate(flow: Flow, kind: Type, shape: Index, kinds: str = "", order: Sequence[int] = ()) -> Array:
     """`order` has the axes from the outermost in memory to the innermost."""
     shape = tuple(fixed_extent(flow, extent) if is_table(extent) else extent for extent in shape)
+    if is_for_arena(flow, shape):
+        return allocate_in_arena(flow, kind, shape, kinds, order)
     array = new(kind, shape, kinds)
+    for origin in array.identity.origins if flow.has_arena else ():
+        origin.site = flow.here()
     flow.emit(ir.Declare(array.storage))
     if isinstance(order, ordering.Unsure):
         array = array.but(spacing=Spacing.TURNED)
     return array.but(strides=ordering.strides_in(order, shape)) if order else array
 
 
+def is_for_arena(flow: Flow, shape: Index) -> bool:
+    if not flow.has_arena or not shape:
+        return False
+    is_long = (
+        any(isinstance(extent, Scalar) for extent in shape) and math.prod(map(most, shape)) > _MOST_SPARE
+    )
+    return is_long or flow.escapes(flow.here())
+
+
+def species_for(flow: Flow, kind: Type) -> Species:
+    species = flow.arena.of((np.ndarray, kind), Role.OBJECT, np.ndarray, "array")
+    species.items = species.items or arena.member(kind, "value")
+    return species
+
+
+def allocate_in_arena(
+    flow: Flow, kind: Type, shape: Index, kinds: str = "", order: Sequence[int] = ()
+) -> Array:
+    """Its outermost axis may have any length."""
+    outermost, *inner = order or range(len(shape))
+    if math.prod(most(shape[axis]) for axis in inner) > MOST_VALUES:
+        raise Refusal("nothing bounds the width of this array; only its first axis may have any length", True)
+    strides, species = ordering.strides_in([outermost, *inner], shape), species_for(flow, kind)
+    count = arithmetic.binary(flow, "*", scalars.largest(shape[outermost], 0), strides[outermost])
+    count = scalars.smallest(arithmetic.binary(flow, "+", count, int(kind.is_union)), arena.MOST_ITEMS + 1)
+    owner = Ref(words.make(flow, species, count), (species,))
+    spacing = Spacing.TURNED if isinstance(order, ordering.Unsure) else Spacing.DENSE
+    return Array(
+        species.items, shape, strides, kinds or ARRAY * len(shape), Identity(), spacing=spacing, owner=owner
+    )
+
+
 def view(flow: Flow, value: Any) -> Array:
     """Anything that NumPy would take for an array, with a copy only if need be."""
     if isinstance(held := contents(flow, value), Array):
         return held
+    if flow.has_arena and (numbers_held := flow.numbers(held)) is not held:
+        return view(flow, numbers_held)
     form = form_of(flow, held)
     if form is None and isinstance(held, tuple):  # some of them may be None, or windows
         held = tuple(fixed(flow, item) if isinstance(item, Array) else present(flow, item) for item in held)
@@ -245,7 +287,7 @@ def unified(flow: Flow, array: Array) -> Array:
             tag = scalars.by_case(pair, lambda one, other: numbers.promoted(one, other).tag)
             flow.assign(found.tag, scalars.select(is_first, scalars.cast(pair[1].tag, ir.INT), tag))
         with flow.repeat(array.shape) as index:
-            flow.emit(ir.Store(tags, literal(address(flow, array, index), ir.INT), found.tag))
+            _store(flow, array, tags, address(flow, array, index), found.tag)
     return array
 
 
@@ -253,7 +295,9 @@ def sample(flow: Flow, array: Array) -> Any:
     """Gives a number of the array's dtype, even if it is empty."""
     if not array.type.is_union:
         return scalars.cast(0, array.type)
-    return load_at(flow, array, scalars.largest(scalars.smallest(array.offset, array.storage.size - 1), 0))
+    room = words.load(flow, flow.arena.length, array.owner.word) if array.owner else array.storage.size
+    last = arithmetic.binary(flow, "-", scalars.cast(room, ir.INT), 1)
+    return load_at(flow, array, scalars.largest(scalars.smallest(array.offset, last), 0))
 
 
 def give_dtype(flow: Flow, array: Array, source: Any) -> None:
@@ -261,7 +305,8 @@ def give_dtype(flow: Flow, array: Array, source: Any) -> None:
     is_full = array.is_fixed and math.prod(map(most, array.shape)) == array.storage.size
     if is_ndarray(array) and array.type.is_union and not is_full:
         number = flow.keep(sample(flow, view(flow, source)))
-        with flow.repeat((array.storage.size,)) as (place,):
+        room = words.load(flow, flow.arena.length, array.owner.word) if array.owner else array.storage.size
+        with flow.repeat((scalars.cast(room, ir.INT),)) as (place,):
             store_at(flow, array, place, number)
 
 
@@ -271,8 +316,8 @@ def copy(
     result = allocate(flow, kind or array.type, array.shape, kinds, order)
     if is_ndarray(array):
         give_dtype(flow, result, array)
-    fill(flow, result, array)
-    if kinds[:1] not in (LIST, TUPLE):
+    fill(flow, result, array, is_new=True)
+    if kinds[:1] not in (LIST, TUPLE) or result.owner:
         return result
     result.storage.guises = array.storage.guises
     return result.but(spacing=array.spacing)
@@ -299,7 +344,7 @@ def fixed_extent(flow: Flow, extent: Extent) -> int:
             flow.facts.add(("fixed", extent.table))
         else:
             message = f"this window has {{}} values and not {extent.usual}, since it passes the array's end"
-            flow.check(scalars.compare("!=", extent, extent.usual), ValueError, message, extent)
+            flow.limit(scalars.compare("!=", extent, extent.usual), ValueError, message, extent)
         return extent.usual
     raise Refusal(
         "this needs a constant length, but the length depends on the game; keep a whole array, with a mask",
@@ -322,15 +367,19 @@ def load(flow: Flow, array: Array, index: Sequence[Extent]) -> Any:
 def load_at(flow: Flow, array: Array, place: Any) -> Any:
     aliasing.require_fresh(flow, array.identity)
     storage = array.storage
-    number = _loaded(flow, storage, place)
+    number = _loaded(flow, storage, place, array.owner)
     if storage.tag is None:
         return number
-    if array.case or not isinstance(tag := _loaded(flow, storage.tag, place), Scalar):
+    if array.case or not isinstance(tag := _loaded(flow, storage.tag, place, array.owner), Scalar):
         return scalars.as_case(number, array.case or numbers.TAGGED[tag])
     return flow.keep(scalars.tagged(number, storage.type, tag))
 
 
-def _loaded(flow: Flow, storage: Storage, place: Any) -> Any:
+def _loaded(flow: Flow, storage: Storage, place: Any, owner: Ref | None) -> Any:
+    if owner:
+        loaded = words.load(flow, storage, owner.word, place)
+        loaded.moment = storage.stores, *flow.loops
+        return loaded
     kind, values = storage.type.plain, storage.values
     if values is not None and values.size:
         if not isinstance(place, Scalar):
@@ -366,8 +415,17 @@ def store_at(flow: Flow, array: Array, place: Any, number: Any) -> None:
     number = scalars.operand(scalars.stored(flow, number), storage.type)
     if storage.tag:
         place, number = flow.keep((place, number))
-        flow.emit(ir.Store(storage.tag, literal(place, ir.INT), literal(number.tag, storage.tag.type)))
-    flow.emit(ir.Store(storage, literal(place, ir.INT), number))
+        _store(flow, array, storage.tag, place, literal(number.tag, storage.tag.type))
+    _store(flow, array, storage, place, number)
+
+
+def _store(flow: Flow, array: Array, storage: Storage, place: Any, number: Scalar) -> None:
+    place = literal(place, ir.INT)
+    flow.emit(
+        ir.Store(storage, array.owner.word, number, place)
+        if array.owner
+        else ir.Store(storage, place, number)
+    )
 
 
 def row(flow: Flow, array: Array, position: Extent) -> Any:
@@ -445,8 +503,8 @@ def source_for(flow: Flow, shape: Index, value: Any, target: Storage) -> Callabl
     return reader(flow, value)
 
 
-def fill(flow: Flow, array: Array, value: Any) -> None:
-    """As `array[...] = value`."""
+def fill(flow: Flow, array: Array, value: Any, is_new: bool = False) -> None:
+    """As `array[...] = value`. A new one cannot overlap the value."""
     value = contents(flow, value)
     if (
         isinstance(value, tuple)
@@ -457,7 +515,7 @@ def fill(flow: Flow, array: Array, value: Any) -> None:
         for position, item in enumerate(value):
             store(flow, array, (position,), scalars.fitted(flow, item, array.type))
         return
-    read = source_for(flow, array.shape, value, array.storage)
+    read = source_for(flow, array.shape, value, None if is_new else array.storage)
     is_cast = is_ndarray(value) or is_number(value)
     with flow.repeat(array.shape) as index:
         store(flow, array, index, read(index) if is_cast else scalars.fitted(flow, read(index), array.type))

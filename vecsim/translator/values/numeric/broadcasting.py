@@ -30,12 +30,32 @@ def tabulate(
     """An array of `item(index)`, or with no shape, a number."""
     if not shape:
         return scalars.cast(number := item(()), kind or numbers.as_numpy(scalars.type_of(number)))
+    if arrays.is_for_arena(flow, shape):
+        return _tabulate_in_arena(flow, shape, item, kind, order)
     result = arrays.allocate(flow, kind or ir.BOOL_, shape, order=order)
     if kind and not result.storage.size:  # To take an item of nothing would be sure to raise.
         return result
     with flow.repeat(result.shape) as index:
         number = item(index)
         result.storage.type = kind or numbers.as_numpy(scalars.type_of(number))
+        arrays.store(flow, result, index, number)
+    return result
+
+
+def _tabulate_in_arena(
+    flow: Flow,
+    shape: arrays.Index,
+    item: Callable[[arrays.Index], Any],
+    kind: Type | None,
+    order: Sequence[int],
+) -> Array:
+    """The array is made before the loop, but its first item must tell its type."""
+    flow.emit(before := ir.Block())
+    with flow.repeat(shape) as index:
+        number = item(index)
+        with flow.inside(before.body):
+            own = kind or numbers.as_numpy(scalars.type_of(number))
+            result = arrays.allocate_in_arena(flow, own, shape, order=order)
         arrays.store(flow, result, index, number)
     return result
 

@@ -95,7 +95,7 @@ def convert(flow: Flow, number: Any, kind: Type) -> Any:
     source = type_of(number)
     if kind.is_union and kind.kind == "f" and source.kind in "iu" and not flow.is_single:
         number = flow.keep(number)
-        flow.check(
+        flow.limit(
             is_outside(number, -EXACT_IN_DOUBLE, EXACT_IN_DOUBLE), OverflowError, TOO_LARGE_AMONG_FLOATS
         )
     elif INT in source.cases and kind.kind in "iu" and kind.plain != INT and source.kind == "i":

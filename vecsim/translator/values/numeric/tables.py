@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from vecsim.translator.ir import Scalar
+from vecsim.translator.values.arena import words
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import ARRAY, Choice, Maybe, is_number, like
 from vecsim.translator.values.numeric import aliasing, arrays, scalars
@@ -38,13 +39,23 @@ def look_up(flow: Flow, index: Any, options: Sequence[Any]) -> Any:
         return Maybe(
             is_there, look_up(flow, index, [given if each is None else each for each in options]), None
         )
+    if (
+        flow.has_arena
+        and len(examples) == 1
+        and type(first) in (int, bool)
+        and 0 <= min(options) <= max(options) < 256 >= len(options)
+    ):
+        return scalars.cast(
+            words.table(flow, index, dict(enumerate(map(int, options)))), scalars.type_of(first)
+        )
     if all(map(is_plain_number, examples.values())):
         return arrays.row(flow, arrays.view(flow, tuple(options)), index)
     if len(examples) == 1 and isinstance(first, tuple | list | np.ndarray):
         lengths = list(map(len, options))
         if isinstance(first, tuple) and len(set(lengths)) == 1 and len(first) <= 16:
             return like(first, (look_up(flow, index, column) for column in zip(*options, strict=True)))
-        if (ragged := _padded(flow, index, options, lengths)) is not None:
+        is_copied = isinstance(first, np.ndarray) or not flow.has_arena  # No slot could hold it otherwise.
+        if is_copied and (ragged := _padded(flow, index, options, lengths)) is not None:
             return ragged
     return Choice(index, tuple(options))
 

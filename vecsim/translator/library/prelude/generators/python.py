@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from vecsim.translator.frontend.calling.registry import translated
-from vecsim.translator.library.prelude.directives import made
+from vecsim.translator.library.prelude.directives import has_arena, made
 from vecsim.translator.library.prelude.generators import streams
 from vecsim.translator.library.prelude.generators.common import require_doubles
 from vecsim.translator.library.prelude.generators.legacy import Twister
@@ -101,7 +101,7 @@ class PythonNames:
 
 
 def _apart(item: Any) -> Any:
-    return item.copy() if isinstance(item, list) else item
+    return item.copy() if isinstance(item, list) and not has_arena() else item
 
 
 @translated(random.Random, folds=False)

@@ -1,0 +1,22 @@
+"""Containers, objects, recursion, exceptions and strings mean what they do in Python."""
+
+import re
+from pathlib import Path
+
+import pytest
+from objects import lockstep
+
+pytestmark = pytest.mark.unoptimised
+
+
+def programs_in(name):
+    return re.split(r"\n\n(?=# )", Path(__file__).with_name(name).read_text().strip() + "\n")
+
+
+@pytest.mark.parametrize("part", range(2))
+@pytest.mark.parametrize("name", ["containers.txt", "classes.txt"])
+def test_they_hold_what_plain_python_does(name, part, device, tmp_path):
+    programs = [each + "\n" for each in programs_in(name)[part::2]]
+    report = lockstep.compare(programs, tmp_path, device, tries_each=False)
+    assert not report.wrong, str(report)
+    assert report.steps == 3 * 24 * len(programs)

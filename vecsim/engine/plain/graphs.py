@@ -1,0 +1,91 @@
+"""Compares objects that may lead back to themselves, by all that can be reached from them."""
+
+import collections
+import types
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import gymnasium
+
+from vecsim.translator.source.copying import attributes_of, is_library
+
+UNSPELLED = "?"  # stands for a string that compiled rules only print
+
+
+class Node:
+    """A copy of a container or an object. Its parts are by the steps that lead to them, such as `.name`."""
+
+    def __init__(self, kind: type) -> None:
+        self.kind, self.parts = kind, dict[str, Any]()
+
+    def __eq__(self, other: object) -> bool:
+        return next(unequal(self, other), None) is None
+
+    __hash__ = None  # type: ignore[assignment]
+
+    def __repr__(self) -> str:
+        return f"{self.kind.__name__}({', '.join(self.parts)[:200]})"
+
+
+def copied(value: Any, plain: Callable[[Any], Any]) -> Any:
+    """`plain` copies what has no parts."""
+    made: dict[int, Node] = {}
+    waiting: list[tuple[Node, Any]] = []
+
+    def visit(part: Any) -> Any:
+        if not _has_parts(part):
+            return plain(part)
+        if id(part) not in made:
+            made[id(part)] = Node(type(part))
+            waiting.append((made[id(part)], part))
+        return made[id(part)]
+
+    top = visit(value)
+    for node, whole in waiting:
+        node.parts = {step: visit(part) for step, part in _parts(whole)}
+    return top
+
+
+def _has_parts(value: Any) -> bool:
+    if isinstance(value, list | tuple | dict | set | frozenset | collections.deque | types.SimpleNamespace):
+        return True
+    is_frame = isinstance(value, gymnasium.Env | gymnasium.Space) or hasattr(value, "observation_space")
+    return not is_frame and type(value).__new__ is object.__new__ and not is_library(type(value))
+
+
+def _parts(value: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict):
+        for place, (key, each) in enumerate(value.items()):
+            yield from ((f".keys()[{place}]", key), (f".values()[{place}]", each))
+    elif isinstance(value, set | frozenset):  # A copy would have an order of its own.
+        yield (
+            " as sorted",
+            sorted(
+                repr(each) if is_library(type(each)) else type(each).__name__
+                for each in value
+                if not isinstance(each, tuple | frozenset)
+            ),
+        )
+        yield "'s length", len(value)
+    elif isinstance(value, list | tuple | collections.deque):
+        yield from ((f"[{place}]", each) for place, each in enumerate(value))
+    else:
+        yield from ((f".{name}", each) for name, each in sorted(attributes_of(value).items()))
+
+
+def unequal(python: Any, compiled: Any) -> Iterator[tuple[str, Any, Any]]:
+    """Yields the way to each pair of parts that differ, and the two."""
+    seen, waiting = set(), [("", python, compiled)]
+    for way, one, other in waiting:
+        if not (isinstance(one, Node) and isinstance(other, Node)):
+            is_node = isinstance(one, Node) or isinstance(other, Node)
+            if is_node or not (one == other or (isinstance(one, str) and other == UNSPELLED)):
+                yield way, repr(one) if is_node else one, repr(other) if is_node else other
+        elif one.kind is not other.kind or one.parts.keys() != other.parts.keys():
+            yield way, repr(one), repr(other)
+        elif (id(one), id(other)) not in seen:
+            seen.add((id(one), id(other)))
+            waiting += (
+                ("..." * (len(way) > 200) + way[-200:] + step, part, other.parts[step])
+                for step, part in one.parts.items()
+            )

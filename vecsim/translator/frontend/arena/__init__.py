@@ -1,0 +1,1 @@
+"""What the interpreter does only for rules that have an arena."""

@@ -1,0 +1,5 @@
+"""The models of Python's containers that live in an arena. Each names its original in `stands_for`."""
+
+from vecsim.translator.library.prelude.arena import copies, deques, dicts, lists, sets, strings
+
+__all__ = ["copies", "deques", "dicts", "lists", "sets", "strings"]
