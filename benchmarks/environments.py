@@ -15,15 +15,18 @@ from benchmarks.engine import MILLION, beside_peers
 from benchmarks.timing import Row, duration, from_cold, medians, rate, seconds, sized, stopwatch, times
 from vecsim.backends.base import Backend
 
-_MINATAR = [f"MinAtar/{name}-v1" for name in ("Breakout", "Freeway", "SpaceInvaders")]
+_MINATAR = [f"MinAtar/{name}-v1" for name in ("Breakout", "Freeway", "SpaceInvaders", "Asterix", "Seaquest")]
+_MINIGRID = ["MiniGrid-DoorKey-8x8-v0", "MiniGrid-FourRooms-v0"]
 _PLAIN_GAMES = 32  # SyncVectorEnv is no faster for each of more.
-_SETTLING = 300  # steps, after which episodes end at their usual rate
+_SETTLING = 700  # steps, after which episodes end at their usual rate
 
 _FIRST_STEP = """
 import sys, time, gymnasium, vecsim
 if sys.argv[1].startswith("MinAtar"):
     import minatar.gym
     minatar.gym.register_envs()
+if sys.argv[1].startswith("MiniGrid"):
+    import minigrid
 gymnasium.make(sys.argv[1])
 vecsim.backends.devices.open_device(sys.argv[2]).zeros(1)
 started = time.perf_counter()
@@ -38,12 +41,19 @@ def measure(backend: Backend) -> Iterator[Row]:
     minatar = sized(_MINATAR, []) if importlib.util.find_spec("minatar") else []
     if minatar:
         importlib.import_module("minatar.gym").register_envs()
+    minigrid = sized(_MINIGRID, []) if importlib.util.find_spec("minigrid") else []
+    if minigrid:
+        importlib.import_module("minigrid")
     warnings.filterwarnings("ignore", ".*WARN")
     if backend.name == "cpu":
-        for name in sized(["CartPole-v1", "FrozenLake-v1", "Taxi-v4", *minatar], ["FrozenLake-v1"]):
-            ours, theirs = speeds(backend, name, sized(4096, 4))
+        work = [
+            *((name, 4096) for name in ("CartPole-v1", "FrozenLake-v1", "Taxi-v4", *minatar)),
+            *((name, 256) for name in minigrid),
+        ]
+        for name, games in sized(work, [("FrozenLake-v1", 4)]):
+            ours, theirs = speeds(backend, name, games)
             yield (
-                f"{name}, 4,096 games, one core",
+                f"{name}, {games:,} games, one core",
                 rate(ours),
                 f"SyncVectorEnv {rate(theirs)}",
                 times(ours / theirs),
@@ -52,7 +62,7 @@ def measure(backend: Backend) -> Iterator[Row]:
         work = [
             ("CartPole-v1", MILLION),
             ("Pendulum-v1", MILLION),
-            *itertools.product(minatar, (4096, 262_144)),
+            *itertools.product(minatar + minigrid, (4096, 262_144)),
         ]
         for name, games in sized(work, [("CartPole-v1", 4)]):
             envs = vecsim.make_vec(name, games, array="torch", copy=False, device=backend.name)
@@ -63,7 +73,7 @@ def measure(backend: Backend) -> Iterator[Row]:
         )
         (taken,) = seconds(backend, lambda: envs.reset(seed=1))
         yield f"CartPole-v1, a seeded reset of {envs.num_envs:,} games", duration(taken), "", ""
-    for name in sized(["CartPole-v1", "Taxi-v4", *minatar[:1]], []):
+    for name in sized(["CartPole-v1", "Taxi-v4", *minatar[:1], *minigrid[:1]], []):
         cold, warm = from_cold(_FIRST_STEP, name, backend.name, runs=2)
         yield (
             f"{name}, from `make_vec` to the first step",

@@ -32,6 +32,10 @@ NAMES = {
     "tic_tac_toe": {"Pgx": "tic_tac_toe", "EnvPool": "TicTacToe-v1"},
     "CartPole-v1": {"gymnax": "CartPole-v1"},
     "Pendulum-v1": {"gymnax": "Pendulum-v1"},
+    "MiniGrid-DoorKey-8x8-v0": {"NAVIX": "Navix-DoorKey-8x8-v0"},
+    "MiniGrid-FourRooms-v0": {"NAVIX": "Navix-FourRooms-v0"},
+    "MinAtar/Asterix-v1": {"gymnax": "Asterix-MinAtar", "Pgx": "minatar-asterix"},
+    "MinAtar/Seaquest-v1": {"Pgx": "minatar-seaquest"},
     "MinAtar/Breakout-v1": {"gymnax": "Breakout-MinAtar", "Pgx": "minatar-breakout"},
     "MinAtar/Freeway-v1": {"Pgx": "minatar-freeway"},
     "MinAtar/SpaceInvaders-v1": {"gymnax": "SpaceInvaders-MinAtar", "Pgx": "minatar-space_invaders"},
@@ -54,6 +58,7 @@ def speeds(backend: Backend, game: str, games: int) -> dict[str, float]:
         "Pgx": _pgx,
         "Jumanji": _jumanji,
         "gymnax": _gymnax,
+        "NAVIX": _navix,
         **({"EnvPool": _envpool} if on_cpu else {}),
     }
     return {
@@ -116,6 +121,19 @@ def _gymnax(name: str, games: int, platform: str) -> float:
 
     # Its steps are so short that it takes more of them to hide a call.
     return _time_scan(lambda key: env.reset(key, parameters), advance, games, platform, 8 * _SCAN_STEPS)
+
+
+def _navix(name: str, games: int, platform: str) -> float:
+    """With the first-person view that MiniGrid gives."""
+    import jax
+    import navix
+
+    env = navix.make(name, observation_fn=navix.observations.symbolic_first_person)
+
+    def advance(now: Any, key: Any) -> Any:
+        return jax.vmap(env.step)(now, jax.random.randint(key, (games,), 0, len(env.action_set)))
+
+    return _time_scan(env.reset, advance, games, platform)
 
 
 def _pick(key: Any, mask: Any) -> Any:

@@ -16,6 +16,7 @@ _HEAD = [(name, "u4") for name in ("top", "due", "serial", "status")]
 _HOME = np.dtype([("bytes", "u8"), ("size", "u8"), ("head", _HEAD), ("pool", "u8"), ("others", "u8", 9)])
 _POOL = np.dtype([("next", "u8"), ("end", "u8"), ("least", "u4"), ("most", "u4"), ("is_used", "u8")])
 _HEAD_WORDS, _ALIGNMENT = len(_HEAD), 128
+_SLACK = 2**16  # after a chunk, as the rules may load a field that an object turns out not to have
 _SPARES = 3  # as in kernels/rules/pool.h
 _LEAST_SPARE = 2**25  # bytes, which let a few games grow to the limit between two waits
 
@@ -146,7 +147,7 @@ class Arenas:
         homes["bytes"], homes["size"] = self._chunk(int(sizes.sum())) + np.cumsum(sizes) - sizes, sizes
 
     def _chunk(self, size: int) -> int:
-        self._chunks.append(self._backend.zeros(size))
+        self._chunks.append(self._backend.zeros(size + _SLACK))
         return self._backend.address(self._chunks[-1])
 
     def _left(self) -> int:

@@ -172,7 +172,7 @@ void call_begin(const Rules& rules, State& state) {
 }
 
 template <class Rules>
-void call_reset(const Rules& rules, State& state, Random& chance, Request request = {}) {
+void reset_here(const Rules& rules, State& state, Random& chance, Request request) {
   if constexpr (is_env)
     rules.reset(state, chance, request);
   else if constexpr (!Front::may_fill || returns_first_state<Rules>)
@@ -181,6 +181,27 @@ void call_reset(const Rules& rules, State& state, Random& chance, Request reques
     rules.reset(state, chance);
   else
     rules.reset(*new (Spot{&state}) typename Rules::State{}, chance);
+}
+
+template <class Rules>
+__attribute__((noinline)) void reset_apart(const Rules& rules, State& state, Random& chance,
+                                           Request request) {
+  reset_here(rules, state, chance, request);
+}
+
+// Rules that make objects have a long `reset`, which is compiled once. It gets copies, since whatever it
+// could reach would leave the caller's registers for good.
+template <class Rules>
+void call_reset(const Rules& rules, State& state, Random& chance, Request request = {}) {
+  if constexpr (has_arena) {
+    Rules own_rules = rules;
+    State own_state = state;
+    Random own_chance = chance;
+    reset_apart(own_rules, own_state, own_chance, request);
+    state = own_state, chance = own_chance, rules.reporter.fault = own_rules.reporter.fault;
+  } else {
+    reset_here(rules, state, chance, request);
+  }
 }
 
 // A copy of a game must not know the original's future, which its generators hold.

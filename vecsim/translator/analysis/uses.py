@@ -119,3 +119,10 @@ def never_chosen(entry: ir.Function) -> set[Variable]:
         if each.target.definition is None or source_of(each.value).op is Op.SELECT
     }
     return phis - {*map(source_of, chosen)}
+
+
+def uses_arena(statement: ir.Statement) -> bool:
+    everything = [*ir.statements([statement])]
+    stored = (each.target for each in everything if isinstance(each, ir.Store))
+    read = ir.leaves(value for each in everything for value in each.reads)
+    return any(each.home is ir.Home.ARENA for each in (*stored, *read))

@@ -392,6 +392,8 @@ class Printer:
         is_small = len(loop.body) <= 8 and not any(
             isinstance(each, ir.Loop) for each in ir.statements(loop.body)
         )
+        if self._arena and uses.uses_arena(loop):
+            return f"ROLLED({2 if is_small else 1})"
         return f"ROLLED({(20 if self._in_bulk else 4) if is_small else 1})"
 
     def _channel(self, loop: ir.Loop, indent: str) -> list[str]:

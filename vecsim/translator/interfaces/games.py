@@ -205,7 +205,7 @@ class Translator:
             lifetime,
             scratch if is_env else None,
             self._outputs(),
-            (held.roots, held.blueprints) if held else None,
+            held and held.for_passes(),
         )
         accepted = pipeline.run(entries, settings)
         moving = uses.leaves_in([self.entries["step"]]) if is_env else None

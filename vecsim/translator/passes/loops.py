@@ -4,6 +4,7 @@ from typing import TypeGuard
 
 from vecsim.translator import ir
 from vecsim.translator.analysis.growth import MOST_WORK
+from vecsim.translator.analysis.uses import uses_arena
 from vecsim.translator.errors import Fault, Site
 from vecsim.translator.ir import Body, Home, Leaf, Op, Storage
 from vecsim.translator.stack import deep
@@ -11,6 +12,7 @@ from vecsim.translator.stack import deep
 _FREE_WORK = 2**20  # a loop that is known to take no more counts nothing
 _ROUGH_WORK = 2**10  # within a loop that counts, one that may stop sooner is charged in full only up to this
 _MOST_UNROLLED, _LONGEST_FUNCTION = 1536, 6144  # statements
+_MOST_IN_ARENA = 24  # statements of a loop over objects, which stay in memory however it is unrolled
 _MOST_IN_REGISTERS = 256  # values of one array
 
 _ENDLESS = f"this {{}} has not ended after {MOST_WORK:,} statements, which is the most that one call may take"
@@ -31,7 +33,9 @@ def _unroll(body: Body, most: int) -> int:
     for statement in body:
         inner = sum(_unroll(each, most) for each in statement.bodies)
         if isinstance(statement, ir.Loop) and (count := statement.count) is not None:
-            is_short = count.low == count.high and count.high * inner <= most
+            is_short = count.low == count.high and count.high * inner <= (
+                min(most, _MOST_IN_ARENA) if uses_arena(statement) else most
+            )
             statement.is_unrolled = is_short and _suits_registers(statement.body)
             inner *= count.high if statement.is_unrolled else 1
         size += inner + (not isinstance(statement, ir.Declare | ir.Loop))

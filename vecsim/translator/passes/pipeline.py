@@ -22,6 +22,7 @@ from vecsim.translator.passes import (
     loops,
     narrowing,
     pruning,
+    reloads,
     scopes,
     speculation,
     stack,
@@ -30,14 +31,19 @@ from vecsim.translator.passes import (
 Pass = Callable[[list[ir.Function]], object]
 
 
+class Arena(NamedTuple):
+    roots: Sequence[ir.Variable]  # the members of the state that may lead into it
+    blueprints: Sequence[Blueprint]
+    length: Storage
+
+
 class Settings(NamedTuple):
     is_single: bool = False  # every float is a float32
     asked: Mapping[Leaf, Range] = {}  # values that members of the state must hold, beside those of play
     lifetime: int = 1  # the most calls that one state goes through
     scratch: dict[str, list[Storage]] | None = None  # If given, it gets each entry's large arrays.
     outputs: Collection[Leaf] | None = None  # of the state. If they are given, the passes of bulk.py run.
-    # If there is an arena: the members of the state that may lead into it, and what it holds.
-    arena: tuple[Sequence[ir.Variable], Sequence[Blueprint]] | None = None
+    arena: Arena | None = None
 
 
 def run(entries: list[ir.Function], settings: Settings) -> dict[Leaf, Range]:
@@ -46,9 +52,15 @@ def run(entries: list[ir.Function], settings: Settings) -> dict[Leaf, Range]:
     passes: list[tuple[str, Pass]] = [
         ("frontend", verify),
         ("prune", pruning.prune),
-        ("collect", lambda own: settings.arena and collection.collect(own, *settings.arena)),
+        (
+            "collect",
+            lambda own: (
+                settings.arena and collection.collect(own, settings.arena.roots, settings.arena.blueprints)
+            ),
+        ),
         ("inline", _each(inlining.inline)),
         ("structure", _each(jumps.structure)),
+        ("reload", _each(lambda entry: settings.arena and reloads.remove(entry, settings.arena.length))),
         ("clean", _clean),
         ("fuse", _each(fusion.fuse)),
         ("clean", _clean),

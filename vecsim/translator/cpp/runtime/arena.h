@@ -21,9 +21,15 @@ struct Window {
   Unit units[size / sizeof(Unit) + 1];
 };
 
-inline NOINLINE bool enlarge(Home& home, u32 needed, u32 top, u32 frames) {
-  u32 roomy = smaller(larger(needed + needed / 4, home.block.size + home.block.size / 2), home.pool->most);
-  return home.move_to(larger(needed, roomy), top, frames);
+// These two are out of line, and take no Arena, so that its members can stay in registers.
+inline NOINLINE void empty_window(u8* to, const u8* window, u32 bytes) { move_units(to, window, bytes); }
+
+// Says whether the block has, or now gets, that much room between the objects and the frames.
+inline NOINLINE bool enlarge(Home& home, u32 bytes, u32 top, u32 frames) {
+  u32 needed = top + bytes + frames, size = home.block.size;
+  if (bytes && needed <= size) return true;
+  return home.move_to(larger(needed, smaller(larger(needed + needed / 8, size + size / 4), home.pool->most)),
+                      top, frames);
 }
 
 template <class Species, int most_roots, class Near>
@@ -33,13 +39,13 @@ class Arena {
 
   Arena(Home& home, Near& window)
       : home_(home),
-        window_(window.units[0].bytes),
+        young_(reinterpret_cast<u8*>(reinterpret_cast<u64>(window.units) - home.top)),
         bytes_(home.block.bytes),
         limit_(home.block.size),
         top_(home.top),
         floor_(top_),
         fence_(top_),
-        near_(Near::size) {}
+        edge_(has_window ? smaller(limit_, top_ + Near::size) : limit_) {}
 
   // A fault has ended the call. Older objects may lead to what it made, so that stays.
   ~Arena() {
@@ -109,7 +115,7 @@ class Arena {
     flush();
     top_ = Collector<Species>::collect(bytes_, mark, top_, held, count), fence_ = mark;
     each_index<most_roots>([&](int i) { roots[i] = held[i]; });
-    if (room() < home_.block.size / 3 && home_.block.size < home_.pool->most) make_room(0);
+    if (room() < home_.block.size / 8 && home_.block.size < home_.pool->most) make_room(0);
     return due();
   }
 
@@ -134,7 +140,7 @@ class Arena {
   }
 
   u32 close(u32 status) {
-    flush();
+    if (top_ > floor_) flush();
     if (home_.top != top_) home_.top = top_;
     return is_open_ = false, home_.status = Home::Status(status);
   }
@@ -144,7 +150,7 @@ class Arena {
 
   bool push(u32 bytes, u32 way_back) {
     if (bytes > room() && !make_room(bytes)) return false;
-    limit_ -= bytes, ++calls_;
+    limit_ -= bytes, edge_ = smaller(edge_, limit_), ++calls_;
     save(0, way_back);
     return true;
   }
@@ -166,10 +172,10 @@ class Arena {
   static constexpr bool has_window = Near::size > 0;
 
   Home& home_;
-  u8 *window_, *bytes_;
+  u8 *young_, *bytes_;  // The places from the floor up count from the first, which leads into the window.
   u32 limit_, top_;
   u32 floor_, fence_;  // the top when this call began, and when the latest loop did
-  u32 near_;           // the size of the window, until it has been flushed
+  u32 edge_;           // up to which it makes objects with no more ado
   u32 calls_ = 0;
   bool is_open_ = false, has_escaped_ = false;
 
@@ -177,28 +183,26 @@ class Arena {
 
   u32 room() const { return limit_ > top_ ? limit_ - top_ : 0; }
 
-  u8* address(u32 place) const {
-    return has_window && place - floor_ < near_ ? window_ + (place - floor_) : bytes_ + place;
-  }
+  u8* address(u32 place) const { return (has_window && place >= floor_ ? young_ : bytes_) + place; }
 
   void flush() {
-    if (has_window && near_) move_units(bytes_ + floor_, window_, top_ - floor_), near_ = 0;
+    if (!has_window || young_ == bytes_) return;
+    empty_window(bytes_ + floor_, young_ + floor_, top_ - floor_), young_ = bytes_, edge_ = limit_;
   }
 
   bool make_room(u32 bytes) {
     u32 frames = home_.block.size - limit_;
     flush();
-    if (!enlarge(home_, top_ + bytes + frames, top_, frames)) return false;
-    bytes_ = home_.block.bytes, limit_ = home_.block.size - frames;
+    if (!enlarge(home_, bytes, top_, frames)) return false;
+    young_ = bytes_ = home_.block.bytes, edge_ = limit_ = home_.block.size - frames;
     return true;
   }
 
   u32 allocate(u32 species, u32 bytes, u32 second_word) {
     bytes = in_units(bytes);
-    if (bytes > room() && !make_room(bytes)) return 0;
-    if (has_window && top_ + bytes - floor_ > near_) flush();
+    if (__builtin_expect(top_ + bytes > edge_, 0) && !make_room(larger(bytes, 1u))) return 0;
     u32 place = top_;
-    Unit* units = reinterpret_cast<Unit*>(address(place));
+    Unit* units = reinterpret_cast<Unit*>((has_window ? young_ : bytes_) + place);
     top_ += bytes;
     if (bytes) units[0] = engine::bits_as<Unit>(u64(second_word) << 32 | species);
     ROLLED(4)

@@ -11,6 +11,7 @@ from vecsim.translator.interfaces.layout import Attribute, Field, Layout, Ranges
 from vecsim.translator.interfaces.members import distinct
 from vecsim.translator.ir import Leaf, Storage
 from vecsim.translator.ir.intervals import Range
+from vecsim.translator.passes import pipeline
 from vecsim.translator.values.arena import sequences, words
 from vecsim.translator.values.arena.slots import Numbers, Slot
 from vecsim.translator.values.escaping import HOLDS_MOVED, MOVED
@@ -89,6 +90,9 @@ class Objects:
 
     def asked(self, ranges: Ranges) -> dict[Leaf, Range]:
         return {leaf: ranges[leaf.name] for leaf in self._leaves if leaf.name in ranges}
+
+    def for_passes(self) -> pipeline.Arena:
+        return pipeline.Arena(self.roots, self.blueprints, self._arena.length)
 
     def lay_out(self, entries: list[ir.Function]) -> printer.Objects:
         """Call it once the passes have run."""
