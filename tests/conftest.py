@@ -2,6 +2,8 @@ import gc
 import io
 import os
 import shlex
+import shutil
+import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
@@ -110,3 +112,17 @@ def pytest_collection_modifyitems(items):
 
 def pytest_collection_finish():
     gc.freeze()  # or each full collection would walk all that the libraries have made
+
+
+@pytest.fixture(scope="session")
+def sanitizing():
+    """An environment in which the CPU's kernels are built with both sanitizers."""
+    if not shutil.which("g++"):
+        pytest.skip("needs g++")
+    runtime = subprocess.check_output(["g++", "-print-file-name=libasan.so"], text=True).strip()
+    if not Path(runtime).is_file():
+        pytest.skip("needs g++'s sanitizers")
+    # The last -O counts. Optimising these builds would take minutes.
+    flags = "-O0 -fsanitize=address,undefined,bounds-strict -fno-sanitize-recover=all"
+    compiler = f"""sh -c 'env -u LD_PRELOAD g++ "$@" {flags}' g++"""
+    return os.environ | {"CXX": compiler, "LD_PRELOAD": runtime, "ASAN_OPTIONS": "detect_leaks=0"}

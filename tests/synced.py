@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 import vecsim
+from vecsim import packing
 
 MODES = list(AutoresetMode)
 
@@ -99,8 +100,11 @@ class Pair:
             assert_same(info["_final_obs"], theirs[4]["_final_obs"])
             for row in np.flatnonzero(ended):
                 mine, own = finals["final_obs"][row], theirs[4]["final_obs"][row]
-                space = self.ours.single_observation_space
-                flat = [gymnasium.spaces.flatten(space, each) for each in (mine, own)]
+                leaves = [*packing.leaves(self.ours.single_observation_space)]
+                flat = [
+                    [np.asarray(packing.at(each, path, ""), leaf.dtype) for path, leaf in leaves]
+                    for each in (mine, own)
+                ]
                 assert_same(*flat, f"{where}: final_obs", self.tolerance)
                 last = row_of(finals["final_info"], row), self.theirs.envs[row].last_info
                 assert_same_info(*last, f"{where}: final_info", self.tolerance, self.ignored)

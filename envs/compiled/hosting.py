@@ -59,7 +59,11 @@ class Host:
 
     def set(self, rows: Sequence[int], name: str, values: Sequence[Any]) -> None:
         adapter, by_row = self._sim.game.instance, dict(zip(rows, values, strict=True))
-        route = adapter.route_to(name) or ((False, adapter.names[0]), (False, name))
+        state = (each.route for each in self._sim.game.translation.layout.attributes.values())
+        later = (
+            each for each in state if each[1:] == ((False, name),) and each[0][1] in adapter.names
+        )  # as of `reset`
+        route = adapter.route_to(name) or next(later, None) or ((False, adapter.names[0]), (False, name))
         kind: Any = type(found(adapter, route[:1]))
         changes: Changes = {}
         if name == "np_random":

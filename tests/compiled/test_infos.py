@@ -66,11 +66,12 @@ class Odd(Counter):
 
 
 def test_no_info_stops_an_environment(capsys):
-    with pytest.warns(UserWarning, match=r"info\['(text|dump)'\] is left out"):
+    with pytest.warns(UserWarning, match=r"info\['dump'\] is left out"):
         envs = vecsim.make_vec(Odd, 2)
     envs.reset(seed=0)
     info = envs.step([0, 1])[4]
-    assert {key for key in info if key[0] != "_"} == {"phase", "huge", "nan", "score"}
+    assert {key for key in info if key[0] != "_"} == {"phase", "huge", "nan", "score", "text"}
+    assert info["text"].tolist() == ["count 1", "count 2"]
     assert (info["phase"].tolist(), info["huge"].tolist()) == ([3, 4], [2**40, 2**41])
     with vecsim.stats.Live(history := envs.simulator.history) as live:
         for _ in range(6):

@@ -15,24 +15,31 @@ GYMNASIUM = [
         "Acrobot-v1",
     ),
     *("FrozenLake-v1", "FrozenLake8x8-v1", "CliffWalking-v1", "CliffWalkingSlippery-v1", "Taxi-v4"),
+    "Blackjack-v1",
 ]
 POPGYM = [
     f"popgym-{name}{level}-v0"
     for name in (
         *("Battleship", "MineSweeper", "MultiarmedBandit", "PositionOnlyCartPole", "PositionOnlyPendulum"),
         *("VelocityOnlyCartpole", "NoisyPositionOnlyCartPole", "NoisyPositionOnlyPendulum"),
+        *("Autoencode", "Concentration", "CountRecall", "HigherLower", "RepeatFirst", "RepeatPrevious"),
     )
     for level in ("Easy", "Medium", "Hard")
 ]
 MINATAR = [
-    f"MinAtar/{name}-v{version}" for name in ("Breakout", "Freeway", "SpaceInvaders") for version in (0, 1)
+    f"MinAtar/{name}-v{version}"
+    for name in ("Breakout", "Freeway", "SpaceInvaders", "Asterix", "Seaquest")
+    for version in (0, 1)
 ]
 SAMPLE = [
     *("CartPole-v1", "Pendulum-v1", "MountainCarContinuous-v0", "FrozenLake-v1", "Taxi-v4"),
     *("popgym-MineSweeperEasy-v0", "popgym-MultiarmedBanditEasy-v0", "MinAtar/Breakout-v1"),
+    "MinAtar/Seaquest-v1",
 ]
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*WARN")  # gymnasium's remarks on those packages
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:.*WARN", "ignore:.*card.* is left out"
+)  # gymnasium's remarks on those packages
 
 
 def take_over_state(pair):
@@ -54,7 +61,7 @@ def play(name, mode, device, steps, seeds):
         Pair(name, mode=mode, device=device),
         any(each in name for each in ("Pole", "pole", "Pendulum", "Acrobot", "Car")),
     )
-    pair.tolerance = 1e-6 * has_sines
+    pair.tolerance, pair.ignored = 1e-6 * has_sines, ("card",)  # An array of strings is left out of an info.
     for seed in seeds:
         pair.play(steps, seed, between=take_over_state if "Pendulum" in name or "Acrobot" in name else None)
 

@@ -1,11 +1,10 @@
-import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from helpers import GAMES, GENERAL_GAMES, HAS_GCC, HEADERS, LANDER, slow_if
+from helpers import GAMES, GENERAL_GAMES, HEADERS, LANDER, slow_if
 
 RECALL = HEADERS / "recall.h"
 HOSTILE = [sys.executable, str(Path(__file__).with_name("hostile.py"))]
@@ -16,20 +15,6 @@ PARTS = pytest.mark.parametrize(
         for part in (*GAMES, *GENERAL_GAMES, RECALL, "largest", "opponent", "opponents", "statistics")
     ],
 )
-
-
-@pytest.fixture(scope="module")
-def sanitizing():
-    """An environment in which the CPU's kernels are built with both sanitizers."""
-    if not HAS_GCC:
-        pytest.skip("needs g++")
-    runtime = subprocess.check_output(["g++", "-print-file-name=libasan.so"], text=True).strip()
-    if not Path(runtime).is_file():
-        pytest.skip("needs g++'s sanitizers")
-    # The last -O counts. Optimising these builds would take minutes.
-    flags = "-O0 -fsanitize=address,undefined,bounds-strict -fno-sanitize-recover=all"
-    compiler = f"""sh -c 'env -u LD_PRELOAD g++ "$@" {flags}' g++"""
-    return os.environ | {"CXX": compiler, "LD_PRELOAD": runtime, "ASAN_OPTIONS": "detect_leaks=0"}
 
 
 def run(command, environment=None):

@@ -183,11 +183,11 @@ def compare(programs, folder, device="cpu", in_reset=False):
     plain = {"watched": lambda value: value}
     exec(compile(ast.fix_missing_locations(_Watcher().visit(ast.parse(source))), path, "exec"), plain)
 
-    report, accepted = Report(), {}
+    report, builds = Report(), {}  # A program with an arena has a build to itself.
     for place, program in enumerate(programs):
         try:
-            headers.find_game(module.Host((getattr(module, f"P{place}")(),), in_reset))
-            accepted[f"P{place}"] = program
+            game = headers.find_game(module.Host((getattr(module, f"P{place}")(),), in_reset))
+            builds.setdefault(game.has_arena and place + 1, {})[f"P{place}"] = program
         except Exception as error:
             if isinstance(error, TranslationError) and not isinstance(error, InternalError):
                 report.refused[program] = str(error)
@@ -195,8 +195,12 @@ def compare(programs, folder, device="cpu", in_reset=False):
                 report.wrong[program] = "".join(
                     traceback.format_exception(error.__cause__ or error, limit=-6)
                 )
-    if not accepted:
-        return report
+    for accepted in builds.values():
+        _play(module, plain, accepted, report, device, in_reset)
+    return report
+
+
+def _play(module, plain, accepted, report, device, in_reset):
     game = module.Host(tuple(getattr(module, name)() for name in accepted), in_reset)
     sim = vecsim.Simulator(game, 1, device=device, array="numpy", parameters={"which": -1})
 
@@ -229,7 +233,6 @@ def compare(programs, folder, device="cpu", in_reset=False):
                 report.exceptions += isinstance(wanted, Exception)
                 if difference := _difference(wanted, found):
                     report.wrong.setdefault(program, f"with {inputs[: step + 1]}: {difference}")
-    return report
 
 
 def _difference(wanted, found):

@@ -12,7 +12,7 @@ import warnings
 
 import numpy as np
 
-from vecsim.translator.library.prelude.directives import certain, refuse
+from vecsim.translator.library.prelude.directives import certain, is_known, refuse
 
 _INTEGERS = tuple(np.dtype(f"{sign}{size}").type for sign in "iu" for size in (1, 2, 4, 8))
 _NUMBERS = (bool, int, float, np.bool_, np.float32, np.float64, *_INTEGERS)
@@ -71,8 +71,10 @@ class Notes:
             self.write(_CODES[value if isinstance(value, type) else value.type])
         elif isinstance(value, enum.Enum):
             self.note(int(value))
-        else:
+        elif is_known(type(value)):
             refuse("this cannot be noted")
+        else:  # What comes out of an arena is of one of several kinds, and each branch is translated.
+            raise TypeError("this cannot be noted")
 
 
 def _items(container):

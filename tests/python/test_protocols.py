@@ -560,41 +560,13 @@ self.o = k.Cached()
 self.o.squares[0] += a
 ! all games share
 
-self.d = collections.defaultdict(int, {1: 2})
----
-note(len(self.d)); note(self.d[a])
-! may add a key
-
-self.d = collections.defaultdict(int, {1: 2})
----
-note(self.d[a]); note(b in self.d)
-! may add a key
-
-self.d = collections.defaultdict(int, {1: 2})
----
-note(self.d[a]); note(self.d.get(b, 5))
-! may add a key
-
-self.n = 0; self.d = collections.defaultdict(lambda: self.n)
----
-self.n += 1; note(self.d[a])
-! factory may give another value
-
 k.EDGES[a].append(b)
 ! length is fixed
-
-self.d = collections.Counter({1: 2})
----
-self.d.update({1: a})
-! not compiled
 
 self.o = k.Ranked(1); self.d = {self.o: 1}
 ---
 self.o.rank += a; note(self.o in self.d)
 ! the hash of
-
-note({(1, 2): 3}.get([a, b]))
-! cannot be a key
 
 note(k.Token(a) == k.Token(a))
 ! cannot tell these apart
@@ -626,67 +598,22 @@ for i in range(2):
         break
 ! swallow an exception
 
-items = [1, 2]
-for i, item in enumerate(items):
-    if i < a:
-        items.append(item)
-! changes while
-
-items = [1, 2]; pairs = enumerate(items); items.append(a); note([item for _, item in pairs])
-! changes while
-
 self.d = {"x": 1}; self.values = self.d.values()
 ---
 self.d["x"] += a; note(sum(self.values))
 ! a view of a dict
 
-self.v = np.zeros(2, int); self.total = self.v.sum
----
-self.v[0] += a; note(self.total())
-! under another name
-
-self.v = v = np.zeros(2, int); self.first = lambda: v[0]
----
-self.v[0] += a; note(self.first())
-! under another name
-
-self.v = [0, 0]; self.total = functools.partial(sum, self.v)
----
-self.v[0] += a; note(self.total())
-! under another name
-
-items = [k.Vector(a), k.Vector(b)]; items[a % 2] = k.Vector(1); note(2 * items[b % 2])
-! a compiled list does not keep
-
 v = k.Vector(a) if b > 0 else (1, 2); note(v + v)
-! a compiled list does not keep
-
-note(k.long(a % 2))
-try:
-    note(k.long(b))
-except IndexError:
-    pass
-! test with `if` first
+! has no attribute `x`
 
 keys = k.Key.RED if a > 0 else 8; note(b & ~keys)
 ! may be either
 
 keys = [k.Key.RED, 8]; keys[a % 2] |= 2; note(b & ~keys[c % 2])
-! may be either
+! cannot tell the type
 
 note(isinstance(k.Key.RED if a > 0 else b, k.Key))
 ! cannot tell the type
-
-d = {"x": a, "y": b}
-for key in d:
-    d[key + key] = c
-! changes while
-
-d = {"x": 1}
-if a > 2:
-    d["y"] = b
-note(len(d))
-! only on some paths
 
 note(helper(**{"one": a}, **{"one": b}))
 ! given twice
@@ -703,6 +630,67 @@ self.d = k.Squares({"x": 1})
 ---
 self.d.x = a
 ! which is a dict
+"""
+
+# Each of these needs an arena.
+ESCAPING = """
+self.d = collections.defaultdict(int, {1: 2})
+---
+note(len(self.d)); note(self.d[a])
+
+self.d = collections.defaultdict(int, {1: 2})
+---
+note(self.d[a]); note(b in self.d)
+
+self.d = collections.defaultdict(int, {1: 2})
+---
+note(self.d[a]); note(self.d.get(b, 5))
+
+self.n = 0; self.d = collections.defaultdict(lambda: self.n)
+---
+self.n += 1; note(self.d[a])
+
+self.d = collections.Counter({1: 2})
+---
+self.d.update({1: a})
+
+note({(1, 2): 3}.get([a, b]))
+
+items = [1, 2]
+for i, item in enumerate(items):
+    if i < a:
+        items.append(item)
+
+items = [1, 2]; pairs = enumerate(items); items.append(a); note([item for _, item in pairs])
+
+self.v = np.zeros(2, int); self.total = self.v.sum
+---
+self.v[0] += a; note(self.total())
+
+self.v = v = np.zeros(2, int); self.first = lambda: v[0]
+---
+self.v[0] += a; note(self.first())
+
+self.v = [0, 0]; self.total = functools.partial(sum, self.v)
+---
+self.v[0] += a; note(self.total())
+
+items = [k.Vector(a), k.Vector(b)]; items[a % 2] = k.Vector(1); note(2 * items[b % 2])
+
+note(k.long(a % 2))
+try:
+    note(k.long(b))
+except IndexError:
+    pass
+
+d = {"x": a, "y": b}
+for key in d:
+    d[key + key] = c
+
+d = {"x": 1}
+if a > 2:
+    d["y"] = b
+note(len(d))
 """
 
 AGREEING = {
@@ -725,6 +713,13 @@ def test_it_does_what_python_does(topic, in_reset, tmp_path):
     assert not report.refused, "\n\n".join(report.refused.values())
     assert not report.wrong, str(report)
     assert report.steps - report.exceptions > 20 * len(programs)
+
+
+@pytest.mark.slow
+def test_what_escapes_does_what_python_does(tmp_path):
+    report = both_ways.compare(cases(ESCAPING), tmp_path)
+    assert not report.refused, "\n\n".join(report.refused.values())
+    assert not report.wrong, str(report)
 
 
 def test_what_is_not_modelled_is_refused_at_its_line(tmp_path):

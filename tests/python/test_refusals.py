@@ -9,7 +9,7 @@ from vecsim.translator.errors import TranslationError
 from vecsim.translator.interfaces.games import translate
 
 GAME = """
-import collections, copy, heapq, math, time
+import copy, math, time
 import random as dice
 import numpy as np
 from gymnasium.spaces import Box, Discrete
@@ -17,19 +17,18 @@ import vecsim
 
 LOG, TABLE = [], np.arange(4)
 
-class Piece:
+class Pile(list):
     pass
 
-def depth(count):
-    return 0 if count == 0 else 1 + depth(count - 1)
+def leaves(count):
+    if count:
+        yield from leaves(count - 1)
+    yield 1
 
 class Wrong(vecsim.Game):
     def __init__(self):
         self.action_space, self.observation_space = Discrete(4), Box(0, 9, (1,))
         self.grid, self.hand, self.count = np.zeros((3, 4), int), [1, 2], 0
-        self.seen, self.body, self.stock = set(), collections.deque(), {"wood": 1}
-        self.spare, self.names = {"wood": 0}, ["north", "south"]
-        self.prices = self.list_prices = {"wood": 3}
         self.rng = np.random.default_rng()
 
     def reset(self, random):
@@ -50,25 +49,11 @@ MISTAKES = {
     "«random.randint»(0, 3)": "Generator are: binomial, choice",
     "«random.shuffle((1, 2))»": "make it a list or an array",
     "«time.time()»": "count the steps",
-    "«self.hand.append(action)»": "a count of what is in use",
-    "«self.body.append(action)»": "a count of what is in use",
-    "«self.seen.add(action)»": "an array of flags",
     "«LOG.append(action)»": "length is fixed",
     "«TABLE[action] = 1»": "take a .copy()",
     "global LOG\n«LOG = 1»": "make it an attribute",
-    "«self.stock['iron'] = 1»": "every key in `__init__`",
-    "«self.stock = {'iron': 1}»": "must keep the keys",
-    "old = self.stock\n«self.stock = {'wood': 2}»": "assign the entries",
-    "«self.stock = self.spare = {'wood': action}»": "a dict of its own",
-    "«self.prices = {'wood': 2}»": "assign the entries",
-    "«Piece()»": "make them in `__init__`",
+    "«Pile()»": "extends list",
     "«copy.deepcopy(self)»": "copy the attributes",
-    "«collections.Counter(row)»": "np.bincount",
-    "«heapq.heappush([], action)»": "with `min` and `remove`",
-    "«for cell in {action, 1}: pass»": "use `sorted`",
-    "«for cell in {9, 1, 17}: pass»": "use `sorted`",
-    "«for cell in frozenset({0, 8, 1} - {1}): pass»": "use `sorted`",
-    "«f'{action}' == '1'»": "good only for `print`",
     "«self.gird»[0]": "did you mean `grid`?",
     "«self.velocity» + 1": "set it in `__init__`",
     "«actoin» + 1": "did you mean `action`?",
@@ -86,12 +71,9 @@ MISTAKES = {
     "«grid + np.ones(5)»": "(3, 4) and (5,) cannot be broadcast",
     "«self.grid += 0.5»": "give it that dtype",
     "«[1, 2] + action»": "make one an np.array",
-    "«self.names[action % 2] = 'east'»": "give each mark a number",
     "list(«zip(row, (setattr(self, 'count', n) for n in range(9)))»)": "make a list of it",
     "«self.max_turns = 3»": "end the episode from `step`",
     "«action is half»": "use ==",
-    "cell = 0\nif action: cell = row\n«cell» + 1": "one kind of value",
-    "«np.zeros(self.count)»": "give it a constant one",
     "«np.arange(0, half, 0.1)»": "np.linspace",
     "«np.add(row, 1, out=row)»": "assign the result",
     "«row.clip(0, 1, out=row)»": "assign the result",
@@ -105,8 +87,6 @@ MISTAKES = {
     "«math.sqrt(row)»": "a number is needed",
     "«self.observe(1)»": "wrong arguments for `observe`",
     "«with self.rng: pass»": "call its body directly",
-    "«try:»\n    row[action + 3]\nexcept IndexError:\n    pass": "test with `if` first",
-    "«try:»\n    1 / half\nexcept ZeroDivisionError:\n    pass": "test with `if` first",
     "«del grid[0]»": "cannot be deleted",
     "«class Local: pass»": "outside the rules",
     "«import no_such_module»": "no_such_module",
@@ -143,10 +123,8 @@ def test_a_mistake_is_shown_with_advice(body, advice, tmp_path):
 @pytest.mark.parametrize(
     ("body", "advice", "shown"),
     [
-        ("depth(action)", "use a loop", "depth(count - 1)"),
         ("yield action", "must `return`", "def step"),
-        ("self.grid = row", "keeps one shape", "self.grid = row"),
-        ("self.names = ['north', 'south']\nself.names[0] = 'east'", "keeps one shape", ""),
+        ("sum(leaves(action))", "calls itself", "leaves(count - 1)"),
     ],
 )
 def test_a_mistake_may_show_on_another_line(body, advice, shown, tmp_path):

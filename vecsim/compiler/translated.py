@@ -182,13 +182,12 @@ def game(instance: Game, name: str, kind: int | None, is_callers: bool = False) 
     from vecsim.translator.source import fingerprints
 
     def translate() -> PythonGame:
-        own = _copied(instance) if is_callers else instance
-        made = fields_of(name, games.translate(own))
+        made = fields_of(name, rules := games.translate(instance))
         return PythonGame(
             **made,
             options={},
             python_fingerprint=None if made["file"].is_built_in else fingerprints.of_game(instance),
-            instance=own,
+            instance=_copied(instance, rules) if is_callers else instance,
         )
 
     return remembered(instance, (name, kind), translate)
@@ -210,12 +209,14 @@ def _checksum_of(rules: "Translation") -> int:
     return checksum
 
 
-def _copied(game: Game) -> Game:
+def _copied(game: Game, rules: "Translation") -> Game:
     """The caller may play on with the original. A global object stays itself, as the rules may ask `is`."""
     from vecsim.translator.source import fingerprints
 
     shared = {id(each): each for each in fingerprints.constants_of(type(game)) if each is not game}
     own: Game = true_copy(game, shared)
+    if rules.layout.schema:
+        rules.layout.schema.follow(shared)
     return own
 
 

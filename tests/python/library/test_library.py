@@ -1,7 +1,10 @@
 """Every function, method and operator that rules may use gives Python's result, or is refused."""
 
+import bisect
 import collections
+import heapq
 import logging
+import operator
 import random
 import runpy
 import warnings
@@ -124,6 +127,10 @@ def test_the_table_has_all_that_is_compiled():
         collections.OrderedDict,
         warnings.catch_warnings,
         *abi.CLOCKS,
+        operator.getitem,
+        *(
+            getattr(module, name) for module in (heapq, bisect) for name in dir(module)
+        ),  # tests/objects has these.
     ]
     unlisted = [
         function

@@ -88,7 +88,9 @@ class Arenas:
         homes = self._read(rows)
         tops = np.minimum(homes["head"]["top"], homes["size"].astype(np.uint32)) // 4
         images = np.zeros((len(homes), _HEAD_WORDS + int(tops.max(initial=0))), np.uint32)
-        images[:, :_HEAD_WORDS] = np.ascontiguousarray(homes["head"]).view(np.uint32).reshape(len(homes), -1)
+        images[:, :_HEAD_WORDS] = (
+            np.ascontiguousarray(homes["head"]).view(np.uint32).reshape(len(homes), _HEAD_WORDS)
+        )
         for chunk, inside, places in self._places(homes, tops):
             with self._backend.current():
                 images[:, _HEAD_WORDS:][inside] = self._backend.to_host(

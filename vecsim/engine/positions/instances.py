@@ -86,7 +86,8 @@ class Instance:
 
     def document(self) -> bytes:
         """Gives the objects that it holds by now, as a file would. It must have been loaded."""
-        assert self.graph and self._rules.layout.schema
+        assert self.graph
+        assert self._rules.layout.schema
         for each in self._rules.layout.attributes.values():
             if isinstance(each.layout, Held) and each.layout.path and not each.is_apart:
                 self.graph.values[each.layout.path] = found(self.game, each.route)

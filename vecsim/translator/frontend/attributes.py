@@ -61,7 +61,7 @@ _FAMILIES: dict[str, tuple[type, ...]] = {
     "tuple": (tuple,),
 }
 _METHODS = (types.FunctionType, types.WrapperDescriptorType, types.MethodDescriptorType)
-_CHANGING = {
+CHANGING = {
     *("append", "extend", "insert", "pop", "remove", "clear", "sort", "reverse", "add", "discard", "update"),
     *("setdefault", "popitem", "move_to_end", "subtract"),
     *(f"{name}_update" for name in ("difference", "intersection", "symmetric_difference")),
@@ -227,7 +227,7 @@ def plain_get(flow: Flow, owner: Any, name: str) -> Any:
     """As `object.__getattribute__`, but UNBOUND for what is missing."""
     member, family = member_of(class_of(owner), name), _family_of(owner)
     protocols.require_class(flow, owner, name)
-    if flow.has_arena and name in _CHANGING and isinstance(owner, list | dict | set):
+    if flow.has_arena and name in CHANGING and isinstance(owner, list | dict | set):
         escaping.move_in(flow, owner)
     if _is_inherited(owner, name, family):
         if (family, name) in registry.PROPERTIES and (isinstance(owner, Value | Scalar) or name == "flat"):
@@ -504,6 +504,8 @@ def _hold(flow: Flow, owner: Any, name: Any, value: Any) -> None:
         flow.environment[owner.entries] = flow.environment[owner.entries] | {named(name): flow.keep(value)}
     elif isinstance(owner, Ref):
         fields.write(flow, owner, named(name), value)
+    elif owner is None and flow.has_arena:
+        flow.fail(AttributeError, f"this is None, which has no attribute `{name}`")
     elif isinstance(owner, Value | Scalar | tuple) or is_frozen(type(owner)):
         raise Refusal(f"the attributes of {called(owner)} cannot be assigned; make a new one")
     elif isinstance(owner, dict) and not (_has_attributes_as_entries(owner) and name in owner):

@@ -1,5 +1,6 @@
 """Arithmetic on any values: numbers, arrays, lists and tuples."""
 
+import collections
 import contextlib
 import functools
 import operator
@@ -90,6 +91,8 @@ def _formatted(flow: Flow, template: Any, values: tuple[Any, ...]) -> Any:
 
 @dispatch.on(1, 2)
 def _binary(flow: Flow, symbol: str, left: Any, right: Any) -> Any:
+    if isinstance(right, Ref) and type(left) in (collections.Counter, collections.OrderedDict):
+        left = flow.call(type(left), left)
     if flow.has_arena and any(map(_is_numpys, (left, right))):
         left, right = flow.numbers((left, right))
     if (flag := enums.combined(flow, symbol, left, right)) is not NotImplemented:

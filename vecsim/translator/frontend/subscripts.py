@@ -14,6 +14,7 @@ from vecsim.translator.frontend.arena import dispatch
 from vecsim.translator.frontend.calling import probing
 from vecsim.translator.frontend.objects import caches, protocols
 from vecsim.translator.ir import Scalar
+from vecsim.translator.source.authors import is_foreign
 from vecsim.translator.values import constants, control, escaping, lists
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import own_method
@@ -60,6 +61,8 @@ def get(flow: Flow, container: Any, key: Any) -> Any:
         return flow.call(method, container, key)
     if isinstance(container, Dict | dict):
         return look_up(flow, container, key)
+    if isinstance(container, type) and is_foreign(container) and "__class_getitem__" in vars(container):
+        return container  # as in `deque[int]()`
     if isinstance(container, type) and "__class_getitem__" in vars(container):
         return flow.call(container.__class_getitem__, key)  # type: ignore[attr-defined]
     if isinstance(container, type) and isinstance(key, Choice):  # an enum, by name

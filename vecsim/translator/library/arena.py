@@ -133,12 +133,10 @@ def _shorten(flow: Flow, ref: Ref, count: Any) -> None:
 
 @intrinsic(primitives.span, folds=False)
 def _span(flow: Flow, length: Any, start: Any, stop: Any, step: Any) -> Any:
-    for place, end in enumerate(given := (start, stop, step)):
-        if isinstance(end, Maybe):
-            own = (given[:place], given[place + 1 :])
-            return _for_each(
-                flow, Intrinsic(lambda flow, each: _span(flow, length, *own[0], each, *own[1])), end
-            )  # noqa: B023
+    given = start, stop, step
+    if places := [place for place, end in enumerate(given) if isinstance(end, Maybe)]:
+        before, end, after = given[: places[0]], given[places[0]], given[places[0] + 1 :]
+        return _for_each(flow, Intrinsic(lambda flow, each: _span(flow, length, *before, each, *after)), end)
     start, stop, step = (arrays.as_number(flow, each) for each in given)
     if not isinstance(step, Scalar):
         flow.check(step == 0, ValueError, "slice step cannot be zero")
@@ -179,6 +177,8 @@ def _for_each(flow: Flow, function: Any, value: Any) -> Any:
         return control.branch(flow, value.is_there, lambda: again(value.value), lambda: again(None))
     if isinstance(value, Choice):
         return control.distribute(flow, value, again)
+    if guises.axisless(value):
+        raise Refusal("this may be an array with no axes, which is not compiled here; use .item()")
     if isinstance(value, Scalar) and value.type.is_union:
         return unions.each_type(flow, value, lambda own: flow.call(function, own))
     variant = dispatch.by(flow, value, lambda kind: kind) if isinstance(value, Ref) else value

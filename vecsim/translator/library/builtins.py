@@ -355,10 +355,10 @@ def _type(flow: Flow, value: Any, /) -> Any:
         return instances.by_class(flow, value, lambda kind: kind)
     if isinstance(value, Text):
         return str
-    if isinstance(value, Closure) and not flow.is_shown:
-        return types.FunctionType
+    if isinstance(value, Closure | Generator | Indexed) and not flow.is_shown:
+        return types.FunctionType if isinstance(value, Closure) else types.GeneratorType
     if isinstance(value, Record):
-        return (containers.STANDS_FOR | proxies.STANDS_FOR).get(value.kind, value.kind)
+        return (containers.STANDS_FOR | proxies.STANDS_FOR).get(value.kind, real_class(value.kind))
     if isinstance(value, Value):
         raise Refusal(f"the type of {called(value)} depends on the game here")
     return proxies.STANDS_FOR.get(type(value), type(value))

@@ -287,7 +287,14 @@ def _roll(flow: Flow, a: Any, shift: Any, axis: Any = None) -> Any:
 def _pad(flow: Flow, array: Any, pad_width: Any, mode: str = "constant", **keywords: Any) -> Any:
     if isinstance(mode, str) and mode in ("edge", "wrap", "reflect", "symmetric") and not keywords:
         return rearrange(np.pad, flow, array, pad_width, mode)
-    value, source = keywords.pop("constant_values", 0), _operand(flow, array)
+    value = keywords.pop("constant_values", 0)
+    if (
+        mode == "constant"
+        and not keywords
+        and (made := lengths.padded(flow, array, pad_width, value)) is not NotImplemented
+    ):
+        return made
+    source = _operand(flow, array)
     if (
         not isinstance(mode, str)
         or mode != "constant"

@@ -10,7 +10,15 @@ from vecsim.translator.frontend import iteration
 from vecsim.translator.ir import Scalar
 from vecsim.translator.types import numbers
 from vecsim.translator.values.flow import Flow
-from vecsim.translator.values.kinds import ARRAY, Array, Identity, Spacing, is_number
+from vecsim.translator.values.kinds import (
+    ARRAY,
+    Array,
+    Identity,
+    Spacing,
+    is_constant,
+    is_number,
+    strides_for,
+)
 from vecsim.translator.values.numeric import arithmetic, arrays, broadcasting, reducing, scalars
 
 _UNEQUAL = "all the input arrays must have the same shape, but for the axis along which they are joined"
@@ -22,14 +30,19 @@ def _varies(value: Any) -> bool:
 
 
 def flattened(flow: Flow, name: str, array: Any, arguments: tuple[Any, ...]) -> Any:
-    is_flat = (
-        name in ("ravel", "flatten") and not arguments or name == "reshape" and arguments in ((-1,), ((-1,),))
+    is_flat = (name in ("ravel", "flatten") and not arguments) or (
+        name == "reshape" and arguments in ((-1,), ((-1,),))
     )
     if not (flow.has_arena and _varies(array) and is_flat):
         return NotImplemented
     long = [axis for axis, extent in enumerate(array.shape) if isinstance(extent, Scalar) or extent != 1]
     if len(long) == 1 and name == "reshape":
         return array.but(shape=(array.shape[long[0]],), strides=(array.strides[long[0]],), kinds=ARRAY)
+    is_dense = array.strides == strides_for(array.shape) and not any(
+        isinstance(each, Scalar) for each in array.shape[1:]
+    )
+    if is_dense and array.spacing is Spacing.DENSE and name != "flatten":
+        return array.but(shape=(flow.keep(reducing.size_of(flow, array.shape)),), strides=(1,), kinds=ARRAY)
     made = _merged(flow, array, len(array.shape))
     if name != "flatten":  # Python's may be a view.
         made = made.but(identity=Identity(array.identity.origins))
@@ -130,3 +143,13 @@ def _end_to_end(flow: Flow, parts: Sequence[Array]) -> Array:
     for start, part in zip(starts, parts, strict=False):
         _copy(flow, part, made, lambda row, *rest, start=start: (add(start, row), *rest))
     return made
+
+
+def padded(flow: Flow, array: Any, widths: Any, value: Any) -> Any:
+    array = broadcasting.number_or_array(flow, array)
+    is_row = flow.has_arena and isinstance(array, Array) and len(array.shape) == 1 and is_number(value)
+    ends = (widths, widths) if is_number(widths) else widths
+    if not (is_row and type(ends) is tuple and len(ends) == 2 and (_varies(array) or not is_constant(ends))):
+        return NotImplemented
+    before, after = (flow.call(np.full, each, value, array.type.dtype) for each in ends)
+    return _end_to_end(flow, [arrays.view(flow, each) for each in (before, array, after)])

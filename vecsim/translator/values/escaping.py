@@ -3,9 +3,11 @@
 Each function here only teaches the next round, and does nothing for rules that have no arena.
 """
 
+import ast
 import collections
 import contextlib
 import enum
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -109,7 +111,7 @@ def move_in(flow: Flow, value: Any) -> None:
 
 
 def parts_of(value: Any) -> list[Any]:
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray | itertools.count):
         return []
     if isinstance(value, dict):
         return [*value, *value.values()]
@@ -130,3 +132,8 @@ def _moves_along(flow: Flow, part: Any, whole: Any) -> bool:
         flow.heap.is_plain_object(part) and not is_frozen(type(part)) and not isinstance(part, enum.Enum)
     )
     return is_plain and isinstance(whole, (*CONTAINERS, tuple))
+
+
+def numbers_of(counter: "itertools.count[Any]") -> tuple[Any, ...]:
+    """Gives its next value and its step, which only its text tells."""
+    return (*ast.literal_eval(repr(counter).removeprefix("count")[:-1] + ",)"), 1)[:2]

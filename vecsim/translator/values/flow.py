@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple, NoReturn
 
 from vecsim.translator.errors import Fault, Refusal, Site
-from vecsim.translator.ir import Scalar
+from vecsim.translator.ir import Scalar, Storage
 from vecsim.translator.ir.builder import Builder
 from vecsim.translator.values.facts import Facts
 from vecsim.translator.values.heap import Heap
@@ -45,8 +45,11 @@ class Watch:
         self._before, self._began = dict(environment), next(clock)
         self._held: Environment = {}
         self._writes: dict[Origin, int] = {}
+        self._stores: dict[Place | Storage, int] = {}  # of what is pinned, or in the arena
 
     def see(self, key: Hashable) -> None:
+        if isinstance(key, Place | Storage):
+            self._stores.setdefault(key, key.stores)
         if isinstance(key, Origin) and key.born < self._began:
             self._writes.setdefault(key, key.writes)
         elif key in self._before or isinstance(key, Place):
@@ -54,6 +57,8 @@ class Watch:
 
     def has_changed(self, environment: Environment) -> bool:
         """The names of a function that has returned are gone, and so cannot change."""
+        if any(key.stores != count for key, count in self._stores.items()):
+            return True
         return any(environment.get(key, value) is not value for key, value in self._held.items()) or any(
             origin.writes != count for origin, count in self._writes.items()
         )
@@ -101,7 +106,7 @@ class Flow(Builder):
         self.is_shown = True  # the syntax is the user's, and not the prelude's
         self.is_in_numpy = False  # a function of NumPy's is being translated, with all that it calls
         self.watches: list[Watch] = []
-        self.has_calls = False
+        self.has_calls, self.changes = False, 0
         self.known: dict[Any, bool] = {}  # the conditions of the branches around, which may say what is None
         self.is_apart = False  # A specialisation is being translated, without its callers' names.
         self.renewed: list[Any] = []  # the generators whose places new ones have taken so far
@@ -183,6 +188,7 @@ class Flow(Builder):
             self.facts.add_state(place)
         self.see(place)
         self.assigned_at[place] = self.site
+        self.changes += 1
 
 
 class _Further:

@@ -52,6 +52,7 @@ class Place:
 
     route: Route
     initial: Any
+    stores: int = 0  # that have been emitted so far, if it is pinned
 
     @property
     def path(self) -> str:

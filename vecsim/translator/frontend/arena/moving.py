@@ -1,6 +1,7 @@
 """Each game gets its own of the containers that `__init__` left, once the rules are seen to change them."""
 
 import collections
+import itertools
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -41,7 +42,7 @@ def current(flow: Flow, value: Any) -> Any:
         or not flow.heap.holders_of(root := root_of(value))
     ):
         return value
-    if type(value) is collections.deque:  # Nothing but the prelude can look into one.
+    if type(value) in (collections.deque, itertools.count):  # Nothing but the prelude can look into one.
         escaping.move_in(flow, value)
     if isinstance(value, tuple):
         return (
@@ -109,6 +110,8 @@ class Builder:
             self._fill(
                 value, instances.blank(flow, fixed_kind(flow, value, site), site), _by_field(value), site
             )
+        elif type(value) is itertools.count:
+            made[id(value)] = flow.call(MODELS[itertools.count], *escaping.numbers_of(value))
         elif type(value) is set:
             made[id(value)], table = flow.call(MODELS[set]), MODELS[set].table_of(value)
             flow.call(

@@ -95,10 +95,15 @@ def call(flow: Flow, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
     if isinstance(callee, functools.partial):
         for argument in (*callee.args, *callee.keywords.values()):
             constants.require_current(flow, argument)
-        return call(flow, callee.func, *callee.args, *arguments, **callee.keywords | keywords)
+        named = {name: flow.current(each) for name, each in callee.keywords.items()}
+        return call(flow, callee.func, *map(flow.current, callee.args), *arguments, **named | keywords)
     if isinstance(owner := getattr(callee, "__self__", None), logging.Logger):
         return None
     constants.require_current(flow, owner)
+    if flow.has_arena and isinstance(owner, escaping.CONTAINERS) and not isinstance(callee, types.MethodType):
+        escaping.move_in(flow, owner) if callee.__name__ in attributes.CHANGING else None
+        if (own := flow.current(owner)) is not owner:  # `__init__` has kept a method of what has moved since.
+            return call(flow, attributes.get(flow, own, callee.__name__), *arguments, **keywords)
     if owner is not None and (model := proxies.modelled(flow, owner)) is not owner:
         return call(flow, attributes.get(flow, model, callee.__name__), *arguments, **keywords)
     if isinstance(callee, types.FunctionType):

@@ -261,9 +261,7 @@ def is_plain(value: Any) -> bool:
         return is_plain(value.options if isinstance(value, Variant) else tuple(value.fields.values()))
     if isinstance(value, Ref | Array):
         return value.birth is None if isinstance(value, Ref) else value.owner is not None
-    return isinstance(value, Scalar | Choice | Text) or not (
-        isinstance(value, Value | slice) or isinstance(value, np.ndarray)
-    )
+    return isinstance(value, Scalar | Choice | Text) or not (isinstance(value, (Value | slice, np.ndarray)))
 
 
 def _is_fixed(value: Any) -> bool:

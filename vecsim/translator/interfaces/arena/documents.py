@@ -5,6 +5,8 @@ An object is a list that starts with its class, and is named by its place among 
 """
 
 import collections
+import functools
+import itertools
 import json
 import types
 from collections.abc import Callable
@@ -20,6 +22,7 @@ from vecsim.translator.library.prelude.arena.sets import Table
 from vecsim.translator.source.copying import attributes_of
 from vecsim.translator.types.numbers import TAGGED, type_for
 from vecsim.translator.values.arena.products import key_of
+from vecsim.translator.values.escaping import numbers_of
 from vecsim.translator.values.heap import root_of
 from vecsim.translator.values.kinds import UNBOUND
 from vecsim.translator.values.numeric import scalars
@@ -110,6 +113,12 @@ class _Dumper:
                 else vars(value)[PARTS]
             )
             return ["function", label, *map(self._value, parts)]
+        if isinstance(value, functools.partial):
+            return [
+                "function",
+                "Partial",
+                *map(self._value, (value.func, value.args, (*value.keywords.items(),))),
+            ]
         if isinstance(value, tuple):
             return ["tuple", type(value).__qualname__, *map(self._value, value)]
         if isinstance(value, frozenset):
@@ -133,6 +142,8 @@ class _Dumper:
         name = type(value).__qualname__
         if isinstance(value, np.ndarray):
             return ["ndarray", value.dtype.name, value.tolist()]
+        if isinstance(value, itertools.count):
+            return ["itertools.count", *numbers_of(value)]
         if isinstance(value, set):
             return [name, *self._table(value)]
         if isinstance(value, dict):
@@ -167,6 +178,8 @@ class _Loader:
     def _blank(self, name: str, *held: Any) -> Any:
         if name == "ndarray":
             return np.array(held[1], type_for(held[0]).dtype).reshape(len(held[1]))
+        if name == "itertools.count":
+            return itertools.count(*held)
         kind = self._classes[name]
         return kind(maxlen=held[1]) if kind is collections.deque else reading.blank_of(kind)
 
@@ -179,7 +192,7 @@ class _Loader:
                 made.default_factory = self._value(held[1])
         elif isinstance(made, list | collections.deque):
             made += map(self._value, held[0])
-        elif not isinstance(made, np.ndarray):
+        elif not isinstance(made, np.ndarray | itertools.count):
             for name, value in held[0].items():
                 reading.set_attribute(made, name, self._value(value))
 

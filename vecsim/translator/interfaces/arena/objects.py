@@ -12,7 +12,7 @@ from vecsim.translator.interfaces.members import distinct
 from vecsim.translator.ir import Leaf, Storage
 from vecsim.translator.ir.intervals import Range
 from vecsim.translator.passes import pipeline
-from vecsim.translator.values.arena import sequences, words
+from vecsim.translator.values.arena import words
 from vecsim.translator.values.arena.slots import Numbers, Slot
 from vecsim.translator.values.escaping import HOLDS_MOVED, MOVED
 from vecsim.translator.values.facts import Facts
@@ -34,7 +34,7 @@ class Objects:
             if id(root_of(each.initial)) in moved and id(heap.owner_of(each)) not in moved
         ]
         self._species = [each for each in arena.species.values() if each.current is each and not each.is_void]
-        self._link = arena.field(sequences.LINK, words.WORD)
+        self._link = arena.field(words.LINK, words.WORD)
         self.roots: list[Any] = [each for slot in arena.pinned.values() for each in slot.handles()]
         self._lasting = self._reached()
         for species in (each for each in self._species if each.role is Role.OBJECT and each.kind):

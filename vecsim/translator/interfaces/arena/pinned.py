@@ -10,7 +10,7 @@ from vecsim.translator.frontend.arena import moving
 from vecsim.translator.ir import arena
 from vecsim.translator.values.arena import pinning, words
 from vecsim.translator.values.flow import ASSIGNED, Flow
-from vecsim.translator.values.kinds import Apart, Array, Place, Route
+from vecsim.translator.values.kinds import UNBOUND, Apart, Array, Place, Route
 from vecsim.translator.values.numeric import scalars, tables
 
 PERSISTS, UNSTATED = "persists", "has not stated what persists"  # facts
@@ -77,7 +77,7 @@ def leave(flow: Flow) -> None:
 def _is_lost(flow: Flow, place: Place) -> bool:
     return (
         UNSTATED in flow.facts
-        and tables.is_plain_number(place.initial)
+        and (tables.is_plain_number(place.initial) or place.initial is UNBOUND)
         and not isinstance(place.route[0][1], Apart)
     )
 

@@ -1,6 +1,8 @@
 """From the bytes of one game's arena to Python's own objects."""
 
 import collections
+import functools
+import itertools
 import types
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -80,7 +82,9 @@ class _Reader:
         if self.graph.status == BLANK:
             return
         for path, each in sorted(schema.pinned.items(), key=lambda pair: pair[1].original is None):
-            self.graph.values[path] = self._value(each.shape, (0, 0), copies.get(id(each.original)))
+            self.graph.values[path] = self._value(
+                each.shape, (0, 0), None if each.original is None else copies.get(id(each.original))
+            )
         for fill in self._waiting:
             fill()
         for fill in reversed(self._hashed):
@@ -158,6 +162,8 @@ class _Reader:
                 if real is str
                 else tuple(self._items(kind, place))
             )
+        elif real is itertools.count:
+            made = real(*(self._value(kind.fields[name], (place, 0)) for name in ("value", "step")))
         elif real is frozenset:
             self._keep_order(made := frozenset((table := self._table(kind, place)).keys), table)
         else:
@@ -296,6 +302,8 @@ def product_of(kind: Kind, parts: list[Any]) -> Any:
         made.__defaults__ = tuple(defaults.pop(each) for each in positional if each in defaults)
         made.__kwdefaults__, vars(made)[PARTS] = defaults, (kind.label, parts)
         return made
+    if real_class(kind.kind) is functools.partial:
+        return functools.partial(parts[0], *parts[1], **dict(parts[2]))
     if issubclass(kind.kind, tuple):
         return tuple.__new__(kind.kind, parts)
     made = kind.kind.__new__(kind.kind)

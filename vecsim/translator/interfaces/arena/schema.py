@@ -71,6 +71,13 @@ class Schema(NamedTuple):
     pinned: dict[str, Pinned]  # by path
     asked: Mapping[str, tuple[int, int]]
 
+    def follow(self, copies: Mapping[int, Any]) -> None:
+        """From now on it describes a copy of the game. `copies` is by the ids of the game's own objects."""
+        for number, each in self.kinds.items():
+            self.kinds[number] = each._replace(kind=copies.get(id(each.kind), each.kind))
+        for path, (route, shape, lasts, *own) in self.pinned.items():
+            self.pinned[path] = Pinned(route, shape, lasts, *(copies.get(id(each), each) for each in own))
+
 
 class Held(NamedTuple):
     """The layout of a pinned attribute, or of one that holds for good what has moved into the arena."""

@@ -5,6 +5,8 @@ gives, no handle can lead astray.
 """
 
 import collections
+import functools
+import itertools
 import reprlib
 import types
 from typing import Any, NamedTuple
@@ -31,6 +33,7 @@ from vecsim.translator.types.machine import LONG
 from vecsim.translator.types.numbers import INT, STORED
 from vecsim.translator.values.arena.products import Modelled, key_of
 from vecsim.translator.values.arena.sequences import ANY_LENGTH
+from vecsim.translator.values.escaping import numbers_of
 from vecsim.translator.values.heap import root_of
 from vecsim.translator.values.kinds import UNBOUND, Text, Unusable
 from vecsim.translator.values.numeric.tables import is_plain_number
@@ -152,8 +155,10 @@ class _Writer:
             return [age] if is_named else [age - 1] if isinstance(value, Lapsed) else None
         if kind.kind is types.MethodType:
             return [value.__self__] if isinstance(value, METHODS) and value.__name__ == kind.more else None
-        if type(value) is not kind.kind:
+        if type(value) is not real_class(kind.kind):
             return None
+        if isinstance(value, functools.partial):
+            return [value.func, value.args, (*value.keywords.items(),)]
         if kind.kind is np.ndarray:
             return _parts_of_array(value, *kind.more[:2])
         if kind.kind is types.FunctionType:
@@ -187,6 +192,8 @@ class _Writer:
         """Gives those of its model, if it has one. The rules find the keys' hashes when they next need them."""
         if issubclass(kind.kind, dicts.Fixed):
             return {name: value[key] for key, name in kind.kind.NAMES.items()}
+        if isinstance(value, itertools.count):
+            return dict(zip(("value", "step"), numbers_of(value), strict=True))
         if isinstance(value, collections.deque):
             return {"held": [*value], "spare": 0, "changes": 0, "maxlen": value.maxlen}
         if isinstance(value, dict):

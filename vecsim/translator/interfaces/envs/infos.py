@@ -60,9 +60,17 @@ class Infos:
     def __init__(self, holder: Any) -> None:
         self._holder = holder
         self.keys: dict[Path, Key] = {}
-        self.left_out: dict[Path, str] = {}
+        self._left_out: dict[str, dict[Path, str]] = {}  # by the entry whose latest attempt found that
         self._of_steps: dict[Path, None] = {}
         self._clashes: set[Path] = set()
+
+    @property
+    def left_out(self) -> dict[Path, str]:
+        return {path: reason for own in self._left_out.values() for path, reason in own.items()}
+
+    def forget(self, entry: str) -> None:
+        """Call it before each attempt at an entry, as what an earlier one refused may now be known."""
+        self._left_out.pop(entry, None)
 
     @property
     def parts(self) -> tuple[packing.Part, ...]:
@@ -125,10 +133,8 @@ class Infos:
             value = _from_arena(flow, value)
         if isinstance(value, Maybe):
             yield from self._found(flow, value.value, path, flow.keep(scalars.both(is_there, value.is_there)))
-        elif isinstance(value, Unusable):
-            self.left_out[path] = value.reason
-        elif isinstance(value, Text):
-            self.left_out[path] = value.reason
+        elif isinstance(value, (Unusable, Text)):
+            self._left_out.setdefault(flow.entry, {})[path] = value.reason
         elif isinstance(value, Dict | dict):
             yield from [(path, is_there, None, Key(None))] * bool(path)
             for name, inner in constants.present_entries(flow, value).items():
@@ -143,12 +149,14 @@ class Infos:
             yield path, is_there, value, Key(np.dtype(np.uint8), (width,), True)
         elif path and (is_number(value) or is_sequence(value)) and (form := arrays.form_of(flow, value)):
             if any(isinstance(extent, Scalar) for extent in form.shape):
-                self.left_out[path] = "its length depends on the game"
+                self._left_out.setdefault(flow.entry, {})[path] = "its length depends on the game"
             elif form.type and all(form.shape):
                 dtype = np.result_type(*(case.dtype for case in form.type.cases))
                 yield path, is_there, value, Key(dtype, form.shape)  # type: ignore[arg-type]
         elif path and (is_sequence(value) or isinstance(value, Variant) or arena_lists.is_list(value)):
-            self.left_out[path] = "its items are not numbers in the shape of an array"
+            self._left_out.setdefault(flow.entry, {})[path] = (
+                "its items are not numbers in the shape of an array"
+            )
 
     def _learn(self, flow: Flow, path: Path, key: Key) -> None:
         if any(path[:length] in self._clashes for length in range(len(path) + 1)):
@@ -159,7 +167,7 @@ class Infos:
             self.keys[path] = max(known, key, key=lambda each: each.shape)
         elif known[1:] != key[1:] or (known.dtype is None) != (key.dtype is None):
             self._clashes.add(path)
-            self.left_out[path] = "its shape or its kind differs from step to step"
+            self._left_out.setdefault("any", {})[path] = "its shape or its kind differs from step to step"
             for each in [each for each in self.keys if each[: len(path)] == path]:
                 del self.keys[each]
                 for own in (each, flag_of(each)):

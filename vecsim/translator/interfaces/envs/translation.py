@@ -136,6 +136,10 @@ class _Translator(games.Translator):
     def would_gain_by_arena(self, made: games.Translation) -> bool:
         return super().would_gain_by_arena(made) or Text.reason in self._infos.left_out.values()
 
+    def _entry(self, name: str) -> ir.Function:
+        self._infos.forget(name)
+        return super()._entry(name)
+
     def _has_mask(self) -> bool:
         key = self._infos.keys.get(infos.MASK)
         return bool(key and key.shape == (self.declared.actions,) and not key.is_text)

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import types
 from collections.abc import Iterator, Sized
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,14 @@ from typing import Any
 import numpy as np
 
 from vecsim.translator.frontend.calling.registry import translated
-from vecsim.translator.library.prelude.arena.primitives import followed, instead_of
+from vecsim.translator.library.prelude.arena.primitives import (
+    are_same,
+    folded,
+    followed,
+    for_each,
+    instead_of,
+    model,
+)
 from vecsim.translator.library.prelude.directives import certain, is_known, refuse
 from vecsim.translator.library.prelude.sequences import MISSING
 from vecsim.translator.values.species import MODELS
@@ -49,11 +57,30 @@ def next_(items: Any, default: Any = MISSING, /) -> Any:
         is_known(items) and isinstance(items, tuple)
     ):  # as a constant one is
         refuse("`next` takes an iterator; call `iter` on this first")
+    if is_stepped(items):
+        return _next_of(items, default)
     for item in items:
         return item
     if default is MISSING:
         raise StopIteration
     return default
+
+
+def is_stepped(items: Any) -> bool:
+    return for_each(lambda own: folded(_has_own_next, type(own)), items)  # type: ignore[no-any-return]
+
+
+def _has_own_next(kind: type) -> bool:
+    return isinstance(getattr(MODELS.get(kind, kind), "__next__", None), types.FunctionType)
+
+
+def _next_of(items: Any, default: Any) -> Any:
+    try:
+        return items.__next__()
+    except StopIteration:
+        if default is MISSING:
+            raise
+        return default
 
 
 @translated(itertools.chain)
@@ -97,6 +124,44 @@ def count_(start: Any = 0, step: Any = 1) -> Iterator[Any]:
         start = start + step
 
 
+@instead_of(itertools.count)
+@model(itertools.count)
+class Count:
+    def __init__(self, start: Any = 0, step: Any = 1) -> None:
+        self.value, self.step = start + 0, step
+
+    def __next__(self) -> Any:
+        value, self.value = self.value, self.value + self.step
+        return value
+
+    def __iter__(self) -> Iterator[Any]:
+        while True:
+            yield self.__next__()
+
+
+@translated(itertools.groupby, folds=False)
+def groupby(iterable: Any, key: Any = None) -> Iterator[Any]:
+    items, start = list(iterable), 0
+    keys = items if key is None else [key(item) for item in items]
+    for end in range(1, len(items) + 1):
+        if end == len(items) or not are_same(keys[start], keys[end]):
+            yield keys[start], iter(items[start:end])
+            start = end
+
+
+@translated(itertools.islice)
+def islice(iterable: Any, first: Any, stop: Any = MISSING, step: Any = None, /) -> Iterator[Any]:
+    start, stop = (0, first) if stop is MISSING else (first or 0, stop)
+    if start < 0 or (stop is not None and stop < 0) or (step is not None and step < 1):
+        raise ValueError("the indices of islice must not be negative, and its step must be positive")
+    if stop is None or max(start, stop) > 0:
+        for place, item in enumerate(iterable):
+            if start <= place and (stop is None or place < stop) and (place - start) % (step or 1) == 0:
+                yield item
+            if stop is not None and place + 1 >= max(start, stop):
+                return
+
+
 @translated(itertools.combinations)
 def combinations(iterable: Any, r: int) -> Iterator[Any]:
     items = tuple(iterable)
@@ -134,6 +199,7 @@ def columns(rows: Any) -> Iterator[Any]:
 MODELS["columns"] = columns
 
 
+@model(functools.partial)
 @dataclass(frozen=True, eq=False)
 class Partial:
     func: Any

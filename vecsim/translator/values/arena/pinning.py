@@ -47,6 +47,7 @@ def value_in(flow: Flow, slot: Slot) -> Any:
 def write(flow: Flow, place: Place, value: Any) -> None:
     assign(flow, slot_of(flow, place).writes(flow, value))
     flow.environment[ASSIGNED] |= {place}
+    place.stores += 1
 
 
 def assign(flow: Flow, writes: list[tuple[Any, Any]]) -> None:

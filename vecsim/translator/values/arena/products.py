@@ -122,7 +122,7 @@ def age_of(flow: Flow, model: Any) -> Place:
 def _(value: Method, flow: Flow) -> Product:
     function, name = value.function, value.name
     if not (name or isinstance(function, types.FunctionType)):
-        raise Refusal(f"an object cannot hold this method; use a `lambda`")
+        raise Refusal("an object cannot hold this method; use a `lambda`")
     own = name or function.__name__
     mould = Mould(lambda _, parts: Method(function, parts[0], name=name), ("__self__",), own)
     return product(flow, function, types.MethodType, f"the method {own}", mould, value.receiver)

@@ -15,7 +15,6 @@ from vecsim.translator.values.kinds import Extent, Ref, is_constant, least, most
 from vecsim.translator.values.numeric import arithmetic, arrays, scalars, tables
 from vecsim.translator.values.species import MODELS, Role, Species
 
-LINK = "its buffer"  # the name of the field
 ANY_LENGTH = "lengths of lists"  # among what a translation may be asked to hold
 _ANY_LENGTH = (0, arena.MOST_ITEMS)
 _FEW = 8  # numbers are stored one by one, and more from a table
@@ -65,7 +64,7 @@ def make(flow: Flow, species: Species, count: Extent) -> Ref:
 
 
 def buffer_of(flow: Flow) -> ir.Storage:
-    return flow.arena.field(LINK, words.WORD)
+    return flow.arena.field(words.LINK, words.WORD)
 
 
 def is_resized(flow: Flow, ref: Ref) -> bool:

@@ -211,6 +211,11 @@ class Slot:
     def _admit_numbers(self, flow: Flow, species: Species, given: Numbers) -> None:
         """A line that widens the range twice is taken to count, and so to have no bound."""
         known = self._options.get(species)
+        if (
+            any(isinstance(each, guises.Axisless) for each in given.guises)
+            and self.root not in flow.arena.pinned.values()
+        ):
+            flow.facts.add(guises.IS_HELD)
         wider = known.joined(given) if known else given
         if self.name in flow.arena.asked:
             wider = wider._replace(ends=None, constant=None)

@@ -16,6 +16,7 @@ from vecsim.translator.values.numeric import arithmetic, scalars
 from vecsim.translator.values.species import Species
 
 WORD = UINT32
+LINK = "its buffer"  # the name of the field by which a list leads to its items
 
 
 def ask(flow: Flow, name: str, *operands: Any, species: Species | None = None) -> Scalar:
@@ -46,6 +47,8 @@ def only(flow: Flow, ref: Ref) -> Species:
 
 def load(flow: Flow, field: Storage, *place: Any) -> Any:
     """The place is a word, and for an item its index."""
+    if flow.watches and field.name not in ("length", LINK):  # The watcher's own list changes those two.
+        flow.see(field)
     return flow.keep(unread(field, *place))
 
 

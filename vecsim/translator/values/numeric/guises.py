@@ -37,6 +37,9 @@ def joined(values: Iterable[Any]) -> Guises:
     return frozenset().union(*map(of, values))
 
 
+IS_HELD = "an object may hold an array with no axes"  # a fact
+
+
 def axisless(value: Any) -> frozenset[Axisless]:
     return frozenset(each for each in of(value) if isinstance(each, Axisless))
 
@@ -87,7 +90,7 @@ def require_unshared(flow: Flow, number: Scalar) -> None:
     own = axisless(number)
     held = (*flow.environment.values(), *(key.stored for key in flow.environment if isinstance(key, List)))
     holders = [each for each in _holders(held) if not own.isdisjoint(each.guises)]
-    if holders not in ([], [number]) or any(each.is_view for each in own):
+    if holders not in ([], [number]) or IS_HELD in flow.facts or any(each.is_view for each in own):
         raise Refusal(
             "this may be an array with no axes that has another name, which would change too; "
             "write `x = x + ...`, or take its .item()"

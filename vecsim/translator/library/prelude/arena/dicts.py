@@ -126,7 +126,7 @@ class Fixed(Mapping):
         return getattr(self, self.NAMES[key])
 
     def get(self, key: Any, default: Any = None, /) -> Any:
-        return self[key] if key in self else default
+        return self[key] if key in self.NAMES else default
 
     def __setitem__(self, key: Any, value: Any) -> None:
         for_each(

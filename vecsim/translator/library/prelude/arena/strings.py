@@ -489,7 +489,7 @@ _BUILTINS = {
     "str": _str,
     "repr": _repr,
     "format": _format,
-    **dict.fromkeys(("ascii", "bin", "hex"), _unspelled),
+    **{each.__name__: _unspelled for each in (ascii, bin, hex)},
 }
 
 
