@@ -5,6 +5,7 @@ vecsim check examples/shooter.py
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -61,14 +62,14 @@ class Shooter(gymnasium.Env):
         self.observation_space = spaces.Box(0, 4, (HEIGHT, WIDTH), np.uint8)
         self.action_space = spaces.Discrete(4)
 
-    def reset(self, *, seed=None, options=None):
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
         self.x, self.lives = WIDTH // 2, 3
         self.bullets: list[Bullet] = []
         self.enemies: list[Enemy] = []
         return self.picture(), {}
 
-    def step(self, action):
+    def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         self.x = min(max(self.x + (action == 2) - int(action == 1), 0), WIDTH - 1)
         if action == 3:
             self.bullets.append(Bullet(self.x, HEIGHT - 2, -1.0, is_ours=True))

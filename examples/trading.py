@@ -5,6 +5,7 @@ vecsim check examples/trading.py
 
 from collections import deque
 from pathlib import Path
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -45,13 +46,14 @@ class Trading(gymnasium.Env):
         self.observation_space = spaces.Box(-np.inf, np.inf, (WINDOW + 1,), np.float32)
         self.action_space = spaces.Discrete(3)
 
-    def reset(self, *, seed=None, options=None):
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
         self.start = self.day = int(self.np_random.integers(WINDOW, len(self.prices) - DAYS))
-        self.account, self.trades = Account(500.0), []
+        self.account = Account(500.0)
+        self.trades: list[dict[str, Any]] = []
         return self.observation(), {}
 
-    def step(self, action):
+    def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         before, price = self.worth(), self.prices[self.day]
         try:
             if action == 1:

@@ -56,7 +56,7 @@ def is_text(leaf: Any) -> bool:
 def decoded(padded: NDArray[np.uint8]) -> NDArray[np.object_]:
     """Gives a string for each row of bytes. Most are alike, and are decoded once."""
     texts, places = np.unique(np.ascontiguousarray(padded).view(f"S{padded.shape[-1]}"), return_inverse=True)
-    return np.array([text.decode() for text in texts], object)[places.reshape(padded.shape[:-1])]  # type: ignore[no-any-return]
+    return np.array([text.decode() for text in texts], object)[places.reshape(padded.shape[:-1])]
 
 
 def with_strings(space: spaces.Space[Any], tree: Any) -> Any:

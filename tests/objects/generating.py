@@ -21,21 +21,24 @@ self.table, self.seen, self.queue, self.word = {{}}, set(), deque(), "a"
 """
 # By kind, the forms of a value. The first few have no parts.
 _FORMS = {
-    "int": ["a", "b", "c", "2", "len({list})", "(sum({list}) % 9)", "({cell}.worth() % 7)", "{list}[{int}]", "{cell}.value % 5",
-            "{cell}.depth(5)", "({int} + {int}) % 11", "len(self.cells)", "max({list})"],
-    "list": ["self.xs", "self.ys", "self.one.marks", "[a, c]", "{cell}.marks", "{list}[{int}:]", "({list} + {list})[:9]",
-             "[x % 3 for x in {list} if x != b]", "([{int}] * (b % 3))", "[each.value for each in self.cells]"],
-    "cell": ["self.one", "self.cells[-1]", "Cell{n}(a)", "self.other", "Twice{n}({int}, {cell})", "self.cells[{int}]",
-             "{cell}.link", "({cell} if {test} else {cell})", "copy.copy({cell})"],
-    "test": ["a > b", "c % 2", "self.other is None", "self.ys", "{cell} is {cell}", "{list} is {list}", "{int} in {list}",
-             "isinstance({cell}, Twice{n})", "{list} == {list}", "{cell} in self.cells"],
+    "int": ["a", "b", "c", "2", "len({list})", "(sum({list}) % 9)", "({cell}.worth() % 7)", "{list}[{int}]",
+        "{cell}.value % 5", "{cell}.depth(5)", "({int} + {int}) % 11", "len(self.cells)", "max({list})"],
+    "list": ["self.xs", "self.ys", "self.one.marks", "[a, c]", "{cell}.marks", "{list}[{int}:]",
+        "({list} + {list})[:9]", "[x % 3 for x in {list} if x != b]", "([{int}] * (b % 3))",
+        "[each.value for each in self.cells]"],
+    "cell": ["self.one", "self.cells[-1]", "Cell{n}(a)", "self.other", "Twice{n}({int}, {cell})",
+        "self.cells[{int}]", "{cell}.link", "({cell} if {test} else {cell})", "copy.copy({cell})"],
+    "test": ["a > b", "c % 2", "self.other is None", "self.ys", "{cell} is {cell}", "{list} is {list}",
+        "{int} in {list}", "isinstance({cell}, Twice{n})", "{list} == {list}", "{cell} in self.cells"],
 }  # fmt: skip
 _STATEMENTS = [
-    "self.xs = {list}", "self.ys = {list}", "{list}.append({int})", "{list}.pop()", "{list}.insert({int}, {int})",
-    "{list}.remove({int})", "{list}[{int}] = {int}", "del {list}[{int}:]", "{list}.reverse()", "self.one = {cell} or self.one",
-    "self.other = {cell}", "{cell}.link = {cell}", "{cell}.marks = {list}", "{cell}.value = {int}",
-    "self.cells.append({cell} or self.one)", "self.cells.pop({int})", "self.cells = self.cells[-3:]", "note({int}, {cell})",
-    "note(bool({test}), {list})", "for each in self.cells: each.link = {cell}", "for _ in range(40): self.other = Cell{n}({int})",
+    "self.xs = {list}", "self.ys = {list}", "{list}.append({int})", "{list}.pop()",
+    "{list}.insert({int}, {int})", "{list}.remove({int})", "{list}[{int}] = {int}", "del {list}[{int}:]",
+    "{list}.reverse()", "self.one = {cell} or self.one", "self.other = {cell}", "{cell}.link = {cell}",
+    "{cell}.marks = {list}", "{cell}.value = {int}", "self.cells.append({cell} or self.one)",
+    "self.cells.pop({int})", "self.cells = self.cells[-3:]", "note({int}, {cell})",
+    "note(bool({test}), {list})", "for each in self.cells: each.link = {cell}",
+    "for _ in range(40): self.other = Cell{n}({int})",
     "self.one, self.other = {cell} or self.one, self.one",
 ]  # fmt: skip
 _RARE = [  # These take longer to translate.

@@ -66,7 +66,8 @@ def _source(place, program):
     start, _, body = rest.rpartition("---\n")
     start, body = (textwrap.indent(part, " " * 8) for part in (start + "self.notes = []\n", body))
     note = "        note = lambda *values: self.notes.append(values)\n"
-    return f"{module}\nclass P{place}:\n    def __init__(self):\n{start}    def run(self, a, b, c):\n{note}{body}\n"
+    run = f"    def run(self, a, b, c):\n{note}{body}\n"
+    return f"{module}\nclass P{place}:\n    def __init__(self):\n{start}{run}"
 
 
 def load(programs, folder):

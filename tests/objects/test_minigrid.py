@@ -82,7 +82,7 @@ def test_episodes_that_are_solved(name, device):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", IDS)
 def test_every_id(name, device):
-    """BabyAI prints each level that it rejects. Its bot never returns on some that it is known not to solve."""
+    """BabyAI prints each level that it rejects. Its bot never returns on some that it cannot solve."""
     with contextlib.redirect_stdout(io.StringIO()):
         pair = Pair(name, mode=MODES[1], device=device, verify=False)
         for seed in range(3):

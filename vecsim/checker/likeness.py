@@ -95,7 +95,7 @@ def _differences(name: str, index: tuple[int, ...], python: Any, compiled: Any) 
     if python == compiled or (python != python and compiled != compiled):
         return
     if isinstance(python, list) and isinstance(compiled, list) and len(python) == len(compiled):
-        for place, pair in enumerate(zip(python, compiled, strict=True)):
-            yield from _differences(name, (*index, place), *pair)
+        for place, (one, other) in enumerate(zip(python, compiled, strict=True)):
+            yield from _differences(name, (*index, place), one, other)
     else:
         yield Difference(name, index, python, compiled)

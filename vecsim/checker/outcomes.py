@@ -15,6 +15,7 @@ from vecsim.engine.plain.playing import Objects, PlainGame, State
 from vecsim.engine.positions import instances
 from vecsim.engine.simulator import Simulator
 from vecsim.spec import Values
+from vecsim.translator.interfaces.values import value_of
 from vecsim.translator.values.heap import found
 
 RAISED, REWARD, IS_OVER, MOVER, LEGAL = (
@@ -42,7 +43,7 @@ def compiled_state(game: PythonGame, sim: Simulator) -> State:
         loaded = instances.Instance(game, {}).load(members)
         return Objects({path: found(loaded, layout.attributes[path].route) for path in own})
     if not layout.proxies:
-        return {path: instances.value_of(each, members) for path, each in own.items()}
+        return {path: value_of(each, members) for path, each in own.items()}
     instance = instances.Instance(game, {})
     instance.load(members)
     return {path: instance.value_of(each, members) for path, each in own.items()}

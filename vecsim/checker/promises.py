@@ -115,8 +115,8 @@ def check_game(
 def _use_of_arenas(sim: Simulator) -> Iterator[str]:
     if arenas := sim.batch.games.arenas:
         yield (
-            f"At the end, a game's arena held up to {arenas.tops().max():,} bytes of objects. The largest had "
-            f"grown to {arenas.sizes().max():,} bytes, from {arenas.block_bytes:,}."
+            f"At the end, a game's arena held up to {arenas.tops().max():,} bytes of objects. "
+            f"The largest had grown to {arenas.sizes().max():,} bytes, from {arenas.block_bytes:,}."
         )
 
 

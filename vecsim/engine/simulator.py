@@ -67,8 +67,7 @@ class Simulator:
             24 more with float rewards, and 16 more for each measure.
         keep_actions: how many of the latest steps' actions `recent_actions` gives. Each takes 2 bytes a
             game, or 4 for each value of an action that is an array.
-        heap_bytes: for rules that make objects, the room that each game starts with. By default a trial decides.
-        heap_bytes: for rules that make objects, the room that each game starts with. By default a trial decides.
+        heap_bytes: the room for objects that each game starts with. By default a trial decides.
         sinks: what each launch reports beside the outputs. This one is for vecsim's own modules.
 
     Attributes:

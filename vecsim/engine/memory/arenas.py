@@ -82,7 +82,7 @@ class Arenas:
 
     def tops(self) -> NDArray[np.uint32]:
         """Gives the bytes that each game's objects take, with any garbage among them."""
-        return self._read(slice(None))["head"]["top"]  # type: ignore[no-any-return]
+        return self._read(slice(None))["head"]["top"]
 
     def images(self, rows: NDArray[np.int64] | slice) -> NDArray[np.uint32]:
         homes = self._read(rows)
@@ -136,7 +136,7 @@ class Arenas:
     def _places(
         self, homes: NDArray[np.void], words: NDArray[np.int64]
     ) -> Iterator[tuple[DeviceArray, NDArray[np.bool_], NDArray[np.int64]]]:
-        """Yields each chunk that holds some, with a mask of the words of the images that lie there, and where."""
+        """Yields each chunk that holds some, a mask of the images' words that lie there, and where."""
         columns = np.arange(words.max(initial=0))
         for chunk in self._chunks:
             first = (homes["bytes"].astype(np.int64) - self._backend.address(chunk)) // 4

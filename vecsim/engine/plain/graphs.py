@@ -7,7 +7,7 @@ from typing import Any
 
 import gymnasium
 
-from vecsim.translator.source.copying import attributes_of, is_library
+from vecsim.translator.source.copying import attributes_of, has_plain_new, is_library
 
 UNSPELLED = "?"  # stands for a string that compiled rules only print
 
@@ -50,7 +50,7 @@ def _has_parts(value: Any) -> bool:
     if isinstance(value, list | tuple | dict | set | frozenset | collections.deque | types.SimpleNamespace):
         return True
     is_frame = isinstance(value, gymnasium.Env | gymnasium.Space) or hasattr(value, "observation_space")
-    return not is_frame and type(value).__new__ is object.__new__ and not is_library(type(value))
+    return not is_frame and has_plain_new(type(value)) and not is_library(type(value))
 
 
 def _parts(value: Any) -> Iterator[tuple[str, Any]]:

@@ -87,7 +87,7 @@ class AttributeFields:
 
 
 def _stacked(values: list[Any]) -> NDArray[Any]:
-    """Numbers, and arrays of one shape, make an array of their own type. Other values stay Python's objects."""
+    """Numbers, and arrays of one shape, make an array of their own type. Other values stay objects."""
     values = [None if each is UNBOUND else each for each in values]
     are_arrays = all(isinstance(each, np.ndarray) and each.shape == values[0].shape for each in values)
     return np.array(values) if are_arrays or are_numbers(values) else np.fromiter(values, object, len(values))

@@ -95,7 +95,7 @@ class Instance:
 
     @property
     def constants(self) -> dict[int, Any]:
-        """Gives, by their ids, the objects that those in the arena may lead to, and that are not of the state."""
+        """Gives, by their ids, the objects outside the state to which those in the arena may lead."""
         schema = self._rules.layout.schema
         kinds = (each.kind for each in schema.kinds.values() if each.role is Role.CONSTANT) if schema else ()
         return {id(own): own for each in (self._model, *kinds) for own in [self._copies.get(id(each), each)]}

@@ -73,7 +73,8 @@ def fingerprint(roots: Sequence[str]) -> Iterator[str]:
         "    const py::Home& home = py::aligned<Memory>(memory).arena;",
     )
     yield f"    u32 roots[] = {{{', '.join([*(f'u32({each})' for each in roots), '0'])}}};"
-    yield f"    u64 hash = py::Collector<Species>::fingerprint(home.block.bytes, home.top, roots, {len(roots)});"
+    given = f"home.block.bytes, home.top, roots, {len(roots)}"
+    yield f"    u64 hash = py::Collector<Species>::fingerprint({given});"
     yield from (f"    {each} = roots[{place}];" for place, each in enumerate(roots))
     yield from ("    return hash;", "  }", "")
 

@@ -101,7 +101,7 @@ def translate(game: Game, ranges: Ranges | None = None) -> Translation:
 
 
 def translate_to_ir(game: Game, ranges: Ranges | None = None) -> tuple[Translation, list[ir.Function]]:
-    """Also gives the entries, as they were printed. It takes the first way that does all that the rules need."""
+    """Also gives the entries, as they were printed. It takes the first way that serves the rules."""
     found, way = None, Way.PLAIN
     while True:
         try:
@@ -205,12 +205,12 @@ class Translator:
             lifetime,
             scratch if is_env else None,
             self._outputs(),
-            held and held.for_passes(),
+            held.for_passes() if held else None,
         )
         accepted = pipeline.run(entries, settings)
         moving = uses.leaves_in([self.entries["step"]]) if is_env else None
         layout = struct.layout(accepted, uses.leaves_in(entries), ranges, declared.lasts, moving)
-        laid_out = held and held.lay_out(entries)
+        laid_out = held.lay_out(entries) if held else None
         layout = held.described(layout, struct.fields, accepted, declared.lasts) if held else layout
         self._memory = [
             *(held.table() if held else ()),

@@ -187,7 +187,7 @@ def _routines(flows: list[Flow]) -> list[routines.Routine]:
 
 
 def _dead_ends(flow: Flow) -> list[Refusal]:
-    """If the first function can only raise, the others miss what it would have set, but that is not the cause."""
+    """If the first function can only raise, the others miss what it would have set. That is no cause."""
     bodies = [flow.body, *(each.function.body for each in _routines([flow]))]
     is_refused = any(isinstance(each, Refusal) for each in flow.journal) or any(
         each.refusals for each in _routines([flow])

@@ -91,12 +91,12 @@ def size_of(values: Values) -> int:
 def _leaves(space: Any, name: str, takes_texts: bool = False) -> list[tuple[packing.Path, Any]]:
     found = list(packing.leaves(space))
     for path, leaf in found or [((), space)]:
-        is_numbers = isinstance(leaf, _LEAVES) and leaf.dtype is not None and math.prod(leaf.shape or ())
+        is_numbers = isinstance(leaf, _LEAVES) and leaf.dtype is not None and all(leaf.shape or ())
         if not is_numbers and not (takes_texts and packing.is_text(leaf)):
             raise Refusal(
                 f"`{name}`{packing.spelled('', path)} must be a Box, a Discrete, a MultiDiscrete or a "
-                f"MultiBinary with some values, {'a space of strings, ' * takes_texts}or a Dict or a Tuple of "
-                f"those, not {leaf!r}"
+                f"MultiBinary with some values, {'a space of strings, ' * takes_texts}or a Dict or a Tuple "
+                f"of those, not {leaf!r}"
             )
     return found
 

@@ -2,7 +2,8 @@
 
 import functools
 import itertools
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from vecsim.translator import ir
 from vecsim.translator.errors import Halt, Refusal
@@ -30,10 +31,11 @@ from vecsim.translator.values.kinds import (
 from vecsim.translator.values.numeric import arithmetic, arrays, guises, indexing, scalars, tables, unions
 from vecsim.translator.values.species import SERIAL
 
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 _LAST_CODE = 0x10FFFF
 
 
-def primitive(*functions: Any) -> Any:
+def primitive(*functions: Any) -> Callable[[_Function], _Function]:
     return lambda own: intrinsic(*functions, folds=False)(takes_any(own))
 
 
@@ -136,7 +138,7 @@ def _span(flow: Flow, length: Any, start: Any, stop: Any, step: Any) -> Any:
     given = start, stop, step
     if places := [place for place, end in enumerate(given) if isinstance(end, Maybe)]:
         before, end, after = given[: places[0]], given[places[0]], given[places[0] + 1 :]
-        return _for_each(flow, Intrinsic(lambda flow, each: _span(flow, length, *before, each, *after)), end)
+        return _for_each(flow, Intrinsic(lambda flow, own: _span(flow, length, *(*before, own, *after))), end)
     start, stop, step = (arrays.as_number(flow, each) for each in given)
     if not isinstance(step, Scalar):
         flow.check(step == 0, ValueError, "slice step cannot be zero")

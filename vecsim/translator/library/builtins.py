@@ -263,7 +263,7 @@ def _dict(flow: Flow, pairs: Any = (), /, **named: Any) -> Any:
     if site and ("hashed", site) in flow.facts:
         return flow.call(MODELS[dict], pairs, **named)
     if isinstance(pairs, Ref) and issubclass(pairs.kind, MODELS["fixed dict"]):
-        pairs = flow.call(pairs.kind.as_entries, pairs)
+        pairs = flow.call(MODELS["fixed dict"].as_entries, pairs)
     elif isinstance(pairs, Ref) and issubclass(real_class(pairs.kind), dict):
         return flow.call(MODELS[dict], pairs, **named)
     if isinstance(pairs, Dict | dict):

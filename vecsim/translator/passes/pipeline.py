@@ -48,19 +48,14 @@ class Settings(NamedTuple):
 
 def run(entries: list[ir.Function], settings: Settings) -> dict[Leaf, Range]:
     """Leaves the entries fit to print. Gives the values that each member with an inferred range accepts."""
-    accepted: dict[Leaf, Range] = {}
+    accepted, arena = dict[Leaf, Range](), settings.arena
     passes: list[tuple[str, Pass]] = [
         ("frontend", verify),
         ("prune", pruning.prune),
-        (
-            "collect",
-            lambda own: (
-                settings.arena and collection.collect(own, settings.arena.roots, settings.arena.blueprints)
-            ),
-        ),
+        ("collect", lambda own: collection.collect(own, arena.roots, arena.blueprints) if arena else None),
         ("inline", _each(inlining.inline)),
         ("structure", _each(jumps.structure)),
-        ("reload", _each(lambda entry: settings.arena and reloads.remove(entry, settings.arena.length))),
+        ("reload", _each(lambda entry: reloads.remove(entry, arena.length) if arena else None)),
         ("clean", _clean),
         ("fuse", _each(fusion.fuse)),
         ("clean", _clean),

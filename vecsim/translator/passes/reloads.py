@@ -10,7 +10,7 @@ from vecsim.translator.ir import Body, Home, Op, Scalar, Storage, Variable
 from vecsim.translator.stack import deep
 from vecsim.translator.types.numbers import UINT32
 
-# The variable or the constant that has each, by a field and an object's word, or by None and a member of the state.
+# The variable or constant that has each, by a field and an object's word, or by None and a state's member.
 Known = dict[tuple[Storage | None, Variable], Scalar]
 _ALL = "everything"  # among what is changed
 
@@ -76,11 +76,9 @@ class _Reloads:
                     self._reused(part, known, before, loop)
             if isinstance(statement, ir.Assign) and statement.target.definition is not None:
                 source = self._word(statement.value)
-                source = (
-                    known.get((source.operands[0], self._word(source.operands[1])), source)
-                    if _is_of_field(source)
-                    else source
-                )  # type: ignore[arg-type]
+                if _is_of_field(source):
+                    key: Any = source.operands[0], self._word(source.operands[1])
+                    source = known.get(key, source)
                 if (
                     _is_fixed(source)
                     and source.type == statement.target.type == UINT32

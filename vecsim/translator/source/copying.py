@@ -244,3 +244,8 @@ def _slots_of(kind: type) -> dict[str, Any]:
         for name, member in vars(each).items()
         if isinstance(member, types.MemberDescriptorType)
     }
+
+
+def has_plain_new(kind: Any) -> bool:
+    """Says whether its objects are nothing but their attributes."""
+    return kind.__new__ is object.__new__

@@ -243,7 +243,7 @@ def _unless_refused(flow: Flow, operation: Callable[[Any], Any], option: Any) ->
 
 
 def each(flow: Flow, variant: Variant | Choice, operation: Callable[[Any], Any]) -> Any:
-    """An operation on each option. Some may never get here, so what is refused for those alone waits till then."""
+    """An operation on each option. Some may never get here, so a refusal of those alone waits till then."""
     site, refusals = flow.site, []
 
     def case(place: int) -> Any:

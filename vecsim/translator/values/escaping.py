@@ -121,7 +121,7 @@ def parts_of(value: Any) -> list[Any]:
 
 
 def _moves_along(flow: Flow, part: Any, whole: Any) -> bool:
-    """An object moves with a container, so that choosing one takes no dispatch, but not with another object."""
+    """An object moves with a container, so that choosing one takes no dispatch, but not with an object."""
     if isinstance(part, np.ndarray):
         return part.ndim > 0 and part.dtype.kind in "biuf" and root_of(part).size <= _LARGEST_MOVED_ALONG
     if isinstance(part, tuple):

@@ -11,6 +11,7 @@ import gymnasium
 import numpy as np
 
 from vecsim.translator.source.authors import is_foreign, is_generated
+from vecsim.translator.source.copying import has_plain_new
 from vecsim.translator.values.kinds import (
     UNBOUND,
     Apart,
@@ -168,7 +169,7 @@ class Heap:
             or isinstance(value, gymnasium.Env | gymnasium.Space | dict)
             or self.is_model(value)
         )
-        return not is_frame and _names_in(value) is not None and type(value).__new__ is object.__new__
+        return not is_frame and _names_in(value) is not None and has_plain_new(type(value))
 
     def proxy(
         self, key: Hashable, name: str, make: Callable[[], Any], real: Any = None, route: Route = ()

@@ -133,6 +133,7 @@ def _form_for(flow: Flow, species: Any, held: Any, depth: int) -> _Form | None:
         )
         return kind, tuple(extents), kinds
     if species.role is Role.PRODUCT and issubclass(species.kind, tuple) and held:
+        length: int | None
         inner, length, kinds = _joined([_form_of(flow, each, depth + 1) for each in held]), len(held), TUPLE
     elif species.role is Role.OBJECT and real_class(species.kind) in (list, tuple) and depth < 4:
         low, high = species.lengths if species.lengths and not species.buffer else (0, 1)
@@ -202,5 +203,5 @@ def _put(flow: Flow, array: Array, index: Any, item: Any) -> None:
             for place, each in enumerate(item):
                 _put(flow, row, place, each)
         else:
-            with flow.repeat(row.shape[:1]) as (place,):
-                _put(flow, row, place, flow.call(operator.getitem, item, place))
+            with flow.repeat(row.shape[:1]) as (step,):
+                _put(flow, row, step, flow.call(operator.getitem, item, step))

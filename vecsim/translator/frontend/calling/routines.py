@@ -45,6 +45,7 @@ Evaluate = Callable[[Flow, Any, dict[str, Any], Callable[[Any], object]], object
 _LONG_TEXT, _LONG_CODE = 80, 60  # nodes of syntax, and statements of the IR
 _DEAR = 6000  # statements of all its calls in one function, after which its arguments move to the arena
 _MOST_VERSIONS = 6  # of one function, for different constants
+_MOST_NESTED = 9  # calls of a function of the prelude within itself, as for containers in containers
 _MOST_TRIES = 16
 _ITSELF = "the function"  # among the parameters, if it is a closure
 
@@ -139,7 +140,8 @@ class Routine(Reader):
         if flow.needs_caller:
             flow.facts.add(("in place", self.node))
         flow.facts.consult(self._result, self._thrown)
-        self.function.results = results = [*self._result.leaves(), *self._thrown.leaves()]  # type: ignore[list-item]
+        results: list[Any] = [*self._result.leaves(), *self._thrown.leaves()]
+        self.function.results = results
         written = {each.target for each in ir.statements(flow.body) if isinstance(each, ir.Assign)}
         self.function.body = [
             *(
@@ -190,7 +192,8 @@ def call(flow: Flow, callee: Any, frame: frames.Frame, given: dict[str, Any], ev
     """Raises Unfit if the call is to be evaluated in place."""
     node, facts = frame.node, flow.facts
     active = [each for each in flow.arena.routines.get(node, {}).values() if each.is_active]
-    if frame.is_shown and (active or flow.path.count(node) > 1):
+    is_nested = len(active) + flow.path.count(node) > _MOST_NESTED and not isinstance(callee, Closure)
+    if (active or flow.path.count(node) > 1) if frame.is_shown else is_nested:
         facts.add(("recursive", node))
     is_forced = ("recursive", node) in facts or (
         flow.costs.get(node, 0) > _DEAR and frame.is_shown and ("dear in place", node) not in facts
@@ -203,6 +206,7 @@ def call(flow: Flow, callee: Any, frame: frames.Frame, given: dict[str, Any], ev
     )
     context = flow.entry, _catchers_of(flow), is_forced
     fixed = {name: each for name, each in values.items() if _is_fixed(each)}
+    key: tuple[Any, ...]
     if len(active) > 1 or len({key[1] for key in known if key[0] == context}) >= _MOST_VERSIONS:
         key = context, _key_of(fixed)
         fixed = (
@@ -216,7 +220,9 @@ def call(flow: Flow, callee: Any, frame: frames.Frame, given: dict[str, Any], ev
         )
     key = context, _key_of(fixed)
     rest = {name: each for name, each in values.items() if name not in fixed}
-    again = next((each for own, each in known.items() if each.is_active and own[:2] == key), None)
+    again = is_forced and next(
+        (each for own, each in known.items() if each.is_active and own[:2] == key), None
+    )
     if not again and (key := (*key, *(_outline(flow, each) for each in rest.values()))) not in known:
         known[key] = Routine(flow, node, fixed, evaluate)
         known[key].is_forced = is_forced
@@ -277,7 +283,7 @@ def _key_of(fixed: dict[str, Any]) -> Hashable:
     return tuple((name, products.key_of(each)) for name, each in fixed.items())
 
 
-def _outline(flow: Flow, value: Any) -> Hashable:
+def _outline(flow: Flow, value: Any) -> Any:
     """Calls whose arguments differ in this get versions of their own."""
     if isinstance(value, Maybe):
         return Maybe, _outline(flow, value.value)

@@ -51,7 +51,7 @@ def throw(flow: Flow, value: Any, message: str | None = None) -> NoReturn:
     catcher = flow.catcher_of(kind)
     if catcher and catcher.throw and not catcher.needs_value:
         catcher.throw(kind, kind)
-    fields = (
+    fields: dict[str, Any] = (
         value.fields
         if isinstance(value, Record)
         else {"args": getattr(value, "args", ()) if kind is not value else ()}

@@ -1,6 +1,6 @@
 """A game's objects as a file holds them: JSON that has their values and the names of their classes.
 
-A document is `{"status", "values", "objects"}`. A value is null, a string, or a list that starts with its kind.
+A document is `{"status", "values", "objects"}`. A value is null, a string, or a list led by its kind.
 An object is a list that starts with its class, and is named by its place among the objects.
 """
 
@@ -53,7 +53,7 @@ def dumps(schema: Schema, graph: Graph) -> bytes:
 
 
 def loads(schema: Schema, text: bytes, is_whole: bool = True) -> Graph:
-    """It makes objects only of the classes that the compiled rules have, and runs none of their code but hashes."""
+    """It makes objects only of the compiled rules' classes, and runs none of their code but hashes."""
     try:
         graph = _Loader(schema, json.loads(text)).graph
     except (AttributeError, LookupError, OverflowError, RecursionError, StopIteration, TypeError) as error:
@@ -89,9 +89,9 @@ class _Dumper:
             return [str(kind) if kind.is_python else f"np.{kind}", value if kind.is_python else value.item()]
         number = self._graph.constants.get(id(value))
         if type(value) is not tuple and (
-            kind := self._constants.get(key_of(value)) if number is None else self._kinds[number]
-        ):  # type: ignore[assignment]
-            return ["constant", kind.label]  # type: ignore[attr-defined]
+            constant := self._constants.get(key_of(value)) if number is None else self._kinds[number]
+        ):
+            return ["constant", constant.label]
         if isinstance(value, np.ndarray):
             base = root_of(value)
             base = base if base.dtype == value.dtype and base.ndim == 1 else None
@@ -191,7 +191,7 @@ class _Loader:
             if isinstance(made, collections.defaultdict):
                 made.default_factory = self._value(held[1])
         elif isinstance(made, list | collections.deque):
-            made += map(self._value, held[0])
+            made.extend(map(self._value, held[0]))
         elif not isinstance(made, np.ndarray | itertools.count):
             for name, value in held[0].items():
                 reading.set_attribute(made, name, self._value(value))
@@ -232,7 +232,7 @@ class _Loader:
                 self._last += [lambda: reading.bind(made)] * isinstance(made, types.FunctionType)
                 return made
             case ["tuple", name, *parts]:
-                return tuple.__new__(self._classes[name], map(self._value, parts))
+                return tuple.__new__(self._classes[name], map(self._value, parts))  # type: ignore[arg-type]
             case ["frozenset", *table]:
                 return self._keys(None, *table)[0]
             case [name, int() | float() as number]:

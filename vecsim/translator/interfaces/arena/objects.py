@@ -84,7 +84,7 @@ class Objects:
             own.handles.add(self._link)
             holder.has_room_to_spare = True
         if isinstance(items := species.items, Slot):
-            holder.items, holder.handles = items.leaves(), holder.handles | {*items.handles()}  # type: ignore[assignment,arg-type]
+            holder.items, holder.handles = items.leaves(), holder.handles | {*items.handles()}  # type: ignore[assignment]
         elif items:
             holder.items = [each for each in (items, items.tag) if each]
 
@@ -161,8 +161,8 @@ class Objects:
             items = schema.Number(
                 self._types[items],
                 self._cell(items),
-                self._cell(holder.items[1]) if holder.items[1:] else None,
-            )  # type: ignore[index]
+                self._cell(holder.items[1]) if holder.items and holder.items[1:] else None,
+            )
         return schema.Kind(
             Role.OBJECT,
             species.kind,
@@ -200,7 +200,11 @@ class Objects:
         if isinstance(leaf, Storage) and leaf in self._spots:
             offset, stride = self._spots[leaf]
             return schema.Cell(offset, leaf.type.dtype, leaf.name, stride, self._accepted.get(leaf))
-        if leaf in self._fields and (field := self._members.get(self._fields[leaf].name)):
+        if (
+            leaf is not None
+            and leaf in self._fields
+            and (field := self._members.get(self._fields[leaf].name))
+        ):
             return schema.Cell(field.name, field.type.dtype, name)
         return None
 

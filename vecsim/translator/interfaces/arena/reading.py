@@ -35,7 +35,7 @@ class Lapsed:
 
 
 class Graph:
-    """One game's pinned attributes. The order of each set is kept beside it, as no new set would have that."""
+    """One game's pinned attributes. Each set's order is kept beside it, as no new set would have it."""
 
     def __init__(self, status: int = BLANK) -> None:
         self.status = status
@@ -52,7 +52,7 @@ def read(
 
 
 def constants_of(schema: Schema, copies: Mapping[int, Any]) -> dict[int, int]:
-    found = {}
+    found: dict[int, int] = {}
     for number, kind in schema.kinds.items():
         own = (
             kind.kind

@@ -189,7 +189,7 @@ class _Writer:
         ]
 
     def _attributes(self, value: Any, kind: Kind) -> dict[str, Any]:
-        """Gives those of its model, if it has one. The rules find the keys' hashes when they next need them."""
+        """Gives those of its model, if any. The rules find the keys' hashes when they next need them."""
         if issubclass(kind.kind, dicts.Fixed):
             return {name: value[key] for key, name in kind.kind.NAMES.items()}
         if isinstance(value, itertools.count):
@@ -221,7 +221,13 @@ class _Writer:
             *range(1, len(keys) + 1),
             *[0] * ((8 << (len(keys) // 4).bit_length()) - len(keys) - 1),
         ]
-        own = {"held_keys": [*keys], "digests": digests, "table": table, "size": len(keys), "finger": finger}
+        own: dict[str, Any] = {
+            "held_keys": [*keys],
+            "digests": digests,
+            "table": table,
+            "size": len(keys),
+            "finger": finger,
+        }
         return own | {"fill": len(table) - table.count(0) - (not spots), "is_ordered": bool(spots)}
 
     # Choosing among them
@@ -243,7 +249,7 @@ class _Writer:
                     self._contents[pair], has_changed = None, True
 
     def _emit(self, tops: dict[str, list[_Fit]]) -> None:
-        """If two slots want one object in different species, this narrows its choice, and must be done again."""
+        """If two slots want one object in different species, this narrows its choice, and must be redone."""
         self._bytes, self._is_settled, self._words = bytearray(FIRST_PLACE), True, dict[int, int]()
         self._waiting: list[tuple[Pair, int]] = []
         for path, ways in tops.items():
@@ -252,7 +258,8 @@ class _Writer:
                 self._put(pinned.shape, (0, 0), ways)
             elif self._graph.status == SOUND or pinned.lasts:
                 raise Misfit(
-                    f"`{path}` is compiled for the values that the rules give it, and not for {_short(self._graph.values.get(path, UNBOUND))}"
+                    f"`{path}` is compiled for the values that the rules give it, "
+                    f"and not for {_short(self._graph.values.get(path, UNBOUND))}"
                 )
         for pair, place in self._waiting:
             for shape, index, ways in self._contents[pair] or ():
@@ -356,7 +363,8 @@ def _holds(case: Any, value: Any) -> bool:
 
 
 def _is_of(kind: Kind, value: Any) -> bool:
-    if type(value) is not (Scope if kind.kind is types.CellType else real_class(kind.kind)):
+    wanted: Any = Scope if kind.kind is types.CellType else real_class(kind.kind)
+    if type(value) is not wanted:
         return False
     if isinstance(kind.items, Number):
         return value.ndim == 1 and value.dtype in [each.dtype for each in kind.items.type.cases]

@@ -160,7 +160,7 @@ def constant(flow: Flow, value: Any) -> Species:
     return flow.arena.of((Role.CONSTANT, key_of(value)), Role.CONSTANT, value, label)
 
 
-def key_of(value: Any) -> Hashable:
+def key_of(value: Any) -> Any:
     """It is the same each time that the rules work the constant out."""
     if isinstance(value, _BY_VALUE) and not isinstance(value, enum.Enum):
         return type(value), value if isinstance(value, frozenset) else repr(value)

@@ -81,7 +81,7 @@ def length(flow: Flow, ref: Ref) -> Extent:
 
 def holder(flow: Flow, ref: Ref) -> Scalar:
     """Gives the word of the object that has the items, which holds until the length next changes."""
-    return words.load(flow, buffer_of(flow), ref.word) if is_resized(flow, ref) else ref.word  # type: ignore[no-any-return]
+    return words.load(flow, buffer_of(flow), ref.word) if is_resized(flow, ref) else ref.word
 
 
 def item(flow: Flow, ref: Ref, index: Any) -> Any:

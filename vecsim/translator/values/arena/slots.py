@@ -24,6 +24,9 @@ from vecsim.translator.values.species import Role, Species
 _WIDEST_RANGE = 4096  # that is worth knowing, as it may bound an array
 NEVER_WRITTEN = "compiled rules have read what they never wrote"
 _DEEPEST = 8  # tuples within tuples
+_TOO_DEEP = (
+    "tuples come to lie ever deeper within each other here; use lists or objects for a chain or a tree"
+)
 
 
 class Numbers(NamedTuple):
@@ -92,7 +95,7 @@ def taken_apart(flow: Flow, value: Any, depth: int = 0) -> Case:
         species = products.constant(flow, value)
         return Case(species.number, {species: None})
     if depth > _DEEPEST:
-        raise Refusal("these tuples lie too deep within each other; use lists or objects")
+        raise Refusal(_TOO_DEEP)
     parts = tuple(taken_apart(flow, _now(flow, part), depth + 1) for part in found.parts)
     return Case(found.species.number, {found.species: parts})
 
@@ -140,9 +143,11 @@ def _either(flow: Flow, condition: Any, one: Any, other: Any) -> Any:
 class Slot:
     """`make` gives the variable or the field for a name and a type."""
 
-    def __init__(self, name: str, make: Callable[[str, Type], Leaf], root: "Slot | None" = None) -> None:
-        self.name, self.root = name, root or self
-        self._make = make if root else functools.cache(make)
+    def __init__(self, name: str, make: Callable[[str, Type], Leaf], whole: "Slot | None" = None) -> None:
+        self.name = name
+        self.root: Slot = whole.root if whole else self
+        self.depth: int = whole.depth + 1 if whole else 0
+        self._make = make if whole else functools.cache(make)
         self._options: dict[Species, Any] = {}  # each with its Numbers, a slot for each part, or None
         self._widened_at: set[Hashable] = set()
 
@@ -202,8 +207,10 @@ class Slot:
             if alike := [each for each in options if each.merges and each.kind is species.kind]:
                 return merge(flow, alike[0], species)
             names = species.detail.names if species.role is Role.PRODUCT else None
+            if names and self.depth > _DEEPEST:
+                raise Refusal(_TOO_DEEP)
             self._options[species] = options[species] = names and tuple(
-                Slot(f"{self.name} as {species.number}.{name}", self._make, self.root) for name in names
+                Slot(f"{self.name} as {species.number}.{name}", self._make, self) for name in names
             )
             flow.facts.revise(self.root)
         return options[species]

@@ -22,7 +22,7 @@ LINK = "its buffer"  # the name of the field by which a list leads to its items
 def ask(flow: Flow, name: str, *operands: Any, species: Species | None = None) -> Scalar:
     """Calls a method of the run time's Arena."""
     given = (literal(each, INT) for each in operands)
-    service = Service(name, species and species.blueprint)
+    service = Service(name, species.blueprint if species else None)
     return flow.keep(ir.apply(Op.ARENA, WORD, *given, detail=service))  # type: ignore[no-any-return]
 
 
@@ -76,7 +76,8 @@ def by_species(flow: Flow, word: Any, answers: Mapping[Species, int]) -> Any:
 def grouped(species: Sequence[Species], key: Callable[[Species], Any]) -> dict[Any, tuple[Species, ...]]:
     groups: dict[Any, tuple[Species, ...]] = {}
     for each in species:
-        groups[own] = (*groups.get(own := key(each), ()), each)
+        own = key(each)
+        groups[own] = (*groups.get(own, ()), each)
     return groups
 
 

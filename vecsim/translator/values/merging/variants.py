@@ -129,12 +129,12 @@ class Variants(Join):
             groups.setdefault(_kind_of(flow, each), []).append((held, each))
         if len(groups) == 1:
             return NotImplemented
-        own = tuple(
+        options = tuple(
             merger.template(group, name, merger.lasts and not _are_one(group)) for group in groups.values()
         )
-        if unusable := [each for each in own if isinstance(each, Unusable)]:
+        if unusable := [each for each in options if isinstance(each, Unusable)]:
             return unusable[0]
-        return Variant(merger.variable(ir.INT, f"{name}_kind", (0, len(own) - 1)), own)
+        return Variant(merger.variable(ir.INT, f"{name}_kind", (0, len(options) - 1)), options)
 
     def copies(self, merger: Merging, template: Any, value: Any) -> Any:
         if not (isinstance(template, Variant) and template.index in merger.own):
@@ -179,7 +179,7 @@ def _form_of(flow: Flow, array: Any) -> Hashable:
     return _kind_of(flow, arrays.view(flow, array) if is_numeric else array)
 
 
-def _kind_of(flow: Flow, value: Any) -> Hashable:
+def _kind_of(flow: Flow, value: Any) -> Any:
     if tables.is_plain_number(value) or isinstance(value, Ref):
         return isinstance(value, Ref)
     if isinstance(value, Array) or shared_arrays.is_copied(value):

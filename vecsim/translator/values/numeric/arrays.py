@@ -487,7 +487,7 @@ def reader(flow: Flow, value: Any) -> Callable[[Index], Any]:
     return lambda index: load(flow, spread, ((0,) * rank + index)[-rank:])
 
 
-def source_for(flow: Flow, shape: Index, value: Any, target: Storage) -> Callable[[Index], Any]:
+def source_for(flow: Flow, shape: Index, value: Any, target: Storage | None) -> Callable[[Index], Any]:
     """A reader of what is assigned to an array of that shape, which it may overlap."""
     if not is_number(value := as_number(flow, present(flow, value))):
         value = view(flow, value)

@@ -150,7 +150,7 @@ MODELS["fixed dict"] = Fixed
 
 @model(dict)
 class Dict(Mapping):
-    """Its entries lie in order. The table has their numbers, from 1, and is searched onwards from a digest."""
+    """Its entries lie in order. The table has their numbers, from 1, and is searched from a digest on."""
 
     def __init__(self, other: Any = (), /, **named: Any) -> None:
         self.held_keys, self.held_values, self.digests = growing(), growing(), growing()

@@ -61,7 +61,7 @@ def _way_for(kind: type) -> str:
         "tuple": tuple,
         "set": frozenset,
     }
-    return next((way for way, base in ways.items() if issubclass(kind, base)), "identity")  # type: ignore[arg-type]
+    return next((way for way, base in ways.items() if issubclass(kind, base)), "identity")
 
 
 def _hashed_fields(kind: Any) -> tuple[str, ...]:

@@ -53,7 +53,7 @@ class String:
         for place in range(len(self)):
             yield _part(self, place, 1)
 
-    def __reversed__(self) -> Iterator[Any]:
+    def __reversed__(self) -> Any:
         return iter(self[::-1])
 
     def __getitem__(self, key: Any) -> Any:
@@ -457,7 +457,8 @@ def _spelled(value: Any, is_repr: bool) -> Any:
             else "(" + inner + text("," if len(value) == 1 else "") + ")"
         )
     refuse(
-        "compiled rules spell ints, bools, strings, tuples and lists of those, and floats in a format such as `.2f`"
+        "compiled rules spell ints, bools, strings, tuples and lists of those, "
+        "and floats in a format such as `.2f`"
     )
 
 
