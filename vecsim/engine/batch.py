@@ -40,6 +40,9 @@ from vecsim.storage.snapshot import Snapshot
 
 _TRIAL_GAMES, _TRIAL_STEPS = 128, 100
 _UNTRIED_HEAP_BYTES = 2**14
+_MOST_TO_COPY = (
+    2**13
+)  # bytes that an arena gets on top, as it collects faster with room for a copy of its objects
 
 
 def _timed(argument: abi.Batch, launch: Launch) -> Launch:
@@ -147,7 +150,8 @@ class Batch:
             trial.errors.check()
         trial.errors.forget()
         assert trial.games.arenas
-        return int(trial.games.arenas.sizes().max())
+        size, used = int(trial.games.arenas.sizes().max()), int(trial.games.arenas.tops().max())
+        return arenas.rounded(min(size + min(used, _MOST_TO_COPY), arenas.MOST_BYTES))
 
     def _bind(self, context: Context, program: Program, facts: abi.Facts) -> None:
         """Makes the launches, and what else depends on the State and keeps nothing of the games."""

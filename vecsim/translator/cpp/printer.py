@@ -60,7 +60,8 @@ class Objects(NamedTuple):
     """What the printer must know of an arena."""
 
     spots: Mapping[Storage, Spot]
-    lasting: Collection[Storage]  # the handles in objects that may outlast a call
+    handles: Collection[Storage]
+    lasting: Collection[Storage]  # those of them that are in objects which may outlast a call
     most_roots: int
 
 
@@ -131,8 +132,8 @@ class Printer:
         )
         if not (self._objects and (is_used or self._cycles)):
             return ""
-        self._window = f"py::Window<{str(self._entry.name not in ('begin', 'reset')).lower()}>"
-        return f"py::Arena<Species, {self._objects.most_roots}, {self._window}>"
+        is_step = self._entry.name not in ("begin", "reset")
+        return f"py::Arena<Species, {self._objects.most_roots}, {str(is_step).lower()}>"
 
     def _member(self, wish: str) -> str:
         self._taken.append(name := self._members.take(wish))
@@ -155,6 +156,7 @@ class Printer:
         self._names: dict[Any, str] = dict(self._as_data)
         self._free = Names([*self._taken, *signature.parameters])
         self._marked: tuple[str, int] | None = None
+        self._ways_out: list[ir.Label] = []  # of the long statements around
         self._failure, self._raises, self._uses_memory = signature.failure * is_entry, False, False
         if is_entry:
             head = "NOINLINE " * function.is_long + signature.head()
@@ -185,7 +187,10 @@ class Printer:
             start += [
                 f"    if ({OWN_MEMORY}.arena.status != py::Home::sound) {f'return {self._failure}'.strip()};"
             ] * signature.parameters["state"].startswith("const")
-            start += f"    {self._window} window;", f"    {self._arena} arena({OWN_MEMORY}.arena, window);"
+            start += (
+                f"    {self._arena}::Window window({OWN_MEMORY}.arena);",
+                f"    {self._arena} arena(window);",
+            )
             self._uses_memory = True
         if self._uses_memory:  # It is found once, since any store of a byte might change the pointer.
             start.insert(
@@ -315,9 +320,25 @@ class Printer:
             ):
                 declared = f"{self.expressions.type_name(following.target.type)} "
             else:
-                first, *others = self._statement(statement, indent)
+                first, *others = (self._enclosed if self._is_long(statement) else self._statement)(
+                    statement, indent
+                )
                 lines += (indent + declared + first, *others)
                 declared = ""
+        return lines
+
+    def _is_long(self, statement: ir.Statement) -> bool:
+        is_compound = isinstance(statement, ir.If | ir.Loop | ir.Block) and self._arena and not self._frames
+        inner = ir.statements([statement] if is_compound else [])
+        return any(isinstance(each, ir.Loop | ir.Call) for each in inner)
+
+    def _enclosed(self, statement: ir.Statement, indent: str) -> list[str]:
+        """A fault leaves it at its end. runtime/arena.h says why."""
+        self._ways_out.append(way := ir.Label())
+        lines = [*self._statement(statement, indent)]
+        self._ways_out.pop()
+        if way in self._names:
+            lines.append(f"{indent}{self._name(way)}: if (py::has_failed(reporter.fault)) {self._way_out};")
         return lines
 
     def _statement(self, statement: ir.Statement, indent: str) -> Iterator[str]:
@@ -338,10 +359,12 @@ class Printer:
                 yield self._writing(text(target), value, target.is_external)
             case ir.Store(target, index, value, item):
                 place = self.expressions.item(target, index, *([] if item is None else [item]))
-                if self._objects and target in self._objects.lasting and value.op is not ir.Op.CONSTANT:
-                    yield f"{place} = arena.noted({text(index)}, {text(value)});"
-                else:
+                if not self._objects or target not in self._objects.handles or value.op is ir.Op.CONSTANT:
                     yield self._writing(place, value, target.is_external)
+                elif target in self._objects.lasting:
+                    yield f"arena.link({place}, {text(index)}, {text(value)});"
+                else:
+                    yield f"{place} = arena.held({text(value)});"
             case ir.Return(values):
                 yield f"return {self._entry.returned.format(*map(text, values))}".strip() + ";"
             case ir.Break() | ir.Continue():
@@ -413,11 +436,19 @@ class Printer:
         return f"{place} = {text}; {self._leaving}"
 
     @property
+    def _way_out(self) -> str:
+        return (
+            f"goto {self._name(self._ways_out[-1])}" if self._ways_out else f"return {self._failure}".strip()
+        )
+
+    @property
     def _leaving(self) -> str:
-        return f"if (reporter.fault) {f'return {self._failure}'.strip()};"
+        return f"if (reporter.fault) {self._way_out};"
 
     def _raising(self, fault: Fault, *detail: str) -> str:
         raised = f"reporter.raise({', '.join([str(self._number(fault)), *detail])})"
+        if self._ways_out:
+            return f"{{ {raised}; {self._way_out}; }}  // {fault.kind.__name__}"
         return f"return {', '.join(filter(None, (raised, self._failure)))};  // {fault.kind.__name__}"
 
     def _call(self, call: ir.Call, indent: str) -> Iterator[str]:

@@ -7,6 +7,7 @@ from vecsim.translator import ir
 from vecsim.translator.analysis import uses
 from vecsim.translator.ir import Home, Op, Scalar, Storage, Variable, literal
 from vecsim.translator.ir.arena import Blueprint, Service
+from vecsim.translator.passes import loops
 from vecsim.translator.types.numbers import BOOL, INT, UINT32
 
 _SHORT = 32  # rounds of a loop with no other in it, which make too little to be worth a look
@@ -61,17 +62,23 @@ def _with_collection(
 ) -> ir.Body:
     before: ir.Body = []
     if _is_named("close", statement):
-        words = (*members, literal(0, UINT32))
-        newest = functools.reduce(lambda one, other: ir.apply(Op.MAXIMUM, UINT32, one, other), words)
-        _collect_if(before, _ask(before, "is_due", newest), members, "collect_all")
+        _collect_if(before, _ask(before, "is_due", _newest(members)), members, "collect_all")
     elif isinstance(statement, ir.Loop) and not _is_short(statement) and _makes(statement.body, making):
         mark, due = _ask(before, "mark"), Variable(UINT32, "due")
         before.append(ir.Assign(due, _ask(before, "due")))
         assigned = {each.target for each in ir.statements(statement.body) if isinstance(each, ir.Assign)}
         roots, last = [*(each for each in statement.handles if each in assigned), *members], ir.Body()
+        _ask(last, "release", _ask(first := ir.Body(), "top"), _newest(roots))
         _collect_if(last, _ask(last, "is_past", due), roots, "collect", mark, due=due)
-        statement.body += _placed(last, statement)
+        test = int(loops.begins_with_its_test(statement))
+        statement.body[test:] = *_placed(first, statement), *statement.body[test:], *_placed(last, statement)
     return [*_placed(before, statement), statement]
+
+
+def _newest(words: Sequence[Scalar]) -> Scalar:
+    return functools.reduce(
+        lambda one, other: ir.apply(Op.MAXIMUM, UINT32, one, other), words, literal(0, UINT32)
+    )
 
 
 def _is_short(loop: ir.Loop) -> bool:

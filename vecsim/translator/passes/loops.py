@@ -87,7 +87,7 @@ def _count_work(body: Body, costs: dict[ir.Function, int], free: int = _FREE_WOR
                 assert statement.site
                 inner = _count_work(statement.body, costs, _ROUGH_WORK)
                 statement.body.insert(
-                    _begins_with_its_test(statement), _spending(inner + 1, "loop", statement.site)
+                    begins_with_its_test(statement), _spending(inner + 1, "loop", statement.site)
                 )
                 trips = 0
             inner *= trips
@@ -99,7 +99,7 @@ def _spending(cost: int, what: str, site: Site) -> ir.Spend:
     return ir.Spend(min(cost, MOST_WORK), Fault(RuntimeError, _ENDLESS.format(what), site), site=site)
 
 
-def _begins_with_its_test(loop: ir.Loop) -> bool:
+def begins_with_its_test(loop: ir.Loop) -> bool:
     """The count goes after that. If it came first, NVRTC would not bring a warp together after the loop."""
     match loop.body:
         case [ir.If(_, [ir.Break()], []), *_]:

@@ -14,6 +14,13 @@ inline u32 place_of(u32 word) { return word >> species_bits << 3; }
 inline u32 word_at(u32 place) { return place << (species_bits - 3); }
 inline u32 in_units(u32 bytes) { return (bytes + 7) & ~7u; }
 
+inline Unit head_of(u32 species, u32 length) { return engine::bits_as<Unit>(u64(length) << 32 | species); }
+
+inline void clear_units(u8* to, u32 bytes) {
+  ROLLED(2)
+  for (u32 at = 0; at < bytes; at += sizeof(Unit)) *reinterpret_cast<Unit*>(to + at) = {};
+}
+
 // A game's table starts with one of these for each species. `handles` is where it lists their offsets.
 struct Blueprint {
   u16 bytes, item_bytes, handles, field_handles, item_handles;
@@ -34,7 +41,7 @@ struct Collector {
       self.word(place) = word_at(end) | (self.word(place) & species_mask);
       end += size;
     });
-    if (end == top) return self.each_living([&](u32 place, u32) { self.word(place) &= species_mask; }), top;
+    if (end == top) return self.unmark(), top;
     auto follow = [&](u32& word) {
       if (place_of(word) >= mark) word = self.word(place_of(word));
     };
@@ -67,11 +74,14 @@ struct Collector {
       });
     });
     self.each_root(roots, count, [&](u32& word) { word = ranked(word); });
-    self.each_living([&](u32 place, u32) { self.word(place) &= species_mask; });
+    self.unmark();
     return sum;
   }
 
- private:
+  void unmark() const {
+    each_living([&](u32 place, u32) { word(place) &= species_mask; });
+  }
+
   u32& word(u32 place) const { return *reinterpret_cast<u32*>(bytes + place); }
   const Blueprint& blueprint(u32 place) const { return Species::blueprints()[word(place) & species_mask]; }
 
@@ -92,6 +102,7 @@ struct Collector {
     }
   }
 
+ private:
   // Whatever lies below the mark may be held by a caller, and so counts as a root.
   template <class Visit>
   void each_root(u32* roots, u32 count, Visit visit) const {

@@ -102,7 +102,8 @@ class Objects:
         self._spots = objects.lay_out(self.blueprints, self._arena.length)
         roots = (each.size for each in used if each.name == "arena.roots" and isinstance(each, Storage))
         lasting = {leaf for each in self.blueprints if each.lasts for leaf in each.handles}
-        return printer.Objects(self._spots, lasting, max(roots, default=0))
+        handles = {leaf for each in self.blueprints for leaf in each.handles}
+        return printer.Objects(self._spots, handles, lasting, max(roots, default=0))
 
     def table(self) -> Iterator[str]:
         return objects.table(self.blueprints, self._spots)

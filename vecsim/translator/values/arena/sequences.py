@@ -17,6 +17,7 @@ from vecsim.translator.values.species import MODELS, Role, Species
 
 ANY_LENGTH = "lengths of lists"  # among what a translation may be asked to hold
 _ANY_LENGTH = (0, arena.MOST_ITEMS)
+_MOST_FORESEEN = 64  # items for which a list may get room before it has them
 _FEW = 8  # numbers are stored one by one, and more from a table
 
 
@@ -127,7 +128,9 @@ def lengthen(flow: Flow, ref: Ref, count: Extent) -> None:
     word = holder(flow, ref)
     room = scalars.select(scalars.compare("!=", word, 0), words.unread(flow.arena.length, word), 0)
     with flow.when(scalars.compare(">", count, scalars.cast(room, ir.INT))):
-        words.store(flow, buffer_of(flow), words.make(flow, buffer, word, count, service="grow"), ref.word)
+        usual = (words.only(flow, ref).lengths or _ANY_LENGTH)[1]  # Lists that meet tend to be alike.
+        wanted = scalars.largest(count, usual) if usual <= _MOST_FORESEEN else count
+        words.store(flow, buffer_of(flow), words.make(flow, buffer, word, wanted, service="grow"), ref.word)
     words.store(flow, flow.arena.length, count, ref.word)
 
 
