@@ -139,5 +139,5 @@ def _play(sim, which, players, inputs, report):
 
 
 def _exactly(value):
-    """Tells numbers of different types apart too."""
-    return "a function" if callable(value) else value if isinstance(value, str) else repr(value)
+    """Tells numbers of different types apart too, and lets no string stand for another."""
+    return "a function" if callable(value) else repr(str(value) if isinstance(value, str) else value)

@@ -384,7 +384,7 @@ def _next_draw(generator: Any) -> float:
 def _of_info(game: PythonEnv, info: Info, label: str) -> Outcome:
     """Gives each key that is an output, with None where it is missing."""
     outcome = {}
-    for part in game.translation.infos:
+    for part in (each for each in game.translation.infos if each.path not in game.facts.left_out):
         value: Any = info
         for key in part.path:
             value = value.get(key) if isinstance(value, dict) else None

@@ -4,6 +4,7 @@ CuPy's own compiler would force denormal floats to zero, which the CPU does not,
 """
 
 import contextlib
+import copy
 import ctypes
 import functools
 import importlib.metadata
@@ -14,7 +15,7 @@ from cupy.cuda import driver, nvrtc
 from vecsim import systems
 from vecsim.building import BuildError
 from vecsim.compiler import cache
-from vecsim.compiler.base import Compiler, OldGpuError
+from vecsim.compiler.base import Compiler, OldGpuError, Unit
 
 _FLAGS = (
     "--std=c++17",
@@ -23,6 +24,7 @@ _FLAGS = (
     "--ptxas-options=-v",  # the log then lists registers and spills
     "--diag-suppress=68,177,186,550",  # about signs and unused names, on which the host compilers are silent
 )
+_LONG_RULES = 125_000  # characters of C++
 
 
 class Nvrtc(Compiler):
@@ -41,6 +43,15 @@ class Nvrtc(Compiler):
         self._makes_ptx = capability not in known
         nearest = max(architecture for architecture in known if architecture <= capability)
         self._flags = (*_FLAGS, f"-arch={'compute' if self._makes_ptx else 'sm'}_{nearest}")
+
+    def build(self, unit: Unit) -> Path:
+        """NVRTC's time grows much faster than rules with objects do, so it takes less trouble over long ones."""
+        is_long = unit.game and unit.game.has_arena and len(unit.game.code) > _LONG_RULES
+        if not is_long or version() < (12, 9):
+            return super().build(unit)
+        quick = copy.copy(self)
+        quick._flags = ("--Ofast-compile=min", *self._flags)
+        return Compiler.build(quick, unit)
 
     def compile(self, source: str) -> cache.Entry:
         def build(path: Path) -> str:

@@ -247,7 +247,7 @@ def plain_get(flow: Flow, owner: Any, name: str) -> Any:
         raise Refusal(f"`.{name}` of {called(owner)} is not compiled{remedy}")
     if isinstance(owner, type | types.ModuleType):
         return getattr(owner, name, UNBOUND)
-    if _is_data_descriptor(member):
+    if _is_data_descriptor(member) and not (isinstance(owner, Record) and member is BaseException.args):
         return _bound(flow, member, owner, name)
     value = _stored(flow, owner, name)
     if constants.is_sometimes_unbound(value):
@@ -523,9 +523,9 @@ def _drop(flow: Flow, owner: Any, name: Any) -> None:
 
 def assign(flow: Flow, owner: Any, name: Hashable, value: Any) -> None:
     if (place := flow.heap.place(owner, name)) is None:
+        shared = f"`{owner.__name__}.{name}`" if isinstance(owner, type) else called(owner)
         raise Refusal(
-            f"all games would share {called(owner)}, so the rules cannot change it; "
-            "keep it in `self`, in `__init__`"
+            f"all games would share {shared}, so the rules cannot change it; keep it in `self`, in `__init__`"
         )
     logs.note_assigned(flow, place, value)
     is_pinned = flow.has_arena and ("output", id(owner)) not in flow.facts

@@ -3,6 +3,7 @@
 import enum
 import functools
 import operator
+import types
 from collections.abc import Callable, Collection
 from numbers import Number
 from typing import Any
@@ -17,7 +18,7 @@ from vecsim.translator.frontend.arena import dispatch, instances
 from vecsim.translator.frontend.calling import probing
 from vecsim.translator.frontend.objects import protocols
 from vecsim.translator.ir import Scalar
-from vecsim.translator.source.authors import is_generated
+from vecsim.translator.source.authors import is_foreign, is_generated
 from vecsim.translator.values import constants, control
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import class_of, member_of, own_method
@@ -28,11 +29,13 @@ from vecsim.translator.values.kinds import (
     UNBOUND,
     Array,
     Choice,
+    Closure,
     Dict,
     Indexed,
     Items,
     List,
     Maybe,
+    Method,
     Record,
     Ref,
     Text,
@@ -213,6 +216,15 @@ def _by_kinds(flow: Flow, symbol: str, one: Any, other: Any) -> Any:
         return constants.evaluate(flow, function, (one, other), {}, copies=True)
     except constants.NotConstant:
         pass
+    if symbol == "==" and any(isinstance(each, Method | types.MethodType) for each in (one, other)):
+        return _are_one_method(flow, one, other)
+    if symbol == "==" and any(isinstance(each, Closure) for each in (one, other)):
+        if all(isinstance(each, Closure) for each in (one, other)) and one.node is other.node:
+            raise Refusal("compiled rules cannot tell whether one line made these two functions at one time")
+        if not any(
+            isinstance(each, types.FunctionType) and each.__qualname__.count("<") for each in (one, other)
+        ):
+            return False
     if isinstance(one, Ref) or isinstance(other, Ref):  # Their own methods have been asked.
         if not is_equality:
             flow.fail(TypeError, f"{called(one)} and {called(other)} have no {symbol}")
@@ -244,6 +256,33 @@ def _by_kinds(flow: Flow, symbol: str, one: Any, other: Any) -> Any:
             return np.False_
         return is_object and identical(flow, one, other)
     raise Refusal(f"{called(one)} cannot be compared with {called(other)}")
+
+
+def _are_one_method(flow: Flow, *both: Any) -> Any:
+    """Two are equal if they have one function and one object."""
+    if not all(isinstance(each, Method | types.MethodType | types.BuiltinMethodType) for each in both):
+        return False
+    for one, other in (both, both[::-1]):
+        if isinstance(one, Method) and one.name:  # It is yet to be looked up.
+            own = functools.partial(_is_method_of, flow, one.name, other)
+            return (
+                _each_case(flow, one.receiver, own)
+                if isinstance(one.receiver, Choice | Variant)
+                else own(one.receiver)
+            )
+    pairs = [
+        (each.function, each.receiver)
+        if isinstance(each, Method)
+        else (getattr(each, "__func__", 0), each.__self__)
+        for each in both
+    ]
+    if any(not each or is_foreign(each) for each, _ in pairs):
+        raise Refusal("these methods cannot be compared; keep their objects, and compare those with `is`")
+    return pairs[0][0] is pairs[1][0] and identical(flow, pairs[0][1], pairs[1][1])
+
+
+def _is_method_of(flow: Flow, name: str, method: Any, owner: Any) -> Any:
+    return compare(flow, "==", attributes.get(flow, owner, name), method)
 
 
 def _is_numpys(one: Any, other: Any) -> bool:

@@ -243,7 +243,7 @@ def length(flow: Flow, value: Any) -> Extent:
         return flow.call(method, held)  # type: ignore[no-any-return]
     held = constants.keys_of(flow, held) if isinstance(held, Dict | dict) else held
     if not isinstance(held, Collection | enum.EnumType):
-        raise Refusal(f"{called(held)} has no length")
+        raise Refusal(held.reason if isinstance(held, Text) else f"{called(held)} has no length")
     return len(held)
 
 

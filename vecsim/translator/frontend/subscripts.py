@@ -33,6 +33,7 @@ from vecsim.translator.values.kinds import (
     Record,
     Ref,
     Text,
+    Variant,
     View,
     called,
     is_constant,
@@ -207,6 +208,8 @@ def look_up(flow: Flow, mapping: Any, key: Any, default: Any = UNBOUND) -> Any:
     def otherwise() -> Any:
         return _missing(flow, mapping, key) if default is UNBOUND else default
 
+    if isinstance(key, Variant):
+        return control.each(flow, key, lambda option: look_up(flow, mapping, option, default))
     if is_constant(key := flow.keep(key)):
         keys.require_hashable(flow, key)
         if constants.is_sometimes_unbound(value := constants.entry(flow, mapping, key)):

@@ -114,7 +114,7 @@ def _bool(flow: Flow, value: Any = False, /) -> Any:
 
 @intrinsic(int)
 def to_int(flow: Flow, value: Any, /) -> Any:
-    if isinstance(value, Choice) and isinstance(value.options[0], str):
+    if isinstance(value := arrays.present(flow, value), Choice) and isinstance(value.options[0], str):
         return control.distribute(flow, value, lambda option: flow.call(int, option))
     value = number(flow, value)
     if isinstance(value, Scalar) and value.type.kind == "f":
@@ -129,6 +129,8 @@ def to_int(flow: Flow, value: Any, /) -> Any:
 
 @intrinsic(float)
 def _float(flow: Flow, value: Any, /) -> Any:
+    if isinstance(value := arrays.present(flow, value), Choice) and isinstance(value.options[0], str):
+        return control.distribute(flow, value, lambda option: flow.call(float, option))
     return scalars.cast(number(flow, value), ir.FLOAT)
 
 

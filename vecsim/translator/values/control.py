@@ -119,7 +119,7 @@ def _template(
     if isinstance(key, Dict):
         names = dict.fromkeys(name for _, entries in cases for name in entries)
         return {
-            name: merger.template([(each, entries.get(name, UNBOUND)) for each, entries in cases])
+            name: merger.entry([(each, entries.get(name, UNBOUND)) for each, entries in cases])
             for name in names
         }
     if isinstance(key, List) and not key.stored and len({len(items) for _, items in cases}) > 1:

@@ -415,6 +415,8 @@ def called(value: Any) -> str:
         Indexed: "iterator",
         View: "view of a dict",
         Closure: "function",
+        Method: "method",
+        Generator: "generator or an iterator",
         Text: "string that is put together during play",
     }
     kind = value.kind if isinstance(value, Record) else type(value)

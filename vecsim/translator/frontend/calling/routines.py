@@ -139,6 +139,7 @@ class Routine(Reader):
             control.attempt(flow, body)
         if flow.needs_caller:
             flow.facts.add(("in place", self.node))
+            flow.facts.add(("dear in place", self.node)) if self.is_forced else None
         flow.facts.consult(self._result, self._thrown)
         results: list[Any] = [*self._result.leaves(), *self._thrown.leaves()]
         self.function.results = results

@@ -12,8 +12,18 @@ from vecsim.translator.errors import Halt, Refusal
 from vecsim.translator.values import control
 from vecsim.translator.values.flow import Catcher, Flow
 from vecsim.translator.values.heap import class_of, member_of, own_method, own_overrides
-from vecsim.translator.values.kinds import TUPLE, UNBOUND, Array, Choice, called, is_ndarray, is_number
-from vecsim.translator.values.numeric import scalars
+from vecsim.translator.values.kinds import (
+    TUPLE,
+    UNBOUND,
+    Array,
+    Choice,
+    Maybe,
+    Ref,
+    called,
+    is_ndarray,
+    is_number,
+)
+from vecsim.translator.values.numeric import arrays, scalars
 
 # By function: the methods of its first argument that answer for it, in the order in which Python tries them.
 _ANSWERING: dict[Any, tuple[str, ...]] = {
@@ -51,7 +61,9 @@ def answered(flow: Flow, function: Any, arguments: tuple[Any, ...], keywords: di
     if function is range and any(own_method(end, "__index__") for end in arguments):
         return flow.call(range, *(as_index(flow, end) for end in arguments))
     for name in _ANSWERING.get(function, ()) if arguments and isinstance(function, Hashable) else ():
-        if isinstance(first := arguments[0], Choice) and own_method(first.options[0], name):
+        if isinstance(first := arguments[0], Maybe) and isinstance(first.value, Ref):
+            return flow.call(function, arrays.present(flow, first), *arguments[1:], **keywords)
+        if isinstance(first, Choice) and own_method(first.options[0], name):
             return control.distribute(
                 flow, first, lambda option: flow.call(function, option, *arguments[1:], **keywords)
             )

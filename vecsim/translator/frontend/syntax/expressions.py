@@ -25,8 +25,10 @@ from vecsim.translator.values.kinds import (
     Array,
     Closure,
     Dict,
+    Generator,
     Indexed,
     Maybe,
+    Record,
     Ref,
     Super,
     Unusable,
@@ -101,8 +103,10 @@ def _evaluate(frame: Frame, node: ast.expr) -> Any:
         case ast.Call(ast.Name("zip"), [ast.Starred(starred)], []) if (
             flow.has_arena and frame.read("zip") is zip
         ):
-            if arena_lists.is_list(rows := of(starred)):
-                return flow.call(MODELS["columns"], rows)
+            if isinstance(rows := of(starred), Ref | Record | Generator):
+                return flow.call(
+                    MODELS["columns"], rows if arena_lists.is_list(rows) else flow.call(list, rows)
+                )
             return flow.call(zip, *iteration.unpack(flow, rows))
         case ast.Call(ast.Name(name), [ast.GeneratorExp() | ast.ListComp() as items], []) if _ignores_order(
             frame, name, items

@@ -149,7 +149,7 @@ class Infos:
             yield path, is_there, value, Key(np.dtype(np.uint8), (width,), True)
         elif path and (is_number(value) or is_sequence(value)) and (form := arrays.form_of(flow, value)):
             if any(isinstance(extent, Scalar) for extent in form.shape):
-                self._left_out.setdefault(flow.entry, {})[path] = "its length depends on the game"
+                self._drop(flow, path, "its length depends on the game")
             elif form.type and all(form.shape):
                 dtype = np.result_type(*(case.dtype for case in form.type.cases))
                 yield path, is_there, value, Key(dtype, form.shape)  # type: ignore[arg-type]
@@ -166,17 +166,21 @@ class Infos:
         elif known.is_text and key.is_text:
             self.keys[path] = max(known, key, key=lambda each: each.shape)
         elif known[1:] != key[1:] or (known.dtype is None) != (key.dtype is None):
-            self._clashes.add(path)
-            self._left_out.setdefault("any", {})[path] = "its shape or its kind differs from step to step"
-            for each in [each for each in self.keys if each[: len(path)] == path]:
-                del self.keys[each]
-                for own in (each, flag_of(each)):
-                    flow.facts.state.pop(self._place(flow, own), None)
+            self._drop(flow, path, "its shape or its kind differs from step to step")
         elif key.dtype is not None:
             self.keys[path] = key._replace(dtype=np.result_type(known.dtype, key.dtype))
         if self.keys.get(path) != known:
             flow.facts.state.pop(self._place(flow, path), None)
             flow.facts.note_wider_state()
+
+    def _drop(self, flow: Flow, path: Path, reason: str) -> None:
+        self._clashes.add(path)
+        self._left_out.setdefault("any", {})[path] = reason
+        for each in [each for each in self.keys if each[: len(path)] == path]:
+            del self.keys[each]
+            flow.facts.note_wider_state()
+            for own in (each, flag_of(each)):
+                flow.facts.state.pop(self._place(flow, own), None)
 
     def _fitted(self, flow: Flow, is_there: Any, value: Any, key: Key) -> tuple[Any, Any]:
         """Gives zeros where it is missing. An int that no array holds counts as missing."""

@@ -151,3 +151,8 @@ def _make_resizable(flow: Flow, ref: Ref) -> Species:
         species.buffer = flow.arena.of(("buffer", species), Role.OBJECT, None, species.name)
         flow.facts.revise(species)
     return species.buffer
+
+
+@slots.boxed.register(tuple)
+def _(value: Any, flow: Flow) -> Any:
+    return of(flow, list_species(flow, "boxed", tuple), value) if type(value) is tuple else value

@@ -23,10 +23,8 @@ from vecsim.translator.values.species import Role, Species
 
 _WIDEST_RANGE = 4096  # that is worth knowing, as it may bound an array
 NEVER_WRITTEN = "compiled rules have read what they never wrote"
-_DEEPEST = 8  # tuples within tuples
-_TOO_DEEP = (
-    "tuples come to lie ever deeper within each other here; use lists or objects for a chain or a tree"
-)
+_BOXED, _DEEPEST = 3, 8  # tuples within tuples
+_TOO_DEEP = "named tuples or frozen dataclasses come to lie ever deeper in each other here; use a plain class"
 
 
 class Numbers(NamedTuple):
@@ -74,12 +72,25 @@ def settled(value: Any, flow: Flow) -> Any:
     return value
 
 
+@functools.singledispatch
+def boxed(value: Any, flow: Flow) -> Any:
+    """Gives an object in the place of a tuple, so that tuples may lie in tuples without end."""
+    return value
+
+
+def _height(case: Case) -> int:
+    parts = [part for own in case.options.values() if type(own) is tuple for part in own]
+    return 1 + max(map(_height, parts)) if parts else 0
+
+
 def taken_apart(flow: Flow, value: Any, depth: int = 0) -> Case:
     arena = flow.arena
     if isinstance(value, Settled):
         return value.case
-    if isinstance(value, Maybe | Choice | Variant) and value in flow.cases:
-        return flow.cases[value]  # type: ignore[no-any-return]
+    case: Case | None = flow.cases.get(value) if isinstance(value, Maybe | Choice | Variant) else None
+    if case and (not depth or depth + _height(case) <= _BOXED):
+        return case
+    value = boxed(value, flow) if depth >= _BOXED else value
     if tables.is_plain_number(value := settled(flow.current(value), flow)):
         return Case(arena.numbers.number, {arena.numbers: value})
     if isinstance(value, Ref):

@@ -93,6 +93,13 @@ class Merger:
             "compiled rules need one kind of value, of one shape, whichever way the game goes"
         )
 
+    def entry(self, cases: Sequence[Case], name: str = "", is_fresh: bool = False) -> Any:
+        """Does the same for a dict's. The rules may ask whether it is there, even if they cannot use it."""
+        if isinstance(template := self.template(cases, name, is_fresh), Unusable):
+            flagged = _FIRST[0].template(self, cases, name, is_fresh)
+            return template if flagged is NotImplemented else flagged
+        return template
+
     def adopt(self, template: Any) -> None:
         self.own.update(leaves(template))
 

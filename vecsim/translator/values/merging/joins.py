@@ -139,7 +139,7 @@ class Dicts(Join):
         if not (merger.takes_dicts and is_made) or any(row is None for _, row in rows):
             return NotImplemented
         fields = {
-            key: merger.template(
+            key: merger.entry(
                 [(held, row.get(key, UNBOUND)) for held, row in rows], f"{name}_{key}", is_fresh
             )
             for key in dict.fromkeys(key for _, row in rows for key in row)

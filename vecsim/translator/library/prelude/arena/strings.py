@@ -31,6 +31,7 @@ _SPEC = re.compile(r"(?:(.)?([<>^=]))?([-+ ]?)(0?)(\d*)(?:\.(\d+))?([dsf]?)", re
 _PERCENT = re.compile(r"%([-+0]?)(\d*(?:\.\d+)?)(.?)", re.DOTALL)
 _NOT_ASCII = "compiled rules know the case and the class only of ASCII's characters"
 _MOST_DECIMALS = 15
+_IN_FLOATS = tuple(code | 32 for code in b"+-_einfatyn")  # as in `1e-3`, `infinity` and `nan`
 
 
 def text(value: Any) -> Any:
@@ -102,6 +103,41 @@ class String:
                 raise ValueError("compiled rules read an int of at most 18 digits")
             total = 10 * total + code - 48
         return -total if digits.startswith("-") else total
+
+    def __float__(self) -> float:
+        """Both numbers of the quotient are exact, so it is rounded as the decimal would be."""
+        whole, _, decimals = self.strip().partition(".")
+        first = int(whole.startswith(("-", "+")))
+        if not (digits := whole[first:] + decimals).isdigit() or len(digits) > _MOST_DECIMALS:
+            if all(48 <= code <= 57 or code | 32 in _IN_FLOATS for code in digits.codes()) and len(digits):
+                raise ValueError("compiled rules read a float of at most 15 digits, with no exponent")
+            raise ValueError("this string is no float")
+        size = int(digits) / 10 ** min(len(decimals), _MOST_DECIMALS)
+        return -size if whole.startswith("-") else size  # type: ignore[no-any-return]
+
+    def partition(self, sep: Any, /) -> Any:
+        parts = self.split(sep, 1)
+        return (parts[0], text(sep), parts[1]) if len(parts) > 1 else (self, text(""), text(""))
+
+    def rsplit(self, sep: Any = None, maxsplit: int = -1) -> Any:
+        parts = self[::-1].split(None if sep is None else text(sep)[::-1], maxsplit)
+        return [part[::-1] for part in reversed(parts)]
+
+    def removeprefix(self, start: Any, /) -> Any:
+        return self[len(start) :] if self.startswith(start) else self
+
+    def removesuffix(self, end: Any, /) -> Any:
+        return self[: len(self) - len(end)] if self.endswith(end) else self
+
+    def isupper(self) -> bool:
+        return bool(self == self.upper() and self != self.lower())
+
+    def islower(self) -> bool:
+        return bool(self == self.lower() and self != self.upper())
+
+    def zfill(self, width: int, /) -> Any:
+        first = int(self.startswith(("-", "+")))
+        return self[:first] + self[first:].rjust(width - first, "0")
 
     def find(self, part: Any, start: Any = None, stop: Any = None, /) -> int:
         first, count, _ = span(len(self), start, stop, None)
