@@ -45,7 +45,7 @@ class Nvrtc(Compiler):
         self._flags = (*_FLAGS, f"-arch={'compute' if self._makes_ptx else 'sm'}_{nearest}")
 
     def build(self, unit: Unit) -> Path:
-        """NVRTC's time grows much faster than rules with objects do, so it takes less trouble over long ones."""
+        """NVRTC's time grows much faster than rules with objects do, so long ones get less of its effort."""
         is_long = unit.game and unit.game.has_arena and len(unit.game.code) > _LONG_RULES
         if not is_long or version() < (12, 9):
             return super().build(unit)

@@ -5,6 +5,9 @@ constexpr bool writes_every_step = true, plays_many_steps = false;
 #include "kernels/cuda/share.h"
 #include "kernels/turn/input.h"
 
+// Rules with objects mostly wait for memory, so they gain by more warps with fewer registers.
+constexpr int least_blocks = has_arena ? 512 / block_threads : 1;
+
 // The host may start these two kernels while the one before is still running, which hides the launch.
 inline void wait_for_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
@@ -20,7 +23,7 @@ extern "C" __global__ void __launch_bounds__(warp_size) describe(const Descripti
   if (threadIdx.x == 0) fill_description(description);
 }
 
-extern "C" __global__ void __launch_bounds__(block_threads, 1) reset(const Batch batch) {
+extern "C" __global__ void __launch_bounds__(block_threads, least_blocks) reset(const Batch batch) {
   each_game(batch, blockIdx.x, gridDim.x, [&](Place place) {
     if (!place.is_taken || (batch.input.data && !batch.input.at<u8>(place.game))) return;
     Slot slot;
@@ -57,7 +60,7 @@ inline void prefetch_final(const Arrays& out, u32 game) {
   prefetch(out.final_turns + game);
 }
 
-extern "C" __global__ void __launch_bounds__(block_threads, 1) step(const Batch batch) {
+extern "C" __global__ void __launch_bounds__(block_threads, least_blocks) step(const Batch batch) {
   wait_for_earlier_kernels();
   bool masks_vary = *batch.final_masks_vary;
   with_history<OneRowTally<block_threads>, Sinks::needs_history>(

@@ -7,6 +7,7 @@ from vecsim.translator import ir
 from vecsim.translator.analysis.growth import LASTING
 from vecsim.translator.errors import Site
 from vecsim.translator.ir import Leaf, Op, Scalar, Variable
+from vecsim.translator.ir.arena import MOST_ITEMS
 
 _OF_BITS = {Op.AND, Op.OR, Op.XOR, Op.INVERT, Op.SHIFT_LEFT, Op.SHIFT_RIGHT, Op.BIT_COUNT, Op.BIT_LENGTH}
 _LARGE_MODULUS = 2**16
@@ -126,3 +127,10 @@ def uses_arena(statement: ir.Statement) -> bool:
     stored = (each.target for each in everything if isinstance(each, ir.Store))
     read = ir.leaves(value for each in everything for value in each.reads)
     return any(each.home is ir.Home.ARENA for each in (*stored, *read))
+
+
+def is_plain_sweep(loop: ir.Loop) -> bool:
+    """Says whether it goes over no more than a list's items, and to the end unless it raises."""
+    ways_out = ir.Break | ir.Exit | ir.Return | ir.Loop | ir.Call
+    is_whole = not any(isinstance(each, ways_out) for each in ir.statements(loop.body))
+    return is_whole and loop.count is not None and loop.count.high <= MOST_ITEMS

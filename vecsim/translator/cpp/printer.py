@@ -1,5 +1,6 @@
 """Functions as C++ that a person can read, with `#line` marks that lead back to the Python."""
 
+import dataclasses
 import functools
 import itertools
 import json
@@ -390,6 +391,13 @@ class Printer:
                 given = f"{self._name(target)}, {self._name(source) if is_copy else text(source)}"
                 alignments = [str(each.alignment) for each in found if isinstance(each, Storage)]
                 yield f"py::{'copy' if is_copy else 'fill'}<{target.size}, {', '.join(alignments)}>({given});"
+            case ir.Loop(index, ir.Scalar() as count, [ir.Spend(cost, fault), *rest]) if self._arena and (
+                uses.is_plain_sweep(statement) and cost * count.high < 2**30
+            ):
+                spent = f"{cost} * larger<i32>({text(count)}, 0)"  # all at once, which leaves the loop simple
+                yield f"if (reporter.is_spent(work += {spent}, {spent}, {MOST_WORK})) {self._raising(fault)}"
+                first, *others = self._statement(dataclasses.replace(statement, body=rest), indent)
+                yield from (indent + first, *others)
             case ir.Loop(_, None, body):
                 yield from ("while (true) {", *self._body(body, deeper), f"{indent}}}")
             case ir.Loop(index, ir.Scalar() as count, body):

@@ -124,6 +124,7 @@ def _put(flow: Flow, ref: Ref, place: Any, value: Any) -> None:
 
 @primitive(primitives.lengthen)
 def _lengthen(flow: Flow, ref: Ref, count: Any) -> None:
+    words.require_own(flow, ref.word)
     sequences.lengthen(flow, ref, count)
 
 

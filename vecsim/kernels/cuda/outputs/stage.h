@@ -44,11 +44,13 @@ constexpr bool shares_slots =
                      : keeps_large_mask && shared_bytes <= 1280;
 
 // As many threads as leave room for their staged rows in 48 KiB of shared memory, beside the history's.
-constexpr int block_threads = shares_slots          ? (plays_many_steps ? 64 : 32)
-                              : staged_bytes <= 136 ? 256
-                              : staged_bytes <= 288 ? 128
-                              : staged_bytes <= 600 ? 64
-                                                    : 32;
+// Warps whose games have objects differ much in their time, so in one step none waits for another.
+constexpr int block_threads = has_arena && !plays_many_steps ? 32
+                              : shares_slots                 ? (plays_many_steps ? 64 : 32)
+                              : staged_bytes <= 136          ? 256
+                              : staged_bytes <= 288          ? 128
+                              : staged_bytes <= 600          ? 64
+                                                             : 32;
 
 inline uint4* warp_stage() {
   __shared__ uint4 stages[block_threads / warp_size][2 * staged_bytes];

@@ -65,7 +65,9 @@ class Arena {
 
   template <u32 species, u32 item_bytes>
   u32 make(u32 count) {
-    return is_too_long(count, item_bytes) ? 0 : allocate(species, items_at + count * item_bytes, count);
+    if (count > 1024 / item_bytes && (is_too_long(count, item_bytes) || !room_.affords(count * item_bytes)))
+      return 0;
+    return allocate(species, items_at + count * item_bytes, count);
   }
 
   template <u32 species, u32 item_bytes>

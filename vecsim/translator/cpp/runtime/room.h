@@ -16,7 +16,7 @@ namespace vecsim::py {
 #endif
 #endif
 
-constexpr u32 window_bytes = VECSIM_WINDOW_BYTES, most_links = 8;
+constexpr u32 window_bytes = VECSIM_WINDOW_BYTES, most_links = 8, most_effort = 1 << 30;
 
 template <class Species>
 struct Room {
@@ -25,7 +25,7 @@ struct Room {
   u32 limit, top;
   u32 floor, fence;  // the top when this call began, and when the latest loop did
   u32 edge;          // up to which objects are made with no more ado
-  u32 link_count = 0;
+  u32 effort = 0, link_count = 0;
   u32 links[most_links + 1];  // the first fields of older objects that this call has led to new ones
 
   Room(Home& home, Unit* window, u32 size)
@@ -41,6 +41,10 @@ struct Room {
   u32 left() const { return limit > top ? limit - top : 0; }
   u32 due() const { return top + (left() >> 1); }
   u8* address(u32 place) const { return (place >= floor ? young : bytes) + place; }
+
+  // The rules' loops count their rounds, but not the bytes that are cleared or moved for them. An endless one
+  // gets no more room after a gigabyte of those.
+  bool affords(u32 bytes) { return (effort = smaller(effort + bytes, most_effort)) < most_effort; }
 
   // Empties the window, for the rest of the call.
   NOINLINE void flush() {
@@ -69,7 +73,7 @@ struct Room {
     bool stays = word && place >= fence && place + size == top;
     count = larger(count, held + (stays ? held / 4 : held / 2) + 4);
     u32 made = stays ? place : top, end = made + in_units(items_at + count * item_bytes);
-    if (end > edge && !enlarge(end - top)) return 0;
+    if (!affords(end - top) || (end > edge && !enlarge(end - top))) return 0;
     if (!stays) move_units(young + made, address(place), size);
     clear_units(young + made + size, end - made - size);
     *reinterpret_cast<Unit*>(young + made) = head_of(species, count);
@@ -80,13 +84,14 @@ struct Room {
     u32 place = place_of(word);
     if (!place) return word;
     u32 size = Collector<Species>{address(place) - place}.size_of(place);
-    if (top + size > edge && !enlarge(size)) return 0;
+    if (!affords(size) || (top + size > edge && !enlarge(size))) return 0;
     move_units(young + top, address(place), size), top += size;
     return word_at(top - size) | (word & species_mask);
   }
 
   NOINLINE void collect(u32 mark, u32* roots, u32 count) {
     flush();
+    if (!affords(top)) return;
     top = Collector<Species>::collect(bytes, mark, top, roots, count), fence = mark;
     if (left() < home.block.size / 8 && home.block.size < home.pool->most) enlarge(0);
   }

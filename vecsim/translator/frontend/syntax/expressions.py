@@ -28,6 +28,7 @@ from vecsim.translator.values.kinds import (
     Generator,
     Indexed,
     Maybe,
+    Method,
     Record,
     Ref,
     Super,
@@ -115,6 +116,10 @@ def _evaluate(frame: Frame, node: ast.expr) -> Any:
             if isinstance(source, Ref) and real_class(source.kind) in (set, frozenset):
                 source = flow.call(MODELS[frozenset].in_any_order, source)
             return flow.call(frame.read(name), flow.call(closure(frame, scopes.as_function(items)), source))
+        case ast.Call(
+            ast.Attribute(attr="extend") as function, [ast.Subscript(whole, ast.Slice() as ends)], []
+        ) if flow.has_arena:
+            return _extended(frame, node.args[0], of(function), flow.keep(of(whole)), of(ends))
         case ast.Call(function, arguments, keywords):
             if _only_prints(callee := of(function)) and not flow.is_mute:
                 return _muted(frame, node)
@@ -375,3 +380,11 @@ def _chain(frame: Frame, left: Any, symbols: Sequence[ast.cmpop], nodes: Sequenc
     failed = (result := flow.keep(result)) if kind.is_union else scalars.cast(False, kind)
     holds = comparing.truth(flow, result)
     return control.branch(flow, holds, lambda: _chain(frame, right, symbols[1:], nodes[1:]), lambda: failed)
+
+
+def _extended(frame: Frame, node: ast.expr, extend: Any, whole: Any, ends: slice) -> Any:
+    """A slice that only extends a list need not be made."""
+    flow, model = frame.flow, MODELS[list]
+    if isinstance(extend, Method) and extend.function is model.extend and arena_lists.is_list(whole):
+        return flow.call(model.extend_by_slice, extend.receiver, whole, ends.start, ends.stop, ends.step)
+    return flow.call(extend, frame.at(node, subscripts.get, flow, whole, ends))

@@ -116,6 +116,12 @@ class List(Sequence):
     def extend(self, items: Any, /) -> None:
         raise NotImplementedError
 
+    def extend_by_slice(self, items: Any, start: Any, stop: Any, step: Any) -> None:
+        (first, count, stride), old = span(len(items), start, stop, step), len(self)
+        lengthen(self, old + count)
+        for place in range(count):
+            put(self, old + place, at(items, first + place * stride))
+
     def __iadd__(self, items: Any) -> "List":
         self.extend(items)
         return self
