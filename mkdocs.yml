@@ -63,6 +63,7 @@ nav:
       - Analyse arrays: arrays.md
   - Write your own:
       - A game in Python: your-own-game.md
+      - Objects and growing containers: objects.md
       - A policy: your-own-policy.md
       - A board game in C++: headers.md
       - Any other game in C++: general-games.md

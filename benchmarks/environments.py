@@ -51,7 +51,7 @@ def measure(backend: Backend) -> Iterator[Row]:
             *((name, 256) for name in minigrid),
         ]
         for name, games in sized(work, [("FrozenLake-v1", 4)]):
-            ours, theirs = speeds(backend, name, games)
+            ours, theirs = speeds(backend, name, vecsim.make_vec(name, games, device="cpu", threads=1))
             yield (
                 f"{name}, {games:,} games, one core",
                 rate(ours),
@@ -83,10 +83,9 @@ def measure(backend: Backend) -> Iterator[Row]:
         )
 
 
-def speeds(backend: Backend, name: str, games: int, **keywords: Any) -> tuple[float, float]:
-    """Gives the steps/s of `make_vec` on one core, and of SyncVectorEnv. Both copy their outputs."""
-    ours = vecsim.make_vec(name, games, device="cpu", threads=1, **keywords)
-    theirs = gymnasium.make_vec(name, min(games, _PLAIN_GAMES), vectorization_mode="sync", **keywords)
+def speeds(backend: Backend, name: str, ours: Any, plain_games: int = _PLAIN_GAMES) -> tuple[float, float]:
+    """Gives the steps/s of what `make_vec` has made, and of SyncVectorEnv. Both copy their outputs."""
+    theirs = gymnasium.make_vec(name, min(ours.num_envs, plain_games), vectorization_mode="sync")
     taken = medians(_stepping(backend, ours, 50), _stepping(backend, theirs, 30), rounds=5)
     return ours.num_envs / taken[0], theirs.num_envs / taken[1]
 

@@ -4,9 +4,11 @@ A package that is not installed keeps its table.
 """
 
 import argparse
+import contextlib
 import importlib
 import importlib.metadata
 import importlib.util
+import io
 import logging
 import re
 import warnings
@@ -23,13 +25,14 @@ from vecsim import bars, packing
 from vecsim.backends import devices
 
 _PAGE = Path(__file__).parents[1] / "docs" / "packages.md"
-_STEPS, _GAMES, _TIMED_GAMES = 500, 3, 1024
+_STEPS, _GAMES = 500, 3
 _LAST_BITS = 1e-5
 
 
 class Package(NamedTuple):
     registration: str  # a module, or a function in one
     ids: str  # a pattern
+    games: tuple[int, int] = 1024, 32  # that are timed, compiled and plain
 
 
 PACKAGES = {
@@ -38,6 +41,7 @@ PACKAGES = {
     ),
     "popgym": Package("popgym", r"popgym-(?!Labyrinth)\w+Easy-v0"),
     "MinAtar": Package("minatar.gym:register_envs", r"MinAtar/\w+-v1"),
+    "minigrid": Package("minigrid", r"(MiniGrid|BabyAI)-(?!WFC).*", (256, 4)),
     "seals": Package("seals", r"seals/(?!Ant|Half|Hop|Hum|Swim|Walk)\w+-v0"),
     "gym-classics2": Package(
         "gym_classics2:register",
@@ -55,24 +59,34 @@ PACKAGES = {
 }
 
 
-def outputs_of(envs: Any) -> list[Any]:
-    """Gives every array of a seeded run, in order."""
+def outputs_of(envs: Any, actions: list[Any]) -> list[Any]:
+    """Gives every array of a seeded run, in order, for the first few environments."""
     arrays: list[Any] = []
-    envs.action_space.seed(0)
-    packing.mapped(arrays.append, envs.reset(seed=0)[0])
-    for _ in range(_STEPS):
-        packing.mapped(arrays.append, envs.step(envs.action_space.sample())[:4])
+
+    def keep(value: Any) -> None:
+        is_text = isinstance(value, tuple) and isinstance(value[0], str)
+        if isinstance(value, dict | tuple) and not is_text:
+            for part in value.values() if isinstance(value, dict) else value:
+                keep(part)
+        else:
+            arrays.append(np.array(value[:_GAMES]))
+
+    keep(envs.reset(seed=0)[0])
+    for each in actions:
+        keep(envs.step(packing.mapped(lambda own: own[: envs.num_envs], each))[:4])
     return arrays
 
 
-def verdict_on(name: str) -> str:
-    ours = outputs_of(vecsim.make_vec(name, _GAMES, device="cpu"))
-    theirs, again = (
-        outputs_of(gymnasium.make_vec(name, _GAMES, vectorization_mode="sync")) for _ in range(2)
-    )
+def verdict_on(name: str, envs: Any) -> str:
+    def plain() -> list[Any]:
+        return outputs_of(gymnasium.make_vec(name, _GAMES, vectorization_mode="sync"), actions)
+
+    envs.action_space.seed(0)
+    actions = [envs.action_space.sample() for _ in range(_STEPS)]
+    ours, theirs = outputs_of(envs, actions), plain()
     if all(map(np.array_equal, ours, theirs)):
         return "equal"
-    if not all(map(np.array_equal, theirs, again)):
+    if not all(map(np.array_equal, theirs, plain())):
         return "verified; it does not follow its seed"
     are_close = [np.allclose(*pair, _LAST_BITS, _LAST_BITS) for pair in zip(ours, theirs, strict=True)]
     if all(are_close):
@@ -80,13 +94,14 @@ def verdict_on(name: str) -> str:
     return f"verified; it parts after about {are_close.index(False) * _STEPS // len(ours)} steps"
 
 
-def row_for(name: str) -> str:
+def row_for(name: str, package: Package) -> str:
     try:
-        verdict = verdict_on(name)
+        envs = vecsim.make_vec(name, package.games[0], device="cpu", threads=1)
+        verdict = verdict_on(name, envs)
     except vecsim.TranslationError as error:
         *_, (place, reason) = re.findall(r"([\w.]+\.py:\d+): ([^;\n]*)", str(error).partition("\n\n")[0])
         return f"| `{name}` | refused at `{place}`: {reason.replace('|', '&#124;')} | | |"
-    ours, theirs = speeds(devices.open_device("cpu"), name, _TIMED_GAMES)
+    ours, theirs = speeds(devices.open_device("cpu"), name, envs, package.games[1])
     return f"| `{name}` | {verdict} | {rate(ours, '').strip()} | {times(ours / theirs)} |"
 
 
@@ -98,7 +113,8 @@ def section_for(name: str, package: Package) -> str:
     ids = [each for each in gymnasium.registry if re.fullmatch(package.ids, each)]
     head = [f"## {name}", "", f"Version {importlib.metadata.version(name)}.", ""]
     head += ["| Id | Result | Steps/s | Times `SyncVectorEnv` |", "|---|---|---|---|"]
-    return "\n".join([*head, *map(row_for, bars.over(ids, name))]) + "\n"
+    with contextlib.redirect_stdout(io.StringIO()):  # Some environments print as they play.
+        return "\n".join([*head, *(row_for(each, package) for each in bars.over(ids, name))]) + "\n"
 
 
 def main() -> None:

@@ -106,3 +106,21 @@ def test_a_mask_serves_random_play(device):
     places, legal, actions = (on_host(played[name]) for name in ("boards", "legal", "actions"))
     assert (legal[..., 0] == (places[..., 0] > -2)).all()
     assert set(actions[~legal[..., 0]]) == {1, 2}
+
+
+class Growing(Counter):
+    def reset(self, **keywords):
+        self.seen = []
+        return super().reset(**keywords)
+
+    def info(self):
+        self.seen.append(self.count)
+        inner = {"rare": np.percentile(self.seen, 90)} if self.count % 2 else {}
+        return {"seen": list(self.seen), "most": max(self.seen), "inner": inner}
+
+
+def test_what_grows_or_is_sometimes_not_compiled_is_left_out():
+    with pytest.warns(UserWarning, match=r"\['(seen|rare)'\] is left out"):
+        pair = Pair(Growing)
+    pair.ignored = "seen", "rare"
+    pair.play(20)

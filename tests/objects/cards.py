@@ -48,7 +48,7 @@ class Hoard(vecsim.Game):
     persistent = ()
 
     def __init__(self):
-        self.observation_space, self.action_space = spaces.Box(0, 2**30, (1,), np.int32), spaces.Discrete(6)
+        self.observation_space, self.action_space = spaces.Box(0, 2**30, (1,), np.int32), spaces.Discrete(7)
         self.kept = []
 
     def reset(self, random):
@@ -73,6 +73,8 @@ class Hoard(vecsim.Game):
                 self.kept = [Card(1)]
             while action == 5:
                 self.kept.append(Card(1))
+            while action == 6:
+                self.kept = [None] * (100_000 + action)
         except Exception:
             return -1, False
         return 0, False

@@ -129,6 +129,7 @@ def test_a_state_may_take_a_megabyte(device):
         (3, RecursionError, "self.descend"),
         (4, RuntimeError, "while action == 4"),
         (5, (MemoryError, RuntimeError), "cards.py"),
+        pytest.param(6, MemoryError, "1 GB", marks=pytest.mark.slow),
     ],
 )
 def test_no_handler_catches_a_limit_and_no_other_game_is_harmed(action, kind, text, device):
@@ -173,3 +174,33 @@ def test_attributes_of_environments_are_read_set_and_changed_by_calls(device):
     envs.call("step", 2)
     assert [len(servers[2].queue) for servers in envs.get_attr("servers")] == [1, 1]
     assert [len(events) for events in envs.get_attr("events")] != before
+
+
+def test_a_count_of_episodes_needs_persistent_as_it_does_without_objects():
+    class Counting(Pile):
+        persistent, games = None, 0
+
+        def reset(self, random):
+            self.games += 1
+            super().reset(random)
+
+    with pytest.raises(vecsim.TranslationError, match=r"(?s)persistent.*self.games \+= 1"):
+        headers.find_game(Counting)
+
+
+def test_what_only_reads_the_state_cannot_change_an_object():
+    class Meddling(Pile):
+        def observe(self, player):
+            self.cards[0].rank = 1
+            return [0, 0]
+
+    with pytest.raises(RuntimeError, match=r"(?s)only in `reset` and `step`.*rank = 1"):
+        vecsim.Simulator(Meddling, 1, device="cpu")
+
+
+def test_a_stored_game_with_objects_goes_on(device):
+    game = ROOT / "tests" / "stored" / "bazaar.py"
+    loaded = vecsim.load(game.with_name("snapshot-4-bazaar.py.npz"), game=game, device=device)
+    fresh = vecsim.Simulator(game, 3, seed=5, device=device)
+    assert boards_after(loaded, 40) == boards_after(fresh, 60)
+    assert loaded.history.totals == fresh.history.totals

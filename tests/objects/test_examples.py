@@ -1,4 +1,4 @@
-"""The examples with objects, and gymnasium's own wrapper with a deque, give SyncVectorEnv's episodes."""
+"""The examples with objects, and gymnasium's own wrappers with a deque, give SyncVectorEnv's episodes."""
 
 import functools
 import runpy
@@ -19,9 +19,18 @@ def test_an_example(name, mode, device):
     assert Pair(kind, mode=mode, device=device).play(300).episodes >= 6
 
 
-@pytest.mark.parametrize("padding", ["reset", pytest.param("zero", marks=pytest.mark.slow)])
-def test_stacked_frames(padding, device):
-    stacked = functools.partial(gymnasium.wrappers.FrameStackObservation, stack_size=4, padding_type=padding)
-    pair = Pair("CartPole-v1", wrappers=[stacked], device=device)
+@pytest.mark.parametrize(
+    ("name", "keywords"),
+    [
+        ("FrameStackObservation", {"stack_size": 4}),
+        pytest.param(
+            "FrameStackObservation", {"stack_size": 4, "padding_type": "zero"}, marks=pytest.mark.slow
+        ),
+        pytest.param("DelayObservation", {"delay": 2}, marks=pytest.mark.slow),
+    ],
+)
+def test_wrappers_with_a_deque(name, keywords, device):
+    wrapper = functools.partial(getattr(gymnasium.wrappers, name), **keywords)
+    pair = Pair("CartPole-v1", wrappers=[wrapper], device=device)
     pair.tolerance = 1e-6
     assert pair.play(100).episodes > 6

@@ -67,8 +67,11 @@ def solved(pair, steps):
     """Gives the number of episodes that ended with a reward."""
     pair.reset(seed=1)
     players, count = [Player(env, np.random.default_rng(0)) for env in pair.theirs.envs], 0
+    ended = [False] * len(players)
     for step in range(steps):
-        count += (pair.step(np.array([each.action() for each in players]), f"step {step}")[1] > 0).sum()
+        actions = [LEFT if is_over else each.action() for each, is_over in zip(players, ended, strict=True)]
+        _, rewards, terminated, truncated, _ = pair.step(np.array(actions), f"step {step}")
+        count, ended = count + (rewards > 0).sum(), (terminated | truncated) & (pair.mode is MODES[0])
     return count
 
 
@@ -81,14 +84,14 @@ def test_episodes_that_are_solved(name, device):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", IDS)
-def test_every_id(name, device):
+def test_every_id(name, device, record_property):
     """BabyAI prints each level that it rejects. Its bot never returns on some that it cannot solve."""
     with contextlib.redirect_stdout(io.StringIO()):
-        pair = Pair(name, mode=MODES[1], device=device, verify=False)
+        pair = Pair(name, device=device, verify=False)
         for seed in range(3):
             pair.play(100, 10 * seed)
         if not any(each in name for each in ("Carrying", "KeyInBox")):
-            solved(pair, 400)
+            record_property("solved", solved(pair, 400))
 
 
 @pytest.mark.slow

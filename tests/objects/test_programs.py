@@ -7,16 +7,19 @@ import pytest
 from objects import lockstep
 
 pytestmark = pytest.mark.unoptimised
+PARTS = 5
 
 
 def programs_in(name):
     return re.split(r"\n\n(?=# )", Path(__file__).with_name(name).read_text().strip() + "\n")
 
 
-@pytest.mark.parametrize("part", range(2))
+@pytest.mark.parametrize(
+    "part", [0, *(pytest.param(part, marks=pytest.mark.slow) for part in range(1, PARTS))]
+)
 @pytest.mark.parametrize("name", ["containers.txt", "classes.txt"])
 def test_they_hold_what_plain_python_does(name, part, device, tmp_path):
-    programs = [each + "\n" for each in programs_in(name)[part::2]]
+    programs = [each + "\n" for each in programs_in(name)[part::PARTS]]
     report = lockstep.compare(programs, tmp_path, device, tries_each=False)
     assert not report.wrong, str(report)
     assert report.steps == 3 * 24 * len(programs)

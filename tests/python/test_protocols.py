@@ -579,7 +579,7 @@ note(list(self.o))
 self.o = itertools.cycle([1, 2])
 ---
 note(sum(itertools.islice(self.o, 3)))
-! compiled only for constants
+! iterator that all games would share
 
 self.o = k.Swallowing()
 ---

@@ -3,6 +3,7 @@
 import bisect
 import collections
 import heapq
+import itertools
 import logging
 import operator
 import random
@@ -127,11 +128,9 @@ def test_the_table_has_all_that_is_compiled():
         collections.OrderedDict,
         warnings.catch_warnings,
         *abi.CLOCKS,
-        operator.getitem,
-        *(
-            getattr(module, name) for module in (heapq, bisect) for name in dir(module)
-        ),  # tests/objects has these.
     ]
+    listed += [operator.getitem, itertools.groupby, itertools.islice]  # tests/objects has these and the next.
+    listed += [*vars(heapq).values(), *vars(bisect).values()]
     unlisted = [
         function
         for function, meaning in registry.FUNCTIONS.items()

@@ -16,7 +16,8 @@ MOST_CALLS = 1000  # of recursive functions, one within another
 
 NO_ROOM = (
     "there is no room for {}: a compiled game's objects may take 1 MB, and one call may make 1 GB of them; "
-    "if they are within that, the pool that all games grow into is empty, so give each more from the start with `heap_bytes=`"
+    "if they are within that, the pool that all games grow into is empty, so give each more from the "
+    "start with `heap_bytes=`"
 )
 BLANK, INTERRUPTED, SOUND = range(3)  # the status of an arena
 

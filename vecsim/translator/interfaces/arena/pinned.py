@@ -34,7 +34,9 @@ def enter_reset(flow: Flow, lasts: Callable[[Place], bool]) -> None:
         _open(flow, arena.INTERRUPTED)
     else:
         words.ask(flow, "clear")
-    _start(flow, [each for each in _places(flow) if ("outlasts", each) in flow.facts and not lasts(each)], {})
+    restored = [each for each in _places(flow) if ("outlasts", each) in flow.facts and not lasts(each)]
+    _start(flow, restored, {})
+    flow.environment[ASSIGNED] -= {*restored}  # The rules have yet to assign them.
 
 
 def enter(flow: Flow) -> None:
