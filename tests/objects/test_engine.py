@@ -115,6 +115,22 @@ def test_garbage_takes_no_room_for_long(device):
     assert sim.batch.games.arenas.sizes().max() <= 2048
 
 
+def test_a_whole_batch_may_grow_in_step_long_after_the_trial(device):
+    class Diary(Hoard):
+        def reset(self, random):
+            self.twin = []
+
+        def step(self, action, random):
+            self.kept += [len(self.kept) + 0.5] * 8
+            self.twin += self.kept[-8:]
+            return 0, False
+
+    sim = vecsim.Simulator(Diary, 1024, device=device, array="numpy")
+    for _ in range(400):
+        sim.step(np.zeros(1024, int))
+    assert (sim.boards == 3200).all()
+
+
 def test_a_state_may_take_a_megabyte(device):
     sim = vecsim.Simulator(Hoard, 2, device=device, array="numpy")
     for _ in range(18):

@@ -39,6 +39,7 @@ from vecsim.storage import snapshot
 from vecsim.storage.snapshot import Snapshot
 
 _TRIAL_GAMES, _TRIAL_STEPS = 128, 100
+_STILL_GROWING = 1.25  # times, in a trial's second half
 _UNTRIED_HEAP_BYTES = 2**14
 _MOST_TO_COPY = (
     2**13
@@ -79,9 +80,9 @@ class Batch:
         choices = ArraySpec(
             "choices", (count, *self.spec.views, *self.spec.action.shape), self.spec.action.dtype, 0
         )
-        self.heap_bytes = heap_bytes and arenas.rounded(heap_bytes)
+        self.heap_bytes, is_growing = heap_bytes and arenas.rounded(heap_bytes), False
         if config.game.has_arena and not heap_bytes:
-            self.heap_bytes = self._heap_bytes_by_trial(opponent, parameters)
+            self.heap_bytes, is_growing = self._try_arenas(opponent, parameters)
         self._require_memory(facts, choices, layout)
 
         self.history_buffer = history_buffer.HistoryBuffer(
@@ -104,6 +105,8 @@ class Batch:
         self.errors.expect(errors.GAME, config.game.faults)
         self.errors.expect(errors.OPPONENT, config.opponent.faults if config.opponent else ())
         self.games = games.Games(context, facts, self.heap_bytes or 0)
+        if is_growing and self.games.arenas:
+            self.games.arenas.expect_growth()
         self.actions = ActionInput(backend, self.spec, argument, waits=as_numpy)
         self.parameters = Parameters(backend, self.spec, argument, as_numpy, config.game.constants.values())
         self.parameters.update({**self.default_parameters, **parameters})
@@ -123,13 +126,18 @@ class Batch:
         if self.host and is_on_host(opponent):
             self.host.seat(opponent)
 
-    def _heap_bytes_by_trial(self, opponent: Policy | HostPlayer | None, parameters: ParameterValues) -> int:
-        """A few games can grow into the pool all at once. More start with what a few came to need."""
+    def _try_arenas(
+        self, opponent: Policy | HostPlayer | None, parameters: ParameterValues
+    ) -> tuple[int, bool]:
+        """Gives the bytes that a few games came to need, and says whether they were still growing.
+
+        Those few can grow into the pool all at once, so they need no trial themselves.
+        """
         count = self.settings.num_games
         if count <= _TRIAL_GAMES or self.backend.is_capturing():
-            return arenas.LEAST_BYTES
+            return arenas.LEAST_BYTES, False
         if is_on_host(opponent):
-            return _UNTRIED_HEAP_BYTES
+            return _UNTRIED_HEAP_BYTES, False
         ranks = {each.name: each.rank for each in self.spec.parameters}
         given = {name: devices.on_host(each) for name, each in parameters.items()}
         given = {
@@ -138,20 +146,23 @@ class Batch:
         }
         settings = dataclasses.replace(self.settings, num_games=_TRIAL_GAMES, history_rows=1)
         trial = Batch(self.backend, self.config, settings, opponent, given, False)
+        held, means = trial.games.arenas, [1.0, 1.0]  # half-way through the latest round, and at its end
+        assert held
         with contextlib.suppress(*(fault.kind for fault in self.config.game.faults)):
             for trial.argument.reseed in (True, False, False):
                 trial.argument.input.data = 0
                 trial.reset()
-                for _ in range(_TRIAL_STEPS):
-                    trial.choose()
-                    trial.actions.take_flat(trial.chosen)
-                    trial.step()
+                for half in range(2):
+                    for _ in range(_TRIAL_STEPS // 2):
+                        trial.choose()
+                        trial.actions.take_flat(trial.chosen)
+                        trial.step()
+                    means[half] = float(held.tops().mean())
             self.backend.synchronize()
             trial.errors.check()
         trial.errors.forget()
-        assert trial.games.arenas
-        size, used = int(trial.games.arenas.sizes().max()), int(trial.games.arenas.tops().max())
-        return arenas.rounded(min(size + min(used, _MOST_TO_COPY), arenas.MOST_BYTES))
+        size = int(held.sizes().max()) + min(int(held.tops().max()), _MOST_TO_COPY)
+        return arenas.rounded(min(size, arenas.MOST_BYTES)), means[1] > _STILL_GROWING * means[0]
 
     def _bind(self, context: Context, program: Program, facts: abi.Facts) -> None:
         """Makes the launches, and what else depends on the State and keeps nothing of the games."""

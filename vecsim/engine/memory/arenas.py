@@ -19,6 +19,7 @@ _HEAD_WORDS, _ALIGNMENT = len(_HEAD), 128
 _SLACK = 2**16  # after a chunk, as the rules may load a field that an object turns out not to have
 _SPARES = 3  # as in kernels/rules/pool.h
 _LEAST_SPARE = 2**25  # bytes, which let a few games grow to the limit between two waits
+_GROWTH = 4  # times their bytes, which blocks may take in one step, as several lists outgrow their room
 
 
 def rounded(size: int) -> int:
@@ -47,7 +48,8 @@ class Arenas:
         self._give_blocks(homes, np.full(len(homes), block_bytes))
         backend.write(self._homes, _as_rows(homes))
         self._has_spares, self._spare = False, _spare_for(len(homes) * block_bytes)
-        self._renew(self._spare)
+        self._offered = 0  # bytes, but for those that were left in a chunk when the next came
+        self._renew(self._spare, 0)
         backend.watch(self.top_up)
 
     @property
@@ -55,20 +57,33 @@ class Arenas:
         return sum(each.size for each in self._chunks)
 
     def top_up(self) -> None:
-        """It does not wait, unless a game has taken from the pool. The more they take, the more it has."""
+        """It does not wait, unless a game has taken from the pool.
+
+        Once many have, it keeps enough for all to grow at once. A block grows by a quarter or more, so those
+        in use have the first ones' bytes and about a fifth of all that has been taken since.
+        """
         if self._is_used[0] and not self._backend.is_capturing():
             self._is_used[0] = 0
-            if self._left() < self._spare // 2:
-                self._spare = min(2 * self._spare, self._backend.free_bytes() // 2)
-                self._renew(self._spare)
+            left, first = self._left(), len(self._homes) * self.block_bytes
+            taken = self._offered - left
+            used = first + taken // 5
+            self._keep(max(self._spare // 2, _GROWTH * used if taken > first // 16 else 0), left)
+
+    def expect_growth(self) -> None:
+        """Lets all games grow at once from the start."""
+        self._keep(_GROWTH * len(self._homes) * self.block_bytes, self._left())
+
+    def _keep(self, wanted: int, left: int) -> None:
+        if left < wanted and (size := min(2 * wanted, self._backend.free_bytes() // 2)) > left:
+            self._renew(size, left)
 
     def reserve(self, blocks: int) -> None:
         """Makes sure of that many more, for copies of games."""
         if not self._backend.is_capturing():
             size = blocks * int(self.sizes().mean() * 1.25) + self._spare
             self._backend.require(size, f"copies of {blocks:,} games' objects", "use fewer games")
-            if self._left() < size:
-                self._renew(size)
+            if (left := self._left()) < size:
+                self._renew(size, left)
 
     def reserve_spares(self) -> None:
         """Call it before anything looks ahead, which takes a few more blocks for each game."""
@@ -155,10 +170,11 @@ class Arenas:
     def _left(self) -> int:
         self._backend.synchronize()
         (state,) = np.array(self._backend.to_host(self._pool)).view(_POOL)
-        return int(state["end"]) - int(state["next"])
+        return max(0, int(state["end"]) - int(state["next"]))
 
-    def _renew(self, size: int) -> None:
+    def _renew(self, size: int, left: int) -> None:
         self._state["next"] = first = self._chunk(size := rounded(size))
+        self._offered += size - left
         self._state["end"] = first + size
         self._backend.write(self._pool, self._state.view(np.uint8))
 
