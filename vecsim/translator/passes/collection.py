@@ -7,7 +7,6 @@ from vecsim.translator import ir
 from vecsim.translator.analysis import uses
 from vecsim.translator.ir import Home, Op, Scalar, Storage, Variable, literal
 from vecsim.translator.ir.arena import Blueprint, Service
-from vecsim.translator.passes import loops
 from vecsim.translator.types.numbers import BOOL, INT, UINT32
 
 _SHORT = 32  # rounds of a loop with no other in it, which make too little to be worth a look
@@ -70,8 +69,7 @@ def _with_collection(
         roots, last = [*(each for each in statement.handles if each in assigned), *members], ir.Body()
         _ask(last, "release", _ask(first := ir.Body(), "top"), _newest(roots))
         _collect_if(last, _ask(last, "is_past", due), roots, "collect", mark, due=due)
-        test = int(loops.begins_with_its_test(statement))
-        statement.body[test:] = *_placed(first, statement), *statement.body[test:], *_placed(last, statement)
+        statement.body[:] = *_placed(first, statement), *statement.body, *_placed(last, statement)
     return [*_placed(before, statement), statement]
 
 

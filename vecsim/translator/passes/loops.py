@@ -81,13 +81,13 @@ def _count_work(body: Body, costs: dict[ir.Function, int], free: int = _FREE_WOR
         elif isinstance(statement, ir.Loop):
             trips = MOST_WORK if statement.count is None else max(0, statement.count.high)
             is_exact = statement.count is not None and statement.count.low == trips
-            if any(isinstance(each, ir.Spend) for each in statement.body[:2]):
+            if any(isinstance(each, ir.Spend) for each in statement.body[:3]):
                 trips = 0
             elif trips * (inner + 1) > (_FREE_WORK if is_exact else free):
                 assert statement.site
                 inner = _count_work(statement.body, costs, _ROUGH_WORK)
                 statement.body.insert(
-                    begins_with_its_test(statement), _spending(inner + 1, "loop", statement.site)
+                    _after_its_test(statement), _spending(inner + 1, "loop", statement.site)
                 )
                 trips = 0
             inner *= trips
@@ -99,12 +99,14 @@ def _spending(cost: int, what: str, site: Site) -> ir.Spend:
     return ir.Spend(min(cost, MOST_WORK), Fault(RuntimeError, _ENDLESS.format(what), site), site=site)
 
 
-def begins_with_its_test(loop: ir.Loop) -> bool:
+def _after_its_test(loop: ir.Loop) -> int:
     """The count goes after that. If it came first, NVRTC would not bring a warp together after the loop."""
     match loop.body:
         case [ir.If(_, [ir.Break()], []), *_]:
-            return True
-    return False
+            return 1
+        case [ir.Assign(_, top), ir.If(_, [ir.Break()], []), *_] if top.op is Op.ARENA:
+            return 2
+    return 0
 
 
 def is_straight(entries: list[ir.Function]) -> bool:

@@ -121,7 +121,12 @@ class _Writer:
                     self._contents[pair], self._objects[id(value)] = None, value
                     self._new.append(pair)
                 found.append(_Fit(number, value))
-        return found
+        return [each for each in found if self._has_all_of(self._kinds[each.number], value)] or found
+
+    def _has_all_of(self, kind: Kind, value: Any) -> bool:
+        """Objects of one class may differ in their attributes, and a species with too few would lose some."""
+        is_plain = kind.role is Role.OBJECT and real_class(kind.kind) is kind.kind and not kind.items
+        return not is_plain or attributes_of(value).keys() <= kind.fields.keys()
 
     def _case_for(self, number: Number, value: Any) -> Any:
         """Gives the type in which the slot holds it, or None."""

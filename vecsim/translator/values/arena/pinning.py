@@ -8,13 +8,16 @@ from typing import Any
 from vecsim.translator import ir
 from vecsim.translator.ir import Home, Type, Variable
 from vecsim.translator.values.arena.slots import Slot
+from vecsim.translator.values.escaping import MOVED
 from vecsim.translator.values.flow import ASSIGNED, Flow
 from vecsim.translator.values.kinds import Place, Unusable
 from vecsim.translator.values.numeric import scalars
 
 
 def slot_of(flow: Flow, place: Place) -> Slot:
-    """Makes it if need be."""
+    """Makes it if need be. If its owner has just moved in, another round follows, which has no such place."""
+    if (MOVED, id(flow.heap.owner_of(place))) in flow.facts:
+        return Slot(place.path, _member)
     if place not in flow.arena.pinned:
         flow.arena.pinned[place] = Slot(place.path, _member)
         flow.facts.revise(place, Place)
