@@ -17,7 +17,7 @@ from vecsim.backends.base import Backend
 
 _MINATAR = [f"MinAtar/{name}-v1" for name in ("Breakout", "Freeway", "SpaceInvaders", "Asterix", "Seaquest")]
 _MINIGRID = ["MiniGrid-DoorKey-8x8-v0", "MiniGrid-FourRooms-v0"]
-_PLAIN_GAMES = 32  # SyncVectorEnv is no faster for each of more.
+PLAIN_GAMES = 32  # SyncVectorEnv is no faster for each of more.
 _SETTLING = 700  # steps, after which episodes end at their usual rate
 
 _FIRST_STEP = """
@@ -51,7 +51,8 @@ def measure(backend: Backend) -> Iterator[Row]:
             *((name, 256) for name in minigrid),
         ]
         for name, games in sized(work, [("FrozenLake-v1", 4)]):
-            ours, theirs = speeds(backend, name, vecsim.make_vec(name, games, device="cpu", threads=1))
+            plain = gymnasium.make_vec(name, min(games, PLAIN_GAMES), vectorization_mode="sync")
+            ours, theirs = speeds(backend, vecsim.make_vec(name, games, device="cpu", threads=1), plain)
             yield (
                 f"{name}, {games:,} games, one core",
                 rate(ours),
@@ -83,9 +84,8 @@ def measure(backend: Backend) -> Iterator[Row]:
         )
 
 
-def speeds(backend: Backend, name: str, ours: Any, plain_games: int = _PLAIN_GAMES) -> tuple[float, float]:
-    """Gives the steps/s of what `make_vec` has made, and of SyncVectorEnv. Both copy their outputs."""
-    theirs = gymnasium.make_vec(name, min(ours.num_envs, plain_games), vectorization_mode="sync")
+def speeds(backend: Backend, ours: Any, theirs: Any) -> tuple[float, float]:
+    """Gives the steps/s of what `make_vec` has made, and of a SyncVectorEnv. Both copy their outputs."""
     taken = medians(_stepping(backend, ours, 50), _stepping(backend, theirs, 30), rounds=5)
     return ours.num_envs / taken[0], theirs.num_envs / taken[1]
 

@@ -19,7 +19,7 @@ import gymnasium
 import numpy as np
 
 import vecsim
-from benchmarks.environments import speeds
+from benchmarks.environments import PLAIN_GAMES, speeds
 from benchmarks.timing import rate, times
 from vecsim import bars, packing
 from vecsim.backends import devices
@@ -32,7 +32,21 @@ _LAST_BITS = 1e-5
 class Package(NamedTuple):
     registration: str  # a module, or a function in one
     ids: str  # a pattern
-    games: tuple[int, int] = 1024, 32  # that are timed, compiled and plain
+    games: tuple[int, int] = 1024, PLAIN_GAMES  # that are timed, compiled and plain
+    wrappers: tuple[Any, ...] = ()  # without which SyncVectorEnv cannot run it
+
+    def plain(self, name: str, games: int) -> Any:
+        return gymnasium.make_vec(name, games, vectorization_mode="sync", wrappers=self.wrappers)
+
+
+class WithoutInfos(gymnasium.Wrapper[Any, Any, Any, Any]):
+    """SyncVectorEnv fails on an info whose shape varies."""
+
+    def reset(self, **keywords: Any) -> Any:
+        return self.env.reset(**keywords)[0], {}
+
+    def step(self, action: Any) -> Any:
+        return *self.env.step(action)[:4], {}
 
 
 PACKAGES = {
@@ -55,7 +69,9 @@ PACKAGES = {
         r"(Knapsack|BinPacking|Newsvendor|TSP|PortfolioOpt|InvManagement|VehicleRouting)-v[01]|VMPacking-v0",
     ),
     "gym-anytrading": Package("gym_anytrading", r"stocks-v0"),
-    "gymnasium-search-race": Package("gymnasium_search_race", r"gymnasium_search_race/SearchRace-v\d"),
+    "gymnasium-search-race": Package(
+        "gymnasium_search_race", r"gymnasium_search_race/SearchRace-v\d", wrappers=(WithoutInfos,)
+    ),
 }
 
 
@@ -77,9 +93,9 @@ def outputs_of(envs: Any, actions: list[Any]) -> list[Any]:
     return arrays
 
 
-def verdict_on(name: str, envs: Any) -> str:
+def verdict_on(name: str, package: Package, envs: Any) -> str:
     def plain() -> list[Any]:
-        return outputs_of(gymnasium.make_vec(name, _GAMES, vectorization_mode="sync"), actions)
+        return outputs_of(package.plain(name, _GAMES), actions)
 
     envs.action_space.seed(0)
     actions = [envs.action_space.sample() for _ in range(_STEPS)]
@@ -97,11 +113,11 @@ def verdict_on(name: str, envs: Any) -> str:
 def row_for(name: str, package: Package) -> str:
     try:
         envs = vecsim.make_vec(name, package.games[0], device="cpu", threads=1)
-        verdict = verdict_on(name, envs)
+        verdict = verdict_on(name, package, envs)
     except vecsim.TranslationError as error:
         *_, (place, reason) = re.findall(r"([\w.]+\.py:\d+): ([^;\n]*)", str(error).partition("\n\n")[0])
         return f"| `{name}` | refused at `{place}`: {reason.replace('|', '&#124;')} | | |"
-    ours, theirs = speeds(devices.open_device("cpu"), name, envs, package.games[1])
+    ours, theirs = speeds(devices.open_device("cpu"), envs, package.plain(name, package.games[1]))
     return f"| `{name}` | {verdict} | {rate(ours, '').strip()} | {times(ours / theirs)} |"
 
 

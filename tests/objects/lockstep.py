@@ -118,9 +118,10 @@ def _play(sim, which, players, inputs, report):
                 errors.append(error)
         try:
             if step == len(inputs) // 2:
-                snapshot = sim.snapshot()
+                snapshot, compiled = sim.snapshot(), sim.batch.config.game
                 sim.reset(seed=1)
                 sim.restore(snapshot)
+                assert sim.batch.config.game is compiled, "its own snapshot has made it compile again"
             sim.step([0] * len(players))
             instances = sim.instances(range(len(players)))
         except Exception as error:

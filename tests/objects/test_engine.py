@@ -220,3 +220,17 @@ def test_a_stored_game_with_objects_goes_on(device):
     fresh = vecsim.Simulator(game, 3, seed=5, device=device)
     assert boards_after(loaded, 40) == boards_after(fresh, 60)
     assert loaded.history.totals == fresh.history.totals
+
+
+def test_check_follows_objects_of_init_that_change_places():
+    class Swapping(Pile):
+        def __init__(self):
+            super().__init__()
+            self.top, self.under = Card(1), Card(2)
+
+        def step(self, action, random):
+            self.top.rank += 1
+            self.top, self.under = self.under, self.top if action else Card(self.top.rank)
+            return super().step(action, random)
+
+    assert "agreed" in check_game(Swapping, num_games=2, steps=40, device="cpu")

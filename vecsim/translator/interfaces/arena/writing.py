@@ -9,11 +9,14 @@ import functools
 import itertools
 import reprlib
 import types
-from typing import Any, NamedTuple
+from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 
 from vecsim.translator.cpp.objects import ITEMS_AT, LENGTH_AT, UNIT
+from vecsim.translator.interfaces.arena import choices
+from vecsim.translator.interfaces.arena.choices import Fit, Pair
 from vecsim.translator.interfaces.arena.reading import METHODS, PARTS, Graph, Lapsed, Scope
 from vecsim.translator.interfaces.arena.schema import (
     FIRST_PLACE,
@@ -39,19 +42,11 @@ from vecsim.translator.values.kinds import UNBOUND, Text, Unusable
 from vecsim.translator.values.numeric.tables import is_plain_number
 from vecsim.translator.values.species import Role, real_class
 
-Pair = tuple[int, int]  # the id of an object, and the number of a species
+_MOST_TRIES = 1000
 
 
 class Misfit(ValueError):
     """The compiled rules have no room for a value of that kind there."""
-
-
-class _Fit(NamedTuple):
-    """One way in which a value goes into a slot."""
-
-    number: int
-    value: Any
-    parts: "tuple[list[_Fit], ...]" = ()  # for each part of a product, its ways
 
 
 def write(schema: Schema, graph: Graph, is_exact: bool = True) -> dict[str, Any]:
@@ -75,22 +70,22 @@ class _Writer:
         self._constants = {
             key_of(each.kind): number for number, each in self._kinds.items() if each.role is Role.CONSTANT
         }
-        self._contents: dict[Pair, list[tuple[Shape, int, list[_Fit]]] | None] = {}
+        self._contents: dict[Pair, list[tuple[Shape, int, list[Fit]]] | None] = {}
         self._objects: dict[int, Any] = {}
         self._new: list[Pair] = []
+        self._parts_of: dict[
+            Hashable, dict[str, Any]
+        ] = {}  # so that each species sees the same lists of a model
         self.wider: dict[str, tuple[int, int]] = {}
-        tops = {
-            path: self._fits(each.shape, graph.values.get(path, UNBOUND))
+        tops = {  # Another translation may have found that the rules leave an attribute as it was.
+            path: self._fits(each.shape, graph.values.get(path, each.first))
             for path, each in schema.pinned.items()
         }
         for pair in self._new:
             self._contents[pair] = self._opened(self._objects[pair[0]], self._kinds[pair[1]])
-        self._allowed: dict[int, set[int]] = {}
-        self._is_settled = graph.status == BLANK
         self._bytes, self.members = bytearray(), dict[str, Any]()
-        while not self._is_settled:
-            self._rule_out()
-            self._emit(tops)
+        if graph.status != BLANK:
+            self._choose(tops)
         if len(self._bytes) > MOST_ITEMS:
             raise ValueError("the objects of a game may take 1 MB, and these take more")
         head = np.array([(len(self._bytes), 0, 0, graph.status)], HEAD)
@@ -98,20 +93,20 @@ class _Writer:
 
     # Finding the ways
 
-    def _fits(self, shape: Shape, value: Any) -> list[_Fit]:
+    def _fits(self, shape: Shape, value: Any) -> list[Fit]:
         own = self._graph.constants.get(id(value), self._constants.get(key_of(value)))
         own = self._constants.get(key_of(UNBOUND)) if value is UNBOUND else own
         found = []
         for number, held in shape.options.items():
             kind = self._kinds[number]
             if kind.role is Role.CONSTANT:
-                found += [_Fit(number, value)] * (
+                found += [Fit(number, value)] * (
                     number == own or (isinstance(kind.kind, Text | Unusable) and value == "?")
                 )
             elif kind.role is Role.NUMBER:
-                found += [_Fit(number, value)] * (self._case_for(held, value) is not None)
+                found += [Fit(number, value)] * (self._case_for(held, value) is not None)
             elif kind.role is Role.PRODUCT and (parts := self._parts(kind, number == own, value)) is not None:
-                found.append(_Fit(number, value, tuple(map(self._fits, held or (), parts))))
+                found.append(Fit(number, value, tuple(map(self._fits, held or (), parts))))
             elif (
                 kind.role is Role.OBJECT
                 and _is_of(kind, value)
@@ -120,7 +115,7 @@ class _Writer:
                 if (pair := (id(value), number)) not in self._contents:
                     self._contents[pair], self._objects[id(value)] = None, value
                     self._new.append(pair)
-                found.append(_Fit(number, value))
+                found.append(Fit(number, value, is_object=True))
         return [each for each in found if self._has_all_of(self._kinds[each.number], value)] or found
 
     def _has_all_of(self, kind: Kind, value: Any) -> bool:
@@ -173,7 +168,7 @@ class _Writer:
             return [*value] if len(value) == len(kind.names) else None
         return [getattr(value, name, UNBOUND) for name in kind.names]
 
-    def _opened(self, value: Any, kind: Kind) -> list[tuple[Shape, int, list[_Fit]]] | None:
+    def _opened(self, value: Any, kind: Kind) -> list[tuple[Shape, int, list[Fit]]] | None:
         """Gives each slot of the object, with the index of its item and the ways of what it is to hold."""
         if isinstance(kind.items, Number):
             ends = (value.min(), value.max()) if value.size else ()
@@ -187,7 +182,9 @@ class _Writer:
                 if is_inside
                 else None
             )
-        attributes = self._attributes(value, kind)
+        if (key := (id(value), kind.kind)) not in self._parts_of:
+            self._parts_of[key] = self._attributes(value, kind)
+        attributes = self._parts_of[key]
         return [
             (shape, 0, self._fits(shape, attributes.get(name, UNBOUND)))
             for name, shape in kind.fields.items()
@@ -237,41 +234,42 @@ class _Writer:
 
     # Choosing among them
 
-    def _is_open(self, fit: _Fit) -> bool:
-        if self._kinds[fit.number].role is not Role.OBJECT:
-            return all(any(map(self._is_open, ways)) for ways in fit.parts)
-        return self._contents[id(fit.value), fit.number] is not None and fit.number in self._allowed.get(
-            id(fit.value), (fit.number,)
+    def _choose(self, tops: dict[str, list[Fit]]) -> None:
+        """Searches for species that suit all who share an object. The first try nearly always does."""
+        tries = [choices.Choices.of(self._contents, self._objects)]
+        for _ in range(_MOST_TRIES):
+            self._choices = own = tries.pop()
+            needed = {path: ways for path, ways in tops.items() if self._is_needed(path)}
+            own.narrow([*needed.values()])
+            misfits = [path for path, ways in needed.items() if not own.open_of(ways)]
+            if not misfits:
+                self._emit(tops)
+                if not self._clashes:
+                    return
+                tries += own.ways_past(self._clashes)
+            if not tries:
+                break
+        path = (misfits or [*needed])[0]
+        raise Misfit(
+            f"`{path}` is compiled for the values that the rules give it, "
+            f"and not for {_short(self._graph.values.get(path, UNBOUND))}"
         )
 
-    def _rule_out(self) -> None:
-        """An object cannot be of a species if that has no way for something in it."""
-        has_changed = True
-        while has_changed:
-            has_changed = False
-            for pair, slots in reversed(self._contents.items()):
-                if slots is not None and not all(any(map(self._is_open, ways)) for *_, ways in slots):
-                    self._contents[pair], has_changed = None, True
+    def _is_needed(self, path: str) -> bool:
+        return self._graph.status == SOUND or self._schema.pinned[path].lasts
 
-    def _emit(self, tops: dict[str, list[_Fit]]) -> None:
-        """If two slots want one object in different species, this narrows its choice, and must be redone."""
-        self._bytes, self._is_settled, self._words = bytearray(FIRST_PLACE), True, dict[int, int]()
+    def _emit(self, tops: dict[str, list[Fit]]) -> None:
+        self._bytes, self._words = bytearray(FIRST_PLACE), dict[int, int]()
         self._waiting: list[tuple[Pair, int]] = []
+        self._clashes: dict[int, int] = {}  # the species that an object got, before another slot wanted it
         for path, ways in tops.items():
-            pinned = self._schema.pinned[path]
-            if any(map(self._is_open, ways)):
-                self._put(pinned.shape, (0, 0), ways)
-            elif self._graph.status == SOUND or pinned.lasts:
-                raise Misfit(
-                    f"`{path}` is compiled for the values that the rules give it, "
-                    f"and not for {_short(self._graph.values.get(path, UNBOUND))}"
-                )
+            self._put(self._schema.pinned[path].shape, (0, 0), ways)
         for pair, place in self._waiting:
             for shape, index, ways in self._contents[pair] or ():
                 self._put(shape, (place, index), ways)
 
-    def _put(self, shape: Shape, owner: tuple[int, int], ways: list[_Fit]) -> None:
-        if not (ways := [each for each in ways if self._is_open(each)]):  # A choice has just been narrowed.
+    def _put(self, shape: Shape, owner: tuple[int, int], ways: list[Fit]) -> None:
+        if not (ways := self._choices.open_of(ways)):  # The next `reset` assigns it.
             return
         taken = self._words.get(id(ways[0].value), -1) % 2**SPECIES_BITS
         fit = next((each for each in ways if each.number == taken), ways[0])
@@ -284,12 +282,12 @@ class _Writer:
             self._put(part, owner, own)
         self._set(shape.word, owner, word)
 
-    def _word_for(self, fit: _Fit, numbers: set[int]) -> int:
+    def _word_for(self, fit: Fit, numbers: set[int]) -> int:
         kind, value = self._kinds[fit.number], fit.value
         if (word := self._words.get(id(value))) is not None and word % 2**SPECIES_BITS in numbers:
             return word
         if word is not None and not isinstance(value, str | tuple):
-            self._allowed[id(value)], self._is_settled = numbers, False
+            self._clashes[id(value)] = word % 2**SPECIES_BITS
             return 0
         count = 0 if not kind.items else len(value)
         word = place = self._make(fit.number, kind.bytes) if kind.buffer or not kind.items else 0

@@ -202,6 +202,7 @@ class Dict(Mapping):
         put(self.table, 0, 0)
         for place, own in enumerate(self.digests):
             if own != GONE:
+                put(self.digests, place, 0)  # The host writes that, so there must be room for it.
                 put(self.digests, place, digest(hash_of(self.held_keys[place])[0]))
                 self._enter(place)
 

@@ -106,6 +106,7 @@ class FrozenSet:
         for entry in entries:
             hashed = hash_of(key := self.held_keys[entry - 1])[0]
             put(table, self._probe(key, hashed)[0], entry)
+            put(self.digests, entry - 1, 0)  # The host writes that, so there must be room for it.
             put(self.digests, entry - 1, digest(hashed))
 
     @shared
