@@ -16,7 +16,6 @@ from vecsim.engine.positions import instances
 from vecsim.engine.simulator import Simulator
 from vecsim.spec import Values
 from vecsim.translator.interfaces.values import value_of
-from vecsim.translator.values.heap import found
 
 RAISED, REWARD, IS_OVER, MOVER, LEGAL = (
     *("the exception", "the reward", "whether the episode is over"),
@@ -39,13 +38,12 @@ def compiled_state(game: PythonGame, sim: Simulator) -> State:
         name: values[0] for name, values in layout.values(sim.batch.games.states(np.arange(1))).items()
     }
     own = {path: each.layout for path, each in layout.attributes.items() if each.layout and not each.is_apart}
-    if layout.schema:
-        loaded = instances.Instance(game, {}).load(members)
-        return Objects({path: found(loaded, layout.attributes[path].route) for path in own})
-    if not layout.proxies:
+    if not (layout.proxies or layout.schema):
         return {path: value_of(each, members) for path, each in own.items()}
     instance = instances.Instance(game, {})
     instance.load(members)
+    if layout.schema:
+        return Objects({path: instance.at(layout.attributes[path].route) for path in own})
     return {path: instance.value_of(each, members) for path, each in own.items()}
 
 

@@ -30,7 +30,7 @@ class PlainGame:
         made = instances.Instance(game, parameters)
         self.instance: Any = made.game
         self._constants = made.constants if game.has_arena else None
-        self.rules = rules
+        self.rules, self._owners = rules, made.owners
         own = {path: each for path, each in game.translation.layout.attributes.items() if not each.is_apart}
         self._routes = {path: each.route for path, each in own.items()}
         self.persistent = [path for path, each in own.items() if each.lasts]
@@ -44,7 +44,10 @@ class PlainGame:
         other, instance = copy.copy(self), self.instance
         shared += tuple(getattr(instance, name) for name in instance.parameters)
         memo = {id(each): each for each in shared}
-        other.rules, (other.instance, other.first) = rules, true_copy((instance, self.first), memo)
+        other.instance, other.first, owners = true_copy(
+            (instance, self.first, [*self._owners.values()]), memo
+        )
+        other.rules, other._owners = rules, dict(zip(self._owners, owners, strict=True))
         if self._constants:
             other._constants = {
                 id(own): own for each in self._constants.values() for own in [memo.get(id(each), each)]
@@ -52,12 +55,15 @@ class PlainGame:
         return other
 
     def read(self) -> State:
-        return self._copies({path: found(self.instance, route) for path, route in self._routes.items()})
+        return self._copies({path: found(*self._start_of(path)) for path in self._routes})
 
     def write(self, state: State) -> None:
         for path, value in self._copies(state).items():
             if path in self._routes:
-                instances.put(self.instance, self._routes[path], value)
+                instances.put(*self._start_of(path), value)
+
+    def _start_of(self, path: str) -> tuple[Any, Any]:
+        return instances.start_of(self.instance, self._owners, self._routes[path])
 
     def _copies(self, state: State) -> State:
         """Two attributes may hold one generator. One that is never asked need not be copied."""

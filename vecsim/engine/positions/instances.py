@@ -58,15 +58,14 @@ class Instance:
         self.game: Any = true_copy(self._model, self._copies)
         self.set_parameters(parameters)
         routes = {each.route for each in self._rules.layout.attributes.values() if not each.is_apart}
-        self._owners = {
+        self.owners = {
             route: found(self.game, route[:-1])
             for route in routes
             if any(route[:length] in routes for length in range(1, len(route)))
         }
 
-    def _start_of(self, route: Route) -> tuple[Any, Route]:
-        """A route goes through what `__init__` left, but the rules may have put other objects on its way."""
-        return (self._owners[route], route[-1:]) if route in self._owners else (self.game, route)
+    def at(self, route: Route) -> Any:
+        return found(*start_of(self.game, self.owners, route))
 
     def set_parameters(self, parameters: Mapping[str, NDArray[Any]]) -> None:
         for name, values in parameters.items():
@@ -84,12 +83,12 @@ class Instance:
         for each in self._rules.layout.attributes.values():
             if isinstance(each.layout, Held):
                 if self.graph and each.layout.path in self.graph.values and not each.is_apart:
-                    put(*self._start_of(each.route), self.graph.values[each.layout.path])
+                    put(*start_of(self.game, self.owners, each.route), self.graph.values[each.layout.path])
                 continue
             owner, route = (
                 (self.models[each.route[0][1]], each.route[1:])
                 if each.is_apart
-                else self._start_of(each.route)
+                else start_of(self.game, self.owners, each.route)
             )
             put(owner, route, self.value_of(each.layout, state))
         for name, real in self.reals.items():
@@ -102,7 +101,7 @@ class Instance:
         assert self._rules.layout.schema
         for each in self._rules.layout.attributes.values():
             if isinstance(each.layout, Held) and each.layout.path and not each.is_apart:
-                self.graph.values[each.layout.path] = found(*self._start_of(each.route))
+                self.graph.values[each.layout.path] = self.at(each.route)
         return documents.dumps(self._rules.layout.schema, self.graph)
 
     @property
@@ -229,6 +228,11 @@ def _like(model: Any, values: NDArray[Any]) -> Any:
         items = [_like(model[0], item) for item in values]
         return items if isinstance(model, list) else tuple.__new__(type(model), items)
     return values[()] if isinstance(model, np.generic) else values.item()
+
+
+def start_of(game: Any, owners: Mapping[Route, Any], route: Route) -> tuple[Any, Route]:
+    """A route goes through what `__init__` left, but the rules may have put other objects on its way."""
+    return (owners[route], route[-1:]) if route in owners else (game, route)
 
 
 def put(game: Any, route: Route, value: Any) -> None:
