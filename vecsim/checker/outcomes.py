@@ -48,7 +48,7 @@ def compiled_state(game: PythonGame, sim: Simulator) -> State:
 
 
 def of_first(arrays: Any) -> Any:
-    return plain(packing.mapped(lambda array: array[0], arrays))
+    return plain(packing.row(arrays, 0))
 
 
 def of_state(state: State) -> Outcome:
