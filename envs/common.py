@@ -1,14 +1,16 @@
 """What the environments share: a simulator that follows gymnasium's rules for limits and seeds."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Iterator
-from typing import Any, ClassVar, Unpack, cast
+from typing import Any, ClassVar, TypeVar, Unpack, cast
 
 import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import AutoresetMode
+from gymnasium.vector.utils import batch_space
 
 from vecsim import checks, packing
 from vecsim.arrays import Array, ArrayLike
@@ -20,6 +22,8 @@ from vecsim.engine.sinks import EpisodeFlags, Sink, Statistics
 from vecsim.kernels import abi
 
 Info = dict[str, Any]
+_Observations = TypeVar("_Observations")
+_Actions = TypeVar("_Actions")
 GymnasiumEnv = gymnasium.Env[Any, Any] | gymnasium.vector.VectorEnv[Any, Any, Any]
 
 _MODES = {spelling: mode for mode in AutoresetMode for spelling in (mode.value, mode.name.lower())}
@@ -179,6 +183,32 @@ class EnvSimulator(Simulator):
     def require_begun(self) -> None:
         if not self.has_begun:
             raise gymnasium.error.ResetNeeded("call reset before step")
+
+
+class Batched(gymnasium.vector.VectorEnv[_Observations, _Actions, Array]):
+    """What the vector environments share."""
+
+    _connected: ClassVar[tuple[str, ...]]  # the attributes that `_connect` sets
+
+    def __getstate__(self) -> Info:
+        return {name: value for name, value in vars(self).items() if name not in self._connected}
+
+    def __setstate__(self, state: Info) -> None:
+        vars(self).update(state)
+        self._connect()
+
+    def _connect(self) -> None:
+        """Sets what leads into the simulator's memory, and so cannot be pickled."""
+        raise NotImplementedError
+
+    # Batched spaces take ten bytes for each value of every observation, so they are built on demand.
+    @functools.cached_property
+    def observation_space(self) -> gymnasium.Space[Any]:  # type: ignore[override]
+        return batch_space(self.single_observation_space, self.num_envs)
+
+    @functools.cached_property
+    def action_space(self) -> gymnasium.Space[Any]:  # type: ignore[override]
+        return batch_space(self.single_action_space, self.num_envs)
 
 
 class LimitInSpec:

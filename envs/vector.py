@@ -1,39 +1,23 @@
 """A batch of games as a gymnasium VectorEnv."""
 
-import functools
 from collections.abc import Callable, Sequence
 from typing import Any, Unpack
 
-import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode
-from gymnasium.vector.utils import batch_space
 
 from vecsim import packing
 from vecsim.arrays import Array, ArrayLike
 from vecsim.compiler import headers
 from vecsim.envs import masks, settings
-from vecsim.envs.common import EnvKeywords, Info, LimitInSpec, check_seed, mode_of
+from vecsim.envs.common import Batched, EnvKeywords, Info, LimitInSpec, check_seed, mode_of
 from vecsim.envs.placement import VectorSimulator
 from vecsim.envs.rendering import METADATA, Frame, Renderer
 
 Observations = Any  # an array, or with `mask_in_observation` a dict of two
 
-_CONNECTED = (
-    "_own",
-    "_same_info",
-    "_everyone",
-    "_results",
-    "_ended",
-    "_now",
-    "_last",
-    "_measures",
-    "_final_obs",
-    "_movers",
-)
 
-
-class VectorEnv(LimitInSpec, gymnasium.vector.VectorEnv[Observations, ArrayLike, Array]):
+class VectorEnv(LimitInSpec, Batched[Observations, ArrayLike]):
     """Many games behind gymnasium's vector interface, with the legal actions in `info["action_mask"]`.
 
     A game for several is self-play unless it has an `opponent`, and `info["player"]` says who moves next.
@@ -59,6 +43,19 @@ class VectorEnv(LimitInSpec, gymnasium.vector.VectorEnv[Observations, ArrayLike,
     Attributes:
         simulator: the `Simulator`, with its history and parameters.
     """
+
+    _connected = (
+        "_own",
+        "_same_info",
+        "_everyone",
+        "_results",
+        "_ended",
+        "_now",
+        "_last",
+        "_measures",
+        "_final_obs",
+        "_movers",
+    )
 
     def __init__(
         self,
@@ -97,15 +94,7 @@ class VectorEnv(LimitInSpec, gymnasium.vector.VectorEnv[Observations, ArrayLike,
         self._is_numpy, self._copies, self._has_parts = array == "numpy", copy, bool(sim.spec.board.parts)
         self._connect()
 
-    def __getstate__(self) -> Info:
-        return {name: value for name, value in vars(self).items() if name not in _CONNECTED}
-
-    def __setstate__(self, state: Info) -> None:
-        vars(self).update(state)
-        self._connect()
-
     def _connect(self) -> None:
-        """Sets what leads into the simulator's memory, and so cannot be pickled."""
         sim, backend = self.simulator, self.simulator.backend
         clone: Callable[[Any], Any] = np.ndarray.copy if self._is_numpy else backend.arrays.clone
         self._own: Callable[[Array], Array] = clone if self._copies else lambda shared: shared
@@ -134,15 +123,6 @@ class VectorEnv(LimitInSpec, gymnasium.vector.VectorEnv[Observations, ArrayLike,
             if sim.spec.reward_shape:
                 shown["rewards"] = sim.rewards
         return shown
-
-    # Batched spaces take ten bytes per cell of every board, so they are built only when asked for.
-    @functools.cached_property
-    def observation_space(self) -> gymnasium.Space[Any]:  # type: ignore[override]
-        return batch_space(self.single_observation_space, self.num_envs)
-
-    @functools.cached_property
-    def action_space(self) -> gymnasium.Space[Any]:  # type: ignore[override]
-        return batch_space(self.single_action_space, self.num_envs)
 
     def reset(
         self, *, seed: int | Sequence[int] | None = None, options: Info | None = None

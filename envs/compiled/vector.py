@@ -4,27 +4,25 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode
-from gymnasium.vector.utils import batch_space
 
 from vecsim import packing
 from vecsim.arrays import Array
 from vecsim.engine.requests import Seeds
-from vecsim.envs.common import Info
+from vecsim.envs.common import Batched, Info
 from vecsim.envs.compiled.hosting import Host
 from vecsim.envs.compiled.simulator import CompiledSimulator
 
-_CONNECTED = ("_batch", "_own", "_own_boards", "_infos", "_final_infos")
 
-
-class CompiledVectorEnv(gymnasium.vector.VectorEnv[Any, Any, Array]):
+class CompiledVectorEnv(Batched[Any, Any]):
     """What `make_vec` returns. It has the members of gymnasium's `SyncVectorEnv`, but for `envs`.
 
     Attributes:
         simulator: the `Simulator`, with its history and parameters.
     """
+
+    _connected = ("_batch", "_own", "_own_boards", "_infos", "_final_infos")
 
     def __init__(self, sim: CompiledSimulator, mode: AutoresetMode, copies: bool) -> None:
         model = sim.game.instance.whole
@@ -38,15 +36,8 @@ class CompiledVectorEnv(gymnasium.vector.VectorEnv[Any, Any, Array]):
         self._is_numpy, self._host = isinstance(sim.rewards, np.ndarray), Host(sim)
         self._connect()
 
-    def __getstate__(self) -> Info:
-        return {name: value for name, value in vars(self).items() if name not in _CONNECTED}
-
-    def __setstate__(self, state: Info) -> None:
-        vars(self).update(state)
-        self._connect()
-
     def _connect(self) -> None:
-        """Sets what leads into the simulator's memory, which is new if that was compiled again."""
+        """It is called again whenever the simulator has been compiled again."""
         sim = self.simulator
         clone: Callable[[Any], Any] = np.ndarray.copy if self._is_numpy else sim.backend.arrays.clone
         self._batch, self._own = sim.batch, clone if self.copy else lambda shared: shared
@@ -57,15 +48,6 @@ class CompiledVectorEnv(gymnasium.vector.VectorEnv[Any, Any, Array]):
         self._infos, self._final_infos = (
             infos.present if self._is_numpy else infos.whole for infos in map(sim.infos_of, ("", "final_"))
         )
-
-    # Batched spaces take ten bytes for each value of every observation, so they are built on demand.
-    @functools.cached_property
-    def observation_space(self) -> gymnasium.Space[Any]:  # type: ignore[override]
-        return batch_space(self.single_observation_space, self.num_envs)
-
-    @functools.cached_property
-    def action_space(self) -> gymnasium.Space[Any]:  # type: ignore[override]
-        return batch_space(self.single_action_space, self.num_envs)
 
     @property
     def np_random_seed(self) -> tuple[int, ...]:  # type: ignore[override]

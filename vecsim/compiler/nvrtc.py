@@ -42,7 +42,7 @@ class Nvrtc(Compiler):
             )
         self._makes_ptx = capability not in known
         nearest = max(architecture for architecture in known if architecture <= capability)
-        self._flags = (*_FLAGS, f"-arch={'compute' if self._makes_ptx else 'sm'}_{nearest}")
+        self._flags: tuple[str, ...] = (*_FLAGS, f"-arch={'compute' if self._makes_ptx else 'sm'}_{nearest}")
 
     def build(self, unit: Unit) -> Path:
         """NVRTC's time grows much faster than rules with objects do, so long ones get less of its effort."""

@@ -200,7 +200,7 @@ class _Writer:
             return {"held": [*value], "spare": 0, "changes": 0, "maxlen": value.maxlen}
         if isinstance(value, dict):
             table = [dicts.STALE * bool(value), *[0] * ((8 << (len(value) // 4).bit_length()) - 1)]
-            own = {
+            own: dict[str, Any] = {
                 "held_keys": [*value],
                 "held_values": [*value.values()],
                 "digests": [0] * len(value),
@@ -223,7 +223,7 @@ class _Writer:
             *range(1, len(keys) + 1),
             *[0] * ((8 << (len(keys) // 4).bit_length()) - len(keys) - 1),
         ]
-        own: dict[str, Any] = {
+        own = {
             "held_keys": [*keys],
             "digests": digests,
             "table": table,

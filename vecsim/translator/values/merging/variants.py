@@ -129,12 +129,12 @@ class Variants(Join):
             groups.setdefault(_kind_of(flow, each), []).append((held, each))
         if len(groups) == 1:
             return NotImplemented
-        options = tuple(
+        made = tuple(
             merger.template(group, name, merger.lasts and not _are_one(group)) for group in groups.values()
         )
-        if unusable := [each for each in options if isinstance(each, Unusable)]:
+        if unusable := [each for each in made if isinstance(each, Unusable)]:
             return unusable[0]
-        return Variant(merger.variable(ir.INT, f"{name}_kind", (0, len(options) - 1)), options)
+        return Variant(merger.variable(ir.INT, f"{name}_kind", (0, len(made) - 1)), made)
 
     def copies(self, merger: Merging, template: Any, value: Any) -> Any:
         if not (isinstance(template, Variant) and template.index in merger.own):
@@ -173,7 +173,7 @@ def _is_plain(value: Any) -> bool:
     return (is_ndarray(value) or isinstance(value, Array)) and not _is_in_arena(value)
 
 
-def _form_of(flow: Flow, array: Any) -> Hashable:
+def _form_of(flow: Flow, array: Any) -> Any:
     """Even a large constant is copied where it meets another array."""
     is_numeric = isinstance(array, np.ndarray) and array.ndim and array.dtype.kind in "biuf"
     return _kind_of(flow, arrays.view(flow, array) if is_numeric else array)
