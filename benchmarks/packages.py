@@ -115,7 +115,8 @@ def row_for(name: str, package: Package) -> str:
         envs = vecsim.make_vec(name, package.games[0], device="cpu", threads=1)
         verdict = verdict_on(name, package, envs)
     except vecsim.TranslationError as error:
-        *_, (place, reason) = re.findall(r"([\w.]+\.py:\d+): ([^;\n]*)", str(error).partition("\n\n")[0])
+        found = re.findall(r"([\w.]+\.py:\d+): ([^;\n]*)", str(error).partition("\n\n")[0])
+        place, reason = found[-1] if found else ("__init__", str(error).partition(";")[0])
         return f"| `{name}` | refused at `{place}`: {reason.replace('|', '&#124;')} | | |"
     ours, theirs = speeds(devices.open_device("cpu"), envs, package.plain(name, package.games[1]))
     return f"| `{name}` | {verdict} | {rate(ours, '').strip()} | {times(ours / theirs)} |"

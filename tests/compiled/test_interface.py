@@ -227,3 +227,27 @@ def test_a_copy_goes_on_alike(clone):
 def test_a_mistake_is_named(use, error, message):
     with pytest.raises(error, match=message):
         use()
+
+
+class Greeting(gymnasium.Env):
+    observation_space = action_space = spaces.Discrete(6)
+
+    def __init__(self, ways=2):
+        self.word, self.ways = str(np.random.default_rng().choice(["a", "bb", "ccc"])), ways
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        if (way := self.np_random.integers(self.ways)) == 0:
+            self.word = "hello"
+        elif way == 1:
+            self.word = "hi"
+        return len(self.word), {}
+
+    def step(self, action):
+        return len(self.word), 0, True, False, {}
+
+
+def test_a_string_that_init_draws_matters_only_if_it_is_read():
+    Pair(Greeting).play(10)
+    with pytest.raises(RuntimeError, match=r"(?s)`word` that `__init__` has drawn.*len\(self.word\)"):
+        vecsim.make_vec(Greeting, 64, ways=3).reset(seed=0)

@@ -70,7 +70,9 @@ def solved(pair, steps):
     ended = [False] * len(players)
     for step in range(steps):
         actions = [LEFT if is_over else each.action() for each, is_over in zip(players, ended, strict=True)]
-        _, rewards, terminated, truncated, _ = pair.step(np.array(actions), f"step {step}")
+        _, rewards, terminated, truncated, _ = pair.step(
+            np.array(actions) % pair.ours.single_action_space.n, f"step {step}"
+        )
         count, ended = count + (rewards > 0).sum(), (terminated | truncated) & (pair.mode is MODES[0])
     return count
 

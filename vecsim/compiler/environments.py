@@ -78,6 +78,7 @@ class PythonEnv(PythonGame):
         game = self.with_parameters([name for name in given if name.isidentifier()])
         made = self.sample.instances  # which are the first games, as the function has been called for them
         game = replace(game, sample=self.sample._replace(instances=made[:1]))
+        game = game._without_strings([route for route in self.sample.drawn if game.matters(route)])
         own = {path_of(route): route for route in self.sample.drawn if game.matters(route)}
         if own.keys() <= given.keys():
             return game._with_own(own), {}
@@ -104,7 +105,22 @@ class PythonEnv(PythonGame):
         """Says whether the rules can tell what `__init__` has left there."""
         while route[-1][0] and route not in self.facts.needed:
             route = route[:-1]
-        return route in self.facts.needed
+        return route in self.facts.needed and route not in self.instance.withheld
+
+    def _without_strings(self, drawn: "list[Route]") -> Self:
+        """A `reset` may always assign one, although that cannot be proved, as after a chain of `elif`."""
+        from vecsim.translator.interfaces.envs import making
+        from vecsim.translator.values.heap import found, own_attributes
+
+        routes = tuple(
+            each for each in drawn if isinstance(found(self.instance, each), str) and not each[-1][0]
+        )
+        if not routes:
+            return self
+        adapter = making.own_copy(self.instance).but(withheld=routes)
+        for route in routes:
+            own_attributes(found(adapter, route[:-1])).pop(str(route[-1][1]), None)
+        return self.varied(adapter)
 
     def _with_own(self, routes: "dict[str, Route]") -> Self:
         routes = {name: route for name, route in routes.items() if route not in self.instance.routes.values()}

@@ -11,13 +11,15 @@ from typing import Any
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import logs
 from vecsim.translator.source import scopes
-from vecsim.translator.values import merging
+from vecsim.translator.values import constants, merging
 from vecsim.translator.values.arena import pinning
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import UNBOUND, Dict, Earlier, List, Place, Record, Unusable
+from vecsim.translator.values.numeric import scalars
 
 HAS_FAILED = "has failed"  # a fact
 LOST = Unusable("a statement that is refused would have set this")
+WITHHELD = "withheld"  # a fact of a route
 _DOUBT = "doubt"  # in the journal: the rules have read an attribute that a refusal may have left unset
 _JUMPS = (ast.Return, ast.Break, ast.Continue, ast.Raise)
 
@@ -53,10 +55,25 @@ def read(flow: Flow, owner: Any, name: str, place: Place) -> Any:
     if isinstance(value := pinning.read(flow, place), Earlier):
         flow.facts.add(("outlasts", value.place))
         value = place.initial
+    if (WITHHELD, place.route) in flow.facts.known:
+        return _if_assigned(flow, name, value)
     is_blank = value is None or value is UNBOUND or (type(value) in (list, tuple, dict) and not value)
     if is_blank and not merging.leaves(flow.facts.state.get(place)) and _is_assigned(type(owner), name):
         flow.journal.append(_DOUBT)
     return value
+
+
+def _if_assigned(flow: Flow, name: str, value: Any) -> Any:
+    message = (
+        f"this reads the `{name}` that `__init__` has drawn, and compiled games cannot each have their own; "
+        "draw it in `reset`, or give one instance, whose draw all games then share"
+    )
+    if value is UNBOUND:
+        raise Refusal(message)
+    if not constants.is_sometimes_unbound(value):
+        return value
+    flow.limit(scalars.negation(value.is_there), RuntimeError, message)
+    return value.value
 
 
 def _is_assigned(kind: type, name: str) -> bool:

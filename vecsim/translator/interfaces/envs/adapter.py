@@ -71,6 +71,7 @@ class Adapter(Game):
         routes: the way to each parameter, by its name.
         own_values: the parameters that hold a first value for each game, which the rules may go on to change.
         typed: those that keep their type even if they are ints.
+        withheld: strings that `__init__` draws, and that the rules must assign before they read them.
         examples: values that attributes of the state must be able to hold, beside those that the rules give.
         unseeded: the ways to generators that differ from one instance to the next.
         options: each form of options that `reset` has been given. Their numbers are parameters.
@@ -103,6 +104,7 @@ class Adapter(Game):
         self.routes: dict[str, Route] = {}
         self.own_values: tuple[str, ...] = ()
         self.typed: tuple[str, ...] = ()
+        self.withheld: tuple[Route, ...] = ()
         self.examples: tuple[tuple[Route, Any], ...] = ()
         self.unseeded: tuple[Route, ...] = ()
         self.options: tuple[Any, ...] = (None,)

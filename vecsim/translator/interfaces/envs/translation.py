@@ -13,7 +13,7 @@ from vecsim.translator.analysis import uses
 from vecsim.translator.cpp import printer
 from vecsim.translator.cpp.names import OWN_MEMORY
 from vecsim.translator.errors import Refusal, Site
-from vecsim.translator.frontend import comparing, logs
+from vecsim.translator.frontend import comparing, logs, recovery
 from vecsim.translator.frontend.calling.registry import intrinsic
 from vecsim.translator.interfaces import delivery, games, rounds, state
 from vecsim.translator.interfaces.arena import pinned
@@ -105,6 +105,8 @@ class _Translator(games.Translator):
         own.facts.add(("output", id(game.returned)))
         if game.whole.render_mode:
             own.facts.add(logs.KEEPS_ALL)
+        for route in game.withheld:
+            own.facts.add((recovery.WITHHELD, route))
         for name in game.keep:
             own.facts.add(("keep", name))
         for layer in game.layers if game.whole.render_mode == "human" else ():
