@@ -51,7 +51,8 @@ class WithoutInfos(gymnasium.Wrapper[Any, Any, Any, Any]):
 
 PACKAGES = {
     "gymnasium": Package(
-        "gymnasium", r"(CartPole|Pendulum|Acrobot)-v1|MountainCar\w*-v0|(Frozen|Cliff|Taxi|Blackjack)\w*-v\d"
+        "gymnasium",
+        r"(CartPole|Pendulum|Acrobot)-v1|MountainCar\w*-v0|(Frozen|CliffWalking|Taxi|Blackjack)\w*-v\d",
     ),
     "popgym": Package("popgym", r"popgym-(?!Labyrinth)\w+Easy-v0"),
     "MinAtar": Package("minatar.gym:register_envs", r"MinAtar/\w+-v1"),
