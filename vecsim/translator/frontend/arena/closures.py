@@ -6,7 +6,7 @@ import types
 from typing import Any
 
 from vecsim.translator.frontend.syntax.frames import Frame
-from vecsim.translator.source import parsing, scopes
+from vecsim.translator.source import places, scopes
 from vecsim.translator.values.arena import fields, products
 from vecsim.translator.values.arena.products import Mould, Product
 from vecsim.translator.values.flow import Flow
@@ -35,7 +35,7 @@ def _(closure: Closure, flow: Flow) -> Product:
     held = [each for each in chain if each in owners and each.scope_object]
     outline = [(each.node, each.source, each.function, each in held) for each in chain]
     node, names = closure.node, (*(each.node.name for each in held), *closure.defaults)
-    count, start = len(held), node.body[0]
+    count = len(held)
 
     def rebuild(flow: Flow, parts: tuple[Any, ...]) -> Closure:
         frame, waiting = None, [*parts[:count]]
@@ -47,12 +47,7 @@ def _(closure: Closure, flow: Flow) -> Product:
     mould = Mould(
         rebuild,
         tuple(f"{place} {name}" for place, name in enumerate(names)),
-        (
-            (parsing.first_line(node), node.name, (start.lineno, start.col_offset)),
-            closure.frame.function,
-            names,
-            count,
-        ),
+        (places.place_of(node), closure.frame.function, names, count),
     )
     parts = (*(each.scope_object for each in held), *closure.defaults.values())
     found = products.product(

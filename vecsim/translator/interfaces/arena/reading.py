@@ -282,18 +282,14 @@ def product_of(kind: Kind, parts: list[Any]) -> Any:
     if kind.kind is types.MethodType:
         return getattr(parts[0], kind.more)
     if kind.kind is types.FunctionType:
-        (line, name, _), outer, names, count = kind.more
+        place, outer, names, count = kind.more
         codes = (each for each in parsing.constants_in(outer) if isinstance(each, types.CodeType))
-        code = next(
-            each
-            for each in codes
-            if (each.co_firstlineno, each.co_name) == (line, name) and _is_at(each, kind.more[0])
-        )
+        code = next(filter(place.holds, codes))
         cells = dict(zip(outer.__code__.co_freevars, outer.__closure__ or (), strict=True))
         made = types.FunctionType(
             code,
             outer.__globals__,
-            name,
+            place.name,
             None,
             tuple(cells.get(each) or types.CellType() for each in code.co_freevars),
         )
@@ -310,13 +306,6 @@ def product_of(kind: Kind, parts: list[Any]) -> Any:
     for name, value in zip(kind.names, parts, strict=True):
         object.__setattr__(made, name, value)
     return made
-
-
-def _is_at(code: types.CodeType, start: tuple[int, str, tuple[int, int]]) -> bool:
-    """Tells lambdas on one line apart, by where their bodies start."""
-    return start[1] != "<lambda>" or start[2] in {
-        (line, column) for line, _, column, _ in code.co_positions()
-    }
 
 
 def bind(function: types.FunctionType) -> None:
