@@ -85,3 +85,20 @@ def test_another_compiler_gives_the_same_bits(monkeypatch):
     usual = result()
     monkeypatch.setenv("CXX", "g++")
     assert_same(result(), usual)
+
+
+def test_rules_that_nvrtc_takes_too_long_over_get_less_of_its_effort(monkeypatch):
+    nvrtc = pytest.importorskip("vecsim.compiler.nvrtc", reason="needs the group nvrtc")
+    if nvrtc.version() < (12, 9):
+        pytest.skip("this NVRTC has one level of effort")
+    source = 'extern "C" __global__ void f(int* x) { for (int i = 0; i < x[0]; ++i) x[i + 1] += i; }'
+    flags = ("-arch=sm_90",)
+    full, less = nvrtc.compiled(source, flags), nvrtc.compiled(source, (nvrtc._LESS_EFFORT, *flags))
+    assert full != less
+    with pytest.raises(nvrtc.BuildError, match="nothing"):
+        nvrtc._compiled_in_time("int x = nothing;", flags)
+    with monkeypatch.context() as patch:
+        patch.setattr(nvrtc, "compiled", None)
+        assert nvrtc._compiled_in_time(source, flags) == full
+    monkeypatch.setattr(nvrtc, "_PATIENCE", 0.001)
+    assert nvrtc._compiled_in_time(source, flags) == less

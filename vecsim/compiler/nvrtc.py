@@ -8,6 +8,9 @@ import copy
 import ctypes
 import functools
 import importlib.metadata
+import pickle
+import subprocess
+import sys
 from pathlib import Path
 
 from cupy.cuda import driver, nvrtc
@@ -25,6 +28,14 @@ _FLAGS = (
     "--diag-suppress=68,177,186,550",  # about signs and unused names, on which the host compilers are silent
 )
 _LONG_RULES = 125_000  # characters of C++
+_PATIENCE = 40.0  # seconds
+_LESS_EFFORT = "--Ofast-compile=min"
+_CHILD = """
+import pickle, sys
+sys.path[:], *job = pickle.load(sys.stdin.buffer)
+from vecsim.compiler.nvrtc import compiled
+pickle.dump(compiled(*job), sys.stdout.buffer)
+"""
 
 
 class Nvrtc(Compiler):
@@ -43,32 +54,59 @@ class Nvrtc(Compiler):
         self._makes_ptx = capability not in known
         nearest = max(architecture for architecture in known if architecture <= capability)
         self._flags: tuple[str, ...] = (*_FLAGS, f"-arch={'compute' if self._makes_ptx else 'sm'}_{nearest}")
+        self._compiled = compiled
 
     def build(self, unit: Unit) -> Path:
         """NVRTC's time grows much faster than rules with objects do, so long ones get less of its effort."""
-        is_long = unit.game and unit.game.has_arena and len(unit.game.code) > _LONG_RULES
-        if not is_long or version() < (12, 9):
+        if not (unit.game and unit.game.has_arena) or version() < (12, 9):
             return super().build(unit)
-        quick = copy.copy(self)
-        quick._flags = ("--Ofast-compile=min", *self._flags)
-        return Compiler.build(quick, unit)
+        own = copy.copy(self)
+        if len(unit.game.code) > _LONG_RULES:
+            own._flags = (_LESS_EFFORT, *self._flags)
+        else:
+            own._compiled = _compiled_in_time
+        return Compiler.build(own, unit)
 
     def compile(self, source: str) -> cache.Entry:
         def build(path: Path) -> str:
-            program = nvrtc.createProgram(source, "vecsim.cu", (), ())
-            try:
-                nvrtc.compileProgram(program, self._flags)
-                # CuPy drops the last byte, a zero, as if this were text. A file needs it back.
-                path.write_bytes((nvrtc.getPTX if self._makes_ptx else nvrtc.getCUBIN)(program) + b"\0")
-                return str(nvrtc.getProgramLog(program))
-            except nvrtc.NVRTCError:
-                log = nvrtc.getProgramLog(program)
-                raise BuildError(f"NVRTC failed with {self._flags[-1]}\n{log}".strip()) from None
-            finally:
-                nvrtc.destroyProgram(program)
+            code, log = self._compiled(source, self._flags)
+            path.write_bytes(code)
+            return log
 
         suffix = ".ptx" if self._makes_ptx else ".cubin"
         return cache.cached([source, str(version()), *self._flags], suffix, build)
+
+
+def compiled(source: str, flags: tuple[str, ...]) -> tuple[bytes, str]:
+    """Gives the code and the log. The last flag names the architecture."""
+    version()
+    program = nvrtc.createProgram(source, "vecsim.cu", (), ())
+    try:
+        nvrtc.compileProgram(program, flags)
+        # CuPy drops the last byte, a zero, as if this were text. A file needs it back.
+        code = (nvrtc.getPTX if "compute" in flags[-1] else nvrtc.getCUBIN)(program) + b"\0"
+        return code, str(nvrtc.getProgramLog(program))
+    except nvrtc.NVRTCError:
+        log = nvrtc.getProgramLog(program)
+        raise BuildError(f"NVRTC failed with {flags[-1]}\n{log}".strip()) from None
+    finally:
+        nvrtc.destroyProgram(program)
+
+
+def _compiled_in_time(source: str, flags: tuple[str, ...]) -> tuple[bytes, str]:
+    """Some short rules take NVRTC many minutes too, and nothing in them tells which. It cannot be
+    interrupted, so it tries in a process of its own. If that fails, the error is raised by a try here."""
+    try:
+        child = subprocess.run(
+            [sys.executable, "-P", "-c", _CHILD],
+            input=pickle.dumps((sys.path, source, flags)),
+            capture_output=True,
+            timeout=_PATIENCE,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        return compiled(source, (_LESS_EFFORT, *flags))
+    return compiled(source, flags) if child.returncode else pickle.loads(child.stdout)
 
 
 def architectures() -> tuple[int, ...]:
