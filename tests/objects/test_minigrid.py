@@ -74,7 +74,7 @@ def solved(pair, steps):
             np.array(actions) % pair.ours.single_action_space.n, f"step {step}"
         )
         count, ended = count + (rewards > 0).sum(), (terminated | truncated) & (pair.mode is MODES[0])
-    return count
+    return int(count)
 
 
 @pytest.mark.parametrize(
