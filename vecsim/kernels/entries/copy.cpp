@@ -64,7 +64,8 @@ void copy_memories(const Copying& job, u32 part, void* to, const void* from, Rou
         static_cast<Unit*>(to)[route.to * units + unit] =
             static_cast<const Unit*>(from)[route.from * units + unit];
       if (has_arena && worker() % lanes == 0)
-        copy_arena(static_cast<Game::Memory*>(to)[route.to], static_cast<const Game::Memory*>(from)[route.from], -1, *memory_of(job.batch, 0));
+        copy_arena(static_cast<Game::Memory*>(to)[route.to],
+                   static_cast<const Game::Memory*>(from)[route.from], -1, *memory_of(job.batch, 0));
     }
     barrier();  // an opponent that opens may use the Memory
   }

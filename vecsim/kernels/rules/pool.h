@@ -22,9 +22,9 @@ struct Block {
 
 // The memory that arenas grow into. A block is never given back, so the host only ever adds more.
 struct Pool {
-  u64 next, end;  // addresses
+  u64 next, end;    // addresses
   u32 least, most;  // bytes of one block
-  u32* is_used;  // in the host's memory
+  u32* is_used;     // in the host's memory
 
   // Without `bytes`, the pool is empty or the size is beyond the limit.
   Block take(u32 needed) {

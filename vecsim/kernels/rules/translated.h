@@ -18,7 +18,7 @@ struct Extras {
   static constexpr int twister_at = -1;
 
   static constexpr bool has_arena = false;  // Its Memory's member `arena` follows the part that is kept.
-  static constexpr int info_bytes = 0;  // of the row that `inform` fills
+  static constexpr int info_bytes = 0;      // of the row that `inform` fills
 };
 
 // A game extends this if all its rules reach its Memory, and not only `step`.
