@@ -1,6 +1,5 @@
 """The builtins that must look at what kind of value they are given."""
 
-import collections
 import copy
 import dataclasses
 import functools
@@ -259,7 +258,7 @@ def _tuple(flow: Flow, iterable: Any = (), /) -> Any:
     return iteration.unpack(flow, items)
 
 
-@intrinsic(dict, collections.OrderedDict, folds=False)
+@intrinsic(dict, folds=False)
 def _dict(flow: Flow, pairs: Any = (), /, **named: Any) -> Any:
     site = flow.here() if flow.has_arena else None
     if site and ("hashed", site) in flow.facts:
