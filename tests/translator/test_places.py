@@ -29,7 +29,9 @@ def test_each_is_found_where_it_is_written(line):
     for function, node in zip(LINES[line], written(line), strict=True):
         found, _ = parsing.parse(function)
         assert found.col_offset == node.col_offset
-        assert [each for each in LINES[line] if places.place_of(found).holds(each.__code__)] == [function]
+        assert [each for each in LINES[line] if places.definition_of(found).holds(each.__code__)] == [
+            function
+        ]
 
 
 def test_a_lambda_is_not_taken_for_the_one_around_it():

@@ -1,4 +1,4 @@
-"""Compiled kernels on disk, named by everything that they depend on.
+"""Compiled kernels and translations on disk, named by everything that they depend on.
 
 An entry is the machine code, then the compiler's messages, their length, and a seal over it all.
 Loaders ignore what follows the code: that of macOS checks a file only as far as its signature.
@@ -33,10 +33,30 @@ def folder() -> Path:
 
 def cached(ingredients: Iterable[str], suffix: str, build: Callable[[Path], str]) -> Entry:
     """If the entry is missing or damaged, `build(path)` makes the code elsewhere, and returns its log."""
-    name = hashlib.sha256("\0".join(ingredients).encode()).hexdigest()[:32] + suffix
-    target = folder() / name
-    if entry := _open(target):
-        return entry
+    target = _file_for(ingredients, suffix)
+    return _open(target) or _make(target, build)
+
+
+def read(ingredients: Iterable[str], suffix: str) -> bytes | None:
+    """Gives what `write` has left, if that is there and whole."""
+    content = _unsealed(_file_for(ingredients, suffix))
+    return content and content[:-_LENGTH_BYTES]
+
+
+def write(ingredients: Iterable[str], suffix: str, content: bytes) -> None:
+    def build(draft: Path) -> str:
+        draft.write_bytes(content)
+        return ""
+
+    _make(_file_for(ingredients, suffix), build)
+
+
+def _file_for(ingredients: Iterable[str], suffix: str) -> Path:
+    return folder() / (hashlib.sha256("\0".join(ingredients).encode()).hexdigest()[:32] + suffix)
+
+
+def _make(target: Path, build: Callable[[Path], str]) -> Entry:
+    name = target.name
     with contextlib.ExitStack() as stack:
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -62,16 +82,20 @@ def log_of(code: Path) -> str:
 
 
 def _open(file: Path) -> Entry | None:
+    if (content := _unsealed(file)) is None:
+        return None
+    length = int.from_bytes(content[-_LENGTH_BYTES:])
+    return Entry(file, content[-_LENGTH_BYTES - length : -_LENGTH_BYTES].decode())
+
+
+def _unsealed(file: Path) -> bytes | None:
     """Loading a damaged library would crash the process, or worse, not."""
     try:
         whole = file.read_bytes()
     except OSError:
         return None
     content = whole[:-_SEAL_BYTES]
-    if whole[-_SEAL_BYTES:] != _seal(file.name, content):
-        return None
-    length = int.from_bytes(content[-_LENGTH_BYTES:])
-    return Entry(file, content[-_LENGTH_BYTES - length : -_LENGTH_BYTES].decode())
+    return content if whole[-_SEAL_BYTES:] == _seal(file.name, content) else None
 
 
 def _seal(name: str, content: bytes) -> bytes:

@@ -159,6 +159,7 @@ def find(source: Any, options: Mapping[str, Any], parameters: Sequence[str] = ()
 
 
 def made_by(maker: "Maker", parameters: Sequence[str] = (), options: tuple[Any, ...] = (None,)) -> PythonEnv:
+    from vecsim.compiler import kept_translations
     from vecsim.translator.interfaces import games
     from vecsim.translator.interfaces.envs import making, translation  # noqa: F401 (it registers itself)
     from vecsim.translator.source import fingerprints
@@ -170,7 +171,10 @@ def made_by(maker: "Maker", parameters: Sequence[str] = (), options: tuple[Any, 
     name = re.sub(r"[^\w-]", "_", spec.id if spec else type(adapter.env).__name__)
 
     def translate() -> PythonEnv:
-        made = translated.fields_of(f"/{name}.py", games.translate(adapter))
+        # An instance that has drawn something may never come again.
+        made = translated.fields_of(
+            f"/{name}.py", (games if sample.drawn else kept_translations).translate(adapter)
+        )
         ignored = {*parameters, "_np_random_seed", *(str(route[-1][1]) for route in sample.drawn)}
         return PythonEnv(
             **made,

@@ -4,8 +4,8 @@ CuPy's own compiler would force denormal floats to zero, which the CPU does not,
 """
 
 import contextlib
-import copy
 import ctypes
+import enum
 import functools
 import importlib.metadata
 import pickle
@@ -38,12 +38,18 @@ pickle.dump(compiled(*job), sys.stdout.buffer)
 """
 
 
+class Effort(enum.Enum):
+    FULL = enum.auto()
+    FULL_IN_TIME = enum.auto()
+    LESS = enum.auto()
+
+
 class Nvrtc(Compiler):
     """`capability` is the card's, such as 90. One that NVRTC does not know yet gets PTX for the driver."""
 
     kernel_pattern = "cuda/{}.cu"
 
-    def __init__(self, capability: int) -> None:
+    def __init__(self, capability: int, effort: Effort = Effort.FULL) -> None:
         known = architectures()
         if capability < min(known):
             remedy = "; the extra `cuda12` reaches further back" * (version()[0] > 12)
@@ -51,40 +57,42 @@ class Nvrtc(Compiler):
                 f"this GPU has compute capability {capability / 10}, "
                 f"and NVRTC {version()[0]} needs {min(known) / 10} or more{remedy}"
             )
-        self._makes_ptx = capability not in known
+        self._capability, self._effort = capability, effort
         nearest = max(architecture for architecture in known if architecture <= capability)
-        self._flags: tuple[str, ...] = (*_FLAGS, f"-arch={'compute' if self._makes_ptx else 'sm'}_{nearest}")
-        self._compiled = compiled
+        target = f"-arch={'sm' if capability in known else 'compute'}_{nearest}"
+        self._flags = (*[_LESS_EFFORT] * (effort is Effort.LESS), *_FLAGS, target)
 
     def build(self, unit: Unit) -> Path:
         """NVRTC's time grows much faster than rules with objects do, so long ones get less of its effort."""
         if not (unit.game and unit.game.has_arena) or version() < (12, 9):
             return super().build(unit)
-        own = copy.copy(self)
-        if len(unit.game.code) > _LONG_RULES:
-            own._flags = (_LESS_EFFORT, *self._flags)
-        else:
-            own._compiled = _compiled_in_time
-        return Compiler.build(own, unit)
+        effort = Effort.LESS if len(unit.game.code) > _LONG_RULES else Effort.FULL_IN_TIME
+        return Compiler.build(Nvrtc(self._capability, effort), unit)
 
     def compile(self, source: str) -> cache.Entry:
         def build(path: Path) -> str:
-            code, log = self._compiled(source, self._flags)
+            code, log = (_compiled_in_time if self._effort is Effort.FULL_IN_TIME else compiled)(
+                source, self._flags
+            )
             path.write_bytes(code)
             return log
 
-        suffix = ".ptx" if self._makes_ptx else ".cubin"
+        suffix = ".ptx" if _makes_ptx(self._flags) else ".cubin"
         return cache.cached([source, str(version()), *self._flags], suffix, build)
 
 
+def _makes_ptx(flags: tuple[str, ...]) -> bool:
+    return flags[-1].startswith("-arch=compute")
+
+
 def compiled(source: str, flags: tuple[str, ...]) -> tuple[bytes, str]:
-    """Gives the code and the log. The last flag names the architecture."""
+    """Gives the code and the log."""
     version()
     program = nvrtc.createProgram(source, "vecsim.cu", (), ())
     try:
         nvrtc.compileProgram(program, flags)
         # CuPy drops the last byte, a zero, as if this were text. A file needs it back.
-        code = (nvrtc.getPTX if "compute" in flags[-1] else nvrtc.getCUBIN)(program) + b"\0"
+        code = (nvrtc.getPTX if _makes_ptx(flags) else nvrtc.getCUBIN)(program) + b"\0"
         return code, str(nvrtc.getProgramLog(program))
     except nvrtc.NVRTCError:
         log = nvrtc.getProgramLog(program)

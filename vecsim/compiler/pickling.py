@@ -22,11 +22,11 @@ class Portable:
 
     def __reduce__(self) -> tuple[Any, ...]:
         _alive[token := uuid.uuid4().hex] = self
-        _Pickler(data := io.BytesIO()).dump(vars(self))
+        Pickler(data := io.BytesIO()).dump(vars(self))
         return _revived, (token, type(self), data.getvalue())
 
 
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     """Sends the real attributes of the user's objects, which a class's own pickling may leave out.
 
     If one of them cannot be pickled, the class makes the object in its own way, and gets the others then.

@@ -178,11 +178,11 @@ def game(instance: Game, name: str, kind: int | None, is_callers: bool = False) 
 
     `is_callers` says that the caller holds the instance or a part of it.
     """
-    from vecsim.translator.interfaces import games
+    from vecsim.compiler import kept_translations
     from vecsim.translator.source import fingerprints
 
     def translate() -> PythonGame:
-        made = fields_of(name, rules := games.translate(instance))
+        made = fields_of(name, rules := kept_translations.translate(instance))
         return PythonGame(
             **made,
             options={},

@@ -4,6 +4,7 @@ import collections
 import difflib
 import functools
 import operator
+import sys
 import types
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -245,6 +246,9 @@ def plain_get(flow: Flow, owner: Any, name: str) -> Any:
     if isinstance(owner, Value | Scalar) and not isinstance(owner, Record | Ref):
         remedy = _hint(name, registry.names_in(family)) or "; docs/python-reference.md lists what is"
         raise Refusal(f"`.{name}` of {called(owner)} is not compiled{remedy}")
+    if isinstance(owner, types.ModuleType):
+        # A module that is not the one of its name cannot be found again, and no module has an empty one.
+        flow.heap.module_reads.add((owner.__name__ * (sys.modules.get(owner.__name__) is owner), name))
     if isinstance(owner, type | types.ModuleType):
         return getattr(owner, name, UNBOUND)
     if _is_data_descriptor(member) and not (isinstance(owner, Record) and member is BaseException.args):

@@ -91,6 +91,7 @@ class Translation:
     routes: dict[str, Route]  # to the parameters
     persists: bool  # one episode may depend on another
     unseeded: tuple[str, ...]  # the names of the proxies that a first reset keys
+    module_reads: tuple[tuple[str, str], ...]  # the module's name and the attribute's
     infos: tuple[packing.Part, ...] = ()
     env: EnvFacts | None = None
     plain: Layout | None = None  # that it would have without an arena, and so had in earlier files
@@ -242,6 +243,7 @@ class Translator:
             routes={name: declared.route_to(name) for name in declared.parameters},
             persists=bool(declared.persistent),
             unseeded=tuple(each.name for each in self._generators() if self._is_unseeded(each.real)),
+            module_reads=tuple(sorted(heap.module_reads)),
         )
 
     def _outputs(self) -> Collection[ir.Leaf] | None:

@@ -1,4 +1,4 @@
-"""Tells when a game or a policy is the same as one that this process has translated before.
+"""Tells when a game or a policy is the same as one that has been translated before.
 
 It errs on the side of telling them apart, which costs only a translation. fingerprints.py is for files.
 """
@@ -7,6 +7,7 @@ import enum
 import functools
 import hashlib
 import marshal
+import operator
 import pickle
 import sys
 import types
@@ -23,21 +24,37 @@ _BOOKKEEPING = ("__dict__", "__weakref__", "__slotnames__", "__annotations__", "
 
 def digest_of(value: object) -> bytes | None:
     """Of all the data and code that it can reach, globals included. None if some of that cannot be read."""
-    digest = hashlib.sha256()
-    try:
-        _Reader(types.SimpleNamespace(write=digest.update), 4).dump(value)
-    except Exception:  # an object may refuse to be pickled with any error
-        return None
-    return digest.digest()
+    return Identity().add(value)
+
+
+class Identity:
+    """With `has_modules`, the user's modules count by name, and the caller adds what is read of them."""
+
+    def __init__(self, has_modules: bool = False) -> None:
+        self._digest = hashlib.sha256()
+        self._reader = _Reader(types.SimpleNamespace(write=self._digest.update), has_modules)
+
+    def add(self, value: object) -> bytes | None:
+        """Gives the digest of all values so far."""
+        try:
+            self._reader.dump(value)
+        except Exception:  # an object may refuse to be pickled with any error
+            return None
+        return self._digest.digest()
+
+    def objects(self) -> list[Any]:
+        """Gives all that it has met. If two digests are equal, their objects correspond in this order."""
+        met = sorted(self._reader.memo.copy().values(), key=operator.itemgetter(0))
+        return [each for _, each in met] + [each for each, _ in self._reader.arrays.values()]
 
 
 class _Reader(pickle.Pickler):
     """Pickles the user's objects and definitions by what they hold, in a form that is never loaded."""
 
-    def __init__(self, file: Any, protocol: int) -> None:
-        super().__init__(file, protocol)
-        self._definitions = 0
-        self._arrays: dict[int, object] = {}  # by the id of the list that each stands for
+    def __init__(self, file: Any, has_modules: bool) -> None:
+        super().__init__(file, 4)
+        self._has_modules, self._definitions = has_modules, 0
+        self.arrays: dict[int, tuple[object, object]] = {}  # by id: a list, and the array that stands for it
 
     def reducer_override(self, value: Any) -> Any:
         if type(value) is np.ndarray and isinstance(base := value.base, np.ndarray):
@@ -46,7 +63,7 @@ class _Reader(pickle.Pickler):
         if isinstance(value, GENERATORS) and is_unseeded(value):  # Compiled, it is keyed anew.
             return _holding(type(value))
         if isinstance(value, types.ModuleType):  # one of the user's is left to pickle, which refuses it
-            return _holding(value.__name__) if is_library(value) else NotImplemented
+            return _holding(value.__name__) if self._has_modules or is_library(value) else NotImplemented
         if isinstance(value, types.FunctionType) and is_library(value):
             return _holding(value.__module__, value.__qualname__, _code_of(value), _cells_of(value))
         if not isinstance(value, type | types.FunctionType):
@@ -72,7 +89,7 @@ class _Reader(pickle.Pickler):
             return value
         if len(set(map(type, value))) > 1:
             return value
-        return self._arrays.setdefault(id(value), (type(value), np.array(value)))
+        return self.arrays.setdefault(id(value), (value, (type(value), np.array(value))))[1]
 
 
 def _holding(*parts: object) -> tuple[Any, ...]:
@@ -99,6 +116,8 @@ def _of_object(value: object) -> tuple[Any, ...]:
         return type(value), attributes_of(value)
     if (parts := parts_of(value)) is None:
         raise pickle.PicklingError
+    if is_unseeded(parts.attributes.get("_np_random")):  # gymnasium notes the system's seed beside it
+        parts.attributes.pop("_np_random_seed", None)
     return type(value), *parts
 
 

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from vecsim.building import PACKAGE
 from vecsim.translator.errors import Refusal, Site
 from vecsim.translator.source import scopes
-from vecsim.translator.source.places import first_line, place_of
+from vecsim.translator.source.places import definition_of, first_line
 
 _BACKSLASH = "\x01"  # stands for one that begins no escape, of which Python's parser would warn once more
 _ESCAPES = "\n\r\\'\"abfnrtv01234567xNuU"
@@ -58,7 +58,7 @@ def _parse(function: types.FunctionType, code: types.CodeType) -> tuple[ast.Func
         )
     found = _definitions(_tree(lines), code.co_firstlineno, code.co_name)
     if len(found) > 1:  # lambdas on one line
-        found = [node for node in found if place_of(scopes.as_function(node)).holds(code)][-1:]
+        found = [node for node in found if definition_of(scopes.as_function(node)).holds(code)][-1:]
     if not found or not (is_ours or _matches(code, lines)):
         raise Refusal(
             f"{code.co_filename} has changed since `{function.__qualname__}` was imported; import it anew"

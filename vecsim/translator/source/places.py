@@ -7,7 +7,7 @@ import types
 from typing import Any, NamedTuple
 
 
-class Place(NamedTuple):
+class Definition(NamedTuple):
     """Where a function is defined."""
 
     line: int
@@ -28,7 +28,7 @@ class Place(NamedTuple):
         return any(self.start <= start and end <= self.end for start, end in spans)
 
 
-def place_of(node: ast.FunctionDef) -> Place:
+def definition_of(node: ast.FunctionDef) -> Definition:
     """Takes a lambda as `scopes.as_function` gives it."""
     body: Any = node.body[0]
     constant = None
@@ -40,7 +40,7 @@ def place_of(node: ast.FunctionDef) -> Place:
         alone = ast.Expression(ast.copy_location(ast.Lambda(arguments, body.value), node))
         constant = _outline(compile(alone, "<lambda>", "eval").co_consts[0])
     span = (body.lineno, body.col_offset), (body.end_lineno, body.end_col_offset)
-    return Place(first_line(node), node.name, *span, constant)
+    return Definition(first_line(node), node.name, *span, constant)
 
 
 def first_line(node: Any) -> int:

@@ -123,6 +123,7 @@ class Heap:
         self.game, self._model_of = game, model_of
         self.proxies: dict[Hashable, Proxy] = {}  # by the id of the real object, if there is one
         self.read: set[Place] = set()  # by the rules, in any round
+        self.module_reads: set[tuple[str, str]] = set()
         self._reals: dict[int, Any] = {}  # by the id of the model
         self._routes: dict[int, Route] = {}
         self._places: dict[tuple[int, Hashable], Place] = {}

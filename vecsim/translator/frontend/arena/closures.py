@@ -47,7 +47,7 @@ def _(closure: Closure, flow: Flow) -> Product:
     mould = Mould(
         rebuild,
         tuple(f"{place} {name}" for place, name in enumerate(names)),
-        (places.place_of(node), closure.frame.function, names, count),
+        (places.definition_of(node), closure.frame.function, names, count),
     )
     parts = (*(each.scope_object for each in held), *closure.defaults.values())
     found = products.product(
