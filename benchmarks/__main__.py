@@ -13,6 +13,7 @@ from benchmarks import (
     networks,
     python,
     statistics,
+    threads,
     timing,
     trainers,
 )
@@ -20,6 +21,7 @@ from vecsim.backends import devices
 
 SUITES = {
     "engine": engine.measure,
+    "threads": threads.measure,
     "learning": engine.measure_learning,
     "statistics": statistics.measure,
     "games": games.measure,

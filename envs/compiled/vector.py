@@ -12,6 +12,7 @@ from vecsim.arrays import Array
 from vecsim.engine.requests import Seeds
 from vecsim.envs.common import Batched, Info
 from vecsim.envs.compiled.hosting import Host
+from vecsim.envs.compiled.observing import Observer
 from vecsim.envs.compiled.simulator import CompiledSimulator
 
 
@@ -22,7 +23,7 @@ class CompiledVectorEnv(Batched[Any, Any]):
         simulator: the `Simulator`, with its history and parameters.
     """
 
-    _connected = ("_batch", "_own", "_own_boards", "_infos", "_final_infos")
+    _connected = ("_batch", "_own", "_own_boards", "_observed", "_infos", "_final_infos")
 
     def __init__(self, sim: CompiledSimulator, mode: AutoresetMode, copies: bool) -> None:
         model = sim.game.instance.whole
@@ -42,9 +43,10 @@ class CompiledVectorEnv(Batched[Any, Any]):
         clone: Callable[[Any], Any] = np.ndarray.copy if self._is_numpy else sim.backend.arrays.clone
         self._batch, self._own = sim.batch, clone if self.copy else lambda shared: shared
         self._own_boards = functools.partial(packing.mapped, self._own) if sim.spec.board.parts else self._own
-        if self._is_numpy and any(part.is_text for part in sim.spec.board.parts):
-            arrays, space = self._own_boards, self.single_observation_space
-            self._own_boards = lambda boards: packing.with_strings(space, arrays(boards))
+        self._observed: Callable[[], Any] = functools.partial(self._own_boards, sim.boards)
+        if self._is_numpy:
+            observer = Observer(sim.batch.program, self.single_observation_space, sim.boards, self.copy)
+            self._observed = self._observed if observer.is_plain else observer
         self._infos, self._final_infos = (
             infos.present if self._is_numpy else infos.whole for infos in map(sim.infos_of, ("", "final_"))
         )
@@ -71,7 +73,7 @@ class CompiledVectorEnv(Batched[Any, Any]):
         self._host.follow_shared()
         sim.restart(seed, options, mask)
         self._moved()
-        return self._own_boards(sim.boards), self._infos(self._own, mask)
+        return self._observed(), self._infos(self._own, mask)
 
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, Info]:
         """Plays one action in each environment, in one launch. The rewards are float64."""
@@ -92,7 +94,7 @@ class CompiledVectorEnv(Batched[Any, Any]):
                 own(sim.ended),
             )
         return (
-            self._own_boards(sim.boards),
+            self._observed(),
             own(sim.exact_rewards),
             own(sim.terminated),
             own(sim.truncated),

@@ -10,6 +10,7 @@ import pytest
 from helpers import HAS_GCC, slow
 
 from vecsim import systems
+from vecsim.backends.cpu_pool import Threads
 from vecsim.compiler.host import HostCompiler
 
 in_other_builds = pytest.mark.parametrize(
@@ -33,7 +34,7 @@ def built_without_a_library(unit, compiler, flags):
         library = HostCompiler(flags.split()).build(unit)
     assert not re.findall(rb"\0(?:fma|sqrt|floor|ceil|trunc|rint|fabs)f?\0", library.read_bytes())
     kernel = ctypes.CDLL(str(library)).kernel
-    return lambda call: kernel(ctypes.byref(call), 1)
+    return lambda call: kernel(ctypes.byref(call), ctypes.byref(Threads(1)))
 
 
 def is_vectorised(unit):

@@ -2,7 +2,7 @@
 
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from ctypes import Structure
 from pathlib import Path
@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vecsim.arrays import DeviceArray
+from vecsim.backends.cpu_copies import RowCopier
 from vecsim.backends.interop import Interop, KernelView
 from vecsim.compiler.base import Compiler, Unit
-from vecsim.kernels.abi import Facts
+from vecsim.kernels import abi
 
 Launch = Callable[[], object]
 
@@ -28,11 +29,19 @@ class Program(ABC):
     """One compiled source file."""
 
     @abstractmethod
-    def facts(self) -> Facts: ...
+    def facts(self) -> abi.Facts: ...
 
     @abstractmethod
     def bind(self, kernel: str, argument: Structure, games: int) -> Launch:
         """A call that launches the kernel with `argument` as it then is, on threads to suit `games`."""
+
+    def range_check(self, batch: abi.Batch) -> Callable[[], bool] | None:
+        """A call that says whether the batch's input holds only actions, if it is quicker than NumPy."""
+        return None
+
+    def row_copier(self, copied: Sequence[NDArray[Any]], watched: Sequence[NDArray[Any]]) -> RowCopier | None:
+        """There is one only where it would be quicker than NumPy."""
+        return None
 
     @abstractmethod
     def run_parts(self, argument: Structure, elements: int) -> None:

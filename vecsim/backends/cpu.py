@@ -3,7 +3,7 @@
 import contextlib
 import ctypes
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,19 +12,17 @@ from numpy.typing import NDArray
 
 from vecsim import checks
 from vecsim.arrays import DeviceArray
-from vecsim.backends import limits
+from vecsim.backends import cpu_pool, limits
 from vecsim.backends.base import Backend, Launch, Program
+from vecsim.backends.cpu_copies import RowCopier, address_of
+from vecsim.backends.cpu_pool import Threads
 from vecsim.backends.interop import Interop
 from vecsim.compiler.host import HostCompiler, frames_of
 from vecsim.kernels import abi
 
-# Starting a thread costs about as much as this many moves of a simple game.
-_MOVES_PER_THREAD = 4096
-# A flag is looked at far faster than a move is made.
-_FLAGS_PER_MOVE = 16
-_MOVES_PER_SIMULATION = 32
-_ELEMENTS_PER_THREAD = 2**19
+_ELEMENTS_A_NANOSECOND = 8
 _CACHE_LINE = 64
+_LEAST_SHARED_COPY = 2**15  # bytes
 # Kernels may take this much of their caller's stack. It is half of what macOS gives a thread by default.
 _BORROWED_STACK_BYTES = 256 << 10
 
@@ -33,6 +31,7 @@ class CpuProgram(Program):
     def __init__(self, library: Path, threads: int) -> None:
         self._library = ctypes.CDLL(str(library))
         self._threads = threads
+        cpu_pool.serve(self._library)
         frames = frames_of(library)
         if (largest := max(frames, default=0)) > (most := abi.STACK_BYTES - 4 * _BORROWED_STACK_BYTES):
             raise MemoryError(
@@ -46,32 +45,33 @@ class CpuProgram(Program):
         return abi.Facts.from_buffer_copy(abi.Facts.in_dll(self._library, "facts"))
 
     def bind(self, kernel: str, argument: ctypes.Structure, games: int) -> Launch:
-        function, reference = self._kernel(kernel), ctypes.byref(argument)
-        most = min(self._threads, games if kernel == "think" else -(-games // abi.TILE_GAMES))
+        return functools.partial(
+            self._kernel(kernel), ctypes.byref(argument), ctypes.byref(Threads(self._threads))
+        )
 
-        def threads_for(moves: int) -> int:
-            return max(1, min(most, moves // _MOVES_PER_THREAD))
+    def range_check(self, batch: abi.Batch) -> Callable[[], bool]:
+        function = self._library["are_in_range"]
+        function.restype = ctypes.c_bool
+        return functools.partial(function, ctypes.byref(batch), ctypes.byref(Threads(self._threads, 0)))
 
-        moves = games // _FLAGS_PER_MOVE if kernel == "record" else games * self.facts().step_effort
-        moves = games * _MOVES_PER_SIMULATION if kernel == "search" else moves
-        if kernel == "run":
-            return lambda: function(reference, threads_for(moves * argument.steps))
-        threads = threads_for(moves)
-        return lambda: function(reference, threads)
+    def row_copier(self, copied: Sequence[NDArray[Any]], watched: Sequence[NDArray[Any]]) -> RowCopier | None:
+        if self._threads == 1 or sum(each.nbytes for each in (*copied, *watched)) < _LEAST_SHARED_COPY:
+            return None
+        return RowCopier(self._library, Threads(self._threads), copied, watched)
 
     def run_parts(self, argument: ctypes.Structure, elements: int) -> None:
-        threads = max(1, min(self._threads, argument.parts, elements // _ELEMENTS_PER_THREAD))
-        self._parts_kernel(ctypes.byref(argument), threads)
+        threads = Threads(self._threads, elements / _ELEMENTS_A_NANOSECOND)
+        self._parts_kernel(ctypes.byref(argument), ctypes.byref(threads))
 
     @functools.cached_property
-    def _parts_kernel(self) -> Callable[[object, int], None]:
+    def _parts_kernel(self) -> Callable[[object, object], None]:
         return self._kernel("kernel")
 
-    def _kernel(self, name: str) -> Callable[[object, int], None]:
+    def _kernel(self, name: str) -> Callable[[object, object], None]:
         function, launch_apart = self._library[name], self._library.launch_apart
         function.restype = None
 
-        def on_own_stack(argument: object, threads: int) -> None:
+        def on_own_stack(argument: object, threads: object) -> None:
             if error := launch_apart(function, argument, threads):
                 raise OSError(f"cannot start a thread with room for the rules' local arrays (error {error})")
 
@@ -86,13 +86,14 @@ class CpuBackend(Backend):
 
     def __init__(self, threads: int | None, arrays: Interop | None = None) -> None:
         self.arrays = arrays or Interop()
-        threads = min(limits.cores(), abi.MAX_THREADS) if threads is None else threads
+        self._cores = min(limits.cores(), abi.MAX_THREADS)
+        threads = self._cores if threads is None else threads
         self.threads = checks.whole_number("threads", threads, 1, abi.MAX_THREADS)
         self.enough_parts = 8 * self.threads
         self.description = f"cpu ({self.threads} thread{'s' * (self.threads > 1)})"
 
     def load(self, code: Path) -> Program:
-        return CpuProgram(code, self.threads)
+        return CpuProgram(code, min(self.threads, self._cores))  # More would only take turns.
 
     def current(self) -> contextlib.AbstractContextManager[object]:
         return contextlib.nullcontext()
@@ -108,8 +109,7 @@ class CpuBackend(Backend):
     def fill(self, array: DeviceArray, byte: int = 0) -> None:
         array.view(np.uint8).fill(byte)
 
-    def address(self, array: Any) -> int:
-        return int(array.ctypes.data)
+    address = staticmethod(address_of)
 
     def to_device(self, array: DeviceArray) -> DeviceArray:
         return array

@@ -86,7 +86,7 @@ class Batch:
         self._require_memory(facts, choices, layout)
 
         self.history_buffer = history_buffer.HistoryBuffer(
-            backend, settings.history_rows, abi.most_blocks(count), layout
+            backend, settings.history_rows, abi.most_blocks(count), layout, count
         )
         self.history = History(self.history_buffer, count, settings.first_game)
         self.argument = argument = abi.Batch(
@@ -167,7 +167,8 @@ class Batch:
     def _bind(self, context: Context, program: Program, facts: abi.Facts) -> None:
         """Makes the launches, and what else depends on the State and keeps nothing of the games."""
         argument = self.argument
-        self.copier = Copier(self.games)
+        self.program, self.copier = program, Copier(self.games)
+        self.actions.check_with(program.range_check(argument))
         launches = {
             name: program.bind(name, argument, argument.games) for name in ("reset", "step", "random_actions")
         }

@@ -23,6 +23,7 @@ DEFAULT_ROWS = 131_072
 COUNTERS = ("wrapped", "non_finite", "excluded", "forfeits")
 SPARE_ROWS = 1024  # The ring keeps this many more than it shows, for a reader that has put off reading.
 _USUAL = Layout()
+_GAMES_A_TRIBUTARY, _MOST_TRIBUTARIES = 4096, 256
 
 
 class Head(NamedTuple):
@@ -76,30 +77,46 @@ def _head_words(layout: Layout) -> int:
     return 2 + 2 * layout.fields + len(COUNTERS) + len(layout.columns)  # as in `HistoryHead`
 
 
+def _tributaries_for(games: int) -> int:
+    """The warps of a small batch add straight to the ring."""
+    return min(1 << (games // _GAMES_A_TRIBUTARY).bit_length(), _MOST_TRIBUTARIES) * (
+        games > 2 * _GAMES_A_TRIBUTARY
+    )
+
+
 def _capacity(rows: int) -> int:
     # A launch writes its rows, reads those of the one before, and clears those of the one after.
     return max(rows + SPARE_ROWS, 2 * abi.MAX_LAUNCH_STEPS) + abi.MAX_LAUNCH_STEPS
 
 
 class HistoryBuffer:
-    """No launch that writes it may have more than `most_blocks`."""
+    """No launch that writes it may have more than `most_blocks`. `games` are those of its `step`."""
 
-    def __init__(self, backend: Backend, rows: int, most_blocks: int, layout: Layout = _USUAL) -> None:
+    def __init__(
+        self, backend: Backend, rows: int, most_blocks: int, layout: Layout = _USUAL, games: int = 0
+    ) -> None:
         self.backend, self.rows, self.layout = backend, rows, layout
         self.restarts = 0
         self.before_restart: list[weakref.WeakMethod[Callable[[], None]]] = []  # of readers that lag behind
         self.words = backend.zeros(size_of(rows, layout)).view(np.uint64)
         self.head_words = self.words[: _head_words(layout)]
         self._ring = self.words[len(self.head_words) + abi.MAX_BLOCKS :].reshape(-1, layout.fields)
+        count, width = (
+            _tributaries_for(games) if backend.xp is not np else 0,
+            layout.fields + -layout.fields % 16,
+        )
+        self._tributaries = backend.zeros(2 * count * width * 8).view(np.uint64).reshape(2, count, width)
         self.argument = abi.HistoryArgument(
             backend.address(self.words),
             backend.address(self._ring),
             len(self._ring),
             most_blocks,
+            backend.address(self._tributaries),
+            count,
         )
 
     def restart(self) -> None:
-        self._count_restart()
+        self._begin_restart()
         self.backend.fill(self.words)
 
     def restore(self, head: Head, rows: NDArray[np.uint64]) -> None:
@@ -107,7 +124,7 @@ class HistoryBuffer:
 
         As after a launch, the last row is not yet in the totals, so a kernel may still add to it.
         """
-        self._count_restart()
+        self._begin_restart()
         words, last = np.zeros(self.words.shape, np.uint64), rows[-1:, self.layout.sums].view(np.int64)
         sums = (total - unfolded for total, unfolded in zip(head.sums, last.sum(0).tolist(), strict=True))
         totals = [(total % 2**64, (total >> 64) % 2**64) for total in sums]
@@ -121,11 +138,13 @@ class HistoryBuffer:
         ring[np.arange(head.steps - len(rows), head.steps) % len(ring)] = rows
         self.backend.write(self.words, words)
 
-    def _count_restart(self) -> None:
+    def _begin_restart(self) -> None:
         for reference in self.before_restart:
             if catch_up := reference():
                 catch_up()
         self.restarts += 1
+        if self._tributaries.size:
+            self.backend.fill(self._tributaries)
 
     @property
     def held_rows(self) -> int:
@@ -161,4 +180,11 @@ class HistoryBuffer:
         first = start % len(self._ring)
         wrapped = first + stop - start - len(self._ring)
         rows = self.backend.to_host(self._ring[first : first + stop - start])
-        return np.concatenate([rows, self.backend.to_host(self._ring[:wrapped])]) if wrapped > 0 else rows
+        rows = np.concatenate([rows, self.backend.to_host(self._ring[:wrapped])]) if wrapped > 0 else rows
+        if self._tributaries.size and start < stop == self.backend.to_host(self.head_words[:1])[0]:
+            parts = np.vstack(
+                [rows[-1], self.backend.to_host(self._tributaries[(stop - 1) % 2])[:, : self.layout.fields]]
+            )
+            rows[-1] = parts.sum(axis=0)
+            rows[-1, EXTREMES] = parts[:, EXTREMES].max(axis=0)
+        return rows

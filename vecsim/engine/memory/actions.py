@@ -1,5 +1,6 @@
 """Checks the caller's actions, and tells the kernel where they are. kernels/turn/input.h reads them."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from vecsim.backends.base import Backend
 from vecsim.backends.interop import KernelView
 from vecsim.kernels import abi
 from vecsim.spec import Spec
+
+_USUAL = frozenset(map(np.dtype, "bBhHiIlLqQ"))
 
 
 class ActionInput:
@@ -29,6 +32,12 @@ class ActionInput:
         self.checks_range = True  # of host arrays; otherwise an action outside the space counts as illegal
         self._low, self._high = (ends + spec.action.first for ends in (spec.action.low, spec.action.high))
         self._least, self._most = self._low.max().item(), self._high.min().item()  # all between are fine
+        self._is_discrete = not spec.action.is_box
+        self._are_in_range: Callable[[], bool] | None = None
+
+    def check_with(self, are_in_range: Callable[[], bool] | None) -> None:
+        """Takes a kernel's check of the batch's input, which opens a short way for the commonest actions."""
+        self._are_in_range = are_in_range if self._is_plain and self._is_discrete else None
 
     def take(self, actions: object) -> object:
         """Takes them for the next launch, until which the result must be kept."""
@@ -36,6 +45,16 @@ class ActionInput:
 
     def take_flat(self, actions: object) -> object:
         backend = self._backend
+        if (
+            self._are_in_range
+            and type(actions) is np.ndarray
+            and actions.dtype in _USUAL
+            and actions.shape == self._shape
+            and actions.flags.aligned
+        ):
+            self._input.point_at(actions, backend.address(actions))
+            if self._are_in_range():
+                return actions
         is_familiar = type(actions) is np.ndarray and actions.dtype in self._staged  # and needs no converting
         view: Any = actions if is_familiar else backend.arrays.kernel_view(self._name, actions)
         if view.shape != self._shape:

@@ -41,6 +41,25 @@ struct Integers {
     return width == 4 ? at<u32>(i) : width == 8 ? at<u64>(i) : width == 2 ? at<u16>(i) : at<u8>(i);
   }
 
+  // Calls `use` with a zero of an unsigned type as wide as the values, so that a loop asks only once.
+  template <class Use>
+  void with_width(Use use) const {
+    width == 1 ? use(u8{}) : width == 2 ? use(u16{}) : width == 4 ? use(u32{}) : use(u64{});
+  }
+
+  u64 most_bits(u64 first, u64 stop) const {
+    u64 result = 0;
+    with_width([&](auto most) {
+      const auto* values = reinterpret_cast<const decltype(most)*>(data);
+      if (stride == sizeof most)
+        for (u64 i = first; i < stop; ++i) most = larger(most, values[i]);
+      else
+        for (u64 i = first; i < stop; ++i) most = larger(most, at<decltype(most)>(i));
+      result = most;
+    });
+    return result;
+  }
+
   // Negative and huge values become the largest u32, which is no game's action.
   u32 action_of(u64 bits) const { return bits > largest ? ~0u : u32(bits); }
 };

@@ -27,12 +27,6 @@ struct Numbers : Integers {
     return bits;
   }
 
-  // Calls `use` with a zero of an unsigned type as wide as the values, so that a loop asks only once.
-  template <class Use>
-  void with_width(Use use) const {
-    width == 1 ? use(u8{}) : width == 2 ? use(u16{}) : width == 4 ? use(u32{}) : use(u64{});
-  }
-
   // A float is zero whatever its sign.
   template <class Bits>
   bool is_set(Bits bits) const {

@@ -2,7 +2,7 @@
 #include "kernels/turn/exchange.h"
 #include "kernels/cpu/group.h"
 
-EXPORTED void exchange(const Exchange& exchange, u32 threads) {
+EXPORTED void exchange(const Exchange& exchange, Threads& threads) {
   const Batch& batch = exchange.batch;
   in_parallel(batch.games, threads, [&](auto& queue) {
     bool asks = false;

@@ -63,6 +63,10 @@ inline void prefetch_memory(const Batch& batch, u32 game, u32 stop) {
   }
 }
 
+// Games with objects differ much in their time, so threads share them out by as few as fill a cache line of a
+// tile.
+constexpr u32 grain = has_arena ? 16 : TILE_GAMES;
+
 // Calls `visit(group)` until it has had each of these games of one tile.
 template <class Visit>
 void each_group(const Batch& batch, u32 first, u32 count, Visit visit) {

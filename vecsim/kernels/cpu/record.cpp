@@ -3,7 +3,7 @@
 // This needs the layout of a row.
 #include "kernels/cpu/reduce.h"
 
-EXPORTED void record(const Recording& recording, u32 threads) {
+EXPORTED void record(const Recording& recording, Threads& threads) {
   with_history(recording.history, recording.games, 1, threads, [&](Tally& tally, u32 first, u32 count) {
     const Numbers flags = recording.flags;
     flags.with_width([&](auto zero) {

@@ -2,7 +2,7 @@
 #include "kernels/cpu/group.h"
 #include "kernels/search/round.h"
 
-EXPORTED void search(const Search& search, u32 threads) {
+EXPORTED void search(const Search& search, Threads& threads) {
   in_parallel(search.batch.games, threads, [&](auto& queue) {
     queue.each_tile([&](u32 first, u32 count) {
       for (u32 game = first; game < first + count; ++game) {

@@ -4,8 +4,25 @@
 #pragma once
 #include "games/kit/portable.h"
 
+#define EXPORTED extern "C" __attribute__((visibility("default")))
+
 // The least that a thread gets. A kernel keeps whole tiles and a launch's rows there.
 constexpr u64 stack_bytes = STACK_BYTES;
+
+// The mode says how floats are rounded, and whether tiny ones are flushed to zero. Each thread has its own.
+#ifdef __x86_64__
+inline void spin_once() { __builtin_ia32_pause(); }
+inline u64 float_mode() { return __builtin_ia32_stmxcsr() & ~0x3fu; }  // The low bits only record events.
+inline void write_float_mode(u64 mode) { __builtin_ia32_ldmxcsr(mode); }
+#else
+inline void spin_once() { asm volatile("yield"); }
+inline u64 float_mode() {
+  u64 mode;
+  asm volatile("mrs %0, fpcr" : "=r"(mode));
+  return mode;
+}
+inline void write_float_mode(u64 mode) { asm volatile("msr fpcr, %0" ::"r"(mode)); }
+#endif
 
 #ifdef _WIN32
 
@@ -13,7 +30,13 @@ extern "C" void* CreateThread(void* security, u64 stack, void* (*body)(void*), v
                               u32* id);
 extern "C" u32 WaitForSingleObject(void* thread, u32 milliseconds);
 extern "C" int CloseHandle(void* thread);
-extern "C" u64 GetTickCount64();
+extern "C" int SwitchToThread();
+extern "C" int QueryPerformanceCounter(i64* ticks);
+extern "C" int QueryPerformanceFrequency(i64* ticks_a_second);
+extern "C" void AcquireSRWLockExclusive(void* lock);
+extern "C" void ReleaseSRWLockExclusive(void* lock);
+extern "C" int SleepConditionVariableSRW(void* condition, void* lock, u32 milliseconds, u32 flags);
+extern "C" void WakeAllConditionVariable(void* condition);
 extern "C" void* __acrt_iob_func(u32 descriptor);
 extern "C" int __stdio_common_vfprintf(u64 options, void* stream, const char* format, void* locale,
                                        __builtin_va_list values);
@@ -37,7 +60,26 @@ extern "C" inline int dprintf(int descriptor, const char* format, ...) {
   return length;
 }
 
-inline u64 nanoseconds() { return GetTickCount64() * 1'000'000; }
+inline int sched_yield() { return !SwitchToThread(); }
+
+inline u64 nanoseconds() {
+  i64 ticks, frequency;
+  QueryPerformanceCounter(&ticks), QueryPerformanceFrequency(&frequency);
+  return ticks * (1e9 / frequency);
+}
+
+// A lock with its condition variable.
+class Signal {
+ public:
+  void open() { lock_ = condition_ = nullptr; }
+  void lock() { AcquireSRWLockExclusive(&lock_); }
+  void unlock() { ReleaseSRWLockExclusive(&lock_); }
+  void wait() { SleepConditionVariableSRW(&condition_, &lock_, ~0u, 0); }
+  void wake_all() { WakeAllConditionVariable(&condition_); }
+
+ private:
+  void *lock_, *condition_;
+};
 
 // A stack grows by one page at a time, so a function with a larger frame first calls this to
 // touch each. It belongs to the compiler's own library, which zig would have to build for every kernel.
@@ -79,13 +121,34 @@ __chkstk:
 
 #else
 
+// These are declared here because the build uses no C library's headers. Python has loaded the library
+// already.
 extern "C" int pthread_attr_init(void* attributes);
 extern "C" int pthread_attr_getstacksize(const void* attributes, u64* bytes);
 extern "C" int pthread_attr_setstacksize(void* attributes, u64 bytes);
 extern "C" int pthread_attr_destroy(void* attributes);
 extern "C" int pthread_create(void** thread, const void* attributes, void* (*body)(void*), void* argument);
-
+extern "C" int pthread_join(void* thread, void** result);
+extern "C" int pthread_mutex_init(void* mutex, const void* attributes);
+extern "C" int pthread_mutex_lock(void* mutex);
+extern "C" int pthread_mutex_unlock(void* mutex);
+extern "C" int pthread_cond_init(void* condition, const void* attributes);
+extern "C" int pthread_cond_wait(void* condition, void* mutex);
+extern "C" int pthread_cond_broadcast(void* condition);
+extern "C" int sched_yield();
 extern "C" int clock_gettime(int clock, void* time);
+
+class Signal {
+ public:
+  void open() { pthread_mutex_init(mutex_, nullptr), pthread_cond_init(condition_, nullptr); }
+  void lock() { pthread_mutex_lock(mutex_); }
+  void unlock() { pthread_mutex_unlock(mutex_); }
+  void wait() { pthread_cond_wait(condition_, mutex_); }
+  void wake_all() { pthread_cond_broadcast(condition_); }
+
+ private:
+  u64 mutex_[8], condition_[8];  // as much room as they take on any system
+};
 
 inline u64 nanoseconds() {
   i64 time[2];

@@ -24,5 +24,6 @@ extern "C" __global__ void __launch_bounds__(block_threads) record(const Recordi
       for (; __any_sync(whole_warp, finished); finished &= finished - 1)
         tally.add(0, finished ? recording.report(first + lowest_bit(finished) * warp_size) : Report{});
     }
+    tally.flush();
   });
 }

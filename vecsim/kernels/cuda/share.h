@@ -36,7 +36,9 @@ inline decltype(auto) slot_at(const Batch& batch, const Place& place) {
 // Gives each block a stretch of games, and calls `visit(place)` with whole warps, round by round.
 template <class Visit>
 void each_game(const Batch& batch, u32 block, u32 blocks, Visit visit) {
-  const u32 width = blockDim.x / team_size, stretch = ((batch.games - 1) / (blocks * width) + 1) * width;
+  // Mostly one round is enough, and a short kernel would feel the division.
+  const u32 width = blockDim.x / team_size, all = blocks * width;
+  const u32 stretch = batch.games <= all ? width : ((batch.games - 1) / all + 1) * width;
   u32 stop = smaller(batch.games, (block + 1) * stretch), offset = (threadIdx.x - lane_in_warp()) / team_size;
   for (u32 round = block * stretch; round < stop; round += width) {
     u32 game = round + (team_size > 1 ? offset + lane_in_warp() : threadIdx.x);

@@ -5,8 +5,9 @@ constexpr bool writes_every_step = true, plays_many_steps = false;
 #include "kernels/cuda/share.h"
 #include "kernels/turn/input.h"
 
-// Rules with objects mostly wait for memory, so they gain by more warps with fewer registers.
-constexpr int least_blocks = has_arena ? 512 / block_threads : 1;
+// Rules with objects or a large mask mostly wait for memory, so they gain by more warps with fewer registers.
+// Zero leaves the choice to the compiler.
+constexpr int least_blocks = has_arena || (shares_slots && keeps_large_mask) ? 512 / block_threads : 0;
 
 // The host may start these two kernels while the one before is still running, which hides the launch.
 inline void wait_for_earlier_kernels() {
@@ -34,7 +35,8 @@ extern "C" __global__ void __launch_bounds__(block_threads, least_blocks) reset(
   });
 }
 
-extern "C" __global__ void __launch_bounds__(block_threads, 1) random_actions(const Batch batch) {
+extern "C" __global__ void __launch_bounds__(has_arena ? block_threads : 256, 1)
+    random_actions(const Batch batch) {
   wait_for_earlier_kernels();
   each_game(batch, in_order(batch, blockIdx.x, gridDim.x), gridDim.x, [&](Place place) {
     if (place.is_taken)
@@ -56,6 +58,7 @@ inline void prefetch_later_games(const Batch& batch, const Place& place) {
 // A lone game's write fills part of a sector. L2 handles that faster when the rest is already on its way.
 inline void prefetch_final(const Arrays& out, u32 game) {
   prefetch(out.final_boards + u64(game) * Boards::size);
+  if (32 % Boards::size) prefetch(out.final_boards + u64(game + 1) * Boards::size - 1);
   prefetch(out.final_scores + u64(game) * shown_rewards);
   prefetch(out.final_turns + game);
 }
@@ -63,31 +66,30 @@ inline void prefetch_final(const Arrays& out, u32 game) {
 extern "C" __global__ void __launch_bounds__(block_threads, least_blocks) step(const Batch batch) {
   wait_for_earlier_kernels();
   bool masks_vary = *batch.final_masks_vary;
-  with_history<OneRowTally<block_threads>, Sinks::needs_history>(
-      batch.history, 1, [&](auto& tally, u32 block, u32 blocks) {
-        each_game(batch, in_order(batch, block, blocks), blocks, [&](Place place) {
-          u64 bits = has_plain_input ? batch.input.bits_at(smaller(place.game, batch.games - 1)) : 0;
-          auto&& slot = slot_at(batch, place);
-          prefetch_later_games(batch, place);
-          Move move{};
-          if (place.is_taken) {
-            Choices choices;
-            if constexpr (has_plain_input)
-              value_at(choices.values[0], 0) = batch.input.action_of(bits);
-            else
-              choices = read_choices(batch, place.game);
-            move = play<false>(batch, place.game, slot, choices);
-            Sinks::after_step(batch, batch.history.head->clocks[block], place.game, choices, move);
-          }
-          if (__any_sync(whole_warp, move.events & eventful)) {
-            if (move.events & ended) prefetch_final(batch.arrays, place.game);
-            Sinks::after_events(batch, tally, 0, report_of(slot, place.game, move.events));
-            end_if_over(slot, move.events);
-            warp_write_finals(batch, place.game, slot, move.events & ended, masks_vary);
-            if (restart_if_due(batch, place.game, slot, move.events)) place.tile.store_key(place.lane, slot);
-          }
-          place.tile.store_move(place.lane, slot);
-          warp_write_games(batch, place.game, slot, move, place.is_taken);
-        });
-      });
+  with_step_history<Sinks::needs_history>(batch.history, [&](auto& tally, u32 block, u32 blocks) {
+    each_game(batch, in_order(batch, block, blocks), blocks, [&](Place place) {
+      u64 bits = has_plain_input ? batch.input.bits_at(smaller(place.game, batch.games - 1)) : 0;
+      auto&& slot = slot_at(batch, place);
+      prefetch_later_games(batch, place);
+      Move move{};
+      if (place.is_taken) {
+        Choices choices;
+        if constexpr (has_plain_input)
+          value_at(choices.values[0], 0) = batch.input.action_of(bits);
+        else
+          choices = read_choices(batch, place.game);
+        move = play<false>(batch, place.game, slot, choices);
+        Sinks::after_step(batch, tally.now, place.game, choices, move);
+      }
+      if (__any_sync(whole_warp, move.events & eventful)) {
+        if (move.events & ended) prefetch_final(batch.arrays, place.game);
+        Sinks::after_events(batch, tally, 0, report_of(slot, place.game, move.events));
+        end_if_over(slot, move.events);
+        warp_write_finals(batch, place.game, slot, move.events & ended, masks_vary);
+        if (restart_if_due(batch, place.game, slot, move.events)) place.tile.store_key(place.lane, slot);
+      }
+      place.tile.store_move(place.lane, slot);
+      warp_write_games(batch, place.game, slot, move, place.is_taken);
+    });
+  });
 }

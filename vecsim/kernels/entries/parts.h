@@ -58,7 +58,7 @@ T joined(T value, Join) {
 #define PART_MEMORY
 
 #define KERNEL(function, Argument)                                                                           \
-  EXPORTED void kernel(const Argument& argument, u32 threads) {                                              \
+  EXPORTED void kernel(const Argument& argument, Threads& threads) {                                         \
     in_parallel<1>(argument.parts, threads,                                                                  \
                    [&](auto& queue) { queue.each_tile([&](u32 part, u32) { function(argument, part); }); }); \
   }

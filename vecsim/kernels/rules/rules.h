@@ -238,9 +238,11 @@ constexpr bool fills_legal(...) {
   return false;
 }
 
-// A large set is better filled where it stands than returned.
+// A large set is better filled where it stands than returned. Unless told that it lies apart from the state,
+// the compiler would read that again after each action that is added.
 template <class Rules, class... Player>
-void find_legal(LegalBits& legal, const Rules& rules, const State& state, Player... player) {
+void find_legal(LegalBits& __restrict__ legal, const Rules& rules, const State& __restrict__ state,
+                Player... player) {
   if constexpr (fills_legal<Rules, Player...>(0)) {
     each_index<LegalBits::word_count>([&](int w) { legal.words[w] = 0; });
     rules.legal(state, player..., legal);

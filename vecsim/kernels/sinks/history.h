@@ -180,7 +180,7 @@ enum : int { score, turns, measures, number = measures + measure_count };
 
 struct HistoryHead {
   u64 steps;   // rows written
-  u64 folded;  // rows that `totals` covers: all but those of the last launch
+  u64 folded;  // rows that `totals` covers: all but those of the last launch, and perhaps one more
   Total totals[field::number];
   // These are too rare to have a field in every row. `Totals` in history/rows.py says what they count.
   u64 wraps, non_finite, excluded, forfeits, overflows[column::number];
@@ -208,21 +208,34 @@ struct HistoryHead {
   }
 };
 
+// Atomics on one cache line take turns.
+struct alignas(128) Tributary : Row {};
+
 struct History {
   HistoryHead* head;
   Row* ring;  // between launches, the MAX_LAUNCH_STEPS rows that come next are zero
   u64 capacity;
   u64 clocks;  // how many of the head's are in use: no launch has more blocks
 
+  // So many warps' atomics on one row would have to take turns. A large `step` on a GPU therefore spreads
+  // them over some tributaries, which the next launch empties into that step's row. Even and odd steps have
+  // their own.
+  Tributary* tributaries;
+  u64 tributary_count;  // of one step: a power of two, or zero
+
   Row& row(u64 index) const { return ring[index % capacity]; }
+  Tributary* tributaries_of(u64 index) const { return tributaries + index % 2 * tributary_count; }
+
+  // The rows before this are complete when a launch begins.
+  u64 complete_rows(u64 now, u64 folded) const { return tributary_count && now > folded ? now - 1 : now; }
 
   // The bookkeeping of a launch of `steps` steps, shared out among `workers`: folds the rows of the
   // launch before, and clears rows for the one after. It touches no row that this launch writes.
   void tidy(u32 steps, u32 worker, u32 workers) const {
-    u64 now = head->steps, folded = head->folded;
+    u64 now = head->steps, folded = head->folded, stop = complete_rows(now, folded);
     for (int which = worker; which < field::number; which += workers) {
       Total total = head->totals[which];
-      for (u64 index = folded, place = folded % capacity; index < now; ++index) {
+      for (u64 index = folded, place = folded % capacity; index < stop; ++index) {
         total.fold(which, ring[place].fields[which], index + 1);
         if (++place == capacity) place = 0;
       }
@@ -232,5 +245,7 @@ struct History {
   }
 
   // Called once, after every worker has left `tidy`.
-  void advance(u64 now, u32 steps) const { head->folded = now, head->steps = now + steps; }
+  void advance(u64 now, u32 steps) const {
+    head->folded = complete_rows(now, head->folded), head->steps = now + steps;
+  }
 };

@@ -5,8 +5,15 @@
 // The work of block 0, beside that of the others.
 inline void update_head(const History& history, u32 steps, u32 blocks) {
   u64 now = history.head->steps;
+  Tributary* full = history.tributaries_of(now - 1);
+  Row& last = history.row(now - 1);
+  UNROLL_BY(1)
+  for (u32 i = threadIdx.x; i < history.tributary_count * field::number; i += blockDim.x)
+    if (u64& value = full[i / field::number].fields[i % field::number])
+      add_atomically(last, i % field::number, value), value = 0;
   history.tidy(steps, threadIdx.x, blockDim.x);
   // The next launch may have more blocks, so the clocks that this one leaves alone are wound too.
+  UNROLL_BY(1)
   for (u32 i = blocks + threadIdx.x; i < history.clocks; i += blockDim.x)
     history.head->clocks[i] = now + steps;
   __syncthreads();
@@ -15,7 +22,7 @@ inline void update_head(const History& history, u32 steps, u32 blocks) {
 
 // The frame of every kernel that records `steps` rows; all threads of the grid call it.
 // Block 0 updates the head. The others call `work(tally, block, blocks)`, numbered among
-// themselves, and then add what it tallied to the ring. A tally of many steps must have been flushed.
+// themselves, and then add what it tallied to the ring. The tally must have been flushed.
 // Without `is_kept` it only numbers the blocks.
 template <class Tally, bool is_kept = true, class Work>
 void with_history(const History& history, u32 steps, Work work) {
@@ -32,16 +39,6 @@ void with_history(const History& history, u32 steps, Work work) {
   Tally tally(rows);
   work(tally, block, blocks);
   if (!is_kept) return;
-  if constexpr (Tally::max_steps == 1) {
-    // A small step is over so soon that the way through the block's row would be a third of it.
-    if (blockDim.x == warp_size && tally.is_all_queued()) {
-      tally.flush_to(history.row(clock));
-      __syncwarp();
-      if (threadIdx.x == 0) history.head->clocks[block] = clock + 1;
-      return;
-    }
-    tally.flush();
-  }
   if (threadIdx.x == 0) now = clock;
   __syncthreads();
 
@@ -51,4 +48,32 @@ void with_history(const History& history, u32 steps, Work work) {
     if (u64 value = rows[t].fields[which]) add_atomically(history.row(now + t), which, value);
   }
   if (threadIdx.x == 0) history.head->clocks[block] = now + steps;
+}
+
+// The tally of `step`, in which a warp mostly has one report or none. All lanes make each call.
+struct StepTally {
+  const History& history;
+  u64 now;
+
+  void add(u32 /* step */, const Report& report) const {
+    bool has_news = report.events & (ended | illegal);
+    u32 warp = (blockIdx.x * blockDim.x + threadIdx.x) / warp_size, count = history.tributary_count;
+    Row& row = count ? history.tributaries_of(now)[warp & count - 1] : history.row(now);
+    if (__popc(__ballot_sync(whole_warp, has_news)) > 1)
+      combine_and_add(row, report);
+    else if (has_news)
+      merge_atomically(row, Row::of(report));
+  }
+};
+
+// The frame of `step`. It is like the other, but a block is over so soon that a row of its own, and a barrier
+// at its end, would add a fifth to its time.
+template <bool is_kept, class Work>
+void with_step_history(const History& history, Work work) {
+  u32 block = blockIdx.x - 1, blocks = gridDim.x - 1;
+  if (blockIdx.x == 0) return is_kept ? update_head(history, 1, blocks) : void();
+  const StepTally tally{history, is_kept ? history.head->clocks[block] : 0};
+  if (is_kept) __syncthreads();  // All have read the clock before one winds it.
+  work(tally, block, blocks);
+  if (is_kept && threadIdx.x == 0) history.head->clocks[block] = tally.now + 1;
 }

@@ -59,7 +59,7 @@ inline Report dequeue(const Report* queue, u32& queued) {
   return report;
 }
 
-// For a launch of one step. A round often brings one report or none, and combining takes 160 instructions.
+// For `record`. A round often brings one report or none, and combining takes 160 instructions.
 // So reports queue up until there is one for nearly every lane.
 template <int max_threads>
 class OneRowTally {
@@ -75,14 +75,10 @@ class OneRowTally {
       combine_and_add(*row_, report);
   }
 
-  void flush() { flush_to(*row_); }
-
-  void flush_to(Row& row) {
+  void flush() {
     if constexpr (is_report_small)
-      if (queued_) combine_and_add(row, dequeue(queue(), queued_)), has_flushed_ = true;
+      if (queued_) combine_and_add(*row_, dequeue(queue(), queued_));
   }
-
-  bool is_all_queued() const { return is_report_small && !has_flushed_; }
 
  private:
   static Report* queue() {
@@ -92,5 +88,4 @@ class OneRowTally {
 
   Row* row_;
   u32 queued_ = 0;
-  bool has_flushed_ = false;
 };

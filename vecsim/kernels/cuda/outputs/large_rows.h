@@ -3,7 +3,7 @@
 #include "kernels/cuda/outputs/shown_rows.h"
 
 template <int size>
-using UnitFor = Either<size % 16 == 0, uint4, Either<size % 4 == 0, u32, u8>>;
+using UnitFor = Either<size % 16 == 0, uint4, Either<size % 8 == 0, uint2, Either<size % 4 == 0, u32, u8>>>;
 
 // Both write one part of the row of each lane in `writers`. `parts` is that of lane 0.
 inline void warp_write_part(Boards, i8* parts, const GameState& now, int player, u32 writers) {
@@ -40,6 +40,7 @@ inline void warp_write_part(Boards, i8* parts, const GameState& now, int player,
 
 inline void expand(u8& bytes, u32 bits) { bytes = bits & 1; }
 inline void expand(u32& bytes, u32 bits) { bytes = as_bytes(bits); }
+inline void expand(uint2& bytes, u32 bits) { bytes = {as_bytes(bits), as_bytes(bits >> 4)}; }
 inline void expand(uint4& bytes, u32 bits) {
   bytes = {as_bytes(bits), as_bytes(bits >> 4), as_bytes(bits >> 8), as_bytes(bits >> 12)};
 }
@@ -69,20 +70,22 @@ inline void warp_write_part(Masks, i8* parts, const GameState& now, int player, 
   Legal own;
   if (simultaneous && writers >> lane & 1) own = now.legal_for(player);
   const Legal& legal = simultaneous ? own : now.legal;
+  constexpr bool is_one_chunk = mask_chunk >= LegalBits::word_count;
+  const u32 own_start = lane * sizeof(Unit);
   UNROLL_BY(1)
-  for (u32 first = 0; first < LegalBits::word_count; first += mask_chunk) {
+  for (u32 first = 0; first < (is_one_chunk ? 1 : LegalBits::word_count); first += mask_chunk) {
     __syncwarp();
     stage_chunk(stage + lane * stride, legal, first, writers >> lane & 1);
     __syncwarp();
     for (u32 left = writers; left; left &= left - 1) {
       u32 writer = lowest_bit(left);
-      i8* chunk = parts + u64(writer) * Masks::size + 32 * first;
-      UNROLL_BY(has_own_legal ? 10 : 2)
+      i8* chunk = parts + u64(writer) * Masks::size + 32 * first + own_start;
+      const u32* words = stage + writer * stride + own_start / 32;
+      UNROLL_BY(is_one_chunk || has_own_legal ? 10 : 2)
       for (u32 start = 0; start < 32 * mask_chunk; start += warp_size * sizeof(Unit)) {
-        u32 action = start + lane * sizeof(Unit);
+        u32 action = start + own_start;
         if ((mask_chunk % 16 == 0 || action < 32 * mask_chunk) && 32 * first + action < Legal::size)
-          expand(*reinterpret_cast<Unit*>(chunk + action),
-                 stage[writer * stride + action / 32] >> action % 32);
+          expand(*reinterpret_cast<Unit*>(chunk + start), words[start / 32] >> own_start % 32);
       }
     }
   }

@@ -14,8 +14,9 @@ constexpr int canvases = smaller<int>(warp_size, larger(1, 24 * 1024 / canvas_by
 // Large masks pass through as bits, so many words of each lane's at a time. A game's own set is listed anew
 // for each chunk, so where that is frequent it passes all at once. An even number spreads the lanes over the
 // banks.
-constexpr int mask_chunk =
-    has_own_legal && writes_every_step ? smaller((LegalBits::word_count + 1) / 2 * 2, 256) : 32;
+constexpr int mask_chunk = (has_own_legal || Legal::size <= 2048) && writes_every_step
+                               ? smaller((LegalBits::word_count + 1) / 2 * 2, 256)
+                               : 32;
 
 // Planes pass through as bits too, all at once. The spare byte leaves room for a word past the last row.
 constexpr int staged_plane_bytes = (views * PlaneBits::size + 7) / 8 + 1;
@@ -35,22 +36,22 @@ constexpr int written_bytes =
 constexpr int tally_bytes = 32, tally_start = Sinks::writes_every_step ? written_bytes : 0;
 constexpr int staged_bytes = larger(written_bytes, tally_start + tally_bytes);
 
-// The caches cannot hold every thread's own memory. A large mask there would double a step's traffic, and
-// over many steps so would a state of some size. The kernel defines `plays_many_steps`.
+// The caches cannot hold every thread's own memory. A large mask or a state there would double a step's
+// traffic. Over many steps a small state stays in the caches. The kernel defines `plays_many_steps`.
 constexpr int shared_bytes = sizeof(Slot) + staged_bytes;
 constexpr bool keeps_large_mask = has_large_mask && !has_own_legal && !simultaneous;
-constexpr bool shares_slots =
-    plays_many_steps ? (keeps_large_mask || (lives_in_memory && sizeof(State) > 128)) && shared_bytes <= 560
-                     : keeps_large_mask && shared_bytes <= 1280;
+constexpr bool shares_state = lives_in_memory && (plays_many_steps ? sizeof(State) > 128 : !has_arena);
+constexpr bool shares_slots = (keeps_large_mask || shares_state) &&
+                              shared_bytes <= (keeps_large_mask && !plays_many_steps ? 1280 : 560);
 
 // As many threads as leave room for their staged rows in 48 KiB of shared memory, beside the history's.
 // Warps whose games have objects differ much in their time, so in one step none waits for another.
 constexpr int block_threads = has_arena && !plays_many_steps ? 32
-                              : shares_slots                 ? (plays_many_steps ? 64 : 32)
-                              : staged_bytes <= 136          ? 256
-                              : staged_bytes <= 288          ? 128
-                              : staged_bytes <= 600          ? 64
-                                                             : 32;
+                              : shares_slots        ? (keeps_large_mask && !plays_many_steps ? 32 : 64)
+                              : staged_bytes <= 136 ? 256
+                              : staged_bytes <= 288 ? 128
+                              : staged_bytes <= 600 ? 64
+                                                    : 32;
 
 inline uint4* warp_stage() {
   __shared__ uint4 stages[block_threads / warp_size][2 * staged_bytes];

@@ -190,7 +190,15 @@ Float unfolded(Float zero) {
 
 inline i32 bit_count(u32 x) { return popcount(x); }
 inline i32 bit_count(u64 x) { return popcount(u32(x)) + popcount(u32(x >> 32)); }
-inline i32 bit_length(u32 x) { return bit_width(x); }
+inline i32 bit_length(u32 x) {
+#ifdef __CUDACC__  // Rules mostly take one away again, which the compiler cannot fold into `bit_width`.
+  i32 highest;
+  asm("bfind.u32 %0, %1;" : "=r"(highest) : "r"(x));
+  return highest + 1;
+#else
+  return bit_width(x);
+#endif
+}
 inline i32 bit_length(u64 x) { return x >> 32 ? 32 + bit_width(u32(x >> 32)) : bit_width(u32(x)); }
 
 // Floats
