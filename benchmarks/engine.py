@@ -102,7 +102,7 @@ def bytes_per_step(sim: Simulator) -> int:
     return 2 * sim.batch.games.bytes_each - 8 + action + sum(outputs[name].nbytes for name in written)
 
 
-def step_trial(backend: Backend, sim: Simulator, steps: int) -> Callable[[], float]:
+def step_trial(backend: Backend, sim: Simulator, steps: int, in_graph: bool = False) -> Callable[[], float]:
     """Times `step` alone, on legal actions that a rehearsal of the same games wrote down."""
 
     def rewind() -> None:
@@ -116,10 +116,15 @@ def step_trial(backend: Backend, sim: Simulator, steps: int) -> Callable[[], flo
         script.append(backend.arrays.clone(sim.random_actions()))
         sim.step(script[-1])
 
+    def play() -> None:
+        for actions in script:
+            sim.step(actions)
+
+    work = backend.recorded(play) if in_graph else play
+
     def trial() -> float:
         rewind()
-        actions = iter(script)
-        return stopwatch(backend, lambda: sim.step(next(actions)), steps)
+        return stopwatch(backend, work) / steps
 
     return trial
 
@@ -142,6 +147,9 @@ def _gpu_step(backend: Backend) -> Iterator[Row]:
         figure = f"{rate(speed)}; {rate(speed * size, 'B/s')} at {size} B a game"
         yield work, figure, f"copy {rate(copy, 'B/s')}", f"{speed * size / copy:.0%}"
         yield _statistics_cost(work, full, bare)
+    sims = _with_and_without_statistics(backend, sized(65_536, 64))
+    full, bare = medians(*(step_trial(backend, sim, sized(256, 2), in_graph=True) for sim in sims), rounds=5)
+    yield _statistics_cost("`step`, 65,536 games, in a graph", full, bare)
 
 
 def _gpu_run(backend: Backend) -> Iterator[Row]:

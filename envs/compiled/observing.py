@@ -25,12 +25,10 @@ class Observer:
         self.is_plain = not (self._copier or texts)  # NumPy's own copies will then do.
 
     def __call__(self) -> Any:
-        parts: list[Any]
-        if self._copier:
-            parts, has_changed = self._copier()
-        else:
-            parts, has_changed = [each.copy() for each in self._arrays] if self._copies else [], True
-        parts = parts or [*self._arrays]
+        copies, has_changed = (
+            self._copier() if self._copier else ([each.copy() for each in self._arrays if self._copies], True)
+        )
+        parts: list[Any] = copies or [*self._arrays]
         for place, text in self._texts.items():
             parts.insert(place, text.updated() if has_changed else text.strings)
         return packing.mapped(parts.__getitem__, self._places)

@@ -121,6 +121,10 @@ class Backend(ABC):
         """Says whether launches now go into a graph, where nothing can wait for them."""
         return False
 
+    def recorded(self, work: Launch) -> Launch:
+        """Gives a call that makes the launches of `work` again. A GPU keeps their arguments as they are now."""
+        return work
+
     def wait(self) -> None:
         self.synchronize()
         self.after_wait()

@@ -280,6 +280,23 @@ class CudaBackend(Backend):
         with self.current():
             return bool(get_current_stream().is_capturing())
 
+    def recorded(self, work: Launch) -> Launch:
+        launched = self.steps_launched
+        with self.current(), cupy.cuda.Stream(non_blocking=True) as stream:
+            stream.begin_capture(runtime.streamCaptureModeRelaxed)  # Collecting garbage may free memory.
+            try:
+                work()
+            finally:
+                graph = stream.end_capture()
+        steps = self.steps_launched - launched
+
+        def replay() -> None:
+            self.steps_launched += steps
+            with self.current():
+                graph.launch()
+
+        return replay
+
     def mirror(self, array: Any) -> tuple[NDArray[Any], Launch]:
         copy = self.host_zeros(array.nbytes)[0].view(array.dtype).reshape(array.shape)
 
