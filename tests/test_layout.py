@@ -17,7 +17,7 @@ FLOORS = [
     ["translator"],
     ["compiler"],
     ["backends"],
-    ["history"],
+    ["history", "network"],
     ["storage"],
     ["engine"],
     ["search", "stats", "rendering"],
@@ -147,5 +147,10 @@ def test_generic_code_names_no_game_or_policy():
     names = {*GAMES, *headers.all_policies()} - {"random"}
     for module, tree in MODULES.items():
         texts = {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)}
-        particular = ("vecsim.training.ntuple.", "vecsim.training.cross_entropy.", "vecsim.stats.pgn")
+        particular = (
+            "vecsim.training.ntuple.",
+            "vecsim.training.cross_entropy.",
+            "vecsim.stats.pgn",
+            "vecsim.network",
+        )
         assert module.startswith(particular) or not texts & names, module

@@ -57,7 +57,7 @@ class Call(ctypes.Structure):
 def unit(names):
     listed = " ".join(f"CASE({list(CASES).index(name)}, {CASES[name]})" for name in names)
     kernel = Path(__file__).parents[1] / "headers" / "doubles.cpp"
-    return Unit(kernel, {"CASES": listed}, kit=("../../translator/cpp/runtime/draws.h",))
+    return Unit(kernel, {"CASES": listed}, kit=("translator/cpp/runtime/draws.h",))
 
 
 @functools.cache

@@ -3,6 +3,7 @@
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from ctypes import Structure
 from pathlib import Path
@@ -35,6 +36,18 @@ class Program(ABC):
     def bind(self, kernel: str, argument: Structure, games: int) -> Launch:
         """A call that launches the kernel with `argument` as it then is, on threads to suit `games`."""
 
+    def bind_parts(
+        self,
+        kernel: str,
+        argument: Structure,
+        blocks: int,
+        threads: int,
+        shared_bytes: int = 0,
+        steps: int = 0,
+    ) -> Launch:
+        """Binds a kernel that waits for earlier ones itself, and records `steps` rows. A GPU needs its shape."""
+        return self.bind(kernel, argument, 0)
+
     def range_check(self, batch: abi.Batch) -> Callable[[], bool] | None:
         """A call that says whether the batch's input holds only actions, if it is quicker than NumPy."""
         return None
@@ -54,6 +67,7 @@ class Backend(ABC):
     xp: Any  # the device's array library
     enough_parts: int  # to share work out evenly over the device
     launch_steps: int  # the most that one launch of `run` may play
+    most_shared_bytes = 0  # of a block
     steps_launched = 0  # A GPU counts them generously, but cannot see those that a graph replays.
     notes_capture = False  # whether launches look out for a graph, which takes a little time
     was_captured = False  # a graph holds a launch, with the addresses that it then had
@@ -66,6 +80,11 @@ class Backend(ABC):
 
     def program(self, unit: Unit) -> Program:
         return self.load(self.compiler.build(unit))
+
+    def programs(self, *units: Unit) -> list[Program]:
+        """Compiles them side by side."""
+        with ThreadPoolExecutor() as threads:
+            return list(map(self.load, threads.map(self.compiler.build, units)))
 
     @abstractmethod
     def current(self) -> AbstractContextManager[object]:
@@ -122,7 +141,7 @@ class Backend(ABC):
         return False
 
     def recorded(self, work: Launch) -> Launch:
-        """Gives a call that makes the launches of `work` again. A GPU keeps their arguments as they are now."""
+        """Gives a call that makes the launches of `work`. A GPU keeps their arguments as they are now."""
         return work
 
     def wait(self) -> None:

@@ -84,10 +84,11 @@ class _Launch:
         backend: "CudaBackend",
         overlaps: bool = False,
         most_steps: int = 0,
+        shared_bytes: int = 0,
     ) -> None:
         self._function, self._argument, self._backend = function, argument, backend
         self._most_steps = most_steps
-        self._config = cuda_driver.LaunchConfig(blocks, threads, overlaps)
+        self._config = cuda_driver.LaunchConfig(blocks, threads, overlaps, shared_bytes)
         self._launch = functools.partial(
             cuda_driver.library().cuLaunchKernelEx,
             ctypes.byref(self._config),
@@ -159,6 +160,26 @@ class CudaProgram(Program):
         has_many_waves = kernel == "step" and blocks > 4 * self._backend.processors
         return launch.start_and_turn if has_many_waves else launch.start
 
+    def bind_parts(
+        self,
+        kernel: str,
+        argument: ctypes.Structure,
+        blocks: int,
+        threads: int,
+        shared_bytes: int = 0,
+        steps: int = 0,
+    ) -> Launch:
+        with self._backend.current():
+            function = self._module.get_function(kernel)
+            if shared_bytes:
+                driver.funcSetAttribute(
+                    function.ptr, driver.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes
+                )
+        backend = self._backend
+        return _Launch(
+            function, blocks, threads, argument, backend, backend.can_overlap, steps, shared_bytes
+        ).start
+
     def run_parts(self, argument: ctypes.Structure, elements: int) -> None:
         function, workers = self._parts_kernel
         _Launch(function, argument.parts, workers, argument, self._backend).start()
@@ -195,9 +216,11 @@ class CudaBackend(Backend):
         properties = runtime.getDeviceProperties(self.index)
         self.processors: int = properties["multiProcessorCount"]
         self.resident_threads: int = self.processors * properties["maxThreadsPerMultiProcessor"]
-        self.compiler = Nvrtc(capability := 10 * properties["major"] + properties["minor"])
+        self.most_shared_bytes = properties["sharedMemPerBlockOptin"]
+        self.capability: int = 10 * properties["major"] + properties["minor"]
+        self.compiler = Nvrtc(self.capability)
         # Graphs capture an overlap from CUDA 12.3 on.
-        self.can_overlap: bool = capability >= 90 and runtime.driverGetVersion() >= 12_030
+        self.can_overlap: bool = self.capability >= 90 and runtime.driverGetVersion() >= 12_030
         self.arrays = CudaInterop(self.index, self.current)
         self.name = f"cuda:{self.index}"
         self.enough_parts = 4 * _BLOCKS_PER_PROCESSOR * self.processors

@@ -44,6 +44,8 @@ class LaunchConfig(ctypes.Structure):
         ("attribute_count", c_uint),
     )
 
-    def __init__(self, blocks: int, threads: int, overlaps: bool) -> None:
+    def __init__(self, blocks: int, threads: int, overlaps: bool, shared_bytes: int = 0) -> None:
         attribute = _LaunchAttribute(_PROGRAMMATIC_STREAM_SERIALIZATION, value=(1,))
-        super().__init__((blocks, 1, 1), (threads, 1, 1), 0, None, ctypes.pointer(attribute), overlaps)
+        super().__init__(
+            (blocks, 1, 1), (threads, 1, 1), shared_bytes, None, ctypes.pointer(attribute), overlaps
+        )

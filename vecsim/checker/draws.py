@@ -8,7 +8,7 @@ from vecsim.compiler import host
 from vecsim.compiler.base import Unit
 from vecsim.translator.library.prelude.random import Random
 
-_HEADERS = ("draws.h", "../../translator/cpp/runtime/draws.h")
+_HEADERS = ("games/kit/draws.h", "translator/cpp/runtime/draws.h")
 
 
 def load_library() -> ctypes.CDLL:

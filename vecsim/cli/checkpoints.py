@@ -6,12 +6,12 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from vecsim import checks, training
+from vecsim import checks
 from vecsim.cli import common, files, parameters
 from vecsim.cli.policies import Setup
 from vecsim.storage import atomic
 from vecsim.storage.snapshot import Snapshot, Tree
-from vecsim.training import resuming
+from vecsim.training import any_game, resuming
 from vecsim.training.checkpoints import Checkpoint
 
 _SECONDS = 60
@@ -48,7 +48,7 @@ def opened(chosen: argparse.Namespace, setup: Setup) -> Iterator[tuple[Checkpoin
 
 def _flags(chosen: argparse.Namespace, setup: Setup) -> Tree:
     flags = ["seed", "seat", "max_turns"]
-    flags += [flag for trainer in training.TRAINERS.values() for flag in trainer.flags]
+    flags += [flag for trainer in any_game.ALL_TRAINERS for flag in trainer.flags]
     values = {name: parameters.describe(given) for name, given in setup.parameters.items()}
     return {
         **{f"--{flag.replace('_', '-')}": vars(chosen).get(flag) for flag in flags},

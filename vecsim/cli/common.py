@@ -75,11 +75,15 @@ def add_game_arguments(parser: argparse.ArgumentParser, *, is_optional: bool = F
 def add_play_arguments(parser: argparse.ArgumentParser, *, with_policy: bool = True) -> None:
     if with_policy:
         parser.add_argument("--policy", default="random", help=f"{policies.HELP} (default: random)")
-        parser.add_argument("--opponent", help="the policy on every other seat (default: self-play)")
-        parser.add_argument("--seat", type=int, help="against it, from 0 (default: alternate)")
+        add_opponent_arguments(parser)
     parameters.add_argument(parser)
     parser.add_argument("--threads", type=int, help="on the CPU (default: one per core)")
     parser.add_argument("--max-turns", type=int, help="truncate episodes at this length")
+
+
+def add_opponent_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--opponent", help="the policy on every other seat (default: self-play)")
+    parser.add_argument("--seat", type=int, help="against it, from 0 (default: alternate)")
 
 
 def add_openings_argument(parser: argparse.ArgumentParser) -> None:

@@ -35,8 +35,8 @@ def game_of(chosen: argparse.Namespace) -> headers.Header:
     return headers.find_game(kind if headers.python_path(chosen.game) else chosen.game, values)
 
 
-def setup_of(chosen: argparse.Namespace) -> Setup:
-    game = game_of(chosen)
+def setup_of(chosen: argparse.Namespace, game: headers.Header | None = None) -> Setup:
+    game = game or game_of(chosen)
     opponent = vars(chosen).get("opponent")
     return Setup(
         game,

@@ -4,10 +4,11 @@ import argparse
 import functools
 import signal
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from vecsim import checks, training
+from vecsim import checks
 from vecsim.cli import checkpoints, common, files, policies
 from vecsim.cli.policies import Setup
 from vecsim.distributed import Cluster
@@ -17,27 +18,34 @@ from vecsim.history.overflow import or_none, readable
 from vecsim.stats.evaluation import COUNTS, mean_measures
 from vecsim.stats.live import Live
 from vecsim.storage.snapshot import Snapshot
-from vecsim.training import loop
+from vecsim.training import any_game, loop
 from vecsim.training.checkpoints import Checkpoint, Playing
-from vecsim.training.trainer import Trainer
-
-_TRAIN_SECONDS = 30
+from vecsim.training.ppo import training as ppo
+from vecsim.training.ppo.settings import Settings
+from vecsim.training.trainer import Diverged, Trainer
+from vecsim.training.verdict import Verdict
 
 
 def add_commands(commands: common.Commands) -> None:
     run = common.add_game_command(commands, "run", "play a policy and report the scores", _run)
     common.add_play_arguments(run)
     common.add_cluster_arguments(run)
-    train = common.add_game_command(
-        commands, "train", f"learn to play {' or '.join(training.TRAINERS)}", _train
+    train = common.add_game_command(commands, "train", "learn to play any game", _train)
+    train.add_argument(
+        "--policy", help="network, or a game's own learner, with any options; or saved weights to go on from"
     )
-    train.add_argument("--policy", help="to give it options, or saved weights to go on from")
     files.add_output(train, "--save", "save the weights (.npz)", _require_npz)
-    for trainer in training.TRAINERS.values():
-        for name, flag in trainer.flags.items():
-            train.add_argument(f"--{name}", type=flag.parse, help=f"{trainer.game}: {flag.help}")
     common.add_play_arguments(train, with_policy=False)
-    for parser, default in ((run, f"{loop.RUN_STEPS} steps"), (train, f"{_TRAIN_SECONDS} seconds")):
+    common.add_opponent_arguments(train)
+    for trainer in any_game.ALL_TRAINERS:
+        group = train.add_argument_group(f"for the policy {trainer.policy}, in {trainer.game}")
+        if trainer is ppo.TRAINER:
+            group.add_argument("--width", type=int, help="the units of a layer")
+            group.add_argument("--depth", type=int, help="how many hidden layers there are")
+            group.add_argument("--memory", action="store_const", const=True, help="add a recurrent layer")
+        for name, flag in trainer.flags.items():
+            group.add_argument(f"--{name.replace('_', '-')}", type=flag.parse, help=flag.help)
+    for parser, default in ((run, f"{loop.RUN_STEPS} steps"), (train, f"{any_game.SECONDS} seconds")):
         checkpoints.add_arguments(parser)
         common.add_result_arguments(parser)
         limits = parser.add_argument_group(
@@ -73,32 +81,52 @@ def _run(chosen: argparse.Namespace) -> None:
 
 
 def _train(chosen: argparse.Namespace) -> None:
-    limits = _limits(chosen) or loop.Limits(steps=None, seconds=_TRAIN_SECONDS)
-    trainer = _trainer_of(chosen)
-    own = {name: value for name in trainer.flags if (value := getattr(chosen, name)) is not None}
-    own |= {"seed": chosen.seed} if trainer.takes_seed else {}
-    chosen.policy = chosen.policy or trainer.policy
-    setup = policies.setup_of(chosen)
+    limits = _limits(chosen) or loop.Limits(steps=None, seconds=any_game.SECONDS)
+    trainer, own, setup, games = _training_setup(chosen)
     with checkpoints.opened(chosen, setup) as (checkpoint, saved):
-        sim = _start_simulator(chosen, setup, saved)
-        policy, live = trainer.train(sim, setup.policy, **own, **limits, **_loop_keywords(chosen, checkpoint))
+        sim = _start_simulator(chosen, setup, saved, games)
         results: list[files.Delivery] = []
+        failure = None
+        try:
+            policy, live = trainer.train(
+                sim, setup.policy, **own, **limits, **_loop_keywords(chosen, checkpoint)
+            )
+        except Diverged as error:
+            failure, (policy, live) = error, error.trained
         if trainer.describe and not chosen.json:
             results.append(functools.partial(print, trainer.describe(policy), flush=True))
         if chosen.save:
             results.append(functools.partial(policy.save, chosen.save))
-        _finish(chosen, sim, live, checkpoint, *results)
+        judge = functools.partial(
+            Verdict.of, sim, policy, chosen.seed, chosen.json, setup.opponent, chosen.threads
+        )
+        is_judged = (
+            trainer is ppo.TRAINER
+            and not failure
+            and not (checkpoint and checkpoint.signal == signal.SIGTERM)
+        )
+        _finish(chosen, sim, live, checkpoint, *results, judge=judge if is_judged else None)
+        if failure:
+            raise ValueError(failure)
 
 
-def _trainer_of(chosen: argparse.Namespace) -> Trainer:
-    if (game := policies.game_of(chosen).name) not in training.TRAINERS:
-        raise ValueError(f"there is no learner for {game}; there is for {', '.join(training.TRAINERS)}")
-    trainer = training.TRAINERS[game]
-    for other in training.TRAINERS.values():
-        for name in other.flags.keys() - trainer.flags.keys():
-            if getattr(chosen, name) is not None:
-                raise ValueError(f"--{name} is for {other.game}, not {game}")
-    return trainer
+def _training_setup(chosen: argparse.Namespace) -> tuple[Trainer, dict[str, Any], Setup, int | None]:
+    """Also gives the trainer's own keywords, and the number of games that suits a network."""
+    names = (name for trainer in any_game.ALL_TRAINERS for name in trainer.flags)
+    own, shape = (
+        {name: value for name in some if (value := getattr(chosen, name)) is not None}
+        for some in (names, any_game.SHAPE)
+    )
+    game = policies.game_of(chosen)
+    start = policies.parse(chosen.policy, game, chosen) if chosen.policy else None
+    trainer = any_game.trainer_for(game, start, own | shape, lambda name: f"--{name.replace('_', '-')}")
+    Settings.check(own)
+    chosen.policy = chosen.policy or trainer.policy
+    setup, games = policies.setup_of(chosen, game), None
+    if trainer is ppo.TRAINER:
+        policy, games = ppo.prepared(setup.policy, game, chosen.device, **shape)
+        setup = setup._replace(policy=policy)
+    return trainer, own | ({"seed": chosen.seed} if trainer.takes_seed else {}), setup, games
 
 
 def _limits(chosen: argparse.Namespace) -> loop.Limits | None:
@@ -114,15 +142,20 @@ def _loop_keywords(chosen: argparse.Namespace, checkpoint: Checkpoint | None) ->
     return {"quiet": chosen.json, "keep_rows": bool(chosen.plot or chosen.csv), "checkpoint": checkpoint}
 
 
-def _arguments(chosen: argparse.Namespace, setup: Setup, saved: Snapshot | None) -> dict[str, Any]:
+def _arguments(
+    chosen: argparse.Namespace, setup: Setup, saved: Snapshot | None, games: int | None = None
+) -> dict[str, Any]:
     """Gives the arguments of a simulator or a cluster."""
-    asked = {"num_games": common.num_games(chosen, setup), **common.simulator_keywords(chosen, setup)}
+    count = games if games and chosen.games is None else common.num_games(chosen, setup)
+    asked = {"num_games": count, **common.simulator_keywords(chosen, setup)}
     stored = simulator.arguments_of(saved) if saved else {}
     return asked | stored | {"game": setup.game, "opponent": setup.opponent}
 
 
-def _start_simulator(chosen: argparse.Namespace, setup: Setup, saved: Snapshot | None) -> Simulator:
-    sim = Simulator(**_arguments(chosen, setup, saved))
+def _start_simulator(
+    chosen: argparse.Namespace, setup: Setup, saved: Snapshot | None, games: int | None = None
+) -> Simulator:
+    sim = Simulator(**_arguments(chosen, setup, saved, games))
     if saved:
         sim.restore(saved)
     common.announce(sim)
@@ -130,12 +163,20 @@ def _start_simulator(chosen: argparse.Namespace, setup: Setup, saved: Snapshot |
 
 
 def _finish(
-    chosen: argparse.Namespace, sim: Playing, live: Live, checkpoint: Checkpoint | None, *more: files.Delivery
+    chosen: argparse.Namespace,
+    sim: Playing,
+    live: Live,
+    checkpoint: Checkpoint | None,
+    *more: files.Delivery,
+    judge: Callable[[], Verdict] | None = None,
 ) -> None:
+    """An evaluation comes last, so that stopping it loses nothing."""
+    report = [lambda: _report(chosen, sim, live, judge and judge())]
     files.deliver(
-        lambda: _report(chosen, sim, live),
+        *([] if judge else report),
         *more,
         *(files.exports(chosen, live.rows) if chosen.plot or chosen.csv else []),
+        *(report if judge else []),
         *([checkpoint.raise_if_failed] if checkpoint else []),
     )
     if checkpoint and checkpoint.signal == signal.SIGTERM:  # or a scheduler takes the run for finished
@@ -143,12 +184,18 @@ def _finish(
     common.fail_if_overflowed(live.totals)
 
 
-def _report(chosen: argparse.Namespace, sim: Playing, live: Live) -> None:
+def _report(chosen: argparse.Namespace, sim: Playing, live: Live, verdict: Verdict | None) -> None:
     if chosen.json:
         asked = {name: getattr(chosen, name) for name in ("game", "policy", "seed")}
-        common.print_json(asked | {"device": sim.device, "num_games": sim.num_games} | _figures(sim, live))
+        figures = _figures(sim, live) | ({"evaluation": _figures_of(verdict)} if verdict else {})
+        common.print_json(asked | {"device": sim.device, "num_games": sim.num_games} | figures)
     else:
-        print(loop.summary(live), flush=True)
+        print(loop.summary(live), *[verdict] * bool(verdict), sep="\n", flush=True)
+
+
+def _figures_of(verdict: Verdict) -> dict[str, object]:
+    names = ("mean", "stderr", "interval", "mean_length", "win_rate", "truncated")
+    return {player: common.figures_of(result, *names) for player, result in verdict._asdict().items()}
 
 
 def _figures(sim: Playing, live: Live) -> dict[str, object]:

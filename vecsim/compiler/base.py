@@ -31,7 +31,7 @@ class Unit:
     opponent: Header | None = None
     policy: Header | None = None
     generated: Mapping[str, str] = field(default_factory=dict)  # texts that the kernel includes by name
-    kit: tuple[str, ...] = ()  # headers in games/kit/ that it needs, which belong outside its namespace
+    kit: tuple[str, ...] = ()  # headers that it needs, which belong outside its namespace
 
     @property
     def own_files(self) -> dict[str, File]:
@@ -76,7 +76,7 @@ class Compiler(ABC):
         if unit.policy:
             _add(text, unit.policy)
         for name in unit.kit:
-            text.include(sources.read(GAMES / "kit" / name))
+            text.include(sources.read(PACKAGE / name))
         kernel = (
             unit.kernel
             if isinstance(unit.kernel, Path)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from vecsim.history.buffer import SPARE_ROWS, HistoryBuffer
 from vecsim.history.rows import Excerpt, History
+from vecsim.kernels import abi
 
 
 class Bookmark:
@@ -50,7 +51,7 @@ class Bookmark:
         buffer, history = self._buffer, self._history
         steps, now = self.steps, int(self._backend.to_host(buffer.head_words[:1])[0])
         oldest = now - buffer.held_rows
-        if max(steps - self._backend.launch_steps - 1, 0) < oldest:
+        if max(steps - max(self._backend.launch_steps, abi.MAX_HORIZON + 1), 0) < oldest:
             self.move()  # The rows that complete the copy of the head are gone, so the present must do.
             steps = now
         start = min(max(step, oldest, steps - buffer.rows - self._put_off), steps)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from vecsim.arrays import Array
 from vecsim.engine.batch import Batch
+from vecsim.engine.players.policy import Policy
 from vecsim.engine.simulator import Simulator
 from vecsim.search.settings import Settings
 from vecsim.search.trees import Found, Network, Trees
@@ -20,7 +21,8 @@ class Search:
         sim: its games must have `Discrete` actions, no hidden information, and one player or two in turns.
         network: a function from `(boards, legal)` to `(logits, values)`. Its arguments are like the
             simulator's arrays of those names, and its next call overwrites them. It returns floats of shape
-            (N, actions) and (N,). A value is the sum of the rewards to come, for the player to move.
+            (N, actions) and (N,). A value is the sum of the rewards to come, for the player to move. Or an
+            agent that `vecsim.train` has made without memory.
         simulations: how many paths each game tries, up to 65,000. Each is one launch and one call of the
             network.
         method: "gumbel", which improves on the network even with few simulations, or AlphaZero's "puct",
@@ -41,7 +43,7 @@ class Search:
     def __init__(
         self,
         sim: Simulator,
-        network: Network,
+        network: Network | Policy,
         *,
         simulations: int,
         method: str = "gumbel",
@@ -56,13 +58,17 @@ class Search:
     ) -> None:
         if not isinstance(sim, Simulator):
             raise TypeError(f"sim must be a Simulator, not {type(sim).__name__}")
-        if not callable(network):
-            raise TypeError(f"network must be a function of (boards, legal), not {type(network).__name__}")
+        if not (callable(network) or isinstance(network, Policy)):
+            raise TypeError(
+                f"network must be a function of (boards, legal) or an agent, not {type(network).__name__}"
+            )
         self.simulator, self.network = sim, network
         self._settings = Settings(
             simulations, method, noise, discount, considered, exploration, alpha, seed, decisive, hidden
         )
         self._trees = Trees(sim.batch, sim.batch, self._settings)
+        if isinstance(network, Policy):
+            self._trees.own_network(network)
 
     def run(self) -> Found:
         """Searches from where the games stand, and moves none. On a GPU it neither waits nor allocates."""

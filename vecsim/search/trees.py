@@ -12,7 +12,9 @@ from vecsim.compiler.base import Unit
 from vecsim.engine.batch import Batch
 from vecsim.engine.build.config import BuildConfig
 from vecsim.engine.players import peeking
+from vecsim.engine.players.policy import Policy
 from vecsim.search import abi
+from vecsim.search.own_network import OwnNetwork
 from vecsim.search.settings import Settings, check_game
 from vecsim.spec import ArraySpec
 
@@ -78,13 +80,24 @@ class Trees:
             **places,
         )
         self._compile()
+        self._model = model
+        self._own: OwnNetwork | None = None
         self._as_boards = model.buffers.as_boards
         self._question, self._found = (
             [model.buffers.shown(self._arrays[array.name]) for array in some] for some in (asked, found)
         )
 
-    def grow(self, network: Network) -> Found:
+    def own_network(self, policy: Policy) -> Network:
+        """It is compiled on first use."""
+        if self._own is None or self._own.policy is not policy:
+            self._own = OwnNetwork(policy, self._model, self._arrays["boards"])
+        self._own.take_weights()
+        return self._own
+
+    def grow(self, network: Network | Policy) -> Found:
         argument, backend = self._argument, self._backend
+        if isinstance(network, Policy):
+            network = self.own_network(network)
         if self._game is not self._batch.config.game:  # it has been widened
             self._compile()
         self._batch.parameters.upload()
@@ -141,7 +154,7 @@ def unit_of(config: BuildConfig, method: str, most_edges: int, decisive: bool = 
         unit,
         defines={**unit.defines, "MOST_EDGES": most_edges, "DECISIVE": int(decisive)},
         generated={**unit.generated, "generated/method.h": f'#include "kernels/search/{method}.h"'},
-        kit=("draws.h",),
+        kit=("games/kit/draws.h",),
     )
 
 

@@ -86,6 +86,11 @@ def snapshot_3_to_4(tree: Tree) -> Tree:
     return tree
 
 
+def weights_1_to_2(tree: Tree) -> Tree:
+    """Adds the spaces that a network was trained for."""
+    return tree | {"spaces": None}
+
+
 SNAPSHOT: tuple[Migration, ...] = (snapshot_1_to_2, snapshot_2_to_3, snapshot_3_to_4)
 RECORDER: tuple[Migration, ...] = ()
-WEIGHTS: tuple[Migration, ...] = ()
+WEIGHTS: tuple[Migration, ...] = (weights_1_to_2,)

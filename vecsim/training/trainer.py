@@ -21,6 +21,14 @@ class Trained(NamedTuple):
     live: Live
 
 
+class Diverged(FloatingPointError):
+    """Training has stopped on a loss that was not finite."""
+
+    def __init__(self, message: str, trained: Trained) -> None:
+        super().__init__(message)
+        self.trained = trained  # with the last good weights
+
+
 class Flag(NamedTuple):
     """Makes a keyword of the training function a flag of `vecsim train`."""
 

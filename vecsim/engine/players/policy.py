@@ -5,19 +5,26 @@ import copy
 import os
 from collections.abc import Hashable
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
+from vecsim import network
 from vecsim.arrays import ArrayLike
 from vecsim.backends import devices
 from vecsim.compiler import headers, sources, translated
 from vecsim.compiler.headers import Header
 from vecsim.engine.build.description import describe_on_host
 from vecsim.engine.players import peeking
-from vecsim.spec import Spec
+from vecsim.network.header import Fitted
+from vecsim.network.shape import Shape
+from vecsim.network.spaces import Spaces
+from vecsim.spec import Spec, Values
 from vecsim.storage import weights
 from vecsim.storage.atomic import File
+
+if TYPE_CHECKING:
+    from vecsim.network.module import Network
 
 
 class Policy:
@@ -47,6 +54,8 @@ class Policy:
         self.source = source
         self.parameters: Any = parameters  # what was given, until first use; then an array, or None
         self.options = dict(options or {})
+        self.spaces: Spaces | None = None  # that a network was trained for
+        self._played: Spaces | None = None  # in which it has last played
 
     @property
     def source(self) -> headers.PolicySource:
@@ -70,7 +79,12 @@ class Policy:
             str(self._source) if not isinstance(self._source, Header) else self._source,
             texts,
             repr(self.options),
+            self.spaces,
         )
+
+    @property
+    def is_network(self) -> bool:
+        return not self._chooser and headers.label_of(self._source) == network.NAME
 
     def header(self, game: Header | None, spec: Spec | None = None) -> Header:
         """Finds it for that game, and checks the options, and that it would not peek.
@@ -81,12 +95,33 @@ class Policy:
             header = headers.find_policy(self._file or cast(headers.Named, self._source), game, self.options)
             if game:
                 peeking.check_policy(header, game)
-            return header
+            return self._fitted(header, game, spec) if game and self.is_network else header
         if self.options:
             raise ValueError(f"a policy in Python has no options, so it cannot take {min(self.options)!r}")
         assert game
-        spaces = (spec and spec.plain) or game.description or describe_on_host(game)[0]
-        return translated.policy(self._chooser, spaces.board, spaces.action, self._weight_count())
+        return translated.policy(self._chooser, *_spaces_of(game, spec), self._weight_count())
+
+    def _fitted(self, header: Header, game: Header, spec: Spec | None) -> Fitted:
+        spaces = Spaces.of(game.name, *_spaces_of(game, spec))
+        if self.spaces not in (None, spaces):
+            raise ValueError(f"the network was trained for {self.spaces}, but {game.name} has {spaces}")
+        self._played = spaces
+        return Fitted.of(header, spaces)
+
+    def to_torch(self) -> "Network":
+        """Gives a copy of a network as a `torch.nn.Module`, on the CPU.
+
+        `module(boards, legal)` gives the logits or the means, and the values. With memory, it takes the last
+        step's memory after those, or None at first, and gives the new one too.
+        """
+        if not (self.is_network and (spaces := self.spaces or self._played) and self.parameters is not None):
+            raise ValueError("only a network that has been trained, or has played, can become a module")
+        from vecsim.network.module import Network  # which imports torch
+
+        return Network(
+            Shape.of(spaces, self.header(None).options),
+            np.asarray(devices.on_host(self.parameters), np.float32),
+        )
 
     def _weight_count(self) -> int:
         if self.parameters is None:
@@ -111,7 +146,8 @@ class Policy:
         """Writes the parameters and options to a `.npz` file, which is replaced whole or not at all."""
         if self.parameters is None:
             raise ValueError("the policy has no parameters to save; it gets them when it first plays")
-        weights.write(path, headers.label_of(self.source), self.options, devices.on_host(self.parameters))
+        parameters, spaces = devices.on_host(self.parameters), self.spaces or self._played
+        weights.write(path, headers.label_of(self.source), self.options, parameters, spaces)
 
     @classmethod
     def load(
@@ -128,8 +164,15 @@ class Policy:
             source: the code of a policy of your own, which a file never holds.
             options: values that take the place of the saved ones.
         """
-        source, saved_options, parameters = weights.read(path, source)
-        return cls(source, parameters=parameters, options={**saved_options, **(options or {})})
+        source, saved_options, parameters, spaces = weights.read(path, source)
+        policy = cls(source, parameters=parameters, options={**saved_options, **(options or {})})
+        policy.spaces = spaces
+        return policy
+
+
+def _spaces_of(game: Header, spec: Spec | None) -> tuple[Values, Values]:
+    described = (spec and spec.plain) or game.description or describe_on_host(game)[0]
+    return described.board, described.action
 
 
 def as_policy(policy: Policy | headers.Named) -> Policy:

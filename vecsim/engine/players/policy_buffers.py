@@ -52,6 +52,10 @@ class PolicyBuffers:
             backend.require(4 * count, "the policy's parameters", "free some memory")
             policy.parameters = backend.arrays.export(backend.zeros(4 * count).view(np.float32))
         given = backend.arrays.asarray("parameters", policy.parameters)
+        if policy.is_network and given.shape != (count,):
+            raise ValueError(
+                f"this network has {count:,} parameters, which all games share, not {given.shape}"
+            )
         if given.shape not in ((count,), (games, count)):
             raise ValueError(
                 f"parameters must have shape ({count},) or ({games}, {count}), not {given.shape}"
@@ -62,7 +66,7 @@ class PolicyBuffers:
         is_read_only = not given.flags.writeable if is_on_host else foreign.is_read_only(policy.parameters)
         with backend.current():
             parameters = backend.to_device(given.astype(np.float32, order="C", copy=is_read_only))
-            if backend.address(parameters) % 8:  # policies may read them in pairs
+            if backend.address(parameters) % (16 if policy.is_network else 8):  # They are read in vectors.
                 parameters = parameters.copy()
         self.parameters, self.argument.parameters = parameters, backend.address(parameters)
         self.argument.parameter_stride = count if given.ndim == 2 else 0

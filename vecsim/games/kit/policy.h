@@ -34,6 +34,14 @@ struct PolicyDefaults {
   static void learn(const Position&, vecsim::engine::Ending, float* /* parameters */, AnyMemory&) {}
 };
 
+// The base of the policy `network`, which the engine treats in a way of its own.
+namespace vecsim::engine {
+struct Networked {};
+
+template <class Rule>
+constexpr bool is_network = __is_base_of(Networked, Rule);
+}  // namespace vecsim::engine
+
 template <class Set = Legal>
 u32 any_of(const Set& actions, Random& random) {
   return actions.nth(random.below(actions.count()));

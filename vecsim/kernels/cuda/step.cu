@@ -2,19 +2,13 @@
 constexpr bool writes_every_step = true, plays_many_steps = false;
 
 #include "kernels/abi/describe.h"
+#include "kernels/cuda/overlap.h"
 #include "kernels/cuda/share.h"
 #include "kernels/turn/input.h"
 
 // Rules with objects or a large mask mostly wait for memory, so they gain by more warps with fewer registers.
 // Zero leaves the choice to the compiler.
 constexpr int least_blocks = has_arena || (shares_slots && keeps_large_mask) ? 512 / block_threads : 0;
-
-// The host may start these two kernels while the one before is still running, which hides the launch.
-inline void wait_for_earlier_kernels() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
-#endif
-}
 
 inline u32 in_order(const Batch& batch, u32 block, u32 blocks) {
   return batch.backwards ? blocks - 1 - block : block;
@@ -66,7 +60,7 @@ inline void prefetch_final(const Arrays& out, u32 game) {
 extern "C" __global__ void __launch_bounds__(block_threads, least_blocks) step(const Batch batch) {
   wait_for_earlier_kernels();
   bool masks_vary = *batch.final_masks_vary;
-  with_step_history<Sinks::needs_history>(batch.history, [&](auto& tally, u32 block, u32 blocks) {
+  with_warp_history<Sinks::needs_history, true>(batch.history, 1, [&](auto& tally, u32 block, u32 blocks) {
     each_game(batch, in_order(batch, block, blocks), blocks, [&](Place place) {
       u64 bits = has_plain_input ? batch.input.bits_at(smaller(place.game, batch.games - 1)) : 0;
       auto&& slot = slot_at(batch, place);

@@ -67,4 +67,34 @@ class TeamAgent {
   bool has_game_, is_taken_;
 };
 
-using WarpAgent = Either<team_size == 1, LaneAgent, TeamAgent<team_size>>;
+// A network takes the warp's games through the tensor cores together.
+template <class Rule>
+class NetworkAgent {
+ public:
+  NetworkAgent(const Batch& batch, const Place& place)
+      : agent_(batch, batch.policy, smaller(place.game, batch.games - 1)), is_taken_(place.is_taken) {}
+
+  Choices choose(const Slot& slot) const {
+    Choices choices{};
+    UNROLL_BY(1)
+    for (int view = 0; view < views; ++view) {
+      const u32 player = is_taken_ ? slot.viewer(view) : 0;
+      const bool chooses = is_taken_ && !agent_.is_idle(slot, player);
+      choices.values[view] = Rule::choose_together(agent_, slot, player, chooses);
+    }
+    return choices;
+  }
+
+  template <class Play>
+  void take_turn(const Slot& slot, Choices& choices, const Move&, Play play) const {
+    choices = choose(slot);
+    if (is_taken_) play();
+  }
+
+ private:
+  Agent<Rule> agent_;
+  bool is_taken_;
+};
+
+using WarpAgent = Either<is_network<Policy> && __CUDA_ARCH__ >= 750, NetworkAgent<Policy>,
+                         Either<team_size == 1, LaneAgent, TeamAgent<team_size>>>;

@@ -13,22 +13,40 @@ class Agent {
         reporter_{batch.errors, nullptr, game,
                   &buffers == &batch.opponent ? ErrorReporter::of_opponent : ErrorReporter::of_policy} {}
 
+  float* parameters() const { return parameters_; }
+  typename Rule::Memory& memory() const { return *memory_; }
+
+  // A change of parameters may leave no action, and a policy counts on having one.
+  static bool is_idle(const Slot& slot, u32 player) {
+    return is_waiting(slot) || slot.early_end ||
+           (has_legal && has_parameters && !slot.legal_for(player).any());
+  }
+
+  // It is ignored, but must be in the action space.
+  static Action idle_action() {
+    Action action{};
+    for (int i = 0; is_same<ActionShape::Value, i32> && i < ActionShape::size; ++i)
+      value_at(action, i) = bounds_of_action(i).low;
+    return action;
+  }
+
+  // Players who choose at once each have a stream, and so have the games that share an opening.
+  static Random random_for(const Slot& slot, u32 player) {
+    u32 own = (simultaneous ? player * 0xbb67ae85 : 0) + (OPENINGS ? slot.seat * 0xa54ff53a : 0);
+    return Random(slot.key, slot.moves() + 1, Random::Stream(Random::for_policy + own));
+  }
+
   template <class... Team>
   Action choose_for(const Slot& slot, u32 player, Team... team) const {
-    if (is_waiting(slot) || slot.early_end) return idle_action();
-    // A change of parameters may leave no action, and a policy counts on having one.
-    if (has_legal && has_parameters && !slot.legal_for(player).any()) return idle_action();
+    if (is_idle(slot, player)) return idle_action();
     if constexpr (has_decisions)
       if (auto* found = decisions_ ? decisions_->find(slot) : nullptr) return as_action(found->action);
-    // Players who choose at once each have a stream, and so have the games that share an opening.
-    u32 own = (simultaneous ? player * 0xbb67ae85 : 0) + (OPENINGS ? slot.seat * 0xa54ff53a : 0);
-    auto stream = Random::Stream(Random::for_policy + own);
-    Random random(slot.key, slot.moves() + 1, stream);
+    Random random = random_for(slot, player);
     return with_position(slot, player, [&](const Position& position) -> Action {
 #if DRY_RUN
       return decide<Rule>(*decisions_, slot.key, position, random, parameters_, *memory_);
 #else
-      return Rule::choose(position, random, parameters_, *memory_, team...);
+      return call_choose<Rule>(slot.key, position, random, parameters_, *memory_, team...);
 #endif
     });
   }
@@ -54,14 +72,6 @@ class Agent {
   static Action as_action(u32 number) {
     Action action{};
     value_at(action, 0) = number;
-    return action;
-  }
-
-  // It is ignored, but must be in the action space.
-  static Action idle_action() {
-    Action action{};
-    for (int i = 0; is_same<ActionShape::Value, i32> && i < ActionShape::size; ++i)
-      value_at(action, i) = bounds_of_action(i).low;
     return action;
   }
 

@@ -2,6 +2,18 @@
 #pragma once
 #include "kernels/turn/slot.h"
 
+// A network is told of the episode only so that it knows when to forget.
+template <class Rule, class... Team>
+auto call_choose(Key episode, const Position& position, Random& random, float* parameters,
+                 typename Rule::Memory& memory, Team... team) {
+  if constexpr (is_network<Rule>) {
+    bool begins;
+    return Rule::choose(position, random, parameters, Rule::recall(memory, position.player, episode, begins));
+  } else {
+    return Rule::choose(position, random, parameters, memory, team...);
+  }
+}
+
 // One choice of such a policy may take longer than a launch should. It must not depend on earlier choices.
 template <class Rule>
 constexpr bool is_slow = Rule::effort >= 500 && is_discrete && !simultaneous && !has_teamwork<Rule> &&
@@ -66,7 +78,7 @@ OUT_OF_LINE u32 decide(Decisions& own, Key key, const Position& position, Random
                           [deadline = own.deadline] { return nanoseconds() >= deadline; });
     own.progress = progress, own.random = random;
   } else {
-    action = Rule::choose(position, random, parameters, memory);
+    action = call_choose<Rule>(key, position, random, parameters, memory);
   }
   own.is_paused = progress != 0;
   if (!own.is_paused) own.made[own.count++] = {key, position.turns, action};

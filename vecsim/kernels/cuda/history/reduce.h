@@ -50,15 +50,17 @@ void with_history(const History& history, u32 steps, Work work) {
   if (threadIdx.x == 0) history.head->clocks[block] = now + steps;
 }
 
-// The tally of `step`, in which a warp mostly has one report or none. All lanes make each call.
-struct StepTally {
+// The tally of a warp that mostly has one report or none. All lanes make each call. Only a launch of one step
+// has tributaries.
+template <bool is_one_step>
+struct WarpTally {
   const History& history;
   u64 now;
 
-  void add(u32 /* step */, const Report& report) const {
+  void add(u32 step, const Report& report) const {
     bool has_news = report.events & (ended | illegal);
     u32 warp = (blockIdx.x * blockDim.x + threadIdx.x) / warp_size, count = history.tributary_count;
-    Row& row = count ? history.tributaries_of(now)[warp & count - 1] : history.row(now);
+    Row& row = is_one_step && count ? history.tributaries_of(now)[warp & count - 1] : history.row(now + step);
     if (__popc(__ballot_sync(whole_warp, has_news)) > 1)
       combine_and_add(row, report);
     else if (has_news)
@@ -66,14 +68,14 @@ struct StepTally {
   }
 };
 
-// The frame of `step`. It is like the other, but a block is over so soon that a row of its own, and a barrier
-// at its end, would add a fifth to its time.
-template <bool is_kept, class Work>
-void with_step_history(const History& history, Work work) {
+// This frame is like the other, but has no rows in shared memory. A block of `step` is over so soon that a
+// row of its own, and a barrier at its end, would add a fifth to its time.
+template <bool is_kept, bool is_one_step, class Work>
+void with_warp_history(const History& history, u32 steps, Work work) {
   u32 block = blockIdx.x - 1, blocks = gridDim.x - 1;
-  if (blockIdx.x == 0) return is_kept ? update_head(history, 1, blocks) : void();
-  const StepTally tally{history, is_kept ? history.head->clocks[block] : 0};
+  if (blockIdx.x == 0) return is_kept ? update_head(history, steps, blocks) : void();
+  const WarpTally<is_one_step> tally{history, is_kept ? history.head->clocks[block] : 0};
   if (is_kept) __syncthreads();  // All have read the clock before one winds it.
   work(tally, block, blocks);
-  if (is_kept && threadIdx.x == 0) history.head->clocks[block] = tally.now + 1;
+  if (is_kept && threadIdx.x == 0) history.head->clocks[block] = tally.now + steps;
 }

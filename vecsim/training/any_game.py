@@ -1,0 +1,119 @@
+"""`vecsim.train`, which finds a learner for any game."""
+
+import warnings
+from collections.abc import Callable, Collection
+from typing import Any
+
+from vecsim import checks, network
+from vecsim.compiler import headers
+from vecsim.engine.players.policy import Policy, as_policy
+from vecsim.engine.simulator import Simulator
+from vecsim.stats.logger import Log
+from vecsim.training import loop
+from vecsim.training.cross_entropy import search
+from vecsim.training.ntuple import learning
+from vecsim.training.ppo import settings
+from vecsim.training.ppo import training as ppo
+from vecsim.training.trainer import Diverged, Trained, Trainer
+from vecsim.training.verdict import Verdict
+
+SECONDS = 30  # unless told
+TRAINERS = {trainer.game: trainer for trainer in (learning.TRAINER, search.TRAINER)}
+ALL_TRAINERS = (*TRAINERS.values(), ppo.TRAINER)
+SHAPE = ("width", "depth", "memory")
+
+
+def trainer_for(
+    game: headers.Header, policy: Policy | None, given: Collection[str], spelled: Callable[[str], str] = str
+) -> Trainer:
+    """A game's own learner is the default, unless the policy or one of the settings `given` is a network's."""
+    own = TRAINERS.get(game.name)
+    is_network = policy.is_network if policy else not {*SHAPE, *settings.NAMES}.isdisjoint(given)
+    trainer = own if own and not is_network else ppo.TRAINER
+    for other in ALL_TRAINERS:
+        flags = {*other.flags, *SHAPE * (other is ppo.TRAINER)}
+        if other is not trainer and (wrong := flags.intersection(given)):
+            raise ValueError(
+                f"{spelled(min(wrong))} is for {other.game} with the policy {other.policy}, not {game.name} with {trainer.policy}"
+            )
+    return trainer
+
+
+def train(
+    game: headers.Source,
+    *,
+    seconds: float | None = None,
+    steps: int | None = None,
+    policy: Policy | headers.Named | None = None,
+    width: int | None = None,
+    depth: int | None = None,
+    memory: bool = False,
+    seed: int = 0,
+    device: str = "auto",
+    quiet: bool = False,
+    log: Log | None = None,
+    num_games: int | None = None,
+    keep_rows: bool = False,
+    **keywords: Any,
+) -> Trained:
+    """Trains a network on any game with PPO, and returns the pair `(agent, live)`.
+
+    With several players it plays itself on every seat, unless it is given an `opponent`. A game that has a
+    learner of its own gets that, unless the policy or a setting is a network's.
+
+    Args:
+        game: anything that `Simulator` takes.
+        seconds: of training, without compiling. With no limit given, it trains for 30 s. Ctrl-C ends it early.
+        steps: how many each game plays, rounded up to whole rollouts. With these alone, a seed gives the same
+            weights on one device.
+        policy: an agent to go on from, which stays as it is, or the name of the policy to train.
+        width: the units of a layer, rounded up to a multiple of 32.
+        depth: how many hidden layers there are.
+        memory: adds a recurrent layer, which starts each episode blank.
+        seed: of the games and the first weights.
+        device: "cpu", "cuda", "cuda:N", or "auto" for a GPU if there is one.
+        quiet: draws no bar, and leaves out the evaluation that is otherwise printed at the end.
+        log: as for `stats.Live`.
+        num_games: how many play side by side.
+        keep_rows: as for `stats.Live`.
+        **keywords: PPO's settings: `horizon`, `minibatches`, `epochs`, `rate`, `gamma`, `gae_lambda`, `clip`,
+            `entropy`, `value_weight` and `max_grad_norm`. Any others go to the `Simulator`.
+    """
+    limits = {
+        "steps": None if steps is None else checks.whole_number("steps", steps, 0),
+        "seconds": SECONDS
+        if seconds is None and steps is None
+        else seconds and checks.real_number("seconds", seconds, 0, 1e18),
+    }
+    shape = {"width": width, "depth": depth, "memory": memory or None}
+    own = {name: keywords.pop(name) for each in ALL_TRAINERS for name in each.flags if name in keywords}
+    own = {name: value for name, value in own.items() if value is not None}
+    settings.Settings.check(own)
+    header = headers.find_game(game, keywords.pop("options", None))
+    start = None if policy is None else as_policy(policy)
+    trainer = trainer_for(header, start, [*own, *(name for name in SHAPE if shape[name] is not None)])
+    if trainer is ppo.TRAINER:
+        start, games = ppo.prepared(start or Policy(network.NAME), header, device, **shape)
+    else:
+        start = (
+            start.replace(parameters=loop.parameters_of(start).get("parameters"))
+            if start
+            else Policy(trainer.policy)
+        )
+        start.parameters = None if start.parameters is None else start.parameters.copy()
+        games = loop.suitable_num_games(device, start.header(header))
+    sim = Simulator(header, games if num_games is None else num_games, seed=seed, device=device, **keywords)
+    own |= {"seed": seed} if trainer.takes_seed else {}
+    try:
+        trained = trainer.train(sim, start, **own, **limits, quiet=quiet, log=log, keep_rows=keep_rows)
+    except Diverged as failure:
+        warnings.warn(str(failure), RuntimeWarning, stacklevel=2)
+        return failure.trained
+    if trainer is ppo.TRAINER and not quiet:
+        opponent = keywords.get("opponent")
+        print(
+            Verdict.of(
+                sim, trained.policy, seed, quiet, opponent and as_policy(opponent), keywords.get("threads")
+            )
+        )
+    return trained

@@ -1,0 +1,1 @@
+"""PPO for any game, with the network inside the kernels."""
