@@ -49,6 +49,7 @@ nav:
       - Set positions, use symmetries: positions.md
       - Use the command line: command-line.md
   - Train:
+      - Train an agent: training.md
       - Connect a trainer: trainers.md
       - Shape observations: observations.md
       - Search with a network: search.md

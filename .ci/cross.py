@@ -1,11 +1,14 @@
 """Compiles and links every game for macOS, and the demo's kernels for Windows too. It runs none of them."""
 
+from vecsim import Policy
 from vecsim.compiler import headers
 from vecsim.compiler.base import ENTRIES, Unit
 from vecsim.compiler.host import HostCompiler
 from vecsim.engine.build.config import BuildConfig
+from vecsim.engine.build.description import describe_on_host
 from vecsim.engine.sinks import Statistics
 from vecsim.systems import Target
+from vecsim.training.ppo.learner import Plan
 
 APPLE = Target("darwin", "aarch64", "apple_m1")
 # What a library must hold: its format and processor, and for Apple's the signature that they insist on.
@@ -33,5 +36,10 @@ for game in headers.all_games():
 demo = config("2048")
 for target in MARKS:
     link("the demo's learner", demo.unit("run", headers.find_policy("ntuple", demo.game)), target)
+network = Policy("network").header(demo.game)
+plan = Plan.of(network.shape, describe_on_host(demo.game)[0], on_gpu=False)
+for target in MARKS:
+    link("PPO's learner", plan.learner_unit(), target)
+link("PPO's rollout", plan.rollout_unit(demo, network))
 link("copies", demo.unit(ENTRIES / "copy.cpp"))
 link("the audit", demo.unit("audit"))

@@ -16,6 +16,7 @@ from benchmarks import (
     threads,
     timing,
     trainers,
+    training,
 )
 from vecsim.backends import devices
 
@@ -30,6 +31,7 @@ SUITES = {
     "environments": environments.measure,
     "large": large_games.measure,
     "datasets": datasets.measure,
+    "training": training.measure,
     "trainers": trainers.measure,
     "2048": agents.measure_2048,
     "record": agents.measure_record,

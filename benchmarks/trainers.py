@@ -1,15 +1,12 @@
-"""torch, PPO, TorchRL and Stable-Baselines3 on top of the simulator."""
+"""torch, TorchRL and Stable-Baselines3 on top of the simulator."""
 
 import functools
 import importlib.util
-import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks import examples
 from benchmarks.timing import Row, captured, duration, medians, rate, seconds, sized, stopwatch, times
 from vecsim.backends.base import Backend
 from vecsim.envs import Env, VectorEnv
@@ -22,10 +19,6 @@ def measure(backend: Backend) -> Iterator[Row]:
         yield from _sb3(backend)
     elif backend.name != "cpu" and importlib.util.find_spec("torch"):
         yield from _env_step(backend)
-        for game, time_allowed in {"snake": 5, "connect_four": 3, "cartpole": 3, "pendulum": 10}.items():
-            yield from _ppo(
-                backend, game, *sized(f"--seconds {time_allowed}", "--steps 64 --episodes 100").split()
-            )
     else:
         yield "trainers", "they need the extras `torch` and `sb3`", "", ""
     if importlib.util.find_spec("torchrl"):
@@ -101,34 +94,6 @@ def _env_step(backend: Backend, game: str = "2048") -> Iterator[Row]:
         times(eager / bare),
     )
     yield "the same, inside a graph", duration(replayed), "", ""
-
-
-def _ppo(backend: Backend, game: str, *flags: str) -> Iterator[Row]:
-    started = time.perf_counter()
-    example = examples.run("ppo.py", game, "--device", backend.name, *flags)
-    whole = time.perf_counter() - started
-    sim, live, result = example["sim"], example["live"], example["result"]
-
-    # The rollout's steps again, alone in a graph. torch's profiler is not reliable beside graphs.
-    actions = [example["played"](draws, *example["rows"]) for draws in example["draws"]]
-    replay = captured(lambda: [sim.step(row) for row in actions])
-    step = seconds(backend, replay)[0] / len(actions)
-    in_all = sim.num_games / live.steps_per_second
-    yield (
-        f"`ppo.py {Path(game).name} {' '.join(flags)}`, with learning",
-        rate(live.steps_per_second),
-        f"the simulator {duration(step)} of {duration(in_all)} a step",
-        f"{step / in_all:.1%}",
-    )
-    learned = (
-        f"{result.win_rate:.2%} wins" if result.players == 2 else f"{result.mean:.1f} ± {result.stderr:.1f}"
-    )
-    yield (
-        f"what it learned in {live.elapsed:.0f} s ({whole:.0f} s with setup and evaluation)",
-        learned,
-        "",
-        "",
-    )
 
 
 def _sb3(backend: Backend) -> Iterator[Row]:

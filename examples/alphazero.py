@@ -18,12 +18,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 import vecsim
-from vecsim import stats, training
+from vecsim import cli, stats, training
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument(
     "game", nargs="?", default="connect_four", help="a name or a path (default: connect_four)"
 )
+cli.add_game_flags(parser)
 parser.add_argument("--seconds", type=float, help="of training (default: 60, or with --play none)")
 parser.add_argument("--steps", type=int, help="of each game, in place of --seconds")
 parser.add_argument("--file", type=Path, help="to save in and go on from (default: alphazero-GAME.pt)")
@@ -57,7 +58,9 @@ parser.add_argument("--explore", type=float, default=0.15, help="the share of mo
 parser.add_argument("--episodes", type=int, default=200, help="of each pairing in the rating; 0 for none")
 args = parser.parse_args()
 
-probe = vecsim.Simulator(args.game, 1, device=args.device, array="torch")
+with cli.plain_errors():
+    game, parameters = cli.chosen_game(args)
+    probe = vecsim.Simulator(game, 1, device=args.device, array="torch", parameters=parameters)
 if probe.num_players != 2:
     parser.error(f"{probe.spec.name} is not a game for two")
 device, on_gpu = probe.device, probe.device != "cpu"
@@ -66,10 +69,10 @@ is_conv = args.network == "conv" if args.network else on_gpu and is_grid and mat
 if is_conv and not is_grid:
     parser.error(f"the board of {probe.spec.name} is not a grid, so its network must be dense")
 dtype = torch.bfloat16 if on_gpu else torch.float32
-setup: dict[str, Any] = {"device": device, "array": "torch", "dtype": dtype}
+setup: dict[str, Any] = {"device": device, "array": "torch", "dtype": dtype, "parameters": parameters}
 setup["observation"] = "planes" if is_grid else "board"
 games = args.games or (256 if not on_gpu else 2048 if is_conv else 16384)
-sim: Any = vecsim.Simulator(args.game, games, seed=args.seed, **setup)
+sim: Any = vecsim.Simulator(game, games, seed=args.seed, **setup)
 file = args.file or Path(f"alphazero-{sim.spec.name}.pt")
 if file.is_dir():
     parser.error(f"cannot save in {file}: it is a folder")
@@ -263,7 +266,7 @@ def train(seconds: float | None) -> None:
 
 
 def searching(network: Network, simulations: int = args.simulations) -> vecsim.Search:
-    lone = vecsim.Simulator(args.game, 1, **setup)
+    lone = vecsim.Simulator(game, 1, **setup)
     return vecsim.Search(lone, network, simulations=simulations, noise=0, decisive=args.decisive)
 
 
@@ -275,11 +278,13 @@ def tournament() -> Any:
     players: dict[str, Any] = {"search": searching(player), "network alone": likeliest, "random": "random"}
     players |= {"mcts": "mcts"} if sim.rewards.ndim == 1 else {}
     players |= {"search before": searching(earlier)} if saved else {}
-    return stats.tournament(args.game, players, episodes=args.episodes, seed=args.seed + 1)
+    return stats.tournament(game, players, parameters=parameters, episodes=args.episodes, seed=args.seed + 1)
 
 
 def play_against_it() -> None:
-    env = vecsim.envs.Env(args.game, opponent=searching(player, 256), device=device, render_mode="ansi")
+    env = vecsim.envs.Env(
+        game, parameters=parameters, opponent=searching(player, 256), device=device, render_mode="ansi"
+    )
     while True:
         (_, info), is_over = env.reset(), False
         while not is_over:

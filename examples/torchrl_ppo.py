@@ -29,7 +29,7 @@ args = parser.parse_args()
 
 spec = Simulator(args.game, 1, device=args.device).spec
 if not (spec.actions and spec.board.is_box):
-    parser.error("this needs Discrete actions and a Box observation; examples/ppo.py takes any game")
+    parser.error("this needs Discrete actions and a Box observation; `vecsim train` takes any game")
 opponent = args.opponent if spec.players > 1 else None
 env = Env(args.game, args.games, opponent=opponent, dtype="float32", device=args.device, seed=args.seed)
 sim = env.simulator

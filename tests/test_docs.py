@@ -163,11 +163,12 @@ def test_the_tutorial_prints_what_it_says(tmp_path, monkeypatch, capsys):
         elif language == "sh":
             for program, *words in map(shlex.split, code.splitlines()):
                 assert program == "vecsim"
-                assert cli.main(words if words[0] == "eval" else briefly(words)) == 0
+                assert cli.main(words if words[0] in ("train", "eval") else briefly(words)) == 0
         unchecked += capsys.readouterr().out
         if language == "text":
             assert set(code.splitlines()) <= set(unchecked.splitlines())
-            unchecked = ""
+            last, unchecked = unchecked, ""
+    assert float(re.findall(r"^mean ([\d.]+),", last, re.MULTILINE)[-1]) > 11.5
 
 
 @pytest.mark.parametrize(

@@ -269,26 +269,3 @@ def test_in_an_aec_env_an_illegal_move_loses_and_a_limit_truncates(aec):
 
 def test_the_sb3_example_learns(sb3, monkeypatch):
     assert run_example("sb3.py", monkeypatch=monkeypatch).win_rate > 0.85  # random play wins 44%
-
-
-@pytest.mark.parametrize(
-    ("game", "least"), [pytest.param("connect_four", 0.7, marks=pytest.mark.slow), (DUEL, 0.7), (CATCH, 0.9)]
-)
-def test_the_ppo_example_learns(device, game, least, monkeypatch):
-    """Random play has means of 0, 0 and -0.6."""
-    pytest.importorskip("torch")
-    flags = (
-        "--steps",
-        1024,
-        "--games",
-        256,
-        "--width",
-        64,
-        "--episodes",
-        2000,
-        "--device",
-        device,
-    )
-    result = run_example("ppo.py", game, *flags, monkeypatch=monkeypatch)
-    assert result.mean > least
-    assert result.illegal == 0

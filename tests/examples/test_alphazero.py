@@ -95,3 +95,13 @@ def test_it_trains_on_other_kinds_of_game(alphazero, game):
     example = alphazero(f"{game} --games 8 --width 8 --blocks 1 --simulations 2 --steps 50 --episodes 0")
     assert all(weights.isfinite().all() for weights in example["player"].parameters())
     assert not any(map(torch.equal, example["earlier"].parameters(), example["player"].parameters()))
+
+
+@pytest.mark.slow
+@pytest.mark.unoptimised
+def test_it_takes_a_games_options_and_parameters(alphazero, capsys):
+    small = "--games 8 --width 8 --blocks 1 --simulations 2 --steps 5 --episodes 4"
+    assert alphazero(f"hex -o size=3 {small}")["sim"].num_actions == 9
+    with pytest.raises(SystemExit):
+        alphazero(f"hex -o size=3 -p komi=1 {small}")
+    assert "komi" in capsys.readouterr().err

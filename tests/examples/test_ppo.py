@@ -1,34 +1,32 @@
-import gc
 import runpy
 import sys
 
 import pytest
-from helpers import HEADERS, ROOT
+from helpers import CATCH, ROOT
 
 pytestmark = pytest.mark.unoptimised
 torch = pytest.importorskip("torch")
 
 
-def trained(game, steps, device, monkeypatch):
-    gc.collect()  # freeing an earlier run's graph during a capture would break that
-    flags = f"--steps {steps} --device {device} --games 128 --width 32 --minibatches 8 --rate 0.005"
-    monkeypatch.setattr(sys, "argv", ["ppo.py", str(game), *flags.split(), "--episodes", "500"])
+def run(line, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["ppo.py", *line.split()])
     return runpy.run_path(str(ROOT / "examples" / "ppo.py"))
 
 
 @pytest.mark.parametrize(
-    ("game", "steps", "least"),
-    [
-        pytest.param(ROOT / "examples" / "cartpole.h", 512, 60, id="floats", marks=pytest.mark.slow),
-        pytest.param(HEADERS / "lander.h", 256, -0.6, id="box"),
-        pytest.param(HEADERS / "dials.h", 256, 10, id="multi-discrete"),
-        pytest.param(HEADERS / "forage.h", 320, 0.3, id="simultaneous"),
-        pytest.param(HEADERS / "kuhn_three.h", 512, 0.2, id="in-turns"),
-    ],
+    ("game", "least"),
+    [(CATCH, 0.7), pytest.param("tic_tac_toe", 0.6, marks=pytest.mark.slow)],
+    ids=["one", "two"],
 )
-def test_it_learns_every_kind_of_game(device, game, steps, least, monkeypatch):
-    """Random play has means of 23, -1.6, 4, -0.5 and 0."""
-    example = trained(game, steps, device, monkeypatch)
-    result = example["result"]
-    assert result.mean > least
-    assert result.illegal == example["sim"].history.totals.illegal == 0
+def test_it_learns_and_saves(device, game, least, monkeypatch, tmp_path):
+    """Random play has means of -0.6 and 0."""
+    example = run(f"{game} --steps 640 --device {device} --games 256 --save {tmp_path}/own.pt", monkeypatch)
+    assert example["result"].mean > least
+    assert example["sim"].history.totals.illegal == 0
+    torch.testing.assert_close(torch.load(tmp_path / "own.pt"), example["network"].state_dict())
+
+
+def test_it_says_what_it_cannot_take(monkeypatch, capsys):
+    with pytest.raises(SystemExit):
+        run("pendulum --device cpu", monkeypatch)
+    assert "`vecsim train` takes any game" in capsys.readouterr().err

@@ -1,7 +1,7 @@
 """Gives every kernel the worst input that can reach it. test_sanitizers.py runs this under each checker.
 
 python tests/kernels/hostile.py DEVICE PART, where a part is a game,
-`largest`, `opponent`, `opponents` or `statistics`.
+`largest`, `opponent`, `opponents`, `network` or `statistics`.
 """
 
 import contextlib
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vecsim import Policy, Search, Simulator, stats
+from vecsim import Policy, Search, Simulator, stats, train
 from vecsim.backends import devices
 from vecsim.engine.memory.actions import ActionInput
 from vecsim.engine.memory.games import Games
@@ -126,6 +126,15 @@ if part == "statistics":
     scores = xp.asarray(rng.integers(-(2**31), 2**31, 10_007, np.int32))
     stats.Recorder().record(scores, xp.asarray(rng.random(10_007) < 0.3), reset=True)
     stats.evaluate(HEADERS / "recall.h", "random", 100, 33, device=device, keep_boards=True, quiet=True)
+elif part == "network":
+    for game, memory in (("tic_tac_toe", False), (HEADERS / "forage.h", True), (HEADERS / "lander.h", False)):
+        odd = {"num_games": GAMES, "horizon": 7, "minibatches": 3, "epochs": 2}
+        agent, _ = train(game, steps=21, width=32, memory=memory, device=device, quiet=True, **odd)
+        wild = rng.integers(2**32, size=agent.parameters.shape, dtype=np.uint32).view(np.float32)
+        sim = Simulator(game, GAMES, device=device)
+        sim.run(20, agent.replace(parameters=wild))
+        if game == "tic_tac_toe":
+            sim.step(Search(sim, agent.replace(parameters=wild), simulations=9).run().actions)
 else:
     keywords = {"game": part}
     if part == "largest":

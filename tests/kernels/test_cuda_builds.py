@@ -25,10 +25,12 @@ from vecsim import Policy
 from vecsim.compiler import headers
 from vecsim.compiler.base import ENTRIES, Unit
 from vecsim.engine.build.config import BuildConfig
+from vecsim.engine.build.description import describe_on_host
 from vecsim.engine.settings import AUTORESET_MODES
 from vecsim.engine.sinks import Dataset, EpisodeFlags, KeptActions, Quota, QuotaBoards, Statistics
 from vecsim.history.layout import Layout
 from vecsim.stats import arrays, recorder
+from vecsim.training.ppo.learner import Plan
 
 nvrtc = pytest.importorskip("vecsim.compiler.nvrtc", reason="needs the nvrtc dependency group")
 
@@ -235,6 +237,24 @@ def test_collecting_leaves_room_for_many_warps():
 )
 def test_the_oldest_gpus_have_room_to_collect(game, options):
     assert_compiles(config(game, options, sinks=DATASET).unit("run"), 75)
+
+
+@pytest.mark.parametrize(
+    ("game", "options", "capability"),
+    [
+        ("cartpole", {}, 75),
+        pytest.param("connect_four", {"width": 128, "depth": 3}, 90, marks=pytest.mark.slow),
+        pytest.param(FORAGE, {"memory": 1}, 75, marks=pytest.mark.slow),
+        pytest.param("chess", {"width": 512}, 75, marks=pytest.mark.slow),
+    ],
+)
+def test_a_network_plays_and_learns_on_tensor_cores(game, options, capability):
+    game = headers.find_game(game)
+    policy = Policy("network", options=options).header(game)
+    plan = Plan.of(policy.shape, describe_on_host(game)[0], on_gpu=True, most_shared_bytes=65_536)
+    games = BuildConfig(game, sinks=(Statistics(),))
+    for unit in (games.unit("run", policy), plan.rollout_unit(games, policy), plan.learner_unit()):
+        assert_compiles(unit, capability)
 
 
 def test_the_kernels_of_the_statistics():

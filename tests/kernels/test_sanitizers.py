@@ -12,7 +12,16 @@ PARTS = pytest.mark.parametrize(
     "part",
     [
         pytest.param(part, marks=slow_if(part not in (RECALL, LANDER, "statistics")), id=Path(part).stem)
-        for part in (*GAMES, *GENERAL_GAMES, RECALL, "largest", "opponent", "opponents", "statistics")
+        for part in (
+            *GAMES,
+            *GENERAL_GAMES,
+            RECALL,
+            "largest",
+            "opponent",
+            "opponents",
+            "network",
+            "statistics",
+        )
     ],
 )
 

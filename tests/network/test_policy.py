@@ -51,7 +51,7 @@ def test_it_plays_what_its_module_finds_likeliest_and_forgets_with_each_episode(
     module, rows = agent.to_torch(), np.arange(70)
     halves = [sim.collect(steps, agent) for steps in (3, 12)]
     memory = torch.zeros(70, sim.num_players, module.width)
-    for half, t in ((half, t) for half in halves for t in range(len(half["boards"]))):
+    for half, t in [(each, t) for each in halves for t in range(len(each["boards"]))]:
         own = np.s_[:, :] if sim.spec.views else (rows, half["players"][t].astype(int))
         logits, _, *left = module(half["boards"][t], half["legal"][t], *[memory[own]] * ("memory" in options))
         assert_likeliest(half["actions"][t], logits)

@@ -122,7 +122,7 @@ class Rolled:
         return torch.stack(outputs), torch.stack(values).detach().numpy()
 
     def distribution(self, outputs):
-        """Gives the logarithm of the draws' odds, and the entropy, both less a normal distribution's constants."""
+        """Gives the logarithm of the draws' odds, less a normal distribution's constant, and the entropy."""
         draws, log_odds, entropy = iter(torch.tensor(self.samples["draws"]).double().unbind(-1)), 0, 0
         sizes = [run.choices or 2 for run in self.shape.spaces.runs for _ in range(run.length)]
         are_choices = [run.choices for run in self.shape.spaces.runs for _ in range(run.length)]

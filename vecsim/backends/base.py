@@ -45,7 +45,7 @@ class Program(ABC):
         shared_bytes: int = 0,
         steps: int = 0,
     ) -> Launch:
-        """Binds a kernel that waits for earlier ones itself, and records `steps` rows. A GPU needs its shape."""
+        """The kernel must wait for earlier ones itself. It records `steps` rows. The rest is for a GPU."""
         return self.bind(kernel, argument, 0)
 
     def range_check(self, batch: abi.Batch) -> Callable[[], bool] | None:

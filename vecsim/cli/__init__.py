@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from vecsim import startup
 from vecsim.cli import evaluate, games, match, play, run, watch
+from vecsim.cli.common import add_game_flags, chosen_game
 from vecsim.cli.errors import plain_errors
 from vecsim.cli.files import add_file_arguments
 from vecsim.version import __version__
 
-__all__ = ["add_file_arguments", "main", "plain_errors"]
+__all__ = ["add_file_arguments", "add_game_flags", "chosen_game", "main", "plain_errors"]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

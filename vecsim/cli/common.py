@@ -60,6 +60,22 @@ def add_game_arguments(parser: argparse.ArgumentParser, *, is_optional: bool = F
         nargs="?" if is_optional else None,
         help=f"{', '.join(headers.all_games())}, a gymnasium id, or the path of a .py file or a header",
     )
+    _add_option_argument(parser)
+
+
+def add_game_flags(parser: argparse.ArgumentParser) -> None:
+    """Adds the commands' `-o` and `-p` to a parser of yours, which must have an argument `game`."""
+    _add_option_argument(parser)
+    parameters.add_argument(parser)
+
+
+def chosen_game(chosen: argparse.Namespace) -> tuple[headers.Header, ParameterValues]:
+    """Gives the game with its options, which goes wherever a game does, and the values for `parameters=`."""
+    game = policies.game_of(chosen)
+    return game, parameters.given(chosen, game)
+
+
+def _add_option_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o",
         "--option",

@@ -25,7 +25,7 @@ _FLAGS = (
     "--device-as-default-execution-space",  # so that rules are plain C++
     "--fmad=false",  # floats must match the CPU's
     "--ptxas-options=-v",  # the log then lists registers and spills
-    "--diag-suppress=68,177,186,550,830",  # about signs, unused names and `new`, on which the host compilers are silent
+    "--diag-suppress=68,177,186,550,830",  # about signs, unused names and `new`, which no host compiler minds
 )
 _LONG_RULES = 125_000  # characters of C++
 _PATIENCE = 40.0  # seconds

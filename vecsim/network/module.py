@@ -19,7 +19,7 @@ _UNBOUNDED = 1e30
 class Network(nn.Module):
     """`module(boards, legal)` gives the logits or the means, and the values.
 
-    With memory, `module(boards, legal, memory)` also gives the memory for the next step. It starts each episode
+    With memory, `module(boards, legal, memory)` also gives the next step's. That starts each episode
     as zeros of shape (..., `width`), or for all games as None.
     """
 
@@ -81,7 +81,7 @@ class Network(nn.Module):
         rows = cells.shape[: cells.ndim - len(each.shape)]
         if (*rows, *each.shape) != cells.shape:
             raise ValueError(
-                f"{packing.spelled('boards', each.path)} must end in the shape {each.shape}, not be {tuple(cells.shape)}"
+                f"{packing.spelled('boards', each.path)} must end in {each.shape}, not be {(*cells.shape,)}"
             )
         return cells.reshape(*rows, each.cells)
 

@@ -42,6 +42,11 @@ class Input:
     def count(self) -> int:
         return self.cells * (self.values - 1 if self.values else 1)
 
+    @property
+    def cpp(self) -> str:
+        numbers = self.start, self.cells, self.low, self.values, self.blank
+        return f"vecsim::network::Part<{self.cpp_type}, {', '.join(map(str, numbers))}>"
+
     def __str__(self) -> str:
         kind = f"from {self.low} to {self.low + self.values - 1}" if self.values else "of numbers"
         return f"{packing.spelled('', self.path)} {self.shape} {kind}".strip()
@@ -75,7 +80,7 @@ class Spaces:
         if not 0 < own.input_count <= MOST_INPUTS:
             raise ValueError(
                 f"a network takes from 1 to {MOST_INPUTS:,} inputs, and the observation of {game} would make "
-                f"{own.input_count:,}: one for each number, or for each value of a small integer, and none for a string"
+                f"{own.input_count:,}: one for each number or value of a small integer, none for a string"
             )
         return own
 
@@ -89,10 +94,7 @@ class Spaces:
 
     @property
     def cpp(self) -> str:
-        parts = (
-            f"vecsim::network::Part<{each.cpp_type}, {each.start}, {each.cells}, {each.low}, {each.values}, {each.blank}>"
-            for each in self.inputs
-        )
+        parts = (each.cpp for each in self.inputs)
         alike = itertools.groupby(self.runs, lambda run: run.choices)
         runs = (
             f"vecsim::network::Run<{sum(run.length for run in some)}, {choices}>" for choices, some in alike

@@ -38,7 +38,7 @@ class OwnNetwork:
             raise ValueError("a search cannot take a network with memory, since it keeps none for each node")
         if batch.spec.plain is not batch.spec:
             raise ValueError(
-                "a trained network sees the game's own board, so its simulator takes no `observation` or `dtype`"
+                "an agent sees the game's own board, so its simulator takes no `observation` or `dtype`"
             )
         backend, games = batch.backend, len(boards)
         self.policy, self._buffers = policy, PolicyBuffers(backend, abi.PolicyFacts(shape.parameter_count), 0)

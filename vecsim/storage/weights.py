@@ -1,4 +1,4 @@
-"""The file that a policy is saved in: its name and options, `parameters` (float32), and a network's spaces."""
+"""A policy's file: its name and options, `parameters` (float32), and a network's spaces."""
 
 from typing import Any
 
@@ -31,7 +31,7 @@ def write(
 def read(
     path: File, source: headers.PolicySource | None
 ) -> tuple[headers.PolicySource, headers.Options, NDArray[Any], Spaces | None]:
-    """The policy's source, options, parameters and spaces. Only the caller can name code: a file never does."""
+    """Gives the source, options, parameters and spaces. Only the caller can name code: a file never does."""
     tree = FORMAT.read(path)
     with FORMAT.reporting_damage(path):
         name, options, parameters = str(tree["policy"]), dict(tree["options"]), tree["parameters"]

@@ -1,5 +1,6 @@
 """`vecsim.train`, which finds a learner for any game."""
 
+import copy
 import warnings
 from collections.abc import Callable, Collection
 from typing import Any
@@ -26,7 +27,7 @@ SHAPE = ("width", "depth", "memory")
 def trainer_for(
     game: headers.Header, policy: Policy | None, given: Collection[str], spelled: Callable[[str], str] = str
 ) -> Trainer:
-    """A game's own learner is the default, unless the policy or one of the settings `given` is a network's."""
+    """A game's own learner is the default, unless the policy or a setting that is given is a network's."""
     own = TRAINERS.get(game.name)
     is_network = policy.is_network if policy else not {*SHAPE, *settings.NAMES}.isdisjoint(given)
     trainer = own if own and not is_network else ppo.TRAINER
@@ -34,7 +35,8 @@ def trainer_for(
         flags = {*other.flags, *SHAPE * (other is ppo.TRAINER)}
         if other is not trainer and (wrong := flags.intersection(given)):
             raise ValueError(
-                f"{spelled(min(wrong))} is for {other.game} with the policy {other.policy}, not {game.name} with {trainer.policy}"
+                f"{spelled(min(wrong))} is for {other.game} with the policy {other.policy}, "
+                f"not {game.name} with {trainer.policy}"
             )
     return trainer
 
@@ -63,7 +65,7 @@ def train(
 
     Args:
         game: anything that `Simulator` takes.
-        seconds: of training, without compiling. With no limit given, it trains for 30 s. Ctrl-C ends it early.
+        seconds: of training, without compiling. With no limit given, it is 30. Ctrl-C ends it early.
         steps: how many each game plays, rounded up to whole rollouts. With these alone, a seed gives the same
             weights on one device.
         policy: an agent to go on from, which stays as it is, or the name of the policy to train.
@@ -95,12 +97,8 @@ def train(
     if trainer is ppo.TRAINER:
         start, games = ppo.prepared(start or Policy(network.NAME), header, device, **shape)
     else:
-        start = (
-            start.replace(parameters=loop.parameters_of(start).get("parameters"))
-            if start
-            else Policy(trainer.policy)
-        )
-        start.parameters = None if start.parameters is None else start.parameters.copy()
+        start = start or Policy(trainer.policy)
+        start = start.replace(parameters=copy.deepcopy(start.parameters))
         games = loop.suitable_num_games(device, start.header(header))
     sim = Simulator(header, games if num_games is None else num_games, seed=seed, device=device, **keywords)
     own |= {"seed": seed} if trainer.takes_seed else {}

@@ -49,8 +49,10 @@ inline float sigmoid_of(float x) { return inverse_of(1 + exp_of(clamped(-x, -30,
 // `board(row, use)` calls `use` with the row's board, unless it has none.
 template <class Shape, class Crew, class Matrix, class Board>
 void encode(Matrix& inputs, const float* parameters, Board board) {
-  Crew::template fill<Shape::Inputs::count>(inputs, [&](int row, auto* own) {
-    board(row, [&](const void* bytes) { Shape::Inputs::encode(bytes, parameters + Shape::scaling(), own); });
+  Crew::template fill<Shape::Inputs::count>(inputs, [&](int row, auto own) {
+    board(row, [&](const void* bytes) {
+      Shape::Inputs::template encode<typename Crew::Number>(bytes, parameters + Shape::scaling(), own);
+    });
   });
 }
 

@@ -40,16 +40,14 @@ struct Part {
   }
 
   // The inputs must be zeros. `scaling` has a mean and a factor for each that is normalised.
-  template <class Number>
-  static void encode(const void* board, const float* scaling, Number* own) {
+  template <class Number, class Row>
+  static void encode(const void* board, const float* scaling, Row own) {
     each_index<count, 16>([&](int i) {
       Value value = cell(board, i);
       if constexpr (values == 0)
         own[i] = Number(clamped((float(value) - scaling[2 * i]) * scaling[2 * i + 1], -5, 5));
-      else if constexpr (values == 2)
-        own[i] = Number(float(value == low + (blank == low)));
       else if (u64(i64(value) - low) < values && value != blank)
-        own[i * (values - 1) + int(value - low) - (value > blank)] = Number(1.f);
+        own[values == 2 ? i : i * (values - 1) + int(value - low) - (value > blank)] = Number(1.f);
     });
   }
 
@@ -62,9 +60,11 @@ template <class... Parts>
 struct Inputs {
   static constexpr int count = (Parts::inputs + ... + 0), normalised = (Parts::normalised + ... + 0);
 
-  template <class Number>
-  static void encode(const void* board, const float* scaling, Number* own) {
-    ((Parts::encode(board, scaling, own), own += Parts::inputs, scaling += 2 * Parts::normalised), ...);
+  template <class Number, class Row>
+  static void encode(const void* board, const float* scaling, Row own) {
+    ((Parts::template encode<Number>(board, scaling, own), own += Parts::inputs,
+      scaling += 2 * Parts::normalised),
+     ...);
   }
 
   static void copy_normalised(const void* board, float* cells) {

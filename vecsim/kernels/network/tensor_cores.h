@@ -133,6 +133,15 @@ struct TensorCrew {
         [&](int block) { each_index<4>([&](int slot) { visit(slot, 32 * block); }); });
   }
 
+  // A lane writes a long row in memory where it lies, since most of it mostly stays zero.
+  template <int columns, int all, class Write, class = Either<(columns > 64), int, void>&>
+  static void fill(View<all>& view, Write write) {
+    each_piece<columns>([&](int slot, int column) { view.at(slot, column) = {}; });
+    __syncwarp();
+    write(lane(), OwnRow{view.numbers + 32 * lane()});
+    __syncwarp();
+  }
+
   template <int columns, class Matrix, class Write>
   static void fill(Matrix& matrix, Write write) {
     alignas(16) Half own[padded(columns)];
@@ -266,6 +275,14 @@ struct TensorCrew {
   }
 
  private:
+  struct OwnRow {
+    Half* first;
+    u32 start = 0;
+
+    Half& operator[](u32 column) const { return first[(start + column) / 32 * 1024 + (start + column) % 32]; }
+    void operator+=(int columns) { start += columns; }
+  };
+
   static u32 lane() { return threadIdx.x % 32; }
   static int own_column() { return lane() % 4 * piece; }
 

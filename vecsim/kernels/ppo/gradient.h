@@ -119,7 +119,7 @@ inline void learn_from(const Training& job, u32 unit, u32 steps, Number* scratch
     Crew::each_row([&](int row) { prefetch(samples + row); });
     network::forward<Net, Crew>(job.inputs_at(t, unit), trace.hidden, job.weights(), recall, outputs);
     auto head = trace.deltas.from(Net::hidden);
-    Crew::fill<Net::outputs>(head, [&](int row, Number* deltas) {
+    Crew::fill<Net::outputs>(head, [&](int row, auto deltas) {
       if (!(samples[row].flags & Sample::is_choice)) return;
       const float loss = differentiate(job, status, samples[row], outputs[row], deltas);
       if (!(magnitude(loss) < most_loss)) set_word(&job.status->has_failed, 1);

@@ -11,8 +11,9 @@ constexpr float most_delta = 256;
 constexpr float most_loss = 1e9f;
 
 // Gives the loss, less the entropy's part. The deltas must be zeros.
-inline float differentiate(const Training& job, const Status& status, const Sample& sample,
-                           const network::Outputs<Net>& outputs, Number* deltas) {
+template <class Row>
+float differentiate(const Training& job, const Status& status, const Sample& sample,
+                    const network::Outputs<Net>& outputs, Row deltas) {
   using namespace network;
   auto set = [&](int output, float delta) {
     deltas[output] = Number(clamped(delta, -most_delta, most_delta));

@@ -56,7 +56,7 @@ inline void scale_advantages(const Training& job, u32 rows) {
     status.advantage_variance +=
         larger(least_share, 1.f / larger(status.iterations, 1u)) * (variance - status.advantage_variance);
     status.advantage_mean = mean;
-    status.advantage_factor = 1 / square_root(larger(variance, X_FLOOR * status.advantage_variance) + 1e-12f);
+    status.advantage_factor = 1 / square_root(larger(variance, status.advantage_variance) + 1e-12f);
     status.squared_return +=
         larger(least_share, 1.f / ++status.scalings) * (squared_return - status.squared_return);
     if (status.squared_return > 1e-30f) job.reward_scale() = 1 / square_root(status.squared_return);

@@ -23,7 +23,6 @@ from vecsim.training.ppo.settings import Settings
 _LASTING = ("status", "parameters", "moments", "input_moments", "returns", "memories")
 _EARLIER_ROLLOUTS = 100  # that the scaling of a trained network counts for
 _OPTIMISING_THREADS = 256
-X = {"FLOOR": 1.0, "SHARE": 1, "CREWS": 0}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,8 +43,6 @@ class Plan:
     @property
     def crews(self) -> int:
         """So many sum their gradients together. With memory each has far more rows."""
-        if X["CREWS"]:
-            return X["CREWS"]
         return (4 if self.on_gpu else 1) if self.shape.has_memory else 8 if self.on_gpu else 4
 
     @property
@@ -56,9 +53,7 @@ class Plan:
     @property
     def shared_bytes(self) -> int:
         size = 2 * self.trace_numbers
-        return (
-            size if size + 1024 <= self.most_shared_bytes and not self.shape.has_memory and X["SHARE"] else 0
-        )
+        return size if size + 1024 <= self.most_shared_bytes and not self.shape.has_memory else 0
 
     @property
     def weights_a_part(self) -> int:
@@ -85,7 +80,6 @@ class Plan:
             "SHARES_SCRATCH": int(self.shared_bytes > 0),
             "WEIGHTS_A_PART": self.weights_a_part,
             "INPUTS_A_PART": abi.INPUTS_A_PART,
-            "X_FLOOR": f"{X['FLOOR']:.4f}f",
         }
         return Unit(
             KERNELS / "ppo" / "learner.cpp", self.defines | own, kit=("kernels/network/distributions.h",)

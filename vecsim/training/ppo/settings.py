@@ -56,12 +56,12 @@ class Settings:
             "horizon": horizon,
             "minibatches": min(max(round(rows * horizon / minibatch), 1), 4096),
             "epochs": 1,
-            "rate": 0.016 / math.sqrt(shape.width),
-            "gamma": 0.99,
+            "rate": 0.032 / math.sqrt(shape.width),
+            "gamma": 0.9 if in_turns else 0.997 if has_choices else 0.99,
             "gae_lambda": 0.9,
             "clip": 0.2,
             # Against itself it would soon play only a few lines, and know nothing of the others.
-            "entropy": 0.0 if not has_choices else 0.3 if in_turns else 0.01,
+            "entropy": 0.0 if not has_choices else 0.4 if in_turns else 0.04,
             "value_weight": 0.5,
             "max_grad_norm": 0.5,
         }
@@ -71,13 +71,17 @@ class Settings:
 NAMES = tuple(each.name for each in dataclasses.fields(Settings))
 
 
-def usual_options(spaces: Spaces, on_gpu: bool) -> dict[str, int]:
-    return {"width": 64 if spaces.input_count <= _FEW_INPUTS else 256 if on_gpu else 128, "depth": 2}
+def usual_options(spaces: Spaces) -> dict[str, int]:
+    return {"width": 64, "depth": 2} if spaces.input_count <= _FEW_INPUTS else {"width": 128, "depth": 3}
 
 
-def usual_games(spaces: Spaces, has_arena: bool, on_gpu: bool) -> int:
-    """Rules with objects mostly wait for memory, which only more games hide."""
-    games = (65_536 if has_arena else 16_384) if on_gpu else max(256, abi.CREW_ROWS * limits.cores())
+def usual_games(spaces: Spaces, on_gpu: bool) -> int:
+    """With many inputs a warp mostly waits for memory, so a GPU plays twice the games in the same time."""
+    games = (
+        (16_384 if spaces.input_count <= _FEW_INPUTS else 32_768)
+        if on_gpu
+        else max(256, abi.CREW_ROWS * limits.cores())
+    )
     while games > abi.CREW_ROWS and 2 * games * _USUAL_HORIZON * spaces.input_count > _MOST_INPUT_BYTES * (
         1 + 3 * on_gpu
     ):

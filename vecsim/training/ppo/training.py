@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import time
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -29,13 +29,13 @@ class _Stop(KeyboardInterrupt):
 
 
 def prepared(policy: Policy, game: headers.Header, device: str, **shape: Any) -> tuple[Policy, int]:
-    """Gives a network with those options, or else its own or the usual ones, and the usual number of games."""
+    """Gives a network with those options, else its own or the usual ones, and the usual number of games."""
     given = {name: value for name, value in shape.items() if value is not None}
     if not policy.is_network:
         raise ValueError(f"PPO trains the policy {network.NAME}, not {headers.label_of(policy.source)}")
     policy = policy.replace()
     header, on_gpu = _header_of(policy, game), not isinstance(devices.open_device(device), CpuBackend)
-    options = {**settings.usual_options(header.spaces, on_gpu), **policy.options}
+    options = {**settings.usual_options(header.spaces), **policy.options}
     if policy.parameters is not None:
         options = dict(header.options)
         if other := [name for name, value in given.items() if value != options[name]]:
@@ -43,7 +43,7 @@ def prepared(policy: Policy, game: headers.Header, device: str, **shape: Any) ->
                 f"the network to go on from has {other[0]}={options[other[0]]}, which cannot change"
             )
     policy.options = dict(_header_of(policy.replace(options=options | given), game).options)
-    return policy, settings.usual_games(header.spaces, game.has_arena, on_gpu)
+    return policy, settings.usual_games(header.spaces, on_gpu)
 
 
 def train_network(
@@ -74,7 +74,7 @@ def train_network(
             else "lower the rate, and check that no observation is NaN"
         )
         raise Diverged(
-            f"training has stopped after step {totals.steps:,}, as its loss was not finite, and the last good "
+            f"training has stopped after step {totals.steps:,}, as its loss was not finite; the last good "
             f"weights are kept; {cause}",
             trained,
         )
@@ -108,8 +108,7 @@ class _Advancer:
 
 
 def _header_of(policy: Policy, game: headers.Header) -> Fitted:
-    assert isinstance(header := policy.header(game), Fitted)
-    return header
+    return cast(Fitted, policy.header(game))
 
 
 def _check(sim: Simulator) -> None:
