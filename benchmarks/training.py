@@ -50,7 +50,7 @@ def speeds(backend: Backend) -> Iterator[Row]:
     on_cpu = backend.name == "cpu"
     games, seconds = sized((256, 2) if on_cpu else (16_384, 0.5), (32, 0.01))
     for width in (64,) if on_cpu else sized((64, 128), (64,)):
-        own = {"width": width, "depth": 2, "minibatches": 8 if on_cpu else 16}
+        own: dict[str, Any] = {"width": width, "depth": 2, "minibatches": 8 if on_cpu else 16}
         agent, live = vecsim.train(
             "cartpole", seconds=seconds, device=backend.name, num_games=games, quiet=True, **own
         )

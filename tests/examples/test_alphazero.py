@@ -99,9 +99,8 @@ def test_it_trains_on_other_kinds_of_game(alphazero, game):
 
 @pytest.mark.slow
 @pytest.mark.unoptimised
-def test_it_takes_a_games_options_and_parameters(alphazero, capsys):
+def test_it_takes_a_games_options_and_parameters(alphazero):
     small = "--games 8 --width 8 --blocks 1 --simulations 2 --steps 5 --episodes 4"
     assert alphazero(f"hex -o size=3 {small}")["sim"].num_actions == 9
-    with pytest.raises(SystemExit):
+    with pytest.raises(SystemExit, match="has no parameter 'komi'"):
         alphazero(f"hex -o size=3 -p komi=1 {small}")
-    assert "komi" in capsys.readouterr().err

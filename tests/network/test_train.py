@@ -128,14 +128,8 @@ def test_the_command_stops_saves_and_resumes_to_the_same_weights(device, tmp_pat
     assert_array_equal(*(Policy.load(tmp_path / f"{name}.npz").parameters for name in ("resumed", "whole")))
     assert whole["evaluation"]["trained"]["interval"][0] > 10 * whole["evaluation"]["random"]["interval"][1]
     assert len((tmp_path / "rows.csv").read_text().splitlines()) == 1 + 20_000
-    assert (
-        json.loads(
-            command(
-                f"eval cartpole --device {device} --policy {tmp_path}/whole.npz --episodes 50 --json", capsys
-            )
-        )["mean"]
-        > 400
-    )
+    loaded = command(f"eval cartpole --device {device} --policy {tmp_path}/whole.npz --json", capsys)
+    assert json.loads(loaded)["mean"] == pytest.approx(whole["evaluation"]["trained"]["mean"], rel=0.1)
 
 
 @pytest.mark.slow
@@ -145,8 +139,8 @@ def test_the_other_commands_take_an_agent(device, tmp_path, capsys, monkeypatch)
         f"train {common} --opponent random --games 256 --steps 3000 --minibatches 8 --save {agent}", capsys
     )
     assert json.loads(command(f"match {common} {agent}:greedy=1 random --json", capsys))["score"] > 0.85
-    assert command(f"watch {common} --policy {agent} --fps 1000", capsys)
-    moves = iter(["1", "quit"])
+    assert command(f"watch {common} --policy {agent} --fps 50", capsys)
+    moves = iter(["b2", "quit"])
     monkeypatch.setattr("builtins.input", lambda *_: next(moves))
     assert "O" in command(f"play {common} --opponent {agent}", capsys)
     table = stats.tournament(
