@@ -190,6 +190,8 @@ def test_the_gradient_and_a_step_of_adam_are_torchs(rolled):
     learner, samples = rolled.learner, rolled.samples
     learner.write(status=np.zeros(1, abi.STATUS))
     learner.scale(1)
+    is_truncated = samples["flags"] & (abi.ENDS_EPISODE | abi.TERMINATES) == abi.ENDS_EPISODE
+    assert learner.read("status")["truncation_rate"][0] == pytest.approx(is_truncated.mean())
     learner.write(parameters=(before := rolled.shaken(learner.read("parameters"), 0.04)))
     learner.differentiate(0), learner.gather(0)
 

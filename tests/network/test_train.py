@@ -71,6 +71,12 @@ def test_it_learns_an_environment_as_it_is(device):
     assert stats.evaluate("FrozenLake-v1", agent, 200, seed=1, device=device, quiet=True, **lake).mean > 0.95
 
 
+@pytest.mark.slow
+def test_values_do_not_run_away_if_every_episode_is_soon_truncated(device):
+    """Random play has -26.5. With `gamma=0.997` the score falls below -60."""
+    assert trained("spread", device, steps=16_000, minibatches=24).live.ema > -17
+
+
 def test_a_loss_that_is_not_finite_stops_it_with_the_last_good_weights(device, tmp_path, capsys):
     with pytest.warns(RuntimeWarning, match="its loss was not finite"):
         agent, live = trained("cartpole", device, steps=10**6, rate=1e15)

@@ -12,7 +12,7 @@ constexpr float most_reward = 10;  // once scaled
 template <bool is_zero_sum>
 Sums estimate_advantages(const Training& job, Sample* row, float& discounted) {
   const u64 stride = u64(job.groups) * group_rows;
-  const float scale = job.reward_scale();
+  const float scale = job.reward_scale(), gamma = job.gamma();
   struct {
     float value, advantage, reward;
     bool is_known;
@@ -30,8 +30,8 @@ Sums estimate_advantages(const Training& job, Sample* row, float& discounted) {
       }
       own.reward += network::clamped(scale * sample.rewards[seat], -most_reward, most_reward);
       if (!(sample.flags & Sample::is_choice) || (seats > 1 && seat != sample.seat)) return;
-      const float error = own.reward + (own.is_known ? job.gamma * own.value - sample.value : 0);
-      own = {sample.value, error + job.gamma * job.gae_lambda * own.advantage, 0, true};
+      const float error = own.reward + (own.is_known ? gamma * own.value - sample.value : 0);
+      own = {sample.value, error + gamma * job.gae_lambda * own.advantage, 0, true};
       sample.advantage = own.advantage;
       sums.choices += 1, sums.advantages += own.advantage,
           sums.squared_advantages += own.advantage * own.advantage;
@@ -40,9 +40,10 @@ Sums estimate_advantages(const Training& job, Sample* row, float& discounted) {
   UNROLL_BY(4)
   for (u32 t = 0; t < job.horizon; ++t) {
     const Sample& sample = row[t * stride];
-    discounted = job.gamma * discounted + sample.rewards[0];
+    discounted = gamma * discounted + sample.rewards[0];
     sums.squared_returns += discounted * discounted;
-    if (sample.flags & Sample::ends_episode) discounted = 0;
+    if (sample.flags & Sample::ends_episode)
+      discounted = 0, sums.truncations += !(sample.flags & Sample::terminates);
   }
   return sums;
 }

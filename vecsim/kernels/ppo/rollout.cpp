@@ -54,17 +54,18 @@ class Roller {
     });
     UNROLL_BY(1)
     for (int view = 0; view < views; ++view) {
-      Each<float> choices, advantages, squares, returns;
+      Each<float> choices, truncations, advantages, squares, returns;
       Crew::each_row([&](int row) {
         float& discounted = job_.returns[group(view) * group_rows + row];
         float own = discounted;
         Sums sums = estimate_advantages < seats == 2 &&
                     !has_reward_each > (job_, job_.samples_at(0, group(view)) + row, own);
         discounted = own;
-        choices[row] = sums.choices, advantages[row] = sums.advantages;
+        choices[row] = sums.choices, truncations[row] = sums.truncations, advantages[row] = sums.advantages;
         squares[row] = sums.squared_advantages, returns[row] = sums.squared_returns;
       });
-      const Sums sums = {Crew::sum(choices), Crew::sum(advantages), Crew::sum(squares), Crew::sum(returns)};
+      const Sums sums = {Crew::sum(choices), Crew::sum(truncations), Crew::sum(advantages),
+                         Crew::sum(squares), Crew::sum(returns)};
       if (Crew::is_leader()) job_.sums[group(view)] = sums;
     }
   }

@@ -42,6 +42,7 @@ inline void scale_advantages(const Training& job, u32 rows) {
   const float choices = larger(1.f, sum_of(&Sums::choices)), mean = sum_of(&Sums::advantages) / choices;
   const float variance = larger(sum_of(&Sums::squared_advantages) / choices - mean * mean, 0.f);
   const float squared_return = sum_of(&Sums::squared_returns) / (float(rows) * job.horizon);
+  const float truncation_rate = sum_of(&Sums::truncations) / choices;
   Crew::each_row([&](int row) {
     for (u32 update = row; update < job.updates; update += group_rows) job.squared_norms[update] = 0;
   });
@@ -52,9 +53,10 @@ inline void scale_advantages(const Training& job, u32 rows) {
       network::clamped(1 - (schedule.start + schedule.speed * (status.iterations - schedule.anchor)), 0, 1);
   status.rate = job.rate * left, status.entropy = job.entropy * left;
   if (is_finite_number(variance + squared_return) && !status.has_failed) {
+    const float share = larger(least_share, 1.f / larger(status.iterations, 1u));
+    status.truncation_rate += share * (truncation_rate - status.truncation_rate);
     // Once a task is solved only noise is left of the advantages, which must not be scaled up in full.
-    status.advantage_variance +=
-        larger(least_share, 1.f / larger(status.iterations, 1u)) * (variance - status.advantage_variance);
+    status.advantage_variance += share * (variance - status.advantage_variance);
     status.advantage_mean = mean;
     status.advantage_factor = 1 / square_root(larger(variance, status.advantage_variance) + 1e-12f);
     status.squared_return +=

@@ -36,7 +36,7 @@ struct Sample {
 
 // A group's sums over a rollout.
 struct Sums {
-  float choices, advantages, squared_advantages, squared_returns;
+  float choices, truncations, advantages, squared_advantages, squared_returns;
 };
 
 // The host changes this between iterations: an iteration's progress is `start + speed * (iteration -
@@ -50,13 +50,14 @@ struct Status {
   u32 iterations, has_failed;
   float rate, entropy;  // as the schedule now has them
   float advantage_mean, advantage_factor, advantage_variance, squared_return;
-  u32 scalings, unused;  // how many rollouts the scaling is based on
+  float truncation_rate;  // for each choice
+  u32 scalings;           // how many rollouts the scaling is based on
 };
 
 struct Training {
   u32 parts, update;  // of this launch
   u32 rows, groups, horizon, minibatches, updates, seed, copies;
-  float gamma, gae_lambda, clip, rate, entropy, value_weight, max_norm;
+  float least_gamma, most_gamma, gae_lambda, clip, rate, entropy, value_weight, max_norm;
   const Schedule* schedule;
   Status* status;
 
@@ -78,6 +79,9 @@ struct Training {
   Sample* samples_at(u32 t, u32 group) const { return samples + (u64(t) * groups + group) * group_rows; }
   InputView inputs_at(u32 t, u32 group) const { return {inputs + (u64(t) * groups + group) * group_inputs}; }
   network::Weights<Number> weights() const { return {parameters, packed, true}; }
+  // Values past a time limit are guesses that nothing corrects. If most of the future lay there, they would
+  // run away.
+  float gamma() const { return network::clamped(1 - status->truncation_rate, least_gamma, most_gamma); }
   float& reward_scale() const { return parameters[Net::weight_count()]; }
 };
 

@@ -13,21 +13,12 @@ ROLLING_THREADS = 128
 
 IS_CHOICE, BEGINS, TERMINATES, IS_CUT, ENDS_EPISODE = (1 << bit for bit in range(5))
 
+_AVERAGES = ("advantage_mean", "advantage_factor", "advantage_variance", "squared_return", "truncation_rate")
 STATUS = np.dtype(
     [
         *((name, "u4") for name in ("iterations", "has_failed")),
-        *(
-            (name, "f4")
-            for name in (
-                "rate",
-                "entropy",
-                "advantage_mean",
-                "advantage_factor",
-                "advantage_variance",
-                "squared_return",
-            )
-        ),
-        *((name, "u4") for name in ("scalings", "unused")),
+        *((name, "f4") for name in ("rate", "entropy", *_AVERAGES)),
+        ("scalings", "u4"),
     ]
 )
 
@@ -69,7 +60,16 @@ class Training(Structure):
         ),
         *(
             (name, c_float)
-            for name in ("gamma", "gae_lambda", "clip", "rate", "entropy", "value_weight", "max_norm")
+            for name in (
+                "least_gamma",
+                "most_gamma",
+                "gae_lambda",
+                "clip",
+                "rate",
+                "entropy",
+                "value_weight",
+                "max_norm",
+            )
         ),
         *((name, c_uint64) for name in ("schedule", *ARRAYS)),
     )

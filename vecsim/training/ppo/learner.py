@@ -93,7 +93,9 @@ class Learner:
         schedule: on the host, as in kernels/ppo/training.h. Change it only while the device is idle.
     """
 
-    def __init__(self, batch: Batch, policy: Fitted, settings: Settings, seed: int) -> None:
+    def __init__(
+        self, batch: Batch, policy: Fitted, settings: Settings, seed: int, may_lower_gamma: bool = False
+    ) -> None:
         backend, spec, games = batch.backend, batch.spec, batch.settings.num_games
         self._batch, self._backend, self.settings, self.shape = batch, backend, settings, policy.shape
         self.plan = plan = Plan.of(
@@ -114,10 +116,12 @@ class Learner:
             updates=minibatches * settings.epochs,
             seed=seed % 2**32,
             copies=min(backend.threads, parts) if isinstance(backend, CpuBackend) else 1,
+            least_gamma=0 if may_lower_gamma else settings.gamma,
+            most_gamma=settings.gamma,
             max_norm=settings.max_grad_norm or math.inf,
             **{
                 name: getattr(settings, name)
-                for name in ("horizon", "gamma", "gae_lambda", "clip", "rate", "entropy", "value_weight")
+                for name in ("horizon", "gae_lambda", "clip", "rate", "entropy", "value_weight")
             },
         )
         specs = self._array_specs(games, spec.players)
@@ -160,7 +164,7 @@ class Learner:
             "squared_norms": (np.uint64, job.updates),
             "samples": (abi.sample_type(plan.seats, values, plan.masked_actions), job.horizon, rows),
             "inputs": (number, job.horizon + 1, rows, round_up(shape.spaces.input_count, 32)),
-            "sums": (np.float32, job.groups, 4),
+            "sums": (np.float32, job.groups, 5),
             "returns": (np.float32, rows),
             "raw_inputs": (np.float32, abi.WATCHED_ROWS, shape.spaces.normalised),
             "memories": (np.float32, games, players, memory and memory + 4),  # Each has its episode's key.

@@ -54,7 +54,7 @@ def train_network(
     header, backend = _header_of(policy, sim.header), sim.backend
     given = {name: keywords.pop(name, None) for name in settings.NAMES}
     chosen = Settings.of(given, header.shape, sim.spec, sim.num_games, not isinstance(backend, CpuBackend))
-    learner = Learner(sim.batch, header, chosen, seed)
+    learner = Learner(sim.batch, header, chosen, seed, may_lower_gamma=given["gamma"] is None)
     if (checkpoint := keywords.get("checkpoint")) and checkpoint.learned:
         learner.write(**checkpoint.learned)
     elif policy.parameters is not None:
