@@ -31,7 +31,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 # Groups of few tests that take long. If one began last, the other workers would stand idle.
-LONG_GROUPS = ("ray", "test_benchmarks", "test_sanitizers", "test_against_mctx", "test_search", "test_ppo")
+LONG_GROUPS = ("ray", "test_benchmarks", "test_sanitizers", "test_against_mctx", "test_search")
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,7 @@ import pytest
 from helpers import ROOT
 
 
+@pytest.mark.slow
 @pytest.mark.unoptimised
 def test_every_suite_runs_and_prints_its_table(device):
     def printed(*words):

@@ -152,5 +152,6 @@ def test_generic_code_names_no_game_or_policy():
             "vecsim.training.cross_entropy.",
             "vecsim.stats.pgn",
             "vecsim.network",
+            "vecsim.search.own_network",
         )
         assert module.startswith(particular) or not texts & names, module

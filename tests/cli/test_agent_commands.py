@@ -98,7 +98,7 @@ def test_training_tetris_saves_a_policy(printed):
     [
         ("match go mcts:100 random", "in the policy 'mcts:100': expected a name and a number"),
         ("match go random random --episodes 7", "must be even"),
-        ("train go", "no learner for go"),
+        ("train go --policy mcts", "PPO trains the policy network, not mcts"),
         ("train tetris --rates 1", "--rates is for 2048"),
         ("train 2048 --population 4", "--population is for tetris"),
         ("train 2048 --seconds -1", "--seconds must be from 0"),

@@ -22,7 +22,7 @@ BAD_CALLS = {
     "policy": (
         lambda sim: sim.run(1, "best"),
         ValueError,
-        "unknown policy 'best': choose from mcts, random, ntuple",
+        "unknown policy 'best': choose from mcts, network, random, ntuple",
     ),
     "callable": (lambda sim: sim.run(1, print), TypeError, "must be a name"),
     "option": (lambda sim: sim.run(1, Policy("ntuple", options={"rat": 1})), ValueError, r"rate \(0 to 1,"),

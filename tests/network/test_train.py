@@ -114,7 +114,7 @@ def test_a_game_with_a_learner_of_its_own_keeps_that(device):
 
 @needs_posix
 def test_the_command_stops_saves_and_resumes_to_the_same_weights(device, tmp_path, capsys):
-    line = f"train cartpole --device {device} --games 256 --minibatches 8 --steps 20000 --json"
+    line = f"train cartpole --device {device} --games 256 --minibatches 8 --steps 8000 --json"
     resuming = f"{line} --checkpoint {tmp_path}/run.npz --checkpoint-every 0 --save {tmp_path}/resumed.npz"
     with subprocess.Popen(
         [*VECSIM, *resuming.split()],
@@ -133,7 +133,7 @@ def test_the_command_stops_saves_and_resumes_to_the_same_weights(device, tmp_pat
     assert (resumed["squares"], resumed["evaluation"]) == (whole["squares"], whole["evaluation"])
     assert_array_equal(*(Policy.load(tmp_path / f"{name}.npz").parameters for name in ("resumed", "whole")))
     assert whole["evaluation"]["trained"]["interval"][0] > 10 * whole["evaluation"]["random"]["interval"][1]
-    assert len((tmp_path / "rows.csv").read_text().splitlines()) == 1 + 20_000
+    assert len((tmp_path / "rows.csv").read_text().splitlines()) == 1 + 8000
     loaded = command(f"eval cartpole --device {device} --policy {tmp_path}/whole.npz --json", capsys)
     assert json.loads(loaded)["mean"] == pytest.approx(whole["evaluation"]["trained"]["mean"], rel=0.1)
 

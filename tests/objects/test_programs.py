@@ -7,7 +7,7 @@ import pytest
 from objects import lockstep
 
 pytestmark = pytest.mark.unoptimised
-PARTS = 5
+PARTS = 10
 
 
 def programs_in(name):

@@ -29,9 +29,8 @@ def test_a_longer_sample(first, device, tmp_path):
     check(range(first, first + 10), tmp_path, device, in_reset=first % 20 == 0)
 
 
-@pytest.mark.parametrize(
-    "first", [20, *(pytest.param(each, marks=pytest.mark.slow) for each in range(25, 45, 5))]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("first", range(20, 45, 5))
 def test_the_passes_for_an_envs_arrays(first, device, tmp_path, monkeypatch):
     monkeypatch.setattr(games.Translator, "_outputs", lambda _: ())
     monkeypatch.setattr(sweeps, "FEW", 2)

@@ -80,8 +80,8 @@ def test_foreign_and_newer_files_get_clear_errors(tmp_path):
     for name in ("other.npz", "pickled.npz", "empty.npz"):
         with pytest.raises(ValueError, match="not a file of vecsim's weights"):
             Policy.load(tmp_path / name)
-    with pytest.raises(ValueError, match="format version 2, and this vecsim reads up to 1"):
-        Policy.load(forge(tmp_path / "new.npz", version=2))
+    with pytest.raises(ValueError, match="format version 3, and this vecsim reads up to 2"):
+        Policy.load(forge(tmp_path / "new.npz", version=3))
     with pytest.raises(FileNotFoundError):
         Policy.load(tmp_path / "missing.npz")
     with pytest.raises(ValueError, match="no parameters to save"):

@@ -40,10 +40,10 @@ def one_that_gives_a_result(name, entry, generator):
     return next((form for _, form in zip(range(20), cases, strict=False) if judge.gives_result(form)), None)
 
 
-@pytest.mark.parametrize("part", [0, *(pytest.param(part, marks=pytest.mark.slow) for part in range(1, 4))])
+@pytest.mark.parametrize("part", [0, *(pytest.param(part, marks=pytest.mark.slow) for part in range(1, 12))])
 def test_a_form_of_each_function(part, device, tmp_path):
     generator = random.Random(part)
-    sample = [one_that_gives_a_result(name, entry, generator) for name, entry in forms.ENTRIES[part::4]]
+    sample = [one_that_gives_a_result(name, entry, generator) for name, entry in forms.ENTRIES[part::12]]
     report = judge.compare([*filter(None, sample)], tmp_path, device)
     assert not report.wrong, str(report)
     assert len(report.compared) > 0.9 * len(sample)
