@@ -105,6 +105,8 @@ def test_training_tetris_saves_a_policy(printed):
         ("run 2048 --steps -1", "--steps must be"),
         ("eval 2048 --policy missing.npz", "missing.npz"),
         ("run shogi", "unknown game 'shogi'"),
+        ("train mine.py:Shop", "given by its path alone"),
+        ("train no_such_package:Shop-v0", "No module named 'no_such_package'"),
     ],
 )
 def test_mistakes_get_a_message(refusal, line, message):

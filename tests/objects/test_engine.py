@@ -5,6 +5,8 @@ import json
 import pickle
 import random
 import runpy
+import subprocess
+import sys
 
 import gymnasium
 import numpy as np
@@ -234,3 +236,10 @@ def test_check_follows_objects_of_init_that_change_places():
             return super().step(action, random)
 
     assert "agreed" in check_game(Swapping, num_games=2, steps=40, device="cpu")
+
+
+def test_an_evaluation_of_many_games_stays_within_its_arrays(sanitizing):
+    """A batch first tries a few games to size its arenas, and starts those afresh several times."""
+    line = "-m vecsim eval Blackjack-v1 --device cpu --episodes 1000 --games 500 --json"
+    result = json.loads(subprocess.check_output([sys.executable, *line.split()], env=sanitizing))
+    assert result["mean"] == pytest.approx(-0.39, abs=0.1)  # as gymnasium's own gives with random play

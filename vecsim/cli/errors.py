@@ -45,7 +45,10 @@ def plain_errors() -> Iterator[None]:
                 sys.exit(128 + _SIGPIPE)
             if errors.is_fault(error):
                 sys.exit(f"vecsim: error: {type(error).__name__}: {error}")
-            if not isinstance(error, INPUT_ERRORS):
+            # gymnasium's error for an id's missing package has no `name`; a user's import keeps its line.
+            if not (
+                isinstance(error, INPUT_ERRORS) or (isinstance(error, ModuleNotFoundError) and not error.name)
+            ):
                 raise
             sys.exit(f"vecsim: error: {error}")
         except KeyboardInterrupt:

@@ -144,6 +144,10 @@ class PythonEnv(PythonGame):
 def is_env(source: object) -> bool:
     """Says whether it is an Env, its class or its id, or a function, which can only be meant to make one."""
     if isinstance(source, str):
+        if ".py:" in source:
+            raise ValueError(
+                f"a game's file is given by its path alone, and defines one class, so not as {source!r}"
+            )
         names = (spec.id.rpartition("-v")[0] for spec in gymnasium.registry.values())
         return bool(re.fullmatch(r"([\w.]+:)?[\w/.-]+-v\d+|[\w.]{2,}:[\w/-]+", source)) or source in names
     if isinstance(source, type):

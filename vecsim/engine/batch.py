@@ -151,6 +151,7 @@ class Batch:
         with contextlib.suppress(*(fault.kind for fault in self.config.game.faults)):
             for trial.argument.reseed in (True, False, False):
                 trial.argument.input.data = 0
+                trial.buffers.clear()  # A sink that counts episodes has room for only one round's.
                 trial.reset()
                 for half in range(2):
                     for _ in range(_TRIAL_STEPS // 2):
