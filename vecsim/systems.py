@@ -100,10 +100,10 @@ def memory_bytes() -> int:
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
-def after_fork(call: Callable[[], object]) -> None:
-    """Has each forked child make the call. Windows never forks."""
+def after_fork(call: Callable[[], object], *, before: Callable[[], object] = lambda: None) -> None:
+    """Has each forked child make the call, and its parent the one `before`. Windows never forks."""
     if sys.platform != "win32":
-        os.register_at_fork(after_in_child=call)
+        os.register_at_fork(before=before, after_in_child=call)
 
 
 def split_command(line: str) -> list[str]:

@@ -1,10 +1,10 @@
 """The process's pool of waiting threads, which kernels/cpu/pool.h runs."""
 
 import ctypes
-import os
 
 import numpy as np
 
+from vecsim import systems
 from vecsim.kernels import abi
 
 _ALIGNMENT = 128
@@ -40,6 +40,5 @@ def _dismiss() -> None:
         _library.dismiss_workers(_pool)
 
 
-if hasattr(os, "register_at_fork"):
-    # Workers that were busy for another thread are not in the child either.
-    os.register_at_fork(before=_dismiss, after_in_child=lambda: _memory.fill(0))
+# Workers that were busy for another thread are not in the child either.
+systems.after_fork(lambda: _memory.fill(0), before=_dismiss)

@@ -21,8 +21,7 @@ from vecsim.storage.snapshot import Snapshot
 from vecsim.training import any_game, loop
 from vecsim.training.checkpoints import Checkpoint, Playing
 from vecsim.training.ppo import training as ppo
-from vecsim.training.ppo.settings import Settings
-from vecsim.training.trainer import Diverged, Trainer
+from vecsim.training.trainer import Diverged
 from vecsim.training.verdict import Verdict
 
 
@@ -82,7 +81,7 @@ def _run(chosen: argparse.Namespace) -> None:
 
 def _train(chosen: argparse.Namespace) -> None:
     limits = _limits(chosen) or loop.Limits(steps=None, seconds=any_game.SECONDS)
-    trainer, own, setup, games = _training_setup(chosen)
+    (trainer, _, own, games), setup = _lesson(chosen)
     with checkpoints.opened(chosen, setup) as (checkpoint, saved):
         sim = _start_simulator(chosen, setup, saved, games)
         results: list[files.Delivery] = []
@@ -110,23 +109,18 @@ def _train(chosen: argparse.Namespace) -> None:
             raise ValueError(failure)
 
 
-def _training_setup(chosen: argparse.Namespace) -> tuple[Trainer, dict[str, Any], Setup, int | None]:
-    """Also gives the trainer's own keywords, and the number of games that suits a network."""
-    names = (name for trainer in any_game.ALL_TRAINERS for name in trainer.flags)
-    own, shape = (
-        {name: value for name in some if (value := getattr(chosen, name)) is not None}
-        for some in (names, any_game.SHAPE)
-    )
+def _lesson(chosen: argparse.Namespace) -> tuple[any_game.Lesson, Setup]:
     game = policies.game_of(chosen)
-    start = policies.parse(chosen.policy, game, chosen) if chosen.policy else None
-    trainer = any_game.trainer_for(game, start, own | shape, lambda name: f"--{name.replace('_', '-')}")
-    Settings.check(own)
-    chosen.policy = chosen.policy or trainer.policy
-    setup, games = policies.setup_of(chosen, game), None
-    if trainer is ppo.TRAINER:
-        policy, games = ppo.prepared(setup.policy, game, chosen.device, **shape)
-        setup = setup._replace(policy=policy)
-    return trainer, own | ({"seed": chosen.seed} if trainer.takes_seed else {}), setup, games
+    lesson = any_game.lesson_for(
+        game,
+        policies.parse(chosen.policy, game, chosen) if chosen.policy else None,
+        {name: getattr(chosen, name) for name in any_game.SETTINGS},
+        chosen.seed,
+        chosen.device,
+        lambda name: f"--{name.replace('_', '-')}",
+    )
+    chosen.policy = chosen.policy or lesson.trainer.policy
+    return lesson, policies.setup_of(chosen, game)._replace(policy=lesson.policy)
 
 
 def _limits(chosen: argparse.Namespace) -> loop.Limits | None:

@@ -3,9 +3,9 @@
 import copy
 import warnings
 from collections.abc import Callable, Collection
-from typing import Any
+from typing import Any, NamedTuple
 
-from vecsim import checks, network
+from vecsim import checks
 from vecsim.compiler import headers
 from vecsim.engine.players.policy import Policy, as_policy
 from vecsim.engine.simulator import Simulator
@@ -21,18 +21,47 @@ from vecsim.training.verdict import Verdict
 SECONDS = 30  # unless told
 TRAINERS = {trainer.game: trainer for trainer in (learning.TRAINER, search.TRAINER)}
 ALL_TRAINERS = (*TRAINERS.values(), ppo.TRAINER)
-SHAPE = ("width", "depth", "memory")
+_SHAPE = ("width", "depth", "memory")
+SETTINGS = (*_SHAPE, *(name for trainer in ALL_TRAINERS for name in trainer.flags))
 
 
-def trainer_for(
-    game: headers.Header, policy: Policy | None, given: Collection[str], spelled: Callable[[str], str] = str
+class Lesson(NamedTuple):
+    trainer: Trainer
+    policy: Policy  # a copy of the one to go on from, or a new one
+    keywords: dict[str, Any]  # the trainer's own
+    num_games: int  # that suit it
+
+
+def lesson_for(
+    game: headers.Header,
+    policy: Policy | None,
+    given: dict[str, Any],
+    seed: int,
+    device: str,
+    spelled: Callable[[str], str] = str,
+) -> Lesson:
+    """Checks what is `given` of the `SETTINGS`, where None stands for the default."""
+    own = {name: value for name, value in given.items() if value is not None}
+    settings.Settings.check(own)
+    trainer = _trainer_for(game, policy, own, spelled)
+    policy = policy or Policy(trainer.policy)
+    if trainer is ppo.TRAINER:
+        policy, games = ppo.prepared(policy, game, device, **{name: own.pop(name, None) for name in _SHAPE})
+    else:
+        policy = policy.replace(parameters=copy.deepcopy(policy.parameters))
+        games = loop.suitable_num_games(device, policy.header(game))
+    return Lesson(trainer, policy, own | ({"seed": seed} if trainer.takes_seed else {}), games)
+
+
+def _trainer_for(
+    game: headers.Header, policy: Policy | None, given: Collection[str], spelled: Callable[[str], str]
 ) -> Trainer:
     """A game's own learner is the default, unless the policy or a setting that is given is a network's."""
     own = TRAINERS.get(game.name)
-    is_network = policy.is_network if policy else not {*SHAPE, *settings.NAMES}.isdisjoint(given)
+    is_network = policy.is_network if policy else not {*_SHAPE, *settings.NAMES}.isdisjoint(given)
     trainer = own if own and not is_network else ppo.TRAINER
     for other in ALL_TRAINERS:
-        flags = {*other.flags, *SHAPE * (other is ppo.TRAINER)}
+        flags = {*other.flags, *_SHAPE * (other is ppo.TRAINER)}
         if other is not trainer and (wrong := flags.intersection(given)):
             raise ValueError(
                 f"{spelled(min(wrong))} is for {other.game} with the policy {other.policy}, "
@@ -87,21 +116,13 @@ def train(
         if seconds is None and steps is None
         else seconds and checks.real_number("seconds", seconds, 0, 1e18),
     }
-    shape = {"width": width, "depth": depth, "memory": memory or None}
-    own = {name: keywords.pop(name) for each in ALL_TRAINERS for name in each.flags if name in keywords}
-    own = {name: value for name, value in own.items() if value is not None}
-    settings.Settings.check(own)
+    given = {name: keywords.pop(name, None) for name in SETTINGS}
+    given |= {"width": width, "depth": depth, "memory": memory or None}
     header = headers.find_game(game, keywords.pop("options", None))
-    start = None if policy is None else as_policy(policy)
-    trainer = trainer_for(header, start, [*own, *(name for name in SHAPE if shape[name] is not None)])
-    if trainer is ppo.TRAINER:
-        start, games = ppo.prepared(start or Policy(network.NAME), header, device, **shape)
-    else:
-        start = start or Policy(trainer.policy)
-        start = start.replace(parameters=copy.deepcopy(start.parameters))
-        games = loop.suitable_num_games(device, start.header(header))
+    trainer, start, own, games = lesson_for(
+        header, None if policy is None else as_policy(policy), given, seed, device
+    )
     sim = Simulator(header, games if num_games is None else num_games, seed=seed, device=device, **keywords)
-    own |= {"seed": seed} if trainer.takes_seed else {}
     try:
         trained = trainer.train(sim, start, **own, **limits, quiet=quiet, log=log, keep_rows=keep_rows)
     except Diverged as failure:
