@@ -61,7 +61,7 @@ class Settings:
             "gae_lambda": 0.9,
             "clip": 0.2,
             # Against itself it would soon play only a few lines, and know nothing of the others.
-            "entropy": 0.0 if not has_choices else 0.4 if in_turns else 0.04,
+            "entropy": 0.0 if not has_choices else 0.4 if in_turns else 0.02,
             "value_weight": 0.5,
             "max_grad_norm": 0.5,
         }
@@ -76,12 +76,8 @@ def usual_options(spaces: Spaces) -> dict[str, int]:
 
 
 def usual_games(spaces: Spaces, on_gpu: bool) -> int:
-    """With many inputs a warp mostly waits for memory, so a GPU plays twice the games in the same time."""
-    games = (
-        (16_384 if spaces.input_count <= _FEW_INPUTS else 32_768)
-        if on_gpu
-        else max(256, abi.CREW_ROWS * limits.cores())
-    )
+    """More games would fill a GPU better, but in a short run each would see too little of a long episode."""
+    games = 16_384 if on_gpu else max(256, abi.CREW_ROWS * limits.cores())
     while games > abi.CREW_ROWS and 2 * games * _USUAL_HORIZON * spaces.input_count > _MOST_INPUT_BYTES * (
         1 + 3 * on_gpu
     ):
