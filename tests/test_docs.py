@@ -84,11 +84,27 @@ def prose_of(page):
 
 
 def snippets(language):
+    """Each, with the block of text that follows it at once. One that shows its output is run at full size."""
     return [
-        pytest.param(smaller(code), id=f"{page.stem}-{number}", marks=[*marks_of(language, code)])
+        pytest.param(
+            code if shown else smaller(code),
+            shown,
+            id=f"{page.stem}-{number}",
+            marks=[*marks_of(language, code)],
+        )
         for page in GUIDES
-        for number, code in enumerate(code for kind, code in blocks_of(page) if kind == language)
+        for number, (code, shown) in enumerate(
+            re.findall(rf"```{language}\n(.*?)```(?:\s*```text\n(.*?)```)?", text_of(page), re.DOTALL)
+        )
     ]
+
+
+def check_output(shown, printed):
+    """Three dots stand for anything, such as a time."""
+    shown, printed = (re.sub(r"(?m) +$", "", text).strip() for text in (shown, printed))
+    assert not shown or re.fullmatch(".*".join(map(re.escape, shown.split("..."))), printed, re.DOTALL), (
+        printed
+    )
 
 
 @pytest.fixture(scope="module")
@@ -131,25 +147,27 @@ def without_uv(words):
     return words
 
 
-@pytest.mark.parametrize("code", snippets("python"))
-def test_a_snippet_runs(code, folder):
+@pytest.mark.parametrize(("code", "shown"), snippets("python"))
+def test_a_snippet_runs(code, shown, folder, capsys):
     (folder / "snippet.py").write_text(code)  # the translator reads a game's source
     runpy.run_path(str(folder / "snippet.py"), run_name="__main__")
+    check_output(shown, capsys.readouterr().out)
 
 
-@pytest.mark.parametrize("code", snippets("sh"))
-def test_commands_run(code, folder, monkeypatch):
+@pytest.mark.parametrize(("code", "shown"), snippets("sh"))
+def test_commands_run(code, shown, folder, monkeypatch, capsys):
     for line in code.splitlines():
         match shlex.split(line, comments=True):
             case ["vecsim", *words]:
                 monkeypatch.setattr(sys, "stdin", io.StringIO("quit\n"))
-                assert cli.main(briefly(words)) == 0
+                assert cli.main(words if shown else briefly(words)) == 0
             case ["uv", "run", *words]:
                 words = briefly(without_uv(words))
                 start = {"python": [], "pytest": ["-m", "pytest"]}.get(words[0], words[:1])
                 subprocess.run([sys.executable, *start, *words[1:]], cwd=ROOT, check=True)
             case _:
                 pytest.fail(f"cannot run {line}")
+    check_output(shown, capsys.readouterr().out)
 
 
 def test_the_tutorial_prints_what_it_says(tmp_path, monkeypatch, capsys):

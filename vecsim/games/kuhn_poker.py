@@ -45,6 +45,10 @@ class KuhnPoker(Game):
             return outcome, True
         return 0, False
 
+    def resample(self, player: int, random: Generator) -> None:
+        other = (self.card(player) + int(random.integers(1, 3))) % 3
+        self.card_0, self.card_1 = (other, self.card_1) if player else (self.card_0, other)
+
     def card(self, player: int) -> int:
         return self.card_1 if player else self.card_0
 

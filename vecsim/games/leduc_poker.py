@@ -60,6 +60,14 @@ class LeducPoker(Game):
         lead = self.strength(mover) - self.strength(1 - mover)
         return self.stake() * min(max(lead, -1), 1), True
 
+    def resample(self, player: int, random: Generator) -> None:
+        own = self.card(player)
+        if self.round == 0:
+            self.public_card = (own + int(random.integers(1, 6))) % 6
+        distance = int(random.integers(1, 5))
+        other = (own + distance + (distance >= (self.public_card - own) % 6)) % 6
+        self.card_0, self.card_1 = (other, own) if player else (own, other)
+
     def turn(self) -> int:
         """Counts the turns within the round."""
         return (self.betting >> 8 * self.round).bit_count()
