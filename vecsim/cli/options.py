@@ -1,40 +1,28 @@
 """Turns the text of an option into a value of the type that its game declares."""
 
-import ast
-import contextlib
 import enum
 import inspect
 import numbers
 import os
 import types
 import typing
-import warnings
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+
+from vecsim.engine import literals
 
 TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 _SEQUENCE = "a list in brackets, such as (3,4)"
 
 
-def number(name: str, text: str) -> float:
-    """A header's options are all numbers, and the header checks their types and ranges."""
-    if isinstance(switch := _literal(text), bool):
-        return switch
-    try:
-        value = _number(text)
-    except ValueError:
-        raise ValueError(f"expected a name and a number, as in width=10, not '{name}={text}'") from None
-    return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
 def value_of(game: type, name: str, text: str) -> Any:
     """Returns the argument for the `__init__` of a game in Python."""
     annotated, default = _declared(game, name)
     kinds = annotated or ([] if default is None else [type(default)])
-    literal = _literal(text)
+    literal = literals.literal(text)
     if literal is None or (isinstance(literal, str) and literal != text):
         return literal  # `None` and text in quotes mean the same whatever the type is
 
@@ -93,7 +81,7 @@ def _converted(text: str, kind: Any, is_annotated: bool) -> Any:
         return int(value)
     if _is(kind, str | os.PathLike):
         return text if _is(kind, str) else Path(text).expanduser()
-    literal = _literal(text)
+    literal = literals.literal(text)
     if _is(kind, tuple | list | np.ndarray) and not isinstance(literal, tuple | list):
         raise ValueError(_SEQUENCE)
     return literal
@@ -114,17 +102,6 @@ def _chosen(text: str, choices: dict[str, Any]) -> Any:
 
 
 def _number(text: str) -> float:
-    if isinstance(value := _literal(text), bool) or not isinstance(value, int | float):
+    if isinstance(value := literals.literal(text), bool) or not isinstance(value, int | float):
         raise ValueError("a number")
     return value
-
-
-def _literal(text: str) -> Any:
-    """Returns a number, a bool or another literal of Python, or else the text itself."""
-    if text.lower() in ("true", "false"):
-        return TRUTHS[text.lower()]
-    with warnings.catch_warnings(action="ignore"):
-        for read in (int, float, ast.literal_eval):
-            with contextlib.suppress(ValueError, SyntaxError, TypeError):
-                return read(text)
-    return text

@@ -1,4 +1,4 @@
-"""Policies as they are typed: `NAME`, `NAME:OPTION=VALUE`, `mine.h:weights=FILE`, `agent.npz`."""
+"""The game and the policies that a command names."""
 
 import argparse
 from pathlib import Path
@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from vecsim.cli import files, options, parameters
 from vecsim.compiler import headers
+from vecsim.engine import literals
+from vecsim.engine.players import naming
 from vecsim.engine.players.policy import Policy
 
 HELP = "a name, a .py file, a header or saved weights, with any options as in NAME:OPTION=VALUE,OPTION=VALUE"
-
-_WEIGHTS = "weights="
 
 
 class Setup(NamedTuple):
@@ -25,7 +25,7 @@ class Setup(NamedTuple):
 def game_of(chosen: argparse.Namespace) -> headers.Header:
     texts = dict(chosen.options)
     if not (texts and headers.is_python_game(chosen.game)):
-        return headers.find_game(chosen.game, {name: options.number(name, texts[name]) for name in texts})
+        return headers.find_game(chosen.game, {name: literals.number(name, texts[name]) for name in texts})
     kind = headers.class_of(chosen.game)
     values = {name: options.value_of(kind, name, text) for name, text in texts.items()}
     for name, value in values.items():
@@ -47,33 +47,17 @@ def setup_of(chosen: argparse.Namespace, game: headers.Header | None = None) -> 
 
 
 def parse(text: str, game: headers.Header, chosen: argparse.Namespace) -> Policy:
-    source, colon, tail = text.rpartition(":")
-    if not colon or Path(text).expanduser().is_file():
-        source, tail = text, ""
-    settings = [part.strip() for part in tail.split(",") if part.strip()]
-    saved = [part.removeprefix(_WEIGHTS) for part in settings if part.startswith(_WEIGHTS)]
-    try:
-        given = (option(part) for part in settings if not part.startswith(_WEIGHTS))
-        values = {name: options.number(name, typed) for name, typed in given}
-    except (argparse.ArgumentTypeError, ValueError) as error:
-        raise ValueError(f"in the policy {text!r}: {error}") from None
-    if saved or Path(source).suffix.lower() == ".npz":
-        weights = saved[-1] if saved else source
-        for flag in files.flags_writing(chosen, Path(weights).expanduser()):
+    if weights := naming.parse(text).weights:
+        for flag in files.flags_writing(chosen, weights.expanduser()):
             if flag != "save":  # which updates them
                 raise ValueError(f"--{flag} would overwrite the weights {weights}; name another file")
-        policy = Policy.load(weights, source=source if saved else None, options=values)
-    else:
-        policy = Policy(source, options=values)
+    policy = Policy(text)
     policy.header(game)  # checks its options
     return policy
 
 
 def option(text: str) -> tuple[str, str]:
-    """Splits `NAME=VALUE`. The value stays text until its type is known."""
-    name, equals, value = (part.strip() for part in text.partition("="))
-    if not equals:
-        raise argparse.ArgumentTypeError(
-            f"expected a name and a number or other value, as in width=10, not {text!r}"
-        )
-    return name, value
+    try:
+        return literals.split(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None

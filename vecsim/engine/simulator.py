@@ -1,6 +1,7 @@
 """A batch of games on one device."""
 
 import copy
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
@@ -477,7 +478,7 @@ def load(
     A file never causes code to be run or a path to be read. So a `game` or `opponent` of your own must be
     given again, and so must those `options` of a game in Python that are not numbers.
     """
-    saved = snapshot.read(path, game, opponent.source if isinstance(opponent, Policy) else opponent, options)
+    saved = snapshot.read(path, game, _code_of(opponent), options)
     if saved.opponent and saved.opponent.source == snapshot.ON_HOST:
         if not is_on_host(opponent):
             raise ValueError(f"{path} was saved with {snapshot.ON_HOST} as the opponent; give it again")
@@ -485,6 +486,12 @@ def load(
     sim = Simulator(**arguments_of(saved), device=device, array=array, threads=threads)
     sim.restore(saved)
     return sim
+
+
+def _code_of(player: Player | None) -> object:
+    """A snapshot holds a policy's options and weights itself."""
+    player = Policy(player) if isinstance(player, str | os.PathLike) else player
+    return player.source if isinstance(player, Policy) else player
 
 
 def arguments_of(saved: Snapshot) -> dict[str, Any]:

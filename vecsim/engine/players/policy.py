@@ -15,7 +15,7 @@ from vecsim.backends import devices
 from vecsim.compiler import headers, sources, translated
 from vecsim.compiler.headers import Header
 from vecsim.engine.build.description import describe_on_host
-from vecsim.engine.players import peeking
+from vecsim.engine.players import naming, peeking
 from vecsim.network.header import Fitted
 from vecsim.network.shape import Shape
 from vecsim.network.spaces import Spaces
@@ -33,7 +33,10 @@ class Policy:
     Args:
         source: a function `choose(board, legal, weights, random)`, a built-in policy's name, or the path of
             a header or of a `.py` file with such a function. The file is read now, and later edits change
-            only the policies that are made after them.
+            only the policies that are made after them. As in a command, a name may carry options
+            (`"mcts:simulations=10"`), name saved weights (`"agent.npz"`, `"agent.npz:greedy=1"`), or give a
+            file of your own its weights (`"mine.h:weights=mine.npz"`). Every call that takes a policy's name
+            takes these forms. The two keywords below take the place of what the name says.
         parameters: floats of shape (count,), shared by all games, or (num_games, count). By default a
             header's are zeros, and a function has none.
         options: values for the options that the header declares. They are compiled in.
@@ -51,10 +54,15 @@ class Policy:
         parameters: ArrayLike | None = None,
         options: headers.Options | None = None,
     ) -> None:
-        self.source = source
-        self.parameters: Any = parameters  # what was given, until first use; then an array, or None
-        self.options = dict(options or {})
+        code, named_options, path = naming.parse(source)
         self.spaces: Spaces | None = None  # that a network was trained for
+        if path:
+            code, saved_options, saved, self.spaces = weights.read(path, code)
+            named_options = {**saved_options, **named_options}
+            parameters = saved if parameters is None else parameters
+        self.source = cast(headers.PolicySource, code)
+        self.parameters: Any = parameters  # what was given, until first use; then an array, or None
+        self.options = {**named_options, **(options or {})}
         self._played: Spaces | None = None  # in which it has last played
 
     @property

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import dataclasses
+import os
 from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -18,7 +19,7 @@ from vecsim.engine.memory.context import Context
 from vecsim.engine.memory.errors import POLICY
 from vecsim.engine.memory.parameters import Parameters
 from vecsim.engine.pacer import Pacer
-from vecsim.engine.players import peeking
+from vecsim.engine.players import naming, peeking
 from vecsim.engine.players.host_opponent import HostOpponent
 from vecsim.engine.players.policy import Policy, as_policy
 from vecsim.engine.players.policy_buffers import PolicyBuffers
@@ -147,6 +148,7 @@ class Players:
         self._context, self._host, self._parameters = context, host, parameters
         self._runners: dict[Hashable, Runner] = {}
         self._named: dict[Hashable, Policy] = {}
+        self._stamps: dict[Hashable, object] = {}  # of the files of weights among those names
         self._restored: dict[str, NDArray[Any]] = {}
         self.last: tuple[Policy, Runner] | PolicyMemory | None = None
 
@@ -189,7 +191,7 @@ class Players:
         return self._restored | learned, PolicyMemory(runner.player, to_host(runner.buffers.memory))
 
     def write(self, learned: dict[str, NDArray[Any]], last: PolicyMemory | None) -> None:
-        self._named, self._restored, self.last = {}, dict(learned), last
+        self._named, self._stamps, self._restored, self.last = {}, {}, dict(learned), last
 
     def _find(self, player: Policy | headers.Named, use: Use) -> tuple[Policy, Runner, DeviceArray | None]:
         """Also gives the Memory that it goes on from, if any."""
@@ -203,22 +205,32 @@ class Players:
         return policy, runner, own if last == (policy, runner) else None
 
     def _by_name(self, source: headers.Named, use: Use) -> Policy:
-        """A header that was edited since its last use plays the new text, with any parameters that fit."""
+        """A header that was edited since its last use plays the new text, with any parameters that fit.
+
+        A file of weights that was saved since plays the new weights.
+        """
         name: Any = source if isinstance(source, headers.Header) else str(source)
         known = self._named.get(name)
-        if known and not _is_file(name):  # only a file that is still there can have been edited
+        if known and not (isinstance(name, str) and "." in name):  # Every `run` asks, and this names no file.
+            return known
+        code, _, weights = naming.parse(source)
+        stamp = _stamp(weights)
+        has_new_weights = stamp is not None and self._stamps.get(name, stamp) != stamp
+        if known and not (has_new_weights or _stamp(code)):  # only a file that is still there was edited
             return known
         fresh = as_policy(source)
-        if known and known.build_key == fresh.build_key:
+        if known and not has_new_weights and known.build_key == fresh.build_key:
             return known
         count = self.runner(fresh, use).buffers.facts.parameter_count
         earlier = known.parameters if known else self._restored.pop(name, None)
-        if earlier is not None and np.shape(earlier)[-1] == count:
+        if earlier is not None and not has_new_weights and np.shape(earlier)[-1] == count:
             fresh.parameters = earlier
-        self._named[name] = fresh
+        self._named[name], self._stamps[name] = fresh, stamp
         return fresh
 
 
-def _is_file(name: str | headers.Header) -> bool:
-    """Every `run` asks, so a built-in policy's name, which has no suffix, is not looked for on the disk."""
-    return isinstance(name, str) and "." in name and Path(name).expanduser().is_file()
+def _stamp(source: object) -> tuple[int, int] | None:
+    """Changes when the file is replaced. It is None for anything but a file."""
+    if not isinstance(source, str | os.PathLike) or not (path := Path(source).expanduser()).is_file():
+        return None
+    return (status := path.stat()).st_ino, status.st_mtime_ns
