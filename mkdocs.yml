@@ -65,9 +65,12 @@ nav:
   - Write your own:
       - A game in Python: your-own-game.md
       - Objects and growing containers: objects.md
-      - A policy: your-own-policy.md
-      - A board game in C++: headers.md
-      - Any other game in C++: general-games.md
+      - A policy in Python: your-own-policy.md
+  - Write in C++:
+      - A board game: headers.md
+      - Any other game: general-games.md
+      - A policy: cpp-policies.md
+      - Mathematics: mathematics.md
   - Games:
       - All games: games.md
       - games/2048.md
@@ -98,7 +101,6 @@ nav:
       - reference/envs.md
       - reference/training.md
       - Python in compiled rules: python-reference.md
-      - Mathematics: mathematics.md
       - Chess encodings and files: chess.md
   - Inside vecsim:
       - Performance: performance.md

@@ -217,9 +217,7 @@ def test_public_names_are_documented(package):
         assert re.search(rf"[`.]{name}\b", text), name
 
 
-@pytest.mark.parametrize(
-    ("example", "page"), [("lander.py", "your-own-game"), ("greedy.h", "your-own-policy")]
-)
+@pytest.mark.parametrize(("example", "page"), [("lander.py", "your-own-game"), ("greedy.h", "cpp-policies")])
 def test_a_page_shows_its_example(example, page):
     assert text_of(ROOT / "examples" / example) in text_of(DOCS / f"{page}.md")
 

@@ -1,6 +1,7 @@
 """The tutorial's game, and the list of games."""
 
 import json
+import re
 
 import pytest
 from gymnasium.utils.env_checker import check_env
@@ -15,6 +16,18 @@ pytestmark = pytest.mark.unoptimised
 def test_the_tutorial_shows_the_example_and_it_is_short():
     assert CATCH.read_text() in (ROOT / "docs" / "headers.md").read_text()
     assert len(CATCH.read_text().splitlines()) < 60
+
+
+def test_the_manuals_game_for_two_is_nim(tmp_path):
+    (code,) = re.findall(r"```cpp\n(// Nim.*?)```", (ROOT / "docs" / "headers.md").read_text(), re.DOTALL)
+    (tmp_path / "nim.h").write_text(code)
+    sim = vecsim.Simulator(tmp_path / "nim.h", 2, device="cpu")
+    sim.step([2, 0])
+    assert sim.legal.tolist() == [[True, True, False], [True, True, True]]
+    sim.step([1, 2])
+    assert sim.terminated.tolist() == [True, False]
+    sim.step([0, 0])
+    assert sim.final_scores.tolist() == [-1, 1]  # the first player's
 
 
 def test_the_example_can_be_won_and_random_play_catches_one_in_five(device, xp):

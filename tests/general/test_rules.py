@@ -48,7 +48,7 @@ def test_cartpole_is_gymnasiums(changes, device):
 
 def test_the_manual_shows_the_example_and_games_that_work(device, tmp_path):
     example, game, levels = re.findall(
-        r"```cpp\n(.*?)```", (ROOT / "docs" / "general-games.md").read_text(), re.DOTALL
+        r"```cpp\n(//.*?)```", (ROOT / "docs" / "general-games.md").read_text(), re.DOTALL
     )
     assert example == CARTPOLE.read_text()
     (tmp_path / "lowest.h").write_text(game)
