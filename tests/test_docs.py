@@ -45,7 +45,6 @@ SMALLER = {
     "episodes=16,": "episodes=2,",
     "sim.run(10_000)  # random": "sim.run(300)  # random",
     "no compiling\nsim.run(1000)": "no compiling\nsim.run(100)",
-    "match othello mcts ": "match othello mcts:simulations=10 ",
     "mcts mcts:simulations=100": "mcts:simulations=20 mcts:simulations=10",
     "tuples=8,coherence=1": "tuples=4,coherence=0",
     "stages=8": "stages=1",
