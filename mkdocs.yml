@@ -100,6 +100,7 @@ nav:
       - reference/stats.md
       - reference/envs.md
       - reference/training.md
+      - reference/files.md
       - Python in compiled rules: python-reference.md
       - Chess encodings and files: chess.md
   - Inside vecsim:

@@ -102,6 +102,9 @@ class _Table:
 class AECEnv(_Table, pettingzoo.AECEnv[str, Observation, Action | None]):  # type: ignore[misc]
     """One game in turns between "player_0", "player_1" and so on, observed as PettingZoo's board games are.
 
+    An illegal move gives -1, and in a zero-sum game the other agent +1. At an episode's end, each agent's
+    info has the game's measures.
+
     Every array that it returns is NumPy's, and is yours: no later call overwrites it.
 
     Args:
@@ -117,7 +120,10 @@ class AECEnv(_Table, pettingzoo.AECEnv[str, Observation, Action | None]):  # typ
     is_simultaneous = False
 
     def reset(self, seed: int | None = None, options: Info | None = None) -> None:
-        """Starts an episode. Each key of `options` sets that parameter."""
+        """Starts an episode. Each key of `options` sets that parameter.
+
+        An unknown key raises if the game has parameters. Otherwise it only warns, as PettingZoo expects.
+        """
         sim, parameters = self.simulator, self._parameters_in(options)
         self._cut_if_flagged()
         self._begin(seed, parameters)
@@ -152,12 +158,15 @@ class AECEnv(_Table, pettingzoo.AECEnv[str, Observation, Action | None]):  # typ
         self._pass_turn()
 
     def observe(self, agent: str) -> Observation:
-        """Returns what that agent sees. One that waits gets its own view, or else its own last board.
+        """Returns what that agent sees, which off turn is never the mover's observation.
+
+        An agent that waits gets `sim.observe(player)`. If the game gives no such view, the agent gets its own
+        last observation, which is blank before its first turn.
 
         Returns:
             If actions are `Discrete`, a dict of the board as "observation" and an int8 "action_mask"
-            (actions,), which is zero off turn; otherwise the board alone. A board of stones is
-            (rows, columns, 2), with the agent's own first.
+            (actions,), which is zero off turn; otherwise the board alone. A board of stones, with cells
+            from -1 to 1, is (rows, columns, 2) with the agent's own first, unless planes were asked for.
         """
         sim, player = self.simulator, self.possible_agents.index(agent)
         is_waiting = player != sim.players[0]
@@ -220,6 +229,9 @@ class ParallelEnv(_Table, pettingzoo.ParallelEnv[str, Observation, Action]):  # 
     Each agent observes its own board, in the shape and type of its space. If actions are `Discrete`, its
     info has an int8 "action_mask" (actions,). Every array is NumPy's, and is yours: no later call
     overwrites it.
+
+    `step` needs an action from every agent, and all agents finish together. Options and measures are as in
+    `AECEnv`. PettingZoo's `parallel_to_aec` gives the same game an AEC interface.
 
     Args:
         game: anything that `Simulator` takes, if it is simultaneous.

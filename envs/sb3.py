@@ -42,10 +42,27 @@ class VecEnv(vec_env.VecEnv):
     """Many games for PPO, SAC, MaskablePPO and `evaluate_policy`, with episode logging built in.
 
     A game in turns needs an `opponent`. In a simultaneous game without one, player p of game g is
-    environment g * players + p. A finished game restarts on the same step.
+    environment g * players + p, with its own return in the log. A finished game restarts on the same step.
 
     A `gymnasium.Env` gets the seeds and options, and gives the infos and attributes, that it would in a
     `DummyVecEnv` with a `Monitor`.
+
+    Stable-Baselines3 takes a `MultiDiscrete` only if it is flat and starts at 0. So the action space is shown
+    that way, and each action is turned back into the game's.
+
+    A `Box` of integers or bools keeps its type in the arrays, but the observation space says float32, or else
+    `VecNormalize` would train on fractions cut to whole numbers. Pictures (three dimensions of uint8 from 0
+    to 255) keep their space, for `CnnPolicy`. The float32 space equals the game's own, so a model saved with
+    either loads against either. Loading imports vecsim. Under `VecNormalize`, three cases need a step more:
+
+    | Case | Do this |
+    |---|---|
+    | `mask_in_observation` | give `VecNormalize` `norm_obs_keys=["observation"]`, to leave the mask alone |
+    | single environments, as from `make_vec_env` | wrap each in `DtypeObservation(env, np.float32)` |
+    | a model saved with an int8 space | load it with `custom_objects={"observation_space": space}` |
+
+    Here `space` is `envs.unwrapped.observation_space`. To train a new model under a `VecNormalize` that was
+    saved with an int8 space, assign `space` to that wrapper's `observation_space`.
 
     Every array that it returns is NumPy's, and is yours: no later call overwrites it. Below, N is the number
     of environments and A the number of actions.
@@ -55,7 +72,8 @@ class VecEnv(vec_env.VecEnv):
         num_envs: how many games.
         max_episode_steps: truncates an episode, in place of the game's own limit; -1 for no limit.
         mask_in_observation: if True, an observation is a dict, with the boards under "observation" and the
-            int8 masks (N, A) under "action_mask". A pair, such as `("obs", "mask")`, gives other keys.
+            int8 masks (N, A) under "action_mask". A pair, such as `("obs", "mask")`, gives other keys. Such
+            a dict needs "MultiInputPolicy". `MaskablePPO` finds the masks without it.
         render_mode: "human", "ansi" or "rgb_array".
         device: "cpu", "cuda", "cuda:N" or "auto".
         **keywords: for the `Simulator`, such as `opponent`, `dtype` and `seed`.
@@ -116,7 +134,10 @@ class VecEnv(vec_env.VecEnv):
         return self._observed()
 
     def set_options(self, options: list[Info] | Info | None = None) -> None:
-        """Sets parameters at the next `reset`, from a dict for all environments or a list of one each."""
+        """Sets parameters at the next `reset`, from a dict for all environments or a list of one each.
+
+        Neither this nor `set_attr` can change a game's options.
+        """
         if isinstance(options, Mapping):
             each = [copy.deepcopy(settings.parameters_in(self.simulator, options))] * self.num_envs
         else:
@@ -137,7 +158,7 @@ class VecEnv(vec_env.VecEnv):
         Returns:
             The observations (N, ...), the float32 rewards (N,), the bool dones (N,), and a list of N infos.
             That of a finished episode has "terminal_observation", "TimeLimit.truncated", "episode" and the
-            game's measures.
+            game's measures. A measure called `is_success` is logged as the success rate.
         """
         sim, actions, action = self.simulator, self._actions, self.simulator.spec.action
         if isinstance(self.action_space, spaces.MultiDiscrete):

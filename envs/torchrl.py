@@ -49,8 +49,8 @@ class _Step:
 class Env(EnvBase):  # type: ignore[misc]
     """Many games as one TorchRL environment, with `batch_size` (N,) and every tensor on the games' device.
 
-    Every tensor that it returns is yours: no later call overwrites it. Neither `step` nor
-    `step_and_maybe_reset` waits for a GPU. For N games of P players and A actions, the entries are:
+    Every tensor that it returns is yours: no later call overwrites it. For N games of P players and A
+    actions, the entries are:
 
     | Key | Shape | Type | Holds |
     |---|---|---|---|
@@ -65,6 +65,28 @@ class Env(EnvBase):  # type: ignore[misc]
 
     If the players move at once, the first four are under `"agents"` instead, with shapes (N, P, ...).
     The parts of a `Dict` or a `Tuple` are nested, as in `("observation", "goal")` and `("action", "0")`.
+    A `Discrete` action's spec is `Categorical`, so an action is a number and not a one-hot row. That of a
+    `Box` or a `MultiDiscrete` is `Bounded`. With an opponent, the entries are the learner's alone. In
+    self-play in turns the next observation may be a rival's, which TorchRL's value estimators do not allow
+    for, so give an opponent unless your loss does.
+
+    **Resets.** After an episode's last step, `"next"` holds its last observation, and the game stands still
+    until it is reset. Collectors and `step_and_maybe_reset` do that for you. To restart some games yourself,
+    put a bool `"_reset"` (N, 1) into the current tensordict, and give that to `reset`. To have the history
+    record those episodes too, set their `"done"` instead, and call `maybe_reset` or `reset`.
+
+    **Seeds.** `set_seed` takes effect at the next reset of the whole batch. A collector resets its
+    environment as soon as it is made, so seed the environment first.
+
+    **Transforms.** An episode that a transform flags as done is recorded with its measures, and its game
+    stands still until it is reset. Put such a transform before any that copies the tensordict, as
+    `SelectTransform` and `ExcludeTransform` do. Otherwise only `step_and_maybe_reset` sees the cut, and a
+    plain `step`, such as a rollout's last, misses it. Under `FrameSkipTransform`, a game that ends within the
+    skipped frames waits for the rest of them.
+
+    **Waiting for a GPU.** `step` and `step_and_maybe_reset` do not wait, unless the opponent is a function or
+    a `Search`. TorchRL itself waits at every step in a `TransformedEnv`, and in a `Collector` unless that has
+    `track_traj_ids=False`. The history has each episode's return and length without any transform.
 
     Args:
         game: anything that `Simulator` takes.

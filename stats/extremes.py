@@ -32,8 +32,11 @@ class Nearest(NamedTuple):
 def nearest(vectors: ArrayLike, query: ArrayLike) -> Nearest:
     """The index of the vector closest to the query, and its Euclidean distance. Ties go to the lowest index.
 
+    Distances are summed in float64. Each new length of vector compiles once.
+
     Args:
-        vectors: numbers of shape (N, ...), such as `sim.boards`.
+        vectors: numbers of shape (N, ...), such as `sim.boards`, or in a simultaneous game
+            `sim.boards[:, player]`.
         query: of one vector's shape, which gives an int and a float; or (Q, ...), which gives two arrays.
     """
     backend, (vectors, queries) = arrays.gather(vectors=vectors, query=query)
@@ -81,7 +84,7 @@ def nearest(vectors: ArrayLike, query: ArrayLike) -> Nearest:
 
 
 def minmax(values: ArrayLike) -> tuple[float, float]:
-    """The lowest and the highest of all the values, in one pass, as Python numbers."""
+    """The lowest and the highest of all the values, in one pass, as Python numbers. An empty array raises."""
     if type(values) is np.ndarray and 0 < values.nbytes < _FITS_CACHE and values.dtype.kind in "fiu":
         low, high = values.min().item(), values.max().item()  # a second pass costs less than our launch
         if low == low:

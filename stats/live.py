@@ -34,13 +34,21 @@ class LiveKeywords(TypedDict, total=False):
 class Live(Progress):
     """A bar with the EMA score, games finished, steps/s and measures. Call `update` in your loop.
 
+    Call `update` at least once per `history_rows` steps, or the bar says how many rows the EMA has lost. Most
+    calls do not wait for a GPU: new rows are read about ten times a second, or every 1,024 steps if that is
+    sooner. After steps that a CUDA graph replayed, an update does wait.
+
+    The figures are exact as of the last update, so reading one waits for the device. `elapsed` does not wait,
+    and nor do `progress` and `done` unless `steps` was given. The end of a `with` block calls `close`.
+
     Args:
         history: a simulator's or a recorder's.
         steps: how many more steps are planned, if the bar should fill by those.
         seconds: the same for time.
         span: of the EMA, as in `ema`.
         quiet: draws nothing, but keeps the figures.
-        keep_rows: collects the rows that it reads, so that `rows` outlasts the ring.
+        keep_rows: collects the rows that it reads, so that `rows` outlasts the ring. Each takes as much
+            memory as a row of the history.
         log: gets the figures about once a second, and at the end: a TensorBoard `SummaryWriter`, or a
             function of a dict, such as `wandb.log`.
     """

@@ -24,7 +24,10 @@ class Recorder:
     """Builds a history, with the engine's own reduction, from arrays of scores and flags.
 
     The first call of `record` decides the device, whether the scores are floats, whether there are lengths,
-    and the names of the measures.
+    and the names of the measures. An unpickled recorder goes on as a loaded one does.
+
+    Args:
+        history_rows: how many of the latest rows `history` keeps.
 
     Attributes:
         history (History): it works wherever a simulator's does.
@@ -45,13 +48,14 @@ class Recorder:
         """Appends one row, for the games whose flag is not zero, in one launch and with no wait.
 
         Each array has shape (N,) and any type of bool, integer or float, and is read in place. They may be
-        NumPy's, CuPy's or torch's, and must be on one device.
+        NumPy's, CuPy's or torch's, and must be on one device. Floats may have 16, 32 or 64 bits, and are
+        summed from all their digits. Only `min` and `max` are rounded to float32.
 
         Args:
             scores: the score of each game's episode.
             flags: not zero where that episode has ended.
             reset: whether to set the finished games' `scores` and `turns` to zero, in your arrays.
-            turns: the length of each game's episode. Without it, `history.turns` is zero.
+            turns: the length of each game's episode, below 2^31. Without it, `history.turns` is zero.
             measures: up to 16 further numbers about each game's episode, by name. They are never reset.
         """
         measures, recording = {} if measures is None else measures, self._recording
@@ -83,7 +87,10 @@ class Recorder:
             backend.arrays.write_notifier([scores, turns])()
 
     def save(self, path: File) -> None:
-        """Writes the history to a `.npz` file, which is replaced whole or not at all."""
+        """Writes the history to a `.npz` file, which is replaced whole or not at all.
+
+        The format is "vecsim recorder", version 1, and every later release will open it.
+        """
         histories.write(path, self.__getstate__())
 
     @classmethod

@@ -22,7 +22,8 @@ class Repetition(NamedTuple):
     """New arrays of floats, of the same kind as the sequences.
 
     Attributes:
-        by_length: (batch, window): the sum of count * log10(count) over prefixes of length 1, 2, ...
+        by_length: (batch, window): the sum of count * log10(count) over the windows' distinct prefixes of
+            length 1, 2, ... For `[1, 2, 3, 5, 1, 2, 5]` and a window of 3, it is 0.602, 0.602 and 0.
         minimum: (batch,): the least of those.
         entropy: (batch,): in bits, of a window's last symbol given the ones before.
     """
@@ -38,7 +39,7 @@ def repetition(sequences: ArrayLike, window: int) -> Repetition:
     Args:
         sequences: integers of shape (batch, length), such as `sim.recent_actions()`. One sequence by itself
             counts as a batch of one.
-        window: from 1 to the length.
+        window: from 1 to the length. The counts are exact for any window and alphabet.
     """
     backend, (sequences,) = arrays.gather(sequences=sequences)
     if sequences.ndim not in (1, 2) or sequences.shape[-1] > _LONGEST:

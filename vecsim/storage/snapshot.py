@@ -1,4 +1,39 @@
-"""All that a simulator needs to go on, in host memory, and the file that holds it."""
+"""A snapshot is all that a simulator needs to go on.
+
+Beside the games, it holds the `Memory` of the policy that played last, and the weights of any policy that
+`run` was given by name. Of the options of a game in Python it holds numbers and `None`, also within lists,
+tuples and arrays, and `load` hands those to the class. An instance brings its own options, so none are saved
+for it. Sokoban's `levels` need not be given again, since the table is a parameter.
+
+A file that is cut off, altered, not a snapshot, from a newer vecsim, or from another `version` of the rules
+raises a `ValueError` that says so.
+
+The file is a compressed `.npz` without pickle, with arrays such as `arrays/boards` and `history/rows`.
+`arrays/slot_state` holds each game's `State`, as words. A game in Python has an array of values for each
+attribute instead, whatever width the compiled game keeps it in:
+
+| The attribute | Its arrays, after `arrays/slot_state.` |
+|---|---|
+| a number or an array | `angle` or `bag.coins`, in the value's own type |
+| a Python int | the same, as int64, or uint64 if a value needs that, or else as decimal strings |
+| a tuple of different things | `move[0]`, `move[1]` and so on |
+| one of some constants | `phase`, with names such as `b"Phase.NIGHT"` |
+| sometimes `None`, or sometimes not set | also `last is not None`, or `last is set` |
+| a number whose type changes in play | also `type of cash` |
+
+Values are converted as they are loaded, so a file with float32 goes on in doubles unless the game sets
+`float_type`.
+
+The entry `about` is JSON. It holds the history's totals, a fingerprint of each game or policy of your own, a
+CRC-32 of everything, and these keys:
+
+| Key | Value |
+|---|---|
+| `format` | `"vecsim snapshot"` |
+| `version` | 4. Files of versions 1 to 3 open too, and every later release will open all four |
+| `arguments` | the game, its options, and the simulator's other arguments |
+| `rules` | the game's `version` |
+"""
 
 import contextlib
 import dataclasses

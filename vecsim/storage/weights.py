@@ -1,4 +1,8 @@
-"""A policy's file: its name and options, `parameters` (float32), and a network's spaces."""
+"""A policy's file is a compressed `.npz` without pickle, which every later vecsim will open.
+
+`parameters` is float32. `about` is JSON with `format` (`"vecsim weights"`), `version` (2), `policy`,
+`options`, and a network's `spaces`. A damaged, foreign or newer file raises a `ValueError`.
+"""
 
 from typing import Any
 

@@ -92,6 +92,11 @@ def train(
     With several players it plays itself on every seat, unless it is given an `opponent`. A game that has a
     learner of its own gets that, unless the policy or a setting is a network's.
 
+    Rewards are divided by the running size of the discounted return, and limited to 10. A truncated episode
+    is valued by its real last observation. If episodes are truncated every n choices, the default `gamma` is
+    lowered to 1 - 1/n: to 0.96 for a limit of 25. Otherwise most of a value would be a guess about what
+    follows the limit, and could grow without end.
+
     Args:
         game: anything that `Simulator` takes.
         seconds: of training, without compiling. With no limit given, it is 30. Ctrl-C ends it early.
@@ -108,7 +113,9 @@ def train(
         num_games: how many play side by side.
         keep_rows: as for `stats.Live`.
         **keywords: PPO's settings: `horizon`, `minibatches`, `epochs`, `rate`, `gamma`, `gae_lambda`, `clip`,
-            `entropy`, `value_weight` and `max_grad_norm`. Any others go to the `Simulator`.
+            `entropy`, `value_weight` and `max_grad_norm`. Any others, such as `options` and `parameters`, go
+            to the `Simulator`. An `opponent` must be a policy, and not a function or a `Search`. On a GPU, a
+            network as the opponent does not use the tensor cores, since games reply at different times.
     """
     limits = {
         "steps": None if steps is None else checks.whole_number("steps", steps, 0),

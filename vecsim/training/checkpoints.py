@@ -1,4 +1,26 @@
-"""Keeps a long run in a file, from which the same command resumes."""
+"""A checkpoint is a snapshot of a long run, from which the same command resumes.
+
+| On resuming | The rule |
+|---|---|
+| `--parameter` | It must give the same numbers to the same parameters, whether typed or from a file. |
+| weights | They come from the checkpoint. A file may be named only if the run began with it, or saved it. |
+| `--csv`, `--plot` | They cover the whole run if its first part asked for either. |
+
+If the first part asked for neither, they start at the oldest row that the checkpoint has, with a warning if
+that is not the first.
+
+After saving, Ctrl-C exits with status 0. SIGTERM exits with 143, so that a scheduler does not take the run
+for finished. A second Ctrl-C does not wait for the save. If a save fails, the earlier checkpoint stays as it
+was, and the run ends with its summary, its other files and status 1.
+
+A second process on the same checkpoint is refused. The lock is held on the file `.NAME.lock` beside it, and
+ends with the process, even if that is killed.
+
+An older file cannot vouch for all code of your own: version 1 for none, and versions 2 and 3 only for
+headers. It resumes with a warning if the names and shapes of the game's state fit, and a copy stays beside it
+under a name such as `run.3fa9c2d1.npz`. Nor does version 1 record the weights that the run began with. If
+other weights are named, there is a warning, and the checkpoint's own play on.
+"""
 
 import contextlib
 import dataclasses

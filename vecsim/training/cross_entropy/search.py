@@ -40,6 +40,11 @@ def train_tetris(
 ) -> Trained:
     """Searches for the parameters that survive longest, and returns a policy with the last mean of them.
 
+    Each generation draws candidates from a Gaussian, at first of mean 0 and variance 100, and refits that to
+    the best. No game idles: a candidate takes over some games for a fixed number of steps, and is rated by
+    the steps that it survived per loss. Generations lengthen as the candidates improve. With `steps` alone,
+    the result is the same on every device.
+
     Args:
         sim: a simulator of Tetris that restarts its games, with at least one per candidate.
         policy: "features" to start from zeros, or a `Policy` with parameters to go on from.

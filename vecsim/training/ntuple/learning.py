@@ -32,13 +32,15 @@ def train_2048(
 ) -> Trained:
     """Lets the policy learn in place, from the weights that it has, and returns it frozen.
 
+    Until a stage has learned a weight for itself, it keeps getting that of the stage before.
+
     Args:
         sim: a simulator of 2048.
         policy: "ntuple", or a `Policy` of it with options or weights.
         rates: a schedule: each rate gets an equal share of the steps or seconds. By default the policy's own
             rate, or for a frozen one the usual rate.
-        restarts: the share of all moves that are played in copies of the games, most of them late ones.
-            The bar and `steps` leave those out.
+        restarts: the share of all moves that are played in copies of the games, the more in a stage the
+            more large tiles it has. The bar and `steps` leave those out.
         steps: how many steps each game plays.
         seconds: training stops at the first of the two limits, or on Ctrl-C.
         **keywords: for the `stats.Live`.
