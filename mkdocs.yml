@@ -45,7 +45,7 @@ nav:
       - Glossary: glossary.md
   - Run games:
       - Step a batch of games: simulator.md
-      - Use the gymnasium environments: gymnasium.md
+      - Use a game in gymnasium: gymnasium.md
       - Set positions, use symmetries: positions.md
       - Use the command line: command-line.md
   - Train:
@@ -62,14 +62,15 @@ nav:
       - Log to TensorBoard, use notebooks: logging.md
       - Evaluate and compare: evaluation.md
       - Analyse arrays: arrays.md
-  - Write your own:
-      - A game in Python: your-own-game.md
+  - Write in Python:
+      - A game: your-own-game.md
       - Objects and growing containers: objects.md
-      - A policy in Python: your-own-policy.md
+      - A policy: your-own-policy.md
   - Write in C++:
       - A board game: headers.md
       - Any other game: general-games.md
       - A policy: cpp-policies.md
+      - Planes: cpp-planes.md
       - Mathematics: mathematics.md
   - Games:
       - All games: games.md

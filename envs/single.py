@@ -22,17 +22,23 @@ Action = int | np.integer[Any] | ArrayLike
 class Env(LimitInSpec, gymnasium.Env[Board, Action]):
     """One game behind gymnasium's interface, with the legal actions in `info["action_mask"]`.
 
-    With `first_game=i` it plays row i of a `VectorEnv` of the same seed. The game's parameters are its
-    attributes. Every array that it returns is NumPy's, and is yours: no later call overwrites it.
+    With `first_game=i` it plays row i of a `VectorEnv` of the same seed, and has the same keys in `info`.
+    The game's parameters are attributes, which a `SyncVectorEnv`'s `set_attr` and `get_attr` reach through
+    any wrappers. Every array that it returns is NumPy's, and is yours: no later call overwrites it. A
+    `Discrete` observation is an `np.int64`.
 
     Args:
         game: anything that `Simulator` takes. A simultaneous game needs an `opponent`.
-        max_episode_steps: truncates an episode, in place of the game's own limit; -1 for no limit.
-        mask_in_observation: if True, an observation is a dict, with the board under "observation" and the
+        max_episode_steps: truncates an episode, in place of the game's own limit; -1 for no limit. The
+            history records the episodes that it ends. After `gymnasium.make` or `make_vec`, the limit in
+            force is `spec.max_episode_steps`, where wrappers such as `TimeAwareObservation` look for it. The
+            registry's own `gymnasium.spec(id)` has None, since the limit depends on the keywords.
+        mask_in_observation: if True, an observation is a dict, with the game's under "observation" and the
             int8 mask (actions,) under "action_mask". A pair, such as `("obs", "mask")`, gives other keys.
         render_mode: "human", "ansi" or "rgb_array".
         device: "cpu", "cuda", "cuda:N" or "auto".
-        **keywords: for the `Simulator`, such as `opponent`, `dtype` and `seed`.
+        **keywords: for the `Simulator`, such as `opponent`, `dtype` and `seed`. By default `history_rows`
+            is 1,024.
 
     Attributes:
         simulator: the `Simulator`, with its history and parameters.
@@ -129,7 +135,7 @@ class Env(LimitInSpec, gymnasium.Env[Board, Action]):
         return self._renderer.render_first()
 
     def set_wrapper_attr(self, name: str, value: object, *, force: bool = True) -> bool:
-        """The `set_attr` of gymnasium's own vector environments arrives here."""
+        """Serves the `set_attr` of gymnasium's own vector environments, and refuses what ours refuses."""
         if not self._is_parameter(name) and settings.is_for_games(self.simulator, self, name):
             settings.parameters_in(self.simulator, {name: value})  # which raises, with advice
         return super().set_wrapper_attr(name, value, force=force)

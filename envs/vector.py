@@ -21,7 +21,22 @@ class VectorEnv(LimitInSpec, Batched[Observations, ArrayLike]):
     """Many games behind gymnasium's vector interface, with the legal actions in `info["action_mask"]`.
 
     A game for several is self-play unless it has an `opponent`, and `info["player"]` says who moves next.
-    If they move at once, each is an environment: player p of game g is row g * players + p.
+    If the players move at once, each is an environment: player p of game g is row g * players + p. If they
+    take turns and have a reward each, `info["rewards"]` is float32 (N, players), and picking the mover's
+    reward from it costs two array operations and an allocation. A game is refused if a measure has the name
+    of another key of `info`, such as `player` or `episode`.
+
+    The results are those of gymnasium's `SyncVectorEnv` over `Env`s with `first_game=i` and one seed for
+    all, with these exceptions:
+
+    - Rewards and measures are float32, and `Discrete` observations are int32.
+    - Under `SAME_STEP`, `info["rewards"]` also has this step's rewards for a game that has just restarted.
+    - `final_obs` is a dense array. There and in `final_info`, only rows that `_final_obs` marks are valid.
+    - With "cupy" or "torch", looking at the flags would wait for the GPU. So the measures and the `final_`
+      keys are there on every step, and under `DISABLED` a finished game idles. With NumPy, `step` raises.
+
+    As with gymnasium's `TimeLimit`, a game that the rules end exactly at the limit has both flags set. The
+    history counts that episode as not truncated.
 
     Every array that `reset` and `step` return is yours, unless `copy` is False. Below, N is the number of
     environments and A the number of actions.
@@ -29,19 +44,25 @@ class VectorEnv(LimitInSpec, Batched[Observations, ArrayLike]):
     Args:
         game: anything that `Simulator` takes.
         num_envs: how many games.
-        autoreset_mode: one of gymnasium's three.
+        autoreset_mode: one of gymnasium's three, as the enum or its value.
         max_episode_steps: truncates an episode, in place of the game's own limit; -1 for no limit.
-        mask_in_observation: if True, an observation is a dict, with the boards under "observation" and the
-            int8 masks (N, A) under "action_mask". A pair, such as `("obs", "mask")`, gives other keys.
+        mask_in_observation: if True, an observation is a dict, with the game's under "observation" and the
+            int8 masks (N, A) under "action_mask". A pair, such as `("obs", "mask")`, gives other keys. The
+            actions must be `Discrete`, and `info` keeps the masks too. `info["final_obs"]` has the same two
+            keys. Its mask is the last position's if a limit ended the episode, and otherwise all ones.
         array: "numpy", "cupy" or "torch", the kind of every array returned.
         copy: if False, the simulator's own arrays are returned, and the next step or reset overwrites them.
         render_mode: "human", "ansi" or "rgb_array".
         device: "cpu", "cuda", "cuda:N", or "auto" for a GPU if there is one. With NumPy arrays, "auto"
-            leaves a small batch to the CPU, which is faster.
-        **keywords: for the `Simulator`, such as `opponent`, `dtype` and `seed`.
+            leaves a small batch to the CPU, which is faster: up to 64 games of any kind, or up to 1,024 whose
+            observations and masks fit in 32 KiB, such as 668 of Connect Four or 126 of Tetris. An opponent's
+            `effort` multiplies those bytes. The GPU is kept for an opponent that has weights or is a function
+            or a `Search`, and for a header that compiles only there. Either way, actions may be on the GPU.
+        **keywords: for the `Simulator`, such as `opponent` and `dtype`. `seed` is for a first `reset` that
+            has none.
 
     Attributes:
-        simulator: the `Simulator`, with its history and parameters.
+        simulator: the `Simulator`, with its history and parameters. Its `device` says where the games run.
     """
 
     _connected = (
@@ -130,9 +151,13 @@ class VectorEnv(LimitInSpec, Batched[Observations, ArrayLike]):
         """Restarts every game, or some of them.
 
         Args:
-            seed: one for all games, each of which draws from it and its own index.
-            options: "reset_mask", bool (N,), names the environments to restart. Any other key sets that
-                parameter in the games that restart.
+            seed: one for all games, each of which draws from it and its own index. A list of different seeds
+                is refused. A seed below 2^64 is the simulator's own, and a larger one is hashed to 64 bits.
+            options: "reset_mask", bool (N,), names the environments to restart. It must name all the players
+                of a simultaneous game or none; with "cupy" or "torch" that is not checked, and naming one
+                restarts the game. Any other key sets that parameter in the games that restart, though with a
+                mask a table cannot change its length. An unknown key raises a `ValueError`, and changes
+                nothing.
 
         Returns:
             The observations (N, ...) of all environments, in the observation space's type, and an info.
@@ -207,17 +232,30 @@ class VectorEnv(LimitInSpec, Batched[Observations, ArrayLike]):
         return info
 
     def render(self) -> tuple[Frame, ...] | None:
-        """Returns a new frame for each environment: a string, or a uint8 picture (height, width, 3)."""
+        """Returns a new frame for each environment: a string, or a uint8 picture (height, width, 3).
+
+        A Python game's own `render` runs as plain Python, on an instance with one game's state and
+        parameters. The players of a simultaneous game then all get that one frame.
+        """
         return self._renderer.render(range(self.num_envs))
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
-        """Returns a read-only NumPy copy of a parameter for each environment. Other attributes are shared."""
+        """Returns a read-only NumPy copy of a parameter for each environment. Other attributes are shared.
+
+        On a GPU this waits, as does changing a parameter in only some environments. Writing into
+        `simulator.parameters[name]` with "cupy" or "torch" does not wait.
+        """
         if name in self.simulator.header.parameters:
             return tuple(settings.read(self.simulator, name))
         return (getattr(self, name),) * self.num_envs
 
     def set_attr(self, name: str, values: Any) -> None:
-        """Sets a parameter for the next step: to one value for all, or to one for each environment."""
+        """Sets a parameter for the next step: to one value for all, or to one for each environment.
+
+        The players of a simultaneous game share its parameters, so give a row for each game, or equal rows
+        for a game's players. A wrong shape or type raises, and changes nothing. So does an option's name, and
+        in a game with parameters any new name, which is taken for a misspelling.
+        """
         sim = self.simulator
         if settings.is_for_games(sim, self, name):
             sim.parameters.update(settings.of_games(sim, settings.parameters_in(sim, {name: values})))

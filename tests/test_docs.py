@@ -49,7 +49,6 @@ SMALLER = {
     "tuples=8,coherence=1": "tuples=4,coherence=0",
     "stages=8": "stages=1",
     "depth=3": "depth=2",
-    '"Taxi-v4", 4096': '"FrozenLake-v1", 64',  # An older gymnasium has no such Taxi.
 }
 
 
@@ -162,7 +161,8 @@ def test_commands_run(code, shown, folder, monkeypatch, capsys):
                 assert cli.main(words if shown else briefly(words)) == 0
             case ["uv", "run", *words]:
                 words = briefly(without_uv(words))
-                start = {"python": [], "pytest": ["-m", "pytest"]}.get(words[0], words[:1])
+                starts = {"python": [], "pytest": ["-m", "pytest"], "vecsim": ["-m", "vecsim"]}
+                start = starts.get(words[0], words[:1])
                 subprocess.run([sys.executable, *start, *words[1:]], cwd=ROOT, check=True)
             case _:
                 pytest.fail(f"cannot run {line}")
@@ -172,7 +172,7 @@ def test_commands_run(code, shown, folder, monkeypatch, capsys):
 def test_the_tutorial_prints_what_it_says(tmp_path, monkeypatch, capsys):
     """It is followed in order, and trains and evaluates at full size, so its agent must really learn."""
     monkeypatch.chdir(tmp_path)
-    unchecked = ""
+    outputs = []
     for language, code in blocks_of(DOCS / "tutorial.md"):
         if language == "python":
             (file := tmp_path / code.split()[1]).write_text(code)  # its first line names it
@@ -181,11 +181,10 @@ def test_the_tutorial_prints_what_it_says(tmp_path, monkeypatch, capsys):
             for program, *words in map(shlex.split, code.splitlines()):
                 assert program == "vecsim"
                 assert cli.main(words if words[0] in ("train", "eval") else briefly(words)) == 0
-        unchecked += capsys.readouterr().out
-        if language == "text":
-            assert set(code.splitlines()) <= set(unchecked.splitlines())
-            last, unchecked = unchecked, ""
-    assert float(re.findall(r"^mean ([\d.]+),", last, re.MULTILINE)[-1]) > 11.5
+        elif language == "text":
+            check_output(code, outputs[-1])
+        outputs.append(capsys.readouterr().out)
+    assert float(re.findall(r"^mean ([\d.]+),", "".join(outputs), re.MULTILINE)[-1]) > 11.5
 
 
 @pytest.mark.parametrize(

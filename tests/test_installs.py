@@ -48,5 +48,5 @@ def test_ray_can_join_a_ray_address():
 
 def test_documented_extras_exist():
     text = "".join(page.read_text() for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
-    named = {extra for extras in re.findall(r"'\.\[(.*?)\]'", text) for extra in extras.split(",")}
+    named = {extra for extras in re.findall(r"""['"]\.\[(.*?)\]""", text) for extra in extras.split(",")}
     assert {"cuda13", "torch"} <= named <= set(EXTRAS)

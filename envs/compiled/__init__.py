@@ -40,20 +40,34 @@ def make_vec(
 ) -> "CompiledVectorEnv":
     """Takes the place of `gymnasium.make_vec`. The same seeds and actions give `SyncVectorEnv`'s episodes.
 
+    Attributes last from one episode to the next. A number has the type that Python would give it at each
+    step, and an action reaches the rules in the dtype in which you give it.
+
+    If `__init__` draws random numbers that outlast the first `reset`, such as the arms of a bandit, it runs
+    once for each environment. To find that out, `make_vec` makes up to 65 instances, which then become the
+    first environments. Such draws must be numbers or arrays, and reading any other kind is an error.
+
+    If all instances hold one object of yours, such as a config, you may change its numbers, its strings and
+    its arrays of up to 256 values. A change takes effect at the next `step` or `reset`.
+
     Args:
-        env: an id, a class, a function that makes an environment, or an instance, which is copied.
+        env: an id, a class, a function that makes an environment, or an instance. An instance is copied as
+            it is, so all environments share what its `__init__` has drawn.
         num_envs: how many run side by side.
         wrappers: each is called on every environment, in order, and is compiled with it.
         autoreset_mode: one of gymnasium's three.
         array: "numpy", "cupy" or "torch", the kind of every array returned.
         device: "cpu", "cuda", "cuda:N", or "auto" for a GPU if there is one. With NumPy arrays, "auto"
-            leaves a small batch to the CPU, which is faster.
+            leaves a small batch to the CPU, by the rule that `VectorEnv` gives.
         copy: if False, the simulator's own arrays are returned, and the next step or reset overwrites them.
         info: if False, infos are empty, and what only they needed is not computed.
         parameters: first values for attributes, each for all environments or with a row for each. They stay
             settable in `simulator.parameters`.
-        keep: the names of attributes that the rules only add to, and that must not be dropped.
-        verify: on first use, plays a few hundred steps in plain Python too, and raises on a difference.
+        keep: the names of containers that the rules only add to, such as a list or a dict by step, and that
+            must not be dropped. A `render_mode` keeps all such containers.
+        verify: on first use, plays 300 steps in plain Python too, and raises on a difference. The plain side
+            runs a private copy of the rules with vecsim's inexact functions and global generators, so the
+            comparison is exact and nothing is patched. A success is remembered in the cache of kernels.
         max_episode_steps: truncates an episode, in place of the environment's own limit; -1 for no limit.
         threads: the most CPU threads to use. By default there is one for each core.
         history_rows: how many of the latest steps `simulator.history` keeps.

@@ -19,6 +19,31 @@ from vecsim.envs.compiled.simulator import CompiledSimulator
 class CompiledVectorEnv(Batched[Any, Any]):
     """What `make_vec` returns. It has the members of gymnasium's `SyncVectorEnv`, but for `envs`.
 
+    No value in `info` stops an environment from compiling:
+
+    - An enum becomes its value. `None` and other objects are left out.
+    - A value that cannot be compiled, or whose shape or length varies, is left out with a warning.
+    - A string, here or in an observation, stays a string with NumPy arrays. With tensors it is UTF-8,
+      padded with zeros.
+    - An `action_mask` with a value for each `Discrete` action is also the mask of legal actions.
+    - The first 16 numbers that `step` reports are also measures. A name that vecsim uses, such as `score`,
+      gets the prefix `info_`. A measure that is NaN, or 2^31 or more in size, is left out of the totals
+      and the progress bar.
+    - With NumPy arrays a key is present only if some environment has it. With tensors every key is always
+      present, and `final_obs` is an array, since looking at the flags would wait for the GPU.
+
+    Three results differ from those of `SyncVectorEnv`:
+
+    - The dtype of an info's key is wide enough for all its values. `SyncVectorEnv` takes the first value's
+      dtype, and so turns FrozenLake's `prob` into 0.
+    - A list of numbers in an info becomes an array, where `SyncVectorEnv` has an array of lists.
+    - `final_obs` is the last observation even if `reset` reuses that array, which in `SyncVectorEnv`
+      overwrites it.
+
+    The environment is compiled again, and its episodes go on, when it first meets a `set_attr` of a constant,
+    a value of another type, new keys in `options`, or a new dtype of actions. Later values cost nothing. Do
+    each of these once before you capture a CUDA graph.
+
     Attributes:
         simulator: the `Simulator`, with its history and parameters.
     """
@@ -110,7 +135,10 @@ class CompiledVectorEnv(Batched[Any, Any]):
         return self._host.call(range(self.num_envs), name, *args, **kwargs)
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
-        """Gives an attribute of each environment, as it is now."""
+        """Gives a copy of an attribute of each environment, as `AsyncVectorEnv` does.
+
+        To change the attribute, use `set_attr` or `call`.
+        """
         return self.call(name)
 
     def set_attr(self, name: str, values: Any) -> None:
