@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from vecsim import bars
 from vecsim.history.rows import Excerpt, Rows
 from vecsim.stats.averages import MovingAverage, check_measure, ema, sums_of
-from vecsim.stats.evaluation import Evaluation
+from vecsim.stats.results import Evaluation
 from vecsim.stats.wording import format_mean
 from vecsim.storage import atomic
 from vecsim.storage.atomic import File
@@ -105,10 +105,7 @@ def _frozen(data: object) -> Excerpt | Evaluation:
 
 
 def _require_measure(data: Excerpt | Evaluation, measure: str) -> None:
-    if isinstance(data, Excerpt):
-        check_measure(measure, data.head.layout.measures)
-    elif check_measure(measure, data.measures) not in data.columns:
-        raise ValueError(f"an evaluation has only the mean of {measure!r}, in `measures`; plot a history")
+    check_measure(measure, data.head.layout.measures if isinstance(data, Excerpt) else data.measures)
 
 
 def _cells(column: NDArray[Any]) -> list[Any]:
@@ -142,7 +139,7 @@ def _draw_curves(ax: "Axes", rows: Excerpt, measure: str | None) -> None:
 
 def _draw_histogram(ax: "Axes", result: Evaluation, measure: str | None) -> None:
     mean = result.mean if measure is None else result.measures[measure]
-    scores = result.usable_scores(measure or "score")
+    scores = result.usable_scores(measure)
     ax.stairs(*_bars_of(scores), fill=True, color=_BLUE, alpha=0.7, label=f"{len(scores):,} episodes")
     label = f"mean {format_mean(mean)}" if result.has_floats else f"mean {mean:,.2f}"
     ax.axvline(mean, color=_ORANGE, label=label if measure else f"{label} ± {result.stderr:,.2g}")

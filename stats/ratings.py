@@ -6,7 +6,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim.stats.evaluation import student_quantile
+from vecsim.stats.intervals import student_quantile
 
 _ELO = 400 / math.log(10)  # in a unit of log odds
 _MOST_ROUNDS, _TOLERANCE = 500, 1e-9  # of Newton's method

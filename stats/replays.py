@@ -33,13 +33,20 @@ class Episode(NamedTuple):
         rewards: float32, (turns,), or with a reward for each player (turns, players).
         players: int8, (turns + 1,): who sees each board.
 
-    For a `Dict` or a `Tuple`, the boards or the actions are a dict or a tuple of such arrays.
+    Each entry has the shape of one game's row in the simulator. For a `Dict` or a `Tuple`, the boards or the
+    actions are a dict or a tuple of such arrays.
     """
 
     boards: NDArray[Any]
     actions: NDArray[Any]
     rewards: NDArray[np.float32]
     players: NDArray[np.int8]
+
+
+class StartedEpisode(Episode):
+    """One that did not start from a reset."""
+
+    position: dict[str, Any]  # as `set_positions` takes it
 
 
 def replay(
@@ -52,7 +59,10 @@ def replay(
     """The episode that `history.best` or `history.worst` names, board by board.
 
     It plays that one game again from the start, so the run must have been unbroken: a frozen policy, and no
-    `step` or `reset` in between. Give its seed, its policy, and its simulator's keywords that change play.
+    change of parameters, `step` or `reset` in between. Give its seed, its policy, and its simulator's
+    keywords that change play, with any `parameters` as the run had them, with the rows of all games. If the
+    game does not end as recorded, you get an error. Against an opponent, the episode has the learner's turns
+    alone.
     """
     sim, policy = rewound(game, record, seed, policy, **keywords)
     boards, actions, rewards, players = play_episode(sim, policy)

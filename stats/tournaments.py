@@ -12,12 +12,14 @@ from vecsim import checks
 from vecsim.compiler import headers
 from vecsim.engine.keywords import DeviceKeywords
 from vecsim.engine.players import host_players
-from vecsim.engine.quota import Player, QuotaSimulator
+from vecsim.engine.quota import Player, Quota, QuotaSimulator
 from vecsim.history import overflow
-from vecsim.stats import evaluation
+from vecsim.stats import evaluation, playing
 from vecsim.stats.ratings import Ratings
+from vecsim.stats.results import score_columns
 
 _NOT_TAKEN = ("opponent", "seat", "first_game", "autoreset")
+OPENINGS = 4
 
 
 class Standings:
@@ -96,7 +98,7 @@ def tournament(
     num_games: int = evaluation.DEFAULT_GAMES,
     seed: int = 0,
     *,
-    openings: int = 4,
+    openings: int = OPENINGS,
     anchor: str | None = None,
     confidence: float = 0.95,
     quiet: bool = False,
@@ -122,7 +124,7 @@ def tournament(
         raise ValueError(f"a tournament needs at least two players, not {len(players)}")
     if refused := [name for name in _NOT_TAKEN if name in keywords]:
         raise TypeError(f"tournament takes no {refused[0]}: it seats the players and starts the games itself")
-    num_games = evaluation.check_request(
+    num_games = evaluation.check_sizes(
         episodes, checks.whole_number("num_games", num_games, 2), confidence, {}
     )
     if episodes % 2:
@@ -138,10 +140,10 @@ def tournament(
     outcomes, doubts = [], []
     forfeits: dict[tuple[str, str], int] = {}
     pairs = len(names) * (len(names) - 1) // 2
-    with evaluation.episode_bar(pairs * episodes, "tournament", quiet) as bar:
+    with playing.episode_bar(pairs * episodes, "tournament", quiet) as bar:
         for place, opponent in enumerate(names[:-1]):
             keywords["opponent"] = field[opponent]
-            sim = QuotaSimulator(game, num_games, episodes, False, openings, seed=seed, **keywords)
+            sim = QuotaSimulator(game, num_games, Quota(episodes, openings=openings), seed=seed, **keywords)
             if sim.spec.has_reward_each:
                 raise ValueError(
                     f"a tournament needs a zero-sum game for two, but {sim.spec.name} has a reward for "
@@ -150,11 +152,11 @@ def tournament(
             for challenger in names[place + 1 :]:
                 bar.set_description(pair := f"{challenger} against {opponent}")
                 sim.reset(seed=seed)
-                totals = evaluation.play_on(sim, field[challenger], episodes, bar)
+                totals = playing.play_on(sim, field[challenger], episodes, bar)
                 kept = sim.results()
-                doubts += [f"{pair}: {line}" for line in evaluation.doubts(totals, kept, openings)]
+                doubts += [f"{pair}: {line}" for line in evaluation.doubts(totals, kept)]
                 scores = overflow.checked(
-                    evaluation.score_columns(kept.scores, totals.overflows)[overflow.SCORE]
+                    score_columns(kept.episodes.scores, totals.overflows)[overflow.SCORE]
                 )
                 outcomes.append((scores < 0).astype(np.int8) - (scores > 0))
                 forfeits |= {(challenger, opponent): totals.illegal, (opponent, challenger): totals.forfeits}

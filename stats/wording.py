@@ -33,6 +33,11 @@ def format_mean(mean: float | None, of_floats: bool = True) -> str:
     return f"{mean:,.1f}" if abs(mean) >= 100 else f"{mean:.3f}"
 
 
+def format_estimate(mean: float | None, interval: tuple[float, float] | None, of_floats: bool = True) -> str:
+    ends = " to ".join(format_mean(end, of_floats) for end in interval or ())
+    return format_mean(mean, of_floats) + f" ({ends})" * bool(interval)
+
+
 def format_score(score: float | None) -> str:
     """An episode's score is an int, unless the rewards are floats."""
     return f"{score:,}" if isinstance(score, int) else format_mean(score)

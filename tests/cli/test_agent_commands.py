@@ -3,7 +3,7 @@ import pytest
 from helpers import CATCH, HEADERS
 
 from vecsim import Policy, stats
-from vecsim.cli.match import wilson_interval
+from vecsim.stats.intervals import wilson_interval
 
 FAVOURITE = HEADERS / "favourite.h"
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from gymnasium.spaces import Discrete
-from helpers import CATCH, DUEL, HEADERS, STORED, VECSIM, assert_same, everything, whole
+from helpers import CAREER, CATCH, DUEL, HEADERS, STORED, VECSIM, assert_same, everything, whole
 from little_envs import Parts
 
 import vecsim
@@ -342,6 +342,7 @@ def test_a_worker_that_always_dies_ends_the_run(ray, monkeypatch):
             {"opponent": lambda boards, legal: legal.argmax(axis=1), "openings": 2, "first_game": 1},
         ),
         (FORAGE, "random", {"parameters": {"meals": 1 + np.arange(100) % 4}, "keep_boards": True}),
+        pytest.param(CAREER, "random", {"positions": {"left": [1, 40, 7]}}, marks=pytest.mark.slow),
     ],
 )
 def test_an_evaluation_is_the_same_as_on_one_machine(ray, device, game, policy, keywords):
@@ -349,6 +350,8 @@ def test_an_evaluation_is_the_same_as_on_one_machine(ray, device, game, policy, 
     results = distributed.evaluate(*arguments, workers=2, **keywords), stats.evaluate(*arguments, **keywords)
     assert_same(*(dataclasses.asdict(result) | {"device": None} for result in results))
     assert list(results[0].measures) == ["eaten", "score_1", "score_2"] * (game == FORAGE)
+    assert_same(*(result.to_dict() | {"lines": str(result)} for result in results))
+    assert_same(*(result.replay(275)._asdict() for result in results))
 
 
 def test_the_commands_share_out_and_resume_with_other_workers(ray, capsys, tmp_path):

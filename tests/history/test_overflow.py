@@ -8,7 +8,7 @@ from helpers import ECHO, HEADERS, STORED
 
 import vecsim
 from vecsim import Simulator, stats
-from vecsim.engine.quota import QuotaSimulator
+from vecsim.engine.quota import Quota, QuotaSimulator
 from vecsim.storage import migrations
 
 pytestmark = pytest.mark.unoptimised
@@ -124,7 +124,8 @@ def test_one_players_score_does_not_spoil_anothers(device, three):
 
 @pytest.mark.parametrize("keywords", [{"opponent": "random", "seat": 2}, {"openings": 2}])
 def test_a_score_that_wraps_before_the_learners_first_move_is_noticed(device, three, keywords):
-    sim = QuotaSimulator(three, 1, 1, device=device, parameters={"gains": [2 * 10**9] * 3}, **keywords)
+    keywords = {**keywords, "device": device, "parameters": {"gains": [2 * 10**9] * 3}}
+    sim = QuotaSimulator(three, 1, Quota(1, openings=keywords.pop("openings", 0)), **keywords)
     assert sim.history.totals.wrapped == 1
     assert_spoilt(sim.history.totals, "sum")
 

@@ -17,6 +17,7 @@ from helpers import (
     LIMITS,
     MARKET,
     PYTHON_GAMES,
+    slow,
     slow_if,
 )
 from variants import COSTLY_VARIANTS
@@ -27,7 +28,17 @@ from vecsim.compiler.base import ENTRIES, Unit
 from vecsim.engine.build.config import BuildConfig
 from vecsim.engine.build.description import describe_on_host
 from vecsim.engine.settings import AUTORESET_MODES
-from vecsim.engine.sinks import Dataset, EpisodeFlags, KeptActions, Quota, QuotaBoards, Statistics
+from vecsim.engine.sinks import (
+    Dataset,
+    EpisodeFlags,
+    GivenStarts,
+    KeptActions,
+    MoveLog,
+    Quota,
+    QuotaBoards,
+    QuotaMeasures,
+    Statistics,
+)
 from vecsim.history.layout import Layout
 from vecsim.stats import arrays, recorder
 from vecsim.training.ppo.learner import Plan
@@ -105,6 +116,12 @@ def test_quotas_copies_and_snapshots(game):
         assert_no_spills(config(game, sinks=QUOTA).unit(kernel))
     for kernel in ON_GAMES:
         assert_no_spills(config(game).unit(kernel))
+
+
+@pytest.mark.parametrize("kernel", ["run", *map(slow, ("step", ENTRIES / "start.cpp"))], ids=headers.label_of)
+def test_an_evaluation_with_measures_a_log_and_positions(kernel):
+    sinks = Statistics(), QuotaMeasures(1, 1), MoveLog(1, 8), GivenStarts(), Quota(1, 2)
+    assert_compiles(config(FORAGE, opponent="random", sinks=sinks).unit(kernel))
 
 
 @pytest.mark.slow

@@ -7,7 +7,7 @@ from helpers import DICE, DUEL, HEADERS, host
 from numpy.testing import assert_array_equal
 
 from vecsim import Policy, Simulator, stats
-from vecsim.stats.evaluation import student_quantile
+from vecsim.stats.intervals import student_quantile
 
 
 def first_episodes(games, each, **keywords):

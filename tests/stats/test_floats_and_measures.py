@@ -174,7 +174,7 @@ def test_evaluate_a_function_with_box_actions(device, base, spacing, shown):
     assert result.stderr == pytest.approx(statistics.stdev(expected) / math.sqrt(13), rel=1e-9, abs=0)
     assert result.measures == {"third": 23 / 13}
     assert f"mean {shown}, " in str(result)
-    assert str(result).endswith("means of measures: third 1.769")
+    assert str(result).endswith("means of measures: third 1.769 (0.9092 to 2.629)")
     stats.plot(result, ax=(ax := Figure().subplots()))
     assert sorted(filter(None, ax.patches[0].get_data().values)) == [2, 2, 3, 3, 3]
 
@@ -216,8 +216,8 @@ def test_evaluate_a_simultaneous_game(device):
     assert result.win_rate is None
     stats.plot(result, ax=(ax := Figure().subplots()), measure="score_2")
     assert ax.lines[0].get_xdata()[0] == pytest.approx(means[2])
-    with pytest.raises(ValueError, match="only the mean of 'eaten'"):
-        stats.plot(result, measure="eaten")
+    stats.plot(result, ax=(ax := Figure().subplots()), measure="eaten")
+    assert ax.lines[0].get_xdata()[0] == result.measures["eaten"]
 
 
 @pytest.mark.filterwarnings("ignore:.* one game, repeated")

@@ -1,6 +1,8 @@
 import io
 
+import numpy as np
 import pytest
+from helpers import host
 
 from vecsim import Simulator, stats
 from vecsim.cli import main
@@ -71,3 +73,20 @@ def test_another_game_is_refused(tmp_path):
     with pytest.raises(SystemExit, match="PGN is for chess"):
         main(["watch", "othello", "--pgn", str(tmp_path / "a.pgn")])
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+def test_an_evaluated_game_has_its_position_and_any_forfeit(device, tmp_path):
+    def first_legal_or_none(boards, legal):
+        return np.where(np.arange(len(legal)) < 2, host(legal).argmax(axis=1), host(legal).argmin(axis=1))
+
+    fen = "k7/8/1K6/8/8/8/8/7R b - - 12 30"
+    keywords = {"opponent": "random", "positions": {"fen": [fen]}, "device": device, "quiet": True}
+    result = stats.evaluate("chess", first_legal_or_none, 4, **keywords)
+    for index, score in enumerate(result.scores):
+        stats.write_pgn(episode := result.replay(index), tmp_path / "a.pgn")
+        tags, board = read(tmp_path / "a.pgn")
+        assert tags["FEN"] == fen
+        assert tags["Result"] == ("1/2-1/2", "1-0", "0-1")[-score if index % 2 else score]
+        assert len(board.move_stack) == len(episode.actions) - (index >= 2)
+        assert tags.get("Termination") == ("rules infraction" if index >= 2 else None)

@@ -102,9 +102,9 @@ def add_opponent_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seat", type=int, help="against it, from 0 (default: alternate)")
 
 
-def add_openings_argument(parser: argparse.ArgumentParser) -> None:
+def add_openings_argument(parser: argparse.ArgumentParser, default: str = "0") -> None:
     parser.add_argument(
-        "--openings", type=int, default=0, help="random moves that begin each episode (default: 0)"
+        "--openings", type=int, help=f"random moves that begin each episode (default: {default})"
     )
 
 

@@ -5,13 +5,14 @@ import functools
 
 from vecsim import checks, distributed, training
 from vecsim.cli import common, files, policies
-from vecsim.history.overflow import readable
+from vecsim.history.overflow import or_none, readable
 from vecsim.stats import evaluation
 from vecsim.training.trainer import Rates
 
 _FIGURES = (
     *("device", "mean", "stderr", "confidence", "interval", "quantiles"),
-    *("mean_length", "win_rate", "draw_rate", "loss_rate", *evaluation.COUNTS),
+    *("mean_length", "length_interval", "win_rate", "draw_rate", "loss_rate", "win_share", "win_interval"),
+    *evaluation.COUNTS,
 )
 
 
@@ -37,8 +38,9 @@ def _evaluate(chosen: argparse.Namespace) -> None:
         setup.policy,
         chosen.episodes,
         chosen.games,
-        openings=checks.whole_number("--openings", chosen.openings, 0),
+        openings=checks.whole_number("--openings", chosen.openings or 0, 0),
         keep_boards=rates is not None,
+        replay_bytes=0,
         quiet=chosen.json,
         **common.simulator_keywords(chosen, setup),
     )
@@ -53,5 +55,10 @@ def _report(chosen: argparse.Namespace, result: evaluation.Evaluation, rates: Ra
     asked = {name: getattr(chosen, name) for name in ("game", "policy", "episodes", "seed")}
     known = [trainer.rates for trainer in training.TRAINERS.values() if trainer.rates]
     further = {each.name: each.measure(result) if each == rates else None for each in known}
-    figures = common.figures_of(result, *_FIGURES) | {"measures": readable(result.measures)}
-    common.print_json(asked | figures | further)
+    figures = common.figures_of(result, *_FIGURES) | measures_of(result)
+    seats = or_none(lambda: {seat: each._asdict() for seat, each in result.seats.items()})
+    common.print_json(asked | figures | {"seats": seats} | further)
+
+
+def measures_of(result: evaluation.Evaluation) -> dict[str, object]:
+    return {name: readable(getattr(result, name)) for name in ("measures", "measure_intervals")}

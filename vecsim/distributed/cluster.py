@@ -7,6 +7,7 @@ import functools
 import itertools
 import math
 import warnings
+from collections.abc import Sequence
 from types import ModuleType
 from typing import Any, Self, TypeVar, Unpack
 
@@ -16,14 +17,14 @@ from numpy.typing import NDArray
 from vecsim import checks
 from vecsim.compiler import headers
 from vecsim.distributed import connection
-from vecsim.distributed.recipe import GameParameters, Quota, Recipe
+from vecsim.distributed.recipe import Recipe
 from vecsim.distributed.shard import Backup, Status
 from vecsim.distributed.team import Team
 from vecsim.engine.keywords import SimulatorKeywords
-from vecsim.engine.memory.host_parameters import default_parameters, on_host
+from vecsim.engine.memory.host_parameters import GameParameters, default_parameters, on_host
 from vecsim.engine.memory.parameters import Parameters, ParameterValues
 from vecsim.engine.pacer import Pacer
-from vecsim.engine.quota import Player, Results
+from vecsim.engine.quota import Episodes, Player, Quota, Results
 from vecsim.history import buffer as history_buffer
 from vecsim.history.rows import EMPTY, Excerpt, Rows, Totals, joined
 from vecsim.kernels import abi
@@ -73,17 +74,17 @@ class Cluster:
         )
         rows = history_buffer.check_rows(keywords.get("history_rows", history_buffer.DEFAULT_ROWS))
         self.history = _MergedHistory(rows, games, resume_from.history if resume_from else EMPTY)
-        self._header = headers.find_game(game, keywords.get("options"))
+        self.header = headers.find_game(game, keywords.get("options"))
         given = keywords.get("parameters") or {}
-        self._header, own = self._header.for_games(
+        self.header, own = self.header.for_games(
             games, {**(resume_from.parameters if resume_from else {}), **given}
         )
         if resume_from:  # a worker lacks the game's Python, and so could not widen it
-            self._header = resume_from.fitting(self._header)
+            self.header = resume_from.fitting(self.header)
         self._recipe = Recipe.of(
-            {**keywords, "game": self._header, "num_games": games, "first_game": first_game}, policy, quota
+            {**keywords, "game": self.header, "num_games": games, "first_game": first_game}, policy, quota
         )
-        self._sent = self._take_parameters(on_host(self._header, {**own, **given}), resume_from)
+        self._sent = self._take_parameters(on_host(self.header, {**own, **given}), resume_from)
         bounds = (games * index // workers for index in range(workers + 1))
         self._shards = list(itertools.starmap(slice, itertools.pairwise(bounds)))
         self._step, self._pace = self.history.totals.steps, Pacer()
@@ -103,13 +104,13 @@ class Cluster:
             self._closing = stack.pop_all()
 
     def __repr__(self) -> str:
-        name, workers = headers.label_of(self._header), len(self._shards)
+        name, workers = headers.label_of(self.header), len(self._shards)
         return f"{name}: {self.num_games:,} games on {workers} worker{'s' * (workers > 1)} ({self.device})"
 
     @functools.cached_property
     def parameters(self) -> Parameters:
         """The game's, as NumPy arrays. As with a simulator's, a change acts on the next step."""
-        return default_parameters(self._header, self.num_games)
+        return default_parameters(self.header, self.num_games)
 
     def run(self, steps: int) -> None:
         """Plays that many steps of every game."""
@@ -141,11 +142,15 @@ class Cluster:
         return dataclasses.replace(
             first,
             arguments=first.arguments
-            | {"game": self._header, "num_games": self.num_games, "history_rows": self.history.rows},
+            | {"game": self.header, "num_games": self.num_games, "history_rows": self.history.rows},
             opponent=opponent,
             arrays=_joined([part.arrays for part in parts]),
             history=self.history.since(0),
         )
+
+    def game_parameters(self) -> GameParameters:
+        """Gives them as the workers have them."""
+        return self._sent
 
     def policy_parameters(self) -> NDArray[np.float32] | None:
         """Gives them as they are now."""
@@ -156,10 +161,13 @@ class Cluster:
     def results(self) -> Results:
         """Gives the quota's episodes, in the order in which one simulator keeps them."""
         parts: list[Results] = self._ask("results")
-        boards = [part.final_boards for part in parts if part.final_boards is not None]
+        columns = zip(*(part.episodes for part in parts), strict=True)
+        episodes = Episodes(*(None if each[0] is None else self._interleaved(each) for each in columns))  # type: ignore[arg-type]
+        logs = [part.log for part in parts if part.log is not None]
         return parts[0]._replace(
-            scores=self._interleaved([part.scores for part in parts]),
-            final_boards=self._interleaved(boards) if boards else None,
+            schedule=parts[0].schedule._replace(episodes=len(episodes.scores), games=self.num_games),
+            episodes=episodes,
+            log=_stacked(logs) if logs else None,
             unplayed=sum(part.unplayed for part in parts),
             digests=frozenset().union(*(part.digests for part in parts)),
         )
@@ -195,7 +203,7 @@ class Cluster:
 
     def _take_parameters(self, given: ParameterValues, saved: Snapshot | None) -> GameParameters:
         """Returns those that the workers start with."""
-        if not self._header.parameters:  # which spares this machine a compile
+        if not self.header.parameters:  # which spares this machine a compile
             return GameParameters({}, frozenset())
         if saved:
             self.parameters.update(saved.parameters)
@@ -204,7 +212,7 @@ class Cluster:
         return restored if saved else GameParameters.of(self.parameters)
 
     def _send_changes(self) -> None:
-        if not self._header.parameters:
+        if not self.header.parameters:
             return
         now = GameParameters.of(self.parameters)
         if (changes := now.changes_from(self._sent.values)).values:
@@ -224,7 +232,7 @@ class Cluster:
     def _ask(self, question: str, *arguments: Any) -> list[Any]:
         return self._open_team().ask(question, self._step, *arguments)
 
-    def _interleaved(self, parts: list[NDArray[_Number]]) -> NDArray[_Number]:
+    def _interleaved(self, parts: Sequence[NDArray[_Number]]) -> NDArray[_Number]:
         whole = np.empty((sum(map(len, parts)), *parts[0].shape[1:]), parts[0].dtype)
         for part, rows in zip(parts, self._shards, strict=True):
             rounds, games = np.divmod(np.arange(len(part)), rows.stop - rows.start)
@@ -237,6 +245,14 @@ class Cluster:
 
 def _joined(parts: list[dict[str, NDArray[_Number]]]) -> dict[str, NDArray[_Number]]:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _stacked(logs: list[NDArray[_Number]]) -> NDArray[_Number]:
+    """Each worker's rows are as long as its own games have needed."""
+    moves = max(log.shape[1] for log in logs)
+    return np.concatenate(
+        [np.pad(log, [(0, 0), (0, moves - log.shape[1]), *[(0, 0)] * (log.ndim - 2)]) for log in logs]
+    )
 
 
 def _part_of(whole: Snapshot, rows: slice) -> Snapshot:

@@ -1,48 +1,17 @@
 """What the driver sends to a worker."""
 
 import dataclasses
-from collections.abc import Mapping
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vecsim.backends import devices
 from vecsim.compiler import headers
-from vecsim.engine.memory.parameters import Parameters
+from vecsim.engine.memory.host_parameters import GameParameters
 from vecsim.engine.players.host_players import as_player
 from vecsim.engine.players.policy import Policy
-from vecsim.engine.quota import Player, QuotaSimulator
+from vecsim.engine.quota import Player, Quota, QuotaSimulator
 from vecsim.engine.simulator import Simulator
-
-
-@dataclasses.dataclass(frozen=True)
-class GameParameters:
-    """Values for some or all of them."""
-
-    values: dict[str, NDArray[Any]]
-    per_game: frozenset[str]
-
-    @classmethod
-    def of(cls, parameters: Parameters) -> Self:
-        return cls(parameters.read(), frozenset(filter(parameters.is_per_game, parameters)))
-
-    def of_rows(self, rows: slice) -> dict[str, NDArray[Any]]:
-        return {name: array[rows] if name in self.per_game else array for name, array in self.values.items()}
-
-    def changes_from(self, earlier: Mapping[str, NDArray[Any]]) -> Self:
-        changed = {
-            name: array
-            for name, array in self.values.items()
-            if array.shape != earlier[name].shape or array.tobytes() != earlier[name].tobytes()
-        }
-        return dataclasses.replace(self, values=changed)
-
-
-class Quota(NamedTuple):
-    episodes: int
-    keep_boards: bool
-    openings: int = 0
 
 
 @dataclasses.dataclass(frozen=True)
@@ -90,7 +59,7 @@ class Recipe:
         }
         if quota:
             rounds, extra = divmod(quota.episodes, games)
-            quota = quota._replace(episodes=rounds * count + len(range(extra)[rows]))
+            quota = quota._replace(episodes=rounds * count + len(range(extra)[rows]), whole_games=games)
         return dataclasses.replace(
             self,
             arguments=self.arguments | own,
@@ -101,5 +70,5 @@ class Recipe:
 
     def simulator(self) -> Simulator:
         if self.quota:
-            return QuotaSimulator(**self.arguments, **self.quota._asdict())
+            return QuotaSimulator(**self.arguments, quota=self.quota)
         return Simulator(**self.arguments)

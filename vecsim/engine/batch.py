@@ -385,7 +385,7 @@ class Batch:
 
     def _require_memory(self, facts: abi.Facts, choices: ArraySpec, layout: Layout) -> None:
         count, rows = self.settings.num_games, self.settings.history_rows
-        arrays = [*self.spec.arrays(self.config.arrays, count).values(), choices]
+        arrays = [*self.config.array_specs(self.spec, count).values(), choices]
         size = games.size_of(facts, count) + buffers.size_of(arrays) + history_buffer.size_of(rows, layout)
         sizes = "".join(f", {name} {number:,}" for name, number in self.config.numbers.items())
         if self.config.game.has_arena and self.heap_bytes:

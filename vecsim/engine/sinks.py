@@ -5,6 +5,8 @@ from typing import ClassVar
 
 from vecsim.spec import GAMES, Declared
 
+ALL_SCORES = -2  # among an array's extents: so many items of a score that no player's is left out
+
 
 @dataclass(frozen=True)
 class Sink:
@@ -93,10 +95,13 @@ class Quota(Sink):
 
     @property
     def arrays(self) -> tuple[Declared, ...]:
-        scores = Declared("quota_scores", "exact_score", (self.episodes,), is_output=False)
-        digests = Declared("quota_digests", "count", (self.episodes,), is_output=False)
+        scores = Declared("quota_scores", "exact_score", (self.episodes, ALL_SCORES), is_output=False)
+        lengths, digests = (
+            Declared(f"quota_{name}", "count", (self.episodes,), is_output=False)
+            for name in ("lengths", "digests")
+        )
         counts = (Declared(f"quota_{name}", "count", is_output=False) for name in ("played", "unplayed"))
-        return scores, digests, *counts
+        return scores, lengths, digests, *counts
 
     @property
     def numbers(self) -> dict[str, int]:
@@ -111,6 +116,51 @@ class QuotaBoards(Sink):
     @property
     def arrays(self) -> tuple[Declared, ...]:
         return (Declared("quota_boards", "board", (self.episodes,), is_output=False),)
+
+
+@dataclass(frozen=True)
+class QuotaMeasures(Sink):
+    episodes: int
+    measures: int
+    header = "kernels/sinks/quota_measures.h"
+
+    @property
+    def arrays(self) -> tuple[Declared, ...]:
+        """Each is a double, in two words."""
+        return (Declared("quota_measures", "count", (self.episodes, 2 * self.measures), is_output=False),)
+
+
+@dataclass(frozen=True)
+class MoveLog(Sink):
+    episodes: int
+    row_bytes: int  # of each game's moves
+    only: int | None = None  # the one game that has a row, unless all do
+    header = "kernels/sinks/move_log.h"
+
+    @property
+    def arrays(self) -> tuple[Declared, ...]:
+        rows = GAMES if self.only is None else 1
+        return (
+            Declared("log_moves", "count", (rows, self.numbers["log_words"]), is_output=False),
+            Declared("log_counts", "count", is_output=False),
+            Declared("log_ends", "count", (self.episodes,), is_output=False),
+        )
+
+    @property
+    def numbers(self) -> dict[str, int]:
+        """A row has an even number of words, since an action may hold doubles."""
+        words = 2 * max(1, -(-self.row_bytes // 8))
+        return {"log_words": words, "log_only": 0 if self.only is None else self.only + 1}
+
+
+@dataclass(frozen=True)
+class GivenStarts(Sink):
+    header = "kernels/sinks/given_starts.h"
+
+    @property
+    def arrays(self) -> tuple[Declared, ...]:
+        """The host counts each game's starts there, so that a snapshot has them."""
+        return (Declared("given_starts", "count", is_output=False),)
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from vecsim.compiler import headers
 from vecsim.compiler.base import Unit
 from vecsim.compiler.headers import Header
 from vecsim.engine.build.observation import Observation
-from vecsim.engine.sinks import Sink
-from vecsim.spec import OUTPUTS, Declared
+from vecsim.engine.sinks import ALL_SCORES, Sink
+from vecsim.spec import OUTPUTS, ArraySpec, Declared, Spec
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,15 @@ class BuildConfig:
     @property
     def arrays(self) -> tuple[Declared, ...]:
         return (*OUTPUTS, *(array for sink in self.sinks for array in sink.arrays))
+
+    def array_specs(self, spec: Spec, num_games: int) -> dict[str, ArraySpec]:
+        """Gives those of the arrays that this game has."""
+        items = spec.players if spec.has_reward_each and spec.has_opponent else 1
+        declared = (
+            array._replace(extents=tuple(items if each == ALL_SCORES else each for each in array.extents))
+            for array in self.arrays
+        )
+        return spec.arrays(declared, num_games)
 
     @property
     def numbers(self) -> dict[str, int]:

@@ -45,7 +45,7 @@ class Buffers:
     def __init__(self, context: Context, as_numpy: bool) -> None:
         backend, config, spec, batch, _ = context
         self._backend, self._batch, self._spec = backend, batch, spec
-        self.specs = spec.arrays(config.arrays, batch.games)
+        self.specs = config.array_specs(spec, batch.games)
         self._declared = [array for array in config.arrays if array.name in self.specs]
         outputs, others = (
             [self.specs[array.name] for array in self._declared if array.is_output == wanted]

@@ -1,4 +1,10 @@
-"""A game's parameters without its games, for callers that play those in other processes."""
+"""A game's parameters without its games, for callers that play those elsewhere, or later."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, Self
+
+from numpy.typing import NDArray
 
 from vecsim.backends import devices, foreign
 from vecsim.compiler.headers import Header
@@ -22,3 +28,26 @@ def on_host(game: Header, given: ParameterValues | None) -> ParameterValues:
         name: value if foreign.gpu_of(value) is None else devices.on_host(value)
         for name, value in given.items()
     }
+
+
+@dataclasses.dataclass(frozen=True)
+class GameParameters:
+    """Values for some or all of them."""
+
+    values: dict[str, NDArray[Any]]
+    per_game: frozenset[str]
+
+    @classmethod
+    def of(cls, parameters: Parameters) -> Self:
+        return cls(parameters.read(), frozenset(filter(parameters.is_per_game, parameters)))
+
+    def of_rows(self, rows: slice) -> dict[str, NDArray[Any]]:
+        return {name: array[rows] if name in self.per_game else array for name, array in self.values.items()}
+
+    def changes_from(self, earlier: Mapping[str, NDArray[Any]]) -> Self:
+        changed = {
+            name: array
+            for name, array in self.values.items()
+            if array.shape != earlier[name].shape or array.tobytes() != earlier[name].tobytes()
+        }
+        return dataclasses.replace(self, values=changed)

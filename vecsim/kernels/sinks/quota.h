@@ -1,4 +1,4 @@
-// Keeps each episode's score, and a digest that is equal for episodes that went alike.
+// Keeps each episode's scores and length, and a digest that is equal for episodes that went alike.
 // Episode e of game i has place e * games + i, and is played only if that exists.
 #pragma once
 
@@ -37,7 +37,9 @@ struct Quota : Sink {
     u64 place = next_place(batch, game);
     bool is_last = is_last_episode(batch, game);
     ++batch.arrays.quota_played[game];
-    write_rewards(batch.arrays.quota_scores, place, slot, slot.score);
+    each_index<reward_count>(
+        [&](int i) { batch.arrays.quota_scores[place * reward_count + i] = value_at(slot.score, i); });
+    batch.arrays.quota_lengths[place] = slot.turns;
     batch.arrays.quota_digests[place] = hashed_position(hashed(slot.trace + slot.seat, slot.score), slot);
 #if OPENINGS
     batch.arrays.quota_unplayed[game] += slot.early_end && slot.replies <= batch.arrays.openings;

@@ -16,6 +16,10 @@ struct Sink {
   static constexpr bool needs_every_step = false;   // even once all games have stopped
   static constexpr bool retires_games = false;      // `after_episode` may say no
   static constexpr bool writes_every_step = false;  // it has `write_before` and `write_after`
+  static constexpr bool awaits_positions = false;   // a reset starts no episode
+
+  // This precedes each move of any player, legal or not. The slot has counted it already.
+  static void before_move(const Batch&, u32 /* game */, const Slot&, const Actions&) {}
 
   // This follows each step of each game, also one that waits. `step` counts those since the seeded reset.
   static void after_step(const Batch&, u64 /* step */, u32 /* game */, const Choices&, const Move&) {}
@@ -50,7 +54,11 @@ struct SinkList {
   static constexpr bool needs_every_step = (Each::needs_every_step || ...);
   static constexpr bool retires_games = (Each::retires_games || ...);
   static constexpr bool writes_every_step = (Each::writes_every_step || ...);
+  static constexpr bool awaits_positions = (Each::awaits_positions || ...);
 
+  static void before_move(const Batch& batch, u32 game, const Slot& slot, const Actions& actions) {
+    (Each::before_move(batch, game, slot, actions), ...);
+  }
   static void after_step(const Batch& batch, u64 step, u32 game, const Choices& choices, const Move& move) {
     (Each::after_step(batch, step, game, choices, move), ...);
   }

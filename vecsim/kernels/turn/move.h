@@ -60,6 +60,7 @@ Move make_move(const Batch& batch, u32 game, Slot& slot, const Actions& actions)
   Move move = {{}, illegal | (illegal_ends ? terminated : 0u)};
   ++slot.stalls;
   slot.add_to_trace(actions);
+  if constexpr (!DRY_RUN) Sinks::before_move(batch, game, slot, actions);
   if (is_legal) {
     Random chance(slot.key, slot.moves(), Random::for_game);
     StepResult outcome =

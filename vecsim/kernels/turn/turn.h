@@ -15,6 +15,11 @@ inline void start_episode(const Batch& batch, u32 game, Slot& slot, Key key, u32
   slot.score = {}, slot.key = key, slot.seat = OPPONENT ? seat : 0;
   slot.turns = slot.replies = slot.stalls = slot.waiting = slot.early_end = 0;
   slot.begin_trace();
+  if (Sinks::awaits_positions &&
+      !first) {  // No player moves, so a field that a position lacks is as at first.
+    slot.allow_all(), slot.waiting = 1, slot.stalls = truncated;
+    return void(slot.stop_if_failed());
+  }
   if constexpr (OPENINGS) {
     slot.early_end = play_opening(batch, game, slot);
     if (slot.early_end) slot.allow_all();
