@@ -52,7 +52,7 @@ nav:
       - Train an agent: training.md
       - Connect a trainer: trainers.md
       - Shape observations: observations.md
-      - Search with a network: search.md
+      - Search, with or without a network: search.md
       - Collect a dataset: datasets.md
       - Use the built-in agents: agents.md
       - Save and resume: long-runs.md
@@ -64,6 +64,7 @@ nav:
       - Analyse arrays: arrays.md
   - Write in Python:
       - A game: your-own-game.md
+      - A card game: card-games.md
       - Objects and growing containers: objects.md
       - A policy: your-own-policy.md
   - Write in C++:
@@ -88,6 +89,7 @@ nav:
       - games/backgammon.md
       - games/kuhn_poker.md
       - games/leduc_poker.md
+      - games/hearts.md
       - games/cartpole.md
       - games/pendulum.md
       - games/acrobot.md

@@ -122,6 +122,22 @@ def measure_search(backend: Backend) -> Iterator[Row]:
             score = open_spiel.score_against(game, search, sized(200, 2))
             interval = "95% interval {:.1%} to {:.1%}".format(*wilson_interval(score, 200))
             yield f"{game} against OpenSpiel's search, 200 episodes", f"{score:.1%}", interval, ""
+    yield from hearts(backend, search, bool(has_peer))
+
+
+def hearts(backend: Backend, search: Policy, has_peer: bool) -> Iterator[Row]:
+    on_gpu, turn = backend.name != "cpu", 4  # The second trick's lead is seldom forced.
+    result, _ = _evaluate(backend, "hearts", search, 4000 if on_gpu else 400, opponent="random")
+    points = f"{-result.mean:.2f} ± {result.stderr:.2f} points"
+    yield f"hearts against three random players, {len(result.scores):,} deals", points, "", ""
+    sim = Simulator("hearts", sized(2**18 if on_gpu else 256, 4), device=backend.name)
+    sim.run(turn)
+    searches = int((sim.legal.sum(axis=1) > 1).sum())
+    (taken,) = seconds(backend, functools.partial(sim.choose, search), rounds=2)
+    speed, name = open_spiel.simulations() * searches / taken, "hearts(pass_cards=false)"
+    peer = open_spiel.information_set_simulations_per_second(name, turn) if has_peer else np.nan
+    beside = f"OpenSpiel's information-set search on one core {rate(peer, 'simulations/s')}"
+    yield f"hearts, {sim.num_games:,} games", rate(speed, "simulations/s"), beside, times(speed / peer)
 
 
 def _search_once(sim: Simulator, search: Policy) -> None:

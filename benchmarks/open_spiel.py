@@ -1,5 +1,6 @@
 """OpenSpiel's tree search in C++, as a peer and an opponent."""
 
+import random
 import time
 from typing import Any
 
@@ -31,6 +32,28 @@ def simulations_per_second(name: str) -> float:
         bot.step(game.new_initial_state())
         searches += 1
     return searches * simulations() / elapsed
+
+
+def information_set_simulations_per_second(name: str, turn: int) -> float:
+    """It searches on that turn of random deals, with one playout, and leaves out forced moves."""
+    import pyspiel
+
+    game, choose, playouts = (
+        pyspiel.load_game(name),
+        random.Random(0).choice,
+        pyspiel.RandomRolloutEvaluator(1, 0),
+    )
+    bot = pyspiel.ISMCTSBot(0, playouts, game.max_utility(), simulations())
+    searches, taken = 0, 0.0
+    while taken < sized(1, 0.01):
+        state = game.new_initial_state()
+        while state.is_chance_node() or sum(move.player >= 0 for move in state.full_history()) < turn:
+            state.apply_action(choose(state.legal_actions()))
+        if len(state.legal_actions()) > 1:
+            started = time.perf_counter()
+            bot.step(state)
+            searches, taken = searches + 1, taken + time.perf_counter() - started
+    return searches * simulations() / taken
 
 
 def score_against(name: str, policy: Policy, episodes: int) -> float:

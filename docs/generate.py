@@ -43,6 +43,7 @@ TURNS = {
     "backgammon": 12,
     "kuhn_poker": 2,
     "leduc_poker": 4,
+    "hearts": 15,
     "cartpole": 30,
     "pendulum": 30,
     "acrobot": 200,
@@ -53,7 +54,7 @@ TURNS = {
 GALLERY = [
     ["2048", "snake", "minesweeper", "tic_tac_toe", "tetris"],
     ["connect_four", "othello", "go", "hex", "tetris"],
-    ["chess", "kuhn_poker", "leduc_poker", "backgammon", "sokoban"],
+    ["chess", "hearts", "leduc_poker", "backgammon", "sokoban"],
     ["cartpole", "pendulum", "acrobot", "mountain_car_continuous", "spread"],
 ]
 

@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import textwrap
 import tomllib
 from types import SimpleNamespace
 
@@ -218,6 +219,13 @@ def test_public_names_are_documented(package):
 @pytest.mark.parametrize(("example", "page"), [("lander.py", "your-own-game"), ("greedy.h", "cpp-policies")])
 def test_a_page_shows_its_example(example, page):
     assert text_of(ROOT / "examples" / example) in text_of(DOCS / f"{page}.md")
+
+
+def test_the_page_on_card_games_quotes_its_example():
+    source = text_of(ROOT / "vecsim" / "games" / "hearts.py")
+    quotes = [code for language, code in blocks_of(DOCS / "card-games.md") if language == "py"]
+    assert quotes
+    assert all(textwrap.indent(code, " " * 8) in source for code in quotes)
 
 
 def anchors_of(page):

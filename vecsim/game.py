@@ -15,7 +15,9 @@ class Game:
     """A game in Python extends this class. It adds no behaviour, so an instance also runs as plain Python.
 
     Define `reset(random)`, `step(action, random)` and `observe()`, and set the two spaces in `__init__`.
-    `legal()`, `mover()`, `measures()`, `render()` and `action_text(action)` are optional.
+    `legal()`, `mover()`, `measures()`, `render()` and `action_text(action)` are optional. With hidden
+    information, `resample(player, random)` redraws all that the player cannot know, and `render(player)`
+    shows only what the player may see.
 
     Attributes:
         observation_space: what one player sees: a `Box`, `Discrete`, `MultiDiscrete` or `MultiBinary`, whose
@@ -29,8 +31,8 @@ class Game:
         players: how many there are, from 1 (the default) to 64.
         simultaneous: True if all players move at once.
         hidden: True if the state holds more than a player may know. A search, which would peek, then
-            refuses the game. False says that it holds no more. By default it is unstated, and a search
-            first tests the game for a secret.
+            refuses the game, unless it is `mcts` and the game has `resample`. False says that the state
+            holds no more. By default it is unstated, and a search first tests the game for a secret.
         max_turns: the length at which an episode is truncated. By default there is no limit.
         illegal_penalty: what an illegal action costs its player, among several players. By default it is 1.
         symmetries: those of the board, as docs/positions.md describes them.

@@ -163,6 +163,7 @@ class Spec:
     has_views: bool  # whether it can show any player's view, not only the mover's
     simultaneous: bool
     hidden_information: bool
+    has_resample: bool  # whether a search can redraw that
     persists: bool
     score_type: np.dtype[Any]  # in which the rules pay, and a score adds up
     has_reward_each: bool  # or else it has one player, or two and is zero-sum
@@ -211,6 +212,15 @@ class Spec:
         """Whether the two players' pieces differ in sign, with the viewer's positive."""
         cells = self.cell_values
         return self.players == 2 and bool(cells) and cells[0] == -cells[-1]
+
+    @property
+    def suits_mcts(self) -> bool:
+        """A game that does not state `hidden` may still be refused, if it is found to keep a secret."""
+        return (
+            bool(self.actions)
+            and not self.simultaneous
+            and (self.has_resample or not self.hidden_information)
+        )
 
     @property
     def views(self) -> tuple[int, ...]:

@@ -40,6 +40,7 @@ HASHES = {
     "acrobot": "4cf365a51e9e5ce1",
     "backgammon": "63d4f93c1ce9f6f4",
     "cartpole": "8643d0daddb6ae3b",
+    "hearts": "143e40216f2e9ad0",
     "kuhn_poker": "12af7bb12aee8954",
     "leduc_poker": "f0764e931bb3d599",
     "mountain_car": "d6a1a0a89b426e60",

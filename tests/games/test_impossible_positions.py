@@ -53,6 +53,14 @@ IMPOSSIBLE = {
         ({"card_0": 1, "card_1": 1}, "same card"),
         ({"betting": 3}, "`betting`"),
     ],
+    "hearts": [
+        ({"leader": 4}, "from 0 to 3"),
+        ({"hands": [[*range(13)]] * 4}, "each card must be in one hand"),
+        ({"hands": [[*range(52)], [], [], []]}, "the sizes of `hands`"),
+        ({"hands": [[*range(seat, 52, 4)] for seat in range(4)], "leader": 1}, "lead the two of clubs"),
+        ({"lacks": np.ones((4, 4), bool)}, "holds a suit"),
+        ({"taken": [1, 0, 0, 0]}, "share out the points"),
+    ],
     "leduc_poker": [
         ({"public_card": -1}, "from 0 to 5"),
         ({"card_0": 2, "card_1": 0, "public_card": 2}, "twice"),
@@ -94,7 +102,7 @@ def test_every_position_of_random_play_is_taken(game, device):
     sim = simulator(game, device)
     other = Simulator(game, 200, device=device, array="numpy")
     sim.reset(seed=0)
-    for _ in range(130):
+    for _ in range(51 if game == "hearts" else 130):  # whose last position has no card to play
         sim.run(1)
         other.set_positions(fields := sim.positions())
         assert_same(other.positions(), fields)

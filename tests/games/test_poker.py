@@ -88,3 +88,22 @@ def test_the_picture_shows_only_what_the_mover_knows(rules):
     assert np.array_equal(game.render(), picture)
     game.card_0 = 1
     assert not np.array_equal(game.render(), picture)
+
+
+@pytest.mark.parametrize(("rules", "in_round"), [(KuhnPoker, 0), (LeducPoker, 0), (LeducPoker, 1)])
+@pytest.mark.parametrize("player", [0, 1])
+def test_resample_draws_evenly_from_the_deals_that_look_the_same(rules, in_round, player):
+    _, deck, names, _ = GAMES[rules]
+    game, random, deals = rules(), np.random.default_rng(0), collections.defaultdict(set)
+    game.round = in_round
+    for deal in itertools.permutations(range(deck), len(names)):
+        vars(game).update(zip(names, deal, strict=True))
+        deals[game.observe(player).tobytes()].add(deal)
+    for alike in deals.values():
+        counts = collections.Counter()
+        for _ in range(100 * len(alike)):
+            vars(game).update(zip(names, min(alike), strict=True))
+            game.resample(player, random)
+            counts[tuple(getattr(game, name) for name in names)] += 1
+        assert set(counts) == alike
+        assert all(abs(count - 100) < 45 for count in counts.values())

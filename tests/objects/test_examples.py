@@ -10,6 +10,8 @@ import pytest
 from helpers import ROOT
 from synced import MODES, Pair
 
+import vecsim
+
 pytestmark = pytest.mark.unoptimised
 
 
@@ -19,6 +21,11 @@ def test_an_example(name, mode, device):
         pytest.importorskip("pandas")
     kind = runpy.run_path(str(ROOT / "examples" / f"{name.lower()}.py"))[name]
     assert Pair(kind, mode=mode, device=device).play(300).episodes >= 6
+
+
+def test_check_lets_an_env_truncate_its_own_episodes():
+    report = vecsim.check_game(ROOT / "examples" / "queueing.py", num_games=2, steps=150, device="cpu")
+    assert "2 episodes ended" in report
 
 
 @pytest.mark.parametrize(

@@ -110,6 +110,9 @@ def test_it_weighs_chance_but_cannot_foresee_it(device):
 
 
 @pytest.mark.unoptimised
-def test_it_refuses_a_game_for_one():
-    with pytest.raises(RuntimeError, match="mcts needs a game for two"):
-        Simulator("2048", 1, device="cpu").run(1, "mcts")
+@pytest.mark.parametrize("game", ["pendulum", "spread"])
+def test_it_refuses_other_actions_and_moves_at_once(game):
+    sim = Simulator(game, 1, device="cpu")
+    assert not sim.spec.suits_mcts
+    with pytest.raises(RuntimeError, match="mcts needs a game in turns"):
+        sim.run(1, "mcts")

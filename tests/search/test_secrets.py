@@ -18,7 +18,7 @@ import vecsim
 from vecsim import Policy, Search, Simulator, stats
 from vecsim.cli import main
 from vecsim.compiler import headers
-from vecsim.engine.plain import secrets
+from vecsim.engine.plain import secrets, table
 from vecsim.engine.players import peeking
 
 pytestmark = pytest.mark.unoptimised
@@ -533,7 +533,7 @@ def test_the_answers_are_no_luck(game, monkeypatch):
     if header.translation.action.shape or header.instance.simultaneous:
         pytest.skip("no search plays it")
     for seed in range(1, 11):
-        monkeypatch.setattr(secrets, "Choices", lambda _, seed=seed: Random(seed))
+        monkeypatch.setattr(table, "Choices", lambda _, seed=seed: Random(seed))
         answers.append(secrets.find(header, {}))
     if game in SECRETIVE or header.instance.hidden:
         assert sum(map(bool, answers)) >= 8

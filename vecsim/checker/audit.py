@@ -37,6 +37,8 @@ _FAULTS = {
     "return": "this function ends without returning a value",
     "mover": "mover gives {}, which is not a player's number",
     "set": "the ActionSet's any, count, nth, has and each do not agree on its members",
+    "resample": "resample changes the mover, or the observation or the legal actions of player {}",
+    "idle": "resample never changes the game, so a search would still peek",
     "measure": "the measure {} is NaN, infinite, or not within ±2^31",
 }
 _SLIPS = {

@@ -43,7 +43,20 @@ def check_game(
     """Plays random games, and looks for mistakes in the rules.
 
     The games run on the CPU. For a game in Python, a few also play whole episodes as plain Python, on the
-    same draws.
+    same draws. A game's `resample` must leave the observation and the legal actions of the player to move as
+    they were, and must change each attribute that holds a secret.
+
+    Plain Python's attributes must equal the compiled ones exactly, and so must its rewards and observations
+    once they are rounded to their arrays' types. The last bit of `sin`, `**`, `@` and the like differs
+    between libraries, so plain Python runs a private copy of the methods that calls vecsim's. The report says
+    so, and also names the attributes that `reset` does not set: those start afresh only because vecsim
+    restores them.
+
+    Rounding is forgiven in two cases: the game sets `float_type`, or the private copy did not reach such a
+    function, as in a property or inside `np.logaddexp`. The report then lists the widest gaps between floats,
+    and how many episodes *parted* from Python's: an int, a mask or the ending differed, or a float by more
+    than 0.001 and 0.1%. A real fault still raises, even after a parting. A move that differs is played again
+    from the compiled state, and is forgiven only if a few roundings explain it.
 
     Args:
         game: anything that `Simulator` takes.
@@ -66,7 +79,7 @@ def check_game(
     num_games = checks.whole_number("num_games", num_games, 1, abi.MAX_GAMES)
     if max_turns is not None:
         max_turns = checks.whole_number("max_turns", max_turns, 1, abi.MAX_TURNS)
-    from vecsim.checker import environments, twin  # which import the translator
+    from vecsim.checker import environments, resampling, twin  # which import the translator
 
     header, seed = headers.find_game(game, options), check_seed(seed)
     if isinstance(header, headers.PythonEnv):
@@ -93,7 +106,12 @@ def check_game(
     sim, other = (Simulator(header, num_games, device=place, **setup) for place in ("cpu", device))
     if problems := _play(sim, other, steps):
         raise _broken(header, problems)
-    finished = sim.history.totals.count
+    finished, arenas, redrawn = sim.history.totals.count, [*_use_of_arenas(sim)], []
+    if isinstance(header, headers.PythonGame) and sim.spec.has_resample and sim.spec.suits_mcts:
+        try:
+            redrawn = [resampling.check(header, sim)]
+        except twin.BrokenPromise as problem:
+            raise _broken(header, [str(problem)]) from None
     likeness = (
         "gave the same bits" if verdict and verdict.excuse else "agreed"
     )  # a word kept for exact results
@@ -103,7 +121,8 @@ def check_game(
             f"{finished:,} episodes ended."
             if finished
             else "No episode ended: try more steps, or declare max_turns.",
-            *_use_of_arenas(sim),
+            *arenas,
+            *redrawn,
             *(verdict.lines() if verdict else ()),
             "The GPU was not compared."
             if other.device == "cpu"
@@ -132,6 +151,8 @@ def _play(sim: Simulator, other: Simulator, steps: int) -> list[str]:
     )
     bounds = {path: packing.bounds_of(space) for path, space in packing.leaves(spec.observation_space)}
     waiters = range(spec.players if spec.players > 1 and spec.has_views and not spec.simultaneous else 0)
+    # Only legal actions are played, so nothing else makes the engine truncate early. But an Env may itself.
+    least_turns = 0 if isinstance(sim.header, headers.PythonEnv) else sim.batch.argument.max_turns
     problems: dict[str, str] = {}
     for step in bars.over(range(steps + 1), "checking"):
         ended = ours["terminated"] | ours["truncated"]
@@ -144,7 +165,7 @@ def _play(sim: Simulator, other: Simulator, steps: int) -> list[str]:
                 for seen, written, path in parts
                 for each in _bad_boards(seen, written, path, *bounds[path])
             ),
-            *_bad_play(spec, ours, ended, sim.batch.argument.max_turns),
+            *_bad_play(spec, ours, ended, least_turns),
             _differences(ours, theirs, other.device),
         ):
             if promise not in problems and breaks.any():
@@ -195,11 +216,10 @@ def _bad_boards(
             yield Finding(promise, breaks, boards, detail)
 
 
-def _bad_play(spec: Spec, now: Outputs, ended: NDArray[Any], max_turns: int) -> Iterator[Finding]:
+def _bad_play(spec: Spec, now: Outputs, ended: NDArray[Any], least_turns: int) -> Iterator[Finding]:
     boards, final_boards = now["boards"], now["final_boards"]
     yield Finding("a state from reset has no legal action", _cannot_move(now), boards)
-    # Only legal actions are played, so nothing else makes the engine truncate before the limit.
-    is_stuck = now["truncated"] & (now["final_turns"] < max_turns)
+    is_stuck = now["truncated"] & (now["final_turns"] < least_turns)
     yield Finding("a state has no legal action, yet step did not end the episode", is_stuck, final_boards)
     if spec.has_float_rewards:
         promise, not_finite = "step gives a NaN or infinite reward", _anywhere(~np.isfinite(now["rewards"]))

@@ -17,12 +17,30 @@ from vecsim.search.trees import Found, Network, Trees
 class Search:
     """A tree search in every game of a simulator, guided by a network.
 
+    The tree plays by the game's own rules and parameters, so a player may move twice in a row, `max_turns`
+    applies, and a repeated board counts whether it stood in the real game or on the way down. An error in
+    Python rules raises, but does not stop the real game. If two players each have a reward, the search plays
+    for half the difference. Values are scaled to each node's own range, and may be as large as 10^28.
+
+    Each simulation draws its own chance. Each outcome gets its own node, so the search can plan on what it
+    will have seen, and a move's value is the mean over its draws. If every draw is new, as with Gaussian
+    noise, the search looks only one move ahead.
+
+    Both methods follow the library mctx and its defaults, and with `noise=0` give the same visits at the
+    root. The noise depends on the episode and the move, so searching a position twice gives the same result.
+    Given the same answers from the network, the result has the same bits on every device and in any batch.
+
+    Trees that cannot fit the device raise a `MemoryError` before anything is allocated.
+
     Args:
         sim: its games must have `Discrete` actions, no hidden information, and one player or two in turns.
-        network: a function from `(boards, legal)` to `(logits, values)`. Its arguments are like the
-            simulator's arrays of those names, and its next call overwrites them. It returns floats of shape
-            (N, actions) and (N,). A value is the sum of the rewards to come, for the player to move. Or an
-            agent that `vecsim.train` has made without memory.
+        network: a function from `(boards, legal)` to `(logits, values)`, or an agent that `vecsim.train` has
+            made without memory. The arguments are like the simulator's arrays of those names, and the next
+            call overwrites them. The results are floats of any width, of shape (N, actions) and (N,) or
+            (N, 1), and are read in place. Logits need not be masked or normalised. A value is the sum of the
+            rewards to come, for the player to move. Where a path has ended, the network sees the final board
+            with every action legal, and its answer is ignored. torch's gradients are off, and moving the
+            simulator's games from within the call raises.
         simulations: how many paths each game tries, up to 65,000. Each is one launch and one call of the
             network.
         method: "gumbel", which improves on the network even with few simulations, or AlphaZero's "puct",
@@ -34,10 +52,13 @@ class Search:
         alpha: the concentration of the Dirichlet noise in "puct". That noise makes up `noise / 4` of the
             root's priors, and `noise` is also the temperature at which the move is drawn.
         seed: decides the chance within the trees and, with the simulator's seed, the noise.
-        decisive: for games that are won or lost. Each new node tries all its moves, and if one wins at once,
-            the node is worth that, whatever the network thinks.
+        decisive: only for games that are won or lost. Each new node tries all its moves, and if one ends the
+            game with a reward for the mover and no chance, the node is worth that, whatever the network
+            thinks. Each move costs a step, and a copy of the game's `Memory` if it has one.
         hidden: False says that the game hides nothing, for a game in Python that does not state `hidden`
-            and is not yours to edit. By default such a game is first tested for a secret.
+            and is not yours to edit. By default such a game is first tested for a secret, unless it is built
+            in. The test is seeded, takes about half a second for a small game, and is remembered within the
+            process. It uses the first game's present parameters, and for `mcts` also the defaults.
     """
 
     def __init__(

@@ -24,6 +24,8 @@ Network = Callable[[Any, Any], tuple[Any, Any]]
 class Found(NamedTuple):
     """What a search found, in the simulator's array library. Its next `run` overwrites these arrays.
 
+    A game that has finished and not restarted gets the action 0, a uniform policy, the value 0 and no visits.
+
     Attributes:
         actions: int32 (N,). The moves to play, which are always legal.
         values: float32 (N,). What `policy` is worth to the mover, by the search's estimates. It is NaN if

@@ -35,6 +35,7 @@ def describe(backend: Backend, program: Program, config: BuildConfig) -> tuple[S
         has_views=bool(facts.has_views),
         simultaneous=bool(facts.simultaneous),
         hidden_information=bool(facts.hidden_information),
+        has_resample=bool(facts.has_resample),
         persists=rules.persists if rules else bool(facts.persists),
         score_type=facts.reward.dtype,
         has_reward_each=bool(facts.reward.shape),

@@ -8,232 +8,67 @@ Independent episodes of a large game seldom look the same. So each episode is pl
 draws or actions changed, as a fuzzer would.
 """
 
-import enum
 import itertools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from random import Random as Choices
-from typing import Any, NamedTuple
+from collections.abc import Collection, Hashable, Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim import packing
 from vecsim.compiler.headers import PythonGame
-from vecsim.engine.plain import graphs
-from vecsim.engine.plain.chance import Chance
-from vecsim.engine.plain.playing import PlainGame, State, fields_of
-from vecsim.engine.plain.private import PrivateRules
-from vecsim.translator.library.prelude.random import Random
-from vecsim.translator.source.copying import GENERATORS
+from vecsim.engine.plain.playing import State
+from vecsim.engine.plain.table import ABSOLUTE, Move, Player, Position, Table, are_alike
 
-_WORK, _MOVES = 150_000, 400  # a unit of work takes about a microsecond
-_WORK_OF_A_MOVE = 40  # beside that of the rules
+_WORK = 150_000
 _LENGTHS = (4, 32, 4, 32, 4, 600)  # at which the episodes are cut off in turn
 _SHORT_TRIAL, _LONGEST_TRIAL = 8, 2000
 _VARIATIONS = 16  # of each episode
+_REDRAWS = 200  # before an attribute counts as left alone
 _EXTREME = 6.0  # the largest score
 _MOST_UNKNOWNS = 64  # draws that are solved for at once
-_RELATIVE, _ABSOLUTE = 1e-4, 1e-6  # floats that are this near may differ by rounding alone
 
 
 def find(game: PythonGame, parameters: Mapping[str, NDArray[Any]]) -> tuple[str, ...]:
     """Gives the attributes that hold a secret, if it finds one. Players take turns at Discrete actions."""
     with np.errstate(all="ignore"):
-        table = _Table(game, parameters)
+        table = Table(game, parameters)
         return _Trials(table, _Explorer(table).lookalikes()).secret()
 
 
-class _Move(NamedTuple):
-    action: int | None  # None for `reset`, or in a plan for any
-    scores: list[float]  # of its draws. The list grows as more are drawn.
+def find_kept(table: Table, redrawn: Collection[str]) -> tuple[str, ...]:
+    """Does the same among the attributes that `resample` leaves alone. It is known to change some already."""
+    pairs, changed = _Explorer(table).lookalikes(), set(redrawn)
+    for paths, some in pairs.items():
+        for (one, _), _ in zip(itertools.cycle(some), range(_REDRAWS * (not changed.issuperset(paths)))):
+            changed.update(table.differing(one.state, table.resampled(one).state))
+    kept = {paths: some for paths, some in pairs.items() if not changed.issuperset(paths)}
+    return _Trials(table, kept, changed).secret()
 
 
-class _Position(NamedTuple):
-    state: State
-    episode: int = 0  # since a seeded reset, if that matters
-    turn: int = -1
-    move: _Move = _Move(None, [])  # that led here
-    continuous: Sequence[int] = ()  # the places of that move's draws of floats
-    reward: Any = 0
-    is_over: bool = False
-    mover: int = 0
-    board: NDArray[Any] = np.zeros(0)  # before it is rounded to its array's type
-    legal: NDArray[np.bool_] = np.zeros(0, bool)
-    view: Hashable = None
-
-
-class _Tape(Random):
-    """Makes each draw from a standard normal score, so that a draw of any kind can be replayed or changed."""
-
-    def __init__(self, choices: Choices) -> None:
-        super().__init__()
-        self._choices = choices
-        self.start([])
-
-    def start(self, scores: list[float]) -> None:
-        self.scores, self.drawn, self.continuous = scores, 0, list[int]()
-
-    def draw_normal(self) -> float:
-        self.continuous.append(self.drawn)
-        return self._score()
-
-    def draw_uniform(self) -> float:
-        return _share_below(self.draw_normal())
-
-    def draw_exponential(self) -> float:
-        return -math.log(_share_below(-self.draw_normal()))
-
-    def draw_integer(self, low: int, high: int) -> int:
-        return int(low) + int(_share_below(self._score()) * (int(high) - int(low)))
-
-    def draw_below(self, count: int) -> int:
-        return self.draw_integer(0, count or 2**64)
-
-    def draw_poisson(self, mean: float) -> int:
-        return int(self._generator().poisson(mean))
-
-    def draw_binomial(self, n: int, p: float) -> int:
-        return int(self._generator().binomial(n, p))
-
-    def _generator(self) -> np.random.Generator:
-        return np.random.default_rng(self.draw_below(2**53))
-
-    def _score(self) -> float:
-        if self.drawn == len(self.scores):
-            self.scores.append(self._choices.gauss())
-        self.drawn += 1
-        return self.scores[self.drawn - 1]
-
-
-def _share_below(score: float) -> float:
-    return math.erfc(-score / math.sqrt(2)) / 2
-
-
-class _Table:
-    """Plays a move from any position."""
-
-    def __init__(self, game: PythonGame, parameters: Mapping[str, NDArray[Any]]) -> None:
-        rules = PrivateRules(most_work=2**20, chance=Chance(is_total=True))
-        self.game, self.choices = PlainGame(game, parameters, rules), Choices(0)
-        self.actions, self._moves = int(game.translation.action.highs[0]) + 1, 0
-        self._tape, self._board, self._first = (
-            _Tape(self.choices),
-            game.translation.board,
-            game.translation.action.first,
-        )
-        self._action_type = np.int64 if game.translation.env else int
-        self._held: State | None = None  # by the instance
-        self.slack: dict[str, float] = {}  # how far an attribute's floats may differ, and count as equal
-
-    @property
-    def work(self) -> int:
-        return self.game.rules.work + _WORK_OF_A_MOVE * self._moves
-
-    def budget(self, work: int) -> Iterator[None]:
-        """Yields until that work is done. A game whose moves take much work gets up to five times that."""
-        start, moves = self.work, self._moves + _MOVES
-        while self.work - start < work * (5 if self._moves < moves else 1):
-            yield
-
-    def differing(self, one: State, other: State) -> tuple[str, ...]:
-        return tuple(
-            path for path in one if not _are_alike(one[path], other[path], self.slack.get(path, _ABSOLUTE))
-        )
-
-    def play(self, before: _Position, move: _Move) -> _Position | None:
-        """Gives None if the rules raise, as that is for a real game to report."""
-        game, turn, self._moves = self.game, before.turn + 1, self._moves + 1
-        if before.state is not self._held:
-            game.write(before.state)
-        self._held, reward, ends = None, 0, list[Any]()
-        self._tape.start([*move.scores])
-        try:
-            if move.action is None:
-                game.call("reset", self._tape)
-            else:
-                reward, *ends = game.call("step", self._action_type(move.action + self._first), self._tape)
-            is_over = any(ends) or turn == game.instance.max_turns
-            move, self._held = _Move(move.action, self._tape.scores[: self._tape.drawn]), game.read()
-            position = _Position(
-                self._held, before.episode, turn, move, self._tape.continuous, np.array(reward), is_over
-            )
-            return position if is_over else self._seen(position)
-        except Exception:
-            return None
-
-    def altered(self, position: _Position, changes: State) -> _Position | None:
-        """Gives None if the mover could see the changes."""
-        self._held = position.state | changes
-        self.game.write(self._held)
-        try:
-            other = self._seen(position._replace(state=self._held))
-        except Exception:
-            return None
-        return other if other.view == position.view else None
-
-    def action(self, position: _Position, wanted: int | None = None) -> int:
-        """Gives that action if it is legal, and otherwise any that is."""
-        if wanted is not None and 0 <= wanted < self.actions and position.legal[wanted]:
-            return wanted
-        legal = np.flatnonzero(position.legal)
-        return int(legal[self.choices.randrange(len(legal))])
-
-    def _seen(self, position: _Position) -> _Position:
-        mover, legal = self.game.mover(), self.game.legal()
-        legal = np.ones(self.actions, bool) if legal is None else legal
-        seen, parts = (
-            self.game.observe(mover),
-            self._board.parts or (packing.Part((), self._board.dtype, (), 0),),
-        )
-        arrays = [np.ravel(packing.at(seen, part.path, "an observation")) for part in parts]
-        # -0.0 looks like 0.0.
-        shown = ((array.astype(part.dtype) + 0).tobytes() for array, part in zip(arrays, parts, strict=True))
-        board, view = np.concatenate(arrays), (mover, *shown, legal.tobytes())
-        return position._replace(is_over=not legal.any(), mover=mover, board=board, legal=legal, view=view)
-
-
-class _Player:
-    """Plays the planned moves first. Then it may keep to an action while that has an effect, to get far."""
-
-    def __init__(self, table: _Table, plan: Iterable[_Move] = ()) -> None:
-        self._table, self._plan, self._habit = (
-            table,
-            iter(plan),
-            table.choices.choice((0, 0, 0.8, 0.99, 0.99)),
-        )
-        self._view: Hashable = None
-
-    def move(self, position: _Position) -> _Move:
-        keeps_on = position.view != self._view and self._table.choices.random() < self._habit
-        action, scores = next(self._plan, _Move(position.move.action if keeps_on else None, []))
-        self._view = position.view
-        return _Move(self._table.action(position, action), scores)
-
-
-_Pair = tuple[_Position, _Position]
+_Pair = tuple[Position, Position]
 _Pairs = dict[tuple[str, ...], list[_Pair]]  # by the attributes in which they differ
 
 
 class _Explorer:
     """Looks for positions that look the same, and are not."""
 
-    def __init__(self, table: _Table) -> None:
+    def __init__(self, table: Table) -> None:
         self._table, self._choices = table, table.choices
-        self._latest: dict[Hashable, _Position] = {}
+        self._latest: dict[Hashable, Position] = {}
         self._pairs: list[_Pair] = []
 
     def lookalikes(self) -> _Pairs:
         game, budget = self._table.game, self._table.budget(_WORK)
-        start = first = _Position(game.first)
+        start = first = Position(game.first)
         for length, _ in zip(itertools.cycle(_LENGTHS), budget):
             episode = self._episode(start, length)
             for _ in itertools.islice(budget, _VARIATIONS * (len(episode) > 1)):
                 self._vary(episode)
             last, start = episode[-1], first
             if game.persistent and last.is_over and self._choices.random() < 0.75:
-                start = _Position(first.state | {path: last.state[path] for path in game.persistent})
+                start = Position(first.state | {path: last.state[path] for path in game.persistent})
                 start = start._replace(episode=last.episode + 1)
         self._set_slack()
         found = defaultdict(list)
@@ -252,10 +87,10 @@ class _Explorer:
             if spreads := [
                 spread for column in columns if 0 < (spread := max(column) - min(column)) < math.inf
             ]:
-                self._table.slack[path] = max(_ABSOLUTE, 1e-3 * float(np.median(spreads)))
+                self._table.slack[path] = max(ABSOLUTE, 1e-3 * float(np.median(spreads)))
 
-    def _episode(self, start: _Position, length: int) -> list[_Position]:
-        episode, player, move = [start], _Player(self._table), _Move(None, [])
+    def _episode(self, start: Position, length: int) -> list[Position]:
+        episode, player, move = [start], Player(self._table), Move(None, [])
         while position := self._visit(episode[-1], move):
             episode.append(position)
             if position.is_over or position.turn == length:
@@ -263,21 +98,21 @@ class _Explorer:
             move = player.move(position)
         return episode
 
-    def _visit(self, before: _Position, move: _Move) -> _Position | None:
+    def _visit(self, before: Position, move: Move) -> Position | None:
         position = self._table.play(before, move)
         if position and not position.is_over:
-            key = position.episode, position.turn, position.view
+            key = position.episode, position.turn, position.view, position.recall[position.mover :][:1]
             other, self._latest[key] = self._latest.get(key, position), position
             if other is not position:
                 self._pairs.append((other, position))
         return position
 
-    def _vary(self, episode: list[_Position]) -> None:
+    def _vary(self, episode: list[Position]) -> None:
         """Changes a move. What that shows may be concealed again later, so some variations go on for long."""
         choices = self._choices
         drawing = [place for place, position in enumerate(episode) if position.move.scores]
         place = choices.choice(choices.choice([drawing[:1], drawing, []]) or range(1, len(episode)))
-        position: _Position | None = episode[place - 1]
+        position: Position | None = episode[place - 1]
         for model in episode[place : place + int(1 / (1 - choices.random()))]:
             if not position or (position.is_over and position.turn >= 0):
                 return
@@ -290,7 +125,7 @@ class _Explorer:
             if position and position.continuous and choices.random() < 0.25:
                 position = self._disguised(before, position, model)
 
-    def _changed(self, move: _Move) -> _Move:
+    def _changed(self, move: Move) -> Move:
         choices, scores = self._choices, [*move.scores]
         if move.action is not None and (not scores or choices.random() < 0.3):
             return move._replace(action=choices.randrange(self._table.actions))
@@ -310,7 +145,7 @@ class _Explorer:
             scores[place] = max(-_EXTREME, min(score, _EXTREME))
         return move._replace(scores=scores)
 
-    def _disguised(self, before: _Position, position: _Position, model: _Position) -> _Position:
+    def _disguised(self, before: Position, position: Position, model: Position) -> Position:
         """Solves by Newton's method for noise that makes it look like the model, as chance never would."""
         given, known, step = position.move.scores, model.move.scores, 1e-3
         free = [
@@ -319,7 +154,7 @@ class _Explorer:
         if model.is_over or model.board.dtype.kind != "f" or not 0 < len(free) <= _MOST_UNKNOWNS:
             return position
 
-        def moved(change: NDArray[Any]) -> _Position:
+        def moved(change: NDArray[Any]) -> Position:
             scores = np.array(position.move.scores + given[len(position.move.scores) :])
             scores[free] = np.clip(scores[free] + change, -_EXTREME, _EXTREME)
             found = self._visit(before, position.move._replace(scores=scores.tolist()))
@@ -344,8 +179,8 @@ class _Explorer:
 class _Trials:
     """Plays on from positions that look the same, to see whether what differs between them matters."""
 
-    def __init__(self, table: _Table, pairs: _Pairs) -> None:
-        self._table, self._choices, self._pairs = table, table.choices, pairs
+    def __init__(self, table: Table, pairs: _Pairs, ignored: Collection[str] = ()) -> None:
+        self._table, self._choices, self._pairs, self._ignored = table, table.choices, pairs, ignored
         self._reached: dict[Hashable, _Pair] = {}  # by view, the earliest pair that a trial has come to
         self._visits: Counter[Hashable] = Counter()
 
@@ -365,7 +200,7 @@ class _Trials:
                 view = min(reversed(self._reached), key=self._visits.__getitem__)
                 (one, other), length = self._reached[view], _SHORT_TRIAL
                 self._visits[view] += 1
-            changes = {path: other.state[path] for path in self._table.differing(one.state, other.state)}
+            changes = {path: other.state[path] for path in self._differing(one, other)}
             if moves := self._parting(one, changes, self._plan(one, changes), length):
                 for path in reversed([*changes]):  # so that the innocent are not named
                     rest = {name: value for name, value in changes.items() if name != path}
@@ -374,7 +209,10 @@ class _Trials:
             spent[paths] += self._table.work - start
         return ()
 
-    def _plan(self, position: _Position, changes: State) -> list[_Move]:
+    def _differing(self, one: Position, other: Position) -> list[str]:
+        return [path for path in self._table.differing(one.state, other.state) if path not in self._ignored]
+
+    def _plan(self, position: Position, changes: State) -> list[Move]:
         """Random play would seldom guess a number, so a plan may spell a value, or try where it differs."""
         choices, path = self._choices, self._choices.choice([*changes])
         ours, theirs = _numbers(position.state[path], int), _numbers(changes[path], int)
@@ -382,14 +220,14 @@ class _Trials:
         actions = choices.choice(
             [[], [], [], ours[position.turn :] or ours, choices.sample(places, len(places))]
         )
-        return [_Move(action, []) for action in actions]
+        return [Move(action, []) for action in actions]
 
     def _parting(
-        self, position: _Position, changes: State, plan: list[_Move], length: int
-    ) -> list[_Move] | None:
+        self, position: Position, changes: State, plan: list[Move], length: int
+    ) -> list[Move] | None:
         """Gives the moves after which the changes show, if they do."""
-        table, player, moves = self._table, _Player(self._table, plan), []
-        one: _Position | None = position
+        table, player, moves = self._table, Player(self._table, plan), []
+        one: Position | None = position
         other = table.altered(position, changes)
         for _ in range(length):
             assert one
@@ -397,9 +235,9 @@ class _Trials:
             if not (one and other and (other := table.play(other, one.move))):
                 break
             moves.append(one.move)
-            if not _are_alike(_outcome(one), _outcome(other)):
+            if not are_alike(_outcome(one), _outcome(other)):
                 return moves
-            if one.is_over or not table.differing(one.state, other.state):
+            if one.is_over or not self._differing(one, other):
                 break
             self._visits[one.view] += 1
             if one.turn <= self._reached.get(one.view, (one,))[0].turn:
@@ -407,47 +245,8 @@ class _Trials:
         return None
 
 
-def _outcome(position: _Position) -> tuple[Any, ...]:
+def _outcome(position: Position) -> tuple[Any, ...]:
     return position.reward, position.is_over, position.mover, position.board, position.legal
-
-
-def _are_alike(one: Any, other: Any, slack: float = _ABSOLUTE) -> bool:
-    if one is other:
-        return True
-    if isinstance(one, np.ndarray) and isinstance(other, np.ndarray) and one.shape == other.shape:
-        if one.dtype == other.dtype and one.tobytes() == other.tobytes():
-            return True
-        if "f" in (one.dtype.kind, other.dtype.kind):
-            return _are_alike(one.tolist(), other.tolist(), slack)
-        return bool((one == other).all())
-    one, other = (
-        each.tolist() if isinstance(each, np.ndarray | np.generic) else each for each in (one, other)
-    )
-    if isinstance(one, list | tuple) and isinstance(other, list | tuple):
-        return len(one) == len(other) and all(map(_are_alike, one, other, itertools.repeat(slack)))
-    if isinstance(one, int | float) and isinstance(other, int | float):
-        if isinstance(one, int) and isinstance(other, int):
-            return one == other
-        return math.isclose(one, other, rel_tol=_RELATIVE, abs_tol=slack) or (one != one and other != other)
-    if isinstance(one, dict) and isinstance(other, dict):
-        return _are_alike([*one.items()], [*other.items()], slack)
-    if isinstance(one, GENERATORS):  # A generator's own state is no secret.
-        return True
-    if type(one) is type(other) and (fields := fields_of(one)):
-        return all(_are_alike(value, getattr(other, name), slack) for name, value in fields.items())
-    if type(one) is type(other) and not isinstance(one, str | enum.Enum | type | None) and not callable(one):
-        return bool(graphs.copied(one, _plain) == graphs.copied(other, _plain))
-    return isinstance(one, str) and isinstance(other, str) and one == other
-
-
-def _plain(value: Any) -> Any:
-    return (
-        value.tolist()
-        if isinstance(value, np.ndarray)
-        else type(value)
-        if callable(value) or isinstance(value, GENERATORS)
-        else value
-    )
 
 
 def _numbers(value: Any, kind: type) -> list[Any]:

@@ -5,11 +5,18 @@ import weakref
 
 import numpy as np
 
+from vecsim.compiler import headers
 from vecsim.compiler.headers import Header, PythonGame
 from vecsim.engine.memory.parameters import Parameters
 
 # For each translation, the attributes that were found to hold a secret, by a hash of the parameters.
 _secrets: weakref.WeakKeyDictionary[object, dict[bytes, tuple[str, ...]]] = weakref.WeakKeyDictionary()
+
+
+def built_in_search() -> str:
+    """Gives the name of the policy that serves as anybody's opponent."""
+    names = headers.built_in(headers.POLICIES)
+    return next(name for name in names if "default_opponent" in headers.find_policy(name, None).hints)
 
 
 def check_policy(policy: Header, game: Header, parameters: Parameters | None = None) -> None:

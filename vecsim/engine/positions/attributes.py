@@ -42,12 +42,14 @@ class AttributeFields:
         }
 
     def read(self) -> dict[str, NDArray[Any]]:
-        states = self._layout.values(self._games.states(np.arange(self._games.count)))
+        return self._fields_of(self._layout.values(self._games.states(np.arange(self._games.count))))
+
+    def _fields_of(self, states: Members) -> dict[str, NDArray[Any]]:
         graphs = [*batches.graphs(self._layout, states)] if self._held else []
         objects = {
             name: _stacked([each.values.get(path) for each in graphs]) for name, path in self._held.items()
         }
-        return self._fields_of(states) | objects
+        return {name: _read(column, states) for name, column in self._columns.items()} | objects
 
     def states(self, fields: Mapping[str, object], rows: NDArray[np.int64]) -> Start:
         """It may raise OutsideRanges."""
@@ -64,9 +66,9 @@ class AttributeFields:
                 states[field.name] = values[:, place] if column.is_stacked else values
                 if field.tag:  # the new value decides its type
                     del states[field.tag]
-        flaws.check(self._game.instance, self._fields_of(states), rows)
         if self._held.keys() & fields.keys():
             states |= self._objects(states, fields, len(rows))
+        flaws.check(self._game.instance, lambda: self._fields_of(states), rows)
         words, memory = self._games.split(whole := self._layout.words(states, len(rows)))
         send = self._games.backend.to_device
         return Start(send(words), None if memory is None else send(memory), whole)
@@ -81,9 +83,6 @@ class AttributeFields:
             for graph, value in zip(graphs, values, strict=True):
                 graph.values[self._held[name]] = _like(graph.values.get(self._held[name]), value)
         return batches.of_graphs(self._layout, graphs, is_exact=False)
-
-    def _fields_of(self, states: Members) -> dict[str, NDArray[Any]]:
-        return {name: _read(column, states) for name, column in self._columns.items()}
 
 
 def _stacked(values: list[Any]) -> NDArray[Any]:

@@ -4,7 +4,7 @@ Such a game may have a static method `flaws`, which takes the fields of many pos
 A user's class is never asked, even one that extends a built-in game, since its rules may allow more.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,10 +15,11 @@ from vecsim.engine.positions.fields import impossible
 from vecsim.game import Flaws, Game
 
 
-def check(game: Game, fields: Mapping[str, NDArray[Any]], rows: NDArray[np.int64]) -> None:
+def check(game: Game, read: Callable[[], Mapping[str, NDArray[Any]]], rows: NDArray[np.int64]) -> None:
     """Raises for the first of the rows that has a flaw, and names the first flaw that it has."""
     if not (len(rows) and type(game).__module__.startswith(f"{games.__name__}.")):
         return
+    fields = read()
     flaws: Flaws = {
         f"`{name}` must be finite": ~np.isfinite(values)
         for name, values in fields.items()

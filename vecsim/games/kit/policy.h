@@ -1,5 +1,5 @@
 // What a policy header builds on. It follows the game's header, and defines `struct Policy : PolicyDefaults`;
-// see docs/your-own-policy.md.
+// see docs/cpp-policies.md.
 #pragma once
 #include "games/kit/teamwork.h"
 #include "kernels/rules/rules.h"
@@ -61,16 +61,33 @@ struct Lookahead : Position {
   void play(const vecsim::engine::Played& action, Random& random) {
     namespace engine = vecsim::engine;
     bool by_second_player = rules.mover(state) != 0;
-    if (engine::has_generators && !is_keyed_) engine::call_rekey(rules, state, random), is_keyed_ = true;
+    forget_future(random);
     auto outcome = engine::call_step(rules, state, action, random, scratch_);
-    if (!engine::simultaneous) player = rules.mover(state);
-    engine::call_legal(rules, state, player, legal);
+    find_mover();
     engine::add_reward(score, engine::for_other_if(by_second_player, outcome.reward));
-    over = outcome.over || engine::is_cut(outcome) || !legal.any();
+    over |= outcome.over || engine::is_cut(outcome);
     ++turns;
+  }
+
+  // Redraws all that the player to choose cannot know, if the game says how.
+  void resample(Random& random) {
+    forget_future(random);
+    vecsim::engine::call_resample(rules, state, player, random, scratch_);
+    find_mover();
   }
 
  private:
   Game::Memory* scratch_;
   bool is_keyed_ = false;
+
+  void forget_future(Random& random) {
+    if (vecsim::engine::has_generators && !is_keyed_)
+      vecsim::engine::call_rekey(rules, state, random), is_keyed_ = true;
+  }
+
+  void find_mover() {
+    if (!vecsim::engine::simultaneous) player = rules.mover(state);
+    vecsim::engine::call_legal(rules, state, player, legal);
+    over = !legal.any();
+  }
 };

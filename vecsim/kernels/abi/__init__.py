@@ -200,6 +200,7 @@ class Facts(Structure):
         ("has_discrete_board", c_int32),
         ("simultaneous", c_int32),
         ("hidden_information", c_int32),
+        ("has_resample", c_int32),
         ("persists", c_int32),
         ("board", ShapeFacts),
         ("action", ShapeFacts),

@@ -17,7 +17,7 @@ struct ShapeFacts {
 
 struct Facts {
   i32 version, players, max_turns;
-  i32 has_views, has_discrete_board, simultaneous, hidden_information, persists;
+  i32 has_views, has_discrete_board, simultaneous, hidden_information, has_resample, persists;
   ShapeFacts board, action, reward, planes;  // the planes have no extents unless they are shown
   i32 state_words, legal_bits, tile_bytes, game_memory_bytes, decision_bytes;
   PolicyFacts policy, opponent;
@@ -62,6 +62,7 @@ constexpr Facts all_facts() {
           discrete_count<Board> > 0,
           simultaneous,
           Game::hidden_information,
+          has_resample,
           persists,
           shape_facts<Board>(),
           shape_facts<Action>(),

@@ -110,12 +110,36 @@ struct Hashes {
   }
 };
 
+// Says whether it has changed anything.
+static bool try_resample(const Batch& batch, const Slot& slot) {
+  static Game::Memory memory;
+  alignas(16) static i8 seen[2][Boards::part_size];
+  const Game::Memory& own = *memory_of(batch, current_game);
+  GameState other = slot;
+  copy_bytes(&other.state, &slot.state, sizeof(State)), copy_bytes(&memory, &own, bytes_of<Game::Memory>);
+  Random random(slot.key, current_step, Random::for_policy);
+  call_resample(other.rules, other.state, slot.mover(), random, &memory);
+  call_legal(other.rules, other.state, slot.mover(), other.legal);
+  Hashes shown[2] = {}, held[2] = {};
+  for (int side = 0; side < 2; ++side) {
+    const GameState& now = side ? other : static_cast<const GameState&>(slot);
+    if (now.mover() != slot.mover()) vecsim_report("resample", "", 0, slot.mover(), true);
+    Boards::write(seen[side], now, slot.mover());
+    Hashes::add(shown[side].legal, seen[side], sizeof seen[side]), shown[side].add_mask(now.legal);
+    Hashes::add(held[side].board, &now.state, sizeof(State));
+    Hashes::add(held[side].board, side ? &memory : &own, bytes_of<Game::Memory>);
+  }
+  if (shown[0].legal != shown[1].legal) vecsim_report("resample", "", 0, slot.mover(), true);
+  return held[0].board != held[1].board;
+}
+
 EXPORTED void audit(u32 games, u32 steps, u32 max_turns, u64 seed, const Parameter* parameters) {
   Batch batch{};
   batch.parameters = parameters;
   batch.game_memory = calloc(games, sizeof(Game::Memory));
   batch.seed = seed, batch.reseed = true, batch.max_turns = max_turns ? max_turns : Game::max_turns;
   Slot* slots = static_cast<Slot*>(calloc(games, sizeof(Slot)));
+  bool has_redrawn = false;
   for (current_step = 0; current_step <= steps; ++current_step) {
     Hashes hashes{};
     for (current_game = 0; current_game < games; ++current_game) {
@@ -127,7 +151,10 @@ EXPORTED void audit(u32 games, u32 steps, u32 max_turns, u64 seed, const Paramet
         move = play<true>(batch, current_game, slot, Agent(batch, batch.policy, current_game).choose(slot));
       hashes.add(slot, move);
       if (restart_if_due(batch, current_game, slot, move.events)) hashes.add(slot, {});
+      if (has_resample && !simultaneous && slot.can_move()) has_redrawn |= try_resample(batch, slot);
     }
+    if (has_resample && !simultaneous && current_step == steps && !has_redrawn)
+      current_game = 0, vecsim_report("idle", "", 0, 0, true);
     dprintf(2, "step\t%llx\t%llx\t%llx\t%llx\t%llx\t%llx\n", hashes.reward, hashes.end, hashes.board,
             hashes.legal, hashes.measures, hashes.planes);
   }

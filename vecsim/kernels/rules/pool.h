@@ -39,7 +39,7 @@ struct Pool {
 // What a game's Memory holds of its arena. A copy for looking ahead borrows one of the game's spare blocks.
 struct alignas(16) Home {
   enum Status : u32 { blank, interrupted, sound };
-  static constexpr u32 spare_count = 3;
+  static constexpr u32 spare_count = 3, nook_bytes = 2048;
 
   Block block = {};
   u32 top = 0, due = 0;  // where the objects end, and where they are next collected
@@ -50,6 +50,11 @@ struct alignas(16) Home {
   u32 borrowed = 0;  // the lender's spare
   u32 lent = 0;      // a bit for each spare
   Block spares[spare_count] = {};
+  // A copy may have a block on the stack, which it prefers while the objects fit. On a GPU that is
+  // interleaved with the neighbours' stacks, so a warp reaches the same field in all of them at once.
+  u8* nook = nullptr;
+
+  bool is_in_nook() const { return nook && block.bytes == nook; }
 
   Home() = default;
   Home(const Home& other) { *this = other; }
@@ -69,7 +74,10 @@ struct alignas(16) Home {
 
   void borrow(const Home& other, u32 spare) {
     lender = &other.game(), borrowed = spare, pool = other.pool, block = lender->spares[spare];
-    become(other);
+    if (!nook || other.top > nook_bytes / 2) return become(other);
+    block = {nook, nook_bytes}, top = other.top, serial = other.serial, status = other.status;
+    due = top + (nook_bytes - top) / 4;
+    move_units(nook, other.block.bytes, smaller(top, other.block.size));
   }
 
   void become(const Home& other) {
@@ -80,7 +88,8 @@ struct alignas(16) Home {
 
   // Takes a new block, with that many bytes from the start and from the end of the old one.
   bool move_to(u32 size, u32 first_bytes, u32 last_bytes) {
-    Block fresh = pool->take(size);
+    bool has_spare = is_in_nook() && lender->spares[borrowed].size >= size;
+    Block fresh = has_spare ? lender->spares[borrowed] : pool->take(size);
     if (!fresh.bytes) return false;
     move_units(fresh.bytes, block.bytes, smaller(first_bytes, block.size));
     move_units(fresh.bytes + fresh.size - last_bytes, block.bytes + block.size - last_bytes, last_bytes);

@@ -210,6 +210,29 @@ void call_rekey(const Rules& rules, State& state, Random& chance, bool all = tru
   if constexpr (has_generators) rules.rekey(state, chance, all);
 }
 
+template <class Rules, class... Memory>
+constexpr auto resamples_with(int)
+    -> decltype(void(some<const Rules>().resample(some<State>(), 0, some<Random>(), some<Memory>()...)),
+                true) {
+  return true;
+}
+template <class Rules, class... Memory>
+constexpr bool resamples_with(...) {
+  return false;
+}
+
+constexpr bool has_resample =
+    Game::hidden_information && (resamples_with<Game>(0) || resamples_with<Game, Game::Memory>(0));
+
+template <class Rules>
+void call_resample(const Rules& rules, State& state, int player, Random& chance, Game::Memory* memory) {
+  use_memory(rules, memory);
+  if constexpr (resamples_with<Rules, typename Rules::Memory>(0))
+    rules.resample(state, player, chance, *memory);
+  else if constexpr (resamples_with<Rules>(0))
+    rules.resample(state, player, chance);
+}
+
 // Calls `visit(bytes, count)` for each stretch that tells one position from another.
 template <class Rules, class Visit>
 void each_stretch(const Rules& rules, const State& state, Visit visit) {

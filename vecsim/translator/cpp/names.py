@@ -20,7 +20,7 @@ _OF_THE_KIT = """
 _OF_A_GAME = """
     actions players simultaneous hidden_information max_turns version illegal_penalty illegal_action
     plays_alone reset step draw observe legal mover measure sample is_sound hand_over board_bounds
-    action_bounds action board player memory clocks rekey inform is_env first_action info_bytes
+    action_bounds action board player memory clocks rekey resample inform is_env first_action info_bytes
     chance_bytes chance_memory_bytes kept_memory_bytes moves_use_memory twister_at has_arena arena window
 """
 MEMBERS = _OF_A_GAME.split()

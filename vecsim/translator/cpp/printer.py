@@ -128,13 +128,12 @@ class Printer:
     def _arena_type(self, entry: ir.Function, everything: list[ir.Statement]) -> str:
         """It is empty if the entry has no use for one. What `reset` makes is meant to last."""
         values = ir.parts(value for each in everything for value in each.reads)
-        is_used = any(each.op is ir.Op.ARENA for each in values) or any(
-            each.home is ir.Home.ARENA for each in uses.leaves_in([entry])
-        )
+        services = {each.detail.name for each in values if each.op is ir.Op.ARENA}
+        is_used = services or any(each.home is ir.Home.ARENA for each in uses.leaves_in([entry]))
         if not (self._objects and (is_used or self._cycles)):
             return ""
-        is_step = self._entry.name not in ("begin", "reset")
-        return f"py::Arena<Species, {self._objects.most_roots}, {str(is_step).lower()}>"
+        is_step, makes = self._entry.name not in ("begin", "reset"), bool(services & {"make", "clone"})
+        return f"py::Arena<Species, {self._objects.most_roots}, {f'{is_step}, {makes}'.lower()}>"
 
     def _member(self, wish: str) -> str:
         self._taken.append(name := self._members.take(wish))

@@ -162,7 +162,16 @@ class Declarations:
     def methods(self) -> list[str]:
         takes_turns = self.players > 1 and not self.simultaneous
         known = ["reset", "step", "observe", "legal", "measures", *["mover"] * takes_turns]
-        return [name for name in known if hasattr(self.game, name)]
+        return [name for name in known if hasattr(self.game, name)] + ["resample"] * self._resamples()
+
+    def _resamples(self) -> bool:
+        """Any other method of that name is a helper of the game's own."""
+        method = getattr(self.game, "resample", None)
+        return (
+            bool(self.game.hidden)
+            and inspect.ismethod(method)
+            and len(inspect.signature(method).parameters) == 2
+        )
 
     def _parameter(self, name: str, rounds: Rounds, free: names.Names) -> Parameter:
         *way, (_, key) = self.route_to(name)

@@ -49,7 +49,7 @@ _EXTRAS = (
     "bool moves_use_memory",
     "bool has_arena",
 )
-_WRITERS = ("reset", "step", "begin", "rekey")  # the entries that may change the state, which come first
+_WRITERS = ("reset", "step", "begin", "rekey", "resample")  # These may change the state, and come first.
 # No episode has more moves than the first, and no game is played for more than the second.
 _MOVES_OF_AN_EPISODE, _MOVES_OF_A_GAME = 2**36, 2**56
 
@@ -379,7 +379,11 @@ class Translator:
         """Gives each by its type and name. One that is false or 0 is left to its default."""
         declared = self.declared
         moves = [entry for name, entry in self.entries.items() if name in ("step", "legal", "mover")]
-        others = [entry for name, entry in self.entries.items() if name not in ("reset", "begin", "rekey")]
+        others = [
+            entry
+            for name, entry in self.entries.items()
+            if name not in ("reset", "begin", "rekey", "resample")
+        ]
         in_memory = (leaf.name.startswith(f"{OWN_MEMORY}.") for leaf in uses.leaves_in(others))
         has_arena = bool(self._rounds.facts.arena)
         extras = (

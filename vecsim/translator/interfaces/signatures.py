@@ -64,6 +64,9 @@ class Signatures:
             "rekey": Signature(cpp("rekey", writes | random | {"all": "bool"}), lambda _: (), _finish_reset),
             "begin": Signature(cpp("begin", writes), lambda _: (), _finish_reset),
             "reset": Signature(cpp("reset", writes | random), lambda _: (self._random,), _finish_reset),
+            "resample": Signature(
+                cpp("resample", writes | seat | random), lambda _: (*player, self._random), _finish_resample
+            ),
             "step": Signature(
                 cpp(
                     "step",
@@ -255,6 +258,12 @@ class Signatures:
 def _finish_reset(flow: Flow, value: Any) -> None:
     state.leave(flow)
     finish_with(flow)
+
+
+def _finish_resample(flow: Flow, value: Any) -> None:
+    if value is not None:
+        raise Refusal(f"`resample` must change the game itself, and return nothing, not {called(value)}")
+    _finish_reset(flow, value)
 
 
 def _braced(*forms: str) -> str:

@@ -5,7 +5,7 @@ from collections import Counter
 from vecsim.translator import ir
 from vecsim.translator.ir import Body, Home, Op, Scalar, Statement, Storage, Variable, bare, parts, substitute
 
-_SHORT_MASK = 64  # its bits stay in registers, where a computed index would not reach them
+_SHORT_MASK = 64  # As an array too it stays in registers, unless an index is computed.
 
 
 def fuse(entry: ir.Function) -> None:
@@ -101,7 +101,7 @@ def _build_board(body: Body) -> None:
 
 
 def _build_mask(body: Body) -> None:
-    """A long array of bools that `legal` always returns is the engine's bits from the start."""
+    """An array of bools that `legal` always returns is the engine's bits, if it would lie in memory."""
     adding = [
         each for each in ir.statements(body) if isinstance(each, ir.Store) and each.target.home is Home.MASK
     ]
@@ -109,11 +109,22 @@ def _build_mask(body: Body) -> None:
         [(own, each) for own in ir.bodies(body) for each in own if _mask_copied_by(each)] if adding else []
     )
     masks = {_mask_copied_by(each) for _, each in copies}
-    if len(copies) == len(adding) and len(masks) == 1 and (mask := masks.pop()):
+    if len(copies) != len(adding) or len(masks) != 1 or not (mask := masks.pop()):
+        return
+    if mask.size > _SHORT_MASK or _has_computed_index(body, mask):
         for own, statement in copies:
             own.remove(statement)
         mask.name, mask.home = "py::as_bools(legal)", Home.OUTPUT
         _drop_clearing(body, mask)
+
+
+def _has_computed_index(body: Body, array: Storage) -> bool:
+    """The counter of a loop of a known length becomes a constant, once that is unrolled."""
+    everything = list(ir.statements(body))
+    loops = (each for each in everything if isinstance(each, ir.Loop) and each.count is not None)
+    counters = {loop.target for loop in loops if loop.count is not None and loop.count.op is Op.CONSTANT}
+    indices = [each.index for each in everything if isinstance(each, ir.Store) and each.target is array]
+    return not counters.issuperset(ir.leaves(indices))
 
 
 def _mask_copied_by(statement: Statement) -> Storage | None:
@@ -125,7 +136,7 @@ def _mask_copied_by(statement: Statement) -> Storage | None:
                 and load.operands[1] is counter
             ):
                 mask: Storage = load.operands[0]
-                if mask.home is Home.LOCAL and mask.type.kind == "b" and mask.size == count > _SHORT_MASK:
+                if mask.home is Home.LOCAL and mask.type.kind == "b" and mask.size == count:
                     return mask
     return None
 

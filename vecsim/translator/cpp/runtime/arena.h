@@ -5,16 +5,16 @@
 
 namespace vecsim::py {
 
-// What a call keeps in memory. What a `reset` makes is meant to last, so that has no window.
-template <class Species, int most_roots, bool is_step>
+// What a call keeps in memory.
+template <class Species, int most_roots, bool has_window>
 struct Window {
-  static constexpr u32 size = is_step ? window_bytes : 0;
+  static constexpr u32 size = has_window ? window_bytes : 0;
 
   Room<Species> room;
   u32 roots[most_roots + 1], copies[most_roots + most_links];
   Unit units[size / sizeof(Unit) + 1];
 
-  explicit Window(Home& home) : room(home, units, size) {}
+  explicit Window(Home& home) : room(home, units, home.is_in_nook() ? 0 : size) {}
 };
 
 // A GPU brings a warp together again only after a statement that all its lanes leave at one place. So a fault
@@ -26,10 +26,11 @@ inline bool has_failed(u32 fault) {
   return __builtin_expect(fault != 0, 0);
 }
 
-template <class Species, int most_roots, bool is_step>
+// Only a step that makes objects has a window. What a `reset` makes, or a list grows by, is meant to last.
+template <class Species, int most_roots, bool is_step, bool makes>
 class Arena {
  public:
-  using Window = py::Window<Species, most_roots, is_step>;
+  using Window = py::Window<Species, most_roots, is_step && makes>;
 
   u32* const roots;
 

@@ -290,6 +290,7 @@ struct Additions {
 // A set that is read and written as an array of bools.
 struct Bools {
   u32* words;
+  bool is_long;
 
   struct Item {
     u32 &word, bit;
@@ -299,7 +300,26 @@ struct Bools {
     void operator=(const Item& other) { *this = bool(other); }
   };
 
-  Item operator[](u32 i) const { return {words[i / 32], 1u << i % 32}; }
+  Item operator[](u32 i) const { return {words[is_long ? i / 32 : 0], 1u << i % 32}; }
+};
+
+// The same for two words, which a computed index would move out of registers.
+struct FewBools {
+  u32 &low, &high;
+
+  struct Item {
+    u32 &low, &high;
+    u64 bit;
+
+    operator bool() const { return (u64(high) << 32 | low) & bit; }
+    void operator=(bool value) {
+      u64 bits = value ? bit : 0;
+      low = (low & ~u32(bit)) | u32(bits), high = (high & ~u32(bit >> 32)) | u32(bits >> 32);
+    }
+    void operator=(const Item& other) { *this = bool(other); }
+  };
+
+  Item operator[](u32 i) const { return {low, high, u64(1) << i % 64}; }
 };
 
 template <int count>
@@ -308,8 +328,11 @@ Additions adding(Bits<count>& set) {
 }
 
 template <int count>
-Bools as_bools(Bits<count>& set) {
-  return {set.words};
+auto as_bools(Bits<count>& set) {
+  if constexpr (Bits<count>::word_count == 2)
+    return FewBools{set.words[0], set.words[1]};
+  else
+    return Bools{set.words, Bits<count>::word_count > 1};
 }
 
 inline bool are_bools(const void* bytes, int count) {

@@ -72,7 +72,7 @@ def leave(flow: Flow) -> None:
     for place in _places(flow) if flow.entry == "reset" else ():
         if place not in flow.environment[ASSIGNED]:
             flow.facts.add(("outlasts", place))
-    if flow.entry in ("reset", "step"):
+    if flow.entry in ("reset", "step", "resample"):
         words.ask(flow, "close", arena.SOUND)
 
 

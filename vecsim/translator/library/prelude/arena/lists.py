@@ -168,10 +168,13 @@ class List(Sequence):
         return item
 
     def remove(self, wanted: Any, /) -> None:
+        """It closes the gap after the search, where the lanes of a warp are together again."""
+        self.pop(self._place_of(wanted))
+
+    def _place_of(self, wanted: Any) -> int:
         for place, item in enumerate(self):  # type: ignore[arg-type,var-annotated]
             if are_same(item, wanted):
-                self.pop(place)
-                return
+                return place
         raise ValueError("that value is not in the list")
 
     def clear(self) -> None:
