@@ -149,9 +149,9 @@ class Hearts(Game):
 
 
 def _flaws(hands: Any, trick: Any, leader: int, is_gone: Any, lacks: Any, taken: Any) -> dict[str, bool]:
-    gone, held = np.flatnonzero(is_gone), [card for hand in hands for card in hand]
+    gone, held = np.flatnonzero(is_gone).tolist(), [card for hand in hands for card in hand]
     sizes = [13 - len(gone) / 4 - ((seat - leader) % 4 < len(trick)) for seat in range(4)]
-    opening = gone if len(gone) else trick[:1] if len(trick) else dict(enumerate(hands)).get(leader, ())
+    opening = gone or [*trick[:1]] or dict(enumerate(hands)).get(leader, ())
     return {
         "`leader` must be from 0 to 3": not 0 <= leader < 4,
         "each card must be in one hand, in `trick` or gone": sorted([*held, *trick, *gone]) != [*range(52)],

@@ -39,7 +39,7 @@ def picture(
 
 
 def _draw_card(view: canvas.Canvas, x: float, y: float, card: str) -> None:
-    rank, suit = card
+    rank, suit = card[0], card[1]
     colour = canvas.RED if suit in "DH" else canvas.INK
     view.box((x, y), (0.68, 1.3), canvas.PAPER, rounding=0.08)
     view.text((x, y + 0.3), rank.replace("T", "10"), 0.46, colour)
