@@ -76,8 +76,8 @@ def picture(game: str) -> NDArray[np.uint8]:
     sim.run(TURNS[game])
     scores = np.reshape(sim.scores, (sim.num_games, -1))[:, 0]
     best = int(np.where(sim.turns == TURNS[game], scores, -np.inf).argmax())
-    if scenes.renders(sim, np.ndarray):
-        return scenes.picture_of(sim.instances([best])[0])
+    if draw := scenes.artist(sim):
+        return draw(sim.instances([best])[0], int(sim.players[best]))
     return Painter(Style(sim)).paint(sim.own_boards()[best], int(sim.players[best]))
 
 

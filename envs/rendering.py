@@ -38,7 +38,7 @@ class Renderer:
     def render(self, envs: Iterable[int]) -> tuple[Frame, ...] | None:
         """Returns a frame for each of those environments. The mode "human" prints them instead."""
         sim = self._sim
-        if sim.spec.views and not self._own_drawing:
+        if sim.spec.views:
             return self._frames(envs, by_env=True)
         return self._frames(env // sim.envs_per_game for env in envs)
 
@@ -53,9 +53,9 @@ class Renderer:
             self._frames(range(self._sim.num_games))
 
     @functools.cached_property
-    def _own_drawing(self) -> Callable[[Game], Frame] | None:
+    def _own_drawing(self) -> Callable[[Game, int], Frame] | None:
         if self._mode == "rgb_array":
-            return scenes.picture_of if scenes.renders(self._sim, np.ndarray) else None
+            return scenes.artist(self._sim)
         return scenes.writer(self._sim) if self._mode else None
 
     def _frames(self, rows: Iterable[int], by_env: bool = False) -> tuple[Frame, ...] | None:
@@ -64,12 +64,13 @@ class Renderer:
             return None
         sim = self._sim
         frames: list[Frame]
+        viewers = np.arange(sim.num_envs) % sim.num_players if by_env else devices.on_host(sim.players)
         if draw := self._own_drawing:
-            frames = [draw(game) for game in sim.instances([row % sim.num_games for row in rows])]
+            rows = [row % len(viewers) for row in rows]
+            games = sim.instances([row // sim.envs_per_game if by_env else row for row in rows])
+            frames = list(map(draw, games, viewers[rows]))
         else:
-            boards, viewers = sim.own_boards(), devices.on_host(sim.players)
-            if by_env:
-                boards, viewers = np.concatenate(boards), np.arange(sim.num_envs) % sim.num_players
+            boards = np.concatenate(sim.own_boards()) if by_env else sim.own_boards()
             colours = {"coloured": wants_colour()} if self._mode == "human" else {}
             frames = [self._draw(boards[row], viewers[row], **colours) for row in rows]
         if self._mode != "human":

@@ -282,17 +282,10 @@ def tournament() -> Any:
 
 
 def play_against_it() -> None:
-    env = vecsim.envs.Env(
-        game, parameters=parameters, opponent=searching(player, 256), device=device, render_mode="ansi"
-    )
-    while True:
-        (_, info), is_over = env.reset(), False
-        while not is_over:
-            choices = [str(action) for action in np.flatnonzero(info["action_mask"])]
-            if (typed := input(f"{env.render()}\nyour move ({' '.join(choices)}): ").strip()) in choices:
-                _, reward, terminated, truncated, info = env.step(int(typed))
-                is_over = terminated or truncated
-        print(env.render(), "you win" if reward > 0 else "you lose" if reward < 0 else "a draw", sep="\n")
+    """The two take turns to begin, until the person stops."""
+    opponent, seat = searching(player, 256), 0
+    while vecsim.play(game, opponent, seat=seat) is not None:
+        seat = 1 - seat
 
 
 if args.seconds or args.steps or (args.seconds is None and not (args.play and saved)):
@@ -300,5 +293,5 @@ if args.seconds or args.steps or (args.seconds is None and not (args.play and sa
 if args.episodes and not args.play:
     print(standings := tournament())
 if args.play:
-    with contextlib.suppress(EOFError, KeyboardInterrupt):
+    with cli.plain_errors():
         play_against_it()

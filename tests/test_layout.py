@@ -21,7 +21,7 @@ FLOORS = [
     ["storage"],
     ["engine"],
     ["search", "stats", "rendering"],
-    ["checker"],
+    ["checker", "terminal"],
     ["envs", "training", "distributed"],
     ["cli"],
     ["__main__", ""],

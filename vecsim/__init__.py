@@ -12,6 +12,7 @@ from vecsim.engine.simulator import Simulator, load
 from vecsim.envs.compiled import make_vec
 from vecsim.game import Game
 from vecsim.search import Search
+from vecsim.terminal import play
 from vecsim.training import train
 from vecsim.translator.errors import TranslationError
 from vecsim.version import __version__ as __version__
@@ -26,6 +27,7 @@ __all__ = [
     "envs",
     "load",
     "make_vec",
+    "play",
     "stats",
     "train",
 ]

@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
-from helpers import DUEL
+from helpers import DUEL, GAMES, PYTHON_GAMES
+from numpy.testing import assert_array_equal
 
 from vecsim import Simulator
+from vecsim.engine.positions import coordinates
 
 chess = pytest.mark.xdist_group("chess")
 
@@ -60,3 +62,104 @@ def test_a_mistake_is_named(call, given, kind, message):
 def test_only_a_discrete_action_has_a_text():
     with pytest.raises(ValueError, match="only a Discrete action"):
         Simulator("pendulum", 1, device="cpu").to_text([0])
+
+
+@pytest.mark.parametrize(
+    "game",
+    [
+        pytest.param(game, marks=[pytest.mark.xdist_group(game), pytest.mark.slow])
+        for game in GAMES + PYTHON_GAMES
+        if game not in ("pendulum", "mountain_car_continuous")
+    ],
+)
+def test_every_built_in_game_has_a_notation_that_reads_back(game):
+    sim, twin = (Simulator(game, 8, device="cpu") for _ in range(2))
+    for _ in range(30):
+        texts = sim.to_text(actions := sim.random_actions())
+        assert not any(map(str.isdigit, texts))
+        twin.step(twin.from_text([text.upper() for text in texts]))
+        sim.step(actions)
+        assert_array_equal(sim.boards, twin.boards)
+
+
+@pytest.mark.parametrize(
+    ("game", "texts"),
+    [
+        pytest.param(game, texts, marks=pytest.mark.xdist_group(game))
+        for game, texts in {
+            "go": {0: "a9", 8: "j9", 40: "e5", 79: "h1", 81: "pass"},
+            "othello": {19: "d3", 37: "f5"},
+            "connect_four": {0: "a", 6: "g"},
+            "tetris": {2: "c0"},
+            "sokoban": {0: "up", 1: "right", 2: "down", 3: "left"},
+            "cartpole": {0: "left", 1: "right"},
+            "kuhn_poker": {0: "check", 1: "bet"},
+        }.items()
+    ],
+)
+def test_moves_have_their_usual_names_and_numbers_still_read(game, texts):
+    sim = Simulator(game, len(texts), device="cpu")
+    assert sim.to_text([*texts]) == [*texts.values()]
+    assert sim.from_text([*texts.values()]).tolist() == [*texts]
+    assert sim.from_text([f" {action}" for action in texts]).tolist() == [*texts]
+    with pytest.raises(ValueError, match="is not a legal move"):
+        sim.from_text(["i5"] * len(texts))
+
+
+def test_wide_boards_and_turned_pieces_have_names():
+    assert coordinates.names("cells", (2, 28), 56)[25:29] == ["z1", "aa1", "ab1", "a2"]
+    assert coordinates.names("points", (19, 19), 362)[18::342] == ["t19", "t1"]
+    assert coordinates.names("columns", (9, 2), 4) == ["a0", "b0", "a1", "b1"]
+    assert coordinates.names("cells", (3, 3), 5) == coordinates.names("cells", (3, 3), 11) == []
+
+
+@pytest.mark.xdist_group("spread")
+def test_players_who_move_at_once_share_a_text():
+    sim = Simulator("spread", 2, device="cpu")
+    actions = [[1, 2, 0], [4, 3, 3]]
+    assert sim.to_text(actions) == ["left, right, rest", "up, down, down"]
+    assert sim.from_text(["Left,right , rest", "up down 3"]).tolist() == actions
+    with pytest.raises(ValueError, match="game 1 needs a move for each of 3 players"):
+        sim.from_text(["up, up, up", "up, up"])
+    with pytest.raises(ValueError, match="'wait' is not a legal move for player 2 in game 0"):
+        sim.from_text(["up, up, wait", "up, up, up"])
+
+
+CROWDED = [
+    "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq - 0 1",
+    "r3k3/8/8/8/8/8/1p6/R3K3 b Qq - 0 1",
+    "6k1/7p/8/4B3/8/8/8/1N2B1K1 w - - 0 1",
+    "6k1/7p/8/2pP4/8/Q1Q5/8/Q5K1 w - c6 0 1",
+]
+
+
+@chess
+def test_chess_reads_every_move_as_python_chess_writes_it():
+    library, random = pytest.importorskip("chess"), np.random.default_rng(0)
+    cases = []
+    for board in map(library.Board, CROWDED):
+        for _ in range(6):
+            if not board.is_game_over():
+                moves = list(board.legal_moves)
+                cases += [(board.fen(), move.uci(), board.san(move), board.lan(move)) for move in moves]
+                board.push(moves[random.integers(len(moves))])
+    fens, ucis, *spellings = zip(*cases, strict=True)
+    assert {"O-O", "O-O-O", "B1c3", "Qa3b2", "dxc6", "bxa1=N"} <= set(spellings[0])
+    sim = Simulator("chess", len(fens), device="cpu")
+    sim.set_positions({"fen": fens})
+    for texts in spellings:
+        assert sim.to_text(sim.from_text(texts)) == list(ucis)
+
+
+@chess
+def test_chess_reads_what_people_type():
+    sim = Simulator("chess", 1, device="cpu")
+    sim.set_positions({"fen": ["4k3/6P1/8/3pP3/2n5/1P1B4/8/RN2K1NR w KQ d6"]})
+    typed = {"bxc4": "b3c4", "Bxc4": "d3c4", "be4": "d3e4", "nf3": "g1f3", "NF3!?": "g1f3", "g1-f3": "g1f3"}
+    typed |= {"♘f3": "g1f3", "exd6 e.p.": "e5d6", "g8Q+": "g7g8q", "12. e6": "e5e6", "B1C3": "b1c3"}
+    assert {text: sim.to_text(sim.from_text([text]))[0] for text in typed} == typed
+    for text in ("d6", "c4", "0-0", "Nf4", "e6=Q", "2426", ""):
+        with pytest.raises(ValueError, match="is not a legal move"):
+            sim.from_text([text])
+    with pytest.raises(ValueError, match="'g8' could be several moves in game 0; choose from g7g8r "):
+        sim.from_text(["g8"])

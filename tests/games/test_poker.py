@@ -107,3 +107,12 @@ def test_resample_draws_evenly_from_the_deals_that_look_the_same(rules, in_round
             counts[tuple(getattr(game, name) for name in names)] += 1
         assert set(counts) == alike
         assert all(abs(count - 100) < 45 for count in counts.values())
+
+
+@pytest.mark.parametrize(("rules", "ending"), [*zip(GAMES, [["bet", "call"], ["check"] * 4], strict=True)])
+def test_the_text_shows_the_other_card_only_at_the_showdown(rules, ending):
+    game = rules()
+    for text in ending:
+        assert [game.render(player).splitlines()[1 - player].count("[?]") for player in (0, 1)] == [1, 1]
+        game.step(next(action for action in range(3) if game.action_text(action) == text), None)
+    assert "?" not in game.render(0)

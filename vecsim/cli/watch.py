@@ -66,10 +66,10 @@ def _watch(chosen: argparse.Namespace) -> None:
         common.announce(sim)
 
     style, write = Style(sim), None if chosen.gif else scenes.writer(sim)
-    draws_itself = scenes.renders(sim, np.ndarray) if chosen.gif else bool(write)
+    draw = scenes.artist(sim) if chosen.gif else None
     held: list[Game] = []
     episode = replays.play_episode(
-        sim, policy, lambda: held.extend(sim.instances([0]) if draws_itself else ())
+        sim, policy, lambda: held.extend(sim.instances([0]) if draw or write else ())
     )
     if chosen.pgn:
         pgn.write_pgn(episode, chosen.pgn)
@@ -78,8 +78,8 @@ def _watch(chosen: argparse.Namespace) -> None:
         painter = pictures.Painter(style)
 
         def paint(turn: int) -> NDArray[np.uint8]:
-            if held:
-                return scenes.picture_of(held[turn])
+            if draw:
+                return draw(held[turn], int(episode.players[turn]))
             return painter.paint(episode.boards[turn], int(episode.players[turn]))
 
         count = len(episode.boards)
@@ -87,7 +87,7 @@ def _watch(chosen: argparse.Namespace) -> None:
         pictures.write_gif(paint, turns.tolist(), chosen.gif, fps)
         print(f"{chosen.gif}: {len(turns):,} of the episode's {count:,} boards")
     elif not chosen.pgn:
-        _show(style, episode, map(write, held) if write else None, fps, sim.spec)
+        _show(style, episode, map(write, held, episode.players) if write else None, fps, sim.spec)
 
 
 def _show(

@@ -96,7 +96,9 @@ class PythonGame(Translated):
 
     @functools.cached_property
     def hints(self) -> dict[str, Any]:
+        names = getattr(self.instance, "action_names", ())
         return super().hints | {
+            "action_names": names if isinstance(names, list | tuple) else (),
             "symmetries": self.instance.symmetries,
             "action_kind": [self.instance.action_kind],
         }

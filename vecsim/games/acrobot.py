@@ -31,6 +31,7 @@ def advanced(motion: Motion, rates: Motion, time: float) -> Motion:
 class Acrobot(Game):
     parameters = ("gravity", "mass_1", "mass_2", "length_1", "centre_1", "centre_2", "inertia", "torque")
     float_type = np.float32
+    action_names = ("clockwise", "coast", "anticlockwise")
 
     def __init__(self) -> None:
         limits = np.array([1, 1, 1, 1, FASTEST_1, FASTEST_2], np.float32)

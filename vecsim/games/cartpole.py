@@ -19,6 +19,7 @@ EDGE, STEEPEST = 2.4, 12 * math.pi / 180
 class CartPole(Game):
     parameters = ("gravity", "cart_mass", "pole_mass", "length", "force")
     float_type = np.float32
+    action_names = ("left", "right")
 
     def __init__(self) -> None:
         limits = np.array([2 * EDGE, np.inf, 2 * STEEPEST, np.inf], np.float32)

@@ -91,6 +91,7 @@ struct Game : GameDefaults {
 
 HINT(alternates, 1);
 HINT(other_side, "flip");
+HINT(coordinates, "squares");
 
 // The right half of each piece's outline, or for the knight all of it.
 HINT(outline_pawn, "0,-52 13,-48 21,-38 22,-25 13,-12 24,-4 24,3 13,7 18,30 36,50 42,60 42,72 0,72");

@@ -51,6 +51,7 @@ struct Game : StoneGame {
 HINT(symmetries, "mirror");
 HINT(action_kind, "columns");
 HINT(alternates, 1);
+HINT(coordinates, "columns");
 LAYOUT(plain, 0x1c54b2);
 LOOK(0, ".", disc, 0xf4f1ea);
 LOOK(1, "X", disc, 0xe03131);

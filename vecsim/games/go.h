@@ -152,6 +152,7 @@ struct Game : StoneGame {
 
 HINT(symmetries, "mirror", "flip", "transpose");
 HINT(alternates, 1);
+HINT(coordinates, "points");
 LAYOUT(lines, 0xdcb35c);
 LOOK(0, ".", blank, 0xdcb35c);
 LOOK(1, "X", disc, 0x1b1b1f);

@@ -66,6 +66,7 @@ struct Game : StoneGame, vecsim::Speculative {
 
 HINT(symmetries, "half_turn");
 HINT(alternates, 1);
+HINT(coordinates, "cells");
 LAYOUT(rhombus, 0xf4f1ea);
 LOOK(0, ".", hexagon, 0xd8d2c4);
 LOOK(1, "X", hexagon, 0xd9480f);

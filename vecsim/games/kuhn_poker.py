@@ -65,7 +65,14 @@ class KuhnPoker(Game):
             "no passes and bets give that `betting`": ~np.isin(betting, BETTINGS),
         }
 
-    def render(self) -> canvas.Picture:
-        """Draws the table as the mover sees it."""
+    def action_text(self, action: int) -> str:
+        return (("fold", "call") if self.betting & BETS else ("check", "bet"))[action]
+
+    def render(self, player: int | None = None) -> str | canvas.Picture:
+        """Writes what a player knows, or without one, draws the table as the mover sees it."""
         stakes = [1 + (self.betting & bets).bit_count() for bets in (0b100010, 0b001000)]
-        return scenes.card_table(self.mover(), (self.card(self.mover()), 0), stakes)
+        if player is None:
+            return scenes.card_table(self.mover(), (self.card(self.mover()), 0), stakes)
+        is_showdown = self.betting.bit_count() > 1 and stakes[0] == stakes[1]
+        ranks = [self.card(each) if each == player or is_showdown else None for each in (0, 1)]
+        return scenes.card_lines(player, ranks, stakes)

@@ -109,11 +109,17 @@ class LeducPoker(Game):
             ),
         }
 
-    def render(self) -> canvas.Picture:
-        """Draws the table as the mover sees it."""
+    def action_text(self, action: int) -> str:
+        return ("fold", "call" if self.raises(self.round) else "check", "raise")[action]
+
+    def render(self, player: int | None = None) -> str | canvas.Picture:
+        """Writes what a player knows, or without one, draws the table as the mover sees it."""
         public = divmod(self.public_card, 2) if self.round == 1 else None
-        own = divmod(self.card(self.mover()), 2)
         stakes = [self.stake()] * 2
         if self.turn() and int(self.betting).bit_length() % 2 == 0:  # the last action was a raise
             stakes[self.mover()] -= self.raise_size()
-        return scenes.card_table(self.mover(), own, stakes, [public])
+        if player is None:
+            return scenes.card_table(self.mover(), divmod(self.card(self.mover()), 2), stakes, [public])
+        is_showdown = self.betting >> 8 in CLOSED
+        ranks = [self.card(each) // 2 if each == player or is_showdown else None for each in (0, 1)]
+        return scenes.card_lines(player, ranks, stakes, [public[0] if public else None])

@@ -79,6 +79,7 @@ struct Game : GameDefaults, vecsim::Speculative {
 };
 
 HINT(symmetries, "mirror", "flip", "transpose");
+HINT(coordinates, "cells");
 LAYOUT(plain, 0x5c6672);
 LOOK(-1, "#", tile, 0x8d99a6);
 LOOK(0, ".", tile, 0xf1f3f5);

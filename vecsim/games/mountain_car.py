@@ -20,6 +20,7 @@ FASTEST = 0.07
 class MountainCar(Game):
     parameters = ("gravity", "force")
     float_type = np.float32
+    action_names = ("left", "coast", "right")
 
     def __init__(self) -> None:
         low, high = np.array([[LEFT, -FASTEST], [RIGHT, FASTEST]], np.float32)

@@ -79,6 +79,7 @@ struct Game : StoneGame {
 
 HINT(symmetries, "mirror", "flip", "transpose");
 HINT(alternates, 1);
+HINT(coordinates, "cells");
 LAYOUT(squares, 0x14532d);
 LOOK(0, ".", blank, 0x2b8a3e);
 LOOK(1, "X", disc, 0x1b1b1f);

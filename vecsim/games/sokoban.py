@@ -22,6 +22,7 @@ UP, RIGHT, DOWN, LEFT = range(4)
 class Sokoban(Game):
     parameters = ("levels",)
     float_type = np.float32
+    action_names = ("up", "right", "down", "left")
     symmetries, action_kind = ("mirror", "flip", "transpose"), "directions"
 
     def __init__(self, levels: str | PathLike[str] | NDArray[Any] | list[Any] | None = None) -> None:
@@ -94,3 +95,8 @@ class Sokoban(Game):
             if cell & GOAL and not cell & BOX:
                 view.disc(place, 0.16, canvas.GREEN)
         return view.pixels
+
+    def __str__(self) -> str:
+        """Draws it in the symbols of a level's file."""
+        symbols = {cell: symbol for symbol, cell in table.SYMBOLS.items()}
+        return "\n".join("".join(symbols[cell] for cell in row) for row in self.grid.tolist())

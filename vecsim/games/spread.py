@@ -35,6 +35,7 @@ def softplus(x: float) -> float:
 class Spread(Game):
     parameters = ("local_ratio", "force", "damping", "radius")
     float_type = np.float32
+    action_names = ("rest", "left", "right", "down", "up")
     simultaneous = True
 
     def __init__(self, agents: int = 3, continuous: bool = False) -> None:

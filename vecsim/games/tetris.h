@@ -157,6 +157,7 @@ struct Game : GameDefaults {
   }
 };
 
+HINT(coordinates, "columns");
 LAYOUT(plain, 0x1f2933);
 LOOK(0, ".", tile, 0x27333f);
 LOOK(1, "#", tile, 0xadb5bd);

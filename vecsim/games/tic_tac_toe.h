@@ -35,6 +35,7 @@ struct Game : StoneGame {
 
 HINT(symmetries, "mirror", "flip", "transpose");
 HINT(alternates, 1);
+HINT(coordinates, "cells");
 LAYOUT(squares, 0x39424e);
 LOOK(0, ".", blank, 0xf4f1ea);
 LOOK(1, "X", cross, 0xd9480f);

@@ -1,5 +1,6 @@
 """What a game in Python draws of itself."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -9,39 +10,64 @@ from numpy.typing import NDArray
 from vecsim.engine.simulator import Simulator
 from vecsim.game import Game
 
-Writer = Callable[[Game], str]
+# Each takes a game and the player who looks.
+Writer = Callable[[Game, int], str]
+Artist = Callable[[Game, int], NDArray[np.uint8]]
 
 
-def renders(sim: Simulator, kind: type) -> bool:
-    """Says whether its `render` gives that kind, `str` or `np.ndarray`."""
-    return sim.header.has_method("render") and isinstance(_frame(sim.instances([0])[0]), kind)
+def writer(sim: Simulator, *, is_private: bool = False) -> Writer | None:
+    """Returns what writes a game's own text, if it has any. `__str__` serves where `render` gives none.
+
+    With `is_private` only `render(player)` will do, as the others may show the whole state.
+    """
+    if render := _renderer(sim, str, is_private):
+        return lambda game, player: _as_lines(render(game, player))
+    return (lambda game, _: _as_lines(game)) if sim.header.has_method("__str__") and not is_private else None
 
 
-def writer(sim: Simulator) -> Writer | None:
-    """Returns what writes a game's own text, if it has any. `__str__` serves where `render` gives none."""
-    if renders(sim, str):
-        return _rendered_text
-    return _as_lines if sim.header.has_method("__str__") else None
+def artist(sim: Simulator) -> Artist | None:
+    """Returns what draws a game's own picture, if it has any."""
+    return _renderer(sim, np.ndarray)
 
 
-def picture_of(game: Game) -> NDArray[np.uint8]:
-    if not isinstance(picture := _frame(game), np.ndarray):
-        raise TypeError(f"{type(game).__name__}.render must always return a picture, if it ever does")
-    return picture
+def _renderer(sim: Simulator, kind: type, is_private: bool = False) -> Callable[[Game, int], Any] | None:
+    """Where the player is optional, `render` may give one kind with a player and the other without."""
+    if not sim.header.has_method("render"):
+        return None
+    (sample,) = sim.instances([0])
+    for call in _calls(sample, is_private):
+        if isinstance(_checked(sample, call(sample, 0)), kind):
+            break
+    else:
+        return None
+
+    def render(game: Game, player: int) -> Any:
+        if not isinstance(frame := _checked(game, call(game, int(player))), kind):
+            wanted = "string" if kind is str else "picture"
+            raise TypeError(f"{type(game).__name__}.render must always return a {wanted}, if it ever does")
+        return frame
+
+    return render
 
 
-def _rendered_text(game: Game) -> str:
-    if not isinstance(text := _frame(game), str):
-        raise TypeError(f"{type(game).__name__}.render must always return a string, if it ever does")
-    return _as_lines(text)
+def _calls(sample: Any, is_private: bool) -> list[Callable[[Any, int], object]]:
+    """An optional parameter with another name than `player`, such as `mode`, keeps its default."""
+    parameters = inspect.signature(sample.render).parameters
+    named = [each for each in parameters.values() if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
+    needs_player = any(each.default is each.empty for each in named)
+    calls: list[Callable[[Any, int], object]] = []
+    if "player" in parameters and parameters["player"].kind != inspect.Parameter.POSITIONAL_ONLY:
+        calls.append(lambda game, player: game.render(player=player))
+    elif needs_player:
+        calls.append(lambda game, player: game.render(player))
+    return calls if needs_player or is_private else [*calls, lambda game, _: game.render()]
 
 
 def _as_lines(shown: object) -> str:
     return str(shown).removesuffix("\n") + "\n"
 
 
-def _frame(game: Any) -> object:
-    frame = game.render()
+def _checked(game: Game, frame: object) -> object:
     if isinstance(frame, np.ndarray):
         if frame.dtype == np.uint8 and frame.ndim == 3 and frame.shape[2] == 3:
             return frame

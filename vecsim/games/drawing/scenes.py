@@ -1,4 +1,4 @@
-"""Pictures that several games share."""
+"""Pictures and texts that several games share."""
 
 import math
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from vecsim.games.drawing import canvas
 
 Card = tuple[int, int]  # the rank, of jack, queen and king, and the suit, black or red
 
+_RANKS = "JQK"
 _FELT, _RAIL = (46, 112, 84), (34, 84, 64)
 
 
@@ -53,6 +54,21 @@ def card_table(
     return view.pixels
 
 
+def card_lines(
+    viewer: int, ranks: Sequence[int | None], stakes: Sequence[int], public: Sequence[int | None] = ()
+) -> str:
+    """Writes each player's card and chips. A rank of None is face down."""
+
+    def card(rank: int | None) -> str:
+        return f"[{'?' if rank is None else _RANKS[rank]}]"
+
+    lines = [
+        f"{'you' if player == viewer else f'player {player}':9}{card(rank)}  {stake} in the pot"
+        for player, (rank, stake) in enumerate(zip(ranks, stakes, strict=True))
+    ]
+    return "\n".join([*lines, *(f"{'public':9}{card(rank)}" for rank in public)])
+
+
 def _draw_card(view: canvas.Canvas, x: float, card: Card | None) -> None:
     view.box((x, 0.5), (1.1, 1.55), canvas.PAPER, rounding=0.12)
     if card is None:
@@ -60,4 +76,4 @@ def _draw_card(view: canvas.Canvas, x: float, card: Card | None) -> None:
         view.polygon([(x - 0.25, 0.5), (x, 0.83), (x + 0.25, 0.5), (x, 0.17)], canvas.SKY)
     else:
         rank, suit = card
-        view.text((x, 0.5), "JQK"[rank], 1.05, canvas.RED if suit else canvas.INK)
+        view.text((x, 0.5), _RANKS[rank], 1.05, canvas.RED if suit else canvas.INK)

@@ -1,0 +1,109 @@
+"""Those who play the other seats, and the search that gives hints."""
+
+import copy
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from vecsim import packing
+from vecsim.backends import devices
+from vecsim.compiler import headers
+from vecsim.engine.players import host_players
+from vecsim.engine.players.host_players import HostPlayer
+from vecsim.engine.players.policy import Policy
+from vecsim.spec import Spec
+from vecsim.storage.snapshot import PolicyMemory
+from vecsim.terminal.moves import Action
+from vecsim.terminal.table import Table
+
+Opponent = Callable[[list[int]], dict[int, Action]]  # chooses for those movers, and moves none
+
+
+def can_search(spec: Spec) -> bool:
+    """Says whether the built-in search can play the game."""
+    return (
+        spec.players == 2 and not spec.has_reward_each and bool(spec.actions) and not spec.hidden_information
+    )
+
+
+def search_for(table: Table) -> Policy | None:
+    if not can_search(table.sim.spec):
+        return None
+    candidates = map(Policy, headers.built_in(headers.POLICIES))
+    return next(
+        policy for policy in candidates if "default_opponent" in policy.header(table.sim.header).hints
+    )
+
+
+def seated(table: Table, player: Policy | HostPlayer | None) -> Opponent:
+    if table.sim.num_players == 1:
+        if player is not None:
+            raise ValueError(f"{table.sim.spec.name} has one player, so it takes no opponent")
+        return lambda _: {}
+    player = player or search_for(table) or Policy("random")
+    return Compiled(table, player) if isinstance(player, Policy) else _Hosted(table, player)
+
+
+class Compiled:
+    """A policy draws from the episode's key and turn, so asking it changes nothing that is to come."""
+
+    def __init__(self, table: Table, policy: Policy) -> None:
+        self._table, self._policy = table, policy
+        buffers = table.sim.batch.players.runner(policy, "choose").buffers
+        self._remembers = bool(buffers.memory.size) and buffers.facts.learns <= 0
+        self._memories: dict[int, PolicyMemory | None] = {}  # after its move in the step of that number
+
+    def __call__(self, players: list[int]) -> dict[int, Action]:
+        sim = self._table.sim
+        actions = _flat(sim.spec, self._rehearse() if self._remembers else sim.choose(self._policy))
+        return {player: actions[player if sim.spec.views else 0] for player in players}
+
+    def _rehearse(self) -> Any:
+        """A policy keeps its Memory only of moves that it makes, so it makes one that is then taken back."""
+        sim, now = self._table.sim, len(self._table.steps)
+        self._memories = {step: memory for step, memory in self._memories.items() if step < now}
+        before, players = sim.snapshot(), sim.batch.players
+        players.last = self._memories.get(max(self._memories, default=-1))
+        actions = sim.collect(1, self._policy)["actions"]
+        self._memories[now] = copy.deepcopy(players.read()[1])
+        sim.restore(before)
+        return actions
+
+
+class _Hosted:
+    """A search, or a function of a batch of one game."""
+
+    def __init__(self, table: Table, player: HostPlayer) -> None:
+        self._table, self._player, sim = table, 0, table.sim
+        question: dict[str, Any] = {
+            "boards": lambda: sim.observe(self._player) if sim.spec.views else sim.boards,
+            "legal": lambda: sim.legal[:, self._player] if sim.spec.views and sim.num_actions else sim.legal,
+            "players": lambda: np.array([self._player], np.int8),
+            "begun": lambda: np.array([self._has_just_begun()]),
+            "active": lambda: np.array([True]),
+        }
+        self._choose = host_players.call_for(player, sim.batch, question)
+
+    def __call__(self, players: list[int]) -> dict[int, Action]:
+        return {player: self._action_of(player) for player in players}
+
+    def _action_of(self, player: int) -> Action:
+        self._player, sim = player, self._table.sim
+        with sim.backend.arrays.without_gradients():
+            return np.asarray(_flat(sim.spec, self._choose())[0])
+
+    def _has_just_begun(self) -> bool:
+        return all(move.player == self._table.seat for step in self._table.steps for move in step)
+
+
+def _flat(spec: Spec, actions: Any) -> Action:
+    """Gives a new array with a row for each action."""
+    space = spec.action
+    if not space.parts:
+        return np.array(devices.on_host(actions)).reshape(-1, *space.shape)
+    parts = (
+        devices.on_host(packing.at(actions, part.path, "actions")).reshape(-1, part.size)
+        for part in space.parts
+    )
+    return np.hstack(list(parts)).astype(space.dtype)
