@@ -70,6 +70,7 @@ nav:
   - Write in C++:
       - A board game: headers.md
       - Any other game: general-games.md
+      - Positions and coordinates: cpp-positions.md
       - A policy: cpp-policies.md
       - Planes: cpp-planes.md
       - Mathematics: mathematics.md
@@ -98,6 +99,7 @@ nav:
       - games/spread.md
   - Reference:
       - reference/simulator.md
+      - reference/positions.md
       - reference/search.md
       - reference/history.md
       - reference/stats.md

@@ -1,4 +1,11 @@
-"""Actions as text, which may depend on the position. kernels/entries/notation.cpp asks a header for them."""
+"""Actions as text, which may depend on the position.
+
+A text comes from the game's `action_text`, or else its `action_names`, its coordinates, or the action's
+number. Where players move at once, a game's text has all their moves, as in `left, right, rest`.
+
+Reading ignores case and spaces. An action's number is read too, unless a legal move's text has digits that
+are no coordinates. Of two actions with the same text, the first is meant.
+"""
 
 import functools
 import math
@@ -21,7 +28,7 @@ _TEXT_BYTES = 32
 _MOST_LISTED = 400  # choices, in a message
 _BETWEEN_PLAYERS = ", "
 
-_Naming = abi.job("rows", "actions", "texts")
+_Naming = abi.job("rows", "actions", "texts")  # of kernels/entries/notation.cpp
 
 Choices = dict[int, str]  # the text of each legal action
 
@@ -112,7 +119,7 @@ class Notation:
         raise ValueError(f"{typed.strip()!r} {fault}{where}; choose from {listed}{more}")
 
     def readings(self, typed: str, place: int) -> list[int]:
-        """Gives the legal actions that the text could mean. Of two with the same text, the first serves."""
+        """Gives the legal actions that the text could mean."""
         among, move = self.choices[place], plain(typed)
         found = [action for action, text in among.items() if plain(text) == move][:1]
         if self._kind == "squares" and (not found or algebraic.is_mistakable(typed)):
