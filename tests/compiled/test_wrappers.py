@@ -121,6 +121,18 @@ def test_episodes_are_recorded(mode, device):
         pair.ours.get_attr("return_queue")
 
 
+def test_a_kept_log_under_many_wrappers_that_pass_calls_on():
+    stack = [*[gymnasium.Wrapper] * 10, wrappers.RecordEpisodeStatistics]
+    ours = vecsim.make_vec(Walk, 1, wrappers=stack, keep=["return_queue"], device="cpu")
+    theirs = gymnasium.vector.SyncVectorEnv([lambda: wrappers.RecordEpisodeStatistics(Walk())])
+    for envs in (ours, theirs):
+        envs.reset(seed=0)
+        for _ in range(60):
+            envs.step(np.full(1, 2))
+    assert ours.get_attr("return_queue") == theirs.get_attr("return_queue")
+    assert len(ours.get_attr("return_queue")[0]) > 1
+
+
 def test_a_refusal_leads_into_the_wrapper_and_names_nothing_else():
     class Printing(wrappers.TransformObservation):
         def reset(self, **keywords):

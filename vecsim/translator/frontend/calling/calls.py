@@ -401,10 +401,11 @@ def _run_body(frame: Frame, values: dict[str, Any], finish: Callable[[Any], obje
             frame.at(node.body[-1], finish, None)
             raise Halt
 
-    if frame.is_shown and flow.path.count(node) > _DEEPEST:
+    own = routines.identity_of(node, values)
+    if frame.is_shown and flow.path.count(own) > _DEEPEST:
         what = "a generator" if flow.has_arena else "a policy's function"
         raise Refusal(f"`{node.name}` calls itself, which {what} cannot; use a loop, with a list for a stack")
-    with flow.further(node, flow.site, flow.node):
+    with flow.further(own, flow.site, flow.node):
         result = control.region(flow, body)
     frame.forget()
     return result

@@ -9,6 +9,7 @@ import functools
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NoReturn
 
+import gymnasium
 import numpy as np
 
 from vecsim.translator import ir
@@ -189,12 +190,18 @@ def reached(roots: Iterable[Routine]) -> list[Routine]:
     return [*found]
 
 
+def identity_of(node: ast.FunctionDef, given: dict[str, Any]) -> Hashable:
+    """A wrapper's method that leads to the same method of the next wrapper does not call itself."""
+    receiver = given.get(node.args.args[0].arg) if node.args.args else None
+    return (node, id(receiver)) if isinstance(receiver, gymnasium.Wrapper) else node
+
+
 def call(flow: Flow, callee: Any, frame: frames.Frame, given: dict[str, Any], evaluate: Evaluate) -> Any:
     """Raises Unfit if the call is to be evaluated in place."""
-    node, facts = frame.node, flow.facts
-    active = [each for each in flow.arena.routines.get(node, {}).values() if each.is_active]
-    is_nested = len(active) + flow.path.count(node) > _MOST_NESTED and not isinstance(callee, Closure)
-    if (active or flow.path.count(node) > 1) if frame.is_shown else is_nested:
+    node, facts, own = frame.node, flow.facts, identity_of(frame.node, given)
+    active = [each for each in flow.arena.routines.get(own, {}).values() if each.is_active]
+    is_nested = len(active) + flow.path.count(own) > _MOST_NESTED and not isinstance(callee, Closure)
+    if (active or flow.path.count(own) > 1) if frame.is_shown else is_nested:
         facts.add(("recursive", node))
     is_forced = ("recursive", node) in facts or (
         flow.costs.get(node, 0) > _DEAR and frame.is_shown and ("dear in place", node) not in facts
@@ -203,7 +210,7 @@ def call(flow: Flow, callee: Any, frame: frames.Frame, given: dict[str, Any], ev
         raise Unfit
     values, known = (
         {_ITSELF: callee} | {name: flow.current(each) for name, each in given.items()},
-        flow.arena.routines.setdefault(node, {}),
+        flow.arena.routines.setdefault(own, {}),
     )
     context = flow.entry, _catchers_of(flow), is_forced
     fixed = {name: each for name, each in values.items() if _is_fixed(each)}
@@ -222,7 +229,7 @@ def call(flow: Flow, callee: Any, frame: frames.Frame, given: dict[str, Any], ev
     key = context, _key_of(fixed)
     rest = {name: each for name, each in values.items() if name not in fixed}
     again = is_forced and next(
-        (each for own, each in known.items() if each.is_active and own[:2] == key), None
+        (each for other, each in known.items() if each.is_active and other[:2] == key), None
     )
     if not again and (key := (*key, *(_outline(flow, each) for each in rest.values()))) not in known:
         known[key] = Routine(flow, node, fixed, evaluate)
