@@ -139,6 +139,24 @@ def test_a_hidden_game_shows_no_other_players_number_even_at_the_end(render, see
     assert "333" not in shown
 
 
+@pytest.mark.slow
+def test_random_players_stand_in_for_a_search_that_would_peek(played):
+    class Unstated(Secrets):
+        hidden = None
+
+        def reset(self, random):
+            self.held[2] = random.integers(2)
+
+        def step(self, action, random):
+            self.player = (self.player + 1) % 3
+            return np.array([self.held[2] == action, 0, 0]), self.player == 0
+
+    with pytest.warns(UserWarning, match="move at random, since mcts would peek"):
+        shown, _ = played(["hint", "stay"], Unstated)
+    assert "mcts would peek" in shown
+    assert shown.endswith("game over\n")
+
+
 def test_watch_and_the_environments_render_for_a_player(printed):
     Path("mine.py").write_text(f"{SOURCE}pass\n")
     Path("stay.py").write_text("def choose(board, legal, weights, random):\n    return 0\n")
@@ -297,6 +315,7 @@ def test_a_saved_game_goes_on_as_if_it_had_not_stopped(game, flags, moves, print
     [
         "b2 a1, C1",
         "1. b2 a1 2.c1 *",
+        "b2A1c1",
         "O.X/.X./...",
         "   a b c\r\n 1 o . x\r\n 2 . x .\r\n 3 . . .\r\n",
         '{"boards": [[1, 0, -1], [0, -1, 0], [0, 0, 0]]}',
@@ -314,6 +333,27 @@ def test_it_starts_from_a_text_or_a_file(start, played):
         assert " 1 O . X\n 2 . X .\n 3 . . .\n" in shown
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("drawn", "seat", "side"),
+    [("XX./O../...", None, "O"), ("X../OO./...", None, "X"), ("XX./O../...", 0, "X")],
+)
+def test_in_a_drawn_position_of_go_the_seat_or_else_the_stones_say_who_moves(drawn, seat, side, played):
+    shown, _ = played([], "go", "random", start=drawn, seat=seat, options={"size": 3})
+    assert shown.startswith(f"You are {side}.")
+    assert f" 3 {' '.join(drawn[:3])}\n 2 {' '.join(drawn[4:7])}\n 1 . . .\n" in shown
+
+
+@pytest.mark.slow
+def test_sokoban_is_drawn_and_takes_first_letters(printed):
+    Path("one.sok").write_text(level := "###\n#.#\n#$#\n#@#\n###\n")
+    shown = printed("play sokoban -o levels=one.sok --save a.json", "U\n")
+    assert level in shown
+    assert shown.endswith("###\n#*#\n#@#\n# #\n###\nscore 10.900\ngame over\n")
+    with pytest.raises(SystemExit, match=r"saved with the option levels=.*one\.sok"):
+        printed("play sokoban --from a.json")
+
+
 def test_it_starts_from_a_simulators_files(played):
     sim = Simulator("tic_tac_toe", 2, device="cpu")
     sim.step([5, 0])
@@ -321,6 +361,14 @@ def test_it_starts_from_a_simulators_files(played):
     np.savez("fields.npz", **sim.positions())
     for start in ("sim.npz", Path("fields.npz"), sim.positions()):
         assert " 1 . . .\n 2 . . X\n" in played([], "tic_tac_toe", "random", start=start)[0]
+
+
+@pytest.mark.slow
+def test_it_starts_from_a_snapshot_of_a_game_of_ones_own(played):
+    sim = Simulator(Secrets, 1, device="cpu")
+    sim.step([0])
+    sim.save("sim.npz")
+    assert played([], Secrets, start="sim.npz")[0].startswith("You are player 1.")
 
 
 @pytest.mark.parametrize(

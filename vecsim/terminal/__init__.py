@@ -61,8 +61,8 @@ def play(
     if options is None and not isinstance(game, headers.Header):
         options = suited.get("options") or (record.numeric_options if isinstance(game, str | Path) else None)
     header = headers.find_game(game, options)
-    parameters = dict(host_players.parameters_of([player], {**record.parameters, **(parameters or {})}, 1))
     record = starts.fitted(record, header, seed)
+    parameters = dict(host_players.parameters_of([player], {**record.parameters, **(parameters or {})}, 1))
     seed = next(each for each in (seed, record.seed, secrets.randbits(32)) if each is not None)
     saver = Saver(header, record, save)
     sim = Simulator(
@@ -77,7 +77,7 @@ def play(
         history_rows=1,
     )
     table = Table(sim, seed, parameters, record.max_turns if max_turns is None else max_turns)
-    starts.set_up(table, record, moves)
+    starts.set_up(table, record, moves, seat)
     if seat is None and (seat := record.seat) is None:
         seat = table.mover if start or moves else 0
     table.seat = checks.whole_number("seat", seat, 0, sim.num_players - 1)

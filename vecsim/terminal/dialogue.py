@@ -153,9 +153,9 @@ class Dialogue:
     def _help(self) -> None:
         table, seat = self._table, self._table.seat
         if not table.is_over:
-            texts = ", ".join(dict.fromkeys(table.moves.choices(seat).values()))
-            moves = f"Your legal moves: {texts}" if texts else f"A move is {table.moves.description(seat)}"
-            print(textwrap.fill(moves, 100, break_on_hyphens=False))
+            texts = dict.fromkeys(text.replace(" ", "\0") for text in table.moves.choices(seat).values())
+            listed = textwrap.fill(f"Your legal moves: {', '.join(texts)}", 100, break_on_hyphens=False)
+            print(listed.replace("\0", " ") if texts else f"A move is {table.moves.description(seat)}")
         print(_HELP)
 
     def _save(self, name: str | None) -> None:

@@ -32,15 +32,20 @@ def read(table: Table, text: str) -> NDArray[Any] | None:
     return np.reshape([looks[cell] for cell in cells], table.sim.spec.shape)
 
 
-def begin_at(table: Table, board: NDArray[Any]) -> None:
-    """A position is seen from the mover's side, and the game works out from it who that is."""
+def begin_at(table: Table, board: NDArray[Any], seat: int | None) -> None:
+    """The person is to move if the game allows that. Otherwise the game works out who is, from the stones."""
+    if not table.sim.spec.is_signed:
+        return table.begin_at({"boards": board})
+    views = (board, -board)  # A position is seen from the mover's side.
+    stated = [(player, {"boards": views[player], "players": player}) for player in (0, 1)]
+    implied = [(player, {"boards": views[player]}) for player in (1, 0)]
     refusals = []
-    for player, seen in enumerate((board, -board) if table.sim.spec.is_signed else (board,)):
+    for player, fields in (*(each for each in stated if each[0] == seat), *implied, *stated):
         try:
-            table.begin_at({"boards": seen})
+            table.begin_at(fields)
         except ValueError as error:
             refusals.append(error)
-            continue
-        if table.mover == player or not table.sim.spec.is_signed:
-            return
-    raise refusals[0] if refusals else ValueError("the numbers of stones fit neither player's turn")
+        else:
+            if table.mover == player:
+                return None
+    raise refusals[0]

@@ -48,9 +48,12 @@ def begins(table: Table, text: str) -> bool:
 
 def _phrases(table: Table, text: str) -> list[list[str]]:
     """Gives the words of each, with the first phrase last."""
-    parts = (
-        re.split(r"[,;\n]", _REMARKS.sub(" ", text)) if table.sim.num_actions else [re.sub("[,;]", " ", text)]
-    )
+    if not table.sim.num_actions:
+        return [words] if (words := re.sub("[,;]", " ", text).split()) else []
+    text = _REMARKS.sub(" ", text)
+    if table.coordinates in ("cells", "points"):  # Transcripts run them together, as in f5d6c3.
+        text = re.sub(r"(?<=\d)(?=[A-Za-z])", " ", text)
+    parts = re.split(r"[,;\n]", text)
     return [words for part in reversed(parts) if (words := part.split())]
 
 

@@ -54,7 +54,7 @@ class Moves:
         """Where all the legal moves are words, a first letter that only one has stands for that word."""
         texts = set(self.choices(player).values())
         begun = [text for text in texts if text[:1].lower() == plain(typed)]
-        are_words = all(text.isalpha() for text in texts) and any(len(text) > 2 for text in begun)
+        are_words = all(text.isalpha() for text in texts) and any(len(text) > 2 for text in texts)
         return begun[0] if are_words and len(begun) == 1 else typed
 
     def written(self, action: Action, player: int) -> tuple[str, bool]:

@@ -1,6 +1,7 @@
 """Those who play the other seats, and the search that gives hints."""
 
 import copy
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -20,15 +21,8 @@ from vecsim.terminal.table import Table
 Opponent = Callable[[list[int]], dict[int, Action]]  # chooses for those movers, and moves none
 
 
-def can_search(spec: Spec) -> bool:
-    """Says whether the built-in search can play the game."""
-    return (
-        spec.players == 2 and not spec.has_reward_each and bool(spec.actions) and not spec.hidden_information
-    )
-
-
 def search_for(table: Table) -> Policy | None:
-    if not can_search(table.sim.spec):
+    if not table.sim.spec.suits_mcts:
         return None
     candidates = map(Policy, headers.built_in(headers.POLICIES))
     return next(
@@ -41,8 +35,19 @@ def seated(table: Table, player: Policy | HostPlayer | None) -> Opponent:
         if player is not None:
             raise ValueError(f"{table.sim.spec.name} has one player, so it takes no opponent")
         return lambda _: {}
-    player = player or search_for(table) or Policy("random")
+    player = player or _default(table)
     return Compiled(table, player) if isinstance(player, Policy) else _Hosted(table, player)
+
+
+def _default(table: Table) -> Policy:
+    """A game that seems to keep a secret is refused by the search, whose message says what to declare."""
+    try:
+        return search_for(table) or Policy("random")
+    except ValueError as refusal:
+        if table.is_zero_sum:  # where a weak opponent would be a surprise
+            raise
+        warnings.warn(f"the other players move at random, since {refusal}", stacklevel=1)
+        return Policy("random")
 
 
 class Compiled:

@@ -32,6 +32,7 @@ class Record:
     position: Mapping[str, Any] | None = None
     moves: list[Any] = field(default_factory=list)  # each a text, or the action if its text would not do
     text: str = ""  # a position or moves, which only the game can tell apart
+    snapshot: Path | None = None  # of a simulator, which only the game can open
     file: Path | None = None  # that it was read from
     is_own: bool = False  # whether `play` wrote all of that file
 

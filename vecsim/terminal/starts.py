@@ -46,14 +46,16 @@ def read(start: Start) -> Record:
 
 
 def fitted(record: Record, game: Header, seed: int | None) -> Record:
-    """Does what can be done before the game is compiled."""
+    """Does what can be done once the game is known."""
     if record.text and (_TAG.search(record.text) or (record.file and pgn.is_named(record.file))):
         return replace(pgn.read(record.text, game), file=record.file)
+    if record.snapshot:
+        record = _from_snapshot(record.snapshot, game)
     record.require_fit(game, seed)
     return record
 
 
-def set_up(table: Table, record: Record, moves: str) -> None:
+def set_up(table: Table, record: Record, moves: str, seat: int | None) -> None:
     if record.rules not in (None, version := table.sim.spec.version):
         raise ValueError(
             f"the game was saved under version {record.rules} of the rules, and these are {version}"
@@ -61,7 +63,7 @@ def set_up(table: Table, record: Record, moves: str) -> None:
     if record.position is not None:
         table.begin_at(_of_one_game(record.position, table))
     if record.text:
-        _follow_text(table, record.text)
+        _follow_text(table, record.text, seat)
     move_lists.replay(table, record.moves)
     move_lists.play(table, moves)
 
@@ -86,9 +88,11 @@ def _from_text(text: str) -> Record:
 
 def _from_arrays(content: bytes, path: Path) -> Record:
     with np.load(io.BytesIO(content)) as arrays:
-        if "about" not in arrays:
-            return Record(position=dict(arrays))
-    sim = load(path, device="cpu")
+        return Record(snapshot=path) if "about" in arrays else Record(position=dict(arrays))
+
+
+def _from_snapshot(path: Path, game: Header) -> Record:
+    sim = load(path, device="cpu", game=game)
     values = sim.parameters.read()
     parameters = {
         name: each[0] if sim.parameters.is_per_game(name) else each for name, each in values.items()
@@ -106,12 +110,12 @@ def _of_one_game(fields: Mapping[str, Any], table: Table) -> dict[str, Any]:
     return {name: value[0] if has_rows and np.size(value) else value for name, value in fields.items()}
 
 
-def _follow_text(table: Table, text: str) -> None:
+def _follow_text(table: Table, text: str, seat: int | None) -> None:
     fields = {}
     with contextlib.suppress(ValueError):  # A game without positions can still start from moves.
         fields = table.sim.positions()
     if "boards" in fields and (board := drawings.read(table, text)) is not None:
-        drawings.begin_at(table, board)
+        drawings.begin_at(table, board, seat)
     elif [each.dtype.kind for each in fields.values()] == ["U"] and not move_lists.begins(table, text):
         first, *others = filter(str.strip, text.splitlines())
         table.begin_at(dict.fromkeys(fields, first))

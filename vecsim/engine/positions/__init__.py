@@ -27,6 +27,8 @@ class of your own that extends one of them gets none of these checks, since its 
 | Backgammon | A negative count, a side without 15 checkers, a shared point, or a win by the waiting side. |
 | | Dice outside 1 to 6, `low` above `high`, `is_second_half` without doubles, a wrong `player` or `turns`. |
 | The poker games | A card outside the deck or dealt twice, or a `betting` or `round` that no play gives. |
+| Hearts | A card that is missing or doubled, hands of the wrong sizes, or a first lead that is not 2C. |
+| | A `leader` out of range, or a `lacks` or `taken` that does not fit the cards. |
 | Sokoban | A `grid` with an unknown cell, or without one player, walls all around or a box for each goal. |
 | | A `row`, `column` or `misplaced` that does not agree with the grid. |
 | Acrobot, Pendulum | A spin beyond the game's limit. |
