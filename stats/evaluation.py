@@ -9,7 +9,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim import checks
+from vecsim import checks, lineups
 from vecsim.compiler import headers
 from vecsim.engine.keywords import DeviceKeywords
 from vecsim.engine.memory.host_parameters import GameParameters
@@ -122,11 +122,11 @@ def checked_request(
     num_games = check_sizes(quota.episodes, num_games, confidence, keywords)
     checks.whole_number("openings", quota.openings, 0, abi.MAX_TURNS)
     replay_bytes = None if replay_bytes is None else checks.whole_number("replay_bytes", replay_bytes, 0)
-    game = game_for(game, (policy, keywords.get("opponent")), num_games, keywords)
-    players = [policy := checked_player(policy, game)]
-    if (opponent := keywords.get("opponent")) is not None:
-        keywords["opponent"] = opponent = checked_player(opponent, game)
-        players.append(opponent)
+    opponent = keywords.get("opponent")
+    game = header = game_for(game, (policy, *lineups.by_role(opponent).values()), num_games, keywords)
+    policy = checked_player(policy, game)
+    keywords["opponent"] = lineups.mapped(opponent, lambda player: checked_player(player, header))
+    players = [policy, *lineups.by_role(keywords["opponent"]).values()]
     keywords.setdefault("history_rows", 1)
     quota = quota._replace(log_bytes=reruns.log_bytes_each(replay_bytes, players, quota.episodes, num_games))
     return Request(game, policy, num_games, quota, seed, confidence, keywords)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim import bars, checks
+from vecsim import bars, checks, lineups
 from vecsim.backends import devices
 from vecsim.compiler import headers
 from vecsim.engine.keywords import DeviceKeywords, SimulatorKeywords
@@ -84,12 +84,12 @@ def rewound(
     row = index - keywords.get("first_game", 0)
     game, policy = headers.find_game(game, keywords.pop("options", None)), as_policy(policy).of_rows(row)
     policy.header(game)  # a mistake shows now, and not after the game is compiled
-    weights = [policy.parameters]
-    if (opponent := keywords.get("opponent")) is not None and isinstance(
-        rival := as_player(opponent), Policy
-    ):
-        keywords["opponent"] = rival = rival.of_rows(row)
-        weights.append(rival.parameters)
+    rivals = lineups.mapped(keywords.get("opponent"), as_player)
+    keywords["opponent"] = lineups.mapped(
+        rivals, lambda each: each.of_rows(row) if isinstance(each, Policy) else each
+    )
+    players = (policy, *lineups.by_role(keywords["opponent"]).values())
+    weights = [player.parameters for player in players if isinstance(player, Policy)]
     # One game is fastest on a CPU, but parameters on a GPU are best left there.
     keywords.setdefault("device", devices.device_of(*weights).name)
     keywords["first_game"] = index
@@ -116,7 +116,9 @@ def rewound(
 def lone_game(game: headers.Source, **keywords: Unpack[SimulatorKeywords]) -> Simulator:
     """A simulator for `play_episode`."""
     keywords.setdefault("autoreset", "next_step")
-    if not callable(keywords.get("opponent")):  # nobody else looks at the arrays
+    if not any(
+        map(callable, lineups.by_role(keywords.get("opponent")).values())
+    ):  # nobody else looks at the arrays
         keywords.update({"observation": "board", "dtype": None})
     keywords.update({"array": "numpy", "history_rows": 1, "keep_actions": 1})
     return Simulator(game, 1, **keywords)

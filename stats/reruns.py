@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim import bars
+from vecsim import bars, lineups
 from vecsim.backends import devices
 from vecsim.compiler.headers import Header
 from vecsim.engine.memory.host_parameters import GameParameters
@@ -124,17 +124,19 @@ class Rerun:
         games, row, place = schedule.games, index % schedule.games, index
         quota = Quota(schedule.episodes, False, schedule.openings, self.starts, _FIRST_TRY_BYTES, only=row)
         keywords["parameters"] = self.parameters.values
-        players = {role: keywords[role] for role in ("policy", "opponent") if keywords.get(role) is not None}
-        if all(map(_is_exact, players.values())):
+        policy, opponent = keywords.pop("policy"), keywords["opponent"]
+        if all(map(_is_exact, players := [policy, *lineups.by_role(opponent).values()])):
             place, keywords["first_game"] = schedule.place_of(index)
             starts = self.starts and Starts(self._position(kept, index))
             games, quota = 1, quota._replace(episodes=place + 1, starts=starts, only=0)
-            keywords |= {role: player.of_rows(row) for role, player in players.items()}
+            policy, keywords["opponent"] = (
+                policy.of_rows(row),
+                lineups.mapped(opponent, lambda each: each.of_rows(row)),
+            )
             # One game is fastest on a CPU, but parameters on a GPU are best left there.
-            device = devices.device_of(*(player.parameters for player in players.values())).name
+            device = devices.device_of(*(player.parameters for player in players)).name
             keywords |= {"parameters": self._parameters(kept, index), "device": device, "array": "numpy"}
             keywords |= {"observation": "board", "dtype": None}
-        policy = keywords.pop("policy")
         while True:
             sim = QuotaSimulator(game, games, quota, seed=self.seed, **keywords)
             with bars.passing("playing again", total=quota.episodes, unit=" episodes") as bar:

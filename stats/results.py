@@ -138,6 +138,17 @@ class Evaluation(Guarded):
         own = self._seats
         return {seat: self._figures(own, own == seat) for seat in np.unique(own).tolist()}
 
+    @functools.cached_property
+    def opponents(self) -> dict[int, Figures]:
+        """How each entry of a list of opponents fared, by its index, if it played at all."""
+        schedule, own = self._kept.schedule, self._seats
+        taken = {place: schedule.opponents_seats(place, own) for place in range(schedule.listed)}
+        return {
+            place: self._figures(seats, seats != own)
+            for place, seats in taken.items()
+            if (seats != own).any()
+        }
+
     @property
     def length_interval(self) -> Interval:
         """The interval for `mean_length`."""
@@ -261,6 +272,7 @@ class Evaluation(Guarded):
         rows = {f"{'on ' * self.has_opponent}seat {seat}": figures for seat, figures in self.seats.items()}
         if self.has_opponent and len(rows) > 1 and self.win_rate is None:
             rows["on all seats"] = self._own
+        rows |= {f"opponent {place}": figures for place, figures in self.opponents.items()}
         return [f"{name}: {figures.describe(self.has_floats)}" for name, figures in rows.items()]
 
     def _rate(self, compare: np.ufunc) -> float | None:

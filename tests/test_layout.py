@@ -11,7 +11,7 @@ from helpers import GAMES, ROOT
 from vecsim.compiler import headers
 
 FLOORS = [
-    ["bfloat16", "packing", "systems"],
+    ["bfloat16", "lineups", "packing", "systems"],
     ["arrays", "bars", "building", "checks", "game", "spec", "startup", "version"],
     ["games", "kernels"],
     ["translator"],

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any, TypedDict
 
+from vecsim import lineups
 from vecsim.cli import files, parameters, policies
 from vecsim.compiler import headers
 from vecsim.engine.memory.parameters import ParameterValues
@@ -26,7 +27,7 @@ class SimulatorFlags(TypedDict):
     device: str
     threads: int | None
     max_turns: int | None
-    opponent: Policy | None
+    opponent: Policy | list[Policy] | None
     seat: Seat
     parameters: ParameterValues | None
 
@@ -98,7 +99,12 @@ def add_play_arguments(parser: argparse.ArgumentParser, *, with_policy: bool = T
 
 
 def add_opponent_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--opponent", help="the policy on every other seat (default: self-play)")
+    parser.add_argument(
+        "--opponent",
+        action="append",
+        help="the policy on every other seat; or repeat it, for each seat after the policy's or for every "
+        "seat from 0 (default: self-play)",
+    )
     parser.add_argument("--seat", type=int, help="against it, from 0 (default: alternate)")
 
 
@@ -142,7 +148,7 @@ def cluster_keywords(chosen: argparse.Namespace) -> ClusterFlags | None:
 def num_games(chosen: argparse.Namespace, setup: policies.Setup) -> int:
     if chosen.games is not None:
         return int(chosen.games)
-    players = (setup.policy, setup.opponent or setup.policy)
+    players = (setup.policy, *lineups.by_role(setup.opponent).values())
     return min(loop.suitable_num_games(chosen.device, player.header(setup.game)) for player in players)
 
 

@@ -56,8 +56,10 @@ def _report(chosen: argparse.Namespace, result: evaluation.Evaluation, rates: Ra
     known = [trainer.rates for trainer in training.TRAINERS.values() if trainer.rates]
     further = {each.name: each.measure(result) if each == rates else None for each in known}
     figures = common.figures_of(result, *_FIGURES) | measures_of(result)
-    seats = or_none(lambda: {seat: each._asdict() for seat, each in result.seats.items()})
-    common.print_json(asked | figures | {"seats": seats} | further)
+    for name in ("seats", "opponents"):
+        rows = or_none(getattr, result, name)
+        figures[name] = rows and {number: row._asdict() for number, row in rows.items()}
+    common.print_json(asked | figures | further)
 
 
 def measures_of(result: evaluation.Evaluation) -> dict[str, object]:

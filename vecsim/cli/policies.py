@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import NamedTuple
 
+from vecsim import lineups
 from vecsim.cli import files, options, parameters
 from vecsim.compiler import headers
 from vecsim.engine import literals
@@ -18,7 +19,7 @@ class Setup(NamedTuple):
 
     game: headers.Header
     policy: Policy
-    opponent: Policy | None
+    opponent: Policy | list[Policy] | None
     parameters: parameters.Given  # the game's
 
 
@@ -38,10 +39,12 @@ def game_of(chosen: argparse.Namespace) -> headers.Header:
 def setup_of(chosen: argparse.Namespace, game: headers.Header | None = None) -> Setup:
     game = game or game_of(chosen)
     opponent = vars(chosen).get("opponent")
+    if isinstance(opponent, list) and len(opponent) == 1:  # It takes every other seat.
+        opponent = opponent[0]
     return Setup(
         game,
         parse(chosen.policy, game, chosen),
-        None if opponent is None else parse(opponent, game, chosen),
+        lineups.mapped(opponent, lambda text: parse(text, game, chosen)),
         parameters.given(chosen, game),
     )
 

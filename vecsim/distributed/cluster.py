@@ -14,7 +14,7 @@ from typing import Any, Self, TypeVar, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim import checks
+from vecsim import checks, lineups
 from vecsim.compiler import headers
 from vecsim.distributed import connection
 from vecsim.distributed.recipe import Recipe
@@ -136,14 +136,13 @@ class Cluster:
         first, written = parts[0], _joined([backup.parameters for backup in backups])
         if apart := [name for name in first.whole_arrays if not name.startswith(snapshot.PARAMETER)]:
             raise ValueError(f"the workers' {' and '.join(apart)} cannot be joined in a snapshot")
-        opponent = first.opponent
-        if opponent and "opponent" in written:
-            opponent = opponent._replace(parameters=written["opponent"])
+        rivals = lineups.by_role(first.opponent).items()
+        changed = {role: each._replace(parameters=written[role]) for role, each in rivals if role in written}
         return dataclasses.replace(
             first,
             arguments=first.arguments
             | {"game": self.header, "num_games": self.num_games, "history_rows": self.history.rows},
-            opponent=opponent,
+            opponent=lineups.with_players(first.opponent, changed),
             arrays=_joined([part.arrays for part in parts]),
             history=self.history.since(0),
         )
@@ -263,7 +262,8 @@ def _part_of(whole: Snapshot, rows: slice) -> Snapshot:
         else history_buffer.Head.empty(whole.history.head.layout, whole.history.head.steps)
     )
     arrays = {name: array[rows] for name, array in whole.arrays.items()}
-    opponent = whole.opponent and whole.opponent._replace(source="")  # a worker has all code from its recipe
+    # A worker has all code from its recipe.
+    opponent = lineups.mapped(whole.opponent, lambda each: each._replace(source=""))
     return dataclasses.replace(
         whole, arguments={}, opponent=opponent, arrays=arrays, history=Excerpt.empty(head), checkpoint=None
     )

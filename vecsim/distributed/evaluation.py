@@ -6,7 +6,7 @@ from typing import Any, Unpack
 from vecsim.compiler import headers
 from vecsim.distributed.cluster import Cluster
 from vecsim.engine.keywords import DeviceKeywords
-from vecsim.engine.players.host_players import is_on_host
+from vecsim.engine.players.host_players import any_on_host, is_on_host
 from vecsim.engine.quota import Player, Quota
 from vecsim.engine.starts import Starts
 from vecsim.stats import evaluation, playing
@@ -47,7 +47,7 @@ def evaluate(
         game, num_games, policy, workers=workers, ray_address=ray_address, quota=quota, seed=seed, **keywords
     ) as cluster:
         with playing.episode_bar(episodes, cluster.device, quiet) as bar:
-            on_host = is_on_host(policy) or is_on_host(keywords.get("opponent"))
+            on_host = is_on_host(policy) or any_on_host(keywords.get("opponent"))
             totals = playing.play_quota(cluster.history, cluster.run, episodes, bar, on_host)
         request, parameters = request._replace(game=cluster.header), cluster.game_parameters()
         return evaluation.result_of(request, totals, cluster.results(), parameters, cluster.device)

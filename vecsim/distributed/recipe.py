@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from vecsim import lineups
 from vecsim.backends import devices
 from vecsim.compiler import headers
 from vecsim.engine.memory.host_parameters import GameParameters
@@ -36,7 +37,7 @@ class Recipe:
                 raise ValueError(f"parameters must be one row, or one per game, not {len(parameters):,}")
             return Policy(header, parameters=parameters, options=header.options)
 
-        opponent = None if arguments.get("opponent") is None else copied(arguments["opponent"])
+        opponent = lineups.mapped(arguments.get("opponent"), copied)
         policy = copied(policy)
         return cls(
             arguments | {"game": game.for_workers(), "options": None, "opponent": opponent}, policy, quota
@@ -45,7 +46,7 @@ class Recipe:
     @property
     def players(self) -> dict[str, Policy]:
         """The players inside the kernel, by their role."""
-        players = {"policy": self.policy, "opponent": self.arguments["opponent"]}
+        players = {"policy": self.policy, **lineups.by_role(self.arguments["opponent"])}
         return {role: player for role, player in players.items() if isinstance(player, Policy)}
 
     def for_rows(self, rows: slice, parameters: GameParameters) -> Self:
@@ -54,7 +55,7 @@ class Recipe:
         own = {
             "num_games": count,
             "first_game": self.arguments["first_game"] + rows.start,
-            "opponent": players.get("opponent", self.arguments["opponent"]),
+            "opponent": lineups.with_players(self.arguments["opponent"], players),
             "parameters": parameters.of_rows(rows),
         }
         if quota:

@@ -22,10 +22,8 @@ from vecsim.engine.memory.actions import ActionInput
 from vecsim.engine.memory.context import Context
 from vecsim.engine.memory.copies import Copier
 from vecsim.engine.memory.parameters import Parameters, ParameterValues
-from vecsim.engine.players import peeking
-from vecsim.engine.players.host_opponent import HostOpponent
-from vecsim.engine.players.host_players import HostPlayer, is_on_host
-from vecsim.engine.players.opponent import Opponent
+from vecsim.engine.players.host_players import HostPlayer
+from vecsim.engine.players.opponents import Opponents
 from vecsim.engine.players.policy import Policy
 from vecsim.engine.players.runners import Players
 from vecsim.engine.players.thinker import Task, Thinker
@@ -45,6 +43,8 @@ _MOST_TO_COPY = (
     2**13
 )  # bytes that an arena gets on top, as it collects faster with room for a copy of its objects
 
+Seated = Policy | HostPlayer | list[Policy | HostPlayer | None] | None
+
 
 def _timed(argument: abi.Batch, launch: Launch) -> Launch:
     def set_clocks_and_launch() -> None:
@@ -60,7 +60,7 @@ class Batch:
         backend: Backend,
         config: BuildConfig,
         settings: Settings,
-        opponent: Policy | HostPlayer | None,
+        opponent: Seated,
         parameters: ParameterValues,
         as_numpy: bool,
         heap_bytes: int | None = None,
@@ -72,6 +72,8 @@ class Batch:
         self.spec, self.default_parameters = describe(backend, program, config)
         if config.has_opponent and facts.players == 1:
             raise ValueError(f"{self.spec.name} has one player, so it takes no opponent")
+        if config.lineup:
+            config.lineup.check(self.spec.name, facts.players)
         if settings.seat not in (*range(facts.players), "alternate"):
             raise ValueError(
                 f"seat must be from 0 to {facts.players - 1}, or 'alternate', not {settings.seat}"
@@ -103,32 +105,20 @@ class Batch:
         argument.random_actions = backend.address(self.chosen)
         argument.policy.memory = argument.random_actions  # random play has none, but C++ wants an address
         self.errors.expect(errors.GAME, config.game.faults)
-        self.errors.expect(errors.OPPONENT, config.opponent.faults if config.opponent else ())
         self.games = games.Games(context, facts, self.heap_bytes or 0)
         if is_growing and self.games.arenas:
             self.games.arenas.expect_growth()
         self.actions = ActionInput(backend, self.spec, argument, waits=as_numpy)
         self.parameters = Parameters(backend, self.spec, argument, as_numpy, config.game.constants.values())
         self.parameters.update({**self.default_parameters, **parameters})
-        self.opponent: Opponent | HostOpponent | None = None
-        self.host: HostOpponent | None = None  # the opponent, if it is such a one
-        if isinstance(opponent, Policy):
-            assert config.opponent
-            peeking.check_policy(config.opponent, config.game, self.parameters)
-            if self.games.arenas and config.opponent.hints.get("searches"):
-                self.games.arenas.reserve_spares()
-            self.opponent = Opponent(backend, opponent, config.opponent, facts, argument)
-        elif opponent is not None:
-            self.opponent = self.host = HostOpponent(weakref.proxy(self), program, choices)
+        self.opponents = Opponents(weakref.proxy(self), opponent, program, choices)
+        self.host = self.opponents.host  # any that are functions or searches
         self.players = Players(context, self.host, self.parameters)
         self._bind(context, program, facts)
         backend.notes_capture = isinstance(config.game, PythonGame)
-        if self.host and is_on_host(opponent):
-            self.host.seat(opponent)
+        self.opponents.seat(opponent)
 
-    def _try_arenas(
-        self, opponent: Policy | HostPlayer | None, parameters: ParameterValues
-    ) -> tuple[int, bool]:
+    def _try_arenas(self, opponent: Seated, parameters: ParameterValues) -> tuple[int, bool]:
         """Gives the bytes that a few games came to need, and says whether they were still growing.
 
         Those few can grow into the pool all at once, so they need no trial themselves.
@@ -136,7 +126,7 @@ class Batch:
         count = self.settings.num_games
         if count <= _TRIAL_GAMES or self.backend.is_capturing():
             return arenas.LEAST_BYTES, False
-        if is_on_host(opponent):
+        if self.config.has_host_opponent:
             return _UNTRIED_HEAP_BYTES, False
         ranks = {each.name: each.rank for each in self.spec.parameters}
         given = {name: devices.on_host(each) for name, each in parameters.items()}
@@ -212,8 +202,7 @@ class Batch:
         self.players.compile_for(context)
         if self.host and exchange:
             self.host.bind(program, exchange)
-        elif isinstance(self.opponent, Opponent):
-            self.opponent.make_room(facts, self.argument)
+        self.opponents.make_room(program)
         self._bind(context, program, facts)
 
     def take_history_of(self, other: "Batch") -> None:
@@ -268,7 +257,7 @@ class Batch:
     @functools.cached_property
     def kind(self) -> str:
         """Games can be copied between two batches of one kind."""
-        against = f" against an opponent, on seat {self.settings.seat}" * bool(self.opponent)
+        against = f" against an opponent, on seat {self.settings.seat}" * self.config.has_opponent
         return self.config.game.identity + against
 
     def set_max_turns(self, max_turns: int | None) -> None:
@@ -281,8 +270,7 @@ class Batch:
         self.history_buffer.restart()
         self.buffers.clear()
         self.players.write({}, None)
-        if self.opponent:
-            self.opponent.buffers.forget()
+        self.opponents.forget()
 
     def check_may_move(self) -> None:
         if self._is_searched:
@@ -337,9 +325,9 @@ class Batch:
                 **dataclasses.asdict(self.settings),
                 **self.config.observation.arguments,
             },
-            opponent=self.opponent.read() if self.opponent else None,
+            opponent=self.opponents.read(),
             rules=self.spec.version,
-            fingerprints=self._fingerprints(),
+            fingerprints={role: header.fingerprint for role, header in self._code().items()},
             arrays=by_game | ({"policy_memory": last.memory} if last else {}),
             whole_arrays=others,
             history=self.history.since(0),
@@ -365,22 +353,18 @@ class Batch:
                 checks.like(part, arrays[part], memory.dtype, memory.shape)
                 self.backend.write(memory, arrays[part])
             self.players.write(saved.learned, saved.policy_memory)
-            if self.opponent and saved.opponent:
-                self.opponent.write(saved.opponent)
+            self.opponents.write(saved.opponent)
         self.history_buffer.restore(saved.history.head, saved.history.fields)
-        for role, fingerprint in self._fingerprints().items():
-            if saved.fingerprints.get(role, fingerprint) != fingerprint:
-                code = getattr(self.config, role).language
+        for role, header in self._code().items():
+            if saved.fingerprints.get(role, header.fingerprint) != header.fingerprint:
+                code = header.language
                 warnings.warn(f"the {role}'s {code} is not the text that saved this snapshot", stacklevel=4)
 
-    def _fingerprints(self) -> dict[str, str | None]:
-        roles = {"game": self.config.game, "opponent": self.config.opponent}
-        return {role: header.fingerprint for role, header in roles.items() if header}
+    def _code(self) -> dict[str, Header]:
+        return {"game": self.config.game, **self.config.opponents}
 
     def _memories(self) -> dict[str, DeviceArray]:
-        memories = {"game_memory": self.games.own_memory}
-        if self.opponent:
-            memories["opponent_memory"] = self.opponent.buffers.memory
+        memories = {"game_memory": self.games.own_memory, **self.opponents.memories()}
         return {name: memory for name, memory in memories.items() if memory.size}
 
     def _require_memory(self, facts: abi.Facts, choices: ArraySpec, layout: Layout) -> None:

@@ -4,7 +4,7 @@ from typing import Any, TypedDict
 
 from vecsim.compiler.headers import Options
 from vecsim.engine.memory.parameters import ParameterValues
-from vecsim.engine.players.host_players import Player
+from vecsim.engine.players.host_players import Opponent
 from vecsim.engine.settings import Seat
 
 
@@ -15,7 +15,7 @@ class PlayKeywords(TypedDict, total=False):
     parameters: ParameterValues | None
     observation: str
     dtype: Any
-    opponent: Player | None
+    opponent: Opponent | None
     seat: Seat
     max_turns: int | None
     first_game: int

@@ -98,6 +98,7 @@ class QuotaSimulator(Simulator):
             openings,
             spec.players,
             settings.seat if spec.has_opponent else None,
+            len(lineup.roles) if (lineup := self.batch.config.lineup) else 0,
             spec.persists,
             len(quota.starts or ()),
         )

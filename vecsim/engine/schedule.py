@@ -23,6 +23,7 @@ class Schedule(NamedTuple):
     openings: int
     players: int
     seat: Seat | None  # the policy's, against an opponent
+    listed: int  # how many entries a list of opponents has, if there is one
     persists: bool  # a game's episodes may depend on each other
     positions: int  # how many there are to start from, if any
 
@@ -41,6 +42,10 @@ class Schedule(NamedTuple):
             return np.full(len(episodes), self.seat or 0)
         earlier, games = self._places(episodes)
         return (self.first_game % self.players + games + earlier) % self.players
+
+    def opponents_seats(self, place: int, own: Numbers) -> Numbers:
+        """Gives the seats of that entry of the list. It sits out where they are the policy's own."""
+        return np.full(len(own), place) if self.listed == self.players else (own + 1 + place) % self.players
 
     def positions_of(self, episodes: Numbers) -> Numbers:
         """Each position is played from every seat before the next one's turn comes."""

@@ -8,18 +8,19 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim import checks
+from vecsim import checks, lineups
 from vecsim.arrays import Array, ArrayLike
 from vecsim.backends import devices
 from vecsim.compiler import headers
 from vecsim.engine.batch import Batch
 from vecsim.engine.build.config import BuildConfig
+from vecsim.engine.build.lineup import Lineup
 from vecsim.engine.build.observation import Observation
 from vecsim.engine.datasets import Collector
 from vecsim.engine.memory import arenas
 from vecsim.engine.memory.parameters import Parameters, ParameterValues, check_names
 from vecsim.engine.players import host_opponent
-from vecsim.engine.players.host_players import Player, as_player, is_on_host
+from vecsim.engine.players.host_players import Opponent, Player, any_on_host, as_player, is_on_host
 from vecsim.engine.players.policy import Policy, as_policy
 from vecsim.engine.positions import notation, states, symmetries
 from vecsim.engine.settings import Seat, Settings, check_seed
@@ -56,6 +57,10 @@ class Simulator:
         dtype: the type in which the kernel writes the boards, such as "float32", or with torch "bfloat16".
         opponent: fills every seat but the learner's, within each step: a policy, a `Search`, or a function
             from `(boards, legal)` to actions. The arrays and the history are then the learner's alone.
+            A list gives each seat its own, in any mix. With an entry for every player, entry p plays seat p
+            unless the learner is there, and a None among them fixes the learner's seat. With one fewer, the
+            entries sit in turn after the learner, and move round with it. An object or a name that is listed
+            twice is one player. Beside a function or a `Search`, a slow policy's choice is one long launch.
         seat: the learner's seat against an opponent: a player's number, or "alternate" to move on by one
             with each episode.
         max_turns: truncates an episode at this length, in place of the game's own limit.
@@ -120,7 +125,7 @@ class Simulator:
         parameters: ParameterValues | None = None,
         observation: str = "board",
         dtype: Any = None,
-        opponent: Player | None = None,
+        opponent: Opponent | None = None,
         seat: Seat = "alternate",
         max_turns: int | None = None,
         autoreset: str = "same_step",
@@ -132,6 +137,7 @@ class Simulator:
         sinks: Sequence[Sink] = (Statistics(),),
     ) -> None:
         header = headers.find_game(game, options)
+        seat = _seat_among(opponent, seat) if lineups.is_list(opponent) else seat
         settings = Settings(num_games, seat, max_turns, autoreset, first_game, history_rows, keep_actions)
         seed = check_seed(seed)
         if heap_bytes is not None:
@@ -142,15 +148,18 @@ class Simulator:
         check_names(header.name, header.parameters, parameters)
         if opponent is None and seat != "alternate":
             raise ValueError("seat is the learner's side against an opponent, so give an opponent too")
-        opponent = None if opponent is None else as_player(opponent)
+        seated = lineups.mapped(opponent, as_player)
+        players = lineups.by_role(seated).items()
+        compiled = {role: player.header(header) for role, player in players if isinstance(player, Policy)}
         reports = (*sinks, KeptActions(settings.keep_actions)) if keep_actions else tuple(sinks)
         config = BuildConfig(
             header,
-            opponent.header(header) if isinstance(opponent, Policy) else None,
+            compiled.get(lineups.ROLE),
             autoreset,
             reports,
             Observation.of(observation, dtype),
-            has_host_opponent=is_on_host(opponent),
+            has_host_opponent=any_on_host(seated),
+            lineup=Lineup((*lineups.roles(seated),), compiled) if lineups.is_list(seated) else None,
         )
 
         if device == "auto" and array == "numpy" and self.prefers_cpu(config, settings.num_games):
@@ -161,7 +170,7 @@ class Simulator:
             self.backend,
             config,
             settings,
-            opponent,
+            seated,
             parameters,
             as_numpy=array == "numpy",
             heap_bytes=heap_bytes,
@@ -470,7 +479,7 @@ def load(
     array: str | None = None,
     threads: int | None = None,
     game: headers.Source | None = None,
-    opponent: Player | None = None,
+    opponent: Opponent | None = None,
     options: headers.Options | None = None,
 ) -> Simulator:
     """A simulator that goes on from where `Simulator.save` left one, on any device.
@@ -478,28 +487,44 @@ def load(
     A file never causes code to be run or a path to be read. So a `game` or `opponent` of your own must be
     given again, and so must those `options` of a game in Python that are not numbers.
     """
-    saved = snapshot.read(path, game, _code_of(opponent), options)
-    if saved.opponent and saved.opponent.source == snapshot.ON_HOST:
-        if not is_on_host(opponent):
-            raise ValueError(f"{path} was saved with {snapshot.ON_HOST} as the opponent; give it again")
-        as_player(opponent)
+    saved = snapshot.read(path, game, lineups.mapped(opponent, _code_of), options)
+    for role, each in lineups.by_role(saved.opponent).items():
+        if each.source == snapshot.ON_HOST:
+            if not is_on_host(each.player):
+                raise ValueError(f"{path} was saved with {snapshot.ON_HOST} as the {role}; give it again")
+            as_player(each.player)
     sim = Simulator(**arguments_of(saved), device=device, array=array, threads=threads)
     sim.restore(saved)
     return sim
 
 
-def _code_of(player: Player | None) -> object:
+def arguments_of(saved: Snapshot) -> dict[str, Any]:
+    """Gives the arguments of a simulator that can go on from the snapshot."""
+    return saved.arguments | {
+        "parameters": saved.parameters,
+        "opponent": lineups.mapped(saved.opponent, _seated),
+    }
+
+
+def _seated(saved: snapshot.SavedPolicy) -> Player:
+    if saved.source == snapshot.ON_HOST:
+        return host_opponent.Absent()  # until `restore`
+    return Policy(saved.source, parameters=copy.copy(saved.parameters), options=saved.options)
+
+
+def _code_of(player: Player) -> object:
     """A snapshot holds a policy's options and weights itself."""
     player = Policy(player) if isinstance(player, str | os.PathLike) else player
     return player.source if isinstance(player, Policy) else player
 
 
-def arguments_of(saved: Snapshot) -> dict[str, Any]:
-    """Gives the arguments of a simulator that can go on from the snapshot."""
-    arguments = saved.arguments | {"parameters": saved.parameters, "opponent": None}
-    if (opponent := saved.opponent) and opponent.source == snapshot.ON_HOST:
-        arguments["opponent"] = host_opponent.absent  # until `restore`
-    elif opponent:
-        weights = copy.copy(opponent.parameters)
-        arguments["opponent"] = Policy(opponent.source, parameters=weights, options=opponent.options)
-    return arguments
+def _seat_among(entries: Sequence[object], seat: Seat) -> Seat:
+    """A None among the opponents is the learner."""
+    free = [place for place, entry in enumerate(entries) if entry is None]
+    if len(free) == len(entries):
+        raise ValueError("the list of opponents has none; for self-play, leave `opponent` out")
+    if len(free) > 1 or (free and seat not in ("alternate", *free)):
+        raise ValueError(
+            f"among the opponents, only the learner's seat may be None, and not {free} with seat={seat!r}"
+        )
+    return free[0] if free else seat

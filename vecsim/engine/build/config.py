@@ -1,14 +1,17 @@
 """What is compiled into all of a simulator's kernels."""
 
+import dataclasses
 import functools
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from vecsim import lineups
 from vecsim.compiler import headers
 from vecsim.compiler.base import Unit
 from vecsim.compiler.headers import Header
+from vecsim.engine.build.lineup import Lineup
 from vecsim.engine.build.observation import Observation
 from vecsim.engine.sinks import ALL_SCORES, Sink
 from vecsim.spec import OUTPUTS, ArraySpec, Declared, Spec
@@ -21,11 +24,17 @@ class BuildConfig:
     autoreset: str = "same_step"
     sinks: tuple[Sink, ...] = ()
     observation: Observation = field(default_factory=Observation)
-    has_host_opponent: bool = False  # a function or a search, in place of `opponent`
+    has_host_opponent: bool = False  # a function or a search, in place of `opponent` or in the lineup
+    lineup: Lineup | None = None  # in place of `opponent`
 
     @property
     def has_opponent(self) -> bool:
-        return self.opponent is not None or self.has_host_opponent
+        return bool(self.opponent or self.lineup or self.has_host_opponent)
+
+    @property
+    def opponents(self) -> Mapping[str, Header]:
+        """The compiled ones, by role."""
+        return self.lineup.compiled if self.lineup else lineups.by_role(self.opponent)
 
     @property
     def arrays(self) -> tuple[Declared, ...]:
@@ -58,6 +67,7 @@ class BuildConfig:
         defines = {
             "OPPONENT": int(self.has_opponent),
             "HOST_OPPONENT": int(self.has_host_opponent),
+            "LINEUP": int(bool(self.lineup)),
             "OPENINGS": int(self.has_openings),
             "TRACE": int(self.has_trace),
             "DRY_RUN": int(kernel == "think"),
@@ -66,7 +76,8 @@ class BuildConfig:
             **self.game.defines,
             **self.observation.defines,
         }
-        return Unit(kernel, defines, self.game, self.opponent, policy or self._random, self._generated())
+        unit = Unit(kernel, defines, self.game, self.opponent, policy or self._random, self._generated())
+        return dataclasses.replace(unit, lineup=(*self.opponents.values(),)) if self.lineup else unit
 
     @functools.cached_property
     def _random(self) -> Header:
@@ -86,6 +97,7 @@ class BuildConfig:
             "generated/parameters.h": "\n".join(visitors),
             "generated/arrays.h": f"struct Arrays {{ {' '.join(fields)} }};",
             "generated/sinks.h": f"{includes}using Sinks = SinkList<{names}>;",
+            "generated/lineup.h": self.lineup.text if self.lineup else "",
         }
 
 

@@ -10,7 +10,7 @@ from vecsim.engine.memory.arenas import Arenas
 from vecsim.kernels import abi
 from vecsim.translator.errors import Fault
 
-GAME, POLICY, OPPONENT = 1, 2, 3
+GAME, POLICY, OPPONENT = 1, 2, 3  # The later members of a lineup follow, each with a flag of its own.
 _RAISED_EARLIER, _LARGEST_VALUE = 2047, 2**18 - 1
 
 
@@ -40,9 +40,10 @@ class DeviceErrors:
         if self._faults.get(role, ()) not in ((), faults):
             backend.wait()  # for those of the policy before
         if faults and not self._batch.errors:
-            self._memory = backend.zeros(16).view(np.uint64)
             self._flag, address = backend.flag()
-            backend.write(self._memory, np.array([0, address], np.uint64))
+            self._blank = np.array([0, address] * abi.MAX_PLAYERS, np.uint64)
+            self._memory = backend.zeros(self._blank.nbytes).view(np.uint64)
+            backend.write(self._memory, self._blank)
             self._batch.errors = backend.address(self._memory)
             backend.watch(self.check)
         self._faults[role] = faults
@@ -61,23 +62,23 @@ class DeviceErrors:
         if self._flag[0]:
             self._backend.synchronize()
             self._flag[0] = 0
-            entry = ~int(self._backend.to_host(self._memory)[0]) % 2**64
-            self._backend.fill(self._memory[:1])
-            raise self._error(*divmod(entry, 2**32))
+            entries = ~self._backend.to_host(self._memory)[::2]
+            self._backend.write(self._memory, self._blank)
+            raise self._error(*divmod(int(entries.min()), 2**32), int(entries.argmin()))
 
     def forget(self) -> None:
         """Drops any error, before all games start anew."""
         if self._batch.errors:
             self._backend.synchronize()
             self._flag[0] = 0
-            self._backend.fill(self._memory[:1])
+            self._backend.write(self._memory, self._blank)
 
-    def _error(self, row: int, word: int) -> BaseException:
+    def _error(self, row: int, word: int, member: int) -> BaseException:
         role, number, value = word >> 30, word >> 19 & 2047, (word + 2**18) % 2**19 - 2**18
         game = f"game {self._batch.first_game + row}"
         if number == _RAISED_EARLIER:
             return RuntimeError(f"{game} was stopped by an earlier error in its rules; reset it to go on")
-        kind, message, site = self._faults[role][number]
+        kind, message, site = self._faults[role + member][number]
         shown = f"{value} or beyond" if abs(value) == _LARGEST_VALUE else str(value)
         text = f"{message.replace('{}', shown) or 'raised'}, in {game}, at {site}\n    {site.text.strip()}"
         error = kind.__new__(kind)  # its own arguments may be any

@@ -1,7 +1,7 @@
 """A function or a search as the opponent. kernels/turn/exchange.h plays the moves between its calls."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
 from vecsim.arrays import ArrayLike, DeviceArray
@@ -13,7 +13,7 @@ from vecsim.engine.players.host_players import HostPlayer
 from vecsim.engine.players.policy_buffers import PolicyBuffers
 from vecsim.engine.sinks import Dataset
 from vecsim.kernels import abi
-from vecsim.spec import ArraySpec, Declared, Spec
+from vecsim.spec import GAMES, ArraySpec, Declared, Spec
 from vecsim.storage import snapshot
 from vecsim.storage.snapshot import SavedPolicy
 
@@ -22,21 +22,22 @@ _QUESTION = (
     Declared("boards", "board"),
     Declared("legal", "mask", fill=True),
     Declared("players", "player"),
-    Declared("begun", "flag"),
-    Declared("active", "flag"),
 )
+_OWN_CUES = ("begun", "active")  # Each role has a row of these.
 _NEEDS_RESET = "the opponent was interrupted in the middle of a turn, so the simulator needs a `reset()`"
 
 
-def absent(boards: object, legal: object) -> NoReturn:
-    """Holds the seat while a snapshot is loaded, since a call might change what the real one remembers."""
-    raise RuntimeError("the simulator's opponent is not there yet")
+class Absent:
+    """Holds a seat while a snapshot is loaded, since a call might change what the real player remembers."""
+
+    def __call__(self, boards: object, legal: object) -> NoReturn:
+        raise RuntimeError("the simulator's opponent is not there yet")
 
 
 class HostOpponent:
-    """`owner` is a Batch whose `step` is in that program. Once it is whole, `seat` gives the player."""
+    """`owner` is a Batch whose `step` is in that program. Once it is whole, `seat` gives the players."""
 
-    def __init__(self, owner: Any, program: Program, choices: ArraySpec) -> None:
+    def __init__(self, owner: Any, program: Program, choices: ArraySpec, roles: Sequence[str]) -> None:
         backend: Backend = owner.backend
         config: BuildConfig = owner.config
         spec: Spec = owner.spec
@@ -47,7 +48,8 @@ class HostOpponent:
         self.buffers = PolicyBuffers(backend, program.facts().opponent, batch.games)  # the held turns
         batch.opponent = self.buffers.argument
 
-        specs = {**spec.arrays(_QUESTION, batch.games), "choices": choices}
+        cues = (Declared(name, "flag", (len(roles), GAMES)) for name in _OWN_CUES)
+        specs = {**spec.arrays((*_QUESTION, *cues), batch.games), "choices": choices}
         backend.require(
             sum(each.nbytes for each in specs.values()), "the opponent's boards", "use fewer games"
         )
@@ -59,9 +61,14 @@ class HostOpponent:
             batch=batch, **{name: backend.address(array) for name, array in arrays.items()}
         )
         self._choices = arrays.pop("choices")
-        self._question = {name: owner.buffers.shown(array) for name, array in arrays.items()}
-        boards = self._question["boards"]
-        self._question["boards"] = lambda: owner.buffers.as_boards(boards())
+        self._active, shown = arrays["active"], owner.buffers.shown
+        shared = {name: shown(array) for name, array in arrays.items() if name not in _OWN_CUES}
+        boards = shared["boards"]
+        shared["boards"] = lambda: owner.buffers.as_boards(boards())
+        self._questions = {
+            role: shared | {name: shown(arrays[name][row]) for name in _OWN_CUES}
+            for row, role in enumerate(roles)
+        }
         self._anyone_asks, self._flag_address = backend.flag()
 
         self._replies = ActionInput(backend, spec, self._argument.batch, "the opponent's actions")
@@ -72,17 +79,18 @@ class HostOpponent:
         own.take_flat(self._choices)
         self.bind(program, backend.program(config.unit("exchange")))
         self._is_in_turn = False
-        self._player: HostPlayer = absent
-        self._choose: Callable[[], ArrayLike]
+        self._players: dict[str, HostPlayer] = dict.fromkeys(roles, Absent())
+        self._calls: list[Callable[[], ArrayLike]]
 
     def bind(self, program: Program, exchange: Program) -> None:
         batch = self._batch
         self._step, self._reset = (program.bind(kernel, batch, batch.games) for kernel in ("step", "reset"))
         self._exchange = self._bind(exchange)
 
-    def seat(self, player: HostPlayer) -> None:
-        self._choose = host_players.call_for(player, self._owner, self._question)
-        self._player = player
+    def seat(self, players: Mapping[str, HostPlayer]) -> None:
+        questions = self._questions.items()
+        self._calls = [host_players.call_for(players[role], self._owner, each) for role, each in questions]
+        self._players = {role: players[role] for role in self._questions}
 
     def check(self) -> None:
         """Checks that the games stand between two steps."""
@@ -126,16 +134,13 @@ class HostOpponent:
     def open(self) -> None:
         """Plays the opponent's first moves, in the games that have just started."""
         self.check()
-        if self._player is not absent and not self._spec.simultaneous:
+        if not (self._spec.simultaneous or any(isinstance(each, Absent) for each in self._players.values())):
             with self._in_turn():
                 self._play_replies(self._exchange, self._batch, abi.Exchange.OPENING)
 
-    def read(self) -> SavedPolicy:
+    def read(self) -> dict[str, SavedPolicy]:
         self.check()
-        return SavedPolicy(snapshot.ON_HOST, {}, None, self._player)
-
-    def write(self, saved: SavedPolicy) -> None:
-        self.seat(saved.player)
+        return {role: SavedPolicy(snapshot.ON_HOST, {}, None, each) for role, each in self._players.items()}
 
     def _bind(self, program: Program) -> Launch:
         return program.bind("exchange", self._argument, self._batch.games)
@@ -154,18 +159,32 @@ class HostOpponent:
         backend, argument = self._backend, self._argument
         argument.batch, argument.phase, argument.by_policy = batch, phase, phase == abi.Exchange.POLICY_MOVE
         is_captured = backend.is_capturing()
-        calls_left = self._spec.players - 1 if is_captured else 0  # a graph cannot ask the games
         argument.anyone_asks = 0 if is_captured else self._flag_address
-        while True:
+
+        def launch() -> None:
             self._anyone_asks[0] = 0
             exchange()
             if not is_captured:
                 backend.synchronize()
-            if not (calls_left > 0 or self._anyone_asks[0]):
-                return
+
+        launch()
+        # A graph cannot ask the games, so it calls every player for each of the other seats.
+        for member in [*range(len(self._calls))] * (self._spec.players - 1) if is_captured else self._asked():
             with backend.arrays.without_gradients():
-                _kept = self._replies.take(self._choose())
-            argument.phase, calls_left = abi.Exchange.REPLY, calls_left - 1
+                _kept = self._replies.take(self._calls[member]())
+            argument.phase = abi.Exchange.SHOW + member if member else abi.Exchange.REPLY
+            launch()
+
+    def _asked(self) -> Iterator[int]:
+        """Yields the players that games are waiting for, until none is."""
+        while len(self._calls) == 1 and self._anyone_asks[0]:
+            yield 0
+        while len(self._calls) > 1:
+            with self._backend.current():
+                members = self._backend.to_host(self._active.max(axis=1)).nonzero()[0].tolist()
+            if not members:
+                return
+            yield from members
 
     @contextlib.contextmanager
     def _in_turn(self) -> Iterator[None]:

@@ -2,12 +2,13 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Protocol, TypeGuard, cast, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vecsim import lineups
 from vecsim.arrays import Array, ArrayLike
 from vecsim.compiler import headers
 from vecsim.engine.memory.buffers import Shown
@@ -34,10 +35,15 @@ class Searcher(Protocol):
 
 HostPlayer = Callable[..., ArrayLike] | Searcher
 Player = Policy | headers.Named | HostPlayer
+Opponent = Player | Sequence[Player | None]
 
 
 def is_on_host(player: object) -> TypeGuard[HostPlayer]:
     return callable(player) or isinstance(player, Searcher)
+
+
+def any_on_host(opponent: object) -> bool:
+    return any(map(is_on_host, lineups.by_role(opponent).values()))
 
 
 def as_player(player: Player) -> Policy | HostPlayer:

@@ -10,20 +10,19 @@ from vecsim.storage.snapshot import SavedPolicy
 
 class Opponent:
     def __init__(
-        self, backend: Backend, policy: Policy, header: Header, facts: abi.Facts, batch: abi.Batch
+        self, backend: Backend, policy: Policy, header: Header, facts: abi.PolicyFacts, games: int
     ) -> None:
-        self._backend, self._header = backend, header
-        self._seat(policy, facts, batch)
+        self._backend, self._header, self._games = backend, header, games
+        self._seat(policy, facts)
 
-    def make_room(self, facts: abi.Facts, batch: abi.Batch) -> None:
+    def make_room(self, facts: abi.PolicyFacts) -> None:
         """A Memory that holds a State starts blank if that has another size now."""
-        if facts.opponent.memory_bytes != self.buffers.facts.memory_bytes:
-            self._seat(Policy(self._header, parameters=self.buffers.parameters), facts, batch)
+        if facts.memory_bytes != self.buffers.facts.memory_bytes:
+            self._seat(Policy(self._header, parameters=self.buffers.parameters), facts)
 
-    def _seat(self, policy: Policy, facts: abi.Facts, batch: abi.Batch) -> None:
-        self.buffers = PolicyBuffers(self._backend, facts.opponent, batch.games)
+    def _seat(self, policy: Policy, facts: abi.PolicyFacts) -> None:
+        self.buffers = PolicyBuffers(self._backend, facts, self._games)
         self.buffers.use_parameters_of(policy)
-        batch.opponent = self.buffers.argument
 
     def write(self, saved: SavedPolicy) -> None:
         """It may have changed its parameters since, as it opened the games that a snapshot replaces."""

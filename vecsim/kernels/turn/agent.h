@@ -5,13 +5,14 @@
 template <class Rule = Policy>
 class Agent {
  public:
-  Agent(const Batch& batch, const PolicyBuffers& buffers, u32 game)
+  // Each member of a lineup numbers its faults from 0, so each has a flag of its own.
+  Agent(const Batch& batch, const PolicyBuffers& buffers, u32 game, u32 member = 0)
       : parameters_(buffers.parameters + game * buffers.parameter_stride),
         memory_(static_cast<typename Rule::Memory*>(buffers.memory) + game),
         game_memory_(memory_of(batch, game)),
         decisions_(has_decisions && batch.decisions ? batch.decisions + game : nullptr),
-        reporter_{batch.errors, nullptr, game,
-                  &buffers == &batch.opponent ? ErrorReporter::of_opponent : ErrorReporter::of_policy} {}
+        reporter_{batch.errors + (batch.errors ? member : 0), nullptr, game,
+                  &buffers == &batch.policy ? ErrorReporter::of_policy : ErrorReporter::of_opponent} {}
 
   float* parameters() const { return parameters_; }
   typename Rule::Memory& memory() const { return *memory_; }

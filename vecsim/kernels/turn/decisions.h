@@ -19,6 +19,12 @@ template <class Rule>
 constexpr bool is_slow = Rule::effort >= 500 && is_discrete && !simultaneous && !has_teamwork<Rule> &&
                          (!Rule::remembers || __is_empty(typename Rule::Memory));
 
+#if LINEUP
+template <class... Each>
+constexpr bool is_slow<Lineup<Each...>> =
+    (is_slow<Each> || ...) && ((!Each::remembers || __is_empty(typename Each::Memory)) && ...);
+#endif
+
 constexpr bool has_decisions = is_slow<Policy> || is_slow<Opponent>;
 
 // Each game has these, and they start as zeros. The step itself makes any choices that they have no room for.

@@ -7,6 +7,7 @@
 
 // vecsim.kernels.abi mirrors it.
 struct Exchange {
+  // `reply` is that of the host's first opponent, and `show + n` that of the nth after it.
   enum Phase : u32 { given_move, policy_move, reply, opening, show } phase;
   u32 by_policy;        // whether this turn began with a `policy_move`
   u32* anyone_asks;     // in the host's memory
@@ -14,8 +15,11 @@ struct Exchange {
   item::board* boards;  // these five are what the opponent is shown
   item::mask* legal;
   item::player* players;
-  bool *begun, *active;
-  Batch batch;  // in a `reply`, its input is the opponent's actions
+  bool *begun, *active;  // with a row for each of the host's opponents
+  Batch batch;           // in a `reply`, its input is the opponent's actions
+
+  bool is_reply() const { return phase == reply || phase > show; }
+  u32 replier() const { return phase == reply ? 0 : phase - show; }
 };
 
 // What a launch leaves to be written of a game.
@@ -42,8 +46,8 @@ inline bool take_own_action(const Exchange& exchange, u32 game, Slot& slot, Held
   return is_reply_due(slot, held.turn, 0);
 }
 
-inline bool take_reply(const Batch& batch, u32 game, Slot& slot, HeldTurn& held) {
-  held.actions.values[simultaneous ? asked_player(slot, held) : 0] = read_choices(batch, game).values[0];
+inline bool take_reply(const Batch& batch, u32 game, Slot& slot, HeldTurn& held, const Action& action) {
+  held.actions.values[simultaneous ? asked_player(slot, held) : 0] = action;
   ++held.answers;
   if constexpr (simultaneous) {
     if (held.answers < players - 1) return true;
@@ -54,6 +58,43 @@ inline bool take_reply(const Batch& batch, u32 game, Slot& slot, HeldTurn& held)
   return is_reply_due(slot, held.turn, held.answers);
 }
 
+#if LINEUP
+
+inline u32 asked_member(const Slot& slot, const HeldTurn& held) {
+  return member_for(asked_player(slot, held), slot.seat);
+}
+
+// Plays on until one of the host's members is to be asked, and returns whether one is.
+inline bool take_compiled_replies(const Batch& batch, u32 game, Slot& slot, HeldTurn& held, bool asks) {
+  while (asks && !fault_of(slot.rules) && !slot.is_stopped() && asked_member(slot, held) < Compiled::count) {
+    slot.turns -= simultaneous;  // A policy chooses before its move is counted.
+    const Action action = opponents_choice(batch, game, slot, asked_player(slot, held));
+    slot.turns += simultaneous;
+    asks = take_reply(batch, game, slot, held, action);
+  }
+  return asks;
+}
+
+inline void write_cues(const Exchange& exchange, u32 game, const Slot& slot, HeldTurn& held, bool asks) {
+  if (held.episode.low != slot.key.low || held.episode.high != slot.key.high)
+    held.episode = slot.key, held.asked = 0;
+  for (u64 member = 0, at = game; member < host_members; ++member, at += exchange.batch.games) {
+    const bool is_asked = asks && asked_member(slot, held) == Compiled::count + member;
+    exchange.active[at] = is_asked, exchange.begun[at] = is_asked && !(held.asked >> member & 1);
+    held.asked |= u64(is_asked) << member;
+  }
+}
+
+#else
+
+inline void write_cues(const Exchange& exchange, u32 game, const Slot& slot, HeldTurn& held, bool asks) {
+  const bool is_first =
+      simultaneous ? slot.turns == 1 && held.answers == 0 : slot.replies == opening_moves(exchange.batch);
+  exchange.active[game] = asks, exchange.begun[game] = asks && is_first;
+}
+
+#endif
+
 // Plays one game's part of the launch. The caller stores the slot.
 inline Shows advance(const Exchange& exchange, u32 game, Slot& slot) {
   const Batch& batch = exchange.batch;
@@ -63,15 +104,19 @@ inline Shows advance(const Exchange& exchange, u32 game, Slot& slot) {
   if (exchange.phase == Exchange::opening) {
     asks = slot.turns == 0 && !slot.waiting && !slot.early_end && slot.mover() != slot.seat;
     held.state = asks ? HeldTurn::in_opening : HeldTurn::idle, held.turn = {}, held.answers = 0;
-  } else if (exchange.phase != Exchange::reply) {
+  } else if (!exchange.is_reply()) {
     asks = take_own_action(exchange, game, slot, held);
   } else if (held.state != HeldTurn::idle && !slot.is_stopped()) {
-    asks = take_reply(batch, game, slot, held);
+#if LINEUP
+    if (asked_member(slot, held) != Compiled::count + exchange.replier()) return Shows::nothing;
+#endif
+    asks = take_reply(batch, game, slot, held, read_choices(batch, game).values[0]);
   }
+#if LINEUP
+  asks = take_compiled_replies(batch, game, slot, held, asks);
+#endif
   bool has_failed = slot.stop_if_failed() || slot.is_stopped();
-  exchange.active[game] = asks &= !has_failed;
-  exchange.begun[game] =
-      asks && (simultaneous ? slot.turns == 1 && held.answers == 0 : slot.replies == opening_moves(batch));
+  write_cues(exchange, game, slot, held, asks &= !has_failed);
   if (asks) return Shows::question;
 
   u32 state = held.state;

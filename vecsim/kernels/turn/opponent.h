@@ -60,6 +60,28 @@ inline void end_opening(const Batch& batch, Slot& slot, const Move& opening) {
   if (slot.early_end) slot.allow_all();
 }
 
+#if LINEUP
+
+// The member for that player must be a compiled one.
+inline Action opponents_choice(const Batch& batch, u32 game, const Slot& slot, u32 player) {
+  Action action{};
+  const u32 wanted = member_for(player, slot.seat);
+  Compiled::each([&](auto member) {
+    if (member.number != wanted) return;
+    const Agent<typename decltype(member)::Rule> agent(batch, buffers_of(batch, wanted), game, wanted);
+    action = agent.choose_for(slot, player);
+  });
+  return action;
+}
+
+#elif !HOST_OPPONENT
+
+inline Action opponents_choice(const Batch& batch, u32 game, const Slot& slot, u32 player) {
+  return Agent<Opponent>(batch, batch.opponent, game).choose_for(slot, player);
+}
+
+#endif
+
 #if HOST_OPPONENT
 
 // If no reply is due, the turn is over.
@@ -94,10 +116,9 @@ Move exchange_moves(const Batch& batch, u32 game, Slot& slot, const Action&) {
 // The actions of the next move: the opponent's, but for the learner's own where all move at once.
 inline Actions with_opponents(const Batch& batch, u32 game, const Slot& slot, const Action& own) {
   Actions actions;
-  Agent<Opponent> opponent(batch, batch.opponent, game);
   each_mover([&](u32 i) {
-    actions.values[i] =
-        simultaneous && i == slot.seat ? own : opponent.choose_for(slot, simultaneous ? i : slot.mover());
+    const u32 player = simultaneous ? i : slot.mover();
+    actions.values[i] = simultaneous && i == slot.seat ? own : opponents_choice(batch, game, slot, player);
   });
   return actions;
 }

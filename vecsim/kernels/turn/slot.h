@@ -1,6 +1,9 @@
 // One game, as it lives in registers. The output arrays are copies, so writing to them harms no game.
 #pragma once
 #include "kernels/turn/parameters.h"
+#if LINEUP
+#include "kernels/turn/lineup.h"
+#endif
 
 enum class Autoreset { same_step, next_step, disabled };
 constexpr Autoreset autoreset = Autoreset::AUTORESET;
@@ -19,12 +22,18 @@ struct HeldTurn {
   u32 early_end;    // as the slot had it before
   u32 answers;      // of the opponent, in a row
   Actions actions;  // of the next move
+#if LINEUP
+  Key episode;
+  u64 asked;  // a bit for each of the host's members that has been asked in that episode
+#endif
 };
 
 struct Opponent : PolicyDefaults {
   using Memory = HeldTurn;
-  static constexpr bool remembers = false;
+  static constexpr bool remembers = LINEUP;
 };
+#elif LINEUP
+using Opponent = Compiled;
 #elif OPPONENT
 using Opponent = ::opponent::Policy;
 #else

@@ -51,6 +51,12 @@ inline void reset_game(const Batch& batch, u32 game, Slot& slot) {
   if (batch.reseed) {
     if (!is_spacious) clear_row<Game::Memory>(batch.game_memory, game);
     if (OPPONENT && Opponent::remembers) clear_row<Opponent::Memory>(batch.opponent.memory, game);
+#if LINEUP
+    Compiled::each([&](auto member) {
+      using Rule = typename decltype(member)::Rule;
+      if (Rule::remembers) clear_row<typename Rule::Memory>(buffers_of(batch, member.number).memory, game);
+    });
+#endif
   }
   Key key =
       batch.reseed ? Key::of_first_episode(batch.seed, key_index(batch, game)) : slot.key.of_next_episode();
