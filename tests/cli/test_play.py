@@ -98,6 +98,23 @@ def test_it_names_every_move_of_many_players_and_of_extra_turns(played):
     assert score == 8
 
 
+def test_a_list_seats_each_opponent_as_a_simulator_would(played, printed):
+    asked = []
+
+    def named(name):
+        return lambda boards, legal, players: asked.append((name, players.item())) or [0]
+
+    a, b = named("a"), named("b")
+    for opponents, seat in (([a, b], 1), ([b, None, a], None), ([b, a, a], 1)):
+        played(["stay"], Secrets, opponents, seat=seat)
+        assert asked == [("b", 0), ("a", 2), ("b", 0)]
+        asked.clear()
+    with pytest.raises(ValueError, match="only your seat may be None"):
+        played([], Secrets, [a, None, b], seat=0)
+    with pytest.raises(SystemExit, match="needs 2 entries"):
+        printed(f"{EASY} --opponent random --opponent random")
+
+
 def test_a_function_is_told_whose_move_it_chooses(played):
     asked = []
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from vecsim import terminal
+from vecsim import lineups, terminal
 from vecsim.cli import common, files, parameters, policies
 from vecsim.terminal import starts
 
@@ -11,7 +11,11 @@ def add_commands(commands: common.Commands) -> None:
     parser = common.add_command(commands, "play", "play a game yourself, in the terminal", _play)
     common.add_game_arguments(parser)
     parser.add_argument(
-        "--opponent", help=f"{policies.HELP} (default: a built-in search if one suits, or random)"
+        "--opponent",
+        action="append",
+        default=[],
+        help=f"{policies.HELP}; or repeat it, for each seat after yours or for every seat from 0 "
+        "(default: a built-in search if one suits, or random)",
     )
     parser.add_argument(
         "--seat", type=int, help="which player you are (default: 0, or the mover after --from and --moves)"
@@ -34,10 +38,11 @@ def _play(chosen: argparse.Namespace) -> None:
     record = starts.read(chosen.start)
     chosen.options[:0] = [(name, str(value)) for name, value in record.numeric_options.items()]
     game = policies.game_of(chosen)
+    others = lineups.mapped(chosen.opponent, lambda text: policies.parse(text, game, chosen))
     keywords = ("seat", "moves", "save", "seed", "device", "max_turns", "threads")
     terminal.play(
         game,
-        policies.parse(chosen.opponent, game, chosen) if chosen.opponent else None,
+        others if len(others) > 1 else next(iter(others), None),
         start=record if chosen.start else None,
         parameters=parameters.given(chosen, game),
         **{name: getattr(chosen, name) for name in keywords},

@@ -3,11 +3,11 @@
 import secrets
 from pathlib import Path
 
-from vecsim import checks
+from vecsim import checks, lineups
 from vecsim.compiler import headers
 from vecsim.engine.memory.parameters import ParameterValues
 from vecsim.engine.players import host_players
-from vecsim.engine.players.host_players import Player
+from vecsim.engine.players.host_players import Opponent
 from vecsim.engine.simulator import Simulator
 from vecsim.storage.atomic import File
 from vecsim.terminal import opponents, starts
@@ -18,7 +18,7 @@ from vecsim.terminal.table import Table
 
 def play(
     game: headers.Source,
-    opponent: Player | None = None,
+    opponent: Opponent | None = None,
     *,
     seat: int | None = None,
     start: starts.Start = None,
@@ -36,7 +36,8 @@ def play(
     Args:
         game: as for a `Simulator`.
         opponent: plays every other seat: a policy, a `Search`, or a function from `(boards, legal)`, in
-            NumPy arrays, to actions. By default it is the built-in search where that can play, or "random".
+            NumPy arrays, to actions. A list gives each seat its own, as for a `Simulator`. By default it is
+            the built-in search where that can play, or "random".
         seat: which player you are. By default it is the saved game's, or whoever is to move after `start`
             and `moves`, or else 0.
         start: a text, or a file that holds one: a saved game, PGN, a text field such as a FEN, a drawn
@@ -56,13 +57,13 @@ def play(
         Your score, or None if you stopped before the end.
     """
     record = starts.read(start)
-    player = None if opponent is None else host_players.as_player(opponent)
-    suited = host_players.defaults_of([player], {})
+    seated = lineups.mapped(opponent, host_players.as_player)
+    suited = host_players.defaults_of(players := lineups.by_role(seated).values(), {})
     if options is None and not isinstance(game, headers.Header):
         options = suited.get("options") or (record.numeric_options if isinstance(game, str | Path) else None)
     header = headers.find_game(game, options)
     record = starts.fitted(record, header, seed)
-    parameters = dict(host_players.parameters_of([player], {**record.parameters, **(parameters or {})}, 1))
+    parameters = dict(host_players.parameters_of(players, {**record.parameters, **(parameters or {})}, 1))
     seed = next(each for each in (seed, record.seed, secrets.randbits(32)) if each is not None)
     saver = Saver(header, record, save)
     sim = Simulator(
@@ -77,8 +78,10 @@ def play(
         history_rows=1,
     )
     table = Table(sim, seed, parameters, record.max_turns if max_turns is None else max_turns)
+    if seat is None and lineups.is_list(seated) and None in seated:
+        seat = seated.index(None)
     starts.set_up(table, record, moves, seat)
     if seat is None and (seat := record.seat) is None:
         seat = table.mover if start or moves else 0
     table.seat = checks.whole_number("seat", seat, 0, sim.num_players - 1)
-    return Dialogue(table, opponents.seated(table, player), saver).run()
+    return Dialogue(table, opponents.seated(table, seated), saver).run()

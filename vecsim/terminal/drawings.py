@@ -37,8 +37,10 @@ def begin_at(table: Table, board: NDArray[Any], seat: int | None) -> None:
     if not table.sim.spec.is_signed:
         return table.begin_at({"boards": board})
     views = (board, -board)  # A position is seen from the mover's side.
-    stated = [(player, {"boards": views[player], "players": player}) for player in (0, 1)]
-    implied = [(player, {"boards": views[player]}) for player in (1, 0)]
+    stated: list[tuple[int, dict[str, Any]]] = [
+        (player, {"boards": views[player], "players": player}) for player in (0, 1)
+    ]
+    implied: list[tuple[int, dict[str, Any]]] = [(player, {"boards": views[player]}) for player in (1, 0)]
     refusals = []
     for player, fields in (*(each for each in stated if each[0] == seat), *implied, *stated):
         try:

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from vecsim import packing
+from vecsim import lineups, packing
 from vecsim.backends import devices
 from vecsim.compiler import headers
+from vecsim.engine.build.lineup import Lineup
 from vecsim.engine.players import host_players
 from vecsim.engine.players.host_players import HostPlayer
 from vecsim.engine.players.policy import Policy
@@ -30,13 +31,31 @@ def search_for(table: Table) -> Policy | None:
     )
 
 
-def seated(table: Table, player: Policy | HostPlayer | None) -> Opponent:
-    if table.sim.num_players == 1:
-        if player is not None:
-            raise ValueError(f"{table.sim.spec.name} has one player, so it takes no opponent")
+def seated(table: Table, given: Any) -> Opponent:
+    """Takes None, a player, or a list of them, which sit as they would in a simulator."""
+    count, name = table.sim.num_players, table.sim.spec.name
+    if count == 1:
+        if given is not None:
+            raise ValueError(f"{name} has one player, so it takes no opponent")
         return lambda _: {}
-    player = player or _default(table)
-    return Compiled(table, player) if isinstance(player, Policy) else _Hosted(table, player)
+    entries = given if lineups.is_list(given) else [_default(table) if given is None else given] * count
+    Lineup(roles := tuple(lineups.roles(entries)), {}).check(name, count)
+    first = 0 if len(roles) == count else table.seat + 1
+    seats = {(first + place) % count: role for place, role in enumerate(roles)}
+    if any(role is None and seat != table.seat for seat, role in seats.items()):
+        raise ValueError(f"among the opponents, only your seat may be None, and that is {table.seat}")
+    players: dict[str, Opponent] = {
+        role: Compiled(table, player) if isinstance(player, Policy) else _Hosted(table, player)
+        for role, player in lineups.by_role(entries).items()
+    }
+
+    def choose(movers: list[int]) -> dict[int, Action]:
+        actions: dict[int, Action] = {}
+        for role, player in players.items():
+            actions |= player(own) if (own := [seat for seat in movers if seats[seat] == role]) else {}
+        return actions
+
+    return choose
 
 
 def _default(table: Table) -> Policy:
@@ -81,11 +100,14 @@ class _Hosted:
 
     def __init__(self, table: Table, player: HostPlayer) -> None:
         self._table, self._player, sim = table, 0, table.sim
+        self._first_asked: tuple[int, int] | None = (
+            None  # the step and the seat, which an undo may bring back
+        )
         question: dict[str, Any] = {
             "boards": lambda: sim.observe(self._player) if sim.spec.views else sim.boards,
             "legal": lambda: sim.legal[:, self._player] if sim.spec.views and sim.num_actions else sim.legal,
             "players": lambda: np.array([self._player], np.int8),
-            "begun": lambda: np.array([self._has_just_begun()]),
+            "begun": lambda: np.array([self._first_asked == (len(table.steps), self._player)]),
             "active": lambda: np.array([True]),
         }
         self._choose = host_players.call_for(player, sim.batch, question)
@@ -95,11 +117,9 @@ class _Hosted:
 
     def _action_of(self, player: int) -> Action:
         self._player, sim = player, self._table.sim
+        self._first_asked = self._first_asked or (len(self._table.steps), player)
         with sim.backend.arrays.without_gradients():
             return np.asarray(_flat(sim.spec, self._choose())[0])
-
-    def _has_just_begun(self) -> bool:
-        return all(move.player == self._table.seat for step in self._table.steps for move in step)
 
 
 def _flat(spec: Spec, actions: Any) -> Action:
