@@ -97,9 +97,8 @@ def evaluate(
         confidence: the level of the result's intervals.
         keep_boards: keeps each episode's final board.
         replay_bytes: the most memory for the log of moves from which the result's `replay` works, shared
-            evenly among the games. A `Discrete` move takes 2 bytes. By default it is up to 64 MiB if any
-            player has weights or is a function or a search. Other policies need no log, as they can play
-            again.
+            evenly among the games. A `Discrete` move takes 2 bytes. By default it is up to 64 MiB, but there
+            is no log if the players are only `random` and compiled policies of your own without weights.
         quiet: draws no progress bar.
         **keywords: for the `Simulator`, such as `opponent` and `parameters`, but not `autoreset`.
     """

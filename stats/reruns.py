@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from vecsim import bars, lineups
 from vecsim.backends import devices
-from vecsim.compiler.headers import Header
+from vecsim.compiler.headers import Header, all_policies, label_of
 from vecsim.engine.memory.host_parameters import GameParameters
 from vecsim.engine.players.host_players import HostPlayer
 from vecsim.engine.players.policy import Policy
@@ -34,12 +34,21 @@ Checked = Policy | HostPlayer
 
 
 def log_bytes_each(asked: int | None, players: list[Checked], episodes: int, games: int) -> int:
-    """A policy without weights plays the same moves whenever it is asked, so it needs no log."""
     if asked is not None:
         return asked // games
-    if all(_is_exact(player) and player.parameters is None for player in players):  # type: ignore[union-attr]
+    if not any(map(_is_logged, players)):
         return 0
     return max(1, min(LOG_BYTES, episodes * _EPISODE_BYTES) // games)
+
+
+def _is_logged(player: Checked) -> bool:
+    """A log would slow a quick policy, and one without weights plays alike whenever it is asked again.
+
+    The built-in policies, but for random play, are slow or have weights of their own.
+    """
+    if not isinstance(player, Policy) or player.parameters is not None:
+        return True
+    return label_of(player.source) in all_policies().keys() - {"random"}
 
 
 def _is_exact(player: Checked) -> bool:
@@ -139,6 +148,8 @@ class Rerun:
             keywords |= {"observation": "board", "dtype": None}
         while True:
             sim = QuotaSimulator(game, games, quota, seed=self.seed, **keywords)
+            if _is_exact(policy) and policy.parameters is not None and sim.learns(policy) is not False:
+                policy = policy.replace(parameters=devices.on_host(policy.parameters).copy())  # Its own stay.
             with bars.passing("playing again", total=quota.episodes, unit=" episodes") as bar:
                 playing.play_on(sim, policy, quota.episodes, bar)
             if not _went_alike(kept, index, again := sim.results(), place):

@@ -23,7 +23,13 @@ OPENINGS = 4
 
 
 class Standings:
-    """The result of `tournament`.
+    """The result of `tournament`. Printing it shows a table of ratings, intervals and shares of the points.
+
+    The ratings maximise the likelihood of the Bradley-Terry model, in which a draw is half a win. An interval
+    follows the profile likelihood, scaled by the variance between openings, so it allows for draws and for
+    games that share an opening. If some players take every point from all the others, no finite gap between
+    the two groups is the likeliest. The gap is then rated as if one further game between them had been drawn,
+    and its interval is open on that side.
 
     Attributes:
         elo: each player's rating, best first. The anchor's is 0.
@@ -106,12 +112,15 @@ def tournament(
 ) -> Standings:
     """Plays every pair on both seats from the same random openings, and rates the players.
 
+    A truncated episode goes by its score so far.
+
     Args:
         game: a zero-sum game for two.
         players: by name, anything that `evaluate` takes as a policy.
         episodes: for each pair, half on each seat.
         num_games: how many play side by side, if there are that many episodes.
-        seed: with the other arguments, it gives the same result on every device.
+        seed: with the other arguments, it gives the same result on every device, unless a policy learns or a
+            network computes differently there.
         openings: how many moves at the start of each episode are random.
         anchor: the name of the player who is rated 0, by default the first.
         confidence: the level of the intervals.

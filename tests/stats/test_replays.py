@@ -108,3 +108,14 @@ def test_a_network_and_a_search_are_replayed_after_their_weights_have_changed(de
     agent.parameters[:] = 0
     for index in range(20):
         assert np.array_equal(abs(result.replay(index).boards[-1]), abs(result.final_boards[index]))
+
+
+@pytest.mark.slow
+def test_a_learner_is_logged_and_playing_again_leaves_its_weights(device):
+    learner = Policy("ntuple")
+    whole, short = (evaluated("2048", learner, 4, 2, replay_bytes=size, device=device) for size in (None, 0))
+    assert whole.replay(3).rewards.sum() == whole.scores[3]
+    weights = host(learner.parameters)
+    with pytest.raises(ValueError, match="a player learns"):
+        short.replay(3)
+    assert np.array_equal(host(learner.parameters), weights)

@@ -1,13 +1,15 @@
 import itertools
+import json
 import math
 
 import numpy as np
 import pytest
-from helpers import FORAGE
+from helpers import DUEL, FORAGE
 from players import CHECKSUM, checksum, first_legal
 
 import vecsim
 from vecsim import stats
+from vecsim.cli import main
 from vecsim.stats.ratings import Ratings
 from vecsim.stats.tournaments import Standings
 
@@ -141,3 +143,17 @@ def test_a_pair_that_repeats_one_game_is_named():
 def test_misuse_gets_a_clear_error(keywords, error, message):
     with pytest.raises(error, match=message):
         tournament(**{"game": GAME, "players": {"a": "random", "b": "random"}} | keywords)
+
+
+def test_a_match_of_three_is_a_tournament(capsys):
+    names = ["random", str(CHECKSUM), f"{CHECKSUM}:"]
+    line = ["match", str(DUEL), *names, "--episodes", "40", "--openings", "1", "--seed", "3"]
+    standings = stats.tournament(DUEL, {name: name for name in names}, 40, seed=3, openings=1, quiet=True)
+    main(line)
+    assert capsys.readouterr().out == f"{standings}\n"
+    main([*line, "--json"])
+    shown = json.loads(capsys.readouterr().out)
+    assert (shown["elo"], shown["wins"], shown["anchor"]) == (standings.elo, standings.wins, "random")
+    assert shown["wins"][names[1]][names[2]] == 20  # The same policy wins each opening from one of the seats.
+    with pytest.raises(SystemExit, match="random is named twice"):
+        main(["match", str(DUEL), "random", "mcts", "random"])
