@@ -12,7 +12,7 @@ from benchmarks import open_spiel
 from benchmarks.timing import Row, rate, seconds, sized, times
 from vecsim import Policy, Simulator, stats, training
 from vecsim.backends.base import Backend
-from vecsim.cli.match import wilson_interval
+from vecsim.stats.intervals import wilson_interval
 
 _RECORD: dict[str, float] = {"tuples": 8, "coherence": 1, "trace": 0.5, "stages": 8, "downgrade": 32768}
 _SMALL_RECORD: dict[str, float] = {"stages": 2}

@@ -35,6 +35,8 @@ class Game:
             holds no more. By default it is unstated, and a search first tests the game for a secret.
         max_turns: the length at which an episode is truncated. By default there is no limit.
         illegal_penalty: what an illegal action costs its player, among several players. By default it is 1.
+        action_names: a name for each `Discrete` action, for `to_text` and `vecsim play`. Where the names
+            depend on the position, define `action_text` instead.
         symmetries: those of the board, as docs/positions.md describes them.
         action_kind: what the symmetries take the actions for: "cells", "columns" or "directions".
         version: raise it from 1 whenever a seeded run or the state would change. A snapshot opens only

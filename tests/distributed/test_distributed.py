@@ -342,6 +342,17 @@ def test_a_worker_that_always_dies_ends_the_run(ray, monkeypatch):
             {"opponent": lambda boards, legal: legal.argmax(axis=1), "openings": 2, "first_game": 1},
         ),
         (FORAGE, "random", {"parameters": {"meals": 1 + np.arange(100) % 4}, "keep_boards": True}),
+        pytest.param(
+            DUEL,
+            "random",
+            {
+                "opponent": [
+                    Policy(HABIT, parameters=-1 - HABITS[:100]),
+                    lambda boards, legal: legal.argmax(axis=1),
+                ]
+            },
+            marks=pytest.mark.slow,
+        ),
         pytest.param(CAREER, "random", {"positions": {"left": [1, 40, 7]}}, marks=pytest.mark.slow),
     ],
 )

@@ -27,6 +27,7 @@ from vecsim.compiler import headers
 from vecsim.compiler.base import ENTRIES, Unit
 from vecsim.engine.build.config import BuildConfig
 from vecsim.engine.build.description import describe_on_host
+from vecsim.engine.build.lineup import Lineup
 from vecsim.engine.settings import AUTORESET_MODES
 from vecsim.engine.sinks import (
     Dataset,
@@ -122,6 +123,23 @@ def test_quotas_copies_and_snapshots(game):
 def test_an_evaluation_with_measures_a_log_and_positions(kernel):
     sinks = Statistics(), QuotaMeasures(1, 1), MoveLog(1, 8), GivenStarts(), Quota(1, 2)
     assert_compiles(config(FORAGE, opponent="random", sinks=sinks).unit(kernel))
+
+
+@pytest.mark.parametrize(
+    ("game", "names", "kernels"),
+    [
+        (KUHN_THREE, ("random", None), ("exchange", ENTRIES / "lineup.cpp")),
+        slow(KUHN_THREE, ("random", "network"), ("step", "run")),
+        slow(FORAGE, (None, None, "random"), ("step", "exchange")),
+        slow(DUEL, ("mcts", "random"), ("step", "run", "think")),
+    ],
+)
+def test_a_list_of_opponents(game, names, kernels):
+    plan, roles = config(game), tuple(f"opponent {place}" for place in range(len(names)))
+    compiled = {role: Policy(name).header(plan.game) for role, name in zip(roles, names, strict=True) if name}
+    plan = dataclasses.replace(plan, lineup=Lineup(roles, compiled), has_host_opponent=None in names)
+    for kernel in kernels:
+        assert_compiles(plan.unit(kernel))
 
 
 @pytest.mark.slow

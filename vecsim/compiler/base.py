@@ -32,11 +32,12 @@ class Unit:
     policy: Header | None = None
     generated: Mapping[str, str] = field(default_factory=dict)  # texts that the kernel includes by name
     kit: tuple[str, ...] = ()  # headers that it needs, which belong outside its namespace
+    lineup: tuple[Header, ...] = ()  # opponents, in place of the one
 
     @property
     def own_files(self) -> dict[str, File]:
         """The user's files, with the policy's first."""
-        headers = filter(None, (self.policy, self.opponent, self.game))
+        headers = filter(None, (self.policy, self.opponent, *self.lineup, self.game))
         files = (file for header in headers for file in header.file.family.values())
         return {file.name: file for file in files if not file.is_built_in}
 
@@ -68,11 +69,13 @@ class Compiler(ABC):
         if unit.game:
             _add(text, unit.game)
             text.include(sources.read(GAMES / "kit" / "policy.h"))
-        if unit.opponent:
-            for name in unit.opponent.kit:  # It belongs outside the namespace.
-                text.include(sources.read(PACKAGE / name))
-            with text.namespace("opponent"):
-                _add(text, unit.opponent)
+        opponents = {f"opponent_{number}": header for number, header in enumerate(unit.lineup)}
+        opponents |= {"opponent": unit.opponent} if unit.opponent else {}
+        for name in (name for header in opponents.values() for name in header.kit):
+            text.include(sources.read(PACKAGE / name))  # It belongs outside the namespaces.
+        for namespace, header in opponents.items():
+            with text.namespace(namespace):
+                _add(text, header)
         if unit.policy:
             _add(text, unit.policy)
         for name in unit.kit:

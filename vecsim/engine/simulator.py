@@ -37,9 +37,42 @@ class Simulator:
     """A batch of N games that are stepped together. Game i is always row i of the arrays.
 
     The simulator owns its arrays. They are allocated once, and every call that moves a game overwrites
-    them, so copy what you keep. In a simultaneous game of P players, boards, masks and actions have P as
-    their second dimension. So do scores and rewards in any game with a reward for each player. Against an
-    opponent, no array has that dimension.
+    them, so copy what you keep. They are only copies of the games' state, so writing to them harms no game.
+    In a simultaneous game of P players, boards, masks and actions have P as their second dimension. So do
+    scores and rewards in any game with a reward for each player. Against an opponent, no array has that
+    dimension.
+
+    Games in Python:
+        - A file is run each time, and may import its neighbours. It must define one game, or several that
+          extend each other, of which the last plays.
+        - Rules without objects are translated every time if they refer to a module other than NumPy,
+          gymnasium, vecsim or the standard library. So is any game that holds an object that another library
+          has written in C.
+
+    Opponents:
+        - An opponent does not learn, but it sees what you write into its `parameters`.
+        - A game's own `max_turns` still counts the moves of all players. After 1,000 replies in a row, the
+          episode is truncated.
+        - An episode that ends before the learner's first move is reported by that step, whatever its action.
+        - A function gets its own arrays, in the simulator's array library and form of observation, and runs
+          without torch's gradients. It returns an action for every game. An action outside the space counts
+          as illegal, even in a host array. The results are those of a compiled opponent with the same moves.
+        - In a simultaneous game, a step calls the function once for each other seat. `run` and `collect` call
+          it as `step` does. The constructor, `reset`, `set_positions` and `copy_games` call it for the games
+          in which it moves first.
+        - If the function raises or returns a wrong shape, the turn is left half played, and the simulator
+          refuses to go on until you `reset` all games.
+        - A `Search` must be on the same device. Its network keeps the array library and the form of
+          observation of the simulator that the search was made for.
+
+    Forms of observation:
+        - `observation` and `dtype` are compiled in, and a snapshot keeps them.
+        - Default planes need an observation of at most 16,384 bytes, whose bounds span at most 64 values.
+        - A cast to a float rounds to the nearest value, and a tie to the even one. Both devices give the bits
+          of NumPy and torch, except that all NaNs get the same bits. Where an observation has no bound, a
+          value beyond the range of float16 becomes infinite.
+        - Above 16,384 bytes, a cast to a narrower type passes through each thread's own memory. A GPU sets
+          that aside for every thread that it can run, which may take gigabytes.
 
     Args:
         game: a built-in game's name, a `Game`'s class or instance, the path of a `.py` file or a header, or
@@ -47,10 +80,11 @@ class Simulator:
         num_games: how many games run side by side, from 1 to 2^31 - 1. A batch that is too large for the
             memory raises a `MemoryError` before anything is allocated.
         seed: from 0 to 2^64 - 1. With `first_game` + i, it decides all of game i's chance.
-        device: "cpu", "cuda", "cuda:N", or "auto" for a GPU if there is one.
+        device: "cpu", "cuda", "cuda:N", or "auto" for a GPU if there is one. "auto" warns if a GPU goes
+            unused because CuPy is missing or the card is too old, and "cuda" then raises.
         array: the library of the arrays: "numpy", "cupy" or "torch". By default it is NumPy on a CPU and
             CuPy on a GPU. With "numpy" on a GPU, every call waits until the arrays are on the host.
-        options: values for the game's options. In Python these are the arguments of its class.
+        options: values for the game's options. In Python these are its class's arguments, of any type.
         parameters: first values for the game's parameters, each for all games or with a row for each. They
             are copied, and `sim.parameters` changes them later.
         observation: what `boards` holds: the game's own "board", or "planes" of 0 and 1, channels first.
@@ -62,7 +96,7 @@ class Simulator:
             entries sit in turn after the learner, and move round with it. An object or a name that is listed
             twice is one player. Beside a function or a `Search`, a slow policy's choice is one long launch.
         seat: the learner's seat against an opponent: a player's number, or "alternate" to move on by one
-            with each episode.
+            with each episode. Game i of P players then starts on seat (`first_game` + i) % P.
         max_turns: truncates an episode at this length, in place of the game's own limit.
         autoreset: when a finished game restarts: on the "same_step", on the "next_step" (which ignores its
             action), or, if "disabled", only by `reset`.
@@ -80,7 +114,9 @@ class Simulator:
         boards: (N, ...), in the observation's shape and type. What the player to move sees. For a `Dict`
             or a `Tuple` it is a dict or a tuple of such arrays, and so are the actions of such a space.
         legal: bool (N, actions). True where an action is legal. It is None unless actions are `Discrete`.
-        players: int8 (N,). Who moves next.
+            No row is all false, so a masked softmax is safe: a terminated game's row is all true. A truncated
+            game keeps its real mask, for bootstrapping, and after a restart that mask is in `final_legal`.
+        players: int8 (N,). Who moves next. With one player it is all zeros, and no step writes it.
         scores: int32 (N,), or float32 with float rewards. The score of the episode in progress.
         turns: int32 (N,). The length so far of the episode in progress.
         rewards: float32 (N,). The reward of the player who just moved.
@@ -210,7 +246,15 @@ class Simulator:
         """The game's parameters: a mapping from each name to an array that the next step reads.
 
         An array has the shape and type that the game declares, or N in front if each game has its own
-        value. Write into it, assign to its name, or change several at once with `update`.
+        value. Write into it, assign to its name, or change several at once with `update`. A CUDA graph that
+        was captured earlier sees the change, and writing in place on the device does not wait.
+
+        An assignment copies your value into the present array if it fits there, and one value for all games
+        fits an array with a row for each. Otherwise, as when a table changes its length, a new array takes
+        the old one's place, and writes to the old one no longer count.
+
+        A wrong name, shape or type raises, and so does a number in host memory that the type cannot hold.
+        Nothing changes then, not even the other values of an `update`.
         """
         return self.batch.parameters
 
@@ -250,15 +294,18 @@ class Simulator:
     def step(self, actions: ArrayLike, *, out: Mapping[str, Array] | None = None) -> None:
         """Plays one action in each game, restarts finished games and records them, in one launch.
 
-        The results are in the simulator's arrays.
+        The results are in the simulator's arrays. A call whose arguments are refused has changed nothing.
 
         Args:
             actions: (N, ...), in the action space's shape: a list, or an array of any integer type and
                 stride, or for a `Box` of any float type. An array on the GPU is read in place with no
                 wait, and an action outside the space counts as illegal. In host memory such an action
                 raises, and nothing changes. A `Box`'s bounds are left to the rules, and NaN is illegal.
-            out: arrays of yours to write in place of the simulator's own of those names. Each must be
-                contiguous, and have the type, shape and device of the one that it replaces.
+                A GPU array of another library than the simulator's is read after the work that is queued on
+                it, which costs some tens of microseconds a step.
+            out: arrays of yours to write in place of the simulator's own of those names, which may then be
+                stale until the next step. Each must have the type, shape and device of the one that it
+                replaces, and be contiguous, as a buffer's row is if time is the first dimension.
         """
         batch, _kept = self.batch, self._take_actions(actions)
         if out is None:
@@ -271,6 +318,9 @@ class Simulator:
     def random_actions(self) -> Array:
         """A uniformly random legal action for each game: the very ones that `run` would play next.
 
+        A `Box` is drawn as in gymnasium: uniformly between two bounds, from an exponential distribution with
+        one bound, and from a normal distribution with none.
+
         Returns:
             int32 (N, ...), or float32 for a `Box`. The next call overwrites it.
         """
@@ -281,6 +331,9 @@ class Simulator:
         """Plays `steps` steps with a policy inside the kernel: a name, a file's path or a `Policy`.
 
         The arrays and the history end up exactly as after that many calls of `step`.
+
+        On a GPU it queues about 50 ms of work at a time, so Ctrl-C stops it promptly, and always between two
+        whole steps. A search that takes seconds for one step is cut into slices.
         """
         steps = checks.whole_number("steps", steps, 0)
         self.batch.check_may_move()
@@ -294,6 +347,13 @@ class Simulator:
     def choose(self, policy: Policy | headers.Named) -> Array:
         """The actions that `run(1, policy)` would play now. Nothing moves, and nothing is learned.
 
+        After the first call with a policy it neither allocates nor waits for a GPU, so a CUDA graph can
+        capture it. It does wait with `array="numpy"`, and on a change from one policy in Python to another.
+
+        A header's `Memory` lasts only while that policy makes every move: straight after its `run`, `choose`
+        sees a copy, and after a `step` zeros. No built-in agent needs its `Memory` to choose. A header also
+        gets a copy of its parameters, unless all games share them and it declares `learns = false`.
+
         Returns:
             int32 (N, ...), or float32 for a `Box`. The next call of `choose` overwrites it.
         """
@@ -303,6 +363,9 @@ class Simulator:
         self, steps: int, policy: Policy | headers.Named = "random", *, out: Mapping[str, Array] | None = None
     ) -> dict[str, Array]:
         """Does `run(steps, policy)`, and returns every step.
+
+        Against a function or a `Search`, the steps are played and copied one by one, which is slower. Ctrl-C
+        stops it between two steps, and nothing is returned.
 
         Returns:
             New arrays of shape (steps, N, ...), or those that `out` gives under the same names. `boards`,
@@ -355,13 +418,22 @@ class Simulator:
     ) -> None:
         """Copies games, with their scores and turns, into other rows. Each copy draws its own future chance.
 
-        Parameters stay with their rows. Rows in device arrays are read in place with no wait, so a wrong
-        one raises later.
+        Parameters stay with their rows. The copy of a finished game shows its flags and final arrays, as on
+        the step that ended it, and then waits or restarts as this simulator's games do.
+
+        In host memory, a row out of range or a target named twice raises, and nothing changes. Rows in
+        device arrays are read in place with no wait. There a copy with a wrong row is left out, a target
+        named twice gets one of its games, and the error is raised at the next wait or by a later call.
+
+        After one call of the same size, a CUDA graph can capture a copy whose rows are device arrays or
+        single numbers. A `source` on another device goes through the host, and waits. So does one on the same
+        GPU if only one of the two uses torch, or if their states have been widened differently.
 
         Args:
             from_rows: the games to copy: one for each of `to_rows`, or one for them all.
             to_rows: where they go, by default every row. The episodes cut off there are not recorded.
-            source: the simulator that has them, if it is not this one.
+            source: the simulator that has them, if it is not this one. It must have the same game, code and
+                options, and the same `seat` if there is an opponent.
         """
         source = self if source is None else source
         if not isinstance(source, Simulator):
@@ -395,11 +467,17 @@ class Simulator:
         self._refresh()
 
     def to_text(self, actions: ArrayLike) -> list[str]:
-        """Writes a legal action for each game as people do. A finished game that waits gets ""."""
+        """Writes a legal action for each game as people do. A finished game that waits gets "".
+
+        Like `from_text`, it waits for the device, and raises on a move that is not legal in its game.
+        """
         return notation.texts_of(self.batch, actions)
 
     def from_text(self, moves: Sequence[str]) -> NDArray[np.int32]:
-        """Does the reverse of `to_text`, in a new int32 NumPy array (N,). Case and spaces do not matter."""
+        """Does the reverse of `to_text`, in a new int32 NumPy array (N,). Case and spaces do not matter.
+
+        A finished game that waits for its restart gets the action 0.
+        """
         return notation.actions_of(self.batch, moves)
 
     @property

@@ -45,6 +45,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
+from vecsim import lineups
 from vecsim.compiler import headers
 from vecsim.game import Game
 from vecsim.history.rows import Excerpt
@@ -82,7 +83,7 @@ class PolicyMemory(NamedTuple):
 @dataclasses.dataclass(frozen=True)
 class Snapshot:
     arguments: dict[str, Any]  # of the Simulator: all but the opponent, the seed, and where it runs
-    opponent: SavedPolicy | None
+    opponent: SavedPolicy | list[SavedPolicy | None] | None
     rules: int  # the game's version
     fingerprints: dict[str, str | None]  # of the game and any opponent; an older file may lack them
     arrays: dict[str, NDArray[Any]]  # each has a row per game
@@ -122,16 +123,10 @@ def reporting_mismatch(game: headers.Header) -> Iterator[None]:
 
 
 def write(path: File, snapshot: Snapshot) -> None:
-    opponent, history = snapshot.opponent, snapshot.history
-    game = snapshot.arguments["game"]
+    game, history = snapshot.arguments["game"], snapshot.history
     tree = vars(snapshot) | {
         "arguments": snapshot.arguments | {"game": game.label, "options": stored_options.stored(game)},
-        "opponent": opponent
-        and {
-            "policy": headers.label_of(opponent.source),
-            "options": opponent.options,
-            "parameters": opponent.parameters,
-        },
+        "opponent": snapshot.opponent and _opponent_tree(snapshot.opponent),
         "arrays": {name: _without_objects(array) for name, array in snapshot.arrays.items()},
         "history": histories.as_tree(history),
         "learned": {
@@ -152,7 +147,7 @@ def read(
     tree = FORMAT.read(path)
     with FORMAT.reporting_damage(path):
         snapshot = _from_tree(tree)
-    arguments, policy = snapshot.arguments, snapshot.opponent
+    arguments, saved = snapshot.arguments, snapshot.opponent
     arguments["game"] = _source(path, "game", arguments["game"], game, headers.all_games())
     if headers.is_python_game(arguments["game"]):
         arguments |= {"game": _python_game(path, snapshot, options or {}), "options": {}}
@@ -162,17 +157,44 @@ def read(
         header = headers.find_game(arguments["game"])
         arguments["options"] = _compiled_in(header, arguments["options"])
         arguments["game"] = headers.find_game(header, arguments["options"])
-    if policy and policy.source == ON_HOST:
-        return dataclasses.replace(snapshot, opponent=policy._replace(player=opponent))
-    if policy:
-        source = _source(path, "opponent", str(policy.source), opponent, headers.all_policies())
-        if headers.is_path(source):
-            header = headers.find_policy(source, arguments["game"])
-            policy = policy._replace(options=_compiled_in(header, policy.options))
-        return dataclasses.replace(snapshot, opponent=policy._replace(source=source))
-    if opponent is not None:
+    if saved is None and opponent is not None:
         raise ValueError(f"{path} was saved with no opponent, and cannot be given one")
-    return snapshot
+    given, roles = {lineups.ROLE: opponent}, lineups.roles(saved) if isinstance(saved, list) else []
+    if opponent is not None and len(roles) != (len(opponent) if lineups.is_list(opponent) else 0):
+        form = f"a list of {len(roles)} opponents" if roles else "one opponent, not a list"
+        raise ValueError(f"{path} was saved with {form}; give the same form again")
+    if roles and opponent is not None:
+        given = {role: opponent[roles.index(role)] for role in roles if role}
+    found = {
+        role: _found(path, role, policy, given.get(role), arguments["game"])
+        for role, policy in lineups.by_role(saved).items()
+    }
+    return dataclasses.replace(snapshot, opponent=lineups.with_players(saved, found))
+
+
+def _found(path: File, role: str, policy: SavedPolicy, given: Any, game: headers.Header) -> SavedPolicy:
+    """Gives an opponent its code again."""
+    if policy.source == ON_HOST:
+        return policy._replace(player=given)
+    source = _source(path, role, str(policy.source), given, headers.all_policies())
+    if headers.is_path(source):
+        policy = policy._replace(options=_compiled_in(headers.find_policy(source, game), policy.options))
+    return policy._replace(source=source)
+
+
+def _opponent_tree(opponent: SavedPolicy | list[SavedPolicy | None]) -> Tree:
+    if isinstance(opponent, list):
+        players = {role: _opponent_tree(each) for role, each in lineups.by_role(opponent).items()}
+        return {"roles": lineups.roles(opponent), "players": players}
+    label = headers.label_of(opponent.source)
+    return {"policy": label, "options": opponent.options, "parameters": opponent.parameters}
+
+
+def _opponent_of(tree: Tree) -> Any:
+    if "roles" in tree:
+        players = {role: _opponent_of(each) for role, each in tree["players"].items()}
+        return [role and players[role] for role in tree["roles"]]
+    return SavedPolicy(tree["policy"], dict(tree["options"]), tree["parameters"])
 
 
 def _without_objects(array: NDArray[Any]) -> NDArray[Any]:
@@ -192,7 +214,6 @@ def _compiled_in(header: headers.Header, stored: headers.Options) -> headers.Opt
 def _from_tree(tree: Tree) -> Snapshot:
     arguments = {name: value for name, value in tree["arguments"].items() if name in _ARGUMENTS}
     arguments["game"] = str(arguments["game"])
-    opponent = tree["opponent"]
     arrays = {name: _with_objects(np.asarray(array)) for name, array in tree["arrays"].items()}
     if {len(array) for array in arrays.values()} != {
         arguments["num_games"]
@@ -203,8 +224,7 @@ def _from_tree(tree: Tree) -> Snapshot:
     )
     return Snapshot(
         arguments=arguments,
-        opponent=opponent
-        and SavedPolicy(opponent["policy"], dict(opponent["options"]), opponent["parameters"]),
+        opponent=tree["opponent"] and _opponent_of(tree["opponent"]),
         rules=int(tree["rules"]),
         fingerprints=dict(tree["fingerprints"]),
         arrays=arrays,

@@ -9,9 +9,8 @@ import numpy as np
 
 from vecsim import lineups, packing
 from vecsim.backends import devices
-from vecsim.compiler import headers
 from vecsim.engine.build.lineup import Lineup
-from vecsim.engine.players import host_players
+from vecsim.engine.players import host_players, peeking
 from vecsim.engine.players.host_players import HostPlayer
 from vecsim.engine.players.policy import Policy
 from vecsim.spec import Spec
@@ -25,10 +24,9 @@ Opponent = Callable[[list[int]], dict[int, Action]]  # chooses for those movers,
 def search_for(table: Table) -> Policy | None:
     if not table.sim.spec.suits_mcts:
         return None
-    candidates = map(Policy, headers.built_in(headers.POLICIES))
-    return next(
-        policy for policy in candidates if "default_opponent" in policy.header(table.sim.header).hints
-    )
+    search = Policy(peeking.built_in_search())
+    search.header(table.sim.header)  # which refuses a game that seems to keep a secret
+    return search
 
 
 def seated(table: Table, given: Any) -> Opponent:

@@ -136,10 +136,5 @@ def train(
         warnings.warn(str(failure), RuntimeWarning, stacklevel=2)
         return failure.trained
     if trainer is ppo.TRAINER and not quiet:
-        opponent = keywords.get("opponent")
-        print(
-            Verdict.of(
-                sim, trained.policy, seed, quiet, opponent and as_policy(opponent), keywords.get("threads")
-            )
-        )
+        print(Verdict.of(sim, trained.policy, seed, quiet, keywords.get("opponent"), keywords.get("threads")))
     return trained

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from vecsim import lineups
 from vecsim.arrays import ArrayLike
 from vecsim.compiler import headers
 from vecsim.engine.players.policy import Policy
@@ -23,13 +24,13 @@ class Run(NamedTuple):
     command: str
     game: headers.Header
     policy: Policy
-    opponent: Policy | None
+    opponent: Policy | list[Policy] | None
     num_games: int | None  # None accepts the checkpoint's
     flags: Tree  # the other arguments, by the names that the user typed
 
     @property
     def players(self) -> dict[str, Policy]:
-        return {"policy": self.policy} | ({"opponent": self.opponent} if self.opponent else {})
+        return {"policy": self.policy, **lineups.by_role(self.opponent)}
 
     @property
     def code(self) -> dict[str, headers.Header]:
@@ -38,8 +39,18 @@ class Run(NamedTuple):
     @property
     def settings(self) -> Tree:
         described = {role: [header.label, header.plain_options] for role, header in self.code.items()}
-        players = {f"--{role}": described.get(role) for role in ("policy", "opponent")}
-        return {"the command": self.command, "the options": self.game.plain_options} | players | self.flags
+        players = {f"--{role}": described.get(role) for role in (*self.players, "opponent")}
+        order = {
+            "the order of --opponent": lineups.roles(self.opponent)
+            if isinstance(self.opponent, list)
+            else None
+        }
+        return (
+            {"the command": self.command, "the options": self.game.plain_options}
+            | order
+            | players
+            | self.flags
+        )
 
 
 @contextlib.contextmanager
@@ -60,15 +71,15 @@ def first_kept_step(saved: Snapshot) -> int:
 
 def _resume(checkpoint: Checkpoint, run: Run) -> Snapshot:
     path = checkpoint.path
-    saved = snapshot.read(path, run.game, run.opponent.source if run.opponent else None)
+    saved = snapshot.read(path, run.game, lineups.mapped(run.opponent, lambda policy: policy.source))
     if (stored := saved.checkpoint) is None:
         raise ValueError(f"{path} is a snapshot, but not the checkpoint of a command; name another file")
     _check_settings(path, stored["settings"] | {"--games": saved.arguments["num_games"]}, run)
     checkpoint.resumed = stored
     run.policy.parameters = checkpoint.learned.get("parameters", run.policy.parameters)
     playing = {"policy": checkpoint.learned.get("parameters")}
-    if run.opponent and saved.opponent:
-        playing["opponent"] = run.opponent.parameters = saved.opponent.parameters
+    for role, opponent in lineups.by_role(saved.opponent).items():
+        playing[role] = run.players[role].parameters = opponent.parameters
     for role, weights in playing.items():
         _check_weights(checkpoint, role, stored.get("weights", {}).get(role), weights)
     _check_code(path, saved, run)

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple, Self
 
+from vecsim.engine.players.host_players import Opponent
 from vecsim.engine.players.policy import Policy
 from vecsim.engine.simulator import Simulator
 from vecsim.history.overflow import or_none
@@ -24,7 +25,7 @@ class Verdict(NamedTuple):
         policy: Policy,
         seed: int,
         quiet: bool,
-        opponent: Policy | None,
+        opponent: Opponent | None,
         threads: int | None,
     ) -> Self:
         """Plays the simulator's game from another seed. After self-play the opponent is random play."""
@@ -49,6 +50,7 @@ class Verdict(NamedTuple):
                     max(episodes, games),
                     games,
                     (seed + 1) % 2**64,
+                    replay_bytes=0,
                     quiet=quiet,
                     **keywords,
                 )
