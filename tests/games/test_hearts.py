@@ -57,7 +57,7 @@ def played(random, turns, deal=None):
     if deal:
         game.hands, game.leader = deal, next(seat for seat in range(4) if 0 in deal[seat])
     for _ in range(turns):
-        game.step(int(random.choice(game.playable())), random)
+        game.step(int(random.choice(np.flatnonzero(game.legal()))), random)
     return game
 
 

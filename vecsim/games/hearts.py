@@ -57,23 +57,21 @@ class Hearts(Game):
     def mover(self) -> int:
         return (self.leader + len(self.trick)) % 4
 
-    def playable(self) -> list[int]:
-        hand, is_first_trick = self.hands[self.mover()], not self.is_gone[TWO_OF_CLUBS]
+    def legal(self) -> NDArray[np.bool_]:
+        hand, mask = self.hands[self.mover()], np.zeros(52, bool)
+        is_first_trick = not self.is_gone[TWO_OF_CLUBS]
         if self.trick:
             led = suit(self.trick[0])
-            cards = [card for card in hand if suit(card) == led]
-            if is_first_trick and not cards:
-                cards = [card for card in hand if not points(card)]
+            is_void = not any(suit(card) == led for card in hand)
+            keeps_points = is_void and is_first_trick and not all(points(card) for card in hand)
+            for card in hand:
+                mask[card] = suit(card) == led or (is_void and not (keeps_points and points(card)))
         elif is_first_trick:
-            cards = [TWO_OF_CLUBS]
+            mask[TWO_OF_CLUBS] = True
         else:
-            cards = [] if self.taken.any() else [card for card in hand if suit(card) != HEARTS]
-        return cards or hand
-
-    def legal(self) -> NDArray[np.bool_]:
-        mask = np.zeros(52, bool)
-        for card in self.playable():
-            mask[card] = True
+            may_lead_hearts = self.taken.any() or all(suit(card) == HEARTS for card in hand)
+            for card in hand:
+                mask[card] = may_lead_hearts or suit(card) != HEARTS
         return mask
 
     def step(self, action: int, random: Generator) -> tuple[NDArray[np.int8], bool]:
