@@ -80,8 +80,8 @@ def evaluate(
             it may name `players`, `begun` and `active`. If it names `active`, an action outside the space
             raises no error, and counts as illegal where it is played.
         episodes: how many in all.
-        num_games: how many play side by side, if there are that many episodes. A parameter with a row for
-            each game needs `min(num_games, episodes)` rows.
+        num_games: how many play side by side, if there are that many episodes: by default 65,536. A
+            parameter with a row for each game needs `min(num_games, episodes)` rows.
         seed: with the other arguments, it gives the same result on every device and with any number of
             threads, unless a policy learns or a network computes differently there.
         openings: how many moves at the start of each episode are uniformly random, before any player sees the

@@ -118,10 +118,10 @@ def tournament(
         game: a zero-sum game for two.
         players: by name, anything that `evaluate` takes as a policy.
         episodes: for each pair, half on each seat.
-        num_games: how many play side by side, if there are that many episodes.
+        num_games: how many play side by side, if there are that many episodes: by default 65,536.
         seed: with the other arguments, it gives the same result on every device, unless a policy learns or a
             network computes differently there.
-        openings: how many moves at the start of each episode are random.
+        openings: how many moves at the start of each episode are random, by default 4.
         anchor: the name of the player who is rated 0, by default the first.
         confidence: the level of the intervals.
         quiet: draws no progress bar.

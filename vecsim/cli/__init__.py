@@ -14,6 +14,7 @@ __all__ = ["add_file_arguments", "add_game_flags", "chosen_game", "main", "plain
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs the `vecsim` command with those arguments, by default the program's own."""
     with plain_errors():
         startup.finish()
         chosen = _parser().parse_args(arguments)

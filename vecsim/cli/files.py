@@ -18,6 +18,7 @@ _SOURCES = {".h": "header", ".hpp": "header", ".py": "program"}
 
 
 def add_file_arguments(parser: argparse.ArgumentParser) -> None:
+    """Adds the commands' `--plot` and `--csv`, with their checks, to a parser of yours."""
     add_output(parser, "--plot", "save a picture of the scores (.png, .svg, .pdf)", _require_picture)
     add_output(parser, "--csv", "save the scores as a table")
 

@@ -306,6 +306,7 @@ class History(Rows):
         return Excerpt, tuple(vars(self.since(0)).values())
 
     def since(self, step: int) -> Excerpt:
+        """Gives a frozen copy of the rows after that step. It has the same columns and `totals`."""
         step = checks.whole_number("step", step, 0)
         if (buffer := self.buffer) is None:
             return self._latest.since(step)
@@ -321,6 +322,7 @@ class History(Rows):
 
     @property
     def totals(self) -> Totals:
+        """The figures of the whole run so far, with the rows that the history has dropped."""
         return self.since(_NEVER).totals
 
 

@@ -23,8 +23,8 @@ class Search:
     for half the difference. Values are scaled to each node's own range, and may be as large as 10^28.
 
     Each simulation draws its own chance. Each outcome gets its own node, so the search can plan on what it
-    will have seen, and a move's value is the mean over its draws. If every draw is new, as with Gaussian
-    noise, the search looks only one move ahead.
+    will have seen, and a move's value is the mean over its draws. Many outcomes make for shallow trees.
+    If every draw is new, as with Gaussian noise, the search looks only one move ahead.
 
     Both methods follow the library mctx and its defaults, and with `noise=0` give the same visits at the
     root. The noise depends on the episode and the move, so searching a position twice gives the same result.

@@ -48,7 +48,7 @@ def train_tetris(
     Args:
         sim: a simulator of Tetris that restarts its games, with at least one per candidate.
         policy: "features" to start from zeros, or a `Policy` with parameters to go on from.
-        population: candidates in a generation, of which the best tenth shape the next.
+        population: candidates in a generation, by default 128, of which the best tenth shape the next.
         noise: added to each variance at the start. It falls to zero over the steps or seconds.
         seed: decides which candidates are drawn.
         steps: how many steps each game plays.
