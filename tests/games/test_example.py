@@ -65,7 +65,7 @@ def test_games_lists_them_all(capsys):
     cli.main(["games", "--json"])
     listed = json.loads(capsys.readouterr().out)
     assert list(listed) == [*GAMES, *PYTHON_GAMES]
-    assert len(listed) == 20
+    assert len(listed) == 21
     assert listed["spread"]["options"] == {"agents": 3, "continuous": False}
     assert listed["connect_four"]["id"] == "vecsim/ConnectFour-v0"
     cli.main(["games"])

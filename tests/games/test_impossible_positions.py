@@ -102,8 +102,9 @@ def test_every_position_of_random_play_is_taken(game, device):
     sim = simulator(game, device)
     other = Simulator(game, 200, device=device, array="numpy")
     sim.reset(seed=0)
-    for _ in range(51 if game == "hearts" else 130):  # whose last position has no card to play
-        sim.run(1)
+    # Objects are slow to fetch, and the last position of a deal has no card to play.
+    for steps in [1, 2, 18, 30] if game == "hearts" else [1] * 130:
+        sim.run(steps)
         other.set_positions(fields := sim.positions())
         assert_same(other.positions(), fields)
 

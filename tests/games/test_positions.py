@@ -241,7 +241,7 @@ def test_a_header_of_ones_own_with_a_text(device):
 
 
 def test_the_manuals_example_in_a_header(device, tmp_path):
-    declared = (ROOT / "docs" / "positions.md").read_text().split("```cpp")[1].split("```")[0]
+    declared = (ROOT / "docs" / "cpp-positions.md").read_text().split("```cpp")[1].split("```")[0]
     (header := tmp_path / "catch.h").write_text(CATCH.read_text().replace("\n};\n", declared + "};\n"))
     sim = Simulator(header, 2, device=device, array="numpy")
     sim.set_positions({"ball_row": [8, 8], "ball_column": [2, 4]})

@@ -1,1 +1,1 @@
-"""Translates games and policies from Python into headers. docs/translator.md describes the passes."""
+"""Translates games and policies from Python into headers. docs/translator.md is the map."""

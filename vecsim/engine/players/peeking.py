@@ -35,8 +35,8 @@ def check(game: Header, hidden: bool | None, parameters: Parameters | None, sear
         raise ValueError(
             f"{searcher} would peek: {game.name} does not state `hidden`, and {names} can change what `step` "
             "leads to while `observe` and `legal` stay the same. If the player to move may not know that, "
-            "set `hidden = True` in the class, and play without a search. If they may, set "
-            f"`hidden = False`, or give {searcher} {way}"
+            "set `hidden = True` in the class, and define `resample` or play without a search. If they may, "
+            f"set `hidden = False`, or give {searcher} {way}"
         )
 
 

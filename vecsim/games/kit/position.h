@@ -1,4 +1,4 @@
-// What a header builds its `Position` from, for `positions` and `set_positions`; see docs/positions.md.
+// What a header builds its `Position` from, for `positions` and `set_positions`; see docs/cpp-positions.md.
 #pragma once
 #include "games/kit/portable.h"
 
