@@ -126,6 +126,34 @@ def test_a_function_is_told_whose_move_it_chooses(played):
     assert asked == [(111, 0, True, 4), (222, 1, False, 2)]
 
 
+def test_a_card_that_is_laid_face_down_is_not_named(played):
+    class Sealed(vecsim.Game):
+        """Player 0 lays a card face up and two face down, of which the last is forced."""
+
+        players, hidden, action_names = 2, True, ("ace", "king", "queen")
+        observation_space, action_space = Discrete(4), Discrete(3)
+
+        def reset(self, random):
+            self.hand, self.shown = np.ones(3, bool), 3
+
+        def mover(self):
+            return int(not self.hand.any())
+
+        def legal(self):
+            return self.hand | (not self.hand.any())
+
+        def step(self, action, random):
+            is_over, self.shown = not self.hand.any(), action if self.hand.all() else self.shown
+            self.hand[action] = False
+            return 0, is_over
+
+        def observe(self, player):
+            return self.shown
+
+    shown, _ = played([], Sealed, lambda boards, legal: legal.argmax(axis=1), seat=1)
+    assert re.findall("player 0 plays (.*)", shown) == ["ace", "in secret", "in secret"]
+
+
 def test_it_names_the_moves_that_are_made_at_once(printed):
     shown = printed(f"play {FORAGE} --seat 1 --seed 1 --save a.json", "0\n")
     first, _, last = Simulator(FORAGE, 1, seed=1, device="cpu").random_actions()[0].tolist()

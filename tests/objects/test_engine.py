@@ -1,6 +1,8 @@
 """All that the engine does with a game also works when that has objects."""
 
+import collections
 import contextlib
+import enum
 import json
 import pickle
 import random
@@ -11,6 +13,7 @@ import sys
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium import spaces
 from helpers import ROOT, host
 from objects.cards import Card, Hoard, Pile
 
@@ -66,6 +69,41 @@ def test_positions_are_pythons_own_objects(device):
     assert [card.rank for card in sim.instances([1])[0].cards] == [3, 700]
     with pytest.raises(ValueError, match="`cards` is compiled for the values that the rules give it"):
         sim.set_positions({"cards": [["ace"]]}, rows=[0])
+
+
+def test_a_member_of_an_int_enum_comes_back_from_a_position():
+    rank = enum.IntEnum("Rank", "JACK QUEEN KING")
+
+    class Burning(Pile):
+        def reset(self, random):
+            super().reset(random)
+            self.deck = list(rank)
+            random.shuffle(self.deck)
+            self.burnt = self.deck.pop()
+
+    sim = vecsim.Simulator(Burning, 2, device="cpu")
+    sim.set_positions(sim.positions() | {"burnt": np.array([3, 1])})
+    assert [game.burnt.name for game in sim.instances([0, 1])] == ["KING", "JACK"]
+
+
+def test_a_set_and_a_deque_that_need_no_arena_are_pythons_own_on_the_host():
+    class Fixed(vecsim.Game):
+        observation_space, action_space = spaces.Discrete(1), spaces.Discrete(4)
+
+        def reset(self, random):
+            self.mines = {(0, place := int(random.integers(4)))}
+            self.body = collections.deque([(place, 1)], 2)
+
+        def step(self, action, random):
+            return int((0, action) in self.mines) + self.body[0][0], True
+
+        def observe(self):
+            return 0
+
+    (game,) = (sim := vecsim.Simulator(Fixed, 1, device="cpu")).instances([0])
+    assert not sim.header.has_arena
+    assert (type(game.body), game.body.maxlen, game.mines) == (collections.deque, 2, {(0, game.body[0][0])})
+    assert "agreed" in vecsim.check_game(Fixed, num_games=1, steps=9, device="cpu")
 
 
 def test_a_damaged_snapshot_is_refused_or_harmless():

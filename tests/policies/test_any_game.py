@@ -180,6 +180,7 @@ def test_a_helper_of_that_name_stays_a_helper():
             return int(random.integers(3))
 
     assert not Simulator(Helped, 1, device="cpu").spec.suits_mcts
+    assert "No search will call `resample`" in vecsim.check_game(Helped, num_games=1, steps=1, device="cpu")
 
 
 def test_a_resample_that_returns_a_copy_is_refused():

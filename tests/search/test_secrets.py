@@ -65,6 +65,29 @@ class Guess(Base):
         return int(action == self.secret), True
 
 
+@hides("ship")
+class SetOfCells(Base):
+    def reset(self, random):
+        self.ship = {(int(random.integers(2)), int(random.integers(2)))}
+
+    def step(self, action, random):
+        return int(divmod(action, 2) in self.ship), True
+
+
+class Mine:
+    def __init__(self, place):
+        self.place = place
+
+
+@hides("mines")
+class SetOfObjects(Base):
+    def reset(self, random):
+        self.mines = {Mine(int(random.integers(4)))}
+
+    def step(self, action, random):
+        return int(any(mine.place == action for mine in self.mines)), True
+
+
 @hides("secret")
 class GuessAmongThousands(Guess):
     action_space = Discrete(16000)

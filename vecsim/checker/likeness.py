@@ -52,6 +52,8 @@ def plain(value: Any) -> Any:
         return [plain(item) for item in value]
     if isinstance(value, deque):
         return plain(list(value))
+    if type(value) in (set, frozenset):
+        return sorted(map(plain, value), key=repr)
     if type(value) is dict:
         return [[key, plain(value[key])] for key in sorted(value, key=repr)]
     if isinstance(value, (*GENERATORS, *proxies.GENERATORS)):

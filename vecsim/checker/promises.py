@@ -112,6 +112,8 @@ def check_game(
             redrawn = [resampling.check(header, sim)]
         except twin.BrokenPromise as problem:
             raise _broken(header, [str(problem)]) from None
+    elif header.has_method("resample") and not sim.spec.has_resample:
+        redrawn = ["No search will call `resample`, which needs `hidden = True` and `(player, random)`."]
     likeness = (
         "gave the same bits" if verdict and verdict.excuse else "agreed"
     )  # a word kept for exact results

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 from vecsim.engine.positions.notation import plain
 from vecsim.storage import atomic
-from vecsim.terminal import opponents
+from vecsim.terminal import opponents, secrecy
 from vecsim.terminal.moves import Action
 from vecsim.terminal.opponents import Opponent
 from vecsim.terminal.saving import Saver
@@ -29,6 +29,7 @@ class Dialogue:
     def __init__(self, table: Table, opponent: Opponent, saver: Saver) -> None:
         self._table, self._opponent, self._saver, self._view = table, opponent, saver, View(table)
         self._saved = table.steps[:]  # as a file or the command line has them
+        self._secretive: set[int] = set()  # the players whose last move was concealed
         self._commands: dict[str, Callable[[], None]] = {
             "undo": self._undo,
             "hint": self._hint,
@@ -112,10 +113,16 @@ class Dialogue:
         self._show()
 
     def _step(self, own: Action | None = None) -> Step:
+        """Plays a step, and gives it as the person may be told of it."""
         table = self._table
         others = [player for player in table.movers if player != table.seat]
         actions = self._opponent(others) if others else {}
-        return table.play(actions if own is None else actions | {table.seat: own})
+        actions |= {} if own is None else {table.seat: own}
+        hidden = secrecy.concealed(table, self._view, actions, self._secretive)
+        self._secretive = self._secretive.difference(actions) | hidden
+        return [
+            move._replace(text="in secret") if move.player in hidden else move for move in table.play(actions)
+        ]
 
     def _replies(self) -> Iterator[str]:
         table = self._table

@@ -1,6 +1,7 @@
 """A game in progress: where it began, and every move since."""
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -92,6 +93,17 @@ class Table:
         self._step(step)
         self.steps.append(step)
         return step
+
+    @contextlib.contextmanager
+    def trying(self, actions: Mapping[int, Action]) -> Iterator[None]:
+        """The game stands after those actions, and then goes back."""
+        before, moves = self.sim.snapshot(), self.moves
+        try:
+            self._step([Move(player, actions[player], "", False) for player in self.movers])
+            yield
+        finally:
+            self.sim.restore(before)
+            self.moves = moves
 
     def rewind(self, count: int) -> None:
         """Keeps that many steps."""

@@ -1,5 +1,6 @@
 """The game as the person at the table may see it."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,11 @@ class View:
                 lines.append(f"the players' {describe_scores(self._sim.scores[0])}")
             lines.append(describe_scores(table.score_of(table.seat)))
         return "".join(f"{line}\n" for line in lines)
+
+    def glimpse(self) -> Hashable:
+        """Gives all that the person can tell of the game as it stands."""
+        seen = self._observation()
+        return self.board(), seen and seen[0].tobytes(), self._table.mover
 
     def verdict(self) -> str:
         score = self._table.score_of(self._table.seat)

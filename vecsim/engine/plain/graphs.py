@@ -1,11 +1,14 @@
 """Compares objects that may lead back to themselves, by all that can be reached from them."""
 
 import collections
+import enum
+import numbers
 import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import gymnasium
+import numpy as np
 
 from vecsim.translator.source.copying import attributes_of, has_plain_new, is_library
 
@@ -27,8 +30,8 @@ class Node:
         return f"{self.kind.__name__}({', '.join(self.parts)[:200]})"
 
 
-def copied(value: Any, plain: Callable[[Any], Any]) -> Any:
-    """`plain` copies what has no parts."""
+def copied(value: Any, plain: Callable[[Any], Any], depth_in_sets: int = 0) -> Any:
+    """`plain` copies what has no parts. In a set, a mutable object is followed only to that depth."""
     made: dict[int, Node] = {}
     waiting: list[tuple[Node, Any]] = []
 
@@ -42,7 +45,7 @@ def copied(value: Any, plain: Callable[[Any], Any]) -> Any:
 
     top = visit(value)
     for node, whole in waiting:
-        node.parts = {step: visit(part) for step, part in _parts(whole)}
+        node.parts = {step: visit(part) for step, part in _parts(whole, depth_in_sets)}
     return top
 
 
@@ -53,24 +56,33 @@ def _has_parts(value: Any) -> bool:
     return not is_frame and has_plain_new(type(value)) and not is_library(type(value))
 
 
-def _parts(value: Any) -> Iterator[tuple[str, Any]]:
+def _parts(value: Any, depth_in_sets: int) -> Iterator[tuple[str, Any]]:
     if isinstance(value, dict):
         for place, (key, each) in enumerate(value.items()):
             yield from ((f".keys()[{place}]", key), (f".values()[{place}]", each))
     elif isinstance(value, set | frozenset):  # A copy would have an order of its own.
-        yield (
-            " as sorted",
-            sorted(
-                repr(each) if is_library(type(each)) else type(each).__name__
-                for each in value
-                if not isinstance(each, tuple | frozenset)
-            ),
-        )
-        yield "'s length", len(value)
+        yield " as sorted", f"{{{', '.join(sorted(_spelled(each, depth_in_sets) for each in value))}}}"
     elif isinstance(value, list | tuple | collections.deque):
         yield from ((f"[{place}]", each) for place, each in enumerate(value))
     else:
         yield from ((f".{name}", each) for name, each in sorted(attributes_of(value).items()))
+
+
+def _spelled(member: Any, depth: int) -> str:
+    """Gives a text that holds no address, and does not depend on the order of any set."""
+    kind = type(member)
+    if isinstance(member, enum.Enum):
+        return repr(member)
+    if not _has_parts(member):
+        is_plain = isinstance(member, np.generic | np.ndarray | numbers.Number | str | bytes | None)
+        return repr(np.asarray(member).tolist() if is_plain else kind.__name__)
+    is_value = isinstance(member, tuple | frozenset) or getattr(
+        getattr(kind, "__dataclass_params__", None), "frozen", False
+    )
+    if not (is_value or depth):
+        return kind.__name__
+    depth -= not is_value
+    return f"{kind.__name__}({', '.join(_spelled(part, depth) for _, part in _parts(member, depth))})"
 
 
 def unequal(python: Any, compiled: Any) -> Iterator[tuple[str, Any, Any]]:

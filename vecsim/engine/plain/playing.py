@@ -1,5 +1,6 @@
 """One instance of a game, played as the engine plays its compiled rules."""
 
+import collections
 import copy
 import dataclasses
 from collections.abc import Mapping
@@ -111,6 +112,10 @@ def _copied(value: Any) -> Any:
         return value.copy()
     if isinstance(value, list):
         return [_copied(item) for item in value]
+    if type(value) is set:
+        return value.copy()
+    if type(value) is collections.deque:
+        return collections.deque(map(_copied, value), value.maxlen)
     if type(value) is dict:
         return {key: _copied(item) for key, item in value.items()}
     fields = fields_of(value)

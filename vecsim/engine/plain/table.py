@@ -21,6 +21,7 @@ from vecsim.translator.source.copying import GENERATORS
 
 _MOVES = 400  # that a budget should allow
 _WORK_OF_A_MOVE = 40  # beside that of the rules. A unit of work takes about a microsecond.
+_DEPTH = 4  # to which the objects in a set are compared
 _RELATIVE, ABSOLUTE = 1e-4, 1e-6  # floats that are this near may differ by rounding alone
 
 
@@ -244,7 +245,7 @@ def are_alike(one: Any, other: Any, slack: float = ABSOLUTE) -> bool:
     if type(one) is type(other) and (fields := fields_of(one)):
         return all(are_alike(value, getattr(other, name), slack) for name, value in fields.items())
     if type(one) is type(other) and not isinstance(one, str | enum.Enum | type | None) and not callable(one):
-        return bool(graphs.copied(one, _plain) == graphs.copied(other, _plain))
+        return bool(graphs.copied(one, _plain, _DEPTH) == graphs.copied(other, _plain, _DEPTH))
     return isinstance(one, str) and isinstance(other, str) and one == other
 
 

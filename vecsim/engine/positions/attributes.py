@@ -98,6 +98,8 @@ def _like(old: Any, new: Any) -> Any:
         return numbers("given", [new], old.dtype, np.shape(new), np.zeros(1, np.int64))[0]
     if isinstance(new, np.ndarray | np.generic) and not isinstance(old, np.generic):
         new = new.tolist()
+    if isinstance(old, enum.IntEnum | enum.IntFlag) and type(new) is int:
+        return type(old)(new)
     return tuple(new) if type(old) is tuple and isinstance(new, list) else new
 
 

@@ -13,7 +13,7 @@ from vecsim.compiler.headers import PythonGame
 from vecsim.translator.interfaces.arena import documents, reading
 from vecsim.translator.interfaces.arena.schema import Held
 from vecsim.translator.interfaces.layout import Field, OneOf, Optional, Parts
-from vecsim.translator.interfaces.values import State, value_of
+from vecsim.translator.interfaces.values import CONTAINERS, State, value_of
 from vecsim.translator.library import proxies
 from vecsim.translator.source.copying import true_copy
 from vecsim.translator.values.heap import found, member_of, own_attributes
@@ -199,13 +199,15 @@ def holds(layout: Any, value: Any) -> bool:
                 and all(map(holds, parts.values(), value))
             )
         case Parts(kind, parts):
-            return isinstance(value, kind) and all(
+            return isinstance(value, CONTAINERS.get(kind, kind)) and all(
                 holds(part, _part_of(value, key)) for key, part in parts.items()
             )
     return value is None
 
 
 def _part_of(value: Any, key: Any) -> Any:
+    if type(value) in CONTAINERS.values() and key != "maxlen":
+        return list(value)
     return found(value, ((isinstance(value, tuple | dict), key),))
 
 

@@ -1,14 +1,22 @@
 """From the members of one game's state to Python's own objects."""
 
+import collections
 import types
 from collections.abc import Mapping
 from typing import Any
 
 from vecsim.translator.interfaces.layout import Field, OneOf, Optional, Parts
+from vecsim.translator.library.prelude import containers
 from vecsim.translator.types.numbers import TAGGED
 from vecsim.translator.values.kinds import LIST, TUPLE, UNBOUND
 
 State = Mapping[str, Any]  # the value of each member in one game
+# Without an arena, the state holds these records in place of Python's own.
+CONTAINERS: dict[type, Any] = {
+    containers.Set: set,
+    containers.FrozenSet: frozenset,
+    containers.Deque: collections.deque,
+}
 
 
 def value_of(layout: Any, state: State, copies: Mapping[int, Any] = types.MappingProxyType({})) -> Any:
@@ -22,6 +30,10 @@ def value_of(layout: Any, state: State, copies: Mapping[int, Any] = types.Mappin
             return value_of(value, state, copies) if state[is_there.name] else UNBOUND if is_unset else None
         case Parts(kind, parts):
             values = {key: value_of(part, state, copies) for key, part in parts.items()}
+            if kind is containers.Deque:
+                return collections.deque(values["items"], values["maxlen"])
+            if kind in CONTAINERS:
+                return CONTAINERS[kind](values["members"])
             if kind is dict:
                 return {key: value for key, value in values.items() if value is not UNBOUND}
             return (

@@ -12,6 +12,7 @@ from vecsim.translator.library.prelude.arena.hashing import digest, hash_of
 from vecsim.translator.library.prelude.arena.primitives import (
     are_same,
     folded,
+    for_each,
     growing,
     instead_of,
     model,
@@ -414,6 +415,11 @@ class Set(FrozenSet):
 
 
 def _own(items: Any) -> Any:
+    """It may be any of several constants, as from a table."""
+    return for_each(_modelled, items)
+
+
+def _modelled(items: Any) -> Any:
     return FrozenSet.of_constant(items) if is_known(items) else items
 
 
