@@ -177,19 +177,21 @@ def _compare(batch, folder, device):
             return False
         return True
 
-    def simulator():
-        game = module.Host(tuple(functions[form] for form in accepted))
-        return vecsim.Simulator(game, _GAMES, device=device, array="numpy", history_rows=1)
+    def simulators(some):
+        """With an arena, forms share the slots of `note`, so some that pass alone are refused together."""
+        try:
+            game = module.Host(tuple(functions[form] for form in some))
+            return [(vecsim.Simulator(game, _GAMES, device=device, array="numpy", history_rows=1), some)]
+        except TranslationError:
+            if len(some) == 1:
+                assert not is_translated(some[0])
+                return []
+        return simulators(some[: len(some) // 2]) + simulators(some[len(some) // 2 :])
 
-    accepted = [form for form in functions if form in must or is_translated(form)]
-    try:
-        sim = simulator()
-    except TranslationError:
-        accepted = [form for form in accepted if form not in must or is_translated(form)]
-        sim = simulator()
-    for which, form in enumerate(accepted):
-        if difference := _difference(sim, which, form, wanted[form], report):
-            report.wrong[form] = difference
+    for sim, some in simulators([form for form in functions if form in must or is_translated(form)]):
+        for which, form in enumerate(some):
+            if difference := _difference(sim, which, form, wanted[form], report):
+                report.wrong[form] = difference
     return report
 
 
