@@ -24,11 +24,7 @@ _SEARCHED_STEPS, _SIMULATIONS = 100, 4
 
 def check(game: PythonGame, sim: Simulator) -> str:
     """Gives a line for the report. It plays on in `sim`, and has its first game's parameters."""
-    parameters = {
-        name: each[0, ...] if sim.parameters.is_per_game(name) else each
-        for name, each in sim.parameters.read().items()
-    }
-    redrawn = _in_plain_python(game, parameters)
+    redrawn = _in_plain_python(game, sim.parameters.of_first_game())
     try:
         sim.run(_SEARCHED_STEPS, Policy(peeking.built_in_search(), options={"simulations": _SIMULATIONS}))
     except tuple(fault.kind for fault in game.faults) as error:

@@ -93,11 +93,7 @@ def _from_arrays(content: bytes, path: Path) -> Record:
 
 def _from_snapshot(path: Path, game: Header) -> Record:
     sim = load(path, device="cpu", game=game)
-    values = sim.parameters.read()
-    parameters = {
-        name: each[0] if sim.parameters.is_per_game(name) else each for name, each in values.items()
-    }
-    header = sim.header
+    header, parameters = sim.header, sim.parameters.of_first_game()
     return Record(header.label, options=header.plain_options, parameters=parameters, position=sim.positions())
 
 

@@ -103,6 +103,9 @@ class Parameters(Mapping[str, Array]):
         self.upload()
         return {name: self._backend.to_host(self._arrays[name]) for name in self}
 
+    def of_first_game(self) -> dict[str, NDArray[Any]]:
+        return {name: each[0, ...] if self.is_per_game(name) else each for name, each in self.read().items()}
+
     def upload(self) -> None:
         """Sends what the user has written into copies on the host."""
         for name, sent in self._uploaded.items():

@@ -10,6 +10,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from vecsim.engine.plain.playing import fields_of
 from vecsim.translator.source.copying import attributes_of, has_plain_new, is_library
 
 UNSPELLED = "?"  # stands for a string that compiled rules only print
@@ -76,9 +77,7 @@ def _spelled(member: Any, depth: int) -> str:
     if not _has_parts(member):
         is_plain = isinstance(member, np.generic | np.ndarray | numbers.Number | str | bytes | None)
         return repr(np.asarray(member).tolist() if is_plain else kind.__name__)
-    is_value = isinstance(member, tuple | frozenset) or getattr(
-        getattr(kind, "__dataclass_params__", None), "frozen", False
-    )
+    is_value = isinstance(member, tuple | frozenset) or fields_of(member) is not None
     if not (is_value or depth):
         return kind.__name__
     depth -= not is_value

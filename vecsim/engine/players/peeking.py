@@ -47,10 +47,7 @@ def _secret_of(game: PythonGame, parameters: Parameters | None) -> tuple[str, ..
         return ()
     if rules.action.shape or instance.simultaneous or not rules.layout.attributes:
         return ()  # no search can play it, or it has no state
-    values = {
-        name: each[0, ...] if parameters and parameters.is_per_game(name) else each
-        for name, each in (parameters.read() if parameters else {}).items()
-    }
+    values = parameters.of_first_game() if parameters else {}
     values = {name: each for name, each in values.items() if not np.array_equal(each, rules.defaults[name])}
     key = hashlib.sha256()
     for name, each in values.items():
