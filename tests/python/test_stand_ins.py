@@ -62,6 +62,16 @@ s = [np.float32(e) for e in (a, b) if e > 2]; note(np.sum(s)); note(np.any([e > 
 
 v = np.array([a, b]) if c > 2 else np.array([]); note(v); note(v.sum())
 
+s, t = [e for e in (a, b) if e > 2], [e for e in (b, c) if e > 2]; note((np.append(s, 1), np.append(s, t)))
+
+v = np.array([e for e in (a, b) if e > 2]); w = np.concatenate([v, np.arange(2)]); note(w); note(w.sum())
+
+v, w = np.array([e for e in (a, b) if e > 2]), np.array([c for e in (a, b) if e > 2]); note(v + w)
+
+self.v = np.arange(1)
+---
+note(self.v); note(self.v.sum()); self.v = np.array([e for e in (a, b) if e > 2])
+
 v = np.array([a, b]) if c > 2 else np.array([a, 0.5]); note(v[v > 3]); note(v[v > 3].sum()); note(-v[b:] * 2)
 
 x = a if b > 0 else 0.5; v = np.array([a, b]); note(v[v > 3] * x); note((np.abs(x), np.maximum(x, 1)))

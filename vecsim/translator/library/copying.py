@@ -147,11 +147,11 @@ def _of_array(flow: Flow, array: Any, memo: Ref) -> Any:
     """Two names for a whole array still lead to one. Python copies each view of a part apart."""
     if not (isinstance(array, Array) and array.owner and (found := products.product_of(array, flow))):
         return flow.call(np.copy, array)
-    owner, offset, _, *shape = found.parts
+    owner, offset, _, *rest = found.parts
 
     def of_whole() -> Any:
         return found.species.detail.rebuild(
-            flow, (_once(flow, memo, owner, lambda _: None), offset, False, *shape)
+            flow, (_once(flow, memo, owner, lambda _: None), offset, False, *rest)
         )
 
     length = scalars.cast(words.load(flow, flow.arena.length, owner.word), ir.INT)

@@ -120,11 +120,21 @@ class Spacing(enum.IntEnum):
     TURNED = enum.auto()  # Its axes are in another order.
 
 
+UNLIKE_BLANK = (
+    "compiled rules cannot do this to an empty list, of which NumPy makes floats along one axis; "
+    "test its length first"
+)
+
+
 class Blank(NamedTuple):
     """Where this holds, an array stems from an empty list, and so has the example's dtype and axes."""
 
     holds: Any
     example: Any
+
+    @property
+    def form(self) -> Hashable:
+        return np.asarray(self.example).dtype, np.shape(self.example)
 
 
 @dataclass(frozen=True, eq=False)

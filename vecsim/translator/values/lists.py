@@ -41,6 +41,11 @@ def make(flow: Flow, items: Iterable[Any] = ()) -> Any:
     """Gives a List, or a Ref if that has proved to escape."""
     if flow.has_arena and flow.escapes(site := flow.here()):
         return sequences.of(flow, sequences.list_species(flow, site), tuple(items))
+    return local(flow, items)
+
+
+def local(flow: Flow, items: Iterable[Any]) -> List:
+    """Gives one that stays out of the arena, even if what else its line makes goes there."""
     result = List((*flow.path, flow.site, flow.node), Identity(), depth=len(flow.loops))
     flow.environment[result] = ()
     for origin in result.identity.origins if flow.has_arena else ():

@@ -18,6 +18,7 @@ from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import (
     LIST,
     TUPLE,
+    UNLIKE_BLANK,
     Array,
     Choice,
     Extent,
@@ -76,7 +77,7 @@ def as_numbers(flow: Flow, value: Any) -> Any:
         held = flow.environment[value] if isinstance(value, List) else value
         own = [as_numbers(flow, each) for each in held]
         is_same = all(each is other for each, other in zip(own, held, strict=True))
-        return value if is_same else lists.make(flow, own) if isinstance(value, List) else tuple(own)
+        return value if is_same else lists.local(flow, own) if isinstance(value, List) else tuple(own)
     if isinstance(value, Maybe) and isinstance(value.value, Ref):
         return control.branch(
             flow, value.is_there, lambda: as_numbers(flow, value.value), lambda: value.otherwise
@@ -106,6 +107,14 @@ def as_numbers(flow: Flow, value: Any) -> Any:
     return array
 
 
+def ragged_rank(flow: Flow, value: Any) -> int:
+    """Gives the number of its items' axes, if it is a list of arrays or lists that may differ in length."""
+    if not is_list(value) or len(words.species_in(flow, value.species)) > 1:
+        return 0
+    form = _form_of(flow, words.only(flow, value).items, 0)
+    return len(form[1]) if form and form[1][:1] == (None,) else 0
+
+
 _Form = tuple[ir.Type, tuple[int | None, ...], str]  # a type, the extents that are known, and their kinds
 
 
@@ -127,11 +136,9 @@ def _form_for(flow: Flow, species: Any, held: Any, depth: int) -> _Form | None:
         form = arrays.form_of(flow, species.kind)
         return form and form.type and (form.type, form.shape, form.kinds)  # type: ignore[return-value]
     if species.kind is np.ndarray:
-        (_, kind, kinds), extents = (
-            species.detail.more,
-            (each.options[flow.arena.numbers].constant for each in held[3:]),
-        )
-        return kind, tuple(extents), kinds
+        viewed = species.detail.more
+        extents = (each.options[flow.arena.numbers].constant for each in held[3 : 3 + len(viewed.strides)])
+        return viewed.type, tuple(extents), viewed.kinds
     if species.role is Role.PRODUCT and issubclass(species.kind, tuple) and held:
         length: int | None
         inner, length, kinds = _joined([_form_of(flow, each, depth + 1) for each in held]), len(held), TUPLE
@@ -198,6 +205,8 @@ def _put(flow: Flow, array: Array, index: Any, item: Any) -> None:
             strides=array.strides[1:],
             offset=flow.keep(arrays.address(flow, array, (index,))),
         )
+        if isinstance(item, Array) and item.blank:
+            flow.check(item.blank.holds, ValueError, UNLIKE_BLANK)
         flow.check(scalars.compare("!=", flow.call(len, item), row.shape[0]), ValueError, _RAGGED)
         if type(item) is tuple:
             for place, each in enumerate(item):

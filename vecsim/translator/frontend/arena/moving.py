@@ -158,7 +158,7 @@ def own_of(flow: Flow, value: Any) -> Any:
         return flow.call(list if source.kinds[0] == LIST else tuple, source)
     made = arrays.allocate_in_arena(flow, source.type, source.shape, order=ordering.order_of(source))
     arrays.fill(flow, made, source)
-    return made
+    return made.but(blank=source.blank)
 
 
 def _is_fixed(flow: Flow, entries: dict[Any, Any], site: Any) -> bool:

@@ -179,6 +179,12 @@ def _for_numpy(flow: Flow, callee: Any, arguments: tuple[Any, ...], keywords: di
         answer := dispatch.over(flow, functools.partial(call, flow, callee), arguments, keywords)
     ) is not NotImplemented:
         return answer
+    parts = arrays.contents(flow, arguments[0]) if arguments else None
+    if _is_end_to_end(flow, callee, arguments, keywords):
+        return call(flow, MODELS["end to end"], parts)
+    if isinstance(parts, tuple) and any(isinstance(each, Variant) for each in parts):
+        rest = flow.keep(arguments[1:])
+        return dispatch.over(flow, lambda *own: call(flow, callee, own, *rest, **keywords), (*parts,), {})
     values = (*arguments, *keywords.values())
     held = (
         part for each in values for part in (flow.environment[each] if isinstance(each, List) else (each,))
@@ -190,6 +196,15 @@ def _for_numpy(flow: Flow, callee: Any, arguments: tuple[Any, ...], keywords: di
     return call(
         flow, callee, *own[: len(arguments)], **dict(zip(keywords, own[len(arguments) :], strict=True))
     )
+
+
+def _is_end_to_end(flow: Flow, callee: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> bool:
+    """Says whether it joins, along their first axis, the items of a list that cannot be one array."""
+    if callee not in (np.concatenate, np.hstack, np.vstack) or not arguments or keywords.keys() - {"axis"}:
+        return False
+    is_first = all(type(axis) is int and axis == 0 for axis in (*arguments[1:], *keywords.values()))
+    rank = arena_lists.ragged_rank(flow, arguments[0])
+    return is_first and rank > 0 and callee is not (np.vstack if rank == 1 else np.hstack)
 
 
 def _flat(arguments: tuple[Any, ...]) -> list[Any]:

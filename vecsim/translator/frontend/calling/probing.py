@@ -1,7 +1,6 @@
 """Asks NumPy itself, with examples, about two things that our arrays do not have.
 
-One is an array with no axes, which is a number here. The other is what NumPy makes of an empty list: floats
-along one axis, whatever the list would have held.
+One is an array with no axes, which is a number here. The other is in empty_lists.py.
 """
 
 import contextlib
@@ -12,19 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
-from vecsim.translator.values import constants, control
+from vecsim.translator.frontend.calling import empty_lists
+from vecsim.translator.values import constants
 from vecsim.translator.values.flow import Flow
-from vecsim.translator.values.kinds import Array, Blank, List, is_ndarray, is_number, least, like
-from vecsim.translator.values.numeric import aliasing, arrays, broadcasting, guises, scalars, tables
+from vecsim.translator.values.kinds import (
+    Array,
+    is_number,
+)
+from vecsim.translator.values.numeric import aliasing, broadcasting, guises
 
 _AVERAGES = {"mean", "var", "std", "median", "average"}  # They would warn of examples with too few values.
 _PROMOTING = {"where", "clip", "result_type", "select"}
-_UNLIKE = (
-    "compiled rules cannot do this to an empty list, of which NumPy makes floats along one axis; "
-    "test its length first"
-)
 
 
 def corrected(flow: Flow, real: Any, model: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
@@ -49,9 +47,7 @@ def corrected(flow: Flow, real: Any, model: Callable[..., Any], /, *arguments: A
         flow.is_in_numpy = False
     probe = (lambda _: np.float64(np.nan)) if name in _AVERAGES else functools.partial(run, real)
     with contextlib.suppress(constants.NotConstant):
-        for place, value in enumerate(given):
-            if blank := _blank_of(flow, value):
-                result = _if_blank(flow, probe, given, place, blank, result)
+        result = empty_lists.corrected(flow, functools.partial(_outcome, probe), name, given, result)
         if is_number(result) and not isinstance(real, np.ufunc):
             result = _in_its_class(flow, probe, given, result)
     return result
@@ -110,45 +106,3 @@ def _in_its_class(flow: Flow, probe: Any, given: tuple[Any, ...], result: Any) -
             origin.is_viewed = flow.facts.has_axisless_views = True
         found.update([guises.Axisless(flow.site, bool(viewed))], *map(guises.axisless, sources))
     return guises.given(result, frozenset(found))
-
-
-def _blank_of(flow: Flow, value: Any) -> Blank | None:
-    if not isinstance(value, Array | List) or not isinstance(held := arrays.contents(flow, value), Array):
-        return None
-    if is_ndarray(held):
-        return held.blank
-    is_same = arrays.dtype_of(flow, held) == ir.FLOAT64 and len(held.shape) == 1
-    if is_same or least(held.shape[0]) > 0 or arrays.is_table(held.shape[0]):
-        return None
-    return Blank(flow.keep(scalars.compare("==", held.shape[0], 0)), [])
-
-
-def _if_blank(flow: Flow, probe: Any, given: tuple[Any, ...], place: int, blank: Blank, result: Any) -> Any:
-    examples = constants.example(flow, given, 0)
-    held = arrays.view(flow, given[place])
-    typed = np.ones((0, *np.shape(constants.example(flow, held, 1))[1:]), arrays.dtype_of(flow, held).dtype)
-    ours, real = (
-        _outcome(probe, (*examples[:place], each, *examples[place + 1 :])) for each in (typed, blank.example)
-    )
-    return result if isinstance(ours, Exception) else _as_real(flow, blank.holds, ours, real, result)
-
-
-def _as_real(flow: Flow, holds: Any, ours: Any, real: Any, result: Any) -> Any:
-    """Where `holds`, the result is like `ours`, and should be like `real`."""
-    if isinstance(real, Exception):
-        kind = next(each for each in type(real).__mro__ if each.__module__ == "builtins")
-        flow.check(holds, kind, f"NumPy makes floats along one axis of an empty list, so: {real}")
-    elif is_number(real) and is_number(result):
-        other = scalars.cast(result, scalars.type_of(real)) if type(real) in (np.float64, np.bool_) else real
-        if scalars.type_of(real) != scalars.type_of(result) or (type(real) is int and real != ours):
-            return control.branch(flow, holds, lambda: other, lambda: result)
-    elif isinstance(real, np.dtype):
-        return tables.look_up(flow, scalars.cast(holds, ir.INT), (result, real))
-    elif isinstance(real, np.ndarray) and isinstance(result, Array) and not real.size:
-        is_alike = (real.dtype, real.ndim) == (result.type.dtype, len(result.shape))
-        return result if is_alike else result.but(blank=Blank(holds, real))
-    elif isinstance(real, tuple) and isinstance(result, tuple) and len(real) == len(result):
-        return like(result, (_as_real(flow, holds, *each) for each in zip(ours, real, result, strict=True)))
-    elif repr(ours) != repr(real):
-        flow.check(holds, ValueError, _UNLIKE)
-    return result

@@ -131,7 +131,9 @@ class _Reader:
 
     def _product(self, kind: Kind, parts: list[Any]) -> Any:
         if kind.kind is np.ndarray:
-            (base, offset, is_shared, *shape), strides = parts, kind.more[0]
+            (base, offset, is_shared, *shape), strides = parts, kind.more.strides
+            if (blank := kind.more.blank) is not None and shape.pop():
+                return np.empty(shape if len(shape) == blank.ndim else blank.shape, blank.dtype)
             size = base.itemsize
             view = np.ndarray(
                 shape, base.dtype, base, offset * size if all(shape) else 0, [each * size for each in strides]

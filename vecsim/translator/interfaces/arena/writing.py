@@ -34,7 +34,7 @@ from vecsim.translator.library.prelude.arena import dicts, hashing, sets
 from vecsim.translator.source.copying import attributes_of
 from vecsim.translator.types.machine import LONG
 from vecsim.translator.types.numbers import INT, STORED
-from vecsim.translator.values.arena.products import Modelled, key_of
+from vecsim.translator.values.arena.products import Modelled, Viewed, key_of
 from vecsim.translator.values.arena.sequences import ANY_LENGTH
 from vecsim.translator.values.escaping import numbers_of
 from vecsim.translator.values.heap import root_of
@@ -100,9 +100,10 @@ class _Writer:
         for number, held in shape.options.items():
             kind = self._kinds[number]
             if kind.role is Role.CONSTANT:
-                found += [Fit(number, value)] * (
-                    number == own or (isinstance(kind.kind, Text | Unusable) and value == "?")
+                is_unknown = (
+                    isinstance(kind.kind, Text | Unusable) and isinstance(value, str) and value == "?"
                 )
+                found += [Fit(number, value)] * (number == own or is_unknown)
             elif kind.role is Role.NUMBER:
                 found += [Fit(number, value)] * (self._case_for(held, value) is not None)
             elif kind.role is Role.PRODUCT and (parts := self._parts(kind, number == own, value)) is not None:
@@ -160,7 +161,7 @@ class _Writer:
         if isinstance(value, functools.partial):
             return [value.func, value.args, (*value.keywords.items(),)]
         if kind.kind is np.ndarray:
-            return _parts_of_array(value, *kind.more[:2])
+            return _parts_of_array(value, kind.more)
         if kind.kind is types.FunctionType:
             label, parts = vars(value).get(PARTS, (None, None))
             return parts if label == kind.label else None
@@ -374,7 +375,18 @@ def _is_of(kind: Kind, value: Any) -> bool:
     return not issubclass(kind.kind, dicts.Fixed) or [*value] == [*kind.kind.NAMES]
 
 
-def _parts_of_array(view: Any, strides: tuple[int, ...], kind: Any) -> list[Any] | None:
+def _parts_of_array(view: Any, viewed: Viewed) -> list[Any] | None:
+    if viewed.blank is None:
+        return _parts_of_view(view, viewed.strides, viewed.type)
+    if is_blank := (view.dtype, view.ndim, view.size) == (viewed.blank.dtype, viewed.blank.ndim, 0):
+        view = np.empty(
+            view.shape if view.ndim == len(viewed.strides) else viewed.blank_shape, viewed.type.dtype
+        )
+    parts = _parts_of_view(view, viewed.strides, viewed.type)
+    return parts and [*parts, is_blank]
+
+
+def _parts_of_view(view: Any, strides: tuple[int, ...], kind: Any) -> list[Any] | None:
     """An array that does not lie as the rules' own would is copied into one that does."""
     if view.ndim != len(strides) or view.dtype not in [each.dtype for each in kind.cases]:
         return None

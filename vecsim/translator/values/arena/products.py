@@ -10,12 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vecsim.translator.errors import Refusal
+from vecsim.translator.ir import Type
 from vecsim.translator.source.fingerprints import label_of
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import is_frozen, own_attributes, root_of
 from vecsim.translator.values.kinds import (
     UNBOUND,
     Array,
+    Blank,
     Identity,
     Items,
     Method,
@@ -29,6 +31,7 @@ from vecsim.translator.values.kinds import (
     called,
     fields_of,
     is_constant,
+    least,
     like,
 )
 from vecsim.translator.values.numeric import scalars
@@ -56,6 +59,16 @@ class Modelled(NamedTuple):
 
     model: Any
     age: str  # the path of that attribute
+
+
+class Viewed(NamedTuple):
+    """What the host needs of an array."""
+
+    strides: tuple[int, ...]
+    type: Type
+    kinds: str
+    blank: Any = None  # what Python has where the last part holds
+    blank_shape: tuple[int, ...] = ()  # and the extents that the rules have then
 
 
 class Product(NamedTuple):
@@ -132,21 +145,23 @@ def _(value: Method, flow: Flow) -> Product:
 def _(value: Array, flow: Flow) -> Product | None:
     if value.owner is None:
         return None
-    form = value.but(owner=None, offset=0, shape=(), identity=None, blank=None)
+    form, blank = value.but(owner=None, offset=0, shape=(), identity=None, blank=None), value.blank
 
     def rebuild(flow: Flow, parts: tuple[Any, ...]) -> Array:
-        (owner, offset, is_shared, *shape), identity = parts, Identity()
+        (owner, offset, is_shared, *rest), identity = parts, Identity()
         identity.is_shared, identity.owner = is_shared, owner.word
-        return form.but(owner=owner, offset=offset, shape=tuple(shape), identity=identity)
+        own = blank and Blank(rest.pop(), blank.example)
+        return form.but(owner=owner, offset=offset, shape=tuple(rest), identity=identity, blank=own)
 
-    key = value.storage, value.case, value.strides, value.spacing, value.kinds
-    mould = Mould(
-        rebuild,
-        ("base", "offset", "is shared", *map(str, range(len(value.shape)))),
-        (value.strides, value.type, value.kinds),
-    )
-    parts = value.owner, value.offset, value.identity.is_shared, *value.shape
-    return product(flow, key, np.ndarray, "array", mould, *parts)
+    parts = {"base": value.owner, "offset": value.offset, "is shared": value.identity.is_shared}
+    parts |= {str(axis): extent for axis, extent in enumerate(value.shape)}
+    viewed = Viewed(value.strides, value.type, value.kinds)
+    if blank:
+        parts["is blank"] = blank.holds
+        shape = tuple(max(0, least(each)) for each in value.shape)
+        viewed = viewed._replace(blank=blank.example, blank_shape=shape)
+    key = value.storage, value.case, value.strides, value.spacing, value.kinds, blank and blank.form
+    return product(flow, key, np.ndarray, "array", Mould(rebuild, (*parts,), viewed), *parts.values())
 
 
 def constant(flow: Flow, value: Any) -> Species:

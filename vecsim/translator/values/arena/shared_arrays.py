@@ -54,7 +54,7 @@ def _standing_for(flow: Flow, copy: Array, original: Array) -> Array:
             if origin.constant is not None and id(origin.constant) not in flow.arena.copied:
                 flow.arena.copied[id(origin.constant)] = origin.constant
                 flow.facts.revise(Identity)
-    return copy
+    return copy.but(blank=original.blank)
 
 
 @slots.settled.register

@@ -255,7 +255,7 @@ class Sequences(Join):
         identity = Identity(origin for found in origins for origin in found)
         array = array.but(identity=identity, spacing=form.spacing)
         if blanks := [blank for _, value in cases if (blank := _blank_of(value))]:
-            if len({repr(blank.example) for blank in blanks}) > 1:
+            if len({blank.form for blank in blanks}) > 1:
                 return NotImplemented
             array = array.but(blank=Blank(merger.variable(ir.BOOL, "is_blank"), blanks[0].example))
         array.identity.has_shared_rows = any(map(has_shared_rows, (value for _, value in cases), origins))
@@ -268,7 +268,7 @@ class Sequences(Join):
             raise TooNarrow
         length = merger.copies(template.shape[0], form.shape[0])
         blank = _blank_of(value)
-        if blank and not (template.blank and repr(blank.example) == repr(template.blank.example)):
+        if blank and not (template.blank and blank.form == template.blank.form):
             raise TooNarrow
         if template.blank:
             length += merger.copies(template.blank.holds, blank.holds if blank else False)

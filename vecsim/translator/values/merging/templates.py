@@ -43,7 +43,8 @@ def parts_of(template: Any) -> Sequence[Any]:
         return ()
     match template:
         case Array(owner=Ref() as owner):
-            return owner, template.identity.is_shared, template.offset, *template.shape
+            is_blank = (template.blank or ())[:1]
+            return owner, template.identity.is_shared, template.offset, *template.shape, *is_blank
         case Ref():
             return (template.word,)
         case Variant():

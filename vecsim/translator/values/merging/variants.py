@@ -12,6 +12,7 @@ from vecsim.translator.values.arena import products, shared_arrays, slots, words
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import (
     Array,
+    Blank,
     Choice,
     Dict,
     Entries,
@@ -67,6 +68,8 @@ class Wholes(Join):
             if not any(map(_is_in_arena, values)) or len({_kind_of(flow, each) for each in values}) > 1:
                 return NotImplemented
             values = [shared_arrays.as_if_settled(flow, each) for each in values]
+            blank = next((each.blank for each in values if each.blank), None)
+            values = [_beside(blank, each) for each in values]
         found = [products.product_of(each, flow) if isinstance(each, Value) else None for each in values]
         if None in found or len({each.species for each in found if each}) > 1:
             return NotImplemented
@@ -86,8 +89,12 @@ class Wholes(Join):
         flow = merger.flow
         if not isinstance(template, Value) or not (own := products.product_of(template, flow)):
             return NotImplemented
-        if is_ndarray(value) and _kind_of(flow, value) == _kind_of(flow, template):
-            value = shared_arrays.in_arena(flow, value)
+        if (
+            isinstance(template, Array)
+            and is_ndarray(value)
+            and _kind_of(flow, value) == _kind_of(flow, template)
+        ):
+            value = _beside(template.blank, shared_arrays.in_arena(flow, value))
         if not (other := products.product_of(value, flow)) or other.species is not own.species:
             raise TooNarrow
         return [copy for pair in zip(own.parts, other.parts, strict=True) for copy in merger.copies(*pair)]
@@ -155,6 +162,11 @@ class Variants(Join):
                 ]
         index = words.table(flow, value.index, dict(enumerate(own))) if isinstance(value, Variant) else own[0]
         return [(template.index, index), *copies]
+
+
+def _beside(blank: Blank | None, array: Array) -> Array:
+    """Gives it the parts of an array that may be blank."""
+    return array.but(blank=blank._replace(holds=False)) if blank and not array.blank else array
 
 
 def _are_one(group: list[Case]) -> bool:

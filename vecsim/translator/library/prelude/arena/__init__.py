@@ -1,5 +1,5 @@
 """The models of Python's containers that live in an arena. Each names its original in `stands_for`."""
 
-from vecsim.translator.library.prelude.arena import copies, deques, dicts, lists, sets, strings
+from vecsim.translator.library.prelude.arena import arrays, copies, deques, dicts, lists, sets, strings
 
-__all__ = ["copies", "deques", "dicts", "lists", "sets", "strings"]
+__all__ = ["arrays", "copies", "deques", "dicts", "lists", "sets", "strings"]
