@@ -61,6 +61,30 @@ def test_rewards_that_are_not_finite_leave_its_moves_legal(device):
     assert set(host(sim.choose(Policy("mcts", options={"simulations": 3000}))).tolist()) == {0, 1, 2}
 
 
+class Hoarder(Branches):
+    """It finds its place in a list, which a simulation grows to many times the size of the real game's."""
+
+    def reset(self, random):
+        self.depth, self.node, self.hoard = 0, 0, []
+
+    def step(self, action, random):
+        self.hoard.extend([action * 2**40 + place] for place in range(100))
+        self.node = sum(3 ** (self.depth - 1 - k) * (self.hoard[100 * k][0] >> 40) for k in range(self.depth))
+        return super().step(self.hoard[-1][0] >> 40, random)
+
+
+@pytest.mark.slow
+def test_objects_that_grow_in_a_simulation_change_no_choice(device):
+    given = {"leaves": np.random.default_rng(0).random((40, 27, 3))}
+    sims = [Simulator(game(3), 40, device=device, parameters=given) for game in (Hoarder, Branches)]
+    search = Policy("mcts", options={"simulations": 50})
+    for _ in range(3):
+        for sim in sims:
+            sim.run(1, search)
+        assert_array_equal(*(host(sim.rewards) for sim in sims))
+        assert_array_equal(*(host(sim.boards) for sim in sims))
+
+
 def test_it_keeps_a_pole_up(device):
     sim = Simulator("cartpole", 8, device=device)
     sim.run(100, Policy("mcts", options={"simulations": 50}))

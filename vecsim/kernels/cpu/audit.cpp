@@ -120,17 +120,19 @@ static bool try_resample(const Batch& batch, const Slot& slot) {
   Random random(slot.key, current_step, Random::for_policy);
   call_resample(other.rules, other.state, slot.mover(), random, &memory);
   call_legal(other.rules, other.state, slot.mover(), other.legal);
-  Hashes shown[2] = {}, held[2] = {};
+  Hashes shown[2] = {};
+  u64 held[2] = {};
   for (int side = 0; side < 2; ++side) {
     const GameState& now = side ? other : static_cast<const GameState&>(slot);
     if (now.mover() != slot.mover()) vecsim_report("resample", "", 0, slot.mover(), true);
     Boards::write(seen[side], now, slot.mover());
-    Hashes::add(shown[side].legal, seen[side], sizeof seen[side]), shown[side].add_mask(now.legal);
-    Hashes::add(held[side].board, &now.state, sizeof(State));
-    Hashes::add(held[side].board, side ? &memory : &own, bytes_of<Game::Memory>);
+    Hashes::add(shown[side].board, seen[side], sizeof seen[side]), shown[side].add_mask(now.legal);
+    Hashes::add(held[side], &now.state, sizeof(State));
+    Hashes::add(held[side], side ? &memory : &own, bytes_of<Game::Memory>);
   }
-  if (shown[0].legal != shown[1].legal) vecsim_report("resample", "", 0, slot.mover(), true);
-  return held[0].board != held[1].board;
+  if (shown[0].board != shown[1].board || shown[0].legal != shown[1].legal)
+    vecsim_report("resample", "", 0, slot.mover(), true);
+  return held[0] != held[1];
 }
 
 EXPORTED void audit(u32 games, u32 steps, u32 max_turns, u64 seed, const Parameter* parameters) {

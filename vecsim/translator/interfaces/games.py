@@ -379,11 +379,7 @@ class Translator:
         """Gives each by its type and name. One that is false or 0 is left to its default."""
         declared = self.declared
         moves = [entry for name, entry in self.entries.items() if name in ("step", "legal", "mover")]
-        others = [
-            entry
-            for name, entry in self.entries.items()
-            if name not in ("reset", "begin", "rekey", "resample")
-        ]
+        others = [entry for name, entry in self.entries.items() if name == "step" or name not in _WRITERS]
         in_memory = (leaf.name.startswith(f"{OWN_MEMORY}.") for leaf in uses.leaves_in(others))
         has_arena = bool(self._rounds.facts.arena)
         extras = (
