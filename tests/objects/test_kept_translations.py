@@ -22,6 +22,8 @@ from vecsim.translator.interfaces import games
 class Coin:
     def __init__(self, value):
         self.value = value
+        if value > 10:
+            self.is_gold = True
 
 class Till(gymnasium.Env):
     observation_space = action_space = gymnasium.spaces.Discrete(2)
@@ -43,7 +45,7 @@ envs = vecsim.make_vec(Till, device="cpu", verify=False, first=first)
 envs.reset(seed=0)
 assert [envs.step([0])[1][0] for _ in range(3)] == [plain.step(0)[1] for _ in range(3)]
 coins = envs.get_attr("coins")[0]
-assert [(type(coin), coin.value) for coin in coins] == [(Coin, coin.value) for coin in plain.coins]
+assert [(type(coin), vars(coin)) for coin in coins] == [(Coin, vars(coin)) for coin in plain.coins]
 print(len(calls))
 """
 

@@ -14,13 +14,14 @@ from vecsim.translator.library.arena import primitive
 from vecsim.translator.library.prelude.arena import copies
 from vecsim.translator.source.copying import attributes_of
 from vecsim.translator.values import constants, control, escaping
-from vecsim.translator.values.arena import fields, products, sequences, slots, words
+from vecsim.translator.values.arena import fields, products, sequences, shared_arrays, slots, words
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import Array, Dict, List, Record, Ref, called, is_ndarray
-from vecsim.translator.values.numeric import arithmetic, scalars
+from vecsim.translator.values.numeric import arithmetic, arrays, scalars
 from vecsim.translator.values.species import Role, Species
 
 _ENTRY = "its entry in a memo"  # among an object's notes. It counts only if that entry is of this object.
+_HAS_DOUBTS = "a deep copy may meet arrays that it cannot tell apart"
 
 
 def _clone(flow: Flow, word: Any) -> Any:
@@ -67,6 +68,11 @@ def _new_memo(flow: Flow) -> Ref:
     sequences.lengthen(flow, made, 0)
     words.only(flow, made).items.admit(flow, slots.taken_apart(flow, made))
     return made
+
+
+@primitive(copies.has_doubts)
+def _has_doubts(flow: Flow) -> bool:
+    return _HAS_DOUBTS in flow.facts
 
 
 def _word_at(flow: Flow, memo: Ref, place: Any) -> Any:
@@ -124,9 +130,10 @@ def _once(flow: Flow, memo: Ref, ref: Ref, then: Callable[[Ref], object]) -> Ref
 
 
 @primitive(copies.copied)
-def _copied(flow: Flow, value: Any, memo: Ref) -> Any:
+def _copied(flow: Flow, value: Any, memos: tuple[Ref, Any]) -> Any:
+    memo, doubts = memos
     if is_ndarray(value):
-        return _of_array(flow, value, memo)
+        return _of_array(flow, value, memo, doubts)
     if isinstance(value, Array):  # a parameter's list
         return flow.call(list, value)
     if not isinstance(value, Ref | List | Dict):
@@ -136,29 +143,41 @@ def _copied(flow: Flow, value: Any, memo: Ref) -> Any:
 
     def of_species(place: int) -> Ref:
         own: Species = species[place]
-        return _once(flow, memo, Ref(ref.word, (own,)), lambda made: flow.call(copies.fill, own, made, memo))
+        return _once(flow, memo, Ref(ref.word, (own,)), lambda made: flow.call(copies.fill, own, made, memos))
 
     return control.switch(
         flow, words.which(flow, ref.word, zip(species, strict=True)), len(species), of_species
     )
 
 
-def _of_array(flow: Flow, array: Any, memo: Ref) -> Any:
-    """Two names for a whole array still lead to one. Python copies each view of a part apart."""
-    if not (isinstance(array, Array) and array.owner and (found := products.product_of(array, flow))):
-        return flow.call(np.copy, array)
-    owner, offset, _, *rest = found.parts
+def _of_array(flow: Flow, array: Any, memo: Ref, doubts: Any) -> Any:
+    """Two names for one array lead to one copy. If they may be two arrays that look alike, as views and
+    copies of constants do, each gets a copy that cannot be written."""
+    array = shared_arrays.in_arena(flow, array) if isinstance(array, Array) else arrays.view(flow, array)
+    made: Any = shared_arrays.in_arena(flow, flow.call(np.copy, array))
+    is_shared = array.identity.is_shared if array.owner else True
+    if (has_views := (products.HAS_VIEWS, array.storage) in flow.facts) or is_shared is not False:
+        flow.facts.add(_HAS_DOUBTS)
 
-    def of_whole() -> Any:
-        return found.species.detail.rebuild(
-            flow, (_once(flow, memo, owner, lambda _: None), offset, False, *rest)
+    def remade(owner: Any, is_shared: Any) -> Any:
+        found: Any = products.product_of(made, flow)
+        own = Ref(owner, made.owner.species), made.offset, is_shared, *found.parts[3:]
+        return found.species.detail.rebuild(flow, own)
+
+    def doubted(*key: Any) -> Any:
+        return remade(
+            made.owner.word, flow.call(copies.is_in_doubt, doubts, (*key, flow.call(np.size, array)))
         )
 
-    length = scalars.cast(words.load(flow, flow.arena.length, owner.word), ir.INT)
-    is_part = scalars.compare(
-        "<", arithmetic.binary(flow, "+", flow.call(np.size, array), int(array.storage.type.is_union)), length
-    )
-    return control.branch(flow, is_part, lambda: flow.call(np.copy, array), of_whole)
+    def of_own() -> Any:
+        place = _searched(flow, memo, array.owner.word)
+        _remember(flow, memo, array.owner.word, made.owner.word)
+        if has_views:
+            found: Any = products.product_of(array, flow)
+            return doubted(place, found.species.number, array.offset)
+        return remade(_word_at(flow, memo, arithmetic.binary(flow, "+", place, 1)), False)
+
+    return control.branch(flow, is_shared, lambda: doubted(-1, 0, flow.call(np.count_nonzero, array)), of_own)
 
 
 def _of_constant(flow: Flow, value: Any, memo: Ref) -> Any:
@@ -179,7 +198,7 @@ def _is_deep(flow: Flow, slot: slots.Slot) -> bool:
 
 
 @primitive(copies.deepen)
-def _deepen(flow: Flow, made: Ref, memo: Ref) -> None:
+def _deepen(flow: Flow, made: Ref, memo: tuple[Ref, Any]) -> None:
     species = words.only(flow, made)
 
     def replace(name: str, value: Any) -> None:

@@ -19,7 +19,7 @@ from vecsim.translator.values.kinds import (
     is_number,
     strides_for,
 )
-from vecsim.translator.values.numeric import arithmetic, arrays, broadcasting, reducing, scalars
+from vecsim.translator.values.numeric import arithmetic, arrays, broadcasting, indexing, reducing, scalars
 
 _UNEQUAL = "all the input arrays must have the same shape, but for the axis along which they are joined"
 
@@ -30,6 +30,9 @@ def _varies(value: Any) -> bool:
 
 
 def flattened(flow: Flow, name: str, array: Any, arguments: tuple[Any, ...]) -> Any:
+    is_rows = name == "reshape" and _varies(array) and len(array.shape) > 1
+    if is_rows and (-1, *array.shape[1:]) in (arguments, *arguments):
+        return indexing.get(flow, array, ...)
     is_flat = (name in ("ravel", "flatten") and not arguments) or (
         name == "reshape" and arguments in ((-1,), ((-1,),))
     )
@@ -72,6 +75,10 @@ def joined(flow: Flow, name: str, parts: Any, axis: Any) -> Any:
         return NotImplemented
     if name in ("hstack", "_append"):
         own = [arrays.view(flow, (each,)) if is_number(each) else each for each in own]
+    if name == "vstack" and any(isinstance(each, Array) and len(each.shape) == 2 for each in own):
+        own = [
+            indexing.get(flow, each, None) if len(getattr(each, "shape", ())) == 1 else each for each in own
+        ]
     if len(ranks := {len(each.shape) if isinstance(each, Array) else 0 for each in own}) > 1 or axis not in (
         0,
         None,

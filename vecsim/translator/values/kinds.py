@@ -33,7 +33,9 @@ class Value:
 
 
 class Unbound(Value):
-    pass
+    def __reduce__(self) -> str:
+        """It is told by `is`, also in a translation that comes from the disk."""
+        return "UNBOUND"
 
 
 UNBOUND = Unbound()
@@ -85,6 +87,7 @@ class Origin:
     is_shared: bool = False  # `__init__` left it in two places
     is_viewed: bool = False  # a view of it with no axes has been made
     writes: int = 0  # that have been translated so far
+    stored: "Array | None" = None  # the first array of it that has gone into a slot
     born: int = field(default_factory=clock.__next__)
     holders: "list[Identity]" = field(default_factory=list)
 
@@ -149,6 +152,7 @@ class Array(Value):
     offset: Extent = 0
     case: Type | None = None  # if its dtype depends on the game, and has been found to be this
     spacing: Spacing = Spacing.DENSE  # beyond what the strides say
+    is_view: bool = False  # It may have been made from another array, since that was made or left a slot.
     blank: Blank | None = None
     owner: "Ref | None" = None  # in the arena, of which the storage is the items
 
@@ -161,6 +165,7 @@ class Array(Value):
         return not any(isinstance(extent, Scalar) for extent in self.shape)
 
     def but(self, **changes: Any) -> "Array":
+        changes.setdefault("is_view", self.is_view or "strides" in changes)
         return Array(**vars(self) | changes)
 
 

@@ -82,11 +82,8 @@ def as_numbers(flow: Flow, value: Any) -> Any:
         return control.branch(
             flow, value.is_there, lambda: as_numbers(flow, value.value), lambda: value.otherwise
         )
-    is_deque = (
-        isinstance(value, Ref) and real_class(value.kind) is collections.deque and len(value.species) == 1
-    )
-    if is_deque or (type(value) is Indexed and value.born is None):
-        return as_numbers(flow, flow.call(list, value))
+    if (own := listed(flow, value)) is not value:
+        return as_numbers(flow, own)
     if not is_list(value) or len(words.species_in(flow, value.species)) > 1:
         return value
     items = words.only(flow, value).items
@@ -105,6 +102,14 @@ def as_numbers(flow: Flow, value: Any) -> Any:
     with flow.repeat((length,)) as (index,):
         _put(flow, array, index, sequences.item(flow, value, index))
     return array
+
+
+def listed(flow: Flow, value: Any) -> Any:
+    """Gives a list for the other sequences that NumPy takes."""
+    is_deque = (
+        isinstance(value, Ref) and real_class(value.kind) is collections.deque and len(value.species) == 1
+    )
+    return flow.call(list, value) if is_deque or (type(value) is Indexed and value.born is None) else value
 
 
 def ragged_rank(flow: Flow, value: Any) -> int:

@@ -12,13 +12,14 @@ from vecsim.translator.frontend import iteration
 from vecsim.translator.frontend.arena import instances
 from vecsim.translator.source.copying import attributes_of
 from vecsim.translator.values import constants, escaping
-from vecsim.translator.values.arena import fields, pinning, sequences, slots, words
+from vecsim.translator.values.arena import fields, pinning, products, sequences, slots, words
 from vecsim.translator.values.escaping import HOLDS_MOVED, MOVED
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.heap import root_of
 from vecsim.translator.values.kinds import (
     LIST,
     OUTDATED,
+    Array,
     Dict,
     Place,
     Ref,
@@ -52,24 +53,41 @@ def current(flow: Flow, value: Any) -> Any:
         )
     if (MOVED, id(root)) not in flow.facts:
         return value
+    return _view_in(flow, pinning.read(flow, _place_of(flow, root)), value)
+
+
+def _place_of(flow: Flow, root: Any) -> Place:
     if id(root) not in flow.arena.roots:
         route = (*flow.heap.way_to(root), (False, Unnamed("itself")))
         flow.arena.roots[id(root)] = Place(route, root)
         pinning.slot_of(flow, flow.arena.roots[id(root)])
-    return _view_in(pinning.read(flow, flow.arena.roots[id(root)]), value)
+    return flow.arena.roots[id(root)]
 
 
-def _view_in(moved: Any, value: Any) -> Any:
-    if (root := root_of(value)) is value:
+def follow_unnamed(flow: Flow) -> None:
+    """An attribute that the rules never name must still show on the host what they do to its value."""
+    for place in flow.heap.places():
+        if type(place.initial) not in _NEVER_MOVED and place not in flow.arena.pinned:
+            root, owner = root_of(place.initial), flow.heap.owner_of(place)
+            if (MOVED, id(root)) in flow.facts and (MOVED, id(owner)) not in flow.facts:
+                _place_of(flow, root)
+
+
+def _view_in(flow: Flow, moved: Any, value: Any) -> Any:
+    if not isinstance(moved, Array):
+        return moved
+    (views := flow.heap.remembered(("views", id(root := root_of(value))), set)).add(id(value))
+    if len(views) > 1:
+        flow.facts.add((products.HAS_VIEWS, moved.storage))
+    if root is value:
         return moved
     if value.dtype != root.dtype:
         raise Refusal("this is a view of another dtype into an array that the rules change; take a .copy()")
     offset, *strides = (
         each // root.itemsize for each in (value.ctypes.data - root.ctypes.data, *value.strides)
     )
-    return moved.but(
-        shape=value.shape, strides=tuple(strides), offset=offset, kinds=moved.kinds[0] * value.ndim
-    )
+    kinds = moved.kinds[0] * value.ndim
+    return moved.but(shape=value.shape, strides=tuple(strides), offset=offset, kinds=kinds, is_view=False)
 
 
 class Builder:
@@ -94,7 +112,7 @@ class Builder:
         if id(root) not in self._made:
             with flow.further(site):
                 self._make(root, (site, type(root)))
-        return _view_in(self._made[id(root)], value)
+        return _view_in(flow, self._made[id(root)], value)
 
     def _make(self, value: Any, site: Any) -> None:
         flow, made = self._flow, self._made

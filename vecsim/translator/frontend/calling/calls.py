@@ -179,9 +179,13 @@ def _for_numpy(flow: Flow, callee: Any, arguments: tuple[Any, ...], keywords: di
         answer := dispatch.over(flow, functools.partial(call, flow, callee), arguments, keywords)
     ) is not NotImplemented:
         return answer
-    parts = arrays.contents(flow, arguments[0]) if arguments else None
-    if _is_end_to_end(flow, callee, arguments, keywords):
-        return call(flow, MODELS["end to end"], parts)
+    first = arguments[0] if arguments else None
+    if callee in (np.concatenate, np.hstack, np.vstack):
+        if (listed := arena_lists.listed(flow, first)) is not first:
+            return call(flow, callee, listed, *arguments[1:], **keywords)
+        if _is_end_to_end(flow, callee, first, arguments[1:], keywords):
+            return call(flow, MODELS["end to end"], first)
+    parts = flow.environment[first] if isinstance(first, List) else first
     if isinstance(parts, tuple) and any(isinstance(each, Variant) for each in parts):
         rest = flow.keep(arguments[1:])
         return dispatch.over(flow, lambda *own: call(flow, callee, own, *rest, **keywords), (*parts,), {})
@@ -198,12 +202,12 @@ def _for_numpy(flow: Flow, callee: Any, arguments: tuple[Any, ...], keywords: di
     )
 
 
-def _is_end_to_end(flow: Flow, callee: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> bool:
+def _is_end_to_end(
+    flow: Flow, callee: Any, parts: Any, rest: tuple[Any, ...], keywords: dict[str, Any]
+) -> bool:
     """Says whether it joins, along their first axis, the items of a list that cannot be one array."""
-    if callee not in (np.concatenate, np.hstack, np.vstack) or not arguments or keywords.keys() - {"axis"}:
-        return False
-    is_first = all(type(axis) is int and axis == 0 for axis in (*arguments[1:], *keywords.values()))
-    rank = arena_lists.ragged_rank(flow, arguments[0])
+    is_first = all(type(axis) is int and axis == 0 for axis in (*rest, *keywords.values()))
+    rank = arena_lists.ragged_rank(flow, parts)
     return is_first and rank > 0 and callee is not (np.vstack if rank == 1 else np.hstack)
 
 

@@ -27,10 +27,11 @@ _JOINS = {"append", "concatenate", "stack", "hstack", "vstack", "dstack", "colum
 
 def corrected(flow: Flow, probe: Callable[[Any], Any], name: str, given: tuple[Any, ...], result: Any) -> Any:
     """`probe` gives what NumPy's function of that name returns or raises, for examples of the arguments."""
+    is_join = name in _JOINS or (name == "pad" and {*map(type, given[2:])} <= {int, str})
     for place, value in _operands(flow, given, name):
         for blank, axis in _blanks_of(flow, value):
             outcomes = functools.partial(_outcomes, flow, probe, given, place, value, blank, axis)
-            result = _if_blank(flow, outcomes, blank.holds, result, name in _JOINS)
+            result = _if_blank(flow, outcomes, blank.holds, result, is_join)
     return result
 
 
@@ -38,7 +39,8 @@ def _operands(flow: Flow, given: tuple[Any, ...], name: str) -> Iterator[tuple[t
     """Yields the arguments with their places. Of a join, each part becomes an array of its own."""
     for place, value in enumerate(given):
         yield (place,), value
-        if name in _JOINS and isinstance(parts := arrays.contents(flow, value), tuple):
+        parts = flow.environment[value] if isinstance(value, List) else value
+        if name in _JOINS and isinstance(parts, tuple):
             yield from (((place, inner), part) for inner, part in enumerate(parts))
 
 

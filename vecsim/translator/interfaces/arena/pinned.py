@@ -30,6 +30,7 @@ def begin(flow: Flow, lasts: Callable[[Place], bool], own: Mapping[Place, Any]) 
 
 def enter_reset(flow: Flow, lasts: Callable[[Place], bool]) -> None:
     """Most attributes are assigned before they are read, and need not hold what `__init__` left."""
+    moving.follow_unnamed(flow)
     if PERSISTS in flow.facts:
         _open(flow, arena.INTERRUPTED)
     else:

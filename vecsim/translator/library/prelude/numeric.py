@@ -37,6 +37,8 @@ def clip_method(a: Any, /, min: Any = None, max: Any = None, *, out: Any = None)
 
 def _clipped(a: Any, min: Any, max: Any) -> Any:
     a = np.asarray(a)
+    min = np.asarray(min) if isinstance(min, list | tuple) else min
+    max = np.asarray(max) if isinstance(max, list | tuple) else max
     if a.dtype.kind in "iu":  # A Python int at or beyond the dtype's end bounds nothing.
         lowest, highest = _ENDS[a.dtype]
         kind = np.result_type(a, 0 if min is None else min, 0 if max is None else max)

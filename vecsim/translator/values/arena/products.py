@@ -41,6 +41,7 @@ _LONGEST_TUPLE = 16  # of constants that is taken apart
 _BY_VALUE = (str, bytes, int, float, complex, np.generic, range, frozenset, np.dtype, types.NoneType)
 
 
+HAS_VIEWS = "may be in slots as several arrays"  # a fact of the items of a species of arrays
 AGE = "times renewed"  # of a generator's model
 LAPSED = (
     "this is a generator from before the rules made a new one in its place, which compiled rules cannot "
@@ -145,7 +146,11 @@ def _(value: Method, flow: Flow) -> Product:
 def _(value: Array, flow: Flow) -> Product | None:
     if value.owner is None:
         return None
-    form, blank = value.but(owner=None, offset=0, shape=(), identity=None, blank=None), value.blank
+    form, blank = (
+        value.but(owner=None, offset=0, shape=(), identity=None, blank=None, is_view=False),
+        value.blank,
+    )
+    _note_views(flow, value)
 
     def rebuild(flow: Flow, parts: tuple[Any, ...]) -> Array:
         (owner, offset, is_shared, *rest), identity = parts, Identity()
@@ -162,6 +167,17 @@ def _(value: Array, flow: Flow) -> Product | None:
         viewed = viewed._replace(blank=blank.example, blank_shape=shape)
     key = value.storage, value.case, value.strides, value.spacing, value.kinds, blank and blank.form
     return product(flow, key, np.ndarray, "array", Mould(rebuild, (*parts,), viewed), *parts.values())
+
+
+def _note_views(flow: Flow, array: Array) -> None:
+    """A slot cannot tell an array from a view of all of it. A new array's only view is as good as itself."""
+    has_others = array.is_view and array.identity.owner is not None
+    for origin in array.identity.origins:
+        first = origin.stored = origin.stored or array
+        is_repeated = array.is_view and any(loop.began > origin.born for loop in flow.loops)
+        has_others |= is_repeated or (first is not array and (first.is_view or array.is_view))
+    if has_others:
+        flow.facts.add((HAS_VIEWS, array.storage))
 
 
 def constant(flow: Flow, value: Any) -> Species:

@@ -21,6 +21,10 @@ from vecsim.translator.values.kinds import (
 from vecsim.translator.values.numeric import guises
 
 _SHARED = "this is a constant that all games share, so the rules cannot write into it; take a .copy()"
+_SHARED_OR_DOUBTED = (
+    "this is a constant that all games share, or one of two deep copies that Python may have made one array, "
+    "so the rules cannot write into it; take a .copy()"
+)
 
 
 def origins_of(flow: Flow, value: Any) -> Iterator[Origin]:
@@ -95,7 +99,7 @@ def _require_own(flow: Flow, identity: Identity) -> None:
         flow.facts.consult(Identity)
         for each in [*flow.arena.copied.values()]:
             escaping.move_in(flow, each)
-        flow.limit(identity.is_shared, ValueError, _SHARED)
+        flow.limit(identity.is_shared, ValueError, _SHARED_OR_DOUBTED)
     if identity.owner is not None:
         words.require_own(flow, identity.owner)
     if left := [

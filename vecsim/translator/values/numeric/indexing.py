@@ -10,6 +10,7 @@ from vecsim.translator import ir
 from vecsim.translator.analysis.distance import distance
 from vecsim.translator.errors import Refusal
 from vecsim.translator.ir import Op, Scalar, literal
+from vecsim.translator.ir.arena import MOST_ITEMS
 from vecsim.translator.values.flow import Flow
 from vecsim.translator.values.kinds import ARRAY, Array, Extent, called, is_number, is_sequence, least, most
 from vecsim.translator.values.numeric import (
@@ -17,6 +18,7 @@ from vecsim.translator.values.numeric import (
     arrays,
     broadcasting,
     ordering,
+    reducing,
     scalars,
     unions,
 )
@@ -115,14 +117,18 @@ def span(flow: Flow, part: slice, length: Extent) -> tuple[Any, Extent, int]:
 
 
 def nonzero(flow: Flow, mask: Array) -> tuple[Array, ...]:
-    found = [arrays.allocate(flow, ir.INT64, (math.prod(map(most, mask.shape)),)) for _ in mask.shape]
+    size = room = math.prod(map(most, mask.shape))
+    if flow.has_arena and not mask.is_fixed:
+        room = min(room, MOST_ITEMS) if mask.owner else room
+        size = flow.keep(scalars.within(reducing.size_of(flow, mask.shape), 0, room))
+    found = [arrays.allocate(flow, ir.INT64, (size,)) for _ in mask.shape]
     count = flow.variable(ir.INT, 0, "count")
     with flow.repeat(mask.shape) as index, flow.when(scalars.cast(arrays.load(flow, mask, index), ir.BOOL)):
-        place = scalars.within(count, 0, found[0].storage.size - 1)
+        place = scalars.within(count, 0, room - 1)
         for positions, value in zip(found, index, strict=True):
             arrays.store(flow, positions, (place,), value)
         flow.assign(count, arithmetic.binary(flow, "+", place, 1))
-    length = scalars.held(flow, scalars.within(count, 0, found[0].storage.size), "count")
+    length = scalars.held(flow, scalars.within(count, 0, room), "count")
     return tuple(positions.but(shape=(length,)) for positions in found)
 
 

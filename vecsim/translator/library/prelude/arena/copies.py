@@ -20,11 +20,15 @@ _FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType)
 
 
 def cloned(value: Any) -> Any:
-    """Gives an object with the same attributes. library/copying.py has this and the next three."""
+    """Gives an object with the same attributes. library/copying.py has this and the next four."""
     raise NotImplementedError
 
 
 def new_memo() -> Any:
+    raise NotImplementedError
+
+
+def has_doubts() -> bool:
     raise NotImplementedError
 
 
@@ -75,7 +79,25 @@ def _shallow(value: Any) -> Any:
 
 @instead_of(copy.deepcopy)
 def _deepcopy(x: Any) -> Any:
-    return np.copy(x) if type(x) is np.ndarray else deep(x, new_memo())
+    if type(x) is np.ndarray:
+        return np.copy(x)
+    if not has_doubts():
+        return deep(x, (new_memo(), None))
+    twins: set[Any] = set()
+    while True:  # The first of two twins has been copied by the time that the second is met.
+        known = len(twins)
+        made = deep(x, (new_memo(), (set(), twins)))
+        if len(twins) == known:
+            return made
+
+
+def is_in_doubt(doubts: Any, key: tuple[int, ...]) -> bool:
+    """`doubts` has the keys of the arrays that have been met, and those that have been met twice."""
+    if doubts is None:
+        return False
+    met, twins = doubts
+    (twins if key in met else met).add(key)
+    return key in twins
 
 
 def deep(value: Any, memo: Any) -> Any:
