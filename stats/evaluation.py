@@ -195,7 +195,7 @@ def result_of(
     figures: dict[str, Any] = {
         "scores": spoilt[0] if spoilt else _as_shown(table.reshape(-1, *spec.reward_shape))
     }
-    scores, groups = table[is_usable, 0], kept.schedule.groups()
+    scores, groups = table[:, 0] if is_usable.all() else table[is_usable, 0], kept.schedule.groups()
     by_group = None if groups is None else Estimate.of(scores, groups[is_usable])
     if times := totals.overflows.get(overflow.SCORE):
         figures |= dict.fromkeys(("mean", "stderr"), overflow.Overflow(overflow.SCORE, times))
