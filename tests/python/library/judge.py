@@ -190,7 +190,10 @@ def _compare(batch, folder, device):
 
     for sim, some in simulators([form for form in functions if form in must or is_translated(form)]):
         for which, form in enumerate(some):
-            if difference := _difference(sim, which, form, wanted[form], report):
+            difference = _difference(sim, which, form, wanted[form], report)
+            if difference and table.NO_FLOAT in difference and len(some) > 1:  # They may be another's floats.
+                difference = _difference(simulators([form])[0][0], 0, form, wanted[form], report)
+            if difference:
                 report.wrong[form] = difference
     return report
 
