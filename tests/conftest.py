@@ -1,3 +1,4 @@
+import functools
 import gc
 import io
 import os
@@ -11,6 +12,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from vecsim import systems
 from vecsim.backends import devices
 from vecsim.compiler import host
 
@@ -32,6 +34,7 @@ settings.load_profile("seeded")
 
 # Groups of few tests that take long. If one began last, the other workers would stand idle.
 LONG_GROUPS = ("ray", "test_benchmarks", "test_sanitizers", "test_against_mctx", "test_search")
+FIND_TOOLCHAIN = host.toolchain
 
 
 @pytest.fixture(scope="session")
@@ -67,10 +70,22 @@ def unoptimising_compiler():
     return shlex.join(["sh", "-c", script, "sh"])
 
 
+@functools.cache
+def _toolchain_named(compiler, target):
+    return FIND_TOOLCHAIN(target)
+
+
 @pytest.fixture(autouse=True)
 def _optimisation(request, monkeypatch):
+    """That compiler never changes, so it need not be asked its version for every kernel."""
     if request.node.get_closest_marker("unoptimised") and not request.config.getoption("optimised"):
-        monkeypatch.setenv("CXX", request.getfixturevalue("unoptimising_compiler"))
+        monkeypatch.setenv("CXX", compiler := request.getfixturevalue("unoptimising_compiler"))
+
+        def toolchain(target=systems.HERE):
+            is_ours = os.environ.get("CXX") == compiler
+            return _toolchain_named(compiler, target) if is_ours else FIND_TOOLCHAIN(target)
+
+        monkeypatch.setattr(host, "toolchain", toolchain)
 
 
 @pytest.fixture(autouse=True)
@@ -112,6 +127,7 @@ def pytest_collection_modifyitems(items):
 
 def pytest_collection_finish():
     gc.freeze()  # or each full collection would walk all that the libraries have made
+    gc.set_threshold(20_000)  # The usual 700 spends a twelfth of the tests' time on collecting.
 
 
 @pytest.fixture(scope="session")

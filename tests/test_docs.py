@@ -51,6 +51,8 @@ SMALLER = {
     "stages=8": "stages=1",
     "depth=3": "depth=2",
 }
+# These train for seconds, as the tutorial does, or are what .ci/run does with a new installation.
+LONG = {("sh", "README", 0), ("python", "training", 0), ("sh", "training", 1), ("python", "agents", 0)}
 
 
 def marks_of(language, code):
@@ -89,7 +91,7 @@ def snippets(language):
             code if shown else smaller(code),
             shown,
             id=f"{page.stem}-{number}",
-            marks=[*marks_of(language, code)],
+            marks=[*marks_of(language, code), *[pytest.mark.slow] * ((language, page.stem, number) in LONG)],
         )
         for page in GUIDES
         for number, (code, shown) in enumerate(

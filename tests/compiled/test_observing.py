@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from gymnasium.spaces import Box, Dict, Discrete, Text, Tuple
 from gymnasium.utils.env_checker import data_equivalence
+from helpers import slow
 
 import vecsim
 from vecsim.backends import limits
@@ -39,7 +40,7 @@ class Signs(gymnasium.Env):
         return {"a": "always", "b": cells, "c": (cells[:3], self.sign, int(drawn))}
 
 
-@pytest.mark.parametrize(("threads", "copy"), [(4, True), (4, False), (1, True)])
+@pytest.mark.parametrize(("threads", "copy"), [(4, True), (4, False), slow(1, True)])
 def test_each_part_and_string_is_gymnasiums(threads, copy, monkeypatch):
     monkeypatch.setattr(limits, "cores", lambda: 4)
     envs = vecsim.make_vec(Signs, 4100, device="cpu", threads=threads, copy=copy, verify=False)

@@ -182,7 +182,7 @@ def test_games_swap_places_and_play_on(game, device, xp):
     assert sim.history.totals.illegal == 0
 
 
-@python_games_are_slow
+@only_quick([game for game in GAMES if game != "chess"], GAMES + PYTHON_GAMES)
 def test_it_keeps_its_promises(game, device):
     report = vecsim.check_game(game, device=device, num_games=40, steps=200)
     assert ("not compared" in report) == (device == "cpu")

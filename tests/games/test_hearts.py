@@ -6,7 +6,7 @@ import itertools
 
 import numpy as np
 import pytest
-from helpers import host
+from helpers import host, slow
 from numpy.testing import assert_array_equal
 
 from vecsim import Policy, Simulator, stats
@@ -24,10 +24,11 @@ def sorted_deals(random, count):
         yield [deck[13 * seat : 13 * seat + 13] for seat in random.permutation(4)]
 
 
-def test_every_move_is_open_spiels(device):
+@pytest.mark.parametrize("count", [50, slow(200)])
+def test_every_move_is_open_spiels(count, device):
     oracle = pytest.importorskip("pyspiel").load_game("hearts(pass_cards=false)")
-    sim = Simulator("hearts", 400, device=device, array="numpy", autoreset="disabled")
-    deals = [*sim.positions()["hands"][:200], *sorted_deals(np.random.default_rng(0), 200)]
+    sim = Simulator("hearts", 2 * count, device=device, array="numpy", autoreset="disabled")
+    deals = [*sim.positions()["hands"][:count], *sorted_deals(np.random.default_rng(0), count)]
     leaders = [next(seat for seat in range(4) if 0 in hands[seat]) for hands in deals]
     sim.set_positions({"hands": deals, "leader": leaders})
     states = [oracle.new_initial_state() for _ in deals]

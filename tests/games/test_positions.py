@@ -6,7 +6,7 @@ import itertools
 import numpy as np
 import pytest
 from gymnasium.spaces import Box, Discrete
-from helpers import CATCH, HEADERS, ROOT, assert_go_on_alike, assert_same, drawn, everything
+from helpers import CATCH, HEADERS, ROOT, assert_go_on_alike, assert_same, drawn, everything, slow
 from numpy.testing import assert_array_equal
 
 import vecsim
@@ -56,7 +56,7 @@ def shown(sim):
     return {name: getattr(sim, name) for name in ("boards", "legal", "players")}
 
 
-@pytest.mark.parametrize("game", OPTIONS)
+@pytest.mark.parametrize("game", [*list(OPTIONS)[::2], *map(slow, list(OPTIONS)[1::2])])
 def test_a_position_is_all_that_the_rules_need(game, device):
     sim, other = going_on(game, device), going_on(game, device)
     other.run(5)

@@ -18,7 +18,7 @@ in_other_builds = pytest.mark.parametrize(
     [
         slow("", "-Xclang -O0"),
         ("", "-march=core2"),  # no fused multiply-add, and no instruction that rounds
-        ("g++", ""),
+        slow("g++", ""),
         slow("g++", "-O0"),
         slow("g++", "-march=core2"),
     ],

@@ -11,7 +11,7 @@ HOSTILE = [sys.executable, str(Path(__file__).with_name("hostile.py"))]
 PARTS = pytest.mark.parametrize(
     "part",
     [
-        pytest.param(part, marks=slow_if(part not in (RECALL, LANDER, "statistics")), id=Path(part).stem)
+        pytest.param(part, marks=slow_if(part not in (RECALL, LANDER)), id=Path(part).stem)
         for part in (
             *GAMES,
             *GENERAL_GAMES,
