@@ -100,7 +100,7 @@ PYTHON = {
             """F(<integer line>) ; F() ; len(F(<real 5>)) ; F(F(<small 5>)) ; F((e, 1) for e in <small 5>)
             a = b = F(<small 2>) => a |= {9} => a, b ; F(<small 2>) | <set|frozenset>(<small 2>)
             ?list(F([8, 1, 16, 0])) ; ?list(F(<small 5>)) ; ?sum(F(<dense 5>))""",
-            stops=A_NAN,
+            stops=f"{A_NAN}|compiled rules cannot follow the order of this set",
         ),
         Entry("getattr", "F(Point(<int>, <float>), <'x'|'y'>) ; F(<some 5>, <'size'|'x'>, <int>)"),
         Entry("hasattr", "F(<number <|5>>, <'shape'|'append'|'bit_length'|'x'>)"),

@@ -114,11 +114,15 @@ def tuples_of(*pools: Any) -> Iterator[Any]:
                 yield (first, *rest)
 
 
-@translated(itertools.count, folds=False)
-def count_(start: Any = 0, step: Any = 1) -> Iterator[Any]:
+def _first_count(start: Any, step: Any) -> Any:
     if not all(isinstance(each, int | float | np.number | np.bool_) for each in (start, step)):
         refuse("itertools.count is compiled for real numbers")
-    start = int(start) if type(start) is bool else start
+    return int(start) if type(start) is bool else start
+
+
+@translated(itertools.count, folds=False)
+def count_(start: Any = 0, step: Any = 1) -> Iterator[Any]:
+    start = _first_count(start, step)
     while True:
         yield start
         start = start + step
@@ -128,7 +132,7 @@ def count_(start: Any = 0, step: Any = 1) -> Iterator[Any]:
 @model(itertools.count)
 class Count:
     def __init__(self, start: Any = 0, step: Any = 1) -> None:
-        self.value, self.step = start + 0, step
+        self.value, self.step = _first_count(start, step), step
 
     def __next__(self) -> Any:
         value, self.value = self.value, self.value + self.step
