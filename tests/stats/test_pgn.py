@@ -41,8 +41,6 @@ def test_watch_writes_a_draw_that_nobody_claims(tmp_path):
         tags, board = read(tmp_path / "a.pgn")
         assert tags["Result"] == board.result(claim_draw=True) != "*"
         reasons.add(board.outcome(claim_draw=True).termination.name)
-        if "FIFTY_MOVES" in reasons:
-            break
     assert "FIFTY_MOVES" in reasons
 
 
