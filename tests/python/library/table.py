@@ -188,11 +188,7 @@ PYTHON = {
             ?F((a := <int ?>), a), a""",
         ),
         Entry("list.insert", "F((a := <python line>), <<index>|<int>|<int8>|0|-1|9>, <same>), a"),
-        Entry(
-            "list.pop",
-            "F((a := <python line>)), a ; F((a := <int line>), <<integer>|0|-2>), a",
-            stops=r"index \d+ or beyond",  # From 2^63 on, Python's error is an OverflowError.
-        ),
+        Entry("list.pop", "F((a := <python line>)), a ; F((a := <int line>), <<integer>|0|-2>), a"),
         Entry("list.remove", "F((a := <python line>), <<same>|<small>>), a", stops=A_NAN),
         Entry(
             "list.sort",

@@ -177,7 +177,10 @@ def _of_array(flow: Flow, array: Any, memo: Ref, doubts: Any) -> Any:
             return doubted(place, found.species.number, array.offset)
         return remade(_word_at(flow, memo, arithmetic.binary(flow, "+", place, 1)), False)
 
-    return control.branch(flow, is_shared, lambda: doubted(-1, 0, flow.call(np.count_nonzero, array)), of_own)
+    def of_constant() -> Any:
+        return doubted(-len(array.shape), array.type.dtype.num, flow.call(copies.checksum, array))
+
+    return control.branch(flow, is_shared, of_constant, of_own)
 
 
 def _of_constant(flow: Flow, value: Any, memo: Ref) -> Any:

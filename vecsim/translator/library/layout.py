@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from vecsim.translator import ir
 from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend import iteration
+from vecsim.translator.frontend.calling.empty_lists import JOINS
 from vecsim.translator.frontend.calling.registry import intrinsic
 from vecsim.translator.ir import Scalar
 from vecsim.translator.library import lengths
@@ -42,7 +43,6 @@ _OF_ONE = (
     np.lib.stride_tricks.sliding_window_view,
 )  # fmt: skip
 _METHODS = ("reshape", "ravel", "transpose", "swapaxes", "squeeze", "diagonal", "repeat")
-_OF_SEVERAL = (np.concatenate, np.stack, np.hstack, np.vstack, np.dstack, np.column_stack)
 
 
 def _shape_of(flow: Flow, value: Any) -> arrays.Index:
@@ -227,7 +227,7 @@ for _name in (*_METHODS, "flatten"):
     )
 for _name in ("reshape", "ravel", "flatten", "squeeze"):
     intrinsic(f"number.{_name}()")(functools.partial(rearrange, getattr(np.ndarray, _name)))
-for _function in _OF_SEVERAL:
+for _function in JOINS:
     intrinsic(_function)(functools.partial(_combine, _function))
 intrinsic(np.append)(lambda flow, arr, values, axis=None: _combine(_append, flow, (arr, values), axis))
 

@@ -30,7 +30,7 @@ from vecsim.translator.values.kinds import (
     most,
 )
 from vecsim.translator.values.numeric import arrays, scalars
-from vecsim.translator.values.species import Role, real_class
+from vecsim.translator.values.species import MODELS, Role, real_class
 
 _WIDEST = 4096  # values of a row, where the lists within a list have no known length
 _RAGGED = "setting an array element with a sequence: its items differ in shape"
@@ -82,7 +82,7 @@ def as_numbers(flow: Flow, value: Any) -> Any:
         return control.branch(
             flow, value.is_there, lambda: as_numbers(flow, value.value), lambda: value.otherwise
         )
-    if (own := listed(flow, value)) is not value:
+    if (own := _listed(flow, value)) is not value:
         return as_numbers(flow, own)
     if not is_list(value) or len(words.species_in(flow, value.species)) > 1:
         return value
@@ -104,7 +104,7 @@ def as_numbers(flow: Flow, value: Any) -> Any:
     return array
 
 
-def listed(flow: Flow, value: Any) -> Any:
+def _listed(flow: Flow, value: Any) -> Any:
     """Gives a list for the other sequences that NumPy takes."""
     is_deque = (
         isinstance(value, Ref) and real_class(value.kind) is collections.deque and len(value.species) == 1
@@ -112,7 +112,20 @@ def listed(flow: Flow, value: Any) -> Any:
     return flow.call(list, value) if is_deque or (type(value) is Indexed and value.born is None) else value
 
 
-def ragged_rank(flow: Flow, value: Any) -> int:
+def joined(flow: Flow, join: Any, parts: Any, rest: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    """Joins the items of a deque, or of a list that cannot be one array. Otherwise it is NotImplemented."""
+    if join not in (np.concatenate, np.hstack, np.vstack):
+        return NotImplemented
+    if (listed := _listed(flow, parts)) is not parts:
+        return flow.call(join, listed, *rest, **keywords)
+    is_along_first = all(type(axis) is int and axis == 0 for axis in (*rest, *keywords.values()))
+    rank = _ragged_rank(flow, parts)
+    if is_along_first and rank > 0 and join is not (np.vstack if rank == 1 else np.hstack):
+        return flow.call(MODELS["end to end"], parts)
+    return NotImplemented
+
+
+def _ragged_rank(flow: Flow, value: Any) -> int:
     """Gives the number of its items' axes, if it is a list of arrays or lists that may differ in length."""
     if not is_list(value) or len(words.species_in(flow, value.species)) > 1:
         return 0

@@ -180,11 +180,8 @@ def _for_numpy(flow: Flow, callee: Any, arguments: tuple[Any, ...], keywords: di
     ) is not NotImplemented:
         return answer
     first = arguments[0] if arguments else None
-    if callee in (np.concatenate, np.hstack, np.vstack):
-        if (listed := arena_lists.listed(flow, first)) is not first:
-            return call(flow, callee, listed, *arguments[1:], **keywords)
-        if _is_end_to_end(flow, callee, first, arguments[1:], keywords):
-            return call(flow, MODELS["end to end"], first)
+    if (answer := arena_lists.joined(flow, callee, first, arguments[1:], keywords)) is not NotImplemented:
+        return answer
     parts = flow.environment[first] if isinstance(first, List) else first
     if isinstance(parts, tuple) and any(isinstance(each, Variant) for each in parts):
         rest = flow.keep(arguments[1:])
@@ -200,15 +197,6 @@ def _for_numpy(flow: Flow, callee: Any, arguments: tuple[Any, ...], keywords: di
     return call(
         flow, callee, *own[: len(arguments)], **dict(zip(keywords, own[len(arguments) :], strict=True))
     )
-
-
-def _is_end_to_end(
-    flow: Flow, callee: Any, parts: Any, rest: tuple[Any, ...], keywords: dict[str, Any]
-) -> bool:
-    """Says whether it joins, along their first axis, the items of a list that cannot be one array."""
-    is_first = all(type(axis) is int and axis == 0 for axis in (*rest, *keywords.values()))
-    rank = arena_lists.ragged_rank(flow, parts)
-    return is_first and rank > 0 and callee is not (np.vstack if rank == 1 else np.hstack)
 
 
 def _flat(arguments: tuple[Any, ...]) -> list[Any]:

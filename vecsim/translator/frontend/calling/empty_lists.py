@@ -22,12 +22,13 @@ from vecsim.translator.values.kinds import (
 )
 from vecsim.translator.values.numeric import arrays, scalars, tables
 
-_JOINS = {"append", "concatenate", "stack", "hstack", "vstack", "dstack", "column_stack"}
+JOINS = (np.concatenate, np.stack, np.hstack, np.vstack, np.dstack, np.column_stack)
+_JOINING = {each.__name__ for each in (*JOINS, np.append)}
 
 
 def corrected(flow: Flow, probe: Callable[[Any], Any], name: str, given: tuple[Any, ...], result: Any) -> Any:
     """`probe` gives what NumPy's function of that name returns or raises, for examples of the arguments."""
-    is_join = name in _JOINS or (name == "pad" and {*map(type, given[2:])} <= {int, str})
+    is_join = name in _JOINING or (name == "pad" and {*map(type, given[2:])} <= {int, str})
     for place, value in _operands(flow, given, name):
         for blank, axis in _blanks_of(flow, value):
             outcomes = functools.partial(_outcomes, flow, probe, given, place, value, blank, axis)
@@ -40,7 +41,7 @@ def _operands(flow: Flow, given: tuple[Any, ...], name: str) -> Iterator[tuple[t
     for place, value in enumerate(given):
         yield (place,), value
         parts = flow.environment[value] if isinstance(value, List) else value
-        if name in _JOINS and isinstance(parts, tuple):
+        if name in _JOINING and isinstance(parts, tuple):
             yield from (((place, inner), part) for inner, part in enumerate(parts))
 
 
@@ -57,7 +58,7 @@ def _blanks_of(flow: Flow, value: Any) -> Iterator[tuple[Blank, int]]:
         if not (is_same or kind == ARRAY or least(extent) > 0 or arrays.is_table(extent)):
             holds = scalars.compare("==", extent, 0)
             for outer in held.shape[:axis]:
-                holds = scalars.select(scalars.compare(">", outer, 0), holds, False)
+                holds = scalars.both(scalars.compare(">", outer, 0), holds)
             yield Blank(flow.keep(holds), empty), axis
         empty = [empty] * (extent if isinstance(extent, int) else 1)
 
@@ -123,6 +124,4 @@ def _with_blank(flow: Flow, array: Array, blank: Blank) -> Array:
     if array.blank.form != blank.form:
         flow.check(scalars.select(array.blank.holds, False, blank.holds), ValueError, UNLIKE_BLANK)
         return array
-    return array.but(
-        blank=blank._replace(holds=flow.keep(scalars.select(blank.holds, True, array.blank.holds)))
-    )
+    return array.but(blank=blank._replace(holds=flow.keep(scalars.either(blank.holds, array.blank.holds))))

@@ -15,10 +15,7 @@ from vecsim.translator.errors import Refusal
 from vecsim.translator.frontend.calling import empty_lists
 from vecsim.translator.values import constants
 from vecsim.translator.values.flow import Flow
-from vecsim.translator.values.kinds import (
-    Array,
-    is_number,
-)
+from vecsim.translator.values.kinds import Array, is_number
 from vecsim.translator.values.numeric import aliasing, broadcasting, guises
 
 _AVERAGES = {"mean", "var", "std", "median", "average"}  # They would warn of examples with too few values.

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from vecsim.translator.frontend.calling.registry import shared
+from vecsim.translator.library.prelude.arena import hashing
 from vecsim.translator.library.prelude.arena.primitives import folded, for_each, instead_of
 from vecsim.translator.library.prelude.directives import in_any_order, refuse
 from vecsim.translator.values.escaping import CONTAINERS
@@ -98,6 +99,12 @@ def is_in_doubt(doubts: Any, key: tuple[int, ...]) -> bool:
     met, twins = doubts
     (twins if key in met else met).add(key)
     return key in twins
+
+
+def checksum(array: Any) -> int:
+    """The signs are hashed apart, as -1 and -2 have one hash, and so have zero and the infinities."""
+    numbers = (float(each) if each == each else np.pi for each in array.flatten())
+    return hashing.of_codes(hashing.hash_of((each < 0, each > 0, abs(each)))[0] for each in numbers)
 
 
 def deep(value: Any, memo: Any) -> Any:
