@@ -89,6 +89,15 @@ def _optimisation(request, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
+def _small_stacks(request):
+    """The driver keeps room for a process's largest stack, so a few workers would fill the card."""
+    runtime = request.node.get_closest_marker("gpu") and request.getfixturevalue("cupy").cuda.runtime
+    yield
+    if runtime and runtime.deviceGetLimit(runtime.cudaLimitStackSize) > 8192:
+        runtime.deviceSetLimit(runtime.cudaLimitStackSize, 1024)
+
+
+@pytest.fixture(autouse=True)
 def _no_jax():
     """JAX's threads make a fork unsafe, and Ray forks, as do some tests. Which follow is up to chance."""
     yield

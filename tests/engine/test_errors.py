@@ -1,11 +1,12 @@
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from helpers import DICE, HEADERS, NO_COMPILER, assert_same, everything
 
 from vecsim import Policy, Simulator
-from vecsim.backends import devices
+from vecsim.backends import cuda_driver, devices
 
 BAD_CALLS = {
     "short": (lambda sim: sim.step([0, 1]), ValueError, r"shape \(3,\), one per game, not \(2,\)"),
@@ -86,6 +87,15 @@ def test_cuda_never_falls_back(monkeypatch):
     with pytest.raises(RuntimeError, match=r"no NVIDIA GPU .* or use device 'cpu'"):
         Simulator("2048", 4, device="cuda")
     assert Simulator("2048", 4).device == "cpu"
+
+
+def test_a_full_gpu_is_not_blamed_on_cupy(monkeypatch):
+    pytest.importorskip("cupy")
+    full = SimpleNamespace(cuDeviceGet=lambda *_: 0, cuDevicePrimaryCtxRetain=lambda *_: 2)
+    monkeypatch.setattr(devices, "_count_gpus", lambda: 100)
+    monkeypatch.setattr(cuda_driver, "library", lambda: full)
+    with pytest.raises(RuntimeError, match=r"^cannot use cuda:99: other processes have taken its memory$"):
+        Simulator("2048", 4, device="cuda:99")
 
 
 def test_a_driver_without_cupy_gets_the_install_line(monkeypatch):

@@ -10,6 +10,10 @@ INVALID_VALUE, OUT_OF_MEMORY = 1, 2  # among its errors
 _PROGRAMMATIC_STREAM_SERIALIZATION = 6
 
 
+class UnusableGpuError(RuntimeError):
+    """The driver refuses the card, so no other CuPy would help."""
+
+
 @functools.cache
 def library() -> ctypes.CDLL:
     """Raises an OSError if there is no driver."""
@@ -22,7 +26,12 @@ def primary_context(index: int) -> int:
     driver, device, context = library(), c_int(), c_void_p()
     status = driver.cuDeviceGet(ctypes.byref(device), index)
     if status := status or driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), device):
-        raise RuntimeError(f"cannot use cuda:{index}: the driver gives error {status}")
+        cause = (
+            "other processes have taken its memory"
+            if status == OUT_OF_MEMORY
+            else f"the driver gives error {status}"
+        )
+        raise UnusableGpuError(f"cannot use cuda:{index}: {cause}")
     assert context.value
     return context.value
 

@@ -125,7 +125,7 @@ def _open_gpu(index: int | None, for_torch: bool) -> Backend:
         from vecsim.backends.cuda import CudaBackend
 
         return CudaBackend(index)
-    except OldGpuError:
+    except (OldGpuError, cuda_driver.UnusableGpuError):
         raise
     except (ImportError, RuntimeError) as error:
         raise RuntimeError(f"the GPU needs CuPy, which is not usable ({error}). {_INSTALL}") from None

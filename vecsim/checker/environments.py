@@ -120,7 +120,7 @@ class _Pairs:
         setup: dict[str, Any] = {"device": trial.device, "autoreset": trial.autoreset, "sinks": _SINKS}
         self._sim = sim = _Unstarted(game, count, array="numpy", parameters=given, history_rows=1, **setup)
         self._game, self._trial, self._outputs = game, trial, sim.batch.buffers.outputs
-        view = sim.backend.arrays.view
+        view, self._space = sim.backend.arrays.view, sim.spec.observation_space
         self._infos = {
             prefix: Infos(game, self._outputs[f"{prefix}infos"], view) for prefix in ("", "final_")
         }
@@ -224,9 +224,7 @@ class _Pairs:
         }
         for prefix, label in (("", ""), ("final_", "the last ")):
             boards = packing.row(getattr(sim, f"{prefix}boards"), row)
-            shown[f"{label or 'the '}observation"] = plain(
-                packing.with_strings(sim.spec.observation_space, boards)
-            )
+            shown[f"{label or 'the '}observation"] = plain(packing.with_strings(self._space, boards))
             shown |= _of_info(self._game, self._infos[prefix].each(np.array([row]))[0], f"{label}info")
         return shown
 
@@ -363,6 +361,8 @@ def _is_single(number: Any) -> bool:
 
 def _comparable(value: Any) -> Any:
     """A generator is known by its next draws."""
+    if type(value) in graphs.ATOMS:
+        return value
     if not isinstance(value, tuple(proxies.GENERATORS.values())):
         return plain(value)
     return f"a generator that goes on with {_next_draw(value)}"

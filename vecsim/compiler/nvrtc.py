@@ -17,7 +17,7 @@ from cupy.cuda import driver, nvrtc
 
 from vecsim import systems
 from vecsim.building import BuildError
-from vecsim.compiler import cache
+from vecsim.compiler import cache, nvrtc_call
 from vecsim.compiler.base import Compiler, OldGpuError, Unit
 
 _FLAGS = (
@@ -31,10 +31,12 @@ _LONG_RULES = 125_000  # characters of C++
 _PATIENCE = 40.0  # seconds
 _LESS_EFFORT = "--Ofast-compile=min"
 _CHILD = """
-import pickle, sys
-sys.path[:], *job = pickle.load(sys.stdin.buffer)
-from vecsim.compiler.nvrtc import compiled
-pickle.dump(compiled(*job), sys.stdout.buffer)
+import ctypes, pickle, runpy, sys
+sys.path[:], libraries, version, file, *job = pickle.load(sys.stdin.buffer)
+loaded, call = [*map(ctypes.CDLL, libraries)], runpy.run_path(file)
+if call["nvrtc"].getVersion() != version:
+    sys.exit(1)
+pickle.dump(call["attempt"](*job), sys.stdout.buffer)
 """
 
 
@@ -77,44 +79,39 @@ class Nvrtc(Compiler):
             path.write_bytes(code)
             return log
 
-        suffix = ".ptx" if _makes_ptx(self._flags) else ".cubin"
+        suffix = ".ptx" if nvrtc_call.makes_ptx(self._flags) else ".cubin"
         return cache.cached([source, str(version()), *self._flags], suffix, build)
-
-
-def _makes_ptx(flags: tuple[str, ...]) -> bool:
-    return flags[-1].startswith("-arch=compute")
 
 
 def compiled(source: str, flags: tuple[str, ...]) -> tuple[bytes, str]:
     """Gives the code and the log."""
     version()
-    program = nvrtc.createProgram(source, "vecsim.cu", (), ())
-    try:
-        nvrtc.compileProgram(program, flags)
-        # CuPy drops the last byte, a zero, as if this were text. A file needs it back.
-        code = (nvrtc.getPTX if _makes_ptx(flags) else nvrtc.getCUBIN)(program) + b"\0"
-        return code, str(nvrtc.getProgramLog(program))
-    except nvrtc.NVRTCError:
-        log = nvrtc.getProgramLog(program)
-        raise BuildError(f"NVRTC failed with {flags[-1]}\n{log}".strip()) from None
-    finally:
-        nvrtc.destroyProgram(program)
+    return _unless_failed(*nvrtc_call.attempt(source, flags), flags)
+
+
+def _unless_failed(code: bytes | None, log: str, flags: tuple[str, ...]) -> tuple[bytes, str]:
+    if code is None:
+        raise BuildError(f"NVRTC failed with {flags[-1]}\n{log}".strip())
+    return code, log
 
 
 def _compiled_in_time(source: str, flags: tuple[str, ...]) -> tuple[bytes, str]:
     """Some short rules take NVRTC many minutes too, and nothing in them tells which. It cannot be
-    interrupted, so it tries in a process of its own. If that fails, the error is raised by a try here."""
+    interrupted, so it tries in a process of its own. If that breaks down, a try here says why."""
     try:
         child = subprocess.run(
             [sys.executable, "-P", "-c", _CHILD],
-            input=pickle.dumps((sys.path, source, flags)),
+            input=pickle.dumps((sys.path, _own_libraries(), version(), nvrtc_call.__file__, source, flags)),
             capture_output=True,
             timeout=_PATIENCE,
             check=False,
         )
     except subprocess.TimeoutExpired:
         return compiled(source, (_LESS_EFFORT, *flags))
-    return compiled(source, flags) if child.returncode else pickle.loads(child.stdout)
+    if child.returncode:
+        return compiled(source, flags)
+    code, log = pickle.loads(child.stdout)
+    return _unless_failed(code, log, flags)
 
 
 def architectures() -> tuple[int, ...]:
@@ -124,12 +121,18 @@ def architectures() -> tuple[int, ...]:
 
 @functools.cache
 def version() -> tuple[int, int]:
-    """Loads NVRTC. CuPy takes one that is loaded already, or else the newest that is installed. So beside a
-    torch for CUDA 13, a CuPy for CUDA 12 would make code that its driver may be too old for."""
-    if driver.get_build_version() // 1000 == 12:
-        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
-            for file in importlib.metadata.files("nvidia-cuda-nvrtc-cu12") or ():
-                if file.name == systems.NVRTC_12:
-                    ctypes.CDLL(str(file.locate()))
+    """Loads NVRTC."""
+    for library in _own_libraries():
+        ctypes.CDLL(library)
     major, minor = nvrtc.getVersion()
     return major, minor
+
+
+def _own_libraries() -> list[str]:
+    """CuPy takes an NVRTC that is loaded already, or else the newest that is installed. So beside a torch for
+    CUDA 13, a CuPy for CUDA 12 would make code that its driver may be too old for."""
+    if driver.get_build_version() // 1000 == 12:
+        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+            files = importlib.metadata.files("nvidia-cuda-nvrtc-cu12") or ()
+            return [str(file.locate()) for file in files if file.name == systems.NVRTC_12]
+    return []

@@ -2,6 +2,7 @@
 
 import collections
 import enum
+import functools
 import numbers
 import types
 from collections.abc import Callable, Iterator
@@ -14,13 +15,16 @@ from vecsim.engine.plain.playing import fields_of
 from vecsim.translator.source.copying import attributes_of, has_plain_new, is_library
 
 UNSPELLED = "?"  # stands for a string that compiled rules only print
+ATOMS = frozenset({types.NoneType, bool, int, float, str})  # Most parts are these, so they are sought first.
+_CONTAINERS = (list, tuple, dict, set, frozenset, collections.deque, types.SimpleNamespace)
 
 
 class Node:
     """A copy of a container or an object. Its parts are by the steps that lead to them, such as `.name`."""
 
     def __init__(self, kind: type) -> None:
-        self.kind, self.parts = kind, dict[str, Any]()
+        self.kind = kind
+        self.parts: dict[str, Any] = {}
 
     def __eq__(self, other: object) -> bool:
         return next(unequal(self, other), None) is None
@@ -37,12 +41,12 @@ def copied(value: Any, plain: Callable[[Any], Any], depth_in_sets: int = 0) -> A
     waiting: list[tuple[Node, Any]] = []
 
     def visit(part: Any) -> Any:
-        if not _has_parts(part):
+        if type(part) in ATOMS or not _has_parts(part):
             return plain(part)
-        if id(part) not in made:
-            made[id(part)] = Node(type(part))
-            waiting.append((made[id(part)], part))
-        return made[id(part)]
+        if (node := made.get(id(part))) is None:
+            made[id(part)] = node = Node(type(part))
+            waiting.append((node, part))
+        return node
 
     top = visit(value)
     for node, whole in waiting:
@@ -51,10 +55,15 @@ def copied(value: Any, plain: Callable[[Any], Any], depth_in_sets: int = 0) -> A
 
 
 def _has_parts(value: Any) -> bool:
-    if isinstance(value, list | tuple | dict | set | frozenset | collections.deque | types.SimpleNamespace):
+    if isinstance(value, _CONTAINERS):
         return True
-    is_frame = isinstance(value, gymnasium.Env | gymnasium.Space) or hasattr(value, "observation_space")
-    return not is_frame and has_plain_new(type(value)) and not is_library(type(value))
+    kind: Any = type(value)
+    return _is_of_the_rules(kind) and not hasattr(value, "observation_space")
+
+
+@functools.lru_cache(256)
+def _is_of_the_rules(kind: type) -> bool:
+    return has_plain_new(kind) and not (issubclass(kind, gymnasium.Env | gymnasium.Space) or is_library(kind))
 
 
 def _parts(value: Any, depth_in_sets: int) -> Iterator[tuple[str, Any]]:
