@@ -65,6 +65,7 @@ def test_wilsons_interval_agrees_with_scipy():
     assert wilson_interval(81 / 263, 263) == pytest.approx(tuple(interval))
 
 
+@pytest.mark.slow
 def test_training_2048_saves_and_goes_on(command, printed):
     flags, agent = "--steps 2500 --games 128", "'my agent.npz'"
     first = command(f"train 2048 --rates 0.1,0.1 {flags} --save {agent}")

@@ -52,6 +52,7 @@ def started(line, file):
     return process
 
 
+@pytest.mark.slow
 def test_a_run_killed_again_and_again_ends_as_one_never_stopped(command, tmp_path):
     run = f"run {CATCH} --games 300 --seed 4 --policy {COUNTER}"
     for delay in (0, 0.013, 0.1):  # it spends most of its time saving, so most kills fall in a save

@@ -108,6 +108,7 @@ def test_a_graph_replays_steps(cupy):
         assert_same(*(packing.mapped(on_host, each) for each in (replayed, eager.step(actions))))
 
 
+@pytest.mark.slow
 def test_the_commands_take_an_id_or_a_file(tmp_path, capsys):
     file = tmp_path / "mine.py"
     file.write_text("from little_envs import Walk\n\n\nclass Mine(Walk):\n    pass\n")

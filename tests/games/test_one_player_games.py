@@ -49,6 +49,7 @@ def test_snake_agrees_with_plain_rules(device, shape):
     assert sim.history.totals.count > 0
 
 
+@pytest.mark.slow
 def test_random_snake_has_the_reference_figures(device):
     """Few games play many episodes each, since those that the end cuts off are long ones."""
     sim = Simulator("snake", 64, device=device)

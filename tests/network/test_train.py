@@ -113,6 +113,7 @@ def test_a_game_with_a_learner_of_its_own_keeps_that(device):
 
 
 @needs_posix
+@pytest.mark.slow
 def test_the_command_stops_saves_and_resumes_to_the_same_weights(device, tmp_path, capsys):
     line = f"train cartpole --device {device} --games 256 --minibatches 8 --steps 8000 --json"
     resuming = f"{line} --checkpoint {tmp_path}/run.npz --checkpoint-every 0 --save {tmp_path}/resumed.npz"

@@ -276,6 +276,7 @@ def test_check_follows_objects_of_init_that_change_places():
     assert "agreed" in check_game(Swapping, num_games=2, steps=40, device="cpu")
 
 
+@pytest.mark.slow
 def test_an_evaluation_of_many_games_stays_within_its_arrays(sanitizing):
     """A batch first tries a few games to size its arenas, and starts those afresh several times."""
     line = "-m vecsim eval Blackjack-v1 --device cpu --episodes 1000 --games 500 --json"

@@ -68,6 +68,7 @@ def test_it_makes_the_same_moves_on_both_devices(cupy, game, options):
 
 
 @pytest.mark.unoptimised
+@pytest.mark.slow
 def test_more_simulations_are_stronger_and_an_opponent_plays_as_a_policy_does(device):
     keywords = {"episodes": 64, "device": device, "quiet": True}
     assert stats.evaluate("connect_four", mcts(100), opponent=mcts(10), **keywords).mean > 0.6

@@ -52,6 +52,7 @@ def test_a_named_controller_has_its_weights(device, name):
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64" or not HAS_GCC, reason="needs g++ on x86")
+@pytest.mark.slow
 def test_another_compiler_and_narrower_vectors_choose_the_same_placements(monkeypatch):
     def played():
         sim = Simulator("tetris", 20, device="cpu", options=SMALL)

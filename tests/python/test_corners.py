@@ -311,6 +311,7 @@ def test_shifts_into_a_bitboard_have_64_bits(device, tmp_path):
     assert not report.refused
 
 
+@pytest.mark.slow
 def test_what_cannot_be_followed_is_refused(tmp_path):
     report = both_ways.compare(cases(DOUBTFUL), tmp_path)
     assert not report.wrong, str(report)

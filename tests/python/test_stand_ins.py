@@ -216,6 +216,7 @@ def test_they_agree_with_python(device, tmp_path):
     assert report.exceptions
 
 
+@pytest.mark.slow
 def test_what_cannot_be_followed_is_refused(tmp_path):
     report = both_ways.compare(cases(DOUBTFUL), tmp_path)
     assert not report.wrong, str(report)

@@ -34,6 +34,7 @@ def test_a_replay_reads_back_with_its_result(keywords, tmp_path):
         assert keywords or len(board.move_stack) == len(episode.actions)
 
 
+@pytest.mark.slow
 def test_watch_writes_a_draw_that_nobody_claims(tmp_path):
     reasons = set()
     for seed in range(20):
