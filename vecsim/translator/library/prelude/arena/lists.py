@@ -160,9 +160,9 @@ class List(Sequence):
             put(self, first + place * stride, item)
 
     def pop(self, place: Any = -1, /) -> Any:
-        if not -(2**63) <= operator.index(place) < 2**63:
+        if not -(2**63) <= (place := operator.index(place)) < 2**63:
             raise OverflowError("that index is too large")
-        item, last = self[operator.index(place)], len(self) - 1
+        item, last = self[place], len(self) - 1
         if not (is_known(place) and place == -1):
             for later in range(place + last + 1 if place < 0 else place, last):
                 put(self, later, at(self, later + 1))
