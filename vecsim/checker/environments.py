@@ -40,6 +40,7 @@ _SINKS = (
     sinks.EpisodeFlags(),
     sinks.Infos(),
 )  # as `make_vec` has, so that one build serves
+_GENERATORS = tuple(proxies.GENERATORS.values())
 _MOST_TWINS = 4
 _OF_REKEYING = 2**32 - 1  # as a turn
 _LAST_BITS = Tolerance(1e-12, 1e-12), Tolerance(1e-5, 1e-6)  # of doubles, and of float32s
@@ -361,9 +362,7 @@ def _is_single(number: Any) -> bool:
 
 def _comparable(value: Any) -> Any:
     """A generator is known by its next draws."""
-    if type(value) in graphs.ATOMS:
-        return value
-    if not isinstance(value, tuple(proxies.GENERATORS.values())):
+    if not isinstance(value, _GENERATORS):
         return plain(value)
     return f"a generator that goes on with {_next_draw(value)}"
 

@@ -46,6 +46,8 @@ class Difference(NamedTuple):
 
 def plain(value: Any) -> Any:
     """Copies into lists and Python's numbers. An object that a copy would not equal becomes its class."""
+    if type(value) in graphs.ATOMS:
+        return value
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     if isinstance(value, list | tuple):
@@ -58,7 +60,7 @@ def plain(value: Any) -> Any:
         return [[key, plain(value[key])] for key in sorted(value, key=repr)]
     if isinstance(value, (*GENERATORS, *proxies.GENERATORS)):
         return "a generator"
-    if value is None or isinstance(value, int | float | str | bytes | enum.Enum):
+    if isinstance(value, int | float | str | bytes | enum.Enum):
         return value
     if (fields := fields_of(value)) is not None:
         return plain([*fields.values()])

@@ -33,7 +33,9 @@ _LESS_EFFORT = "--Ofast-compile=min"
 _CHILD = """
 import ctypes, pickle, runpy, sys
 sys.path[:], libraries, version, file, *job = pickle.load(sys.stdin.buffer)
-loaded, call = [*map(ctypes.CDLL, libraries)], runpy.run_path(file)
+for library in libraries:
+    ctypes.CDLL(library)
+call = runpy.run_path(file)
 if call["nvrtc"].getVersion() != version:
     sys.exit(1)
 pickle.dump(call["attempt"](*job), sys.stdout.buffer)
