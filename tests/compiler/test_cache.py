@@ -93,7 +93,7 @@ def test_rules_that_nvrtc_takes_too_long_over_get_less_of_its_effort(monkeypatch
         pytest.skip("this NVRTC has one level of effort")
     source = 'extern "C" __global__ void f(int* x) { for (int i = 0; i < x[0]; ++i) x[i + 1] += i; }'
     flags = ("-arch=sm_90",)
-    full, less = nvrtc.compiled(source, flags), nvrtc.compiled(source, (nvrtc._LESS_EFFORT, *flags))
+    full, less = (nvrtc.compiled(source, (own, *flags)) for own in (nvrtc._TWO_AT_ONCE, nvrtc._LESS_EFFORT))
     assert full != less
     with pytest.raises(nvrtc.BuildError, match="nothing"):
         nvrtc._compiled_in_time("int x = nothing;", flags)

@@ -30,6 +30,8 @@ _FLAGS = (
 _LONG_RULES = 125_000  # characters of C++
 _PATIENCE = 40.0  # seconds
 _LESS_EFFORT = "--Ofast-compile=min"
+# ptxas then works on two kernels at once, and makes the same code. NVRTC's own `--split-compile` does not.
+_TWO_AT_ONCE = "--ptxas-options=--split-compile=2"
 _CHILD = """
 import ctypes, pickle, runpy, sys
 sys.path[:], libraries, version, file, *job = pickle.load(sys.stdin.buffer)
@@ -100,10 +102,11 @@ def _unless_failed(code: bytes | None, log: str, flags: tuple[str, ...]) -> tupl
 def _compiled_in_time(source: str, flags: tuple[str, ...]) -> tuple[bytes, str]:
     """Some short rules take NVRTC many minutes too, and nothing in them tells which. It cannot be
     interrupted, so it tries in a process of its own. If that breaks down, a try here says why."""
+    job = nvrtc_call.__file__, source, (_TWO_AT_ONCE, *flags)
     try:
         child = subprocess.run(
             [sys.executable, "-P", "-c", _CHILD],
-            input=pickle.dumps((sys.path, _own_libraries(), version(), nvrtc_call.__file__, source, flags)),
+            input=pickle.dumps((sys.path, _own_libraries(), version(), *job)),
             capture_output=True,
             timeout=_PATIENCE,
             check=False,
